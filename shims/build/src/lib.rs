@@ -1,0 +1,3 @@
+//! Build support: compiles the C library for a fuzz crate.
+
+pub mod rewrite;

@@ -1,0 +1,41 @@
+//! Every call into the library passes here, so that it can be guarded and traced.
+
+use crate::guard::{Abandoned, Thunk};
+
+/// One argument or result. Integers are sign- or zero-extended as their type says, every float is the
+/// bits of an `f64`, and a struct passed by value is the address of a block that holds it.
+pub type Word = u64;
+
+pub struct Function {
+    /// Its name in C.
+    pub name: &'static str,
+    pub thunk: Thunk,
+}
+
+/// A function or global whose address can be an argument.
+pub struct Symbol {
+    /// A C expression for that address, such as `intelligen_on_start`, `free` or `&default_syntax`.
+    pub expression: &'static str,
+    /// Stores the address as its result.
+    pub thunk: Thunk,
+}
+
+/// All that the generated C layer offers.
+pub struct Library {
+    pub functions: &'static [Function],
+    pub symbols: &'static [Symbol],
+}
+
+impl Symbol {
+    pub fn address(&self) -> Word {
+        unimplemented!()
+    }
+}
+
+/// A function that returns a struct takes one more argument, the block to store it in.
+///
+/// # Safety
+/// The arguments must keep the function's contract.
+pub unsafe fn call(_function: &'static Function, _arguments: &[Word]) -> Result<Word, Abandoned> {
+    unimplemented!()
+}

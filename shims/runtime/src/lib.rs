@@ -1,0 +1,12 @@
+//! What a generated harness needs at run time.
+
+pub mod call;
+pub mod campaign;
+pub mod fence;
+pub mod files;
+pub mod guard;
+pub mod heap;
+pub mod lazy;
+pub mod memory;
+pub mod replay;
+pub mod trace;

@@ -1,0 +1,208 @@
+//! What the public headers declare, as plain data.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Api {
+    /// C text that makes every declaration below visible: defines, then includes.
+    pub prelude: String,
+    /// In header order.
+    pub functions: Vec<Function>,
+    /// Every struct and union that a declaration mentions, by the name in [`Kind::Record`].
+    pub records: BTreeMap<String, Record>,
+    pub enums: BTreeMap<String, Enum>,
+    /// Object-like macros that have a value, in header order.
+    pub constants: Vec<Constant>,
+    pub globals: Vec<Global>,
+    /// Function-like macros, in header order.
+    pub macros: Vec<Macro>,
+    /// bindgen's output.
+    #[serde(skip)]
+    pub bindings: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Function {
+    /// The name after macro expansion.
+    pub name: String,
+    /// The name in the object file, which an `asm` label can change.
+    pub symbol: String,
+    pub signature: Signature,
+    /// Defined in the header, so the library has no symbol for it.
+    pub is_inline: bool,
+    pub is_deprecated: bool,
+    /// The comment above or beside the declaration, without comment marks.
+    pub comment: String,
+    pub location: Location,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Signature {
+    pub parameters: Vec<Parameter>,
+    pub result: Type,
+    pub is_variadic: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Parameter {
+    /// Empty where the header gives none.
+    pub name: String,
+    /// Arrays and functions have decayed to pointers.
+    pub ty: Type,
+    /// The 48 in `int sizes[48]`.
+    pub declared_elements: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Type {
+    pub kind: Kind,
+    /// The typedefs that lead to `kind`, outermost first.
+    pub aliases: Vec<String>,
+    pub is_const: bool,
+    /// As the header spells it; valid in a cast and in `__typeof__`.
+    pub spelling: String,
+    /// `None` for `void`, functions and incomplete types.
+    pub size: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Void,
+    Bool,
+    /// Plain `char`, which unlike its signed and unsigned kin suggests text.
+    Char,
+    Int {
+        signed: bool,
+    },
+    Float,
+    Enum(String),
+    Pointer(Box<Type>),
+    Array(Box<Type>, Option<u64>),
+    /// Named by its tag, or by its typedef if it has none.
+    Record(String),
+    Function(Box<Signature>),
+    VaList,
+    /// Vectors, complex numbers, 128-bit integers and the like.
+    Unsupported,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    /// `struct tag`, or the typedef.
+    pub spelling: String,
+    /// Its name in [`Api::bindings`], if it is there.
+    pub rust_name: Option<String>,
+    pub is_union: bool,
+    /// Declared by the library rather than by the system.
+    pub is_own: bool,
+    /// `None` where the public headers leave it incomplete.
+    pub size: Option<u64>,
+    pub align: Option<u64>,
+    pub fields: Vec<Field>,
+    pub location: Location,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Field {
+    /// Empty for an anonymous member.
+    pub name: String,
+    pub ty: Type,
+    pub offset_bits: u64,
+    /// Set for a bitfield.
+    pub width_bits: Option<u64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Enum {
+    pub is_signed: bool,
+    pub variants: Vec<(String, i64)>,
+    pub location: Location,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Constant {
+    pub name: String,
+    pub value: ConstantValue,
+    /// Whether [`Api::bindings`] has a constant of this name and value.
+    pub is_bound: bool,
+    pub location: Location,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ConstantValue {
+    /// The bits of the value; an unsigned 64-bit one may look negative.
+    Int(i64),
+    Float(f64),
+    Text(String),
+    /// Stands for the address of this function or global.
+    Address(String),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Global {
+    pub name: String,
+    pub ty: Type,
+    pub location: Location,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Macro {
+    pub name: String,
+    pub parameters: Vec<String>,
+    /// The tokens of its body, unexpanded.
+    pub body: Vec<String>,
+    pub location: Location,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Location {
+    pub file: PathBuf,
+    pub line: u32,
+}
+
+impl Api {
+    pub fn function(&self, name: &str) -> Option<&Function> {
+        self.functions.iter().find(|function| function.name == name)
+    }
+}
+
+impl Type {
+    pub fn pointee(&self) -> Option<&Type> {
+        match &self.kind {
+            Kind::Pointer(pointee) => Some(pointee),
+            _ => None,
+        }
+    }
+
+    pub fn is_pointer(&self) -> bool {
+        self.pointee().is_some()
+    }
+
+    pub fn is_integer(&self) -> bool {
+        matches!(self.kind, Kind::Bool | Kind::Char | Kind::Int { .. } | Kind::Enum(_))
+    }
+
+    pub fn is_signed(&self) -> bool {
+        matches!(self.kind, Kind::Char | Kind::Int { signed: true } | Kind::Enum(_))
+    }
+
+    pub fn record(&self) -> Option<&str> {
+        match &self.kind {
+            Kind::Record(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// The signature, if this is a function pointer.
+    pub fn callback(&self) -> Option<&Signature> {
+        match &self.pointee()?.kind {
+            Kind::Function(signature) => Some(signature),
+            _ => None,
+        }
+    }
+}

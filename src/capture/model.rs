@@ -1,0 +1,63 @@
+//! What a build told us about the library. All paths are absolute.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Library {
+    pub name: String,
+    /// The user's source tree.
+    pub root: PathBuf,
+    /// Holds the headers and sources that the build generated, and nothing else.
+    pub generated: PathBuf,
+    pub build_system: BuildSystem,
+    /// The folder of the build file: `root` or one below it.
+    pub build_root: PathBuf,
+    /// The libraries taken from the build, such as `foo` for `libfoo.a`.
+    pub products: Vec<String>,
+    pub units: Vec<Unit>,
+    /// Tests, examples and tools: C that uses the library and is no part of it.
+    pub consumers: Vec<Unit>,
+    /// In an order in which they can be included.
+    pub public_headers: Vec<PathBuf>,
+    /// Defines and include paths under which the public headers parse.
+    pub header_flags: Vec<String>,
+    /// What it needs from the system, such as `-lm`.
+    pub link_flags: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BuildSystem {
+    Cmake,
+    Autotools,
+    Meson,
+    Make,
+    CompileCommands,
+    Command(String),
+    Folder,
+    /// The build script of this package.
+    Cargo(String),
+}
+
+/// One compiled file. Its paths lie in `root`, in `generated` or in the system.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unit {
+    pub source: PathBuf,
+    pub language: Language,
+    /// The flags that decide what the code means, valid from any folder. None is about
+    /// output, optimisation, warnings, debug information or `NDEBUG`. A path is an
+    /// argument of its own: `-I`, then the folder.
+    pub flags: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Language {
+    C,
+    Cxx,
+    Assembly,
+    /// Made by another tool, such as nasm, and linked as it is.
+    Object,
+}

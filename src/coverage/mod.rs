@@ -1,0 +1,1 @@
+//! Replays corpora through llvm-cov.

@@ -1,0 +1,1 @@
+//! Exports to OSS-Fuzz and ClusterFuzzLite.

@@ -1,0 +1,1 @@
+//! Checks Rust FFI declarations against their C.

@@ -1,0 +1,22 @@
+//! Generates, runs and triages fuzz harnesses for C libraries. `docs/architecture.md` has the map.
+
+pub mod api;
+#[path = "../shims/build/src/lib.rs"]
+#[clippy::msrv = "1.80"]
+pub mod build_support;
+pub mod builder;
+pub mod campaign;
+pub mod capture;
+pub mod cli;
+pub mod config;
+pub mod console;
+pub mod coverage;
+pub mod export;
+pub mod ffi;
+pub mod pipeline;
+pub mod process;
+pub mod project;
+pub mod report;
+pub mod scaffold;
+pub mod toolchain;
+pub mod triage;

@@ -1,0 +1,36 @@
+//! What experiments on crashes have shown about the library's preconditions.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Lesson {
+    pub function: String,
+    #[serde(flatten)]
+    pub rule: Rule,
+    /// What was tried and seen, as a sentence for `explain`.
+    pub evidence: String,
+}
+
+/// Parameters count from 0.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "rule", rename_all = "snake_case")]
+pub enum Rule {
+    NotNull {
+        parameter: usize,
+    },
+    /// It points to at least this many bytes, whatever the data.
+    MinimumSize {
+        parameter: usize,
+        bytes: u64,
+    },
+    /// Outside this range the function asserts, or only spends time and memory.
+    Range {
+        parameter: usize,
+        min: i64,
+        max: i64,
+    },
+    /// It asserts if called twice on one object.
+    Once,
+    /// It has a precondition that we cannot express, so no harness calls it.
+    Avoid,
+}

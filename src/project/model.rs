@@ -1,0 +1,50 @@
+//! What `init` worked out, saved for the other commands.
+
+use serde::{Deserialize, Serialize};
+
+use crate::api::Api;
+use crate::capture::Library;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Model {
+    pub library: Library,
+    pub api: Api,
+    /// Every function of the library, highest priority first.
+    pub ranking: Vec<Ranked>,
+    /// Highest priority first.
+    pub targets: Vec<Target>,
+    pub skipped: Vec<Skipped>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Ranked {
+    pub name: String,
+    pub priority: u64,
+    pub public: bool,
+    /// The functions of the library that it can call directly.
+    pub callees: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Target {
+    pub name: String,
+    pub kind: TargetKind,
+    /// C names.
+    pub calls: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TargetKind {
+    Entry,
+    Sequence,
+    /// The only kind that invents memory.
+    Lazy,
+}
+
+/// A public function that no harness calls.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Skipped {
+    pub function: String,
+    pub reason: String,
+}

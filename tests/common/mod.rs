@@ -1,0 +1,67 @@
+//! Runs the real tool on copies of the small libraries in `tests/libraries`.
+#![allow(dead_code, reason = "each test binary uses its own part")]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use assert_cmd::Command;
+use serde_json::Value;
+
+/// A library in a folder of its own, removed when dropped.
+pub struct Tree {
+    pub root: PathBuf,
+    _scratch: tempfile::TempDir,
+}
+
+impl Tree {
+    /// A copy of this folder of the repository, such as `tests/libraries/stack`.
+    pub fn copy_of(folder: &str) -> Self {
+        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
+        let tree = Self::empty(&source.file_name().unwrap().to_string_lossy());
+        let made_by_trying_it = |entry: &walkdir::DirEntry| entry.depth() == 1 && ["fuzz", "target"].iter().any(|name| entry.file_name() == *name);
+        for entry in walkdir::WalkDir::new(&source).into_iter().filter_entry(|entry| !made_by_trying_it(entry)) {
+            let entry = entry.unwrap();
+            let copy = tree.root.join(entry.path().strip_prefix(&source).unwrap());
+            if entry.file_type().is_dir() {
+                fs::create_dir_all(copy).unwrap();
+            } else {
+                fs::copy(entry.path(), copy).unwrap();
+            }
+        }
+        tree
+    }
+
+    pub fn empty(name: &str) -> Self {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().canonicalize().unwrap().join(name);
+        fs::create_dir(&root).unwrap();
+        Self { root, _scratch: scratch }
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> &Self {
+        let path = self.root.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+        self
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.root.join(path)).unwrap()
+    }
+
+    /// `cargo intelligen` with these arguments, in the library's folder.
+    pub fn tool(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-intelligen"));
+        // The generated crates share their dependencies, which would otherwise be most of each test.
+        command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz-crates"));
+        command.current_dir(&self.root).arg("intelligen").args(arguments);
+        command
+    }
+
+    /// The `--json` result of a command that ends with status 0 or 3.
+    pub fn json(&self, arguments: &[&str]) -> Value {
+        let output = self.tool(arguments).arg("--json").output().unwrap();
+        assert!(matches!(output.status.code(), Some(0 | 3)), "{}", String::from_utf8_lossy(&output.stderr));
+        serde_json::from_slice(&output.stdout).unwrap()
+    }
+}
