@@ -14,3 +14,18 @@ pub fn pointer(_label: &'static str) -> *mut u8 {
 pub fn origin(_address: usize) -> Option<String> {
     None
 }
+
+/// Whether `pointer` is invented memory, in which case it has now been freed.
+#[inline]
+pub fn intercept_free(_pointer: *mut u8) -> bool {
+    false
+}
+
+/// What `realloc` returns, if `pointer` is invented memory.
+#[inline]
+pub fn intercept_realloc(_pointer: *mut u8, _size: usize) -> Option<*mut u8> {
+    None
+}
+
+/// Appends a line for each value invented in this input.
+pub fn describe(_text: &mut String) {}
