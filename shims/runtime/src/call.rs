@@ -1,6 +1,7 @@
 //! Every call into the library passes here, so that it can be guarded and traced.
 
-use crate::guard::{Abandoned, Thunk};
+use crate::guard::{self, Abandoned, Thunk};
+use crate::trace;
 
 /// One argument or result. Integers are sign- or zero-extended as their type says, every float is the
 /// bits of an `f64`, and a struct passed by value is the address of a block that holds it.
@@ -28,7 +29,11 @@ pub struct Library {
 
 impl Symbol {
     pub fn address(&self) -> Word {
-        unimplemented!()
+        let mut address = 0;
+        // SAFETY: a symbol's thunk reads no argument and stores one word.
+        unsafe { (self.thunk)(std::ptr::null(), &mut address) };
+        trace::symbol(address, self.expression);
+        address
     }
 }
 
@@ -36,6 +41,11 @@ impl Symbol {
 ///
 /// # Safety
 /// The arguments must keep the function's contract.
-pub unsafe fn call(_function: &'static Function, _arguments: &[Word]) -> Result<Word, Abandoned> {
-    unimplemented!()
+#[inline]
+pub unsafe fn call(function: &'static Function, arguments: &[Word]) -> Result<Word, Abandoned> {
+    trace::call(function.name, arguments);
+    let mut result = 0;
+    let outcome = guard::guarded(function.thunk, arguments.as_ptr(), &mut result).map(|()| result);
+    trace::returned(outcome);
+    outcome
 }

@@ -1,24 +1,160 @@
 //! Input by `FILE *`, descriptor, path or read callback.
 
+use std::ffi::{c_int, c_void};
+use std::fs::{File, OpenOptions};
+use std::io::{self, Write};
+use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd};
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use crate::call::Word;
+use crate::heap::{self, Allocation};
+use crate::{fence, trace};
+
+/// Our descriptors count up from here, far above those that the library opens. So if one is still
+/// open at the end of an input, the library has not closed it.
+const FIRST_DESCRIPTOR: c_int = 811;
+
+struct Files {
+    /// Each descriptor, with the address of its `FILE` if it has one.
+    open: Vec<(c_int, Option<usize>)>,
+    /// The file names handed out in this input.
+    names: Vec<Allocation>,
+    /// The name and full path of each scratch file, kept between inputs.
+    scratch: Vec<(String, PathBuf)>,
+    source: Vec<u8>,
+    source_read: usize,
+}
+
+/// Locked because the library may call a read callback from a thread of its own.
+static FILES: Mutex<Files> = Mutex::new(Files {
+    open: Vec::new(),
+    names: Vec::new(),
+    scratch: Vec::new(),
+    source: Vec::new(),
+    source_read: 0,
+});
+
+fn files() -> MutexGuard<'static, Files> {
+    FILES.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// A `FILE *`, open for reading and writing at the start of `content`.
-pub fn stream(_content: &[u8]) -> Word {
-    unimplemented!()
+pub fn stream(content: &[u8]) -> Word {
+    let mut files = files();
+    let descriptor = files.open_in_memory(content);
+    // SAFETY: the descriptor is open, and the mode is a C string.
+    let stream = unsafe { libc::fdopen(descriptor, c"r+b".as_ptr()) };
+    if stream.is_null() {
+        give_up(io::Error::last_os_error());
+    }
+    files.open.push((descriptor, Some(stream as usize)));
+    trace::file("stream", stream as Word, content);
+    stream as Word
 }
 
 /// A descriptor, open for reading and writing at the start of `content`.
-pub fn descriptor(_content: &[u8]) -> Word {
-    unimplemented!()
+pub fn descriptor(content: &[u8]) -> Word {
+    let mut files = files();
+    let descriptor = files.open_in_memory(content);
+    files.open.push((descriptor, None));
+    trace::file("descriptor", descriptor as Word, content);
+    descriptor as Word
 }
 
 /// The name of a file in the scratch folder that holds `content`.
-pub fn path(_content: &[u8]) -> Word {
-    unimplemented!()
+pub fn path(content: &[u8]) -> Word {
+    let mut files = files();
+    let index = files.names.len();
+    if index == files.scratch.len() {
+        // The library gets the bare name, so that it behaves alike wherever the scratch folder is.
+        let name = format!("input{index}");
+        let path = fence::scratch_dir().join(&name);
+        files.scratch.push((name + "\0", path));
+    }
+    let (name, path) = &files.scratch[index];
+    // Truncating on opening would make some file systems write to the disk on closing.
+    let written = OpenOptions::new().write(true).create(true).truncate(false).open(path).and_then(
+        |mut file| file.write_all(content).and_then(|()| file.set_len(content.len() as u64)),
+    );
+    // A folder in the file's place is the library's own doing, and it may meet what it made.
+    match written {
+        Err(error) if !path.is_dir() => give_up(error),
+        _ => {}
+    }
+    let copy = heap::allocate(name.len());
+    // SAFETY: the allocation is fresh and as long as the name.
+    unsafe { (copy.start as *mut u8).copy_from_nonoverlapping(name.as_ptr(), name.len()) };
+    files.names.push(copy);
+    trace::file("path", copy.start as Word, content);
+    copy.start as Word
 }
 
 /// What read callbacks hand out from now on, by calling `size_t intelligen_read(void *buffer, size_t size)`.
-pub fn set_source(_content: &[u8]) {}
+pub fn set_source(content: &[u8]) {
+    let mut files = files();
+    files.source.clear();
+    files.source.extend_from_slice(content);
+    files.source_read = 0;
+    trace::source(content);
+}
+
+/// Moves up to `size` bytes of the source to `buffer`, and says how many.
+///
+/// # Safety
+/// `buffer` must be writable for that many bytes.
+#[no_mangle]
+pub unsafe extern "C" fn intelligen_read(buffer: *mut c_void, size: usize) -> usize {
+    let mut files = files();
+    let unread = &files.source[files.source_read..];
+    let count = size.min(unread.len());
+    if count > 0 {
+        // The sanitizer checks libc's copy, so a buffer smaller than the library said is reported.
+        libc::memcpy(buffer, unread.as_ptr().cast(), count);
+    }
+    files.source_read += count;
+    count
+}
 
 /// Closes what the library has not closed itself, and empties the source.
-pub fn end_input() {}
+pub fn end_input() {
+    let mut files = files();
+    for (descriptor, stream) in files.open.drain(..) {
+        // SAFETY: `fclose` closes the descriptor too, so while that is open the stream is live.
+        unsafe {
+            match stream {
+                Some(_) if libc::fcntl(descriptor, libc::F_GETFD) < 0 => 0,
+                Some(stream) => libc::fclose(stream as *mut libc::FILE),
+                None => libc::close(descriptor),
+            };
+        }
+    }
+    files.names.drain(..).for_each(heap::release);
+    files.source.clear();
+    files.source_read = 0;
+}
+
+impl Files {
+    fn open_in_memory(&self, content: &[u8]) -> c_int {
+        // SAFETY: the name is a C string.
+        let created = unsafe { libc::memfd_create(c"input".as_ptr(), libc::MFD_CLOEXEC) };
+        if created < 0 {
+            give_up(io::Error::last_os_error());
+        }
+        // SAFETY: the descriptor is open, and nothing else owns it.
+        let file = unsafe { File::from_raw_fd(created) };
+        file.write_all_at(content, 0).unwrap_or_else(|error| give_up(error));
+        let lowest = self.open.last().map_or(FIRST_DESCRIPTOR, |(last, _)| last + 1);
+        // SAFETY: duplicating a descriptor touches no memory.
+        match unsafe { libc::fcntl(file.as_raw_fd(), libc::F_DUPFD_CLOEXEC, lowest) } {
+            -1 => file.into_raw_fd(),
+            moved => moved,
+        }
+    }
+}
+
+/// Going on with a null stream or a missing file would blame the library for our failure.
+fn give_up(error: io::Error) -> ! {
+    panic!("cannot make a file for the library to read: {error}")
+}
