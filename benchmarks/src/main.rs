@@ -1,1 +1,37 @@
-fn main() {}
+//! Measures generated harnesses against real libraries' own. Not part of the test suite.
+
+mod bench;
+mod compare;
+mod coverage;
+mod files;
+mod libraries;
+mod measurement;
+mod ours;
+mod pinning;
+mod sources;
+mod summary;
+mod theirs;
+
+use std::process::ExitCode;
+
+use cargo_intelligen::console;
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(about = "Benchmarks of cargo-intelligen on real libraries")]
+enum Cli {
+    Compare(compare::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse() {
+        Cli::Compare(args) => compare::run(&args),
+    };
+    outcome.map_or_else(
+        |error| {
+            console::error(format!("{error:#}"));
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

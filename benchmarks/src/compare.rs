@@ -1,0 +1,195 @@
+//! `compare`: builds everything, then runs the cases that have no result yet, one to a core.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::{Context, Result, ensure};
+use cargo_intelligen::console;
+
+use crate::bench::{self, Bench};
+use crate::coverage::Counter;
+use crate::libraries::{self, Library};
+use crate::measurement::{Case, Measurement, Run, Setting, Side};
+use crate::ours::Ours;
+use crate::pinning::Core;
+use crate::summary::Summary;
+use crate::theirs::Theirs;
+use crate::{files, sources};
+
+/// Compare the branches that our harnesses and the maintainers' cover in the same time
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  intelligen-benchmarks compare --library cjson,lz4 --seeds 1")]
+pub struct Args {
+    #[command(flatten)]
+    options: bench::Options,
+    /// Only these libraries [default: all]
+    #[arg(long, value_delimiter = ',', value_parser = Library::named)]
+    library: Vec<&'static Library>,
+    #[arg(long, value_delimiter = ',', default_value = "ours,theirs")]
+    side: Vec<Side>,
+    /// What the corpus holds at the start
+    #[arg(long, value_delimiter = ',', default_value = "empty,seeded")]
+    setting: Vec<Setting>,
+    /// Run with the seeds from 1 to N
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    seeds: u32,
+    /// What each side gets for all of its harnesses
+    #[arg(long, value_name = "SECS", default_value_t = 60, value_parser = clap::value_parser!(u64).range(1..))]
+    time: u64,
+    /// Measurements at once, each on a core of its own
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u16).range(1..))]
+    jobs: u16,
+    /// Measure again what has a result. Ours is measured again anyway when the tool has changed
+    #[arg(long)]
+    redo: bool,
+    /// Only print the saved results
+    #[arg(long, conflicts_with = "redo")]
+    report: bool,
+}
+
+/// Both sides of one library, built.
+struct Contest {
+    library: &'static Library,
+    ours: Ours,
+    theirs: Theirs,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let failures = if args.report { 0 } else { measure_all(args, &args.options.open()?)? };
+    let work = args.options.work()?;
+    let summary = Summary::of(&Measurement::load_all(&work, args.time)?, args.time);
+    let (json, markdown) = (serde_json::to_string_pretty(&summary)?, summary.to_string());
+    fs::write(work.join("compare.json"), &json)?;
+    fs::write(work.join("compare.md"), &markdown)?;
+    println!("{}", if args.options.json { json } else { markdown });
+    ensure!(failures == 0, "{failures} steps failed; run the same command to try them again");
+    Ok(())
+}
+
+/// Gives the number of failures. One costs its own library or case, not the others.
+fn measure_all(args: &Args, bench: &Bench) -> Result<usize> {
+    let cores = Core::available(args.jobs.into())?;
+    cores[0].command("true").read().context("the benchmark needs taskset and user namespaces")?;
+    let failures = AtomicUsize::new(0);
+    let failed = |what: &str, error: anyhow::Error| {
+        console::error(format!("{what}: {error:#}"));
+        failures.fetch_add(1, Ordering::Relaxed);
+    };
+
+    let all = || libraries::ALL.iter().collect();
+    let mut contests = Vec::new();
+    for library in if args.library.is_empty() { all() } else { args.library.clone() } {
+        let cases = pending(args, bench, library)?;
+        if !cases.is_empty() {
+            match Contest::build(bench, library, &cases, &cores) {
+                Ok(contest) => contests.push((contest, cases)),
+                Err(error) => failed(library.name, error),
+            }
+        }
+    }
+
+    let mut queue: Vec<_> = contests
+        .iter()
+        .flat_map(|(contest, cases)| cases.iter().map(move |case| (contest, case)))
+        .collect();
+    // An interrupted run then has something to say about every library.
+    queue.sort_by_key(|(_, case)| (case.seed, case.setting as u8));
+    console::status(
+        "Measuring",
+        format!("{} cases of {} s on {} cores", queue.len(), args.time, cores.len()),
+    );
+    let queue = Mutex::new(queue.into_iter());
+    let next = || queue.lock().ok()?.next();
+    let work_on = |core| {
+        while let Some((contest, case)) = next() {
+            if let Err(error) = contest.measure(bench, case, core) {
+                failed(&case.to_string(), error);
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        for &core in &cores {
+            scope.spawn(move || work_on(core));
+        }
+    });
+    Ok(failures.into_inner())
+}
+
+fn pending(args: &Args, bench: &Bench, library: &Library) -> Result<Vec<Case>> {
+    let mut cases = Vec::new();
+    for seed in 1..=args.seeds {
+        for &setting in &args.setting {
+            for &side in &args.side {
+                let case =
+                    Case { library: library.name.into(), side, setting, seed, seconds: args.time };
+                let is_current =
+                    |old: Measurement| side == Side::Theirs || old.tool_hash == bench.tool_hash;
+                if args.redo || !Measurement::load(&case.dir(&bench.work))?.is_some_and(is_current)
+                {
+                    cases.push(case);
+                }
+            }
+        }
+    }
+    Ok(cases)
+}
+
+impl Contest {
+    fn build(
+        bench: &Bench,
+        library: &'static Library,
+        cases: &[Case],
+        cores: &[Core],
+    ) -> Result<Self> {
+        let needs = |side| cases.iter().any(|case| case.side == side);
+        let ours = Ours::prepare(bench, library, needs(Side::Ours))?;
+        console::status("Building", library.name);
+        let theirs = Theirs::build(bench, library, &ours, needs(Side::Theirs))?;
+        if needs(Side::Ours) {
+            for &core in cores {
+                ours.make_copy(bench, core)?;
+            }
+        }
+        Ok(Self { library, ours, theirs })
+    }
+
+    fn measure(&self, bench: &Bench, case: &Case, core: Core) -> Result<()> {
+        let dir: &Path = &case.dir(&bench.work);
+        files::empty(dir)?;
+        let samples = match case.setting {
+            Setting::Empty => Vec::new(),
+            Setting::Seeded => sources::samples(bench, self.library)?,
+        };
+        let run = Run { case, core, dir, samples: &samples };
+        let (fuzzed, named) = match case.side {
+            Side::Ours => (self.ours.fuzz(bench, &run)?, self.ours.calls()),
+            Side::Theirs => (self.theirs.fuzz(&run)?, self.theirs.calls.clone()),
+        };
+
+        let (library, whole) = (&self.ours.model.library, self.theirs.whole_library());
+        let counter = Counter { toolchain: &bench.toolchain, library, whole, core, dir };
+        let coverage = counter.count(&fuzzed.corpora)?;
+        let public = self.ours.model.api.functions.iter().map(|function| &function.symbol);
+        let public: Vec<_> = public.filter(|symbol| coverage.calls.contains_key(*symbol)).collect();
+        let called =
+            public.iter().filter(|symbol| named.contains(**symbol) && coverage.calls[**symbol] > 0);
+        let measurement = Measurement {
+            case: case.clone(),
+            tool_hash: self.ours.init.tool_hash.clone(),
+            init_seconds: self.ours.init.seconds,
+            executions: fuzzed.executions,
+            crashes: fuzzed.crashes,
+            functions_called: called.count(),
+            public_functions: public.len(),
+            files: coverage.files,
+        };
+        let branches = measurement.branches();
+        console::status(
+            "Measured",
+            format!("{case}: {} of {} branches", branches.covered, branches.total),
+        );
+        measurement.save(dir)
+    }
+}

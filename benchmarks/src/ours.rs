@@ -1,0 +1,149 @@
+//! Our side: the crate that `init` makes, fuzzed by `run`.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use cargo_intelligen::builder::{self, Variant};
+use cargo_intelligen::console;
+use cargo_intelligen::process::{Command, tail};
+use cargo_intelligen::project::{self, Model, Project, Target, TargetKind};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::bench::Bench;
+use crate::libraries::Library;
+use crate::measurement::{Fuzzed, Run};
+use crate::pinning::Core;
+use crate::{files, sources};
+
+/// What a crate holds from earlier fuzzing, `init`'s trial included.
+const FUZZING_RESULTS: [&str; 3] = ["corpus", "artifacts", "findings"];
+
+pub struct Ours {
+    /// As `init` left it. Only copies are fuzzed.
+    pub project: Project,
+    pub model: Model,
+    pub init: Init,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Init {
+    pub tool_hash: String,
+    pub seconds: f64,
+}
+
+impl Ours {
+    /// Runs `init` if there is no crate yet, or if `renew` is set and another build of the tool made it.
+    pub fn prepare(bench: &Bench, library: &Library, renew: bool) -> Result<Self> {
+        sources::unpack(bench, library)?;
+        let project = Project { dir: bench.dir(library).join("fuzz") };
+        let record = bench.dir(library).join("init.json");
+        let init = match project::load::<Init>(&record)? {
+            Some(init) if !renew || init.tool_hash == bench.tool_hash => init,
+            _ => {
+                files::remove(&record)?;
+                let init = init(bench, library, &project)?;
+                project::save(&record, &init)?;
+                init
+            }
+        };
+        for variant in [Variant::Address, Variant::Coverage] {
+            builder::build(&project, variant, &bench.toolchain)?;
+        }
+        Ok(Self { model: project.model()?, project, init })
+    }
+
+    /// A built copy of the crate, beside it so that its paths to the library hold.
+    pub fn make_copy(&self, bench: &Bench, core: Core) -> Result<Project> {
+        let copy = self.copy(core);
+        files::copy(&self.project.dir, &copy.dir)?;
+        builder::build(&copy, Variant::Address, &bench.toolchain)?;
+        Ok(copy)
+    }
+
+    fn copy(&self, core: Core) -> Project {
+        Project { dir: self.project.dir.with_file_name(format!("fuzz-{}", core.0)) }
+    }
+
+    fn targets(&self) -> impl Iterator<Item = &Target> {
+        self.model.targets.iter().filter(|target| target.kind != TargetKind::Lazy)
+    }
+
+    /// The symbols of the functions that the harnesses name.
+    pub fn calls(&self) -> BTreeSet<String> {
+        let names = self.targets().flat_map(|target| &target.calls);
+        names.filter_map(|name| Some(self.model.api.function(name)?.symbol.clone())).collect()
+    }
+
+    pub fn fuzz(&self, bench: &Bench, run: &Run) -> Result<Fuzzed> {
+        let copy = self.copy(run.core);
+        // Nothing that an earlier run found or learnt may help this one.
+        for name in FUZZING_RESULTS {
+            files::remove(&copy.dir.join(name))?;
+        }
+        files::copy(&self.project.state_dir(), &copy.state_dir())?;
+        for target in self.targets() {
+            run.start_corpus(&copy.corpus(&target.name))?;
+        }
+
+        let tool = run.core.command(bench.tool()).arg("--json").arg("--fuzz-dir").arg(&copy.dir);
+        let tool = tool.dir(run.dir);
+        let campaign = tool
+            .clone()
+            .args(["run", "--jobs", "1", "--no-lazy"])
+            .args([format!("--time={}", run.case.seconds), format!("--seed={}", run.case.seed)]);
+        let campaign: Value = serde_json::from_slice(&logged(&campaign, &run.dir.join("run"))?)?;
+        let findings = logged(&tool.arg("findings"), &run.dir.join("findings"))?;
+        let findings: Value = serde_json::from_slice(&findings)?;
+
+        let executions = campaign["executions"].as_u64().context("`run` reported no executions")?;
+        let mut fuzzed = Fuzzed { executions, ..Fuzzed::default() };
+        for finding in findings["findings"].as_array().context("`findings` gave no list")? {
+            let grade = finding["grade"].as_str().context("a finding has no grade")?;
+            *fuzzed.crashes.entry(grade.into()).or_default() += 1;
+        }
+        for name in FUZZING_RESULTS.iter().filter(|name| copy.dir.join(name).exists()) {
+            fs::rename(copy.dir.join(name), run.dir.join(name))?;
+        }
+        let corpus = |target: &Target| -> (PathBuf, PathBuf) {
+            let binary = builder::binary(&self.project, Variant::Coverage, &target.name);
+            (binary, run.dir.join("corpus").join(&target.name))
+        };
+        fuzzed.corpora = self.targets().map(corpus).collect();
+        Ok(fuzzed)
+    }
+}
+
+/// Starts from nothing but cargo's own build folder, so no lesson or corpus is carried over.
+fn init(bench: &Bench, library: &Library, project: &Project) -> Result<Init> {
+    console::status("Generating", library.name);
+    files::remove(&project.work_dir())?;
+    for path in files::list(&project.dir)?.iter().filter(|path| !path.ends_with("target")) {
+        files::remove(path)?;
+    }
+    if !project.is_vacant() {
+        fs::create_dir(project.state_dir())?;
+    }
+    let command = Command::new(bench.tool())
+        .arg("init")
+        .arg(bench.source(library).join(library.root))
+        .args(library.init_arguments)
+        .arg("--fuzz-dir")
+        .arg(&project.dir);
+    let started = Instant::now();
+    logged(&command, &bench.dir(library).join("init"))?;
+    Ok(Init { tool_hash: bench.tool_hash.clone(), seconds: started.elapsed().as_secs_f64() })
+}
+
+/// Runs the tool, keeps its output beside `stem`, and gives its stdout. Findings are no failure.
+fn logged(command: &Command, stem: &Path) -> Result<Vec<u8>> {
+    let output = command.output()?;
+    fs::write(stem.with_extension("out"), &output.stdout)?;
+    fs::write(stem.with_extension("log"), &output.stderr)?;
+    let said = tail(&String::from_utf8_lossy(&output.stderr));
+    ensure!(matches!(output.status.code(), Some(0 | 3)), "`{command}` failed\n{said}");
+    Ok(output.stdout)
+}

@@ -1,0 +1,204 @@
+//! Turns measurements into medians, ratios and tables.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::libraries;
+use crate::measurement::{Measurement, Setting, Side};
+
+/// The one file whose share is reported by itself, since published work does so.
+const REFERENCE_FILE: &str = "cJSON.c";
+
+#[derive(Serialize)]
+pub struct Summary {
+    seconds: u64,
+    settings: Vec<Table>,
+    warnings: BTreeSet<String>,
+}
+
+#[derive(Serialize)]
+struct Table {
+    setting: Setting,
+    libraries: Vec<Row>,
+    /// Of the ratios that there are.
+    geometric_mean: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct Row {
+    library: String,
+    total_branches: u64,
+    public_functions: usize,
+    init_seconds: Option<f64>,
+    ours: Option<Medians>,
+    theirs: Option<Medians>,
+    ratio: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct Medians {
+    branches: f64,
+    branches_by_seed: Vec<u64>,
+    executions_per_second: f64,
+    functions_called: f64,
+    reference_file_percent: Option<f64>,
+    /// Summed over the seeds.
+    crashes: BTreeMap<String, u64>,
+}
+
+pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    values.sort_by(f64::total_cmp);
+    let lower = values.get(values.len().checked_sub(1)? / 2)?;
+    Some((lower + values[values.len() / 2]) / 2.0)
+}
+
+impl Summary {
+    pub fn of(all: &[Measurement], seconds: u64) -> Self {
+        let mut warnings = BTreeSet::new();
+        let ours = all.iter().filter(|run| run.case.side == Side::Ours);
+        if ours.map(|run| &run.tool_hash).collect::<BTreeSet<_>>().len() > 1 {
+            warnings.insert("Our results come from more than one build of the tool.".into());
+        }
+        let mut settings = Vec::new();
+        for setting in [Setting::Empty, Setting::Seeded] {
+            let mut rows = Vec::new();
+            for name in libraries::ALL.iter().map(|library| library.name) {
+                let belongs =
+                    |run: &&Measurement| run.case.library == name && run.case.setting == setting;
+                let runs: Vec<_> = all.iter().filter(belongs).collect();
+                if runs.iter().any(|run| run.branches().total != runs[0].branches().total) {
+                    warnings.insert(format!(
+                        "The runs of {name} had different builds of it; pass --redo."
+                    ));
+                }
+                rows.extend(Row::of(&runs));
+            }
+            let logs: Vec<f64> = rows.iter().filter_map(|row| Some(row.ratio?.ln())).collect();
+            let mean =
+                (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp());
+            if !rows.is_empty() {
+                settings.push(Table { setting, libraries: rows, geometric_mean: mean });
+            }
+        }
+        Self { seconds, settings, warnings }
+    }
+}
+
+impl Row {
+    fn of(runs: &[&Measurement]) -> Option<Self> {
+        let first = runs.first()?;
+        let of =
+            |side| runs.iter().copied().filter(|run| run.case.side == side).collect::<Vec<_>>();
+        let [ours, theirs] = [Side::Ours, Side::Theirs].map(|side| Medians::of(&of(side)));
+        Some(Self {
+            library: first.case.library.clone(),
+            total_branches: first.branches().total,
+            public_functions: first.public_functions,
+            init_seconds: median(of(Side::Ours).iter().map(|run| run.init_seconds)),
+            ratio: ours
+                .as_ref()
+                .zip(theirs.as_ref())
+                .map(|(ours, theirs)| ours.branches / theirs.branches),
+            ours,
+            theirs,
+        })
+    }
+
+    /// One figure for each side.
+    fn pair(&self, figure: impl Fn(&Medians) -> String) -> String {
+        [&self.ours, &self.theirs].map(|side| side.as_ref().map_or("-".into(), &figure)).join(" / ")
+    }
+}
+
+impl Medians {
+    fn of(runs: &[&Measurement]) -> Option<Self> {
+        let middle = |figure: fn(&Measurement) -> f64| median(runs.iter().map(|run| figure(run)));
+        let reference = runs.iter().filter_map(|run| run.files.get(REFERENCE_FILE));
+        let mut crashes = BTreeMap::new();
+        for (grade, count) in runs.iter().flat_map(|run| &run.crashes) {
+            *crashes.entry(grade.clone()).or_default() += count;
+        }
+        Some(Self {
+            branches: middle(|run| run.branches().covered as f64)?,
+            branches_by_seed: runs.iter().map(|run| run.branches().covered).collect(),
+            executions_per_second: middle(|run| run.executions as f64 / run.case.seconds as f64)?,
+            functions_called: middle(|run| run.functions_called as f64)?,
+            reference_file_percent: median(
+                reference.map(|file| 100.0 * file.covered as f64 / file.total as f64),
+            ),
+            crashes,
+        })
+    }
+
+    fn branches_and_range(&self) -> String {
+        let seeds = self.branches_by_seed.iter();
+        match (seeds.clone().min(), seeds.max()) {
+            (Some(least), Some(most)) if least < most => {
+                format!("{:.0} ({least}-{most})", self.branches)
+            }
+            _ => format!("{:.0}", self.branches),
+        }
+    }
+
+    fn crash_list(&self) -> String {
+        let list: Vec<_> =
+            self.crashes.iter().map(|(grade, count)| format!("{count} {grade}")).collect();
+        if list.is_empty() { "0".into() } else { list.join(", ") }
+    }
+}
+
+fn figure(value: Option<f64>, decimals: usize) -> String {
+    value.map_or("-".into(), |value| format!("{value:.decimals$}"))
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(out, "{} s on one core. Pairs are ours / the maintainers'.", self.seconds)?;
+        writeln!(
+            out,
+            "Figures are medians over the seeds, with the range in brackets; crashes are sums."
+        )?;
+        self.settings.iter().try_for_each(|table| write!(out, "\n{table}"))?;
+        self.warnings.iter().try_for_each(|warning| write!(out, "\nWarning: {warning}\n"))
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(out, "### {:?} corpus\n", self.setting)?;
+        writeln!(
+            out,
+            "| Library | Branches covered | Of | Ratio | Executions/s | Public functions called | Misuse crashes | All crashes | Seeds | `init` (s) |"
+        )?;
+        writeln!(out, "|---|---|--:|--:|---|---|--:|---|---|--:|")?;
+        for row in &self.libraries {
+            let misuse = |ours: &Medians| ours.crashes.get("misuse").copied().unwrap_or(0) as f64;
+            let called = row.pair(|side| figure(Some(side.functions_called), 0));
+            let cells = [
+                row.library.clone(),
+                row.pair(Medians::branches_and_range),
+                row.total_branches.to_string(),
+                figure(row.ratio, 2),
+                row.pair(|side| figure(Some(side.executions_per_second), 0)),
+                format!("{called} of {}", row.public_functions),
+                figure(row.ours.as_ref().map(misuse), 0),
+                row.pair(Medians::crash_list),
+                row.pair(|side| side.branches_by_seed.len().to_string()),
+                figure(row.init_seconds, 0),
+            ];
+            writeln!(out, "| {} |", cells.join(" | "))?;
+        }
+        writeln!(out, "\nGeometric mean of the ratios: **{}**.", figure(self.geometric_mean, 2))?;
+        for row in &self.libraries {
+            if row.ours.iter().chain(&row.theirs).any(|side| side.reference_file_percent.is_some())
+            {
+                let shares = row.pair(|side| figure(side.reference_file_percent, 1));
+                writeln!(out, "Percent of the branches of {REFERENCE_FILE}: {shares}.")?;
+            }
+        }
+        Ok(())
+    }
+}
