@@ -1,17 +1,147 @@
 //! Runs harnesses: the short trial and the campaign.
 
-use crate::project::{Model, Project};
-use crate::toolchain::Toolchain;
-use crate::triage::Verdict;
+mod bandit;
+#[path = "../../shims/runtime/src/campaign/board.rs"]
+#[clippy::msrv = "1.80"]
+#[allow(dead_code, reason = "the rest is the harnesses' side")]
+mod board;
+mod child;
+mod crashes;
+mod display;
+mod harness;
+mod inputs;
+mod shared;
+mod summary;
+mod supervisor;
+mod timeline;
+mod trial;
+mod tuning;
 
-pub struct Trial {
-    /// Harnesses that are invalid or add nothing, each with its reason.
-    pub dropped: Vec<(String, String)>,
-    /// One for each distinct crash.
-    pub verdicts: Vec<Verdict>,
+use std::fs;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+
+pub use child::{harness_command, tethered};
+pub use inputs::files_in;
+pub use summary::Summary;
+pub use timeline::Timeline;
+pub use trial::{Trial, trial};
+
+use crate::builder::Variant;
+use crate::console;
+use crate::project::{Project, Target};
+use crate::triage::{self, Triage};
+use display::Display;
+use supervisor::Supervisor;
+
+const REFRESH: Duration = Duration::from_millis(500);
+const SAVE: Duration = Duration::from_secs(10);
+/// A run bounded by count gives up on a harness that has died in vain this often.
+const MOST_VAIN_DEATHS: u32 = 6;
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+#[derive(Default)]
+pub struct Options {
+    /// Wall time of the whole campaign.
+    pub time: Option<Duration>,
+    /// Mutations for each harness. With it, no choice depends on the clock.
+    pub runs: Option<u64>,
+    pub jobs: usize,
+    pub seed: u32,
+    pub variant: Variant,
+    pub fail_allocations: bool,
+    /// The user's, which win over ours.
+    pub libfuzzer_flags: Vec<String>,
 }
 
-/// Gives each built harness a short run, bounded by runs and seed.
-pub fn trial(_project: &Project, _model: &Model, _toolchain: &Toolchain) -> anyhow::Result<Trial> {
-    unimplemented!()
+/// Fuzzes until a bound is reached or the user interrupts, then grades what was found.
+pub fn run(triage: &Triage, targets: &[&Target], options: &Options) -> Result<Summary> {
+    ctrlc::set_handler(|| {
+        if INTERRUPTED.swap(true, Ordering::SeqCst) {
+            // The kernel kills the fuzzers, and the next campaign finishes the grading.
+            std::process::exit(130);
+        }
+    })
+    .context("cannot catch Ctrl-C")?;
+    prepare(triage.project)?;
+    let mut supervisor = Supervisor::new(triage, targets, options)?;
+    let time = fuzz(&mut supervisor)?;
+    if is_interrupted() {
+        console::status(
+            "Interrupted",
+            "grading the findings; press Ctrl-C again to leave that for later",
+        );
+    }
+    triage.finish()?;
+    let summary = Summary::of(&supervisor, time, &triage::findings(triage.project)?);
+    let failures: Vec<String> = (summary.targets.iter())
+        .filter_map(|target| Some(format!("{}: {}", target.name, target.failure.as_ref()?)))
+        .collect();
+    if failures.len() == targets.len() && summary.work.crashes == 0 {
+        bail!("no harness runs; {}", failures.first().map_or("", String::as_str));
+    }
+    failures.iter().for_each(console::warn);
+    Ok(summary)
+}
+
+fn fuzz(supervisor: &mut Supervisor) -> Result<Duration> {
+    let (project, options) = (supervisor.triage.project, supervisor.options);
+    let mut display = Display::new(options.time);
+    let mut timeline = Timeline::load(project);
+    let start = Instant::now();
+    let deadline = options.time.and_then(|time| start.checked_add(time));
+    let (mut shown, mut saved) = (start, start);
+    let allowed = |supervisor: &Supervisor, harness| {
+        options.runs.map_or(u64::MAX, |runs| runs_left(supervisor, harness, runs))
+    };
+    while !is_interrupted()
+        && deadline.is_none_or(|deadline| Instant::now() < deadline)
+        && supervisor.step(deadline, allowed)?
+    {
+        if shown.elapsed() >= REFRESH {
+            shown = Instant::now();
+            inputs::check_free_space(&project.dir)?;
+            let summary = Summary::of(supervisor, start.elapsed(), &[]);
+            display.show(&summary);
+            timeline.record(&summary);
+        }
+        if saved.elapsed() >= SAVE {
+            saved = Instant::now();
+            timeline.save(project)?;
+        }
+    }
+    let time = start.elapsed();
+    supervisor.stop()?;
+    timeline.record(&Summary::of(supervisor, time, &[]));
+    timeline.save(project)?;
+    Ok(time)
+}
+
+/// How many of its `runs` a harness has yet to make.
+fn runs_left(supervisor: &Supervisor, harness: usize, runs: u64) -> u64 {
+    if supervisor.harnesses[harness].vain_deaths >= MOST_VAIN_DEATHS {
+        return 0;
+    }
+    runs.saturating_sub(supervisor.total(harness, |seat| &seat.mutations))
+}
+
+fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::SeqCst)
+}
+
+fn scratch_root(project: &Project) -> PathBuf {
+    project.work_dir().join("campaign-scratch")
+}
+
+/// Clears away the scratch folders of a campaign that was killed.
+fn prepare(project: &Project) -> Result<()> {
+    let root = scratch_root(project);
+    // What a library has made undeletable is in nobody's way.
+    let _ = fs::remove_dir_all(&root);
+    inputs::check_free_space(&project.dir)?;
+    fs::create_dir_all(&root).with_context(|| format!("cannot make {}", root.display()))
 }

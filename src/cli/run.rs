@@ -1,11 +1,169 @@
 //! `cargo intelligen run`.
 
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use serde::Serialize;
+
 use super::{Exit, Global};
+use crate::builder::{self, Variant};
+use crate::campaign::{self, Options, Summary};
+use crate::config::Config;
+use crate::project::{Model, Target, TargetKind};
+use crate::toolchain::Toolchain;
+use crate::triage::{self, Finding, Grade, Triage};
+use crate::{console, pipeline};
 
-/// Fuzz
+/// Fuzz, giving most of the time to the harnesses that still find new code
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:\n  cargo intelligen run --time 60\n  \
+    cargo intelligen run sequence --time 2h --sanitizer undefined -- -max_len=65536")]
+pub struct Args {
+    /// Harnesses to run [default: all]
+    #[arg(value_name = "TARGET")]
+    targets: Vec<String>,
+    /// Wall time of the whole campaign, in seconds or as in 10m [default: until Ctrl-C]
+    #[arg(long, value_name = "SECS", value_parser = parse_time)]
+    time: Option<Duration>,
+    /// Fuzzers that run at once [default: all cores, or 1 with --runs]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Seed for the mutations [default: random]
+    #[arg(long, value_name = "N")]
+    seed: Option<u32>,
+    /// Try this many new inputs in each harness; with --seed and one job, the run is repeatable
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    runs: Option<u64>,
+    /// What to check the library with
+    #[arg(long, value_enum, default_value_t)]
+    sanitizer: Variant,
+    /// Let inputs make the library's allocations fail, to exercise its error paths
+    #[arg(long)]
+    fail_allocations: bool,
+    /// Run even where the kernel cannot keep the library from your files and the network
+    #[arg(long)]
+    allow_weak_fence: bool,
+    /// Leave out the harnesses that invent memory
+    #[arg(long)]
+    no_lazy: bool,
+    /// Flags for libFuzzer, which win over ours
+    #[arg(last = true, value_name = "LIBFUZZER_FLAG", value_parser = parse_flag)]
+    libfuzzer_flags: Vec<String>,
+}
 
-pub fn run(_args: Args, _global: &Global) -> anyhow::Result<Exit> {
-    unimplemented!()
+#[derive(Serialize)]
+struct Outcome {
+    #[serde(flatten)]
+    summary: Summary,
+    findings: Vec<Finding>,
+}
+
+pub fn run(args: Args, global: &Global) -> Result<Exit> {
+    if args.allow_weak_fence {
+        // SAFETY: no other thread has started. Triage's children need it as well as the fuzzers.
+        unsafe { std::env::set_var("INTELLIGEN_FENCE", "best-effort") };
+    }
+    let project = global.project()?;
+    let _lock = project.lock()?;
+    let config = Config::load(&project)?;
+    let toolchain = Toolchain::find()?;
+    let model = pipeline::refresh(&project, &toolchain)?;
+    let targets = select(&model, &args.targets, args.no_lazy)?;
+    builder::build(&project, args.sanitizer, &toolchain)?;
+
+    let cores = std::thread::available_parallelism().ok().filter(|_| args.runs.is_none());
+    let options = Options {
+        time: args.time,
+        runs: args.runs,
+        jobs: args.jobs.or(cores).map_or(1, NonZeroUsize::get),
+        seed: args.seed.unwrap_or_else(|| fastrand::u32(1..)),
+        variant: args.sanitizer,
+        fail_allocations: args.fail_allocations,
+        libfuzzer_flags: args.libfuzzer_flags,
+    };
+    console::status("Running", describe(&model, &options));
+    let triage =
+        Triage { project: &project, model: &model, toolchain: &toolchain, variant: args.sanitizer };
+    let summary = campaign::run(&triage, &targets, &options)?;
+
+    let outcome = Outcome { summary, findings: triage::findings(&project)? };
+    global.print(&outcome, || text(&outcome))?;
+    let is_open = |finding: &Finding| {
+        finding.grade == Grade::Confirmed && !config.accepted.iter().any(|it| it.id == finding.id)
+    };
+    Ok(if outcome.findings.iter().any(is_open) { Exit::Findings } else { Exit::Done })
+}
+
+fn parse_time(text: &str) -> Result<Duration> {
+    let time = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text));
+    match time {
+        Ok(time) if !time.is_zero() => Ok(time),
+        _ => bail!("expected a time above zero, such as 60, 10m or 2h"),
+    }
+}
+
+fn parse_flag(flag: &str) -> Result<String> {
+    /// They make libFuzzer end, or start other processes, behind the scheduler's back.
+    const OURS: [&str; 7] = [
+        "runs",
+        "max_total_time",
+        "fork",
+        "jobs",
+        "merge",
+        "artifact_prefix",
+        "exact_artifact_path",
+    ];
+    let Some((name, _)) = flag.strip_prefix('-').and_then(|flag| flag.split_once('=')) else {
+        bail!("libFuzzer's flags look like -max_len=100");
+    };
+    ensure!(!OURS.contains(&name), "`run` manages this itself; see --time, --runs and --jobs");
+    Ok(flag.to_owned())
+}
+
+fn select<'a>(model: &'a Model, names: &[String], no_lazy: bool) -> Result<Vec<&'a Target>> {
+    let known: Vec<&str> = model.targets.iter().map(|target| target.name.as_str()).collect();
+    if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
+        bail!("there is no harness named `{unknown}`; choose from: {}", known.join(", "));
+    }
+    let named = model.targets.iter().filter(|it| names.is_empty() || names.contains(&it.name));
+    let chosen: Vec<_> = named.filter(|it| !no_lazy || it.kind != TargetKind::Lazy).collect();
+    ensure!(
+        !chosen.is_empty(),
+        "no harness is left to run; `cargo intelligen list` shows them all"
+    );
+    Ok(chosen)
+}
+
+fn describe(model: &Model, options: &Options) -> String {
+    let bound = match (options.time, options.runs) {
+        (Some(time), _) => format!("for {}", humantime::format_duration(time)),
+        (None, Some(runs)) => format!("for {runs} runs of each harness"),
+        (None, None) => "until Ctrl-C".into(),
+    };
+    format!("{} {bound} (--jobs {} --seed {})", model.library.name, options.jobs, options.seed)
+}
+
+fn text(Outcome { summary, findings }: &Outcome) -> String {
+    let mut lines = summary.table();
+    lines.push(format!(
+        "\n{} runs in {:.0} s reached {} of {} edges.",
+        summary.work.executions, summary.seconds, summary.edges, summary.total_edges
+    ));
+    for target in summary.targets.iter().filter(|target| !target.switched_off.is_empty()) {
+        let functions = Vec::from_iter(target.switched_off.iter().map(String::as_str)).join(", ");
+        lines.push(format!("To avoid known crashes, {} stopped calling {functions}.", target.name));
+    }
+    let shown: Vec<_> = findings.iter().filter(|finding| finding.grade != Grade::Misuse).collect();
+    for Finding { id, grade, kind, function, .. } in &shown {
+        let grade = format!("{grade:?}").to_lowercase();
+        lines.push(format!("{id}  {grade:11}  {kind} in {function}"));
+    }
+    lines.push(match shown.first() {
+        Some(first) => format!("Next: `cargo intelligen repro {}`", first.id),
+        None => {
+            "No findings. Next: `cargo intelligen coverage` or `cargo intelligen report`".into()
+        }
+    });
+    lines.join("\n")
 }

@@ -1,23 +1,114 @@
 //! The link between a harness and `cargo intelligen run`. Without the tool, nothing here does anything.
 
+pub mod board;
+mod counters;
+
+use std::sync::{Mutex, OnceLock};
+
+use board::{Board, Seat};
+
+struct Link {
+    board: &'static Board,
+    seat: &'static Seat,
+    buffers: Mutex<Buffers>,
+}
+
+struct Buffers {
+    /// The highest hit count of each edge so far.
+    peaks: Vec<u8>,
+    message: Vec<u8>,
+}
+
+static LINK: OnceLock<Link> = OnceLock::new();
+
+/// Runs before `main`, so that the library never sees the board's descriptor.
+#[used]
+#[link_section = ".init_array"]
+static JOIN: extern "C" fn() = join;
+
+extern "C" fn join() {
+    let Ok(address) = std::env::var(board::VARIABLE) else { return };
+    let Some(link) = connect(&address) else {
+        eprintln!(
+            "error: this harness is from another version of the tool; run `cargo intelligen init`"
+        );
+        std::process::exit(1);
+    };
+    LINK.get_or_init(|| link);
+}
+
+fn connect(address: &str) -> Option<Link> {
+    let (descriptor, seat) = address.split_once(':')?;
+    let descriptor = descriptor.parse().ok()?;
+    // SAFETY: the tool gave us this descriptor for our own, and the mapping is never removed.
+    let board = unsafe {
+        let board = Board::map(descriptor).ok()?;
+        libc::close(descriptor);
+        &*board
+    };
+    if board.version.load(std::sync::atomic::Ordering::Relaxed) != board::VERSION {
+        return None;
+    }
+    let seat = board.seats.get(seat.parse::<usize>().ok()?)?;
+    let peaks = vec![0; counters::current().len()];
+    board.edges[usize::from(seat.is_lazy.get())].total.set(peaks.len() as u64);
+    // Growing it during an input would look like a leak to libFuzzer.
+    let message = Vec::with_capacity(1 << 16);
+    Some(Link { board, seat, buffers: Mutex::new(Buffers { peaks, message }) })
+}
+
+/// Whether to return without running `input`. libFuzzer always starts with the same two inputs,
+/// so a known crash on one of them would otherwise keep the harness from ever running.
+pub fn skips(input: &[u8]) -> bool {
+    LINK.get().is_some_and(|Link { seat, .. }| {
+        seat.skips_first_inputs.get() && !seat.is_fuzzing.get() && matches!(input, [] | [b'\n'])
+    })
+}
+
 /// Called after each input. If it reached code that no harness had reached, `share` is asked for a
 /// message to the other harnesses, which it may leave empty.
-pub fn after_input(_share: impl FnOnce(&mut Vec<u8>)) {}
+pub fn after_input(share: impl FnOnce(&mut Vec<u8>)) {
+    let Some(Link { board, seat, buffers }) = LINK.get() else { return };
+    let Ok(mut buffers) = buffers.try_lock() else { return };
+    seat.executions.add(1);
+    let edges = &board.edges[usize::from(seat.is_lazy.get())];
+    let mut first_edges = 0;
+    let has_risen = counters::raise(&mut buffers.peaks, counters::current(), |edge| {
+        seat.own_edges.add(1);
+        first_edges += u64::from(edges.claim(edge));
+    });
+    if has_risen && seat.is_fuzzing.get() {
+        seat.found_features.add(1);
+        seat.found_edges.add(first_edges);
+    }
+    if first_edges > 0 {
+        seat.first_edges.add(first_edges);
+        buffers.message.clear();
+        share(&mut buffers.message);
+        board.messages.send(seat, &buffers.message);
+    }
+}
 
 /// Called from the mutator, where libFuzzer's timeout does not run. Waits while it is another harness's turn.
-pub fn between_inputs() {}
+pub fn between_inputs() {
+    if let Some(Link { board, seat, .. }) = LINK.get() {
+        seat.is_fuzzing.set(true);
+        seat.await_turn(&board.bell);
+        seat.mutations.add(1);
+    }
+}
 
 /// Puts the next unread message from another harness in `message`.
-pub fn receive(_message: &mut Vec<u8>) -> bool {
-    false
+pub fn receive(message: &mut Vec<u8>) -> bool {
+    LINK.get().is_some_and(|link| link.board.messages.receive(link.seat, message))
 }
 
 /// Whether the tool has switched this function off, because it keeps hitting a known crash.
-pub fn is_switched_off(_function: &str) -> bool {
-    false
+pub fn is_switched_off(function: &str) -> bool {
+    LINK.get().is_some_and(|link| link.seat.is_switched_off(function))
 }
 
 /// Whether `--fail-allocations` was given.
 pub fn may_fail_allocations() -> bool {
-    false
+    LINK.get().is_some_and(|link| link.board.may_fail_allocations.get())
 }

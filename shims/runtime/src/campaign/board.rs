@@ -1,0 +1,258 @@
+//! The memory that the tool shares with all fuzzer processes of a campaign.
+//!
+//! Both sides compile this file. Every field is atomic, and all zeros is an empty board.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, fence};
+use std::time::Duration;
+
+/// Holds `DESCRIPTOR:SEAT`: the inherited board, and this process's place on it.
+pub const VARIABLE: &str = "INTELLIGEN_CAMPAIGN";
+/// Rises with any change of layout.
+pub const VERSION: u32 = 1;
+pub const SEATS: usize = 4096;
+const SWITCHES: usize = 256;
+const EDGES: usize = 1 << 22;
+const SLOTS: u64 = 1024;
+const MESSAGE_BYTES: usize = 16 << 10;
+
+#[repr(C)]
+pub struct Board {
+    pub version: AtomicU32,
+    /// Rung when a process pauses or ends.
+    pub bell: Signal,
+    pub may_fail_allocations: Flag,
+    /// The library with hooks has other edges, so lazy harnesses use the second.
+    pub edges: [Edges; 2],
+    pub seats: [Seat; SEATS],
+    pub messages: Messages,
+}
+
+impl Board {
+    /// Maps the board. The descriptor may then be closed.
+    ///
+    /// # Safety
+    /// `descriptor` must be a file of a board's size that nobody truncates.
+    pub unsafe fn map(descriptor: i32) -> std::io::Result<*const Self> {
+        let access = libc::PROT_READ | libc::PROT_WRITE;
+        let anywhere = std::ptr::null_mut();
+        // SAFETY: a new mapping at an address of the kernel's choice disturbs nothing.
+        let address = unsafe {
+            libc::mmap(anywhere, size_of::<Self>(), access, libc::MAP_SHARED, descriptor, 0)
+        };
+        if address == libc::MAP_FAILED {
+            return Err(std::io::Error::last_os_error());
+        }
+        Ok(address.cast())
+    }
+}
+
+/// A count that other processes can sleep on.
+#[repr(C)]
+pub struct Signal(AtomicU32);
+
+impl Signal {
+    pub fn count(&self) -> u32 {
+        self.0.load(SeqCst)
+    }
+
+    pub fn ring(&self) {
+        self.0.fetch_add(1, SeqCst);
+        // SAFETY: the word is valid, and waking only uses its address.
+        unsafe { libc::syscall(libc::SYS_futex, self.0.as_ptr(), libc::FUTEX_WAKE, i32::MAX) };
+    }
+
+    /// Sleeps while the count is `seen`, for at most `limit`. A signal can end it early.
+    pub fn wait(&self, seen: u32, limit: Duration) {
+        let limit =
+            libc::timespec { tv_sec: limit.as_secs() as _, tv_nsec: limit.subsec_nanos() as _ };
+        // SAFETY: the word and the limit outlive the call, which only reads them.
+        unsafe { libc::syscall(libc::SYS_futex, self.0.as_ptr(), libc::FUTEX_WAIT, seen, &limit) };
+    }
+}
+
+#[repr(C)]
+pub struct Flag(AtomicU8);
+
+impl Flag {
+    pub fn get(&self) -> bool {
+        self.0.load(Relaxed) != 0
+    }
+
+    pub fn set(&self, value: bool) {
+        self.0.store(value.into(), Relaxed);
+    }
+}
+
+/// A number with one writer at a time, so that adding needs no locked instruction.
+#[repr(C)]
+pub struct Number(AtomicU64);
+
+impl Number {
+    pub fn get(&self) -> u64 {
+        self.0.load(Acquire)
+    }
+
+    pub fn set(&self, value: u64) {
+        self.0.store(value, Release);
+    }
+
+    pub fn add(&self, amount: u64) {
+        self.set(self.get().wrapping_add(amount));
+    }
+}
+
+/// One process's place. Its numbers go on counting when the process is restarted.
+#[repr(C, align(64))]
+pub struct Seat {
+    /// The same for all processes of one harness.
+    pub harness: Number,
+    pub is_lazy: Flag,
+    /// Leave out the inputs that libFuzzer makes up at its start, since they crash.
+    pub skips_first_inputs: Flag,
+    /// The corpus has been loaded.
+    pub is_fuzzing: Flag,
+    turn: Signal,
+    paused_in_turn: AtomicU32,
+    /// The process pauses when `mutations` reaches this.
+    allowance: Number,
+    pub mutations: Number,
+    pub executions: Number,
+    /// Edges that this process reached before any other.
+    pub first_edges: Number,
+    /// The part of `first_edges` that did not come from loading the corpus.
+    pub found_edges: Number,
+    /// Mutated inputs that ran some edge more often than this process had before.
+    pub found_features: Number,
+    /// Edges that the current process has reached.
+    pub own_edges: Number,
+    pub messages_read: Number,
+    switch_count: Number,
+    switches: [Number; SWITCHES],
+}
+
+impl Seat {
+    /// Lets the process run until it has made `mutations` in all.
+    pub fn start_turn(&self, mutations: u64) {
+        self.allowance.set(mutations);
+        self.turn.ring();
+    }
+
+    /// Asks the process to pause after its current input.
+    pub fn end_turn(&self) {
+        self.allowance.set(0);
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.paused_in_turn.load(SeqCst) == self.turn.count()
+    }
+
+    /// Returns when the process may make another mutation.
+    pub fn await_turn(&self, bell: &Signal) {
+        loop {
+            let turn = self.turn.count();
+            if self.mutations.get() < self.allowance.get() {
+                return;
+            }
+            if self.paused_in_turn.swap(turn, SeqCst) != turn {
+                bell.ring();
+            }
+            self.turn.wait(turn, Duration::from_secs(60));
+        }
+    }
+
+    pub fn switch_off<'a>(&self, functions: impl Iterator<Item = &'a str>) {
+        let filled = self.switches.iter().zip(functions).map(|(slot, name)| slot.set(hash(name)));
+        self.switch_count.set(filled.count() as u64);
+    }
+
+    pub fn is_switched_off(&self, function: &str) -> bool {
+        let count = self.switch_count.get() as usize;
+        count > 0 && {
+            let wanted = hash(function);
+            self.switches.iter().take(count).any(|slot| slot.get() == wanted)
+        }
+    }
+}
+
+/// FNV-1a. Comparing the names themselves would feed them to libFuzzer's `memcmp` hook.
+fn hash(name: &str) -> u64 {
+    name.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
+}
+
+/// The edges that any harness has reached.
+#[repr(C)]
+pub struct Edges {
+    pub total: Number,
+    count: AtomicU64,
+    reached: [AtomicU8; EDGES],
+}
+
+impl Edges {
+    /// Marks an edge, and says whether the caller is the first to reach it.
+    pub fn claim(&self, edge: usize) -> bool {
+        let is_first = self.reached[edge % EDGES].swap(1, Relaxed) == 0;
+        self.count.fetch_add(is_first.into(), Relaxed);
+        is_first
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count.load(Relaxed)
+    }
+}
+
+/// A ring that never blocks a sender. A reader that falls behind loses the oldest messages.
+#[repr(C)]
+pub struct Messages {
+    sent: AtomicU64,
+    slots: [Slot; SLOTS as usize],
+}
+
+#[repr(C)]
+struct Slot {
+    /// One more than the message's number, or 0 while it is being written.
+    stamp: Number,
+    sender: Number,
+    length: Number,
+    bytes: [AtomicU8; MESSAGE_BYTES],
+}
+
+impl Messages {
+    /// Drops a message that is empty or too long for a slot.
+    pub fn send(&self, sender: &Seat, message: &[u8]) {
+        if message.is_empty() || message.len() > MESSAGE_BYTES {
+            return;
+        }
+        let number = self.sent.fetch_add(1, Relaxed);
+        let slot = &self.slots[(number % SLOTS) as usize];
+        slot.stamp.set(0);
+        fence(Release);
+        slot.sender.set(sender.harness.get());
+        slot.length.set(message.len() as u64);
+        slot.bytes.iter().zip(message).for_each(|(cell, byte)| cell.store(*byte, Relaxed));
+        slot.stamp.set(number + 1);
+    }
+
+    /// The next whole message from another harness. One still being written is passed over,
+    /// since its sender may have died.
+    pub fn receive(&self, reader: &Seat, message: &mut Vec<u8>) -> bool {
+        let sent = self.sent.load(Relaxed);
+        for number in reader.messages_read.get().max(sent.saturating_sub(SLOTS))..sent {
+            reader.messages_read.set(number + 1);
+            let slot = &self.slots[(number % SLOTS) as usize];
+            if slot.stamp.get() != number + 1 || slot.sender.get() == reader.harness.get() {
+                continue;
+            }
+            let cells = slot.bytes.iter().take(slot.length.get() as usize);
+            message.clear();
+            message.extend(cells.map(|cell| cell.load(Relaxed)));
+            fence(Acquire);
+            if slot.stamp.get() == number + 1 {
+                return true;
+            }
+        }
+        false
+    }
+}

@@ -1,0 +1,115 @@
+//! A harness's process, which never outlives the tool.
+
+use std::io::Read;
+use std::os::fd::RawFd;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::ExitStatus;
+use std::thread::JoinHandle;
+
+use anyhow::{Context, Result};
+
+use crate::process::Command;
+
+/// How much of the end of a fuzzer's log is kept.
+const LOG_BYTES: usize = 256 << 10;
+
+/// A harness's command line, with `scratch` as the one folder that the library may change.
+pub fn harness_command(binary: &Path, scratch: &Path) -> Command {
+    Command::new(binary).env("INTELLIGEN_SCRATCH", scratch).dir(scratch)
+}
+
+/// Has the kernel kill the process when the thread that starts it ends. Its own process group
+/// keeps Ctrl-C from it, so that we decide where it stops.
+pub fn tethered(command: &Command) -> duct::Expression {
+    let tool = std::process::id() as libc::pid_t;
+    before_exec(&command.expression(), move || {
+        // SAFETY: plain system calls that touch no memory.
+        unsafe {
+            libc::setpgid(0, 0);
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            if libc::getppid() != tool {
+                libc::_exit(1);
+            }
+        }
+    })
+}
+
+fn before_exec(
+    expression: &duct::Expression,
+    action: impl Fn() + Copy + Send + Sync + 'static,
+) -> duct::Expression {
+    expression.before_spawn(move |command| {
+        // SAFETY: the actions in this file only make system calls, which is safe after a fork.
+        unsafe {
+            command.pre_exec(move || {
+                action();
+                Ok(())
+            })
+        };
+        Ok(())
+    })
+}
+
+/// Killed when dropped.
+pub struct Child {
+    handle: duct::Handle,
+    log: Option<JoinHandle<Vec<u8>>>,
+}
+
+impl Child {
+    /// The child inherits `board`. `on_end` is called from another thread when it ends.
+    pub fn start(
+        command: &Command,
+        board: RawFd,
+        is_reproducible: bool,
+        on_end: impl FnOnce() + Send + 'static,
+    ) -> Result<Self> {
+        let (reader, writer) = std::io::pipe()?;
+        let expression = before_exec(&tethered(command), move || {
+            // SAFETY: plain system calls that touch no memory.
+            unsafe {
+                libc::fcntl(board, libc::F_SETFD, 0);
+                if is_reproducible {
+                    // libFuzzer's mutations depend on the addresses that it sees compared.
+                    libc::personality(libc::ADDR_NO_RANDOMIZE as _);
+                }
+            }
+        });
+        let handle = expression.stdout_null().stderr_file(writer).start();
+        let handle = handle.with_context(|| format!("cannot start `{command}`"))?;
+        let log = std::thread::spawn(move || {
+            let log = read_tail(reader);
+            on_end();
+            log
+        });
+        Ok(Self { handle, log: Some(log) })
+    }
+
+    /// Waits for its end, and gives its status and the end of its stderr.
+    pub fn wait(mut self) -> Result<(ExitStatus, String)> {
+        let status = self.handle.wait()?.status;
+        let log = self.log.take().and_then(|reader| reader.join().ok()).unwrap_or_default();
+        Ok((status, String::from_utf8_lossy(&log).into_owned()))
+    }
+
+    pub fn kill(&self) {
+        // It only fails if the process has already ended.
+        let _ = self.handle.kill();
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        self.kill();
+        let _ = self.handle.wait();
+    }
+}
+
+fn read_tail(mut source: impl Read) -> Vec<u8> {
+    let mut tail = Vec::new();
+    while source.by_ref().take(LOG_BYTES as u64).read_to_end(&mut tail).is_ok_and(|read| read > 0) {
+        tail.drain(..tail.len().saturating_sub(LOG_BYTES));
+    }
+    tail
+}

@@ -1,0 +1,146 @@
+//! One harness in a campaign: how it is started, and what its crashes have taught us to avoid.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::inputs::{Inputs, files_in};
+use super::tuning::{self, RARE_CRASH_RUNS, REPEATS_TO_SWITCH_OFF, SWITCH_OFF_TIME};
+use super::{Options, harness_command};
+use crate::builder;
+use crate::process::Command;
+use crate::project::{Project, Target, TargetKind};
+use crate::triage::{Grade, Verdict};
+
+pub struct Harness<'a> {
+    pub target: &'a Target,
+    pub inputs: Inputs,
+    longest_input: u64,
+    pub time: Duration,
+    pub starts: u32,
+    /// Crashes by the id of their finding.
+    pub crashes: BTreeMap<String, u64>,
+    /// Known crashes in close succession that we could do nothing about.
+    pub vain_deaths: u32,
+    /// Deaths in a row before the first mutation that we could do nothing about.
+    pub failed_starts: u32,
+    pub detects_leaks: bool,
+    pub skips_first_inputs: bool,
+    /// The grade of its crash on the empty input.
+    pub empty_input_crash: Option<Grade>,
+    /// Why it cannot be run any more.
+    pub failure: Option<String>,
+    /// By function.
+    switches: BTreeMap<String, Switch>,
+}
+
+#[derive(Default)]
+struct Switch {
+    repeats: u32,
+    /// The harness's count of mutations at the last repeat.
+    last_repeat: u64,
+    is_off: bool,
+    times_off: u32,
+    on_again: Option<Instant>,
+}
+
+impl<'a> Harness<'a> {
+    pub fn new(project: &Project, target: &'a Target) -> Result<Self> {
+        let inputs = Inputs::open(project, &target.name)?;
+        let sizes = files_in(&inputs.corpus).into_iter().map(|(_, size)| size);
+        Ok(Self {
+            target,
+            longest_input: sizes.max().unwrap_or(0),
+            inputs,
+            time: Duration::ZERO,
+            starts: 0,
+            crashes: BTreeMap::new(),
+            vain_deaths: 0,
+            failed_starts: 0,
+            detects_leaks: true,
+            skips_first_inputs: false,
+            empty_input_crash: None,
+            failure: None,
+            switches: BTreeMap::new(),
+        })
+    }
+
+    /// `has_twins` is whether other processes write to the same corpus.
+    pub fn command(
+        &self,
+        project: &Project,
+        options: &Options,
+        scratch: &Path,
+        has_twins: bool,
+    ) -> Command {
+        let binary = builder::binary(project, options.variant, &self.target.name);
+        let dictionary = project.dictionary(&self.target.name);
+        // A restart with the same seed would walk into the same crash. To libFuzzer, 0 means any seed.
+        let seed = options.seed.wrapping_add(self.starts.wrapping_mul(0x9e37_79b9));
+        harness_command(&binary, scratch)
+            .env("ASAN_OPTIONS", before_users("ASAN_OPTIONS", tuning::ASAN_OPTIONS))
+            .env("UBSAN_OPTIONS", before_users("UBSAN_OPTIONS", tuning::UBSAN_OPTIONS))
+            .args(tuning::libfuzzer_flags(self.longest_input, tuning::timeout(options.time)))
+            .arg(format!("-seed={}", if seed == 0 { u32::MAX } else { seed }))
+            .arg(format!("-reload={}", u8::from(has_twins)))
+            .arg(format!("-detect_leaks={}", u8::from(self.detects_leaks)))
+            .arg(format!("-artifact_prefix={}/", self.inputs.incoming.display()))
+            .args(dictionary.exists().then(|| format!("-dict={}", dictionary.display())))
+            // Why it does not start may be on the stderr that we otherwise discard.
+            .args((self.failed_starts > 0).then_some("-close_fd_mask=1"))
+            .args(&options.libfuzzer_flags)
+            .arg(&self.inputs.corpus)
+    }
+
+    /// Switches off the function behind a crash if it is due, and says whether it did.
+    /// `mutations` is the harness's count so far.
+    pub fn avoid(&mut self, verdict: &Verdict, mutations: u64, options: &Options) -> bool {
+        let Some(function) = &verdict.call else { return false };
+        let is_misuse = verdict.finding.grade == Grade::Misuse || !verdict.lessons.is_empty();
+        // The other kinds exist for their one function, and are backed off instead.
+        if !is_misuse && self.target.kind != TargetKind::Sequence {
+            return false;
+        }
+        let switch = self.switches.entry(function.clone()).or_default();
+        if mutations - switch.last_repeat > RARE_CRASH_RUNS && switch.times_off == 0 {
+            switch.repeats = 0;
+        }
+        switch.repeats += 1;
+        switch.last_repeat = mutations;
+        if switch.is_off || (!is_misuse && switch.repeats < REPEATS_TO_SWITCH_OFF) {
+            return false;
+        }
+        // A real bug may hide others in the same function, so that one gets more chances.
+        let is_for_good = is_misuse || options.runs.is_some();
+        let pause = SWITCH_OFF_TIME * (1 << switch.times_off.min(10));
+        switch.on_again = (!is_for_good).then(|| Instant::now() + pause);
+        switch.is_off = true;
+        switch.times_off += 1;
+        true
+    }
+
+    /// Switches on the functions whose pause is over.
+    pub fn forgive(&mut self) {
+        for switch in self.switches.values_mut() {
+            if switch.on_again.take_if(|time| *time <= Instant::now()).is_some() {
+                switch.is_off = false;
+            }
+        }
+    }
+
+    pub fn switched_off(&self) -> impl Iterator<Item = &str> {
+        self.switches.iter().filter(|(_, switch)| switch.is_off).map(|(name, _)| name.as_str())
+    }
+
+    pub fn ever_switched_off(&self) -> BTreeSet<String> {
+        let switched = self.switches.iter().filter(|(_, switch)| switch.times_off > 0);
+        switched.map(|(name, _)| name.clone()).collect()
+    }
+}
+
+/// Our sanitizer options, then the user's, which win.
+fn before_users(variable: &str, ours: &str) -> String {
+    std::env::var(variable).map_or_else(|_| ours.into(), |theirs| format!("{ours}:{theirs}"))
+}

@@ -1,0 +1,134 @@
+//! A harness's inputs on disk: its corpus, its crashes, and the crashes not yet examined.
+
+use std::ffi::CString;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::tuning::ARTIFACTS_PER_FINDING;
+use crate::project::{Project, write_atomically};
+
+/// libFuzzer ignores a failed write, so we stop while there is still room.
+const LEAST_FREE_BYTES: u64 = 16 << 20;
+
+/// The files under `dir` with their sizes, sorted by name.
+pub fn files_in(dir: &Path) -> Vec<(PathBuf, u64)> {
+    let entries = walkdir::WalkDir::new(dir).follow_links(true).sort_by_file_name().into_iter();
+    let sized = entries.flatten().filter(|entry| entry.file_type().is_file()).filter_map(|entry| {
+        let size = entry.metadata().ok()?.len();
+        Some((entry.into_path(), size))
+    });
+    sized.collect()
+}
+
+pub struct Inputs {
+    pub corpus: PathBuf,
+    pub artifacts: PathBuf,
+    /// libFuzzer writes crashes here, and each stays until it has been examined.
+    pub incoming: PathBuf,
+}
+
+impl Inputs {
+    /// Makes the folders. A crash that a killed campaign left unexamined joins the corpus, so it is met again.
+    pub fn open(project: &Project, target: &str) -> Result<Self> {
+        let inputs = Self {
+            corpus: project.corpus(target),
+            artifacts: project.artifacts(target),
+            incoming: project.work_dir().join("incoming").join(target),
+        };
+        for dir in [&inputs.corpus, &inputs.artifacts, &inputs.incoming] {
+            fs::create_dir_all(dir).with_context(|| format!("cannot make {}", dir.display()))?;
+        }
+        for (crash, _) in files_in(&inputs.incoming) {
+            copy_into(&inputs.corpus, "", &crash)?;
+            remove(&crash)?;
+        }
+        Ok(inputs)
+    }
+
+    /// The crashing input that a fuzzer's log names.
+    pub fn crash_in(&self, log: &str) -> Option<PathBuf> {
+        let (_, rest) = log.rsplit_once("Test unit written to ")?;
+        let name = Path::new(rest.lines().next()?).file_name()?.to_str()?;
+        Some(self.incoming.join(name)).filter(|path| !name.starts_with("slow-") && path.is_file())
+    }
+
+    /// Moves the corpus files that libFuzzer loaded as `crash` among the artifacts, and says whether there were any.
+    pub fn set_aside(&self, crash: &[u8]) -> Result<bool> {
+        let files = files_in(&self.corpus);
+        let matching = |fits: &dyn Fn(u64) -> bool| -> Vec<&PathBuf> {
+            let sized = files.iter().filter(|(_, size)| fits(*size)).map(|(path, _)| path);
+            sized
+                .filter(|path| fs::read(path).is_ok_and(|bytes| bytes.starts_with(crash)))
+                .collect()
+        };
+        let length = crash.len() as u64;
+        let mut culprits = matching(&|size| size == length);
+        if culprits.is_empty() && length > 1 {
+            // libFuzzer cuts a file at `-max_len`.
+            culprits = matching(&|size| size > length);
+        }
+        for file in &culprits {
+            copy_into(&self.artifacts, "corpus-", file)?;
+            remove(file)?;
+        }
+        Ok(!culprits.is_empty())
+    }
+
+    pub fn keep_artifact(&self, crash: &Path) -> Result<PathBuf> {
+        copy_into(&self.artifacts, "", crash)
+    }
+
+    /// Keeps `crash` under its finding's id, unless there are enough of those.
+    pub fn keep_example(&self, crash: &Path, finding: &str) -> Result<()> {
+        let prefix = format!("{finding}-");
+        let kept = files_in(&self.artifacts).into_iter().filter(|(path, _)| {
+            path.file_name().is_some_and(|name| name.as_bytes().starts_with(prefix.as_bytes()))
+        });
+        if kept.count() < ARTIFACTS_PER_FINDING {
+            copy_into(&self.artifacts, &prefix, crash)?;
+        }
+        Ok(())
+    }
+}
+
+fn copy_into(dir: &Path, prefix: &str, file: &Path) -> Result<PathBuf> {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let copy = dir.join(format!("{prefix}{name}"));
+    write_atomically(&copy, &read(file)?)?;
+    Ok(copy)
+}
+
+pub fn read(file: &Path) -> Result<Vec<u8>> {
+    fs::read(file).with_context(|| format!("cannot read {}", file.display()))
+}
+
+/// Two processes of one harness can crash on the same input, so it may be gone already.
+pub fn remove(file: &Path) -> Result<()> {
+    match fs::remove_file(file) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+        removed => removed.with_context(|| format!("cannot remove {}", file.display())),
+    }
+}
+
+pub fn check_free_space(dir: &Path) -> Result<()> {
+    let path = CString::new(dir.as_os_str().as_bytes())?;
+    // SAFETY: zeros are a valid `statvfs`, and the call writes only to it.
+    let (status, disk) = unsafe {
+        let mut disk: libc::statvfs = std::mem::zeroed();
+        (libc::statvfs(path.as_ptr(), &mut disk), disk)
+    };
+    // A file system without limits reports totals of 0.
+    let lacks_bytes = disk.f_blocks > 0 && disk.f_bavail * disk.f_frsize < LEAST_FREE_BYTES;
+    let lacks_files = disk.f_files > 0 && disk.f_favail < 1000;
+    if status == 0 && (lacks_bytes || lacks_files) {
+        bail!(
+            "the disk that holds {} is nearly full, so fuzzing has stopped; \
+             the corpus and findings are kept: free some space and run again",
+            dir.display()
+        );
+    }
+    Ok(())
+}

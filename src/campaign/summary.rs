@@ -1,0 +1,127 @@
+//! A campaign's figures. The field names are the keys of `run --json`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::supervisor::Supervisor;
+use crate::project::TargetKind;
+use crate::triage::{Finding, Grade};
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub seconds: f64,
+    pub seed: u32,
+    pub jobs: usize,
+    pub interrupted: bool,
+    #[serde(flatten)]
+    pub work: Work,
+    /// Reached by any harness, leaving out the lazy ones unless there are no others.
+    pub edges: u64,
+    pub total_edges: u64,
+    pub targets: Vec<TargetSummary>,
+}
+
+#[derive(Serialize)]
+pub struct TargetSummary {
+    pub name: String,
+    pub kind: TargetKind,
+    pub seconds: f64,
+    #[serde(flatten)]
+    pub work: Work,
+    pub edges: u64,
+    /// Edges that it found before any other harness had them.
+    pub new_edges: u64,
+    /// The ids of the findings that it hit.
+    pub findings: Vec<String>,
+    pub switched_off: BTreeSet<String>,
+    pub failure: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Work {
+    pub executions: u64,
+    pub executions_per_second: u64,
+    pub crashes: u64,
+    pub crashes_by_grade: BTreeMap<Grade, u64>,
+}
+
+impl Work {
+    fn new<'a>(
+        executions: u64,
+        time: Duration,
+        crashes: impl IntoIterator<Item = (&'a String, &'a u64)>,
+        findings: &[Finding],
+    ) -> Self {
+        let grades = [Grade::Confirmed, Grade::Unconfirmed, Grade::Misuse, Grade::Resource];
+        let mut crashes_by_grade = BTreeMap::from(grades.map(|grade| (grade, 0)));
+        for (id, count) in crashes {
+            let grade = findings.iter().find(|finding| finding.id == *id).map(|it| it.grade);
+            *crashes_by_grade.entry(grade.unwrap_or(Grade::Unconfirmed)).or_default() += count;
+        }
+        Self {
+            executions,
+            executions_per_second: (executions as f64 / time.as_secs_f64().max(1e-3)) as u64,
+            crashes: crashes_by_grade.values().sum(),
+            crashes_by_grade,
+        }
+    }
+}
+
+impl Summary {
+    /// `findings` give the crashes their grades.
+    pub(super) fn of(supervisor: &Supervisor, time: Duration, findings: &[Finding]) -> Self {
+        let harnesses = &supervisor.harnesses;
+        let targets = harnesses.iter().enumerate().map(|(index, harness)| {
+            let executions = supervisor.total(index, |seat| &seat.executions);
+            TargetSummary {
+                name: harness.target.name.clone(),
+                kind: harness.target.kind,
+                seconds: supervisor.time(index).as_secs_f64(),
+                work: Work::new(executions, supervisor.time(index), &harness.crashes, findings),
+                edges: supervisor.seats(index).map(|seat| seat.own_edges.get()).max().unwrap_or(0),
+                new_edges: supervisor.total(index, |seat| &seat.found_edges),
+                findings: harness.crashes.keys().cloned().collect(),
+                switched_off: harness.ever_switched_off(),
+                failure: harness.failure.clone(),
+            }
+        });
+        let targets: Vec<TargetSummary> = targets.collect();
+        let executions = targets.iter().map(|target| target.work.executions).sum();
+        let crashes = harnesses.iter().flat_map(|harness| &harness.crashes);
+        let is_all_lazy = targets.iter().all(|target| target.kind == TargetKind::Lazy);
+        let edges = &supervisor.board.edges[usize::from(is_all_lazy)];
+        Self {
+            seconds: time.as_secs_f64(),
+            seed: supervisor.options.seed,
+            jobs: supervisor.options.jobs,
+            interrupted: super::is_interrupted(),
+            work: Work::new(executions, time, crashes, findings),
+            edges: edges.count(),
+            total_edges: edges.total.get(),
+            targets,
+        }
+    }
+
+    /// A heading, then one line for each harness.
+    pub fn table(&self) -> Vec<String> {
+        let width = self.targets.iter().map(|it| it.name.len()).fold("harness".len(), usize::max);
+        let line = |name: &str, cells: [String; 6]| {
+            cells.iter().fold(format!("{name:width$}"), |line, cell| format!("{line} {cell:>9}"))
+        };
+        let heading = ["seconds", "runs", "exec/s", "edges", "crashes", "findings"];
+        let rows = self.targets.iter().map(|target| {
+            let cells = [
+                format!("{:.1}", target.seconds),
+                target.work.executions.to_string(),
+                target.work.executions_per_second.to_string(),
+                target.edges.to_string(),
+                target.work.crashes.to_string(),
+                target.findings.len().to_string(),
+            ];
+            line(&target.name, cells)
+        });
+        std::iter::once(line("harness", heading.map(String::from))).chain(rows).collect()
+    }
+}

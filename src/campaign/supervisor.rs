@@ -1,0 +1,289 @@
+//! Starts the fuzzer processes and gives them their turns.
+//!
+//! A process lives as long as it can, since a restart has to load the corpus again. Between its
+//! turns it sleeps in the mutator.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+use super::Options;
+use super::bandit::Bandit;
+use super::board::{self, Number, Seat};
+use super::child::Child;
+use super::harness::Harness;
+use super::shared::SharedBoard;
+use super::tuning::{RARE_CRASH_RUNS, SLICE, SLICE_RUNS};
+use crate::project::{Target, TargetKind};
+use crate::triage::{Triage, Verdict};
+
+/// How long a process gets to finish its input, or its crash report, at the end.
+const GRACE: Duration = Duration::from_millis(300);
+
+pub struct Supervisor<'a> {
+    pub triage: &'a Triage<'a>,
+    pub options: &'a Options,
+    pub board: Arc<SharedBoard>,
+    pub harnesses: Vec<Harness<'a>>,
+    pub bandit: Bandit,
+    /// One for each distinct crash.
+    pub verdicts: Vec<Verdict>,
+    /// In the order of the board's seats.
+    workers: Vec<Worker>,
+}
+
+struct Worker {
+    harness: usize,
+    process: Option<Process>,
+    turn: Option<Turn>,
+}
+
+struct Process {
+    child: Child,
+    has_ended: Arc<AtomicBool>,
+    mutations_at_start: u64,
+    _scratch: TempDir,
+}
+
+struct Turn {
+    start: Instant,
+    /// When it is asked to pause, if it has not been yet.
+    end: Option<Instant>,
+    found_edges: u64,
+    found_features: u64,
+}
+
+/// A process that ended by itself.
+pub struct Death {
+    pub harness: usize,
+    pub status: std::process::ExitStatus,
+    pub log: String,
+    pub was_loading: bool,
+    pub mutations: u64,
+}
+
+impl<'a> Supervisor<'a> {
+    pub fn new(
+        triage: &'a Triage<'a>,
+        targets: &[&'a Target],
+        options: &'a Options,
+    ) -> Result<Self> {
+        let board = Arc::new(SharedBoard::new()?);
+        board.may_fail_allocations.set(options.fail_allocations);
+        let mut workers = Vec::new();
+        for (harness, target) in targets.iter().enumerate() {
+            for _ in 0..processes(target, targets, options) {
+                ensure!(
+                    workers.len() < board::SEATS,
+                    "too many fuzzers; name fewer, or lower --jobs"
+                );
+                let seat = &board.seats[workers.len()];
+                seat.harness.set(harness as u64);
+                seat.is_lazy.set(target.kind == TargetKind::Lazy);
+                workers.push(Worker { harness, process: None, turn: None });
+            }
+        }
+        let harnesses = targets.iter().map(|target| Harness::new(triage.project, target));
+        Ok(Self {
+            triage,
+            options,
+            board,
+            harnesses: harnesses.collect::<Result<_>>()?,
+            bandit: Bandit::new(targets.iter().map(|target| target.kind)),
+            verdicts: Vec::new(),
+            workers,
+        })
+    }
+
+    pub fn seats(&self, harness: usize) -> impl Iterator<Item = &Seat> {
+        let seated = self.workers.iter().zip(&self.board.seats);
+        seated.filter(move |(worker, _)| worker.harness == harness).map(|(_, seat)| seat)
+    }
+
+    /// One of the board's numbers, over all processes of a harness.
+    pub fn total(&self, harness: usize, number: fn(&Seat) -> &Number) -> u64 {
+        self.seats(harness).map(|seat| number(seat).get()).sum()
+    }
+
+    /// How long a harness has run, with the turns under way.
+    pub fn time(&self, harness: usize) -> Duration {
+        let turns = self.running().filter(|it| it.harness == harness).flat_map(|it| &it.turn);
+        self.harnesses[harness].time + turns.map(|turn| turn.start.elapsed()).sum()
+    }
+
+    /// Fills the free cores, sleeps until something happens or `deadline` comes, and deals with it.
+    /// `runs_left` is how many more mutations a harness may make. False when nothing can run.
+    pub fn step(
+        &mut self,
+        deadline: Option<Instant>,
+        runs_left: impl Fn(&Self, usize) -> u64,
+    ) -> Result<bool> {
+        let rings = self.board.bell.count();
+        while self.running().count() < self.options.jobs {
+            let Some(worker) = self.next_worker(&runs_left) else { break };
+            self.start_turn(worker, runs_left(self, self.workers[worker].harness))?;
+        }
+        if self.running().next().is_none() {
+            return Ok(false);
+        }
+        let ends = self.running().filter_map(|worker| worker.turn.as_ref()?.end).chain(deadline);
+        let sleep = ends.map(|end| end.saturating_duration_since(Instant::now())).min();
+        if !(0..self.workers.len()).any(|worker| self.is_turn_over(worker)) {
+            self.board.bell.wait(rings, sleep.unwrap_or(SLICE).min(SLICE));
+        }
+        self.collect()?;
+        Ok(true)
+    }
+
+    /// Ends all processes between two inputs, so that no file is left half written.
+    pub fn stop(&mut self) -> Result<()> {
+        self.board.seats[..self.workers.len()].iter().for_each(Seat::end_turn);
+        let deadline = Instant::now() + GRACE;
+        loop {
+            let rings = self.board.bell.count();
+            self.collect()?;
+            if self.running().next().is_none() || Instant::now() >= deadline {
+                break;
+            }
+            self.board.bell.wait(rings, deadline.saturating_duration_since(Instant::now()));
+        }
+        // Killed together, they free their memory side by side.
+        self.workers.iter().flat_map(|worker| &worker.process).for_each(|it| it.child.kill());
+        for worker in 0..self.workers.len() {
+            self.close_turn(worker);
+            self.workers[worker].process = None;
+        }
+        Ok(())
+    }
+
+    fn running(&self) -> impl Iterator<Item = &Worker> {
+        self.workers.iter().filter(|worker| worker.turn.is_some())
+    }
+
+    fn next_worker(&self, runs_left: &impl Fn(&Self, usize) -> u64) -> Option<usize> {
+        let idle =
+            |harness| self.workers.iter().position(|it| it.harness == harness && it.turn.is_none());
+        let ready = (0..self.harnesses.len()).filter(|&harness| {
+            self.harnesses[harness].failure.is_none()
+                && idle(harness).is_some()
+                && runs_left(self, harness) > 0
+        });
+        let running = |harness| self.running().filter(|it| it.harness == harness).count();
+        idle(if self.options.runs.is_some() {
+            ready.min_by_key(|&harness| self.total(harness, |seat| &seat.mutations))?
+        } else {
+            self.bandit.choose(ready.map(|harness| (harness, running(harness))))?
+        })
+    }
+
+    fn start_turn(&mut self, index: usize, runs_left: u64) -> Result<()> {
+        let start = Instant::now();
+        let is_counted = self.options.runs.is_some();
+        let seat = &self.board.seats[index];
+        let harness = &mut self.harnesses[self.workers[index].harness];
+        harness.forgive();
+        seat.switch_off(harness.switched_off());
+        seat.skips_first_inputs.set(harness.skips_first_inputs);
+        self.workers[index].turn = Some(Turn {
+            start,
+            end: (!is_counted).then_some(start + SLICE),
+            found_edges: seat.found_edges.get(),
+            found_features: seat.found_features.get(),
+        });
+        let runs = if is_counted { runs_left.min(SLICE_RUNS) } else { runs_left };
+        seat.start_turn(seat.mutations.get().saturating_add(runs));
+        if self.workers[index].process.is_none() {
+            self.workers[index].process = Some(self.spawn(index)?);
+        }
+        Ok(())
+    }
+
+    fn spawn(&mut self, index: usize) -> Result<Process> {
+        let project = self.triage.project;
+        let has_twins = self.seats(self.workers[index].harness).count() > 1;
+        let harness = &mut self.harnesses[self.workers[index].harness];
+        let seat = &self.board.seats[index];
+        seat.is_fuzzing.set(false);
+        seat.own_edges.set(0);
+        let mutations_at_start = seat.mutations.get();
+        let scratch = TempDir::new_in(super::scratch_root(project));
+        let scratch = scratch.context("cannot make a scratch folder")?;
+        let command = harness
+            .command(project, self.options, scratch.path(), has_twins)
+            .env(board::VARIABLE, format!("{}:{index}", self.board.descriptor()));
+        harness.starts += 1;
+        let has_ended = Arc::new(AtomicBool::new(false));
+        let (board, ended) = (self.board.clone(), has_ended.clone());
+        let on_end = move || {
+            ended.store(true, Ordering::SeqCst);
+            board.bell.ring();
+        };
+        let is_reproducible = self.options.runs.is_some();
+        let child = Child::start(&command, self.board.descriptor(), is_reproducible, on_end)?;
+        Ok(Process { child, has_ended, mutations_at_start, _scratch: scratch })
+    }
+
+    fn has_died(&self, index: usize) -> bool {
+        self.workers[index].process.as_ref().is_some_and(|it| it.has_ended.load(Ordering::SeqCst))
+    }
+
+    fn is_turn_over(&self, index: usize) -> bool {
+        self.workers[index].turn.is_some()
+            && (self.board.seats[index].is_paused() || self.has_died(index))
+    }
+
+    /// Ends the turns that are due, and sees to the processes that have paused or died.
+    fn collect(&mut self) -> Result<()> {
+        for index in 0..self.workers.len() {
+            if self.is_turn_over(index) {
+                self.close_turn(index);
+                if self.has_died(index) {
+                    self.bury(index)?;
+                }
+            } else if let Some(turn) = &mut self.workers[index].turn
+                && turn.end.take_if(|end| *end <= Instant::now()).is_some()
+            {
+                self.board.seats[index].end_turn();
+            }
+        }
+        Ok(())
+    }
+
+    fn close_turn(&mut self, index: usize) {
+        let (worker, seat) = (&mut self.workers[index], &self.board.seats[index]);
+        let Some(turn) = worker.turn.take() else { return };
+        let (harness, time) = (&mut self.harnesses[worker.harness], turn.start.elapsed());
+        harness.time += time;
+        let started_at = worker.process.as_ref().map(|process| process.mutations_at_start);
+        if started_at.is_some_and(|start| seat.mutations.get() - start > RARE_CRASH_RUNS / 10) {
+            harness.vain_deaths = 0;
+        }
+        self.bandit.back_off(worker.harness, harness.vain_deaths.saturating_sub(1));
+        let edges = seat.found_edges.get() - turn.found_edges;
+        let features = seat.found_features.get() - turn.found_features;
+        self.bandit.record(worker.harness, time.as_secs_f64(), edges, features);
+    }
+
+    fn bury(&mut self, index: usize) -> Result<()> {
+        let Some(process) = self.workers[index].process.take() else { return Ok(()) };
+        let (status, log) = process.child.wait()?;
+        let harness = self.workers[index].harness;
+        let was_loading = !self.board.seats[index].is_fuzzing.get();
+        let mutations = self.total(harness, |seat| &seat.mutations);
+        self.handle(&Death { harness, status, log, was_loading, mutations })
+    }
+}
+
+/// How many processes a harness may have. With cores to spare it may take twice an even share,
+/// which leaves the bandit a choice.
+fn processes(target: &Target, targets: &[&Target], options: &Options) -> usize {
+    let main = targets.iter().filter(|target| target.kind != TargetKind::Lazy).count();
+    let peers = if main == 0 { targets.len() } else { main };
+    if options.runs.is_some() || (main > 0 && target.kind == TargetKind::Lazy) {
+        return 1;
+    }
+    (2 * options.jobs).div_ceil(peers).min(options.jobs)
+}

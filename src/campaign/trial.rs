@@ -1,0 +1,84 @@
+//! The short first run that weeds out harnesses and learns the library's preconditions.
+
+use anyhow::{Result, bail};
+
+use super::supervisor::Supervisor;
+use super::{Options, prepare, runs_left, tuning};
+use crate::builder::Variant;
+use crate::console;
+use crate::project::{Model, Project, Target, TargetKind};
+use crate::toolchain::Toolchain;
+use crate::triage::{Grade, Triage, Verdict};
+
+pub struct Trial {
+    /// Harnesses that are invalid or add nothing, each with its reason.
+    pub dropped: Vec<(String, String)>,
+    /// One for each distinct crash.
+    pub verdicts: Vec<Verdict>,
+}
+
+/// Gives each built harness a short run, bounded by runs and seed.
+pub fn trial(project: &Project, model: &Model, toolchain: &Toolchain) -> Result<Trial> {
+    let triage = Triage { project, model, toolchain, variant: Variant::Address };
+    let options = Options { runs: Some(u64::MAX), jobs: 1, seed: 1, ..Options::default() };
+    // The sequence harness calls everything, so no other would add to it.
+    let mut targets: Vec<&Target> = model.targets.iter().collect();
+    targets.sort_by_key(|target| target.kind == TargetKind::Sequence);
+    prepare(project)?;
+    let mut supervisor = Supervisor::new(&triage, &targets, &options)?;
+    let bar = console::bar("Trying", targets.len() as u64);
+    for (index, target) in targets.iter().enumerate() {
+        bar.set_message(target.name.clone());
+        let (runs, time) = tuning::trial_bounds(target.kind);
+        let only_this = |supervisor: &Supervisor, harness| {
+            if harness == index { runs_left(supervisor, harness, runs) } else { 0 }
+        };
+        while supervisor.time(index) < time && supervisor.step(None, only_this)? {}
+        supervisor.stop()?;
+        bar.inc(1);
+    }
+    bar.finish_and_clear();
+
+    let harnesses = &supervisor.harnesses;
+    if harnesses.iter().all(|harness| harness.failure.is_some() && harness.crashes.is_empty())
+        && let Some(first) = harnesses.first()
+    {
+        bail!("no harness runs; {}: {}", first.target.name, first.failure.as_deref().unwrap_or(""));
+    }
+    let judged = (0..targets.len()).filter_map(|index| {
+        Some((targets[index].name.clone(), reason_to_drop(&supervisor, index)?))
+    });
+    let dropped = judged.collect();
+    for Verdict { finding, is_new, .. } in &supervisor.verdicts {
+        if *is_new && finding.grade != Grade::Misuse {
+            console::note(format!(
+                "the {} in {} may be a real bug; its input is kept: `cargo intelligen repro {}`",
+                finding.kind, finding.function, finding.id
+            ));
+        }
+    }
+    Ok(Trial { dropped, verdicts: std::mem::take(&mut supervisor.verdicts) })
+}
+
+fn reason_to_drop(supervisor: &Supervisor, index: usize) -> Option<String> {
+    let harness = &supervisor.harnesses[index];
+    let mut own =
+        supervisor.verdicts.iter().filter(|it| harness.crashes.contains_key(&it.finding.id));
+    if harness.target.kind == TargetKind::Sequence
+        || own.any(|it| it.finding.grade != Grade::Misuse)
+    {
+        return None;
+    }
+    if harness.empty_input_crash == Some(Grade::Misuse) {
+        return Some("it breaks a precondition of the library even on the empty input".into());
+    }
+    if harness.failure.is_some() {
+        return harness.failure.clone();
+    }
+    // One that was cut short has not shown what it can reach.
+    let runs = supervisor.total(index, |seat| &seat.mutations);
+    let is_complete = runs >= tuning::trial_bounds(harness.target.kind).0;
+    let adds_nothing = supervisor.total(index, |seat| &seat.first_edges) == 0;
+    (is_complete && adds_nothing && harness.crashes.is_empty())
+        .then(|| format!("in {runs} runs it reached nothing that the harnesses before it had not"))
+}

@@ -1,0 +1,62 @@
+//! Every setting that decides how fast and how well a campaign fuzzes.
+
+use std::time::Duration;
+
+use crate::project::TargetKind;
+
+/// How long a harness runs before the scheduler chooses again.
+pub const SLICE: Duration = Duration::from_millis(100);
+/// The same under `--runs`, where nothing may depend on the clock.
+pub const SLICE_RUNS: u64 = 1000;
+/// What all lazy harnesses get together, when there are others.
+pub const LAZY_SHARE: f64 = 0.05;
+/// The part of the time that is shared out whatever the harnesses find.
+pub const GUARANTEED_SHARE: f64 = 0.2;
+/// What a higher hit count is worth, beside an edge that no harness had reached.
+pub const FEATURE_WORTH: f64 = 0.02;
+/// A function is switched off when it has hit the same known crash this often in close succession.
+pub const REPEATS_TO_SWITCH_OFF: u32 = 3;
+/// Crashes with more mutations than this between them are too rare to be worth avoiding.
+pub const RARE_CRASH_RUNS: u64 = 100_000;
+/// How long a function first stays off. It doubles each time.
+pub const SWITCH_OFF_TIME: Duration = Duration::from_secs(30);
+pub const ARTIFACTS_PER_FINDING: usize = 3;
+
+const MAX_LENGTH: u64 = 4096;
+const MAX_SEED_LENGTH: u64 = 1 << 20;
+
+/// The fuzzer only has to notice a crash; triage replays it for the full report.
+/// A small quarantine keeps the heap in the processor's cache.
+pub const ASAN_OPTIONS: &str = "symbolize=0:quarantine_size_mb=4:malloc_context_size=6:\
+    allocator_may_return_null=1:max_allocation_size_mb=512:allocator_release_to_os_interval_ms=-1:\
+    handle_abort=1:handle_sigill=1:detect_odr_violation=0:print_legend=0";
+pub const UBSAN_OPTIONS: &str = "symbolize=0:halt_on_error=1:print_stacktrace=1:handle_abort=1";
+
+/// A harness's weight in the guaranteed share.
+pub fn prior(kind: TargetKind) -> f64 {
+    if kind == TargetKind::Sequence { 3.0 } else { 1.0 }
+}
+
+/// A harness's bounds in the trial: runs, and a time that only a slow one reaches.
+pub fn trial_bounds(kind: TargetKind) -> (u64, Duration) {
+    match kind {
+        TargetKind::Sequence => (20_000, Duration::from_secs(20)),
+        TargetKind::Entry | TargetKind::Lazy => (3_000, Duration::from_secs(3)),
+    }
+}
+
+/// Seconds that one input may take. A short campaign cannot afford to wait.
+pub fn timeout(campaign: Option<Duration>) -> u64 {
+    campaign.map_or(3, |time| (time.as_secs() / 120).clamp(1, 5))
+}
+
+pub fn libfuzzer_flags(longest_input: u64, timeout: u64) -> Vec<String> {
+    vec![
+        format!("-max_len={}", longest_input.clamp(MAX_LENGTH, MAX_SEED_LENGTH)),
+        format!("-timeout={timeout}"),
+        // Under length control the first inputs have no room for a list of calls.
+        "-len_control=0".into(),
+        "-verbosity=0".into(),
+        "-close_fd_mask=3".into(),
+    ]
+}
