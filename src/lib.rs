@@ -12,6 +12,7 @@ pub mod config;
 pub mod console;
 pub mod coverage;
 pub mod export;
+pub mod facts;
 pub mod ffi;
 pub mod pipeline;
 pub mod process;

@@ -1,0 +1,76 @@
+//! Compiles the library's units to bitcode and reads them in, one at a time.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, anyhow};
+use inkwell::context::Context;
+use inkwell::module::Module;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine};
+use rayon::prelude::*;
+
+use super::ir::Program;
+use super::lower::lower;
+use crate::capture::{Language, Unit};
+use crate::console;
+use crate::process::Command;
+use crate::toolchain::Toolchain;
+
+/// Unoptimised, so that the code still has the source's shape and names.
+const ANALYSIS_FLAGS: &[&str] = &[
+    "-c",
+    "-emit-llvm",
+    "-O0",
+    "-Xclang",
+    "-disable-O0-optnone",
+    "-fno-discard-value-names",
+    "-w",
+    "-Wno-implicit-function-declaration",
+    "-Wno-implicit-int",
+    "-Wno-int-conversion",
+    "-Wno-incompatible-pointer-types",
+    "-Wno-incompatible-function-pointer-types",
+    "-Wno-return-mismatch",
+    "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION",
+];
+
+pub fn read(units: &[Unit], toolchain: &Toolchain) -> Result<Program> {
+    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let units: Vec<&Unit> = units.iter().filter(|unit| matches!(unit.language, Language::C | Language::Cxx)).collect();
+    let bar = console::bar("Analysing", units.len() as u64);
+    let compile = |(index, unit): (usize, &&Unit)| -> Result<PathBuf> {
+        let output = scratch.path().join(format!("{index}.bc"));
+        let clang = Command::new(&toolchain.clang).args(&unit.flags).args(ANALYSIS_FLAGS);
+        clang.arg(&unit.source).arg("-o").arg(&output).read().with_context(|| {
+            format!("clang cannot compile {}; make it build with clang, or pass --build-cmd", unit.source.display())
+        })?;
+        bar.inc(1);
+        Ok(output)
+    };
+    let files: Vec<PathBuf> = units.par_iter().enumerate().map(compile).collect::<Result<_>>()?;
+    let machine = native_machine()?;
+    let mut program = Program::default();
+    for file in &files {
+        add(&mut program, file, &machine)?;
+    }
+    Ok(program)
+}
+
+fn add(program: &mut Program, file: &Path, machine: &TargetMachine) -> Result<()> {
+    // A context of its own keeps the unit's struct names, and frees its memory afterwards.
+    let context = Context::create();
+    let module = Module::parse_bitcode_from_path(file, &context)
+        .map_err(|error| anyhow!("cannot read clang's bitcode: {error}; run `cargo intelligen doctor`"))?;
+    module.run_passes("mem2reg", machine, PassBuilderOptions::create()).map_err(|error| anyhow!("{error}"))?;
+    lower(&module, program);
+    Ok(())
+}
+
+fn native_machine() -> Result<TargetMachine> {
+    Target::initialize_native(&InitializationConfig::default()).map_err(|error| anyhow!(error))?;
+    let triple = TargetMachine::get_default_triple();
+    Target::from_triple(&triple)
+        .map_err(|error| anyhow!("{error}"))?
+        .create_target_machine(&triple, "", "", inkwell::OptimizationLevel::None, RelocMode::PIC, CodeModel::Default)
+        .context("LLVM does not support this machine")
+}

@@ -1,0 +1,99 @@
+//! The call graph, with calls through pointers resolved by where the pointer is kept.
+
+use std::collections::{BTreeSet, HashMap};
+
+use petgraph::graph::DiGraph;
+
+use super::ir::*;
+use super::origins::{Origins, Place};
+
+pub struct CallGraph {
+    /// The possible callees of each call through a pointer, by body and instruction.
+    indirect: HashMap<(usize, ValueId), Vec<SymbolId>>,
+    /// For each body, the bodies that it calls in any way.
+    pub callees: Vec<Vec<usize>>,
+    pub callers: Vec<Vec<usize>>,
+}
+
+impl CallGraph {
+    pub fn build(program: &Program, origins: &[Origins]) -> Self {
+        let held = function_pointers(program, origins);
+        let count = program.bodies.len();
+        let mut graph = Self { indirect: HashMap::new(), callees: vec![Vec::new(); count], callers: vec![Vec::new(); count] };
+        for (caller, body) in program.bodies.iter().enumerate() {
+            let mut callees = BTreeSet::new();
+            for (value, callee, arguments) in body.calls() {
+                if !matches!(callee, Operand::Function(_)) {
+                    let fits = |symbol: &SymbolId| program.body_of(*symbol).is_none_or(|body| body.parameter_names.len() == arguments.len());
+                    let places = origins[caller].of(callee);
+                    let targets: BTreeSet<_> = places.iter().filter_map(|(place, _)| held.get(place)).flatten().copied().filter(fits).collect();
+                    graph.indirect.insert((caller, value), targets.into_iter().collect());
+                }
+                callees.extend(graph.targets(caller, value, &callee).iter().filter_map(|symbol| program.symbols[*symbol].body));
+            }
+            callees.iter().for_each(|callee| graph.callers[*callee].push(caller));
+            graph.callees[caller] = callees.into_iter().collect();
+        }
+        graph
+    }
+
+    /// What one call may call. It is empty for a callback that only the library's user supplies.
+    pub fn targets<'a>(&'a self, body: usize, call: ValueId, callee: &'a Operand) -> &'a [SymbolId] {
+        match callee {
+            Operand::Function(symbol) => std::slice::from_ref(symbol),
+            _ => &self.indirect[&(body, call)],
+        }
+    }
+
+    /// All bodies, callees before their callers.
+    pub fn bottom_up(&self) -> Vec<usize> {
+        components(&self.callees).concat()
+    }
+}
+
+/// The strongly connected components of a graph, each after all those that it leads to.
+pub fn components(successors: &[Vec<usize>]) -> Vec<Vec<usize>> {
+    let mut graph = DiGraph::<(), ()>::new();
+    let nodes: Vec<_> = successors.iter().map(|_| graph.add_node(())).collect();
+    for (from, targets) in successors.iter().enumerate() {
+        graph.extend_with_edges(targets.iter().map(|to| (nodes[from], nodes[*to])));
+    }
+    // Unlike Tarjan's, this one does not recurse, so deep call chains are safe.
+    let components = petgraph::algo::kosaraju_scc(&graph);
+    components.iter().map(|component| component.iter().map(|node| node.index()).collect()).collect()
+}
+
+/// The functions whose address may be in each place.
+fn function_pointers(program: &Program, origins: &[Origins]) -> HashMap<Place, BTreeSet<SymbolId>> {
+    let mut flows: HashMap<Place, Vec<Place>> = HashMap::new();
+    for (holder, symbol) in program.symbols.iter().enumerate() {
+        for (field, target) in &symbol.addresses {
+            // Other addresses are of data, and no call will find a body for them.
+            if program.symbols[*target].body.is_some() || !program.symbols[*target].is_defined {
+                flows.entry(Place::Code(*target)).or_default().push(field.map_or(Place::Global(holder), Place::Field));
+            }
+        }
+    }
+    for origins in origins {
+        let mut flow = |value, to| origins.of(value).into_iter().for_each(|(from, _)| flows.entry(from).or_default().push(to));
+        for instruction in &origins.body.instructions {
+            match instruction {
+                Instruction::Store { address, value, size: 8 } => origins.place_at(*address).into_iter().for_each(|to| flow(*value, to)),
+                Instruction::Call { callee: Operand::Function(callee), arguments, .. } => {
+                    arguments.iter().enumerate().for_each(|(index, argument)| flow(*argument, Place::Parameter(*callee, index)));
+                }
+                _ => {}
+            }
+        }
+    }
+    let mut held: HashMap<Place, BTreeSet<SymbolId>> = HashMap::new();
+    for function in 0..program.symbols.len() {
+        let mut pending = vec![Place::Code(function)];
+        while let Some(place) = pending.pop() {
+            if held.entry(place).or_default().insert(function) {
+                pending.extend(flows.get(&place).into_iter().flatten());
+            }
+        }
+    }
+    held
+}

@@ -1,0 +1,185 @@
+//! The library's code, reduced to what the analyses ask about. It holds nothing of LLVM's.
+
+use std::collections::HashMap;
+
+/// A function or global. Two `static`s of one name in different units are different symbols.
+pub type SymbolId = usize;
+/// A member of a struct type, wherever that type is used.
+pub type FieldId = usize;
+/// An index into [`Body::instructions`].
+pub type ValueId = usize;
+pub type BlockId = usize;
+
+#[derive(Default)]
+pub struct Program {
+    pub symbols: Vec<Symbol>,
+    pub bodies: Vec<Body>,
+    /// By the struct's name and the member's offset.
+    pub fields: HashMap<(String, u64), FieldId>,
+    /// The symbols that other units can name.
+    pub exported: HashMap<String, SymbolId>,
+}
+
+#[derive(Default)]
+pub struct Symbol {
+    pub name: String,
+    /// An index into [`Program::bodies`].
+    pub body: Option<usize>,
+    /// Whether the library defines it, as code or data.
+    pub is_defined: bool,
+    pub is_constant: bool,
+    /// The byte arrays in a global's initial value.
+    pub texts: Vec<Vec<u8>>,
+    /// The addresses in a global's initial value, each with the member that holds it.
+    pub addresses: Vec<(Option<FieldId>, SymbolId)>,
+}
+
+pub struct Body {
+    pub symbol: SymbolId,
+    pub is_exported: bool,
+    pub parameter_names: Vec<String>,
+    /// `None` if it takes or gives something that does not fit a register.
+    pub prototype: Option<Prototype>,
+    pub instructions: Vec<Instruction>,
+    pub blocks: Vec<std::ops::Range<ValueId>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Prototype {
+    pub parameters: Vec<Scalar>,
+    pub result: Option<Scalar>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scalar {
+    Int { bytes: u64 },
+    Float { bytes: u64 },
+    Pointer,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Operand {
+    Value(ValueId),
+    Parameter(usize),
+    Int(i64),
+    Null,
+    Function(SymbolId),
+    /// The address of a global, or of this member of it.
+    Global(SymbolId, Option<FieldId>),
+    Other,
+}
+
+pub enum Instruction {
+    /// A stack variable whose address is taken.
+    Slot,
+    /// Address arithmetic: `base + constant + index * stride`.
+    Offset { base: Operand, constant: i64, index: Option<Operand>, field: Option<FieldId>, within_array: bool },
+    Load { address: Operand, size: u64, is_pointer: bool },
+    Store { address: Operand, value: Operand, size: u64 },
+    Call { callee: Operand, arguments: Vec<Operand>, gives_pointer: bool },
+    Compare { relation: Relation, left: Operand, right: Operand },
+    Arithmetic { operator: Operator, left: Operand, right: Operand },
+    Convert(Operand),
+    /// One of these values: a phi, whose choices name their blocks, or a select.
+    Merge(Vec<(Operand, Option<BlockId>)>),
+    Branch { condition: Operand, if_true: BlockId, if_false: BlockId },
+    Switch { value: Operand, cases: Vec<i64>, targets: Vec<BlockId> },
+    Jump(Vec<BlockId>),
+    Return(Operand),
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Relation {
+    Equal,
+    Unequal,
+    Ordered,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    And,
+    Or,
+    Xor,
+    Other,
+}
+
+impl Program {
+    pub fn body_of(&self, symbol: SymbolId) -> Option<&Body> {
+        self.symbols[symbol].body.map(|index| &self.bodies[index])
+    }
+
+    /// The string that `operand` is the address of.
+    pub fn literal(&self, operand: Operand) -> Option<&[u8]> {
+        let Operand::Global(symbol, None) = operand else { return None };
+        match (self.symbols[symbol].is_constant, self.symbols[symbol].texts.as_slice()) {
+            (true, [text]) => text.strip_suffix(&[0]).filter(|text| !text.contains(&0)),
+            _ => None,
+        }
+    }
+}
+
+impl Body {
+    pub fn definition(&self, operand: Operand) -> Option<&Instruction> {
+        match operand {
+            Operand::Value(value) => Some(&self.instructions[value]),
+            _ => None,
+        }
+    }
+
+    /// `operand` without the casts around it.
+    pub fn unconverted(&self, mut operand: Operand) -> Operand {
+        while let Some(Instruction::Convert(inner)) = self.definition(operand) {
+            operand = *inner;
+        }
+        operand
+    }
+
+    /// What an address was computed from.
+    pub fn base(&self, mut address: Operand) -> Operand {
+        while let Some(Instruction::Offset { base, .. }) = self.definition(address) {
+            address = *base;
+        }
+        address
+    }
+
+    pub fn is_on_stack(&self, address: Operand) -> bool {
+        matches!(self.definition(self.base(address)), Some(Instruction::Slot))
+    }
+
+    pub fn terminator(&self, block: BlockId) -> &Instruction {
+        &self.instructions[self.blocks[block].end - 1]
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = (ValueId, Operand, &[Operand])> {
+        self.instructions.iter().enumerate().filter_map(|(value, instruction)| match instruction {
+            Instruction::Call { callee, arguments, .. } => Some((value, *callee, arguments.as_slice())),
+            _ => None,
+        })
+    }
+}
+
+impl Instruction {
+    pub fn successors(&self) -> Vec<BlockId> {
+        match self {
+            Self::Branch { if_true, if_false, .. } => vec![*if_true, *if_false],
+            Self::Switch { targets, .. } | Self::Jump(targets) => targets.clone(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The operands that can be addresses of globals or functions.
+    pub fn operands(&self) -> Vec<Operand> {
+        match self {
+            Self::Offset { base: one, .. } | Self::Load { address: one, .. } | Self::Convert(one) | Self::Return(one) => vec![*one],
+            Self::Store { address, value, .. } => vec![*address, *value],
+            Self::Call { arguments, .. } => arguments.clone(),
+            Self::Merge(choices) => choices.iter().map(|(choice, _)| *choice).collect(),
+            _ => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,331 @@
+//! Copies an LLVM module into our own form.
+//!
+//! This walks the module through LLVM's C interface, as inkwell's typed values cannot show constant
+//! expressions or indices. Every handle comes from the module, which outlives the walk and is not changed.
+#![allow(unsafe_op_in_unsafe_fn, reason = "the one safety argument is the one above")]
+
+use std::collections::HashMap;
+use std::ffi::CStr;
+
+use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::prelude::{LLVMBasicBlockRef, LLVMTypeRef, LLVMValueRef};
+use inkwell::llvm_sys::target::{LLVMABISizeOfType, LLVMElementAtOffset, LLVMGetModuleDataLayout, LLVMOffsetOfElement, LLVMTargetDataRef};
+use inkwell::llvm_sys::{LLVMIntPredicate, LLVMLinkage, LLVMOpcode, LLVMTypeKind, LLVMValueKind};
+use inkwell::module::Module;
+use inkwell::values::AsValueRef;
+
+use super::ir::*;
+
+pub fn lower(module: &Module, program: &mut Program) {
+    // SAFETY: see the top of the file.
+    unsafe {
+        let layout = LLVMGetModuleDataLayout(module.as_mut_ptr());
+        let mut unit = Lowering { program, layout, symbols: HashMap::new(), locals: HashMap::new(), blocks: HashMap::new() };
+        for global in module.get_globals() {
+            unit.global(global.as_value_ref());
+        }
+        for function in module.get_functions().filter(|function| function.count_basic_blocks() > 0) {
+            unit.function(function.as_value_ref());
+        }
+    }
+}
+
+struct Lowering<'a> {
+    program: &'a mut Program,
+    layout: LLVMTargetDataRef,
+    symbols: HashMap<LLVMValueRef, SymbolId>,
+    locals: HashMap<LLVMValueRef, Operand>,
+    blocks: HashMap<LLVMBasicBlockRef, BlockId>,
+}
+
+impl Lowering<'_> {
+    unsafe fn symbol(&mut self, value: LLVMValueRef) -> SymbolId {
+        if let Some(symbol) = self.symbols.get(&value) {
+            return *symbol;
+        }
+        let (name, fresh) = (name_of(value), self.program.symbols.len());
+        let symbol = if is_exported(value) { *self.program.exported.entry(name.clone()).or_insert(fresh) } else { fresh };
+        if symbol == fresh {
+            self.program.symbols.push(Symbol { name, ..Symbol::default() });
+        }
+        self.program.symbols[symbol].is_defined |= LLVMIsDeclaration(value) == 0;
+        self.symbols.insert(value, symbol);
+        symbol
+    }
+
+    unsafe fn global(&mut self, global: LLVMValueRef) {
+        let initial = LLVMGetInitializer(global);
+        if !initial.is_null() {
+            let symbol = self.symbol(global);
+            self.program.symbols[symbol].is_constant = LLVMIsGlobalConstant(global) != 0;
+            self.initial_value(symbol, initial, None);
+        }
+    }
+
+    unsafe fn initial_value(&mut self, symbol: SymbolId, value: LLVMValueRef, field: Option<FieldId>) {
+        match LLVMGetValueKind(value) {
+            LLVMValueKind::LLVMConstantDataArrayValueKind if LLVMIsConstantString(value) != 0 => {
+                let mut length = 0;
+                let start = LLVMGetAsString(value, &mut length);
+                self.program.symbols[symbol].texts.push(std::slice::from_raw_parts(start.cast(), length).to_vec());
+            }
+            LLVMValueKind::LLVMConstantArrayValueKind => {
+                operands(value).for_each(|element| self.initial_value(symbol, element, field));
+            }
+            LLVMValueKind::LLVMConstantStructValueKind => {
+                for (index, member) in operands(value).enumerate() {
+                    let field = self.field(LLVMTypeOf(value), index as u32).or(field);
+                    self.initial_value(symbol, member, field);
+                }
+            }
+            _ => {
+                if let Operand::Function(target) | Operand::Global(target, _) = self.operand(value) {
+                    self.program.symbols[symbol].addresses.push((field, target));
+                }
+            }
+        }
+    }
+
+    unsafe fn function(&mut self, function: LLVMValueRef) {
+        let symbol = self.symbol(function);
+        if self.program.symbols[symbol].body.is_some() {
+            return;
+        }
+        self.locals.clear();
+        self.blocks.clear();
+        let parameters: Vec<_> = (0..LLVMCountParams(function)).map(|index| LLVMGetParam(function, index)).collect();
+        self.locals.extend(parameters.iter().enumerate().map(|(index, value)| (*value, Operand::Parameter(index))));
+        let (mut values, mut blocks) = (Vec::new(), Vec::new());
+        for block in chain(LLVMGetFirstBasicBlock(function), |block| LLVMGetNextBasicBlock(block)) {
+            self.blocks.insert(block, blocks.len());
+            let start = values.len();
+            values.extend(chain(LLVMGetFirstInstruction(block), |value| LLVMGetNextInstruction(value)));
+            blocks.push(start..values.len());
+        }
+        self.locals.extend(values.iter().enumerate().map(|(index, value)| (*value, Operand::Value(index))));
+        let body = Body {
+            symbol,
+            is_exported: is_exported(function),
+            parameter_names: parameters.iter().map(|parameter| name_of(*parameter)).collect(),
+            prototype: self.prototype(function, &parameters),
+            instructions: values.iter().map(|value| self.instruction(*value)).collect(),
+            blocks,
+        };
+        self.program.symbols[symbol].body = Some(self.program.bodies.len());
+        self.program.bodies.push(body);
+    }
+
+    unsafe fn prototype(&self, function: LLVMValueRef, parameters: &[LLVMValueRef]) -> Option<Prototype> {
+        let ty = LLVMGlobalGetValueType(function);
+        let is_in_memory = |index| {
+            let kinds = [c"byval", c"sret"].map(|name| LLVMGetEnumAttributeKindForName(name.as_ptr(), name.count_bytes()));
+            kinds.iter().any(|kind| !LLVMGetEnumAttributeAtIndex(function, index, *kind).is_null())
+        };
+        if LLVMIsFunctionVarArg(ty) != 0 || (1..=parameters.len() as u32).any(is_in_memory) {
+            return None;
+        }
+        let result = LLVMGetReturnType(ty);
+        Some(Prototype {
+            parameters: parameters.iter().map(|value| self.scalar(LLVMTypeOf(*value))).collect::<Option<_>>()?,
+            result: if LLVMGetTypeKind(result) == LLVMTypeKind::LLVMVoidTypeKind { None } else { Some(self.scalar(result)?) },
+        })
+    }
+
+    unsafe fn scalar(&self, ty: LLVMTypeRef) -> Option<Scalar> {
+        match LLVMGetTypeKind(ty) {
+            LLVMTypeKind::LLVMPointerTypeKind => Some(Scalar::Pointer),
+            LLVMTypeKind::LLVMIntegerTypeKind if self.size(ty) <= 8 => Some(Scalar::Int { bytes: self.size(ty) }),
+            LLVMTypeKind::LLVMFloatTypeKind | LLVMTypeKind::LLVMDoubleTypeKind => Some(Scalar::Float { bytes: self.size(ty) }),
+            _ => None,
+        }
+    }
+
+    unsafe fn instruction(&mut self, value: LLVMValueRef) -> Instruction {
+        use LLVMOpcode::*;
+        let gives_pointer = LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMTypeKind::LLVMPointerTypeKind;
+        let operator = match LLVMGetInstructionOpcode(value) {
+            LLVMAlloca => return Instruction::Slot,
+            LLVMGetElementPtr => return self.offset(value),
+            LLVMLoad => return Instruction::Load { address: self.nth(value, 0), size: self.size(LLVMTypeOf(value)), is_pointer: gives_pointer },
+            LLVMStore => {
+                let size = self.size(LLVMTypeOf(LLVMGetOperand(value, 0)));
+                return Instruction::Store { address: self.nth(value, 1), value: self.nth(value, 0), size };
+            }
+            LLVMCall => {
+                let arguments = (0..LLVMGetNumArgOperands(value)).map(|index| self.nth(value, index)).collect();
+                return Instruction::Call { callee: self.operand(LLVMGetCalledValue(value)), arguments, gives_pointer };
+            }
+            LLVMICmp => {
+                let relation = match LLVMGetICmpPredicate(value) {
+                    LLVMIntPredicate::LLVMIntEQ => Relation::Equal,
+                    LLVMIntPredicate::LLVMIntNE => Relation::Unequal,
+                    _ => Relation::Ordered,
+                };
+                return Instruction::Compare { relation, left: self.nth(value, 0), right: self.nth(value, 1) };
+            }
+            LLVMTrunc | LLVMZExt | LLVMSExt | LLVMPtrToInt | LLVMIntToPtr | LLVMBitCast | LLVMFreeze => {
+                return Instruction::Convert(self.nth(value, 0));
+            }
+            LLVMSelect => return Instruction::Merge(vec![(self.nth(value, 1), None), (self.nth(value, 2), None)]),
+            LLVMPHI => {
+                let choice = |index| (self.nth(value, index), Some(self.blocks[&LLVMGetIncomingBlock(value, index)]));
+                return Instruction::Merge((0..LLVMCountIncoming(value)).map(choice).collect());
+            }
+            LLVMRet if LLVMGetNumOperands(value) == 0 => return Instruction::Return(Operand::Other),
+            LLVMRet => return Instruction::Return(self.nth(value, 0)),
+            LLVMAdd => Operator::Add,
+            LLVMSub => Operator::Subtract,
+            LLVMMul | LLVMShl => Operator::Multiply,
+            LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem => Operator::Divide,
+            LLVMAnd => Operator::And,
+            LLVMOr => Operator::Or,
+            LLVMXor => Operator::Xor,
+            LLVMLShr | LLVMAShr => Operator::Other,
+            _ if LLVMIsATerminatorInst(value).is_null() => return Instruction::Other,
+            _ => return self.terminator(value),
+        };
+        Instruction::Arithmetic { operator, left: self.nth(value, 0), right: self.nth(value, 1) }
+    }
+
+    unsafe fn terminator(&mut self, value: LLVMValueRef) -> Instruction {
+        let targets: Vec<_> = (0..LLVMGetNumSuccessors(value)).map(|index| self.blocks[&LLVMGetSuccessor(value, index)]).collect();
+        match LLVMGetInstructionOpcode(value) {
+            LLVMOpcode::LLVMBr if targets.len() == 2 => {
+                Instruction::Branch { condition: self.operand(LLVMGetCondition(value)), if_true: targets[0], if_false: targets[1] }
+            }
+            LLVMOpcode::LLVMSwitch => {
+                let cases = (1..targets.len() as u32).filter_map(|index| integer(case_value(value, index))).collect();
+                Instruction::Switch { value: self.nth(value, 0), cases, targets }
+            }
+            _ => Instruction::Jump(targets),
+        }
+    }
+
+    unsafe fn offset(&mut self, value: LLVMValueRef) -> Instruction {
+        let mut ty = LLVMGetGEPSourceElementType(value);
+        let within_array = LLVMGetTypeKind(ty) == LLVMTypeKind::LLVMArrayTypeKind;
+        let (mut constant, mut index, mut field) = (0i64, None, None);
+        for (depth, step) in operands(value).skip(1).enumerate() {
+            if depth > 0 && LLVMGetTypeKind(ty) == LLVMTypeKind::LLVMStructTypeKind {
+                let member = integer(step).unwrap_or(0) as u32;
+                constant = constant.wrapping_add(LLVMOffsetOfElement(self.layout, ty, member) as i64);
+                field = self.field(ty, member);
+                ty = LLVMStructGetTypeAtIndex(ty, member);
+                continue;
+            }
+            if depth > 0 {
+                ty = LLVMGetElementType(ty);
+            }
+            match integer(step) {
+                Some(count) => constant = constant.wrapping_add(count.wrapping_mul(self.size(ty) as i64)),
+                None => index = Some(self.operand(step)),
+            }
+        }
+        Instruction::Offset { base: self.nth(value, 0), constant, index, field, within_array }
+    }
+
+    unsafe fn nth(&mut self, value: LLVMValueRef, index: u32) -> Operand {
+        self.operand(LLVMGetOperand(value, index))
+    }
+
+    unsafe fn operand(&mut self, value: LLVMValueRef) -> Operand {
+        use LLVMValueKind::*;
+        match LLVMGetValueKind(value) {
+            LLVMInstructionValueKind | LLVMArgumentValueKind => self.locals[&value],
+            LLVMConstantIntValueKind => integer(value).map_or(Operand::Other, Operand::Int),
+            LLVMConstantPointerNullValueKind => Operand::Null,
+            LLVMFunctionValueKind => Operand::Function(self.symbol(value)),
+            LLVMGlobalAliasValueKind => self.nth(value, 0),
+            LLVMGlobalVariableValueKind => self.inside_global(value, 0),
+            LLVMConstantExprValueKind if LLVMGetConstOpcode(value) == LLVMOpcode::LLVMGetElementPtr => {
+                let base = LLVMGetOperand(value, 0);
+                match self.offset(value) {
+                    Instruction::Offset { constant, .. } if !LLVMIsAGlobalVariable(base).is_null() => self.inside_global(base, constant as u64),
+                    _ => self.operand(base),
+                }
+            }
+            _ => Operand::Other,
+        }
+    }
+
+    unsafe fn inside_global(&mut self, global: LLVMValueRef, mut offset: u64) -> Operand {
+        let (mut ty, mut field) = (LLVMGlobalGetValueType(global), None);
+        while LLVMTypeIsSized(ty) != 0 && offset < self.size(ty) {
+            match LLVMGetTypeKind(ty) {
+                LLVMTypeKind::LLVMStructTypeKind => {
+                    let member = LLVMElementAtOffset(self.layout, ty, offset);
+                    offset -= LLVMOffsetOfElement(self.layout, ty, member);
+                    field = self.field(ty, member);
+                    ty = LLVMStructGetTypeAtIndex(ty, member);
+                }
+                LLVMTypeKind::LLVMArrayTypeKind => {
+                    ty = LLVMGetElementType(ty);
+                    offset %= self.size(ty).max(1);
+                }
+                _ => break,
+            }
+        }
+        Operand::Global(self.symbol(global), field)
+    }
+
+    unsafe fn field(&mut self, record: LLVMTypeRef, member: u32) -> Option<FieldId> {
+        let name = LLVMGetStructName(record);
+        if name.is_null() {
+            return None;
+        }
+        let name = CStr::from_ptr(name).to_string_lossy();
+        let name = name.split_once('.').map_or(&*name, |(_, tag)| tag);
+        let fresh = self.program.fields.len();
+        Some(*self.program.fields.entry((name.to_owned(), LLVMOffsetOfElement(self.layout, record, member))).or_insert(fresh))
+    }
+
+    unsafe fn size(&self, ty: LLVMTypeRef) -> u64 {
+        if LLVMTypeIsSized(ty) != 0 { LLVMABISizeOfType(self.layout, ty) } else { 0 }
+    }
+}
+
+#[cfg(feature = "llvm22")]
+unsafe fn case_value(switch: LLVMValueRef, successor: u32) -> LLVMValueRef {
+    LLVMGetSwitchCaseValue(switch, successor)
+}
+
+/// Before LLVM 22 the cases are operands, each before its block.
+#[cfg(not(feature = "llvm22"))]
+unsafe fn case_value(switch: LLVMValueRef, successor: u32) -> LLVMValueRef {
+    LLVMGetOperand(switch, 2 * successor)
+}
+
+unsafe fn integer(value: LLVMValueRef) -> Option<i64> {
+    if LLVMIsAConstantInt(value).is_null() || LLVMGetTypeKind(LLVMTypeOf(value)) != LLVMTypeKind::LLVMIntegerTypeKind {
+        return None;
+    }
+    match LLVMGetIntTypeWidth(LLVMTypeOf(value)) {
+        1 => Some(LLVMConstIntGetZExtValue(value) as i64),
+        2..=64 => Some(LLVMConstIntGetSExtValue(value)),
+        _ => None,
+    }
+}
+
+unsafe fn is_exported(value: LLVMValueRef) -> bool {
+    !matches!(LLVMGetLinkage(value), LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage)
+}
+
+unsafe fn name_of(value: LLVMValueRef) -> String {
+    let mut length = 0;
+    let start = LLVMGetValueName2(value, &mut length);
+    if length == 0 {
+        return String::new();
+    }
+    // An `asm` label starts with \x01.
+    String::from_utf8_lossy(std::slice::from_raw_parts(start.cast(), length)).trim_start_matches('\x01').to_owned()
+}
+
+unsafe fn operands(value: LLVMValueRef) -> impl Iterator<Item = LLVMValueRef> {
+    (0..LLVMGetNumOperands(value) as u32).map(move |index| LLVMGetOperand(value, index))
+}
+
+/// Follows one of LLVM's null-terminated lists.
+fn chain<T>(first: *mut T, next: impl Fn(*mut T) -> *mut T) -> impl Iterator<Item = *mut T> {
+    let present = |item: *mut T| (!item.is_null()).then_some(item);
+    std::iter::successors(present(first), move |item| present(next(*item)))
+}

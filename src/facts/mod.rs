@@ -1,0 +1,184 @@
+//! What the library's bitcode says about each function. It knows nothing of headers or harnesses.
+
+mod bitcode;
+mod calls;
+mod ir;
+mod libc;
+mod lower;
+mod nulls;
+mod origins;
+mod ownership;
+mod priority;
+mod relations;
+mod solver;
+mod usage;
+mod words;
+
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+
+pub use ir::{Prototype, Scalar};
+pub use libc::Effect;
+pub use ownership::{Holders, Ownership};
+pub use relations::Link;
+pub use usage::{Usage, Use};
+
+use crate::capture::Unit;
+use crate::toolchain::Toolchain;
+use calls::CallGraph;
+use ir::{Body, Instruction, Operand, Program};
+use origins::{Origins, Place};
+
+pub struct Facts {
+    pub functions: Vec<Function>,
+    exported: HashMap<String, usize>,
+    /// The globals that the library defines and exports.
+    pub globals: HashSet<String>,
+    /// By the struct's name and the member's offset.
+    fields: HashMap<(String, u64), Usage>,
+}
+
+pub struct Function {
+    pub name: String,
+    pub is_exported: bool,
+    pub prototype: Option<Prototype>,
+    pub own_score: u64,
+    pub priority: u64,
+    /// Indices into [`Facts::functions`], calls through pointers included.
+    pub callees: Vec<usize>,
+    pub parameters: Vec<Parameter>,
+    pub relations: relations::Relations,
+    pub ownership: Ownership,
+    pub failure_values: BTreeSet<i64>,
+    /// No path through it returns.
+    pub never_returns: bool,
+    pub nearest_effect: Option<EffectCall>,
+    pub words: BTreeSet<Vec<u8>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Parameter {
+    /// Its name in the definition.
+    pub name: String,
+    pub usage: Usage,
+    /// What is done with the value that it points to.
+    pub pointee: Usage,
+    /// A null would be dereferenced or asserted against.
+    pub is_required: bool,
+    /// The function stores it in a global.
+    pub sets_global: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct EffectCall {
+    pub effect: Effect,
+    /// The function of the C library that has it.
+    pub through: String,
+    /// How many of the library's own functions lie between.
+    pub depth: usize,
+}
+
+impl Facts {
+    pub fn gather(units: &[Unit], toolchain: &Toolchain) -> anyhow::Result<Self> {
+        Ok(analyse(&bitcode::read(units, toolchain)?))
+    }
+
+    pub fn index_of(&self, symbol: &str) -> Option<usize> {
+        self.exported.get(symbol).copied()
+    }
+
+    pub fn field(&self, record: &str, offset: u64) -> Usage {
+        self.fields.get(&(record.to_owned(), offset)).cloned().unwrap_or_default()
+    }
+
+    /// The functions that a call of `function` can lead to, itself first.
+    pub fn reach(&self, function: usize) -> Vec<usize> {
+        let (mut reached, mut seen, mut next) = (vec![function], HashSet::from([function]), 0);
+        while let Some(caller) = reached.get(next) {
+            let callees = &self.functions[*caller].callees;
+            reached.extend(callees.iter().filter(|callee| seen.insert(**callee)));
+            next += 1;
+        }
+        reached
+    }
+}
+
+fn analyse(program: &Program) -> Facts {
+    let origins: Vec<Origins> = program.bodies.iter().map(Origins::trace).collect();
+    let calls = CallGraph::build(program, &origins);
+    let ((mut usages, relations), (ownership, required)) = rayon::join(
+        || (usage::usages(program, &origins, &calls), relations::relations(program, &origins, &calls)),
+        || (ownership::ownership(program, &calls), nulls::required(program, &calls)),
+    );
+    let call_sites: Vec<Vec<usize>> = program.bodies.iter().map(|body| direct_callees(body).filter_map(|callee| program.symbols[callee].body).collect()).collect();
+    let own_scores: Vec<u64> = program.bodies.iter().map(|body| priority::own_score(program, body)).collect();
+    let priorities = priority::priorities(&own_scores, &call_sites);
+    let effects = nearest_effects(program, &call_sites);
+    let mut usage_of = |place| usages.remove(&place).unwrap_or_default();
+
+    let mut functions = Vec::new();
+    for (index, body) in program.bodies.iter().enumerate() {
+        let parameter = |(position, name): (usize, &String)| Parameter {
+            name: name.clone(),
+            usage: usage_of(Place::Parameter(body.symbol, position)),
+            pointee: usage_of(Place::Pointee(body.symbol, position)),
+            is_required: required[index].contains(&position),
+            sets_global: sets_global(body, position),
+        };
+        functions.push(Function {
+            name: program.symbols[body.symbol].name.clone(),
+            is_exported: body.is_exported,
+            prototype: body.prototype.clone(),
+            own_score: own_scores[index],
+            priority: priorities[index],
+            callees: calls.callees[index].clone(),
+            parameters: body.parameter_names.iter().enumerate().map(parameter).collect(),
+            relations: relations[index].clone(),
+            ownership: ownership[index].clone(),
+            failure_values: nulls::failure_values(body),
+            never_returns: !body.instructions.iter().any(|instruction| matches!(instruction, Instruction::Return(_))),
+            nearest_effect: effects[index].clone(),
+            words: words::words(program, body),
+        });
+    }
+    let defined = || program.exported.iter().map(|(name, symbol)| (name.clone(), &program.symbols[*symbol])).filter(|(_, symbol)| symbol.is_defined);
+    Facts {
+        functions,
+        exported: defined().filter_map(|(name, symbol)| Some((name, symbol.body?))).collect(),
+        globals: defined().filter(|(_, symbol)| symbol.body.is_none()).map(|(name, _)| name).collect(),
+        fields: program.fields.iter().map(|(key, field)| (key.clone(), usage_of(Place::Field(*field)))).collect(),
+    }
+}
+
+fn direct_callees(body: &Body) -> impl Iterator<Item = ir::SymbolId> {
+    body.calls().filter_map(|(_, callee, _)| if let Operand::Function(symbol) = callee { Some(symbol) } else { None })
+}
+
+fn sets_global(body: &Body, parameter: usize) -> bool {
+    body.instructions.iter().any(|instruction| {
+        matches!(instruction, Instruction::Store { address: Operand::Global(..), value, .. } if body.unconverted(*value) == Operand::Parameter(parameter))
+    })
+}
+
+/// Spreads outwards from the functions that call the C library, along direct calls only.
+fn nearest_effects(program: &Program, call_sites: &[Vec<usize>]) -> Vec<Option<EffectCall>> {
+    let own = |body| {
+        let outside = direct_callees(body).map(|callee| &program.symbols[callee]).filter(|callee| !callee.is_defined);
+        let (effect, name) = outside.filter_map(|callee| Some((libc::effect(libc::plain_name(&callee.name))?, &callee.name))).min()?;
+        Some(EffectCall { effect, through: name.clone(), depth: 0 })
+    };
+    let mut effects: Vec<Option<EffectCall>> = program.bodies.iter().map(own).collect();
+    let mut callers = vec![Vec::new(); effects.len()];
+    for (caller, callees) in call_sites.iter().enumerate() {
+        callees.iter().for_each(|callee| callers[*callee].push(caller));
+    }
+    let mut queue: VecDeque<usize> = (0..effects.len()).filter(|index| effects[*index].is_some()).collect();
+    while let Some(callee) = queue.pop_front() {
+        for &caller in &callers[callee] {
+            if effects[caller].is_none() {
+                effects[caller] = effects[callee].clone().map(|call| EffectCall { depth: call.depth + 1, ..call });
+                queue.push_back(caller);
+            }
+        }
+    }
+    effects
+}

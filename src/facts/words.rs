@@ -1,0 +1,60 @@
+//! The strings and numbers that a function's code looks for: material for a dictionary.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::ir::*;
+
+const LONGEST_WORD: usize = 32;
+/// A table of thousands of names would drown every other word.
+const MOST_FROM_ONE_TABLE: usize = 64;
+/// Functions whose string arguments are messages.
+const REPORTERS: [&str; 6] = ["assert", "printf", "rror", "arning", "puts", "Err"];
+
+pub fn words(program: &Program, body: &Body) -> BTreeSet<Vec<u8>> {
+    let mut words = BTreeSet::new();
+    let mut seen = HashSet::new();
+    for instruction in &body.instructions {
+        match instruction {
+            Instruction::Compare { relation: Relation::Equal | Relation::Unequal, right: Operand::Int(constant), .. } => add_number(&mut words, *constant),
+            Instruction::Switch { cases, .. } => cases.iter().for_each(|case| add_number(&mut words, *case)),
+            Instruction::Call { callee: Operand::Function(callee), .. } if REPORTERS.iter().any(|part| program.symbols[*callee].name.contains(part)) => {}
+            _ => {
+                for operand in instruction.operands() {
+                    if let Operand::Global(table, _) = operand
+                        && seen.insert(table)
+                    {
+                        add_table(&mut words, program, &program.symbols[table]);
+                    }
+                }
+            }
+        }
+    }
+    words
+}
+
+fn add_table(words: &mut BTreeSet<Vec<u8>>, program: &Program, table: &Symbol) {
+    let named = table.addresses.iter().flat_map(|(_, target)| &program.symbols[*target].texts);
+    let mut found = Vec::new();
+    for text in table.texts.iter().chain(named) {
+        if text.iter().all(|byte| *byte == 0 || byte.is_ascii_graphic() || byte.is_ascii_whitespace()) {
+            let is_word = |word: &&[u8]| (2..=LONGEST_WORD).contains(&word.len()) && word.iter().filter(|byte| **byte == b' ').count() < 2;
+            found.extend(text.split(|byte| *byte == 0).filter(is_word));
+        } else if (3..=12).contains(&text.len()) && table.is_constant {
+            // Short binary constants are signatures and byte order marks.
+            found.push(text.strip_suffix(&[0]).unwrap_or(text));
+        }
+    }
+    let stride = found.len().div_ceil(MOST_FROM_ONE_TABLE).max(1);
+    words.extend(found.into_iter().step_by(stride).map(<[u8]>::to_vec));
+}
+
+/// Punctuation stands for itself. A larger number may be in the input in either byte order.
+fn add_number(words: &mut BTreeSet<Vec<u8>>, number: i64) {
+    if u8::try_from(number).is_ok_and(|byte| byte.is_ascii_punctuation()) {
+        words.insert(vec![number as u8]);
+    } else if number.unsigned_abs() > 0xffff {
+        let width = if number.unsigned_abs() > u64::from(u32::MAX) { 8 } else { 4 };
+        words.insert(number.to_le_bytes()[..width].to_vec());
+        words.insert(number.to_be_bytes()[8 - width..].to_vec());
+    }
+}
