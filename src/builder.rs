@@ -1,9 +1,24 @@
 //! Builds a fuzz crate's binaries with cargo.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
+use anyhow::{Context, Result, bail};
+use cargo_metadata::Message;
+
+use crate::build_support::{self, CLANG_VARIABLE, PLAIN_ARCHIVE, PLAIN_FLAGS, recipe::Recipe};
+use crate::process::{self, Command};
 use crate::project::Project;
+use crate::scaffold;
 use crate::toolchain::Toolchain;
+
+/// The exit status of a harness that cannot arm its fence. It has then printed why.
+pub const FENCE_REFUSED: i32 = 78;
+/// The user's settings for their own code, which would instrument or retarget ours.
+const FOREIGN_SETTINGS: [&str; 3] = ["RUSTFLAGS", "CARGO_BUILD_TARGET", "INTELLIGEN_LIBRARY"];
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum, serde::Serialize, serde::Deserialize,
@@ -28,8 +43,44 @@ impl Variant {
 }
 
 /// Builds every harness; quick when nothing has changed.
-pub fn build(_project: &Project, _variant: Variant, _toolchain: &Toolchain) -> anyhow::Result<()> {
-    unimplemented!()
+pub fn build(project: &Project, variant: Variant, toolchain: &Toolchain) -> Result<()> {
+    let destination = project.work_dir().join(variant.name());
+    fs::create_dir_all(&destination)
+        .with_context(|| format!("cannot make {}", destination.display()))?;
+    let cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    let mut cargo = (FOREIGN_SETTINGS.iter().fold(cargo, Command::env_remove))
+        .dir(&project.dir)
+        .args(["build", "--release", "--message-format=json", "--color=never"])
+        .env("CARGO_ENCODED_RUSTFLAGS", "")
+        .env(CLANG_VARIABLE, &toolchain.clang);
+    if variant != Variant::Address {
+        cargo = cargo.args(["--features", variant.name()]);
+    }
+    let target_dir = match std::env::var_os("CARGO_TARGET_DIR").filter(|dir| !dir.is_empty()) {
+        Some(shared) if backdate_shims(project) => {
+            cargo = cargo.env("RUSTC_WORKSPACE_WRAPPER", own_wrapper(project)?);
+            std::path::absolute(shared)?
+        }
+        _ => project.dir.join("target"),
+    };
+
+    // Held until the binaries are copied, since another build puts its own under the same names.
+    let _lock =
+        lock(&target_dir).with_context(|| format!("cannot lock {}", target_dir.display()))?;
+    let output = cargo.arg("--target-dir").arg(&target_dir).output()?;
+    let messages: Vec<Message> = Message::parse_stream(&output.stdout[..]).flatten().collect();
+    if !output.status.success() {
+        bail!(
+            "the fuzz crate in {} does not build\n{}",
+            project.dir.display(),
+            cause(&messages, &output.stderr)
+        );
+    }
+    for product in messages.iter().flat_map(products) {
+        let copy = destination.join(product.file_name().unwrap_or_default());
+        copy_out(&product, &copy).with_context(|| format!("cannot write {}", copy.display()))?;
+    }
+    Ok(())
 }
 
 pub fn binary(project: &Project, variant: Variant, target: &str) -> PathBuf {
@@ -38,9 +89,113 @@ pub fn binary(project: &Project, variant: Variant, target: &str) -> PathBuf {
 
 /// After `build`, what a C program needs on clang's command line to link the library as
 /// the harnesses have it, but with no hooks and no redirected calls.
-pub fn plain_library(
-    _project: &Project,
-    _variant: Variant,
-) -> anyhow::Result<Vec<std::ffi::OsString>> {
-    unimplemented!()
+pub fn plain_library(project: &Project, variant: Variant) -> Result<Vec<OsString>> {
+    let needs = binary(project, variant, PLAIN_FLAGS);
+    let needs =
+        fs::read_to_string(&needs).with_context(|| format!("cannot read {}", needs.display()))?;
+    let runtimes = match variant {
+        Variant::Address => build_support::Variant::Address,
+        Variant::Undefined => build_support::Variant::Undefined,
+        Variant::Coverage => build_support::Variant::Coverage,
+    };
+    let flags = needs.lines().map(String::from).chain(runtimes.link_flags()).map(OsString::from);
+    Ok([binary(project, variant, PLAIN_ARCHIVE).into()].into_iter().chain(flags).collect())
+}
+
+/// After `build`, runs `program` inside the harnesses' fence, where it may write only in `scratch`.
+/// Arguments added to the command are the program's. It cannot start a symbolizer, so its stacks are bare addresses.
+pub fn fenced(
+    project: &Project,
+    variant: Variant,
+    program: &Path,
+    scratch: &Path,
+) -> Result<Command> {
+    let recipe = Recipe::load(&project.dir, None).map_err(anyhow::Error::msg)?;
+    let launcher = recipe
+        .harnesses
+        .first()
+        .context("the fuzz crate has no harness; run `cargo intelligen init`")?;
+    Ok(Command::new(binary(project, variant, &launcher.name))
+        .env("INTELLIGEN_LAUNCH", program)
+        .env("INTELLIGEN_SCRATCH", scratch))
+}
+
+/// Cargo keeps one build of the shims for all crates in a target folder, and renews it for any file that is newer.
+/// That is right only for unedited shims, so this says whether they are, and makes them old.
+fn backdate_shims(project: &Project) -> bool {
+    let long_ago = SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000);
+    scaffold::shims().into_iter().all(|(path, content)| {
+        let path = project.dir.join(path);
+        fs::read(&path).is_ok_and(|found| found == content)
+            && fs::File::open(&path).and_then(|file| file.set_modified(long_ago)).is_ok()
+    })
+}
+
+/// A wrapper for rustc that does nothing. Cargo would take two crates of one name for the same,
+/// but keeps a workspace's builds apart by the path of its wrapper.
+fn own_wrapper(project: &Project) -> Result<PathBuf> {
+    let wrapper = project.work_dir().join("env");
+    if !wrapper.is_symlink() {
+        std::os::unix::fs::symlink("/usr/bin/env", &wrapper)
+            .with_context(|| format!("cannot make {}", wrapper.display()))?;
+    }
+    Ok(wrapper)
+}
+
+fn lock(target_dir: &Path) -> std::io::Result<fs::File> {
+    fs::create_dir_all(target_dir)?;
+    let file = fs::File::create(target_dir.join("intelligen.lock"))?;
+    file.lock()?;
+    Ok(file)
+}
+
+/// The files of ours that one of cargo's messages tells of.
+fn products(message: &Message) -> Vec<PathBuf> {
+    match message {
+        Message::CompilerArtifact(artifact) => {
+            artifact.executable.iter().map(PathBuf::from).collect()
+        }
+        Message::BuildScriptExecuted(script) => {
+            let files =
+                [PLAIN_ARCHIVE, PLAIN_FLAGS].map(|name| PathBuf::from(script.out_dir.join(name)));
+            files.into_iter().filter(|file| file.exists()).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Replaces `copy` in one step, because the old one may be running.
+fn copy_out(product: &Path, copy: &Path) -> std::io::Result<()> {
+    let identity = |path: &Path| fs::metadata(path).map(|file| (file.dev(), file.ino())).ok();
+    if identity(product) == identity(copy) {
+        return Ok(());
+    }
+    let fresh = copy.with_file_name(".fresh");
+    let _ = fs::remove_file(&fresh);
+    fs::hard_link(product, &fresh).or_else(|_| fs::copy(product, &fresh).map(drop))?;
+    fs::rename(fresh, copy)
+}
+
+/// The first error of rustc or the linker, or else what the build script or cargo said.
+fn cause(messages: &[Message], stderr: &[u8]) -> String {
+    let from_rustc = messages.iter().find_map(|message| match message {
+        Message::CompilerMessage(said) => {
+            said.message.rendered.as_deref().filter(|text| text.starts_with("error"))
+        }
+        _ => None,
+    });
+    let stderr = String::from_utf8_lossy(stderr);
+    match (from_rustc, stderr.split_once("--- stderr\n")) {
+        (Some(error), _) => {
+            // The linker's command line is a page long, and says nothing of the cause.
+            let lines: Vec<&str> = error
+                .lines()
+                .filter(|line| !line.contains("\"-nodefaultlibs\""))
+                .take(40)
+                .collect();
+            lines.join("\n").trim_end().to_owned()
+        }
+        (None, Some((_, script))) => script.trim().trim_start_matches("error: ").to_owned(),
+        (None, None) => process::tail(&stderr),
+    }
 }

@@ -7,15 +7,19 @@ pub type Thunk = unsafe extern "C" fn(arguments: *const u64, result: *mut u64);
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Abandoned;
 
+extern "C" {
+    fn intelligen_run_guarded(thunk: Thunk, arguments: *const u64, result: *mut u64) -> bool;
+}
+
 /// Runs `thunk`, unless C code calls `intelligen_abandon()` on the way.
 ///
 /// # Safety
 /// The words must be what `thunk` expects.
+#[inline]
 pub unsafe fn guarded(
     thunk: Thunk,
     arguments: *const u64,
     result: *mut u64,
 ) -> Result<(), Abandoned> {
-    thunk(arguments, result);
-    Ok(())
+    intelligen_run_guarded(thunk, arguments, result).then_some(()).ok_or(Abandoned)
 }

@@ -1,0 +1,7 @@
+//! `include_dir!` does not tell cargo about the folders that it embeds.
+
+fn main() {
+    for folder in ["harness-template", "shims"] {
+        println!("cargo::rerun-if-changed={folder}");
+    }
+}

@@ -1,0 +1,84 @@
+//! Finds and runs clang and the LLVM tools beside it.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use super::Result;
+
+/// Names the clang to use, in place of the newest one on the `PATH`.
+pub const CLANG_VARIABLE: &str = "INTELLIGEN_CLANG";
+/// Older ones write typed pointers, which the hooks' rewriter does not read.
+const VERSIONS: std::ops::RangeInclusive<u32> = 16..=40;
+const TAIL_LINES: usize = 40;
+
+pub struct Clang {
+    path: PathBuf,
+    /// Differs between compilers.
+    pub identity: String,
+    objcopy: PathBuf,
+    ar: PathBuf,
+}
+
+impl Clang {
+    pub fn find() -> Result<Self> {
+        let path = match env::var_os(CLANG_VARIABLE) {
+            Some(chosen) => PathBuf::from(chosen),
+            None => (VERSIONS.rev().map(|version| format!("clang-{version}")).chain(["clang".into()]))
+                .find_map(|name| on_path(&name))
+                .ok_or(format!("no clang on the PATH; install clang and its sanitizer runtimes, or set {CLANG_VARIABLE}"))?,
+        };
+        let ask = |question: &str| -> Result<String> {
+            let answer = run(Command::new(&path).arg(question))?.stdout;
+            Ok(String::from_utf8_lossy(&answer).trim().to_owned())
+        };
+        let tool = |name: &str| -> Result<PathBuf> {
+            let beside = PathBuf::from(ask(&format!("-print-prog-name=llvm-{name}"))?);
+            let found = if beside.is_absolute() { Some(beside) } else { on_path(name) };
+            found.ok_or(format!("no llvm-{name} beside {}; install its LLVM tools", path.display()))
+        };
+        let identity = ask("--version")?.lines().next().unwrap_or_default().to_owned();
+        let (objcopy, ar) = (tool("objcopy")?, tool("ar")?);
+        Ok(Self { path, identity, objcopy, ar })
+    }
+
+    pub fn command(&self) -> Command {
+        Command::new(&self.path)
+    }
+
+    /// Copies an object or archive, with each symbol of `names` given the prefix.
+    pub fn rename_symbols(
+        &self,
+        from: &Path,
+        to: &Path,
+        prefix: &str,
+        names: &[String],
+    ) -> Result<()> {
+        let renamings = names.iter().map(|name| format!("--redefine-sym={name}={prefix}{name}"));
+        run(Command::new(&self.objcopy).args(renamings).arg(from).arg(to)).map(drop)
+    }
+
+    pub fn archive(&self, archive: &Path, objects: &[PathBuf]) -> Result<()> {
+        // `ar` would add to an old one.
+        let _ = std::fs::remove_file(archive);
+        run(Command::new(&self.ar).arg("qcs").arg(archive).args(objects)).map(drop)
+    }
+}
+
+fn on_path(name: &str) -> Option<PathBuf> {
+    env::split_paths(&env::var_os("PATH")?).map(|dir| dir.join(name)).find(|path| path.is_file())
+}
+
+/// A failure shows what the program said, then the command.
+pub fn run(command: &mut Command) -> Result<Output> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let output = command.output().map_err(|error| format!("cannot start `{program}`: {error}"))?;
+    if output.status.success() {
+        return Ok(output);
+    }
+    let said = String::from_utf8_lossy(&output.stderr);
+    let said: Vec<&str> = said.lines().take(TAIL_LINES).collect();
+    let arguments: Vec<_> = command.get_args().map(|argument| argument.to_string_lossy()).collect();
+    let arguments = shlex::try_join(arguments.iter().map(AsRef::as_ref)).unwrap_or_default();
+    Err(format!("{}\nthe command was: {program} {arguments}", said.join("\n")))
+}

@@ -1,0 +1,85 @@
+//! The compiler flags of each kind of build.
+
+use std::env;
+
+use super::words;
+
+const COMMON: &str = "-O1 -g -fno-omit-frame-pointer -fno-optimize-sibling-calls -U_FORTIFY_SOURCE \
+    -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION";
+/// Rust links position-independent programs, and code that older compilers took must still build.
+const ALWAYS: &str = "-fPIC -w -Wno-implicit-function-declaration -Wno-implicit-int -Wno-int-conversion \
+    -Wno-incompatible-function-pointer-types -Wno-incompatible-pointer-types -Wno-return-type";
+/// The checks that stop a run on OSS-Fuzz.
+const UNDEFINED: &str = "-fsanitize=array-bounds,bool,builtin,enum,integer-divide-by-zero,null,object-size,\
+    return,returns-nonnull-attribute,shift,signed-integer-overflow,unreachable,vla-bound -fno-sanitize-recover=all";
+const FEEDBACK: &str = "-fsanitize=fuzzer-no-link";
+const PROFILE: &str = "-fprofile-instr-generate";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Variant {
+    Address,
+    Undefined,
+    Coverage,
+}
+
+impl Variant {
+    /// What a program needs on clang's command line to link the library of this variant.
+    pub fn link_flags(self) -> Vec<String> {
+        let own = match self {
+            Self::Address => "-fsanitize=address",
+            Self::Undefined => UNDEFINED,
+            Self::Coverage => PROFILE,
+        };
+        words(&format!("{own} {FEEDBACK}"))
+    }
+}
+
+pub struct Flags {
+    /// For C of our own, whose branches are not the library's.
+    pub support: Vec<String>,
+    /// For the C layer. Its branches give no feedback, but the headers' inline functions count as coverage.
+    pub calls: Vec<String>,
+    /// For the library, with feedback for libFuzzer.
+    pub library: Vec<String>,
+    /// What clang would be given to link a fuzzer.
+    pub link: Vec<String>,
+    /// The parts of the names of the runtimes that rustc links itself, under `cargo fuzz`.
+    pub from_rustc: Vec<&'static str>,
+}
+
+impl Flags {
+    /// By the crate's features, unless `cargo fuzz` has asked rustc for something else.
+    pub fn from_cargo() -> Self {
+        let has_feature = |name: &str| env::var_os(format!("CARGO_FEATURE_{name}")).is_some();
+        let rustflags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
+        let rust_sanitizer =
+            rustflags.split('\x1f').find_map(|flag| Some(flag.split_once("sanitizer=")?.1));
+        let rust_profiles = rustflags.contains("instrument-coverage");
+
+        let mut sanitizers = Vec::new();
+        let mut from_rustc = Vec::new();
+        if let Some(sanitizer) = rust_sanitizer {
+            sanitizers.push(format!("-fsanitize={sanitizer}"));
+            from_rustc.extend(["san", "interceptors"]);
+        }
+        if has_feature("UNDEFINED") {
+            sanitizers.extend(words(UNDEFINED));
+        } else if rust_sanitizer.is_none() && !has_feature("COVERAGE") {
+            sanitizers.push("-fsanitize=address".into());
+        }
+
+        let mut support = [words(COMMON), words(ALWAYS), sanitizers.clone()].concat();
+        let mut calls = support.clone();
+        let mut link = [sanitizers, words("-fsanitize=fuzzer")].concat();
+        if has_feature("COVERAGE") || rust_profiles {
+            calls.extend([PROFILE.into(), "-fcoverage-mapping".into()]);
+            link.push(PROFILE.into());
+        }
+        if rust_profiles {
+            from_rustc.push("profile");
+            support.push("-DINTELLIGEN_RUSTC_PROFILES".into());
+        }
+        let library = [calls.clone(), words(FEEDBACK)].concat();
+        Self { support, calls, library, link, from_rustc }
+    }
+}

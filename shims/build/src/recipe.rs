@@ -1,0 +1,173 @@
+//! `library.recipe`: the library's files and flags, one line of shell words for each.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::{Result, read, word};
+
+pub const FILE: &str = "library.recipe";
+const FORMAT: &str = "1";
+/// At the start of a word, these stand for the two folders, so that either can move.
+const LIBRARY: &str = "@library";
+const CRATE: &str = "@crate";
+
+/// Its paths are absolute.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Recipe {
+    pub library: PathBuf,
+    pub units: Vec<Unit>,
+    /// Under these the public headers parse.
+    pub header_flags: Vec<String>,
+    pub link_flags: Vec<String>,
+    pub harnesses: Vec<Harness>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unit {
+    pub language: Language,
+    pub source: PathBuf,
+    pub flags: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Language {
+    C,
+    Cxx,
+    Assembly,
+    /// Linked as it is.
+    Object,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Harness {
+    pub name: String,
+    /// Links the library with the lazy store's hooks.
+    pub is_lazy: bool,
+}
+
+impl Language {
+    const ALL: [Self; 4] = [Self::C, Self::Cxx, Self::Assembly, Self::Object];
+
+    fn keyword(self) -> &'static str {
+        match self {
+            Self::C => "c",
+            Self::Cxx => "c++",
+            Self::Assembly => "assembly",
+            Self::Object => "object",
+        }
+    }
+}
+
+impl Recipe {
+    /// `library` overrides where the recipe says that the library is.
+    pub fn load(crate_dir: &Path, library: Option<&Path>) -> Result<Self> {
+        let path = crate_dir.join(FILE);
+        Self::parse(&read(&path)?, crate_dir, library)
+            .map_err(|error| format!("{}: {error}", path.display()))
+    }
+
+    pub fn parse(text: &str, crate_dir: &Path, library: Option<&Path>) -> Result<Self> {
+        let mut recipe = Self::default();
+        for (number, line) in (1..).zip(text.lines()) {
+            let line = shlex::split(line).ok_or(format!("line {number} has an unclosed quote"))?;
+            let folders = [(CRATE, crate_dir), (LIBRARY, &recipe.library)];
+            let line: Vec<String> = line.iter().map(|word| expand(word, folders)).collect();
+            let Some((keyword, rest)) = line.split_first() else { continue };
+            let language = Language::ALL.into_iter().find(|language| language.keyword() == keyword);
+            match (keyword.as_str(), language, rest) {
+                ("format", _, [format]) if format == FORMAT => {}
+                ("library", _, [dir]) => {
+                    recipe.library = normalize(&crate_dir.join(library.unwrap_or(dir.as_ref())))
+                }
+                ("headers", _, flags) => recipe.header_flags = flags.to_vec(),
+                ("link", _, flags) => recipe.link_flags = flags.to_vec(),
+                (kind @ ("harness" | "lazy-harness"), _, [name]) => {
+                    recipe
+                        .harnesses
+                        .push(Harness { name: name.clone(), is_lazy: kind != "harness" });
+                }
+                (_, Some(language), [source, flags @ ..]) => {
+                    recipe.units.push(Unit {
+                        language,
+                        source: source.into(),
+                        flags: flags.to_vec(),
+                    });
+                }
+                _ => {
+                    return Err(format!(
+                        "line {number} is not understood; `cargo intelligen init` writes the file anew"
+                    ));
+                }
+            }
+        }
+        Ok(recipe)
+    }
+
+    /// `library_from_crate` is the relative path that leads from `crate_dir` to the library.
+    pub fn render(&self, crate_dir: &Path, library_from_crate: &Path) -> Result<String> {
+        let mut folders = [(CRATE, crate_dir), (LIBRARY, self.library.as_path())];
+        // One folder may hold the other, and the inner one is meant.
+        folders.sort_by_key(|(_, dir)| std::cmp::Reverse(dir.as_os_str().len()));
+        let mut text = format!(
+            "# How build.rs compiles the library. `cargo intelligen init` writes this file.\nformat {FORMAT}\n"
+        );
+        let mut line = |keyword: &str, words: &[String]| -> Result<()> {
+            text += keyword;
+            for word in words {
+                text += " ";
+                text += &quote(&contract(word, folders))?;
+            }
+            text += "\n";
+            Ok(())
+        };
+        line(
+            "library",
+            &[word(&Path::new(".").join(library_from_crate)).replacen("./..", "..", 1)],
+        )?;
+        line("headers", &self.header_flags)?;
+        line("link", &self.link_flags)?;
+        for harness in &self.harnesses {
+            line(
+                if harness.is_lazy { "lazy-harness" } else { "harness" },
+                std::slice::from_ref(&harness.name),
+            )?;
+        }
+        for unit in &self.units {
+            line(unit.language.keyword(), &[&[word(&unit.source)], &unit.flags[..]].concat())?;
+        }
+        Ok(text)
+    }
+}
+
+fn quote(text: &str) -> Result<String> {
+    match shlex::try_quote(text) {
+        Ok(quoted) if !text.contains(['\n', '\r']) => Ok(quoted.into_owned()),
+        _ => Err(format!("the path or flag {text:?} holds a line break; rename or remove it")),
+    }
+}
+
+fn contract(text: &str, folders: [(&str, &Path); 2]) -> String {
+    let swapped = folders.iter().find_map(|(name, dir)| swap_prefix(text, &word(dir), name));
+    swapped.unwrap_or_else(|| text.to_owned())
+}
+
+fn expand(text: &str, folders: [(&str, &Path); 2]) -> String {
+    let swapped = folders.iter().find_map(|(name, dir)| swap_prefix(text, name, &word(dir)));
+    swapped.unwrap_or_else(|| text.to_owned())
+}
+
+fn swap_prefix(text: &str, old: &str, new: &str) -> Option<String> {
+    let rest = text.strip_prefix(old)?;
+    (rest.is_empty() || rest.starts_with('/')).then(|| format!("{new}{rest}"))
+}
+
+/// Without `.` and `..`, so that stack traces and coverage name each file in one way.
+pub(super) fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(normal.pop()),
+            _ => normal.push(part),
+        }
+    }
+    normal
+}

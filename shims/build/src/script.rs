@@ -1,0 +1,151 @@
+//! The body of a fuzz crate's build script.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use super::clang::{CLANG_VARIABLE, Clang};
+use super::flags::Flags;
+use super::link::{self, Runtimes};
+use super::objects::{Job, Objects};
+use super::recipe::{self, Language, Recipe};
+use super::{Result, read, word, words, write};
+
+/// Names the library's folder, where that is not the one in the recipe.
+const LIBRARY_VARIABLE: &str = "INTELLIGEN_LIBRARY";
+/// In `OUT_DIR`: the library with no hooks and no redirected calls.
+pub const PLAIN_ARCHIVE: &str = "libplain.a";
+/// In `OUT_DIR`: what that archive needs from the system, one flag to a line.
+pub const PLAIN_FLAGS: &str = "libplain.flags";
+
+/// Compiles the library and tells cargo how to link each harness. On failure it says why and exits.
+pub fn build() {
+    if let Err(error) = try_build() {
+        eprintln!("error: {error}");
+        std::process::exit(1);
+    }
+}
+
+fn try_build() -> Result<()> {
+    let from_cargo =
+        |name: &str| env::var(name).map_err(|error| format!("cargo's {name}: {error}"));
+    let crate_dir = PathBuf::from(from_cargo("CARGO_MANIFEST_DIR")?);
+    let out_dir = PathBuf::from(from_cargo("OUT_DIR")?);
+    for variable in [CLANG_VARIABLE, LIBRARY_VARIABLE] {
+        println!("cargo:rerun-if-env-changed={variable}");
+    }
+    let recipe = Recipe::load(&crate_dir, env::var_os(LIBRARY_VARIABLE).as_deref().map(Path::new))?;
+    let (clang, flags) = (Clang::find()?, Flags::from_cargo());
+    let runtimes = Runtimes::find(&clang, &flags, &out_dir)?;
+
+    let runtime_c = files_in(&crate_dir.join("shims/runtime/c"), "c");
+    let objects = Objects {
+        clang: &clang,
+        dir: out_dir.join("objects"),
+        replaced: replaced_functions(&runtime_c)?,
+        rewriter: files_in(&crate_dir.join("shims/build/src/rewrite"), "rs"),
+    };
+    let jobs = |is_hooked| link_order(&recipe, &flags, &crate_dir, &runtime_c, is_hooked);
+    let plain = jobs(false);
+    let hooked = if recipe.harnesses.iter().any(|harness| harness.is_lazy) {
+        jobs(true)
+    } else {
+        Vec::new()
+    };
+    let threads = from_cargo("NUM_JOBS")?.parse().unwrap_or(1);
+    let inputs = objects.make(&plain.iter().chain(&hooked).collect::<Vec<_>>(), threads)?;
+    for path in inputs.iter().chain([&crate_dir.join(recipe::FILE)]) {
+        println!("cargo:rerun-if-changed={}", path.display());
+    }
+
+    for harness in &recipe.harnesses {
+        let linked = if harness.is_lazy { &hooked } else { &plain };
+        let linked = linked.iter().map(|job| word(&objects.linked(job))).collect();
+        let arguments =
+            [runtimes.before.clone(), linked, recipe.link_flags.clone(), runtimes.after.clone()];
+        let file = out_dir.join(format!("{}.link", harness.name));
+        write(&file, &link::response_file(&arguments.concat()))?;
+        println!("cargo:rustc-link-arg-bin={}=@{}", harness.name, file.display());
+    }
+
+    let members: Vec<_> =
+        library_jobs(&recipe, &flags, false).map(|job| objects.plain(&job)).collect();
+    clang.archive(&out_dir.join(PLAIN_ARCHIVE), &members)?;
+    let mut needs = [recipe.link_flags.clone(), words(link::TOLERANCE), words("-lm")].concat();
+    if recipe.units.iter().any(|unit| unit.language == Language::Cxx) {
+        needs.extend(words("-fsanitize-link-c++-runtime -lstdc++"));
+    }
+    write(&out_dir.join(PLAIN_FLAGS), &needs.join("\n"))
+}
+
+/// All the C of one harness. The library lies between two builds of `edge.c`, which so mark out its variables.
+fn link_order(
+    recipe: &Recipe,
+    flags: &Flags,
+    crate_dir: &Path,
+    runtime_c: &[PathBuf],
+    is_hooked: bool,
+) -> Vec<Job> {
+    let own = |source: &Path, flags: Vec<String>| Job {
+        source: source.to_owned(),
+        language: Language::C,
+        flags,
+        is_hooked: false,
+        is_redirected: false,
+    };
+    let edge_c = crate_dir.join("shims/runtime/c/edge.c");
+    let edge = |side: &str| own(&edge_c, words(&format!("-fPIC -DSIDE={side}")));
+    let runtime_flags = [flags.support.clone(), words("-O2 -foptimize-sibling-calls")].concat();
+    let calls = own(
+        &crate_dir.join("c/calls.c"),
+        [recipe.header_flags.clone(), flags.calls.clone()].concat(),
+    );
+
+    let mut jobs: Vec<Job> = runtime_c
+        .iter()
+        .filter(|source| **source != edge_c)
+        .map(|source| own(source, runtime_flags.clone()))
+        .collect();
+    jobs.push(edge("first"));
+    jobs.extend(library_jobs(recipe, flags, is_hooked));
+    jobs.push(Job { is_hooked, is_redirected: true, ..calls });
+    jobs.push(edge("last"));
+    jobs
+}
+
+fn library_jobs<'a>(
+    recipe: &'a Recipe,
+    flags: &'a Flags,
+    is_hooked: bool,
+) -> impl Iterator<Item = Job> + 'a {
+    recipe.units.iter().map(move |unit| Job {
+        source: unit.source.clone(),
+        language: unit.language,
+        flags: [unit.flags.clone(), flags.library.clone()].concat(),
+        is_hooked: is_hooked && matches!(unit.language, Language::C | Language::Cxx),
+        is_redirected: true,
+    })
+}
+
+/// The names that the runtime's C defines by `REPLACES(name)`.
+fn replaced_functions(runtime_c: &[PathBuf]) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    for source in runtime_c {
+        let text = read(source)?;
+        names.extend(
+            text.split("REPLACES(")
+                .skip(1)
+                .filter_map(|rest| Some(rest.split_once(')')?.0.to_owned())),
+        );
+    }
+    Ok(names)
+}
+
+fn files_in(dir: &Path, extension: &str) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(dir).into_iter().flatten().flatten();
+    let mut files: Vec<_> = entries
+        .map(|entry| entry.path())
+        .filter(|path| path.extension() == Some(extension.as_ref()))
+        .collect();
+    files.sort();
+    files
+}

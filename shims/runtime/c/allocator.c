@@ -1,0 +1,105 @@
+/* The library's allocator calls, passed on to libc and recorded by heap/mod.rs.
+ * They are in C for its frame pointers, without which a sanitizer's stacks would skip the caller. */
+#include "runtime.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+
+bool intelligen_heap_refuses(void);
+void *intelligen_heap_add(void *block, size_t size);
+void intelligen_heap_move(void *old, void *block, size_t size);
+bool intelligen_heap_remove(void *block);
+bool intelligen_heap_resize_invented(void *old, size_t size, void **block);
+
+static bool refused(void) {
+    if (!intelligen_heap_refuses())
+        return false;
+    errno = ENOMEM;
+    return true;
+}
+
+#define TRACKED(allocation, size) (refused() ? NULL : intelligen_heap_add(allocation, size))
+
+void *REPLACES(malloc)(size_t size) { return TRACKED(malloc(size), size); }
+void *REPLACES(calloc)(size_t count, size_t size) { return TRACKED(calloc(count, size), count * size); }
+void *REPLACES(valloc)(size_t size) { return TRACKED(valloc(size), size); }
+void *REPLACES(memalign)(size_t align, size_t size) { return TRACKED(memalign(align, size), size); }
+void *REPLACES(aligned_alloc)(size_t align, size_t size) { return TRACKED(aligned_alloc(align, size), size); }
+char *REPLACES(strdup)(const char *text) { return TRACKED(strdup(text), strlen(text) + 1); }
+char *REPLACES(strndup)(const char *text, size_t most) { return TRACKED(strndup(text, most), strnlen(text, most) + 1); }
+wchar_t *REPLACES(wcsdup)(const wchar_t *text) { return TRACKED(wcsdup(text), (wcslen(text) + 1) * sizeof *text); }
+
+int REPLACES(posix_memalign)(void **block, size_t align, size_t size) {
+    int error = intelligen_heap_refuses() ? ENOMEM : posix_memalign(block, align, size);
+    if (!error)
+        intelligen_heap_add(*block, size);
+    return error;
+}
+
+void REPLACES(free)(void *block) {
+    /* A block that is not on record goes on too, so that a sanitizer sees a double free. */
+    if (block && intelligen_heap_remove(block))
+        free(block);
+}
+
+static inline __attribute__((always_inline)) void *resize(void *old, size_t size) {
+    void *block;
+    if (size && refused())
+        return NULL;
+    if (old && intelligen_heap_resize_invented(old, size, &block))
+        return block;
+    block = realloc(old, size);
+    if (block || !size)
+        intelligen_heap_move(old, block, size);
+    return block;
+}
+
+void *REPLACES(realloc)(void *old, size_t size) { return resize(old, size); }
+
+void *REPLACES(reallocarray)(void *old, size_t count, size_t size) {
+    if (!__builtin_mul_overflow(count, size, &size))
+        return resize(old, size);
+    errno = ENOMEM;
+    return NULL;
+}
+
+static int print_to_new(char **text, const char *format, va_list values) {
+    int length = refused() ? -1 : vasprintf(text, format, values);
+    if (length >= 0)
+        intelligen_heap_add(*text, (size_t)length + 1);
+    return length;
+}
+
+int REPLACES(vasprintf)(char **text, const char *format, va_list values) { return print_to_new(text, format, values); }
+
+int REPLACES(asprintf)(char **text, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    int length = print_to_new(text, format, values);
+    va_end(values);
+    return length;
+}
+
+/* libc reallocates the caller's block. */
+static ssize_t read_line(char **line, size_t *size, int end, FILE *stream) {
+    char *old = *line;
+    size_t old_size = *size;
+    ssize_t length = getdelim(line, size, end, stream);
+    if (*line != old || *size != old_size)
+        intelligen_heap_move(old, *line, *size);
+    return length;
+}
+
+ssize_t REPLACES(getline)(char **line, size_t *size, FILE *stream) { return read_line(line, size, '\n', stream); }
+ssize_t REPLACES(getdelim)(char **line, size_t *size, int end, FILE *stream) { return read_line(line, size, end, stream); }
+ssize_t REPLACES(__getdelim)(char **line, size_t *size, int end, FILE *stream) { return read_line(line, size, end, stream); }
+
+char *REPLACES(realpath)(const char *path, char *buffer) {
+    char *resolved = realpath(path, buffer);
+    return resolved && !buffer ? intelligen_heap_add(resolved, strlen(resolved) + 1) : resolved;
+}

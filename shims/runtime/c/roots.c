@@ -1,0 +1,115 @@
+/* Where the library can keep a pointer from one input to the next. See heap/leftovers.rs. */
+#include "runtime.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+OPTIONAL void __lsan_ignore_object(const void *block);
+OPTIONAL int __sanitizer_get_ownership(const volatile void *block);
+OPTIONAL void __asan_init(void);
+
+/* Reports each word within [low, high] to `found`. */
+struct search {
+    uintptr_t low, high;
+    void (*found)(void *context, uintptr_t word);
+    void *context;
+};
+
+/* It reads the red zones between variables, hence no sanitizer. */
+__attribute__((disable_sanitizer_instrumentation, no_sanitize("address", "undefined")))
+void intelligen_search_range(const struct search *search, uintptr_t start, uintptr_t end) {
+    const uintptr_t low = search->low, span = search->high - low;
+    for (; start + sizeof(uintptr_t) <= end; start += sizeof(uintptr_t)) {
+        uintptr_t word = *(const uintptr_t *)start;
+        if (word - low <= span)
+            search->found(search->context, word);
+    }
+}
+
+static atomic_bool used_keys[PTHREAD_KEYS_MAX];
+static atomic_uint key_limit;
+
+int REPLACES(pthread_setspecific)(pthread_key_t key, const void *value) {
+    if (key < PTHREAD_KEYS_MAX && !atomic_exchange(&used_keys[key], true))
+        key_limit = key >= key_limit ? key + 1 : key_limit;
+    return pthread_setspecific(key, value);
+}
+
+/* The buffers of stdin, stdout and stderr. */
+static char *stream_buffers[3];
+
+int REPLACES(setvbuf)(FILE *stream, char *buffer, int mode, size_t size) {
+    if (stream == stdin || stream == stdout || stream == stderr)
+        stream_buffers[(stream == stdout) + 2 * (stream == stderr)] = buffer;
+    return setvbuf(stream, buffer, mode, size);
+}
+
+#define SEARCH_SECTION(storage, kind)                                                                      \
+    extern storage long intelligen_##kind##_first, intelligen_##kind##_last;                               \
+    intelligen_search_range(search, (uintptr_t)&intelligen_##kind##_first, (uintptr_t)&intelligen_##kind##_last)
+
+void intelligen_search_roots(const struct search *search) {
+    SEARCH_SECTION(, data);
+    SEARCH_SECTION(, bss);
+    SEARCH_SECTION(, common);
+    SEARCH_SECTION(__thread, tdata);
+    SEARCH_SECTION(__thread, tbss);
+    intelligen_search_range(search, (uintptr_t)stream_buffers, (uintptr_t)(stream_buffers + 3));
+    for (pthread_key_t key = 0; key < key_limit; key++)
+        if (used_keys[key])
+            search->found(search->context, (uintptr_t)pthread_getspecific(key));
+    /* putenv keeps its argument. */
+    for (char **variable = __environ; variable && *variable; variable++)
+        search->found(search->context, (uintptr_t)*variable);
+}
+
+/* A running thread's stack cannot be searched, so the threads are counted. */
+static atomic_int running_threads;
+
+struct start {
+    void *(*function)(void *);
+    void *argument;
+};
+
+static void thread_ended(void *unused) { running_threads--; }
+
+static void *run_thread(void *given) {
+    struct start start = *(struct start *)given;
+    void *result;
+    free(given);
+    pthread_cleanup_push(thread_ended, NULL);
+    result = start.function(start.argument);
+    pthread_cleanup_pop(1);
+    return result;
+}
+
+int REPLACES(pthread_create)(pthread_t *thread, const pthread_attr_t *options, void *(*function)(void *), void *argument) {
+    struct start *start = malloc(sizeof *start);
+    if (!start)
+        return EAGAIN;
+    *start = (struct start){function, argument};
+    running_threads++;
+    int error = pthread_create(thread, options, run_thread, start);
+    if (error) {
+        running_threads--;
+        free(start);
+    }
+    return error;
+}
+
+bool intelligen_library_has_threads(void) { return running_threads > 0; }
+
+/* False where AddressSanitizer knows that a system library has freed the block behind our back. */
+bool intelligen_is_allocated(const void *block) {
+    return !__asan_init || !__sanitizer_get_ownership || __sanitizer_get_ownership(block);
+}
+
+void intelligen_excuse_leak(const void *block) {
+    if (__lsan_ignore_object)
+        __lsan_ignore_object(block);
+}

@@ -1,0 +1,41 @@
+/* The sanitizers' defaults, and what fence/mod.rs needs from their runtimes. */
+#include "runtime.h"
+
+#include <stdio.h>
+
+OPTIONAL void __sanitizer_symbolize_pc(void *pc, const char *format, char *buffer, size_t size);
+OPTIONAL const char *__sanitizer_get_report_path(void);
+OPTIONAL void __sanitizer_report_error_summary(const char *line);
+
+/* As on OSS-Fuzz, a size that no machine has makes malloc fail, which the library must cope with. */
+const char *__asan_default_options(void) { return "allocator_may_return_null=1:detect_odr_violation=0"; }
+
+/* The fence keeps the leak checker from stopping our own threads, which hold nothing of the library's. */
+const char *__lsan_default_options(void) { return "thread_suspend_fail=0"; }
+
+const char *__ubsan_default_options(void) { return "print_stacktrace=1:silence_unsigned_overflow=1"; }
+
+/* Starts the symbolizer's process and opens `log_path`, while that is still allowed. */
+void intelligen_prepare_reports(void) {
+    char ignored[16];
+    if (__sanitizer_symbolize_pc)
+        __sanitizer_symbolize_pc(__builtin_return_address(0), "%p", ignored, sizeof ignored);
+    if (__sanitizer_get_report_path)
+        __sanitizer_get_report_path();
+}
+
+/* Under `cargo fuzz coverage` the profile runtime is rustc's, which does not know the fence's gate. */
+bool intelligen_rustc_writes_profiles(void) {
+#ifdef INTELLIGEN_RUSTC_PROFILES
+    return true;
+#else
+    return false;
+#endif
+}
+
+void intelligen_report(const char *line) {
+    if (__sanitizer_report_error_summary)
+        __sanitizer_report_error_summary(line);
+    else
+        fprintf(stderr, "%s\n", line);
+}

@@ -1,0 +1,25 @@
+//! Lets any harness run another program inside the fence, such as a C reproducer.
+
+use std::ffi::CString;
+use std::os::unix::ffi::OsStringExt;
+
+use libc::{c_char, c_int};
+
+/// Names the program, which gets the harness's arguments.
+const VARIABLE: &str = "INTELLIGEN_LAUNCH";
+
+/// Runs as a constructor, from `c/launch.c`, before libFuzzer has printed anything.
+#[no_mangle]
+unsafe extern "C" fn intelligen_launch_if_asked(_count: c_int, arguments: *mut *const c_char) {
+    let Some(program) =
+        std::env::var_os(VARIABLE).and_then(|path| CString::new(path.into_vec()).ok())
+    else {
+        return;
+    };
+    std::env::remove_var(VARIABLE);
+    super::enclose(&[super::scratch_dir().to_owned()], Some(program.as_ptr()));
+    // SAFETY: glibc gives constructors the list that `main` gets, which is writable and ends in null.
+    *arguments = program.as_ptr();
+    libc::execv(program.as_ptr(), arguments);
+    super::refuse(&format!("cannot start {program:?} ({})", std::io::Error::last_os_error()));
+}

@@ -1,0 +1,127 @@
+//! Keeps the library from the network, from other processes and from the user's files.
+//!
+//! Landlock decides where files may change, and seccomp which system calls there are. Both hold
+//! for the thread that runs the inputs and for the threads that it starts.
+
+mod gate;
+mod launch;
+mod scratch;
+mod syscalls;
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::sync::Once;
+
+use landlock::{
+    ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, path_beneath_rules,
+};
+
+/// With the value `best-effort`, a kernel that lacks part of the fence gets a warning and not a refusal.
+const MODE_VARIABLE: &str = "INTELLIGEN_FENCE";
+/// The status of a harness that refuses to run. libFuzzer and the sanitizers use others.
+const REFUSED: i32 = 78;
+
+extern "C" {
+    fn intelligen_prepare_reports();
+    fn intelligen_report(line: *const libc::c_char);
+    fn intelligen_rustc_writes_profiles() -> bool;
+}
+
+/// Arms the fence at the first input; later calls cost nothing.
+///
+/// Any earlier, and the parent process of `-fork` or `-merge` could not start its children.
+#[inline]
+pub fn arm() {
+    static ARMED: Once = Once::new();
+    ARMED.call_once(arm_harness);
+}
+
+/// The one folder in which the library may write. It is not the current folder, from which libFuzzer finds its own.
+pub fn scratch_dir() -> &'static Path {
+    scratch::dir()
+}
+
+fn arm_harness() {
+    let mut writable = vec![scratch_dir().to_owned()];
+    // SAFETY: neither has a precondition.
+    let rustc_writes_profiles = unsafe {
+        intelligen_prepare_reports();
+        intelligen_rustc_writes_profiles()
+    };
+    if rustc_writes_profiles {
+        let profile = env::var_os("LLVM_PROFILE_FILE").map(PathBuf::from);
+        writable.extend(profile.as_deref().and_then(Path::parent).map(Path::to_owned));
+    }
+    gate::open();
+    enclose(&writable, None);
+}
+
+/// Restricts this thread for good. It can still start `program`, if given by that very pointer.
+fn enclose(writable: &[PathBuf], program: Option<*const libc::c_char>) {
+    empty_stdin();
+    // A build may choose the default, for machines whose environment is not ours to set.
+    let mode =
+        env::var(MODE_VARIABLE).ok().or(option_env!("INTELLIGEN_DEFAULT_FENCE").map(String::from));
+    for (part, outcome) in
+        [("Landlock", restrict_files(writable)), ("seccomp", syscalls::restrict(program))]
+    {
+        match outcome {
+            Ok(()) => {}
+            Err(cause) if mode.as_deref() == Some("best-effort") => {
+                report(&format!(
+                    "warning: the fence is weak, since {part} is not available ({cause})"
+                ));
+            }
+            Err(cause) => refuse(&format!(
+                "{part} is not available ({cause}), so nothing would keep the library from your files. \
+                 Use Linux 5.13 or later with Landlock and seccomp on. On a machine that you can throw away, \
+                 pass --allow-weak-fence or set {MODE_VARIABLE}=best-effort"
+            )),
+        }
+    }
+}
+
+fn restrict_files(writable: &[PathBuf]) -> Result<(), Box<dyn std::error::Error>> {
+    // What only later versions of Landlock add, seccomp covers.
+    let changes = AccessFs::from_write(ABI::V3);
+    let status = Ruleset::default()
+        .handle_access(changes)?
+        .create()?
+        .add_rules(path_beneath_rules(
+            writable,
+            changes & !(AccessFs::MakeBlock | AccessFs::MakeChar),
+        ))?
+        .add_rules(path_beneath_rules(["/dev/null"], changes))?
+        .restrict_self()?;
+    match status.ruleset {
+        RulesetStatus::NotEnforced => Err("the kernel lacks it or has it switched off".into()),
+        _ => Ok(()),
+    }
+}
+
+/// Puts a pipe with no writer in place of stdin; `/dev/null` is not there on every machine.
+fn empty_stdin() {
+    let mut ends = [0; 2];
+    // SAFETY: these are the descriptors just made, and stdin, which no Rust value owns.
+    unsafe {
+        if libc::pipe(ends.as_mut_ptr()) == 0 {
+            libc::close(ends[1]);
+            if ends[0] != libc::STDIN_FILENO {
+                libc::dup2(ends[0], libc::STDIN_FILENO);
+                libc::close(ends[0]);
+            }
+        }
+    }
+}
+
+fn refuse(reason: &str) -> ! {
+    report(&format!("error: cannot arm the fence: {reason}"));
+    // SAFETY: nothing needs to be flushed. `exit` would make libFuzzer save the input as a crash.
+    unsafe { libc::_exit(REFUSED) }
+}
+
+/// Prints where the sanitizers do, which `-close_fd_mask` leaves open.
+fn report(line: &str) {
+    // SAFETY: the text ends in a zero.
+    unsafe { intelligen_report(format!("{line}\0").as_ptr().cast()) }
+}

@@ -1,0 +1,190 @@
+//! Tracks what the library allocates during one input. Its calls arrive through `c/allocator.c`.
+
+mod leftovers;
+mod table;
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use crate::lazy;
+use table::{Record, Table};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Allocation {
+    pub start: usize,
+    pub size: usize,
+    /// Rises with each allocation, so a reused address is told from the old one.
+    pub serial: u64,
+}
+
+/// What to do with allocations that outlive their input.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Leftovers {
+    /// Free them, sparing what the library's globals still reach.
+    Release,
+    /// Forget them, so that LeakSanitizer sees real leaks.
+    Report,
+}
+
+#[derive(Default)]
+struct Heap {
+    current: Table,
+    /// What earlier inputs left. Through these the library's globals may reach newer blocks.
+    earlier: Table,
+    last_serial: u64,
+    collector: leftovers::Collector,
+    /// Kept for its capacity.
+    snapshot: Vec<Allocation>,
+}
+
+static HEAP: LazyLock<Mutex<Heap>> = LazyLock::new(Mutex::default);
+/// How many allocations it is to the one that fails, or 0.
+static UNTIL_FAILURE: AtomicU64 = AtomicU64::new(0);
+
+extern "C" {
+    fn intelligen_reset_chance_and_time();
+}
+
+fn heap() -> MutexGuard<'static, Heap> {
+    HEAP.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Heap {
+    fn add(&mut self, start: usize, size: usize) -> Allocation {
+        self.last_serial += 1;
+        self.current.insert(start, Record { size, serial: self.last_serial, is_spared: false });
+        Allocation { start, size, serial: self.last_serial }
+    }
+
+    fn is_live(&self, allocation: Allocation) -> bool {
+        self.current.get(allocation.start).is_some_and(|record| record.serial == allocation.serial)
+    }
+}
+
+/// Also gives the library its first random numbers and its first time of day again.
+pub fn begin_input() {
+    let Heap { current, earlier, .. } = &mut *heap();
+    // Constructors and the library's threads allocate between inputs.
+    current.move_into(earlier);
+    // SAFETY: it only stores to its own atomics.
+    unsafe { intelligen_reset_chance_and_time() }
+}
+
+pub fn end_input(leftovers: Leftovers) {
+    fail_allocation(0);
+    let Heap { current, earlier, collector, .. } = &mut *heap();
+    if leftovers == Leftovers::Release && !current.is_empty() {
+        collector.release(current, earlier);
+    }
+    current.move_into(earlier);
+}
+
+/// A tracked block from the C allocator, which the library may free.
+pub fn allocate(size: usize) -> Allocation {
+    // SAFETY: malloc takes any size.
+    let start = unsafe { libc::malloc(size) } as usize;
+    assert!(start != 0, "no memory for an argument of {size} bytes");
+    heap().add(start, size)
+}
+
+/// Frees it, unless the library already has.
+pub fn release(allocation: Allocation) {
+    let mut heap = heap();
+    if heap.is_live(allocation) {
+        heap.current.remove(allocation.start);
+        drop(heap);
+        // SAFETY: it came from malloc, and was on record until now.
+        unsafe { libc::free(allocation.start as *mut _) }
+    }
+}
+
+/// The live allocation of this input that `address` lies in. Fastest for a block's first byte.
+pub fn containing(address: usize) -> Option<Allocation> {
+    let heap = heap();
+    let holds_it = |(start, record): &(usize, Record)| address.wrapping_sub(*start) < record.size;
+    let at_start = heap.current.get(address).map(|record| (address, record));
+    at_start.or_else(|| heap.current.iter().find(holds_it)).map(allocation)
+}
+
+pub fn is_live(allocation: Allocation) -> bool {
+    heap().is_live(allocation)
+}
+
+/// The serial that the next allocation will get.
+pub fn next_serial() -> u64 {
+    heap().last_serial + 1
+}
+
+/// Visits the live allocations of this input, in no set order. `visit` may use the heap.
+pub fn for_each(visit: impl FnMut(Allocation)) {
+    let mut snapshot = {
+        let Heap { current, snapshot, .. } = &mut *heap();
+        snapshot.extend(current.iter().map(allocation));
+        std::mem::take(snapshot)
+    };
+    snapshot.iter().copied().for_each(visit);
+    table::wipe(&mut snapshot);
+    heap().snapshot = snapshot;
+}
+
+/// Makes the library's `nth` allocation from now fail, counting from 1; 0 means none. `end_input` resets it.
+pub fn fail_allocation(nth: u64) {
+    UNTIL_FAILURE.store(nth, Relaxed);
+}
+
+fn allocation((start, record): (usize, Record)) -> Allocation {
+    Allocation { start, size: record.size, serial: record.serial }
+}
+
+#[no_mangle]
+extern "C" fn intelligen_heap_refuses() -> bool {
+    UNTIL_FAILURE.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)) == Ok(1)
+}
+
+#[no_mangle]
+extern "C" fn intelligen_heap_add(block: *mut u8, size: usize) -> *mut u8 {
+    if !block.is_null() {
+        heap().add(block as usize, size);
+    }
+    block
+}
+
+/// Records a `realloc`. Either block may be null.
+#[no_mangle]
+extern "C" fn intelligen_heap_move(old: *mut u8, block: *mut u8, size: usize) {
+    let mut heap = heap();
+    let from_earlier = match heap.current.remove(old as usize) {
+        Some(_) => None,
+        None => heap.earlier.remove(old as usize),
+    };
+    match from_earlier {
+        _ if block.is_null() => {}
+        // Growing does not make it this input's.
+        Some(record) => {
+            leftovers::keep(&mut heap.earlier, block as usize, Record { size, ..record })
+        }
+        None => drop(heap.add(block as usize, size)),
+    }
+}
+
+/// Records a `free`, and says whether the block is libc's to free.
+#[no_mangle]
+extern "C" fn intelligen_heap_remove(block: *mut u8) -> bool {
+    if lazy::intercept_free(block) {
+        return false;
+    }
+    let mut heap = heap();
+    if heap.current.remove(block as usize).is_none() {
+        heap.earlier.remove(block as usize);
+    }
+    true
+}
+
+#[no_mangle]
+extern "C" fn intelligen_heap_resize_invented(
+    old: *mut u8,
+    size: usize,
+    block: &mut std::mem::MaybeUninit<*mut u8>,
+) -> bool {
+    lazy::intercept_realloc(old, size).map(|resized| block.write(resized)).is_some()
+}
