@@ -10,16 +10,13 @@ OPTIONAL void __sanitizer_report_error_summary(const char *line);
 /* As on OSS-Fuzz, a size that no machine has makes malloc fail, which the library must cope with. */
 const char *__asan_default_options(void) { return "allocator_may_return_null=1:detect_odr_violation=0"; }
 
-/* The fence keeps the leak checker from stopping our own threads, which hold nothing of the library's. */
-const char *__lsan_default_options(void) { return "thread_suspend_fail=0"; }
-
 const char *__ubsan_default_options(void) { return "print_stacktrace=1:silence_unsigned_overflow=1"; }
 
 /* Starts the symbolizer's process and opens `log_path`, while that is still allowed. */
 void intelligen_prepare_reports(void) {
     char ignored[16];
     if (__sanitizer_symbolize_pc)
-        __sanitizer_symbolize_pc(__builtin_return_address(0), "%p", ignored, sizeof ignored);
+        __sanitizer_symbolize_pc(__builtin_return_address(0), "%f", ignored, sizeof ignored);
     if (__sanitizer_get_report_path)
         __sanitizer_get_report_path();
 }
