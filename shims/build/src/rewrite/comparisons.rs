@@ -1,0 +1,182 @@
+//! Finds the constants that an integer is compared with after it is loaded.
+
+use std::collections::{BTreeSet, HashSet, VecDeque};
+
+use super::instruction::Operation;
+use super::places::{self, Places};
+use super::text;
+
+/// A setting of some of the loaded bits.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Offer {
+    pub mask: u64,
+    pub bits: u64,
+}
+
+#[derive(Default)]
+pub struct Uses {
+    pub offers: BTreeSet<Offer>,
+    /// It is cast to a pointer.
+    pub is_address: bool,
+    /// It is a `_Bool`, which only two values are valid for.
+    pub is_boolean: bool,
+}
+
+/// How many stores, calls and returns a value is followed through.
+const MOST_HOPS: usize = 6;
+/// The nearest comparisons are kept.
+const MOST_OFFERS: usize = 256;
+
+/// How a value derives from the loaded one: it is `loaded & mask`, shifted right by `shift`.
+#[derive(Clone, Copy)]
+struct View {
+    mask: u64,
+    shift: i64,
+}
+
+impl View {
+    /// Where these bits of the derived value are in the loaded one.
+    fn back(self, bits: u64) -> u64 {
+        let distance = self.shift.unsigned_abs().min(64) as u32;
+        let moved =
+            if self.shift >= 0 { bits.checked_shl(distance) } else { bits.checked_shr(distance) };
+        moved.unwrap_or(0) & self.mask
+    }
+
+    fn masked(self, bits: u64) -> Self {
+        Self { mask: self.back(bits), ..self }
+    }
+}
+
+fn all_bits(ty: &str) -> u64 {
+    let width = ty.strip_prefix('i').and_then(|width| width.parse().ok()).unwrap_or(64);
+    1u64.checked_shl(width).map_or(u64::MAX, |limit| limit - 1)
+}
+
+struct Search<'s, 'a> {
+    places: &'s Places<'s, 'a>,
+    waiting: VecDeque<(usize, &'a str, View, usize)>,
+    seen: HashSet<(usize, &'a str)>,
+    stored_in: HashSet<String>,
+    uses: Uses,
+}
+
+/// What becomes of the integers of type `ty` that are loaded from `place`.
+pub fn uses<'a>(places: &Places<'_, 'a>, place: &str, ty: &str) -> Uses {
+    let (waiting, seen, stored_in, uses) = Default::default();
+    let mut search = Search { places, waiting, seen, stored_in, uses };
+    for &(owner, number) in places.loads(place) {
+        let load = &places.module.functions[owner].instructions[number];
+        if matches!(load.operation, Operation::Load { ty: loaded, .. } if loaded == ty) {
+            search.follow(
+                load.result.map(|name| (owner, name)),
+                View { mask: all_bits(ty), shift: 0 },
+                0,
+            );
+        }
+    }
+    while let Some((owner, value, view, hops)) = search.waiting.pop_front() {
+        search.visit(owner, value, view, hops);
+    }
+    search.uses
+}
+
+impl<'a> Search<'_, 'a> {
+    fn follow(
+        &mut self,
+        values: impl IntoIterator<Item = (usize, &'a str)>,
+        view: View,
+        hops: usize,
+    ) {
+        if hops <= MOST_HOPS && view.mask != 0 {
+            let fresh = values.into_iter().filter(|&value| self.seen.insert(value));
+            self.waiting.extend(fresh.map(|(owner, value)| (owner, value, view, hops)));
+        }
+    }
+
+    fn offer(&mut self, view: View, constant: u64) {
+        if self.uses.offers.len() < MOST_OFFERS {
+            self.uses.offers.insert(Offer { mask: view.mask, bits: view.back(constant) });
+        }
+    }
+
+    fn visit(&mut self, owner: usize, value: &'a str, view: View, hops: usize) {
+        let places = self.places;
+        let function = &places.module.functions[owner];
+        for (_, user) in function.users(value) {
+            let result = user.result.map(|name| (owner, name));
+            match &user.operation {
+                Operation::Compare { is_equality, sides } => {
+                    for constant in sides.iter().filter_map(|side| text::integer(side)) {
+                        self.offer(view, constant);
+                        if !is_equality {
+                            self.offer(view, constant.wrapping_sub(1));
+                            self.offer(view, constant.wrapping_add(1));
+                        } else if constant == 0 {
+                            // The lowest bit that makes it true.
+                            self.offer(
+                                View { shift: 0, ..view },
+                                view.mask & view.mask.wrapping_neg(),
+                            );
+                        }
+                    }
+                }
+                Operation::Switch { cases } => {
+                    cases.iter().for_each(|&case| self.offer(view, case))
+                }
+                Operation::Cast { opcode: "inttoptr", .. } => {
+                    self.uses.is_address |= view.mask == u64::MAX
+                }
+                Operation::Cast { opcode: "trunc", to: "i1" } if hops == 0 => {
+                    self.uses.is_boolean |=
+                        matches!(function.definition(value), Some(Operation::Load { .. }));
+                }
+                Operation::Cast { opcode: "trunc", to } => {
+                    self.follow(result, view.masked(all_bits(to)), hops)
+                }
+                Operation::Cast { .. } | Operation::Merge => self.follow(result, view, hops),
+                Operation::Bitwise { opcode, constant: Some(constant) } => {
+                    let distance = (constant % 64) as i64;
+                    let derived = match *opcode {
+                        "and" => view.masked(*constant),
+                        "shl" => View { shift: view.shift - distance, ..view },
+                        "lshr" | "ashr" => {
+                            View { shift: view.shift + distance, ..view }.masked(u64::MAX)
+                        }
+                        _ => continue,
+                    };
+                    self.follow(result, derived, hops);
+                }
+                // A number that is put together from its bytes.
+                Operation::Bitwise { opcode: "or", constant: None } => {
+                    self.follow(result, view, hops)
+                }
+                Operation::Store { stored, address } if stored.value == value => {
+                    let place = places::of(function, address);
+                    let loads = places.loads(&place);
+                    if self.stored_in.insert(place) {
+                        self.follow(places.results(loads), view, hops + 1);
+                    }
+                }
+                Operation::Call { callee, .. } if callee.starts_with("@llvm.expect.") => {
+                    self.follow(result, view, hops)
+                }
+                Operation::Call { callee, arguments } => {
+                    let passed = arguments
+                        .iter()
+                        .enumerate()
+                        .filter(|(_, argument)| argument.value == value);
+                    self.follow(
+                        passed.filter_map(|(position, _)| places.parameter(callee, position)),
+                        view,
+                        hops + 1,
+                    );
+                }
+                Operation::Return => {
+                    self.follow(places.results(places.calls(function.name)), view, hops + 1)
+                }
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,278 @@
+//! Chooses the hooks for each instruction.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt::Write;
+
+use super::gates::Gate;
+use super::instruction::{Instruction, Operand, Operation};
+use super::libc::{self, Effect, Length};
+use super::module::Function;
+use super::places::{self, Places, Site};
+use super::tables::Tables;
+use super::text;
+use super::types::Form;
+
+pub struct Hooks<'s, 'a> {
+    places: &'s Places<'s, 'a>,
+    /// The literals that each buffer is compared with.
+    literals: HashMap<String, BTreeSet<Vec<u8>>>,
+    temporaries: usize,
+    /// The code for the instruction in hand.
+    code: String,
+    pub tables: Tables<'s, 'a>,
+    pub gates: BTreeSet<Gate>,
+    /// Functions of other units, which may or may not be hooked.
+    pub imports: BTreeSet<&'a str>,
+}
+
+/// A symbol that is defined if and only if the function `name` is hooked.
+pub fn marker(name: &str) -> String {
+    format!("@\"intelligen.hooked.{}\"", text::symbol(name))
+}
+
+impl<'s, 'a> Hooks<'s, 'a> {
+    pub fn new(places: &'s Places<'s, 'a>) -> Self {
+        let (temporaries, code, gates, imports) = Default::default();
+        Self {
+            places,
+            literals: literals(places),
+            temporaries,
+            code,
+            tables: Tables::new(places),
+            gates,
+            imports,
+        }
+    }
+
+    /// The code to go before and after an instruction, or `None` if it is not understood.
+    pub fn around(&mut self, site: Site) -> Option<[String; 2]> {
+        let function = &self.places.module.functions[site.0];
+        let instruction = &function.instructions[site.1];
+        self.before(site, function, instruction)?;
+        let before = std::mem::take(&mut self.code);
+        self.after(function, instruction)?;
+        Some([before, std::mem::take(&mut self.code)])
+    }
+
+    /// A null, misaligned or overflowing pointer is no finding if it was invented.
+    pub fn before_report(&mut self, report: &Instruction) -> String {
+        if let Operation::Call { callee, arguments } = &report.operation {
+            let about_pointer =
+                callee.contains("_type_mismatch") || callee.contains("_pointer_overflow");
+            if let Some(address) =
+                arguments.get(1).filter(|address| about_pointer && address.ty == "i64")
+            {
+                let pointer = self.compute(format!("inttoptr i64 {} to ptr", address.value));
+                self.call(Gate::Foreign, &[&pointer, "null"]);
+            }
+        }
+        std::mem::take(&mut self.code)
+    }
+
+    fn call(&mut self, gate: Gate, arguments: &[&str]) {
+        self.gates.insert(gate);
+        self.code += &gate.call(arguments);
+    }
+
+    fn compute(&mut self, expression: String) -> String {
+        self.temporaries += 1;
+        let name = format!("%intelligen.{}", self.temporaries);
+        let _ = writeln!(self.code, "  {name} = {expression}");
+        name
+    }
+
+    fn before(
+        &mut self,
+        site: Site,
+        function: &Function<'a>,
+        instruction: &Instruction<'a>,
+    ) -> Option<()> {
+        match instruction.operation {
+            Operation::Load { ty, address } | Operation::Update { ty, address }
+                if function.may_be_invented(address) =>
+            {
+                self.load(ty, address, places::of(function, address), site)?;
+            }
+            Operation::Store { stored, address } if function.may_be_invented(address) => {
+                let size = self.places.module.types.get(stored.ty)?.size;
+                self.call(Gate::Store, &[address, &size.to_string()]);
+            }
+            Operation::Call { callee, ref arguments } => {
+                self.before_call(site, function, callee, arguments)?
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn after(&mut self, function: &Function<'a>, instruction: &Instruction<'a>) -> Option<()> {
+        match &instruction.operation {
+            // A wild index can lead anywhere, so it must be caught while its base is known.
+            Operation::Index { base, indices, .. }
+                if indices.iter().any(|index| index.value.starts_with('%'))
+                    && function.may_be_invented(base) =>
+            {
+                self.call(Gate::Index, &[base, instruction.result?]);
+            }
+            Operation::Call { callee, arguments } if !instruction.ends_block => {
+                for effect in self.effects(callee, arguments) {
+                    if let (&Effect::WritesCounted(at), Some(count)) = (effect, instruction.result)
+                    {
+                        let count = self.compute(format!("sext i32 {count} to i64"));
+                        let length = self.compute(format!("add i64 {count}, 1"));
+                        self.call(Gate::Write, &[arguments[at].value, &length]);
+                    }
+                }
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn load(&mut self, ty: &'a str, address: &str, place: String, start: Site) -> Option<()> {
+        let ty = self.places.module.types.get(ty)?;
+        if matches!(ty.form, Form::Struct(_) | Form::Array { .. }) {
+            let shape = self.tables.shape(&ty, false, place, start);
+            self.call(Gate::Copy, &[address, address, &ty.size.to_string(), &shape]);
+        } else {
+            let value = self.tables.value(&ty, &place, start);
+            self.call(Gate::Load, &[address, &value]);
+        }
+        Some(())
+    }
+
+    fn is_hooked_here(&self, callee: &str) -> bool {
+        let module = self.places.module;
+        module.function_number(callee).is_some_and(|number| !module.functions[number].is_copy)
+    }
+
+    /// None for a function that has libc's name but not its parameters.
+    fn effects(&self, callee: &str, arguments: &[Operand]) -> &'static [Effect] {
+        let effects = libc::effects(libc::plain_name(text::symbol(callee)));
+        let is_libc = callee.starts_with('@') && !self.is_hooked_here(callee);
+        if is_libc && effects.iter().all(|effect| effect.fits(arguments)) { effects } else { &[] }
+    }
+
+    fn before_call(
+        &mut self,
+        site: Site,
+        function: &Function<'a>,
+        callee: &'a str,
+        arguments: &[Operand<'a>],
+    ) -> Option<()> {
+        let effects = self.effects(callee, arguments);
+        if callee.starts_with('%') {
+            self.call(Gate::Foreign, &[callee, "null"]);
+        } else if libc::outlives_input(text::symbol(callee)) {
+            self.code += "  call void @intelligen_lazy_keep_globals()\n";
+        }
+        for (position, argument) in arguments.iter().enumerate() {
+            if argument.ty != "ptr" || !function.may_be_invented(argument.value) {
+                continue;
+            } else if let Some(ty) = argument.by_value {
+                let start =
+                    self.places.module.function_number(callee).map_or(site, |callee| (callee, 0));
+                self.load(ty, argument.value, String::new(), start)?;
+            } else if callee.starts_with('%')
+                || self.is_hooked_here(callee)
+                || effects.iter().any(|effect| effect.covers(position))
+            {
+                continue;
+            } else if callee.starts_with('@') {
+                self.imports.insert(callee);
+                self.call(Gate::Foreign, &[argument.value, &marker(callee)]);
+            } else {
+                self.call(Gate::Foreign, &[argument.value, "null"]);
+            }
+        }
+        for &effect in effects {
+            self.prepare(site, function, effect, arguments);
+        }
+        Some(())
+    }
+
+    fn prepare(
+        &mut self,
+        site: Site,
+        function: &Function<'a>,
+        effect: Effect,
+        arguments: &[Operand<'a>],
+    ) {
+        let touched = arguments.iter().enumerate().filter(|(position, argument)| {
+            effect.covers(*position)
+                && argument.ty == "ptr"
+                && function.may_be_invented(argument.value)
+        });
+        for (_, &Operand { value: pointer, .. }) in touched {
+            let length = self.length(effect.length(), arguments);
+            match effect {
+                Effect::Reads(..) | Effect::ReadsString(..) | Effect::PrintsFrom(_) => {
+                    let literals =
+                        self.tables.literals(self.literals.get(&places::of(function, pointer)));
+                    let gate = if matches!(effect, Effect::Reads(..)) {
+                        Gate::Read
+                    } else {
+                        Gate::ReadString
+                    };
+                    self.call(gate, &[pointer, &length, &literals]);
+                }
+                Effect::Writes(..) | Effect::WritesCounted(_) => {
+                    self.call(Gate::Write, &[pointer, &length])
+                }
+                Effect::Sets(..) => self.call(Gate::Store, &[pointer, &length]),
+                Effect::CopiesString => {
+                    self.call(Gate::WriteString, &[pointer, arguments[1].value, &length, "0"])
+                }
+                Effect::Appends(_) => {
+                    self.call(Gate::WriteString, &[pointer, arguments[1].value, &length, "1"])
+                }
+                Effect::Copies { to, from, .. } => {
+                    let pointers = [arguments[to].value, arguments[from].value];
+                    let shape = self.tables.shape_of_copy(site, pointers, &length);
+                    // One call sees to both sides.
+                    return self.call(Gate::Copy, &[pointers[0], pointers[1], &length, &shape]);
+                }
+                Effect::Ignores(_) => {}
+            }
+        }
+    }
+
+    fn length(&mut self, length: Length, arguments: &[Operand]) -> String {
+        match length {
+            Length::Unbounded => "-1".to_owned(),
+            Length::Fixed(length) => length.to_string(),
+            Length::Argument(at) if arguments[at].ty == "i64" => arguments[at].value.to_owned(),
+            Length::Argument(at) => {
+                self.compute(format!("sext i32 {} to i64", arguments[at].value))
+            }
+            Length::Product(size, count) => {
+                let [size, count] =
+                    [size, count].map(|at| self.length(Length::Argument(at), arguments));
+                self.compute(format!("mul i64 {size}, {count}"))
+            }
+        }
+    }
+}
+
+fn literals(places: &Places) -> HashMap<String, BTreeSet<Vec<u8>>> {
+    let mut literals: HashMap<_, BTreeSet<_>> = HashMap::new();
+    for function in &places.module.functions {
+        for instruction in &function.instructions {
+            let Operation::Call { callee, arguments } = &instruction.operation else { continue };
+            let compares = libc::compares_terminator(libc::plain_name(text::symbol(callee)));
+            let (Some(terminated), [left, right, ..]) = (compares, &arguments[..]) else {
+                continue;
+            };
+            for (buffer, other) in [(left, right), (right, left)] {
+                let constant = places.module.global(other.value).and_then(|global| global.constant);
+                if let Some(mut bytes) = constant.and_then(text::string) {
+                    let length = arguments.get(2).and_then(|length| text::integer(length.value));
+                    let whole = bytes.len() - usize::from(!terminated && bytes.ends_with(&[0]));
+                    bytes.truncate(length.map_or(whole, |length| length as usize));
+                    literals.entry(places::of(function, buffer.value)).or_default().insert(bytes);
+                }
+            }
+        }
+    }
+    literals
+}

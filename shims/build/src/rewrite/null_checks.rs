@@ -1,0 +1,165 @@
+//! Decides whether a loaded pointer may be null: only if no path uses it before checking it.
+
+use std::collections::{HashMap, HashSet};
+
+use super::instruction::{Instruction, Operation};
+use super::module::Function;
+use super::places::{self, Places, Site};
+
+/// What first happens to a pointer. Of several paths, the greatest counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fate {
+    Unused,
+    /// A callee checks it, which does not protect the caller's later uses.
+    Tolerated,
+    Checked,
+    Used,
+}
+
+impl Fate {
+    fn allows_null(self) -> bool {
+        matches!(self, Self::Tolerated | Self::Checked)
+    }
+}
+
+const DEEPEST: usize = 24;
+
+pub struct NullChecks<'s, 'a> {
+    places: &'s Places<'s, 'a>,
+    fates: HashMap<(usize, &'a str), Fate>,
+    depth: usize,
+}
+
+impl<'s, 'a> NullChecks<'s, 'a> {
+    pub fn new(places: &'s Places<'s, 'a>) -> Self {
+        Self { places, fates: HashMap::new(), depth: 0 }
+    }
+
+    /// Whether the pointer in `place` may be null for the code that runs from `start` on.
+    pub fn allows_null(&mut self, start: Site, place: &str) -> bool {
+        self.of_place(start, place).allows_null()
+    }
+
+    fn of_place(&mut self, (owner, start): Site, place: &str) -> Fate {
+        let function = &self.places.module.functions[owner];
+        let (loads, stores) = (self.places.loads(place), self.places.stores(place));
+        let mut fate = Fate::Unused;
+        let (mut waiting, mut seen) = (vec![start], HashSet::new());
+        while let Some(first) = waiting.pop() {
+            for (number, instruction) in function.instructions.iter().enumerate().skip(first) {
+                let is_among = |sites: &[Site]| sites.binary_search(&(owner, number)).is_ok();
+                match (&instruction.operation, instruction.result) {
+                    (Operation::Store { .. }, _) if is_among(stores) => break,
+                    (Operation::Load { .. }, Some(value)) if is_among(loads) => {
+                        match self.of_value(owner, value) {
+                            Fate::Used => return Fate::Used,
+                            Fate::Checked => {
+                                fate = Fate::Checked;
+                                break;
+                            }
+                            weaker => fate = fate.max(weaker),
+                        }
+                    }
+                    _ if instruction.ends_block => {
+                        waiting.extend(
+                            function.successors(instruction).filter(|&next| seen.insert(next)),
+                        );
+                        break;
+                    }
+                    _ => {}
+                }
+            }
+        }
+        fate
+    }
+
+    fn of_value(&mut self, owner: usize, value: &'a str) -> Fate {
+        if let Some(&known) = self.fates.get(&(owner, value)) {
+            return known;
+        } else if self.depth == DEEPEST {
+            return Fate::Used;
+        }
+        // A cycle of copies adds nothing to what the other paths do.
+        self.fates.insert((owner, value), Fate::Unused);
+        self.depth += 1;
+        let function = &self.places.module.functions[owner];
+        let is_null_check = |user: &Instruction| matches!(user.operation, Operation::Compare { sides, .. } if sides.contains(&"null") || sides.contains(&"0"));
+        let fate = match function.users(value).find(|(_, user)| is_null_check(user)) {
+            Some((_, check)) if is_assertion(function, check) => Fate::Used,
+            Some(_) => Fate::Checked,
+            None => {
+                let fates =
+                    function.users(value).map(|(number, _)| self.of_use((owner, number), value));
+                fates.max().unwrap_or(Fate::Unused)
+            }
+        };
+        self.depth -= 1;
+        self.fates.insert((owner, value), fate);
+        fate
+    }
+
+    fn of_use(&mut self, (owner, number): Site, value: &str) -> Fate {
+        let places = self.places;
+        let function = &places.module.functions[owner];
+        let user = &function.instructions[number];
+        let elsewhere = |fate: Fate| if fate == Fate::Checked { Fate::Tolerated } else { fate };
+        match &user.operation {
+            Operation::Compare { .. } | Operation::Call { callee: "@free", .. } => Fate::Unused,
+            Operation::Store { address, .. } if is_plain_variable(function, address) => {
+                self.of_place((owner, number + 1), &places::of(function, address))
+            }
+            Operation::Merge | Operation::Cast { opcode: "inttoptr", .. } => {
+                user.result.map_or(Fate::Used, |result| self.of_value(owner, result))
+            }
+            Operation::Call { callee, arguments } => {
+                let passed =
+                    arguments.iter().enumerate().filter(|(_, argument)| argument.value == value);
+                let fates =
+                    passed.map(|(position, argument)| match places.parameter(callee, position) {
+                        Some((callee, name)) if argument.by_value.is_none() => {
+                            self.of_value(callee, name)
+                        }
+                        _ => Fate::Used,
+                    });
+                fates.map(elsewhere).max().unwrap_or(Fate::Used)
+            }
+            Operation::Return => {
+                let results = places.results(places.calls(function.name));
+                results
+                    .map(|(caller, result)| self.of_value(caller, result))
+                    .max()
+                    .unwrap_or(Fate::Used)
+            }
+            _ => Fate::Used,
+        }
+    }
+}
+
+/// Whether `address` is a local variable that is only ever loaded and stored.
+fn is_plain_variable(function: &Function, address: &str) -> bool {
+    matches!(function.definition(address), Some(Operation::Alloca { .. }))
+        && function.users(address).all(|(_, user)| match user.operation {
+            Operation::Store { stored, .. } => stored.value != address,
+            _ => matches!(user.operation, Operation::Load { .. }),
+        })
+}
+
+/// Whether one outcome of `check` is that the program stops at once.
+fn is_assertion<'f>(function: &'f Function<'f>, mut check: &'f Instruction<'f>) -> bool {
+    // Negations and `__builtin_expect` may stand between the comparison and its branch.
+    for _ in 0..10 {
+        match check.result.and_then(|result| function.users(result).next()) {
+            Some((_, user)) => check = user,
+            None => break,
+        }
+    }
+    function.successors(check).any(|first| {
+        let block = function.instructions.iter().skip(first).take_while(|next| !next.ends_block);
+        block.into_iter().any(|next| {
+            matches!(
+                next.operation,
+                Operation::Call { callee: "@__assert_fail" | "@abort" | "@llvm.trap", .. }
+            )
+        })
+    })
+}
