@@ -1,12 +1,50 @@
 //! Learns a library's files and flags from its own build.
 
+mod arguments;
+mod assemble;
+mod direct;
+mod header_only;
+mod headers;
+mod installed;
+mod linking;
 mod model;
+mod naming;
+mod objects;
+mod products;
+mod public;
+mod record;
+mod relocate;
+mod scan;
+mod select;
+mod supervise;
+mod systems;
+mod tree;
+mod wrapper;
 
+use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
+use anyhow::{Context, Result, bail};
+
+pub use arguments::{Invocation, Role};
+use assemble::{Build, Shortfall, assemble};
+pub use headers::parse as parse_headers;
 pub use model::*;
+use record::Recorder;
+use relocate::Transient;
+use supervise::Supervisor;
+use systems::Driver;
+use tree::Tree;
+pub use tree::normalized;
+pub use wrapper::run_as_wrapper;
 
+use crate::console;
 use crate::toolchain::Toolchain;
+
+const DEFAULT_TIMEOUT_SECONDS: u64 = 900;
+/// A tree of many projects is better told which one is meant than tried at length.
+const MAX_ATTEMPTS: usize = 4;
 
 /// Which library to take, and how it builds.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args, serde::Serialize, serde::Deserialize)]
@@ -21,21 +59,194 @@ pub struct Options {
     /// Take only this one of the libraries that the tree builds (repeatable)
     #[arg(long = "library", value_name = "NAME")]
     pub libraries: Vec<String>,
+    /// An argument for cmake, meson setup, configure or a plain make (repeatable)
+    #[arg(long = "configure-arg", value_name = "ARG", allow_hyphen_values = true)]
+    #[arg(conflicts_with = "build_cmd")]
+    pub configure_args: Vec<String>,
+    /// A macro to define for the library and its headers (repeatable)
+    #[arg(long = "define", value_name = "NAME[=VALUE]")]
+    pub defines: Vec<String>,
+    /// Give up on a step of the library's build after this long [default: 900]
+    #[arg(long, value_name = "SECS", value_parser = clap::value_parser!(u64).range(1..))]
+    pub build_timeout: Option<u64>,
+}
+
+/// One capture: what was asked for, and where its results go.
+struct Job<'a> {
+    name: String,
+    tree: Tree,
+    options: &'a Options,
+    /// `options.headers`, absolute.
+    headers: Vec<PathBuf>,
+    work: PathBuf,
+    generated: PathBuf,
+    toolchain: &'a Toolchain,
 }
 
 /// Builds the library below `work`, which is ours to fill, and leaves `root` untouched.
 /// `skip` is the fuzz crate, which may lie inside `root` and is no part of the library.
 pub fn capture(
-    _root: &Path,
-    _options: &Options,
-    _skip: &Path,
-    _work: &Path,
-    _toolchain: &Toolchain,
-) -> anyhow::Result<Library> {
-    unimplemented!()
+    root: &Path,
+    options: &Options,
+    skip: &Path,
+    work: &Path,
+    toolchain: &Toolchain,
+) -> Result<Library> {
+    let job = Job::new(root, options, skip, work, toolchain)?;
+    let root = &job.tree.root;
+    let systems = match &options.build_cmd {
+        Some(command) => vec![(BuildSystem::Command(command.clone()), root.clone())],
+        None if job.tree.files_ending("c").chain(job.tree.files_ending("h")).next().is_none() => {
+            bail!(
+                "found no C in {}; give the folder of a C library, as in `cargo intelligen init path/to/library`",
+                root.display()
+            )
+        }
+        None => systems::detect(&job.tree),
+    };
+    let has_sources =
+        direct::own_sources(&job.tree).iter().any(|it| !scan::identifiers(it).contains("main"));
+    let mut first_problem = None;
+    let mut is_binding = false;
+    for (system, dir) in systems.into_iter().take(MAX_ATTEMPTS) {
+        let problem = match job.attempt(&system, &dir)? {
+            Ok(library) => return Ok(library),
+            Err(Shortfall::NoLibrary) => continue,
+            Err(Shortfall::Failed(failure)) => failure,
+            Err(Shortfall::NothingCompiled) => {
+                format!(
+                    "{system} compiled no C that we could see: it must call `$CC`, or a compiler on PATH"
+                )
+            }
+        };
+        // A build at the top speaks for the tree's sources; one below may be for something else.
+        is_binding |= options.build_cmd.is_some() || (dir == *root && has_sources);
+        first_problem.get_or_insert(problem);
+    }
+    if !is_binding {
+        match job.attempt(&BuildSystem::Folder, root) {
+            Ok(Ok(library)) => return Ok(library),
+            Ok(Err(Shortfall::Failed(failure))) => _ = first_problem.get_or_insert(failure),
+            Err(error) if first_problem.is_none() => return Err(error),
+            _ => {}
+        }
+    }
+    bail!(
+        "cannot build the library in {}: {}\nFix that, pass the build an option with --configure-arg, or say how it builds with --build-cmd",
+        root.display(),
+        first_problem.unwrap_or_default()
+    )
 }
 
-/// Acts as the compiler wrapper if this process was started as one.
-pub fn run_as_wrapper() -> Option<std::process::ExitCode> {
-    None
+impl<'a> Job<'a> {
+    fn new(
+        root: &Path,
+        options: &'a Options,
+        skip: &Path,
+        work: &Path,
+        toolchain: &'a Toolchain,
+    ) -> Result<Self> {
+        let root =
+            root.canonicalize().with_context(|| format!("cannot open {}", root.display()))?;
+        fs::create_dir_all(work).with_context(|| format!("cannot write {}", work.display()))?;
+        let work = work.canonicalize()?;
+        let skip = skip.canonicalize().unwrap_or_else(|_| skip.to_owned());
+        let absolute = |header: &PathBuf| {
+            let in_tree = tree::normalized(&root.join(header));
+            header.canonicalize().ok().filter(|_| !in_tree.exists()).unwrap_or(in_tree)
+        };
+        let job = Self {
+            name: naming::project_name(&root),
+            tree: Tree::read(&root, &[&skip, &work])?,
+            options,
+            headers: options.headers.iter().map(absolute).collect(),
+            generated: work.join("generated"),
+            work,
+            toolchain,
+        };
+        fs::write(job.log_file(), "")?;
+        Ok(job)
+    }
+
+    fn log_file(&self) -> PathBuf {
+        self.work.join("capture.log")
+    }
+
+    fn define_flags(&self) -> Vec<String> {
+        self.options.defines.iter().map(|define| format!("-D{define}")).collect()
+    }
+
+    /// Empties `generated`, and gives a folder to build in whose path any makefile can take.
+    fn start_afresh(&self) -> Result<tempfile::TempDir> {
+        if self.generated.exists() {
+            fs::remove_dir_all(&self.generated)?;
+        }
+        fs::create_dir(&self.generated)?;
+        let is_plain = |it: char| it.is_ascii_alphanumeric() || "/._-".contains(it);
+        let parent = match self.work.to_string_lossy().chars().all(is_plain) {
+            true => self.work.clone(),
+            false => std::env::temp_dir().canonicalize()?,
+        };
+        let scratch = tempfile::Builder::new().prefix("capture-").tempdir_in(&parent);
+        scratch.with_context(|| format!("cannot write in {}", parent.display()))
+    }
+
+    fn supervisor<'s>(&self, recorder: &'s Recorder, scratch: &'s Path) -> Supervisor<'s> {
+        let seconds = self.options.build_timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+        Supervisor {
+            recorder,
+            log: self.log_file(),
+            scratch,
+            timeout: Duration::from_secs(seconds),
+        }
+    }
+
+    fn attempt(&self, system: &BuildSystem, dir: &Path) -> Result<Result<Library, Shortfall>> {
+        let below = self.tree.relative(dir);
+        let place =
+            if dir == self.tree.root { String::new() } else { format!(" in {}", below.display()) };
+        console::status("Capturing", format!("{} with {system}{place}", self.name));
+        let scratch = self.start_afresh()?;
+        let scratch = scratch.path();
+        let recorder = Recorder::new(&scratch.join("recorder"), self.toolchain)?;
+        let mut build = Build {
+            system: system.clone(),
+            root: dir.to_owned(),
+            transients: Vec::new(),
+            installed: Vec::new(),
+            failure: None,
+        };
+        match system {
+            BuildSystem::Folder => {
+                build.failure = direct::folder(&self.tree, &self.define_flags(), &recorder)?;
+            }
+            BuildSystem::CompileCommands => {
+                build.failure = direct::compile_commands(&self.tree, dir, &recorder)?;
+            }
+            _ => {
+                let (copy, out) = (scratch.join("source"), scratch.join("build"));
+                self.tree.copy_to(&copy)?;
+                let driver = Driver {
+                    supervisor: &self.supervisor(&recorder, scratch),
+                    source: &copy.join(below),
+                    build: &out,
+                    configure_args: &self.options.configure_args,
+                };
+                let driven = driver.drive(system)?;
+                // The user knows the files by their own paths.
+                let (ours, theirs) = (copy.to_string_lossy(), self.tree.root.to_string_lossy());
+                build.failure = driven.failure.map(|failure| failure.replace(&*ours, &theirs));
+                build.installed = driven.installed;
+                build.transients = vec![
+                    Transient {
+                        dir: copy,
+                        original: Some(self.tree.root.clone()),
+                        kept_in: "".into(),
+                    },
+                    Transient { dir: out, original: None, kept_in: "build".into() },
+                ];
+            }
+        }
+        assemble(self, &build, &recorder)
+    }
 }

@@ -41,6 +41,21 @@ pub enum BuildSystem {
     Cargo(String),
 }
 
+impl std::fmt::Display for BuildSystem {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Cmake => out.write_str("CMake"),
+            Self::Autotools => out.write_str("configure and make"),
+            Self::Meson => out.write_str("Meson"),
+            Self::Make => out.write_str("make"),
+            Self::CompileCommands => out.write_str("compile_commands.json"),
+            Self::Command(command) => write!(out, "`{command}`"),
+            Self::Folder => out.write_str("no build system"),
+            Self::Cargo(package) => write!(out, "the build script of {package}"),
+        }
+    }
+}
+
 /// One compiled file. Its paths lie in `root`, in `generated` or in the system.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Unit {

@@ -1,0 +1,222 @@
+//! From the records of a build to a [`Library`].
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use super::headers::Arranger;
+use super::public::Evidence;
+use super::record::{Compilation, Log, Recorder};
+use super::relocate::{Relocator, Transient};
+use super::select::{Selection, Selector};
+use super::tree::{distinct, files_below};
+use super::{
+    BuildSystem, Job, Language, Library, direct, header_only, headers, linking, naming, products,
+    scan,
+};
+use crate::console;
+
+/// A build that has run under a [`Recorder`].
+pub struct Build {
+    pub system: BuildSystem,
+    /// The folder of the build file, in the user's tree.
+    pub root: PathBuf,
+    /// The folders that it wrote in, which are searched for libraries.
+    pub transients: Vec<Transient>,
+    /// The headers that it would install, if it says.
+    pub installed: Vec<PathBuf>,
+    /// Why it did not wholly succeed.
+    pub failure: Option<String>,
+}
+
+/// Why a build gave no library, where another way of building still might.
+pub enum Shortfall {
+    Failed(String),
+    NothingCompiled,
+    /// It compiled only programs.
+    NoLibrary,
+}
+
+pub fn assemble(
+    job: &Job,
+    build: &Build,
+    recorder: &Recorder,
+) -> Result<Result<Library, Shortfall>> {
+    let log = recorder.log()?;
+    let spare = tempfile::tempdir_in(&job.work)?;
+    let mut transients = build.transients.clone();
+    transients.push(Transient {
+        dir: spare.path().into(),
+        original: None,
+        kept_in: "objects".into(),
+    });
+    let relocator =
+        Relocator { root: &job.tree.root, generated: &job.generated, transients: &transients };
+    let relative = |path: &Path| relocator.relative(path);
+
+    let dirs: Vec<PathBuf> = build.transients.iter().map(|it| it.dir.clone()).collect();
+    let products = products::find(&dirs, &log, spare.path())?;
+    let selector = Selector { project: &job.name, log: &log, relative: &relative };
+    let mut selection =
+        match (selector.by_membership(products, &job.options.libraries), &build.failure) {
+            (Err(_), Some(failure)) => return Ok(Err(Shortfall::Failed(failure.clone()))),
+            (selection, _) => selection?,
+        };
+    if let Some(failure) = &build.failure
+        && !survives(job, &selection, &log, &relative)
+    {
+        return Ok(Err(Shortfall::Failed(failure.clone())));
+    }
+    if selection.members.is_empty() {
+        selection = selector.by_name();
+    }
+    let mut defines = job.define_flags();
+    if selection.members.is_empty() {
+        if build.system != BuildSystem::Folder {
+            let is_empty = log.compilations.is_empty();
+            return Ok(Err(if is_empty {
+                Shortfall::NothingCompiled
+            } else {
+                Shortfall::NoLibrary
+            }));
+        }
+        let declaring;
+        (selection, declaring) = header_only::select(job, recorder)?;
+        defines.extend(declaring);
+        defines.extend(direct::include_flags(&job.tree));
+    }
+    selection.allow_repeated_variables();
+    let dropped = distinct(selection.members.iter().flat_map(|member| member.dropped.clone()));
+    if !dropped.is_empty() {
+        console::note(format!("dropped options that clang does not know: {}", dropped.join(" ")));
+    }
+
+    let installed = build.installed.iter().map(|header| relocator.keep(header));
+    let installed = installed.collect::<Result<Vec<_>>>()?;
+    let mut members = relocator.compilations(&selection.members)?;
+    for member in members.iter_mut().filter(|it| it.unit.language != Language::Object) {
+        member.unit.flags.extend(job.define_flags());
+    }
+    let consumers = relocator.compilations(&consumers(&selection, &log))?;
+    let named = job.headers.iter().map(|header| locate(header, &transients, &relocator));
+    let mut candidates = named.collect::<Result<Vec<_>>>()?;
+    if candidates.is_empty() {
+        let own = job.tree.files_ending("h").map(Path::to_owned);
+        let headers: Vec<PathBuf> = own.chain(files_below(&job.generated)).collect();
+        let names = [&selection.products[..], std::slice::from_ref(&job.name)].concat();
+        let (members, consumers, installed) = (&members[..], &consumers[..], &installed[..]);
+        candidates = Evidence {
+            names: &names,
+            members,
+            consumers,
+            installed,
+            headers: &headers,
+            relative: &relative,
+        }
+        .public_headers();
+    }
+    let leading = &members[..selection.leading_members()];
+    let searched = headers::flags(&members, leading, &candidates, &defines);
+    let arranger = Arranger {
+        flags: searched,
+        examples: members.iter().chain(&consumers).collect(),
+        is_explicit: !job.headers.is_empty(),
+        toolchain: job.toolchain,
+    };
+    let (public_headers, header_flags) = arranger.arrange(&candidates)?;
+    if public_headers.is_empty() {
+        bail!(
+            "found no public header in {}; declare the functions to fuzz in one, and name it with --header",
+            job.tree.root.display()
+        );
+    }
+    let is_built = |path: &Path| relocator.is_transient(path);
+    Ok(Ok(Library {
+        name: name(job, &selection),
+        root: job.tree.root.clone(),
+        generated: job.generated.clone(),
+        build_system: build.system.clone(),
+        build_root: build.root.clone(),
+        link_flags: linking::flags(&selection, &log, &is_built, job.toolchain)?,
+        products: selection.products,
+        units: members.into_iter().map(|member| member.unit).collect(),
+        consumers: consumers.into_iter().map(|consumer| consumer.unit).collect(),
+        public_headers,
+        header_flags,
+    }))
+}
+
+/// A folder may have any name, so that of its library is the better one.
+fn name(job: &Job, selection: &Selection) -> String {
+    let says_more = |product: &str| {
+        let is_shorter = naming::essence(product).len() < naming::essence(&job.name).len();
+        is_shorter || !naming::are_akin(product, &job.name)
+    };
+    match selection.products.first() {
+        Some(product) if says_more(product) => product.clone(),
+        _ => job.name.clone(),
+    }
+}
+
+/// Whether what a failed build did make is the library, rather than some part of it.
+fn survives(
+    job: &Job,
+    selection: &Selection,
+    log: &Log,
+    relative: &dyn Fn(&Path) -> PathBuf,
+) -> bool {
+    let suspects = log.failures.iter().filter(|failure| {
+        let file = relative(&failure.source);
+        let is_program = scan::identifiers(&failure.source).contains("main");
+        !is_program && !naming::is_aside(&file) && !naming::is_test(&file)
+    });
+    let suspects: Vec<String> =
+        suspects.map(|it| relative(&it.source).display().to_string()).collect();
+    let is_the_library = !job.options.libraries.is_empty()
+        || selection.products.iter().any(|product| naming::are_akin(product, &job.name));
+    if selection.members.is_empty() || (!suspects.is_empty() && !is_the_library) {
+        return false;
+    }
+    let log = job.log_file();
+    match suspects.is_empty() {
+        true => console::note(format!(
+            "the library built, but something else did not; see {}",
+            log.display()
+        )),
+        false => console::warn(format!(
+            "going on without {}, which did not compile; see {}",
+            suspects.join(", "),
+            log.display()
+        )),
+    }
+    true
+}
+
+/// The C that was compiled and is no part of the library.
+fn consumers(selection: &Selection, log: &Log) -> Vec<Compilation> {
+    let mut seen: BTreeSet<&Path> = selection.members.iter().map(|it| &*it.unit.source).collect();
+    let is_c = |it: &&Compilation| it.unit.language == Language::C && it.unit.source.is_file();
+    log.compilations
+        .iter()
+        .filter(is_c)
+        .filter(|it| seen.insert(&it.unit.source))
+        .cloned()
+        .collect()
+}
+
+/// A header that the user named, which the build may have had to generate first.
+fn locate(header: &Path, transients: &[Transient], relocator: &Relocator) -> Result<PathBuf> {
+    let relative = relocator.relative(header);
+    let in_place = transients.iter().map(|transient| transient.dir.join(&relative));
+    let built = transients.iter().flat_map(|transient| files_below(&transient.dir));
+    let mut places =
+        in_place.chain([header.to_owned()]).chain(built.filter(|it| it.ends_with(&relative)));
+    match places.find(|place| place.is_file()) {
+        Some(place) => relocator.keep(&place),
+        None => bail!(
+            "there is no header {}, nor does the build make one; check the path given to --header",
+            relative.display()
+        ),
+    }
+}

@@ -1,0 +1,128 @@
+//! Compiles a library that has no build to run: a plain folder, or a `compile_commands.json`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use rayon::prelude::*;
+use serde::Deserialize;
+
+use super::arguments::{Invocation, is_among, language_of};
+use super::record::{Log, Recorder};
+use super::tree::{Tree, distinct, name, normalized, parent, text};
+use super::wrapper::Compiler;
+use super::{Language, naming, scan};
+use crate::console;
+
+/// The `.c` files that may be the library's, to judge by their names.
+pub fn own_sources(tree: &Tree) -> Vec<&Path> {
+    let is_own = |file: &&Path| {
+        let file = tree.relative(file);
+        !naming::is_aside(file) && !naming::is_test(file) && !naming::is_vendored(file)
+    };
+    tree.files_ending("c").filter(is_own).collect()
+}
+
+/// Compiles every source that no other includes. Gives the reason if that failed for the library.
+pub fn folder(tree: &Tree, flags: &[String], recorder: &Recorder) -> Result<Option<String>> {
+    let is_source = |file: &&Path| language_of(file).is_some_and(|it| it != Language::Cxx);
+    let mut sources: Vec<&Path> = tree.files().filter(is_source).collect();
+    let own = own_sources(tree);
+    let inlined: Vec<PathBuf> = (own.iter().copied())
+        .filter(|file| !scan::identifiers(file).contains("main"))
+        .flat_map(|file| {
+            scan::includes(file).into_iter().map(|it| normalized(&parent(file).join(it)))
+        })
+        .collect();
+    sources.retain(|file| !inlined.iter().any(|it| it == file));
+    let flags = [include_flags(tree), flags.to_vec()].concat();
+    let invocation = Invocation::parse(&flags, &tree.root, false);
+    let compiler = Compiler::new(recorder, &tree.root, false)?;
+    sources.par_iter().try_for_each(|source| {
+        let language = language_of(source).unwrap_or(Language::C);
+        compiler.record(&invocation, &source.to_string_lossy(), language)
+    })?;
+    Ok(verdict(tree, &recorder.log()?))
+}
+
+/// The folders through which the tree's `#include` lines find its headers.
+pub fn include_flags(tree: &Tree) -> Vec<String> {
+    let mut headers: Vec<&Path> = tree.files_ending("h").collect();
+    headers.sort_by_key(|file| (naming::is_aside(tree.relative(file)), file.iter().count()));
+    let mut dirs = Vec::new();
+    for file in tree.files_ending("c").chain(tree.files_ending("h")) {
+        let quoted = scan::quoted_includes(file);
+        for include in scan::includes(file) {
+            let is_found = if quoted.contains(&include) {
+                parent(file).join(&include).is_file()
+            } else {
+                // A stand-in for another platform's `<stdint.h>` is not meant for this one.
+                super::headers::is_standard(&include)
+            };
+            let header = headers.iter().find(|header| !is_found && header.ends_with(&include));
+            dirs.extend(
+                header.and_then(|it| it.ancestors().nth(Path::new(&include).iter().count())),
+            );
+        }
+    }
+    dirs.sort_by_key(|dir| naming::is_aside(tree.relative(&dir.join("file"))));
+    let flags = distinct(dirs).into_iter().map(|dir| {
+        let option = if super::headers::shadows_standard(dir) { "-idirafter" } else { "-I" };
+        [option.to_owned(), dir.to_string_lossy().into_owned()]
+    });
+    flags.flatten().collect()
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    directory: PathBuf,
+    file: PathBuf,
+    command: Option<String>,
+    arguments: Option<Vec<String>>,
+}
+
+/// Compiles what the database in `dir` lists. Gives the reason if that failed for the library.
+pub fn compile_commands(tree: &Tree, dir: &Path, recorder: &Recorder) -> Result<Option<String>> {
+    let file = dir.join("compile_commands.json");
+    let advice = "make it again, or pass --build-cmd";
+    let entries: Vec<Entry> = serde_json::from_str(&text(&file))
+        .with_context(|| format!("{} is not a compilation database; {advice}", file.display()))?;
+    entries.par_iter().try_for_each(|entry| {
+        let words = entry.arguments.clone().or_else(|| shlex::split(entry.command.as_ref()?));
+        let Some(words) = words else {
+            bail!("{} has no command for {}; {advice}", file.display(), entry.file.display());
+        };
+        let is_launcher = |word: &&String| is_among(&name(word.as_ref()), "ccache sccache distcc");
+        let words: Vec<String> = words.iter().skip_while(is_launcher).cloned().collect();
+        let Some((program, words)) = words.split_first() else { return Ok(()) };
+        let directory = dir.join(&entry.directory);
+        let source = directory.join(&entry.file);
+        if !source.is_file() {
+            bail!("{} lists {}, which is not there; {advice}", file.display(), source.display());
+        }
+        let invocation = Invocation::parse(words, &directory, program.contains("++"));
+        let Some(&(_, language)) = invocation.sources().first() else { return Ok(()) };
+        // The build folder may have been deleted since.
+        let directory = if directory.is_dir() { &directory } else { dir };
+        let compiler = Compiler::new(recorder, directory, false)?;
+        compiler.record(&invocation, &source.to_string_lossy(), language)
+    })?;
+    Ok(verdict(tree, &recorder.log()?))
+}
+
+/// A file for another platform may be left out; any other that fails would leave a hole.
+fn verdict(tree: &Tree, log: &Log) -> Option<String> {
+    let own = own_sources(tree);
+    let has_library = log.compilations.iter().any(|it| own.contains(&it.unit.source.as_path()));
+    for failure in log.failures.iter().filter(|it| own.contains(&it.source.as_path())) {
+        let file = tree.relative(&failure.source).display();
+        let said = &failure.diagnostics;
+        let first = said.lines().find(|line| line.contains("error:")).unwrap_or_default();
+        let is_foreign = first.contains("file not found") || said.contains("#error");
+        let is_program = scan::identifiers(&failure.source).contains("main");
+        if !is_program && (!has_library || !is_foreign) {
+            return Some(format!("{file} does not compile:\n{}", crate::process::tail(said)));
+        }
+        console::warn(format!("{file} is left out: {first}"));
+    }
+    None
+}

@@ -1,0 +1,93 @@
+//! Reads objects, archives and shared libraries.
+//!
+//! Each object that we compile carries a mark in its `.comment` section. The mark survives
+//! renaming, `ar`, `ld -r`, `strip` and linking, so a finished library itself says what is in it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use object::{Object, ObjectSection, ObjectSymbol};
+use serde::{Deserialize, Serialize};
+
+const MARK_PREFIX: &str = "intelligen:";
+
+/// Included before every source, with [`mark_flag`].
+pub const MARKER_HEADER: &str = "#ifdef __ASSEMBLER__
+.ident INTELLIGEN_MARK
+#else
+#define INTELLIGEN_QUOTE_(text) #text
+#define INTELLIGEN_QUOTE(text) INTELLIGEN_QUOTE_(text)
+__asm__(\".ident \" INTELLIGEN_QUOTE(INTELLIGEN_MARK));
+#endif
+";
+
+pub fn mark_flag(id: &str) -> String {
+    format!("-DINTELLIGEN_MARK=\"{MARK_PREFIX}{id}\"")
+}
+
+/// The global symbols of an object.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Symbols {
+    /// Those that may be defined only once.
+    pub strong: BTreeSet<String>,
+    pub weak: BTreeSet<String>,
+    /// Variables declared with neither `extern` nor a value, which old C repeats in many files.
+    pub common: BTreeSet<String>,
+    pub undefined: BTreeSet<String>,
+}
+
+impl Symbols {
+    /// `None` if the bytes are not machine code.
+    pub fn of(bytes: &[u8]) -> Option<Self> {
+        let file = object::File::parse(bytes).ok()?;
+        let mut symbols = Self::default();
+        let table = match file.kind() {
+            object::ObjectKind::Dynamic => file.dynamic_symbols(),
+            _ => file.symbols(),
+        };
+        for symbol in table.filter(ObjectSymbol::is_global) {
+            let set = match (symbol.is_undefined(), symbol.is_weak()) {
+                (true, true) => continue,
+                (true, false) => &mut symbols.undefined,
+                (false, true) => &mut symbols.weak,
+                (false, false) if symbol.is_common() => &mut symbols.common,
+                (false, false) => &mut symbols.strong,
+            };
+            set.extend(symbol.name().map(String::from));
+        }
+        Some(symbols)
+    }
+
+    pub fn defined(&self) -> impl Iterator<Item = &String> {
+        self.strong.iter().chain(&self.weak).chain(&self.common)
+    }
+
+    pub fn has_main(&self) -> bool {
+        self.strong.contains("main")
+    }
+}
+
+/// The ids of the compilations that went into an object or a shared library.
+pub fn marks(bytes: &[u8]) -> Vec<String> {
+    let comments = object::File::parse(bytes)
+        .ok()
+        .and_then(|file| file.section_by_name(".comment")?.data().ok())
+        .unwrap_or_default();
+    let texts = comments.split(|&byte| byte == 0).flat_map(std::str::from_utf8);
+    texts.filter_map(|text| text.strip_prefix(MARK_PREFIX)).map(String::from).collect()
+}
+
+/// The names and contents of an archive's members; `None` if the file is no archive.
+pub fn members(path: &Path, bytes: &[u8]) -> Option<Vec<(String, Vec<u8>)>> {
+    let archive = object::read::archive::ArchiveFile::parse(bytes).ok()?;
+    let members = archive.members().map_while(Result::ok).filter_map(|member| {
+        let name = String::from_utf8_lossy(member.name()).into_owned();
+        let contents = if member.is_thin() {
+            std::fs::read(path.with_file_name(&name)).ok()?
+        } else {
+            member.data(bytes).ok()?.to_vec()
+        };
+        Some((name, contents))
+    });
+    Some(members.collect())
+}

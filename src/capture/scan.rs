@@ -1,0 +1,66 @@
+//! Quick looks at C text, for hints that a compiler then confirms.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::tree::text;
+
+static COMMENT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?s)/\*.*?\*/|//[^\n]*").expect("a valid pattern"));
+
+pub fn without_comments(file: &Path) -> String {
+    COMMENT.replace_all(&text(file), " ").into_owned()
+}
+
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_').filter(|it| !it.is_empty())
+}
+
+pub fn identifiers(file: &Path) -> BTreeSet<String> {
+    words(&without_comments(file)).map(String::from).collect()
+}
+
+/// Each preprocessor line, as its keyword and the rest.
+pub fn directives(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    text.lines().filter_map(|line| {
+        let line = line.trim_start().strip_prefix('#')?.trim_start();
+        let end = line.find(|it: char| !it.is_ascii_alphabetic()).unwrap_or(line.len());
+        Some((&line[..end], line[end..].trim()))
+    })
+}
+
+/// The `x.h` in the rest of an `#include` line.
+pub fn included_name(rest: &str) -> Option<&str> {
+    rest.strip_prefix(['"', '<'])?.split(['"', '>']).next()
+}
+
+pub fn includes(file: &Path) -> Vec<String> {
+    includes_opening(file, &['"', '<'])
+}
+
+pub fn quoted_includes(file: &Path) -> Vec<String> {
+    includes_opening(file, &['"'])
+}
+
+fn includes_opening(file: &Path, marks: &[char]) -> Vec<String> {
+    let text = text(file);
+    let lines =
+        directives(&text).filter(|(word, rest)| *word == "include" && rest.starts_with(marks));
+    lines.filter_map(|(_, rest)| included_name(rest)).map(String::from).collect()
+}
+
+/// Whether `#include "name"` could mean this file.
+pub fn could_name(name: &str, file: &Path) -> bool {
+    file.ends_with(name.trim_start_matches(['.', '/']))
+}
+
+/// The names that the file tests with `#if` and its kin.
+pub fn switches(file: &Path) -> Vec<String> {
+    let text = without_comments(file);
+    let tests = directives(&text).filter(|(word, _)| word.starts_with("if") || *word == "elif");
+    let names = tests.flat_map(|(_, condition)| words(condition)).filter(|word| *word != "defined");
+    super::tree::distinct(names.map(String::from))
+}

@@ -1,0 +1,201 @@
+//! Tells the library from its tests and tools, and makes one linkable whole of it.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use super::products::Product;
+use super::record::{Compilation, Log};
+use super::tree::distinct;
+use super::{Language, naming};
+use crate::console;
+
+/// Compilations among which no symbol is defined twice.
+#[derive(Default)]
+pub struct Selection {
+    pub products: Vec<String>,
+    pub members: Vec<Compilation>,
+    /// The source that defines each strong symbol.
+    owners: HashMap<String, PathBuf>,
+    first_product_size: Option<usize>,
+}
+
+pub struct Selector<'a> {
+    pub project: &'a str,
+    pub log: &'a Log,
+    /// Gives a build's path from the root of the tree.
+    pub relative: &'a dyn Fn(&Path) -> PathBuf,
+}
+
+impl Selector<'_> {
+    pub fn by_membership(
+        &self,
+        mut products: Vec<Product>,
+        wanted: &[String],
+    ) -> Result<Selection> {
+        products.sort_by_cached_key(|product| {
+            let is_namesake = naming::essence(&product.name) == naming::essence(self.project);
+            let is_akin = naming::are_akin(&product.name, self.project);
+            let sources = distinct(product.members.iter().map(|it| &it.unit.source)).len();
+            (!is_namesake, !is_akin, Reverse(sources), product.is_shared, product.name.clone())
+        });
+        let is_named = |product: &Product, name: &str| {
+            naming::essence(&product.name) == naming::essence(&naming::product_name(name.as_ref()))
+        };
+        if let Some(name) = wanted.iter().find(|it| !products.iter().any(|p| is_named(p, it))) {
+            let built = distinct(products.iter().map(|product| product.name.as_str()));
+            if built.is_empty() {
+                bail!("the build makes no library named `{name}`, nor any other; omit --library");
+            }
+            bail!("the build makes no library named `{name}`; pass one of: {}", built.join(", "));
+        }
+        let mut selection = Selection::default();
+        for product in &products {
+            let is_wanted = match wanted {
+                [] => self.is_own(product),
+                _ => wanted.iter().any(|name| is_named(product, name)),
+            };
+            if is_wanted && !selection.products.contains(&product.name) {
+                selection.add_product(product);
+            }
+        }
+        let foreign = products.iter().flat_map(|product| &product.members);
+        selection.add_needed(&foreign.chain(&self.log.compilations).collect::<Vec<_>>());
+        Ok(selection)
+    }
+
+    /// For a build that makes no library: whatever is neither a program nor a test.
+    pub fn by_name(&self) -> Selection {
+        let mut selection = Selection::default();
+        let is_own = |compilation: &&Compilation| {
+            let file = (self.relative)(&compilation.unit.source);
+            !compilation.symbols.has_main() && !is_others(&file) && !naming::is_test(&file)
+        };
+        for compilation in self.log.compilations.iter().filter(is_own) {
+            if let Some(rival) = selection.rival(compilation)
+                && *rival != compilation.unit.source
+            {
+                let [left_out, rival] =
+                    [&compilation.unit.source, rival].map(|it| (self.relative)(it));
+                let (left_out, rival) = (left_out.display(), rival.display());
+                console::note(format!("{left_out} is left out: {rival} defines the same symbols"));
+            }
+            selection.add(compilation);
+        }
+        selection.add_needed(&self.log.compilations.iter().collect::<Vec<_>>());
+        selection
+    }
+
+    fn is_own(&self, product: &Product) -> bool {
+        let mut files = product.members.iter().filter(|it| it.unit.language == Language::C);
+        if naming::essence(&product.name) == naming::essence(self.project) {
+            return files.next().is_some();
+        }
+        let files: Vec<PathBuf> = files.map(|it| (self.relative)(&it.unit.source)).collect();
+        !naming::is_test_name(&product.name) && files.iter().any(|file| !is_others(file))
+    }
+}
+
+fn is_others(relative: &Path) -> bool {
+    naming::is_aside(relative) || naming::is_vendored(relative)
+}
+
+impl Selection {
+    /// How many of the first members make up the main library.
+    pub fn leading_members(&self) -> usize {
+        self.first_product_size.unwrap_or(self.members.len())
+    }
+
+    pub fn defined(&self) -> BTreeSet<&str> {
+        self.members.iter().flat_map(|it| it.symbols.defined()).map(String::as_str).collect()
+    }
+
+    pub fn undefined(&self) -> BTreeSet<String> {
+        let defined = self.defined();
+        let used = self.members.iter().flat_map(|member| &member.symbols.undefined);
+        used.filter(|symbol| !defined.contains(symbol.as_str())).cloned().collect()
+    }
+
+    fn rival(&self, compilation: &Compilation) -> Option<&PathBuf> {
+        compilation.symbols.strong.iter().find_map(|symbol| self.owners.get(symbol))
+    }
+
+    fn add_product(&mut self, product: &Product) {
+        let clashes = product
+            .members
+            .iter()
+            .any(|member| self.rival(member).is_some_and(|rival| *rival != member.unit.source));
+        if clashes {
+            let name = &product.name;
+            console::note(format!(
+                "library `{name}` is left out, as it defines the same symbols as another; `--library {name}` takes it instead"
+            ));
+            return;
+        }
+        let before = self.members.len();
+        product.members.iter().for_each(|member| self.add(member));
+        if self.members.len() > before {
+            self.products.push(product.name.clone());
+            self.first_product_size.get_or_insert(self.members.len());
+        }
+    }
+
+    /// Adds it, unless its symbols are here already.
+    pub fn add(&mut self, compilation: &Compilation) {
+        let mut member = compilation.clone();
+        if member.symbols.strong.remove("main") {
+            if member.symbols.strong.is_empty() {
+                return;
+            }
+            member.unit.flags.push(format!("-Dmain=intelligen_main_{}", self.members.len()));
+        }
+        let is_repeat = member.symbols.strong.is_empty()
+            && self.members.iter().any(|known| known.unit.source == member.unit.source);
+        if is_repeat || self.rival(&member).is_some() {
+            return;
+        }
+        let source = &member.unit.source;
+        self.owners.extend(member.symbols.strong.iter().map(|it| (it.clone(), source.clone())));
+        self.members.push(member);
+    }
+
+    /// Takes from `spare` what the library calls, as a linker takes from an archive.
+    fn add_needed(&mut self, spare: &[&Compilation]) {
+        loop {
+            let (missing, before) = (self.undefined(), self.members.len());
+            for compilation in spare.iter().filter(|it| !it.symbols.has_main()) {
+                // A test's stand-in for `malloc` must not take the place of the real one.
+                let supplies = |symbol: &String| missing.contains(symbol) && !is_in_libc(symbol);
+                if compilation.symbols.strong.iter().any(supplies) {
+                    self.add(compilation);
+                }
+            }
+            if self.members.len() == before {
+                return;
+            }
+        }
+    }
+
+    /// Gives `-fcommon` to the units that need it, and only those, as it hides variables from ASan.
+    pub fn allow_repeated_variables(&mut self) {
+        let mut definitions: HashMap<String, usize> = HashMap::new();
+        for symbol in self.members.iter().flat_map(|member| member.symbols.defined()) {
+            *definitions.entry(symbol.clone()).or_default() += 1;
+        }
+        for member in &mut self.members {
+            if member.symbols.common.iter().any(|symbol| definitions[symbol] > 1) {
+                member.unit.flags.push("-fcommon".to_owned());
+            }
+        }
+    }
+}
+
+fn is_in_libc(symbol: &str) -> bool {
+    // SAFETY: the name is terminated, and the address is only compared.
+    let is_loaded = |name: std::ffi::CString| unsafe {
+        !libc::dlsym(libc::dlopen(c"libc.so.6".as_ptr(), libc::RTLD_LAZY), name.as_ptr()).is_null()
+    };
+    std::ffi::CString::new(symbol).is_ok_and(is_loaded)
+}

@@ -1,0 +1,256 @@
+//! Our executable in the compiler's place: it compiles with clang, and records what it did.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{ExitCode, Stdio};
+
+use anyhow::Result;
+
+use super::arguments::{Invocation, PATH_OPTIONS, Role, is_among, options};
+use super::objects::{Symbols, mark_flag};
+use super::record::{Compilation, Failure, Link, Record, Recorder, new_id};
+use super::tree::{normalized, text};
+use super::{Language, Unit};
+use crate::process::Command;
+
+/// What older compilers let pass, and old configure scripts rely on.
+const OLD_C: [&str; 6] = [
+    "-Wno-error=implicit-function-declaration",
+    "-Wno-error=implicit-int",
+    "-Wno-error=int-conversion",
+    "-Wno-error=incompatible-pointer-types",
+    "-Wno-error=incompatible-function-pointer-types",
+    "-Wno-error=return-mismatch",
+];
+/// The files and folders in which build systems try the compiler out.
+const PROBE_NAMES: &str = "conftest* CMakeTmp CMakeScratch CompilerId* meson-private";
+
+/// Acts as the compiler wrapper if this process was started as one.
+pub fn run_as_wrapper() -> Option<ExitCode> {
+    let mut words = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
+    let program = words.next()?.rsplit('/').next()?.to_owned();
+    let recorder = Recorder::of_this_process(&program)?;
+    let run = || {
+        let dir = std::env::current_dir()?;
+        Compiler::new(&recorder, &dir, program.contains("++"))?.run(&words.collect::<Vec<_>>())
+    };
+    let outcome = run().unwrap_or_else(|error| Outcome {
+        status: 1,
+        diagnostics: format!("cargo-intelligen, as {program}: {error:#}\n"),
+        dropped: Vec::new(),
+    });
+    // The build may have closed our stderr; the status still tells it what happened.
+    let _ = std::io::stderr().write_all(outcome.diagnostics.as_bytes());
+    Some(ExitCode::from(outcome.status))
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    status: u8,
+    diagnostics: String,
+    dropped: Vec<String>,
+}
+
+/// Clang, as called from one folder.
+pub struct Compiler<'a> {
+    recorder: &'a Recorder,
+    clang: PathBuf,
+    dir: &'a Path,
+    is_cxx: bool,
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(recorder: &'a Recorder, dir: &'a Path, is_cxx: bool) -> Result<Self> {
+        Ok(Self { recorder, clang: recorder.clang()?, dir, is_cxx })
+    }
+
+    fn run(&self, words: &[String]) -> Result<Outcome> {
+        let mut invocation = Invocation::parse(words, self.dir, self.is_cxx);
+        let sources = invocation.sources();
+        let only_compiles = invocation.has("-c");
+        let has_work = !sources.is_empty() || (!only_compiles && invocation.output().is_some());
+        if !has_work || !invocation.makes_code() || self.is_probe(&invocation) {
+            let leniency = OLD_C.iter().filter(|_| !sources.is_empty()).map(ToString::to_string);
+            return self.clang(leniency.chain(words.iter().cloned()).collect());
+        }
+        let mut objects = Vec::new();
+        for (source, language) in sources {
+            let object = match invocation.output() {
+                _ if !only_compiles => self.recorder.file(&new_id(), "o"),
+                Some(output) => output.into(),
+                None => {
+                    Path::new(source).with_extension("o").file_name().unwrap_or_default().into()
+                }
+            };
+            let outcome = self.compile(&invocation, source, language, &object)?;
+            if outcome.status != 0 {
+                return Ok(outcome);
+            }
+            objects.push(object.to_string_lossy().into_owned());
+        }
+        if only_compiles {
+            return Ok(Outcome::default());
+        }
+        let sources = invocation.arguments.iter_mut();
+        for (source, object) in sources.filter(|it| matches!(it.role, Role::Source(_))).zip(objects)
+        {
+            (source.words, source.role) = (vec![object], Role::Link);
+        }
+        self.link(&invocation)
+    }
+
+    fn is_probe(&self, invocation: &Invocation) -> bool {
+        let sources = invocation.sources();
+        let mut files = sources.iter().map(|(source, _)| *source).chain(invocation.output());
+        invocation.output() == Some("/dev/null")
+            || files.any(|file| {
+                self.dir
+                    .join(file)
+                    .iter()
+                    .any(|part| is_among(&part.to_string_lossy(), PROBE_NAMES))
+            })
+    }
+
+    /// Compiles one source for its record alone, writing nothing outside the recorder's folder.
+    pub fn record(&self, invocation: &Invocation, source: &str, language: Language) -> Result<()> {
+        let mut invocation = invocation.clone();
+        invocation.arguments.retain(|argument| argument.role != Role::Dependencies);
+        self.compile(&invocation, source, language, &self.recorder.file(&new_id(), "o")).map(drop)
+    }
+
+    fn compile(
+        &self,
+        invocation: &Invocation,
+        source: &str,
+        language: Language,
+        object: &Path,
+    ) -> Result<Outcome> {
+        let id = new_id();
+        let includes_file = self.recorder.file(&id, "includes");
+        let [marker, includes, output] = [&self.recorder.marker_header(), &includes_file, object]
+            .map(|path| path.to_string_lossy().into_owned());
+        let dialect = match language {
+            Language::Cxx => "c++",
+            Language::Assembly => "assembler-with-cpp",
+            Language::C | Language::Object => "c",
+        };
+        let mut words = invocation.words(&[Role::Meaning, Role::Incidental, Role::Dependencies]);
+        words.retain(|word| !is_among(word, "-Werror* -pedantic* --pedantic*"));
+        let attempt = |optimisation: &str| {
+            let ours = [
+                &[optimisation, "-Wno-everything", "-fcommon", "-fno-color-diagnostics"][..],
+                &["-include", &marker, &mark_flag(&id)],
+                &["-Xclang", "-header-include-file", "-Xclang", &includes],
+                &["-Xclang", "-sys-header-deps"],
+                &["-x", dialect, "-c", source, "-o", &output],
+            ]
+            .map(|part| part.iter().map(ToString::to_string).collect::<Vec<_>>());
+            self.clang([words.clone(), ours.concat()].concat())
+        };
+        let mut outcome = attempt("-O0")?;
+        // Some inline assembly is valid only once constants have been propagated.
+        if outcome.status != 0 && outcome.diagnostics.contains("asm") {
+            outcome = attempt("-O2")?;
+        }
+        let source = normalized(&self.dir.join(source));
+        if outcome.status != 0 {
+            let diagnostics = outcome.diagnostics.clone();
+            self.recorder.write(&Record::Failed(Failure { source, diagnostics }))?;
+            return Ok(outcome);
+        }
+        let mut flags = self.with_absolute_paths(&invocation.words(&[Role::Meaning]));
+        flags.retain(|flag| !outcome.dropped.contains(flag));
+        let unescaped = text(&includes_file).replace("\\\"", "\"").replace("\\\\", "\\");
+        let includes = unescaped.lines().map(|line| normalized(&self.dir.join(line)));
+        self.recorder.write(&Record::Compiled(Compilation {
+            id,
+            unit: Unit { source, language, flags },
+            includes: includes.filter(|file| *file != Path::new(&marker)).collect(),
+            symbols: Symbols::of(&fs::read(self.dir.join(object))?).unwrap_or_default(),
+            dropped: outcome.dropped.clone(),
+        }))?;
+        Ok(outcome)
+    }
+
+    fn link(&self, invocation: &Invocation) -> Result<Outcome> {
+        let output = invocation.output().unwrap_or("a.out");
+        let mut link = Link {
+            output: normalized(&self.dir.join(output)),
+            inputs: Vec::new(),
+            libraries: Vec::new(),
+            search_dirs: Vec::new(),
+        };
+        for argument in invocation.arguments.iter().filter(|it| it.role == Role::Link) {
+            match &argument.words[..] {
+                [name, library] if name == "-l" => link.libraries.push(library.clone()),
+                [name, dir] if name == "-L" => link.search_dirs.push(self.dir.join(dir)),
+                [file] if !file.starts_with('-') => link.inputs.push(self.dir.join(file)),
+                _ => {}
+            }
+        }
+        self.recorder.write(&Record::Linked(link))?;
+        let mut words = invocation.words(&[Role::Meaning, Role::Incidental, Role::Link]);
+        words.extend(["-Wno-everything", "-o", output].map(String::from));
+        self.clang(words)
+    }
+
+    /// Runs clang, again and again without the options that it refuses.
+    fn clang(&self, mut words: Vec<String>) -> Result<Outcome> {
+        let mut dropped = Vec::new();
+        loop {
+            let mode = self.is_cxx.then_some("--driver-mode=g++");
+            let command = Command::new(&self.clang).args(mode).args(&words).dir(self.dir);
+            let expression = command.expression().stderr_capture().before_spawn(|child| {
+                child.stdin(Stdio::inherit());
+                Ok(())
+            });
+            let output = expression.run()?;
+            let diagnostics = String::from_utf8_lossy(&output.stderr).into_owned();
+            let status = output.status.code().map_or(1, |code| code as u8);
+            let known = dropped.len();
+            if status != 0 {
+                dropped.extend(words.extract_if(.., |word| is_refused(word, &diagnostics)));
+            }
+            if dropped.len() == known {
+                return Ok(Outcome { status, diagnostics, dropped });
+            }
+        }
+    }
+
+    fn with_absolute_paths(&self, flags: &[String]) -> Vec<String> {
+        let mut options = options(flags);
+        for option in &mut options {
+            if let [name, value] = &mut option[..]
+                && PATH_OPTIONS.contains(&name.as_str())
+            {
+                let path = normalized(&self.dir.join(&value));
+                // A forced include that is not here is found on the include path.
+                if path.exists() || !is_among(name, "-include -imacros") {
+                    *value = path.to_string_lossy().into_owned();
+                }
+            }
+        }
+        options.concat()
+    }
+}
+
+/// Whether clang's driver, rather than the code, complained of this option.
+fn is_refused(word: &str, diagnostics: &str) -> bool {
+    let complaints = diagnostics.lines().filter_map(|line| {
+        let (speaker, complaint) = line.split_once("error: ")?;
+        (speaker.matches(':').count() <= 1).then_some(complaint)
+    });
+    let mut complaints = complaints.filter(|it| is_among(it, "unknown* unsupported* invalid*"));
+    word.starts_with('-')
+        && complaints.any(|complaint| {
+            let complaint = complaint.split("; did you mean").next().unwrap_or_default();
+            match complaint.split('\'').skip(1).step_by(2).collect::<Vec<_>>()[..] {
+                [option] => word == option,
+                [value, option] => {
+                    word == value || word == option || word == format!("{option}{value}")
+                }
+                _ => false,
+            }
+        })
+}
