@@ -44,7 +44,7 @@ pub fn build_harness(
     let unit = ours.model.library.units.first().context("the library has no units")?;
     Command::new(&bench.toolchain.clang)
         .args(&unit.flags)
-        .args(["-c", "-w", "-O2", "-gline-tables-only", "-fsanitize=address,fuzzer-no-link"])
+        .args(["-c", "-w", "-O1", "-gline-tables-only", "-fsanitize=address,fuzzer-no-link"])
         .arg("-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION")
         .args(sources)
         .dir(dir)
@@ -54,7 +54,7 @@ pub fn build_harness(
         .args(["--undefined-only", "--just-symbol-name"])
         .args(&objects)
         .read()?;
-    let link = |variant: Variant, flags: &[&str]| -> Result<PathBuf> {
+    let link = |variant: Variant| -> Result<PathBuf> {
         let binary = dir.join(variant.name());
         let whole = |argument: OsString| match Path::new(&argument).extension() {
             Some(extension) if extension == "a" => {
@@ -64,7 +64,6 @@ pub fn build_harness(
         };
         Command::new(&bench.toolchain.clang)
             .arg("-fsanitize=address,fuzzer")
-            .args(flags)
             .args(&objects)
             .args(builder::plain_library(&ours.project, variant)?.into_iter().flat_map(whole))
             .arg("-o")
@@ -73,8 +72,8 @@ pub fn build_harness(
         Ok(binary)
     };
     Ok(Binaries {
-        fuzzer: link(Variant::Address, &[])?,
-        coverage: link(Variant::Coverage, &["-fprofile-instr-generate"])?,
+        fuzzer: link(Variant::Address)?,
+        coverage: link(Variant::Coverage)?,
         calls: symbols.lines().map(String::from).collect(),
     })
 }
