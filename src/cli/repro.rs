@@ -1,11 +1,46 @@
 //! `cargo intelligen repro`.
 
 use super::{Exit, Global};
+use crate::builder;
+use crate::toolchain::Toolchain;
+use crate::triage::{self, Recheck, Triage};
 
-/// Replay one finding
+/// Replay one finding on the library as it is now
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  cargo intelligen repro 3fa9c2d1")]
+pub struct Args {
+    /// An id from `cargo intelligen findings`, or its start
+    id: String,
+}
 
-pub fn run(_args: Args, _global: &Global) -> anyhow::Result<Exit> {
-    unimplemented!()
+pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
+    let project = global.project()?;
+    let _lock = project.lock()?;
+    let finding = triage::find(&project, &args.id)?;
+    let (model, toolchain, variant) = (project.model()?, Toolchain::find()?, finding.sanitizer);
+    builder::build(&project, variant, &toolchain)?;
+    let triage = Triage { project: &project, model: &model, toolchain: &toolchain, variant };
+    let recheck = triage.recheck(&finding)?;
+    let finding = triage::find(&project, &finding.id)?;
+    let (report, conclusion) = match &recheck {
+        Recheck::Repeats(report) => (report, "It still happens."),
+        Recheck::Differs(report) => {
+            (report, "These calls now crash in another way, as reported above.")
+        }
+        Recheck::Gone if finding.is_fixed => (
+            &finding.report,
+            "It is gone: these calls now run cleanly. The report above is the old one.",
+        ),
+        Recheck::Gone => {
+            (&finding.report, "It did not repeat. The report above is from the fuzzer.")
+        }
+        Recheck::Unknown => (
+            &finding.report,
+            "No harness can make these calls now. The report above is the old one.",
+        ),
+    };
+    global.print(&serde_json::json!({ "finding": finding, "replay": recheck }), || {
+        format!("{}\n{conclusion}", triage::details(&finding, report))
+    })?;
+    Ok(Exit::of_findings(&[finding]))
 }

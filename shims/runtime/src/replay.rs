@@ -68,11 +68,13 @@ impl Replay {
             "symbol" => {
                 let wanted = bytes(next()?)?;
                 let mut symbols = self.library.symbols.iter();
-                return Some(symbols.find(|it| it.expression.as_bytes() == wanted)?.address());
+                return Some(
+                    known(symbols.find(|it| it.expression.as_bytes() == wanted))?.address(),
+                );
             }
             "call" => {
                 let name = next()?;
-                let function = self.library.functions.iter().find(|it| it.name == name)?;
+                let function = known(self.library.functions.iter().find(|it| it.name == name))?;
                 let arguments: Option<Vec<Word>> = words.map(|word| self.operand(word)).collect();
                 return call::call(function, &arguments?).ok();
             }
@@ -102,6 +104,13 @@ impl Replay {
         let value = *self.values.get(number(line)? as usize)?;
         (value != 0).then_some(value.wrapping_add(number(offset)?))
     }
+}
+
+fn known<T>(found: Option<T>) -> Option<T> {
+    if found.is_none() {
+        trace::unknown_name();
+    }
+    found
 }
 
 fn number(word: &str) -> Option<u64> {

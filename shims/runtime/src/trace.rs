@@ -20,7 +20,7 @@ const VARIABLE: &str = "INTELLIGEN_TRACE";
 
 struct Recorder {
     file: File,
-    /// The harness's blocks that were live at the last event.
+    /// What the harness has pointers to, and was live at the last event.
     blocks: Vec<Allocation>,
 }
 
@@ -37,7 +37,31 @@ extern "C" fn open() {
         *RECORDER.lock().unwrap_or_else(PoisonError::into_inner) =
             Some(Recorder { file, blocks: Vec::new() });
         IS_ON.store(true, Relaxed);
+        // SAFETY: the name is a C string, and that of a function which takes such a callback.
+        unsafe {
+            // Looked up, because only AddressSanitizer has it.
+            let set = libc::dlsym(libc::RTLD_DEFAULT, c"__asan_set_error_report_callback".as_ptr());
+            let set: Option<extern "C" fn(extern "C" fn(*const libc::c_char))> =
+                std::mem::transmute(set);
+            if let Some(set) = set {
+                set(describe_inventions);
+            }
+        }
     }
+}
+
+extern "C" fn describe_inventions(_report: *const libc::c_char) {
+    let mut text = String::new();
+    lazy::describe(&mut text);
+    // The crash may have come while the recorder was in use.
+    if let Ok(Some(recorder)) = RECORDER.try_lock().as_deref_mut() {
+        recorder.line(format_args!("inventions {}", Hex(text.as_bytes())));
+    }
+}
+
+/// A replay has met a function or symbol that this harness does not have.
+pub(crate) fn unknown_name() {
+    record(|recorder| recorder.line(format_args!("unknown")));
 }
 
 #[inline]
@@ -97,7 +121,10 @@ pub(crate) fn store(address: usize, pointer: Word) {
 
 #[inline]
 pub(crate) fn load(address: usize, pointer: Word) {
-    record(|recorder| recorder.line(format_args!("load {address:x} {pointer:x}")));
+    record(|recorder| {
+        recorder.line(format_args!("load {address:x} {pointer:x}"));
+        recorder.watch(pointer);
+    });
 }
 
 #[inline]
@@ -135,6 +162,7 @@ pub(crate) fn returned(outcome: Result<Word, Abandoned>) {
             Err(Abandoned) => recorder.line(format_args!("abandoned")),
         }
         recorder.note_dead_blocks("taken");
+        recorder.watch(outcome.unwrap_or(0));
     });
 }
 
@@ -142,6 +170,12 @@ impl Recorder {
     fn line(&mut self, line: fmt::Arguments) {
         // The tool notices a trace that ends too early.
         let _ = self.file.write_all(format!("{line}\n").as_bytes());
+    }
+
+    /// The tool needs to know which call frees each object that the harness has got.
+    fn watch(&mut self, pointer: Word) {
+        let object = heap::containing(pointer as usize).filter(|it| it.start as Word == pointer);
+        self.blocks.extend(object.filter(|object| !self.blocks.contains(object)));
     }
 
     /// Blocks that die between calls were released by the harness; the library takes the others.

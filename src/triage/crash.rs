@@ -1,0 +1,182 @@
+//! A report with its symbols, and with the library's frames told from everyone else's.
+
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::Triage;
+use super::log::{Line, Report, pattern};
+use super::symbols::{self, Frame};
+
+/// A fault below this address is at a field of a null pointer.
+pub const NEAR_NULL: u64 = 1 << 20;
+const THUNK_PREFIX: &str = "intelligen_call_";
+/// A report is cut after this many frames of one stack.
+const FRAMES_SHOWN: usize = 24;
+
+#[derive(Clone, Debug, Default)]
+pub struct Crash {
+    pub kind: String,
+    pub is_undefined: bool,
+    pub address: Option<u64>,
+    pub is_write: bool,
+    pub region: Option<Range<u64>>,
+    /// It aborts, or uses a null pointer, after an allocation beyond the limit was refused.
+    pub follows_refused_allocation: bool,
+    pub stack: Stack,
+    pub freed: Option<Stack>,
+    pub allocated: Option<Stack>,
+    /// The report, for people.
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Stack {
+    /// The library's frames, innermost first, with paths from its root.
+    pub frames: Vec<Frame>,
+    /// The function that the harness had called.
+    pub call: Option<String>,
+    /// The innermost function of ours, if the library had called back into it.
+    pub callback: Option<String>,
+}
+
+/// Kinds that differ only by chance are in one class: a wild read may land in a redzone or on no page at all.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Class {
+    Access,
+    Lifetime,
+    Abort,
+    Arithmetic,
+    Leak,
+    Recursion,
+    Exhaustion,
+    Exit,
+}
+
+impl Class {
+    pub fn is_resource(self) -> bool {
+        matches!(self, Self::Leak | Self::Recursion | Self::Exhaustion | Self::Exit)
+    }
+}
+
+impl Crash {
+    /// For a process that died without a report.
+    pub fn unexplained(kind: &str, log: &str) -> Self {
+        Self { kind: kind.to_owned(), text: crate::process::tail(log), ..Self::default() }
+    }
+
+    pub fn class(&self) -> Class {
+        match self.kind.as_str() {
+            "heap-use-after-free" | "double-free" => Class::Lifetime,
+            "abort" | "assertion-failure" => Class::Abort,
+            "memory-leak" => Class::Leak,
+            "stack-overflow" => Class::Recursion,
+            "timeout" | "out-of-memory" | "file-too-large" => Class::Exhaustion,
+            "exit" => Class::Exit,
+            "null-pointer-use" | "out-of-bounds-index" => Class::Access,
+            "division-by-zero" => Class::Arithmetic,
+            _ if self.is_undefined => Class::Arithmetic,
+            _ => Class::Access,
+        }
+    }
+
+    pub fn site(&self) -> Option<&Frame> {
+        self.stack.frames.first()
+    }
+
+    /// Whether both happen on one line, whatever their kinds.
+    pub fn is_at_site_of(&self, other: &Self) -> bool {
+        self.site() == other.site()
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let site_varies = matches!(self.class(), Class::Recursion | Class::Exhaustion);
+        self.kind == other.kind && (site_varies || self.is_at_site_of(other))
+    }
+}
+
+impl Triage<'_> {
+    /// The first crash that `log` reports.
+    pub(super) fn read_crash(&self, log: &str) -> Result<Option<Crash>> {
+        let Some(report) = Report::parse(log) else { return Ok(None) };
+        let addresses = report.lines.iter().filter_map(|line| match line {
+            Line::Frame(address) => Some(address.clone()),
+            Line::Text(_) => None,
+        });
+        let known = symbols::symbolize(addresses.collect(), self.toolchain)?;
+        let Report { kind, is_undefined, address, is_write, region, lines } = report;
+        let mut crash = Crash { kind, is_undefined, address, is_write, region, ..Crash::default() };
+        let (mut heading, mut is_first_stack) = ("", true);
+        for run in lines.chunk_by(|a, b| matches!((a, b), (Line::Frame(_), Line::Frame(_)))) {
+            let mut frames: Vec<Frame> = Vec::new();
+            for line in run {
+                match line {
+                    Line::Frame(address) => frames.extend(known[address].iter().cloned()),
+                    Line::Text(text) => {
+                        heading = text;
+                        crash.text += &format!("{}\n", pattern!(r"^==\d+== ?").replace(text, ""));
+                    }
+                }
+            }
+            if frames.is_empty() {
+                continue;
+            }
+            let stack = self.read_stack(&frames, &mut crash.text);
+            if std::mem::take(&mut is_first_stack) {
+                if frames.iter().any(|frame| frame.function.contains("__assert_fail")) {
+                    crash.kind = "assertion-failure".to_owned();
+                }
+                crash.stack = stack;
+            } else if heading.starts_with("freed by") {
+                crash.freed = Some(stack);
+            } else if heading.contains("allocated by") {
+                crash.allocated = Some(stack);
+            }
+        }
+        crash.follows_refused_allocation = log.contains("Sanitizer failed to allocate")
+            && (crash.class() == Class::Abort || crash.address.is_some_and(|it| it < NEAR_NULL));
+        Ok(Some(crash))
+    }
+
+    /// Also appends the frames to `text`, as far as the harness.
+    fn read_stack(&self, frames: &[Frame], text: &mut String) -> Stack {
+        let mut stack = Stack::default();
+        for (depth, frame) in frames.iter().enumerate() {
+            if let Some(call) = frame.function.strip_prefix(THUNK_PREFIX) {
+                stack.call = Some(call.to_owned());
+                break;
+            }
+            if frame.function == "LLVMFuzzerTestOneInput" {
+                break;
+            }
+            let mut frame = frame.clone();
+            if self.is_library_file(&frame.file) {
+                if let Ok(relative) = frame.file.strip_prefix(&self.model.library.root) {
+                    frame.file = relative.to_owned();
+                }
+                stack.frames.push(frame.clone());
+            } else if stack.frames.is_empty() && stack.callback.is_none() {
+                let name = &frame.function;
+                let is_callback = name.starts_with("intelligen_on_") || name == "intelligen_read";
+                stack.callback = is_callback.then(|| name.clone());
+            }
+            match depth {
+                ..FRAMES_SHOWN => *text += &format!("    #{depth} {frame}\n"),
+                FRAMES_SHOWN => *text += "    ...\n",
+                _ => {}
+            }
+        }
+        stack
+    }
+
+    fn is_library_file(&self, file: &Path) -> bool {
+        let library = &self.model.library;
+        file.starts_with(&library.generated)
+            || library.units.iter().any(|unit| unit.source == file)
+            || (file.starts_with(&library.root)
+                && !file.starts_with(&self.project.dir)
+                && file.extension().is_none_or(|extension| extension != "rs"))
+    }
+}

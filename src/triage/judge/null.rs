@@ -1,0 +1,131 @@
+//! Null pointers that the harness passed, or left in a struct of its own.
+
+use anyhow::Result;
+
+use super::Ruling;
+use super::case::{Argument, Case, SUSPECTS};
+use super::state::is_precondition_depth;
+use crate::project::Rule;
+use crate::triage::Grade;
+use crate::triage::crash::NEAR_NULL;
+use crate::triage::program::{Call, Program, Statement, Value};
+
+/// Stands in for a null pointer. Nothing is mapped there, so a fault next to it can come from nowhere else.
+const MARKER: u64 = 0x1000_0000;
+/// The size of a stand-in for an object of unknown size.
+const STAND_IN_BYTES: u64 = 4096;
+
+fn nulls<'a>(case: &Case<'a>) -> Vec<Argument<'a>> {
+    let is_null = |argument: &Argument| argument.ty.is_pointer() && argument.value == Value::NULL;
+    case.arguments().filter(is_null).take(SUSPECTS).collect()
+}
+
+fn not_null(case: &Case, argument: &Argument, evidence: &str) -> Ruling {
+    let name = case.describe(argument.call, argument.position);
+    Ruling::new(Grade::Misuse, format!("The harness passed NULL as {name}, {evidence}."))
+        .teaching(argument.call.function, Rule::NotNull { parameter: argument.position })
+}
+
+pub fn dereferenced(case: &Case) -> Result<Option<Ruling>> {
+    if case.crash.address.is_none_or(|address| address >= NEAR_NULL) {
+        return Ok(None);
+    }
+    let follows = |program: &Program| -> Result<bool> {
+        let address = case.recurrence(program)?.and_then(|crash| crash.address);
+        Ok(address.is_some_and(|address| address.abs_diff(MARKER) < NEAR_NULL))
+    };
+    let nulls = nulls(case);
+    for argument in &nulls {
+        if follows(&case.with(argument, MARKER))? {
+            return Ok(Some(not_null(
+                case,
+                argument,
+                "and the faulty address follows that pointer",
+            )));
+        }
+    }
+    for (field, user, program) in marked_fields(case) {
+        if follows(&program)? {
+            let reason = format!(
+                "The harness left {field} NULL when it called `{user}`, and the faulty address follows that field."
+            );
+            return Ok(Some(Ruling::new(Grade::Misuse, reason).teaching(user, Rule::Avoid)));
+        }
+    }
+    // The marker proves nothing where the library looks at the pointer on an earlier line, too.
+    for argument in nulls.iter().filter(|it| it.call.index == case.call.index) {
+        if argument.ty.callback().is_none()
+            && case.passes(&with_stand_in(case, argument))?
+            && !case.depends_on_data()?
+        {
+            let mut ruling =
+                not_null(case, argument, "which it checks in some places but not here");
+            ruling.grade = Grade::Unconfirmed;
+            return Ok(Some(ruling));
+        }
+    }
+    Ok(None)
+}
+
+pub fn asserted(case: &Case) -> Result<Option<Ruling>> {
+    for argument in nulls(case).iter().filter(|it| it.call.index == case.call.index) {
+        if case
+            .recurrence(&with_stand_in(case, argument))?
+            .is_none_or(|it| it.kind != case.crash.kind)
+            && (is_precondition_depth(case) || !case.depends_on_data()?)
+            && case
+                .recurrence(&case.with(argument, MARKER))?
+                .is_none_or(|it| it.kind != case.crash.kind)
+        {
+            let evidence =
+                "which the library asserts against: any other pointer gets past that line";
+            return Ok(Some(not_null(case, argument, evidence)));
+        }
+    }
+    Ok(None)
+}
+
+/// With a block of zeros in place of the null pointer.
+fn with_stand_in(case: &Case, argument: &Argument) -> Program {
+    let size = argument.ty.pointee().and_then(|it| it.size).unwrap_or(0).max(STAND_IN_BYTES);
+    let block = Statement::Block { size, is_guessed: true, content: Vec::new() };
+    let at = argument.call.index;
+    case.program.with_inserted(at, block).with_argument(at + 1, argument.position, Value::of(at))
+}
+
+/// For each pointer in a struct or slot of the harness's: its name, the function that is given
+/// it, and the program in which it starts as the marker. If the library sets it, the marker is gone.
+fn marked_fields<'a>(case: &Case<'a>) -> Vec<(String, &'a str, Program)> {
+    let mut marked = Vec::new();
+    for block in (0..case.program.statements.len()).rev() {
+        let mut mark = |name: String, offset: u64, user: Call<'a>| {
+            let at = Value::Reference { statement: block, offset };
+            let is_set = case.program.statements.iter().any(|it| {
+                matches!(it, Statement::Store { at: other, pointer } if *other == at && *pointer != Value::NULL)
+            });
+            if !is_set && case.program.block_size(block) >= Some(offset + 8) {
+                let store = Statement::Store { at, pointer: Value::Number(MARKER) };
+                marked.push((name, user.function, case.program.with_inserted(user.index, store)));
+            }
+        };
+        if let Some((record, user)) = case.record_in(block) {
+            for field in record.fields.iter().filter(|field| field.ty.is_pointer()) {
+                mark(
+                    format!("`{}` of `{}`", field.name, record.spelling),
+                    field.offset_bits / 8,
+                    user,
+                );
+            }
+        } else if let Some(slot) = case.arguments().filter(|it| it.value == Value::of(block)).last()
+            && slot.ty.pointee().is_some_and(|it| it.is_pointer())
+        {
+            mark(
+                format!("the pointer in {}", case.describe(slot.call, slot.position)),
+                0,
+                slot.call,
+            );
+        }
+    }
+    marked.truncate(3 * SUSPECTS);
+    marked
+}

@@ -1,0 +1,151 @@
+//! Overflows of a block whose size the library was never told.
+
+use anyhow::Result;
+
+use super::Ruling;
+use super::case::{Argument, Case};
+use crate::api::Kind;
+use crate::project::Rule;
+use crate::triage::Grade;
+use crate::triage::program::{Program, Statement, Value};
+
+/// No fixed size is larger.
+const LARGEST: u64 = 1 << 20;
+/// The bound for an integer that turns out to say how much a block must hold.
+const SMALL_COUNT: i64 = 64;
+
+pub fn too_small(case: &Case) -> Result<Option<Ruling>> {
+    let block = case.crash.region.as_ref().and_then(|region| case.trace.block_at(region.start));
+    let Some(block) = block else { return Ok(None) };
+    let Statement::Block { size, is_guessed, .. } = case.program.statements[block] else {
+        return Ok(None);
+    };
+    let Some(argument) = case.arguments().find(|it| it.value == Value::of(block)) else {
+        let reason = "It overflows a block in a struct, whose size the harness had to guess.";
+        return Ok(is_guessed.then(|| Ruling::new(Grade::Unconfirmed, reason)));
+    };
+    if !is_guessed && (!is_assumed(case, &argument, size) || case.depends_on_data()?) {
+        return Ok(None);
+    }
+    let (function, parameter) = (argument.call.function, argument.position);
+    let name = case.describe(argument.call, parameter);
+    let overflows = |program: &Program, size: u64| overflows(case, program, block, size);
+    let unbounded = |why: &str| {
+        let reason = format!("Nothing tells the library the size of {name}, and {why}.");
+        Ok(Some(Ruling::new(Grade::Unconfirmed, reason).teaching(function, Rule::Avoid)))
+    };
+
+    let count = driving_count(case, &argument, block)?;
+    let program =
+        count.map_or_else(|| case.program.clone(), |it| case.with(&it, SMALL_COUNT as u64));
+    if overflows(&program, LARGEST)? {
+        return if is_guessed { unbounded("no size is enough") } else { Ok(None) };
+    }
+    let bytes = smallest_enough(size, |size| Ok(!overflows(&program, size)?))?;
+    let taught_before = case.lab.triage.project.lessons()?.into_iter().filter(|lesson| {
+        matches!(lesson.rule, Rule::MinimumSize { parameter: it, bytes } if it == parameter && bytes <= size)
+            && lesson.function == function
+    });
+    let mut grows_with_data = taught_before.count() >= 3;
+    for filler in [b'a', 0xff] {
+        grows_with_data =
+            grows_with_data || overflows(&case.with_other_data(&program, filler, true), bytes)?;
+    }
+    if grows_with_data {
+        return unbounded("how much it needs depends on the data");
+    }
+    let reason =
+        format!("The harness gave {name} {size} bytes, but it needs {bytes} whatever the data");
+    let minimum = Rule::MinimumSize { parameter, bytes };
+    Ok(Some(match count {
+        None => Ruling::new(Grade::Misuse, reason + ".").teaching(function, minimum),
+        Some(count) => {
+            let name = case.describe(count.call, count.position);
+            let range = Rule::Range { parameter: count.position, min: 0, max: SMALL_COUNT };
+            Ruling::new(Grade::Misuse, format!("{reason}, when {name} is {SMALL_COUNT}."))
+                .teaching(function, minimum)
+                .teaching(count.call.function, range)
+        }
+    }))
+}
+
+/// Whether only its type made the harness take this for one element or for a string: no argument gives its length.
+fn is_assumed(case: &Case, argument: &Argument, size: u64) -> bool {
+    let Some(pointee) = argument.ty.pointee() else { return false };
+    let siblings =
+        || case.arguments_of(argument.call).filter(|it| it.position != argument.position);
+    let is_counted = siblings().any(|sibling| {
+        let points_into_it = sibling.value.statement() == argument.value.statement();
+        let count = sibling.integer().or_else(|| integer_behind(case, &sibling));
+        points_into_it || count.is_some_and(|count| case.counts(count, argument))
+    });
+    let has_larger_count = siblings().any(|it| it.integer().is_some_and(|it| it as u64 > size));
+    let is_one_element = pointee.size == Some(size);
+    let is_read_as_text = pointee.kind == Kind::Char && !case.crash.is_write;
+    !is_counted
+        && (has_larger_count || (!is_read_as_text && (is_one_element || pointee.size <= Some(1))))
+}
+
+/// The value of an integer passed by pointer.
+fn integer_behind(case: &Case, argument: &Argument) -> Option<i64> {
+    argument.ty.pointee().filter(|it| it.is_integer() && it.size > Some(1))?;
+    let block = argument.value.statement()?;
+    let bytes = case.program.statements[..argument.call.index].iter().enumerate().rev().find_map(
+        |(index, it)| match it {
+            Statement::Block { content, .. } if index == block => Some(content),
+            Statement::Write { at, bytes } if *at == argument.value => Some(bytes),
+            _ => None,
+        },
+    )?;
+    Some(bytes.iter().take(8).rev().fold(0, |value, &byte| value << 8 | i64::from(byte)))
+}
+
+/// An integer beside the block that, when large, makes it overflow however large it is.
+fn driving_count<'a>(
+    case: &Case<'a>,
+    block_argument: &Argument,
+    block: usize,
+) -> Result<Option<Argument<'a>>> {
+    for (count, _) in
+        case.free_integers().filter(|(it, _)| it.call.index == block_argument.call.index)
+    {
+        let overflows_with =
+            |value: u64| overflows(case, &case.with(&count, value), block, LARGEST / 16);
+        if count.ty.size >= Some(4)
+            && overflows_with(LARGEST)?
+            && !overflows_with(SMALL_COUNT as u64)?
+        {
+            return Ok(Some(count));
+        }
+    }
+    Ok(None)
+}
+
+/// Whether `program` still overflows the block, on any line, when that has this size.
+fn overflows(case: &Case, program: &Program, block: usize, new_size: u64) -> Result<bool> {
+    let mut program = program.clone();
+    if let Statement::Block { size, content, .. } = &mut program.statements[block] {
+        *size = new_size;
+        content.truncate(new_size as usize);
+    }
+    Ok(case.lab.replay(&program)?.crash.is_some_and(|crash| match &crash.region {
+        Some(region) => region.end - region.start == new_size,
+        None => !crash.class().is_resource() && crash.is_at_site_of(case.crash),
+    }))
+}
+
+/// `LARGEST` is known to be enough.
+fn smallest_enough(
+    mut too_small: u64,
+    mut is_enough: impl FnMut(u64) -> Result<bool>,
+) -> Result<u64> {
+    let mut enough = (too_small * 4).max(64);
+    while enough < LARGEST && !is_enough(enough)? {
+        (too_small, enough) = (enough, enough * 4);
+    }
+    while enough - too_small > 1 {
+        let middle = too_small.midpoint(enough);
+        *(if is_enough(middle)? { &mut enough } else { &mut too_small }) = middle;
+    }
+    Ok(enough)
+}

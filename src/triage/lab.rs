@@ -1,0 +1,192 @@
+//! Runs inputs, decoded calls and reproducers, each in a process of its own, inside the fence.
+
+use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+
+use super::Triage;
+use super::crash::Crash;
+use super::log::pattern;
+use super::program::Program;
+use super::reproducer;
+use super::trace::Trace;
+use crate::builder;
+use crate::process::Command;
+
+/// Seconds for one run, as a rule.
+const PATIENCE: u64 = 10;
+/// Time beyond libFuzzer's own limit, for a library that keeps it from acting.
+const GRACE: Duration = Duration::from_secs(20);
+/// How much of a log's end is read.
+const LOG_BYTES: u64 = 4 << 20;
+
+pub struct Lab<'a> {
+    pub triage: &'a Triage<'a>,
+    binary: PathBuf,
+    dir: tempfile::TempDir,
+    seconds: u64,
+}
+
+/// What one process did.
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub crash: Option<Crash>,
+    pub trace: Trace,
+}
+
+/// The input at which a batch stopped.
+pub struct Stop {
+    pub index: usize,
+    pub crash: Crash,
+    pub log: String,
+}
+
+impl<'a> Lab<'a> {
+    pub fn new(triage: &'a Triage<'a>, target: &str) -> Result<Self> {
+        let work_dir = triage.project.work_dir();
+        let dir = fs::create_dir_all(&work_dir)
+            .and_then(|()| tempfile::Builder::new().prefix("triage-").tempdir_in(&work_dir))
+            .with_context(|| format!("cannot make a folder in {}", work_dir.display()))?;
+        fs::create_dir(dir.path().join("artifacts"))?;
+        let binary = builder::binary(triage.project, triage.variant, target);
+        Ok(Self { triage, binary, dir, seconds: PATIENCE })
+    }
+
+    /// Calls anything longer than this a timeout.
+    pub fn with_patience(self, seconds: u64) -> Self {
+        Self { seconds, ..self }
+    }
+
+    pub fn run_input(&self, input: &[u8]) -> Result<Run> {
+        self.run_traced(self.harness(), input)
+    }
+
+    pub fn replay(&self, program: &Program) -> Result<Run> {
+        self.run_traced(self.harness().env("INTELLIGEN_REPLAY", "1"), program.script().as_bytes())
+    }
+
+    /// Runs the inputs in one process, as far as the first crash.
+    pub fn run_batch(&self, inputs: &[PathBuf]) -> Result<Option<Stop>> {
+        let (crash, log) = self.supervise(self.harness().args(inputs), inputs.len() as u32)?;
+        let started = pattern!(r"(?m)^Running: ").find_iter(&log).count();
+        Ok(crash.map(|crash| Stop { index: started.clamp(1, inputs.len()) - 1, crash, log }))
+    }
+
+    /// Builds C text against the library without our hooks. An error in the text is the inner error.
+    pub fn build_reproducer(&self, text: &str) -> Result<Result<PathBuf, String>> {
+        let Triage { project, model, toolchain, variant } = *self.triage;
+        let source = self.write("reproducer.c", text.as_bytes())?;
+        let program = self.dir.path().join("reproducer");
+        let output = Command::new(&toolchain.clang)
+            .args(["-g", "-w"])
+            .args(&model.library.header_flags)
+            .arg(source)
+            .args(reproducer::link_flags(text))
+            .args(builder::plain_library(project, variant)?)
+            .arg("-o")
+            .arg(&program)
+            .output()?;
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        Ok(if output.status.success() {
+            Ok(program)
+        } else {
+            Err(crate::process::tail(&complaint))
+        })
+    }
+
+    pub fn run_reproducer(&self, program: &Path) -> Result<Option<Crash>> {
+        let Triage { project, variant, .. } = *self.triage;
+        Ok(self.supervise(builder::fenced(project, variant, program, &self.scratch())?, 0)?.0)
+    }
+
+    fn scratch(&self) -> PathBuf {
+        self.dir.path().join("scratch")
+    }
+
+    pub fn write(&self, name: &str, content: &[u8]) -> Result<PathBuf> {
+        let path = self.dir.path().join(name);
+        fs::write(&path, content).with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(path)
+    }
+
+    fn harness(&self) -> Command {
+        Command::new(&self.binary)
+            .args(["-close_fd_mask=3", "-artifact_prefix=artifacts/"])
+            .arg(format!("-timeout={}", self.seconds))
+    }
+
+    fn run_traced(&self, harness: Command, input: &[u8]) -> Result<Run> {
+        let trace = self.write("trace", b"")?;
+        let harness = harness.arg(self.write("input", input)?).env("INTELLIGEN_TRACE", &trace);
+        let (crash, _) = self.supervise(harness, 1)?;
+        let text = super::finding::read(&trace)?;
+        Ok(Run {
+            crash,
+            trace: Trace::decode(&String::from_utf8_lossy(&text), &self.triage.model.api),
+        })
+    }
+
+    /// Runs a harness on this many inputs, or else a reproducer.
+    fn supervise(&self, command: Command, inputs: u32) -> Result<(Option<Crash>, String)> {
+        const OPTIONS: &str =
+            "symbolize=0:color=never:handle_abort=1:handle_sigill=1:handle_sigtrap=1";
+        let log_path = self.dir.path().join("log");
+        // No run may find what another left.
+        let _ = fs::remove_dir_all(self.scratch());
+        fs::create_dir_all(self.scratch())?;
+        let child = command
+            .dir(self.dir.path())
+            .env("INTELLIGEN_SCRATCH", self.scratch())
+            .env(
+                "ASAN_OPTIONS",
+                format!("{OPTIONS}:allocator_may_return_null=1:max_allocation_size_mb=512"),
+            )
+            .env("LSAN_OPTIONS", "report_objects=1")
+            .env("UBSAN_OPTIONS", format!("{OPTIONS}:print_stacktrace=1:halt_on_error=1"))
+            .expression()
+            .stdout_null()
+            .stderr_path(&log_path)
+            .start()
+            .with_context(|| format!("cannot start {}", self.binary.display()))?;
+        let limit = Duration::from_secs(self.seconds) * inputs.max(1) + GRACE;
+        let status = child.wait_timeout(limit)?.map(|output| output.status);
+        if status.is_none() {
+            child.kill()?;
+            child.wait()?;
+        }
+        let log = end_of(&log_path)?;
+        let was_interrupted = status.is_some_and(|status| {
+            let signal = std::os::unix::process::ExitStatusExt::signal(&status);
+            matches!(signal, Some(libc::SIGINT | libc::SIGTERM))
+        });
+        if was_interrupted || log.contains("libFuzzer: run interrupted") {
+            bail!(
+                "interrupted; the next `cargo intelligen run` or `test` goes on with the findings"
+            );
+        }
+        if status.is_some_and(|status| status.code() == Some(builder::FENCE_REFUSED))
+            && log.contains("fence")
+        {
+            bail!("{}", crate::process::tail(&log));
+        }
+        let crash = match status {
+            None => Some(Crash::unexplained("timeout", &log)),
+            Some(status) if status.success() => None,
+            Some(_) => self.triage.read_crash(&log)?.or_else(|| {
+                Some(Crash::unexplained(if inputs == 0 { "exit" } else { "killed" }, &log))
+            }),
+        };
+        Ok((crash, log))
+    }
+}
+
+fn end_of(log: &Path) -> Result<String> {
+    let mut file = File::open(log)?;
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(LOG_BYTES)))?;
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}

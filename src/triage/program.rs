@@ -1,0 +1,308 @@
+//! Decoded calls: what a finding stores, what experiments vary, and what a reproducer is made from.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Program {
+    pub statements: Vec<Statement>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Value {
+    /// An integer, the bits of a float, or a null pointer.
+    Number(u64),
+    /// What an earlier statement gave, plus some bytes.
+    Reference { statement: usize, offset: u64 },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "do", rename_all = "snake_case")]
+pub enum Statement {
+    /// An allocation of exactly `size` bytes: `content`, then zeros.
+    Block {
+        size: u64,
+        /// Nothing told the harness how much the library needs.
+        is_guessed: bool,
+        #[serde(with = "hex")]
+        content: Vec<u8>,
+    },
+    Release {
+        block: Value,
+    },
+    Write {
+        at: Value,
+        #[serde(with = "hex")]
+        bytes: Vec<u8>,
+    },
+    Store {
+        at: Value,
+        pointer: Value,
+    },
+    Load {
+        at: Value,
+    },
+    File {
+        access: Access,
+        #[serde(with = "hex")]
+        content: Vec<u8>,
+    },
+    /// What read callbacks hand out from here on.
+    Source {
+        #[serde(with = "hex")]
+        content: Vec<u8>,
+    },
+    Symbol {
+        expression: String,
+    },
+    /// Memory from the lazy store.
+    Invented {
+        origin: String,
+    },
+    FailAllocation {
+        nth: u64,
+    },
+    Call {
+        function: String,
+        arguments: Vec<Value>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Access {
+    Stream,
+    Descriptor,
+    Path,
+}
+
+/// A view of one call statement.
+#[derive(Clone, Copy, Debug)]
+pub struct Call<'a> {
+    pub index: usize,
+    pub function: &'a str,
+    pub arguments: &'a [Value],
+}
+
+impl Value {
+    pub const NULL: Self = Self::Number(0);
+
+    pub fn of(statement: usize) -> Self {
+        Self::Reference { statement, offset: 0 }
+    }
+
+    pub fn statement(self) -> Option<usize> {
+        match self {
+            Self::Reference { statement, .. } => Some(statement),
+            Self::Number(_) => None,
+        }
+    }
+}
+
+impl Statement {
+    pub fn operands(&self) -> Vec<Value> {
+        match self {
+            Self::Release { block: at } | Self::Write { at, .. } | Self::Load { at } => vec![*at],
+            Self::Store { at, pointer } => vec![*at, *pointer],
+            Self::Call { arguments, .. } => arguments.clone(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn operands_mut(&mut self) -> Vec<&mut Value> {
+        match self {
+            Self::Release { block: at } | Self::Write { at, .. } | Self::Load { at } => vec![at],
+            Self::Store { at, pointer } => vec![at, pointer],
+            Self::Call { arguments, .. } => arguments.iter_mut().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn uses(&self, statement: usize) -> bool {
+        self.operands().iter().any(|it| it.statement() == Some(statement))
+    }
+
+    /// Its line in the script that the runtime replays.
+    fn script_line(&self) -> String {
+        let word = |value: &Value| match value {
+            Value::Number(number) => format!("{number:x}"),
+            Value::Reference { statement, offset } => format!("@{statement:x}+{offset:x}"),
+        };
+        match self {
+            Self::Block { size, is_guessed, content } => {
+                let extent = if *is_guessed { "guessed" } else { "stated" };
+                format!("block {size:x} {extent} {}", hex::encode(content))
+            }
+            Self::Release { block } => format!("release {}", word(block)),
+            Self::Write { at, bytes } => format!("write {} {}", word(at), hex::encode(bytes)),
+            Self::Store { at, pointer } => format!("store {} {}", word(at), word(pointer)),
+            Self::Load { at } => format!("load {}", word(at)),
+            Self::File { access, content } => {
+                let verb = match access {
+                    Access::Stream => "stream",
+                    Access::Descriptor => "descriptor",
+                    Access::Path => "path",
+                };
+                format!("{verb} {}", hex::encode(content))
+            }
+            Self::Source { content } => format!("source {}", hex::encode(content)),
+            Self::Symbol { expression } => format!("symbol {}", hex::encode(expression)),
+            Self::Invented { .. } => "invented".to_owned(),
+            Self::FailAllocation { nth } => format!("fail {nth:x}"),
+            Self::Call { function, arguments } => {
+                arguments.iter().fold(format!("call {function}"), |line, it| line + " " + &word(it))
+            }
+        }
+    }
+}
+
+impl Program {
+    pub fn script(&self) -> String {
+        self.statements.iter().map(|statement| statement.script_line() + "\n").collect()
+    }
+
+    /// Whether every reference is to an earlier statement.
+    pub fn is_well_formed(&self) -> bool {
+        self.statements.iter().enumerate().all(|(index, statement)| {
+            statement.operands().iter().filter_map(|it| it.statement()).all(|used| used < index)
+        })
+    }
+
+    pub fn call(&self, index: usize) -> Option<Call<'_>> {
+        match self.statements.get(index)? {
+            Statement::Call { function, arguments } => Some(Call { index, function, arguments }),
+            _ => None,
+        }
+    }
+
+    pub fn calls(&self) -> impl DoubleEndedIterator<Item = Call<'_>> {
+        (0..self.statements.len()).filter_map(|index| self.call(index))
+    }
+
+    /// The calls that are given what `statement` gave, each with the position of that argument.
+    pub fn receivers(
+        &self,
+        statement: usize,
+    ) -> impl DoubleEndedIterator<Item = (Call<'_>, usize)> {
+        self.calls().filter_map(move |call| {
+            Some((call, call.arguments.iter().position(|it| it.statement() == Some(statement))?))
+        })
+    }
+
+    pub fn block_size(&self, statement: usize) -> Option<u64> {
+        match self.statements[statement] {
+            Statement::Block { size, .. } => Some(size),
+            _ => None,
+        }
+    }
+
+    pub fn fails_an_allocation(&self) -> bool {
+        self.statements.iter().any(|it| matches!(it, Statement::FailAllocation { nth: 1.. }))
+    }
+
+    pub fn invents_memory(&self) -> bool {
+        self.statements.iter().any(|it| matches!(it, Statement::Invented { .. }))
+    }
+
+    pub fn with_argument(&self, call: usize, position: usize, value: Value) -> Self {
+        let mut changed = self.clone();
+        if let Statement::Call { arguments, .. } = &mut changed.statements[call] {
+            arguments[position] = value;
+        }
+        changed
+    }
+
+    /// With `statement` at `index`, and the later ones moved down.
+    pub fn with_inserted(&self, index: usize, statement: Statement) -> Self {
+        let mut changed = self.clone();
+        changed.renumber(|old| old + usize::from(old >= index));
+        changed.statements.insert(index, statement);
+        changed
+    }
+
+    /// Without these statements, nor any that depend on them.
+    pub fn without(&self, dropped: impl IntoIterator<Item = usize>) -> Self {
+        let mut dropped: BTreeSet<usize> = dropped.into_iter().collect();
+        let mut kept = Self::default();
+        for (index, statement) in self.statements.iter().enumerate() {
+            if dropped.contains(&index) || dropped.iter().any(|&gone| statement.uses(gone)) {
+                dropped.insert(index);
+            } else {
+                kept.statements.push(statement.clone());
+            }
+        }
+        kept.renumber(|old| old - dropped.range(..old).count());
+        kept
+    }
+
+    /// Without the blocks, symbols and reads that no call can see.
+    pub fn tidied(&self) -> Self {
+        let mut needed = vec![false; self.statements.len()];
+        for (index, statement) in self.statements.iter().enumerate().rev() {
+            use Statement::{Block, Invented, Load, Release, Symbol};
+            needed[index] |= !matches!(
+                statement,
+                Block { .. } | Invented { .. } | Load { .. } | Release { .. } | Symbol { .. }
+            );
+            if needed[index] {
+                statement
+                    .operands()
+                    .iter()
+                    .filter_map(|it| it.statement())
+                    .for_each(|used| needed[used] = true);
+            }
+        }
+        let is_release = |index: usize| matches!(self.statements[index], Statement::Release { .. });
+        self.without((0..needed.len()).filter(|&index| !needed[index] && !is_release(index)))
+    }
+
+    fn renumber(&mut self, new_index: impl Fn(usize) -> usize) {
+        for operand in self.statements.iter_mut().flat_map(Statement::operands_mut) {
+            if let Value::Reference { statement, .. } = operand {
+                *statement = new_index(*statement);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn call(function: &str, arguments: &[Value]) -> Statement {
+        Statement::Call { function: function.to_owned(), arguments: arguments.to_vec() }
+    }
+
+    fn block() -> Statement {
+        Statement::Block { size: 2, is_guessed: false, content: vec![1] }
+    }
+
+    #[test]
+    fn dropping_a_call_drops_what_uses_its_result_and_renumbers_the_rest() {
+        let statements = vec![
+            call("open", &[]),
+            call("child", &[Value::of(0)]),
+            block(),
+            call("use", &[Value::of(1)]),
+            call("parse", &[Value::of(2), Value::Number(2)]),
+        ];
+        let rest = Program { statements }.without([0]);
+        assert_eq!(rest.script(), "block 2 stated 01\ncall parse @0+0 2\n");
+    }
+
+    #[test]
+    fn tidying_keeps_the_release_of_a_used_block_only() {
+        let release = |block| Statement::Release { block: Value::of(block) };
+        let statements =
+            vec![block(), block(), call("use", &[Value::of(1)]), release(0), release(1)];
+        let script = Program { statements }.tidied().script();
+        assert_eq!(script, "block 2 stated 01\ncall use @0+0\nrelease @0+0\n");
+    }
+
+    #[test]
+    fn a_reference_to_a_later_statement_is_ill_formed() {
+        assert!(!Program { statements: vec![call("use", &[Value::of(0)])] }.is_well_formed());
+    }
+}

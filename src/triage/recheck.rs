@@ -1,0 +1,118 @@
+//! Replays stored findings and corpora against the library as it is now.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use super::crash::{Class, Crash};
+use super::finding::{self, Record};
+use super::lab::Lab;
+use super::{Finding, Triage};
+use crate::project::TargetKind;
+
+/// Keeps a command line within the system's limit.
+const BATCH: usize = 500;
+
+/// What a finding does now.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "outcome", content = "report", rename_all = "snake_case")]
+pub enum Recheck {
+    /// It still happens, with this report.
+    Repeats(String),
+    /// Its calls now crash in another way.
+    Differs(String),
+    Gone,
+    /// No harness can make its calls any longer.
+    Unknown,
+}
+
+impl Triage<'_> {
+    /// Replays a finding, and records whether it is fixed.
+    pub fn recheck(&self, finding: &Finding) -> Result<Recheck> {
+        let mut record = finding::records(self.project)?
+            .into_iter()
+            .find(|it| it.finding.id == finding.id)
+            .with_context(|| format!("finding {} is no longer there", finding.id))?;
+        let outcome = match self.rerun(&record)? {
+            None => Recheck::Unknown,
+            Some(None) => Recheck::Gone,
+            // The calls of a crash stop short of their destructors.
+            Some(Some(crash))
+                if crash.class() == Class::Leak && record.cause.class != Class::Leak =>
+            {
+                Recheck::Gone
+            }
+            Some(Some(crash)) if self.is_still(&crash, &record) => Recheck::Repeats(crash.text),
+            Some(Some(crash)) => Recheck::Differs(crash.text),
+        };
+        let is_fixed = outcome == Recheck::Gone && record.does_repeat;
+        if outcome != Recheck::Unknown && is_fixed != record.finding.is_fixed {
+            record.finding.is_fixed = is_fixed;
+            record.save(self.project)?;
+        }
+        Ok(outcome)
+    }
+
+    /// An attempt at a fix changes the line's text, and with it the cause.
+    fn is_still(&self, crash: &Crash, record: &Record) -> bool {
+        let is_in_function = crash.site().is_some_and(|it| it.function == record.finding.function);
+        crash.class() == record.cause.class && (is_in_function || crash.class().is_resource())
+            || self.cause(crash).is_same_as(&record.cause)
+    }
+
+    /// By the means that depends least on today's harnesses. `None` if there is no means.
+    fn rerun(&self, record: &Record) -> Result<Option<Option<Crash>>> {
+        let target = self.harness_for(&record.finding)?;
+        let mut lab = Lab::new(self, target)?;
+        if record.finding.kind == "timeout" {
+            lab = lab.with_patience(2);
+        }
+        if let Some(path) = record.finding.reproducer.as_ref().filter(|_| record.is_suspected_bug) {
+            let text = finding::read(path)?;
+            if let Ok(program) = lab.build_reproducer(&String::from_utf8_lossy(&text))? {
+                return lab.run_reproducer(&program).map(Some);
+            }
+        }
+        let program = record.program(self.project)?;
+        if !program.invents_memory() && program.calls().next().is_some() {
+            let run = lab.replay(&program)?;
+            if !run.trace.lacks_a_name {
+                return Ok(Some(run.crash));
+            }
+        } else if record.finding.targets.first().is_some_and(|first| first == target) {
+            return Ok(Some(lab.run_input(&record.input()?)?.crash));
+        }
+        Ok(None)
+    }
+
+    /// The finding's own harness if it still exists. Any other can replay its calls.
+    pub(super) fn harness_for(&self, finding: &Finding) -> Result<&str> {
+        let targets = &self.model.targets;
+        let own = targets.iter().find(|it| finding.targets.first() == Some(&it.name));
+        let plain = || targets.iter().min_by_key(|it| it.kind == TargetKind::Lazy);
+        let target =
+            own.or_else(plain).context("the crate has no harness; run `cargo intelligen init`")?;
+        Ok(&target.name)
+    }
+
+    /// Runs the harness on each input of its corpus, files the crashes, and says how many inputs there were.
+    pub fn replay_corpus(&self, target: &str) -> Result<usize> {
+        let entries = walkdir::WalkDir::new(self.project.corpus(target)).sort_by_file_name();
+        let files = entries.into_iter().flatten().filter(|it| it.file_type().is_file());
+        let inputs: Vec<PathBuf> = files.map(walkdir::DirEntry::into_path).collect();
+        let lab = Lab::new(self, target)?;
+        let mut done = 0;
+        while done < inputs.len() {
+            let batch = &inputs[done..inputs.len().min(done + BATCH)];
+            done += match lab.run_batch(batch)? {
+                Some(stop) => {
+                    self.examine(target, &batch[stop.index], &stop.log)?;
+                    stop.index + 1
+                }
+                None => batch.len(),
+            };
+        }
+        Ok(inputs.len())
+    }
+}

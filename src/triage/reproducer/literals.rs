@@ -1,0 +1,108 @@
+//! Values as C text. Whatever the bytes, a string stays a string and a comment a comment.
+
+use crate::api::{Api, Kind, Type};
+
+const LINE_BYTES: usize = 80;
+
+/// Cut after `limit` bytes if there is one, and else folded over lines.
+pub fn string(bytes: &[u8], limit: Option<usize>) -> String {
+    let shown = &bytes[..bytes.len().min(limit.unwrap_or(usize::MAX))];
+    let mut text = String::from('"');
+    let mut line_start = 0;
+    for (index, &byte) in shown.iter().enumerate() {
+        if limit.is_none() && text.len() - line_start > LINE_BYTES {
+            text += "\"\n        \"";
+            line_start = text.len();
+        }
+        match byte {
+            b'"' | b'\\' => text.extend(['\\', char::from(byte)]),
+            // Two question marks could start a trigraph.
+            b'?' if text.ends_with('?') => text += "\\?",
+            b'\n' => text += "\\n",
+            b'\t' => text += "\\t",
+            b' '..=b'~' => text.push(char::from(byte)),
+            // A hexadecimal escape would swallow the digits after it; an octal one ends after three.
+            _ if shown.get(index + 1).is_some_and(u8::is_ascii_digit) => {
+                text += &format!("\\{byte:03o}")
+            }
+            _ => text += &format!("\\{byte:o}"),
+        }
+    }
+    text + if shown.len() < bytes.len() { "\"..." } else { "\"" }
+}
+
+pub fn comment(text: &str) -> String {
+    text.replace(char::is_control, " ").replace("*/", "* /").replace("??", "? ?")
+}
+
+/// `word` as an argument of this type, or of none that the header states.
+pub fn number(word: u64, ty: Option<&Type>, api: &Api) -> String {
+    let Some(ty) = ty else { return format!("{}L", signed(word)) };
+    match &ty.kind {
+        Kind::Pointer(_) if word == 0 => "NULL".to_owned(),
+        Kind::Pointer(_) => format!("({}){word:#x}", ty.spelling),
+        Kind::Float => float(f64::from_bits(word)),
+        Kind::Enum(name) => {
+            let mut variants = api.enums.get(name).into_iter().flat_map(|it| &it.variants);
+            variants
+                .find(|(_, value)| *value == word as i64)
+                .map_or_else(|| signed(word), |(name, _)| name.clone())
+        }
+        _ if ty.is_signed() => signed(word),
+        _ if word > i32::MAX as u64 => format!("{word:#x}"),
+        _ => word.to_string(),
+    }
+}
+
+/// The integer that these bytes hold, as a value of this type.
+pub fn stored_number(bytes: &[u8], ty: &Type, api: &Api) -> Option<String> {
+    if !ty.is_integer() || ty.size != Some(bytes.len() as u64) || bytes.len() > 8 {
+        return None;
+    }
+    let is_negative = ty.is_signed() && *bytes.last()? >= 0x80;
+    let mut word = [if is_negative { 0xff } else { 0 }; 8];
+    word[..bytes.len()].copy_from_slice(bytes);
+    Some(number(u64::from_le_bytes(word), Some(ty), api))
+}
+
+fn signed(word: u64) -> String {
+    match word as i64 {
+        // Its magnitude fits no signed type.
+        i64::MIN => format!("{word:#x}"),
+        value => value.to_string(),
+    }
+}
+
+fn float(value: f64) -> String {
+    match value {
+        f64::INFINITY => "(1.0 / 0.0)".to_owned(),
+        f64::NEG_INFINITY => "(-1.0 / 0.0)".to_owned(),
+        _ if value.is_nan() => "(0.0 / 0.0)".to_owned(),
+        _ => format!("{value:?}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::process::Command;
+
+    #[test]
+    fn clang_reads_back_any_bytes() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let awkward = b"\0\x01\xff01789af?/\\\"\n*=";
+        let bytes: Vec<u8> =
+            (0..=255).chain((0..4000).map(|_| awkward[random.usize(..awkward.len())])).collect();
+        let dir = tempfile::tempdir().unwrap();
+        let source = format!(
+            "#include <stdio.h>\n/* {} */\nstatic const char data[] = {};\n\
+             int main(void) {{ fwrite(data, 1, sizeof data - 1, stdout); }}",
+            comment(&String::from_utf8_lossy(&bytes)),
+            string(&bytes, None)
+        );
+        std::fs::write(dir.path().join("a.c"), source).unwrap();
+        let clang = crate::toolchain::Toolchain::find().unwrap().clang;
+        Command::new(clang).args(["-trigraphs", "a.c"]).dir(dir.path()).read().unwrap();
+        assert_eq!(Command::new(dir.path().join("a.out")).output().unwrap().stdout, bytes);
+    }
+}

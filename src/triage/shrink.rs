@@ -1,0 +1,58 @@
+//! Shrinks a crash by simplifying the harness's input, so that every smaller case still keeps the contracts.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::crash::Crash;
+use super::lab::Lab;
+
+/// Candidates that do not crash cost almost nothing when they share a process.
+const BATCH: usize = 128;
+const PROCESSES: usize = 250;
+const TIME: Duration = Duration::from_secs(15);
+
+/// The simplest input found that crashes like `crash`. Inputs of one batch share the library's
+/// globals, so the caller should run the result alone.
+pub fn shrink(lab: &Lab, input: &[u8], crash: &Crash) -> Result<Vec<u8>> {
+    let started = Instant::now();
+    let mut best = input.to_vec();
+    // Going on from where the last success was spares retrying all that failed before it.
+    let (mut tried, mut has_shrunk) = (0, false);
+    for _ in 0..PROCESSES {
+        if started.elapsed() > TIME {
+            break;
+        }
+        let mut batch: Vec<Vec<u8>> = simplifications(&best).skip(tried).take(BATCH).collect();
+        if batch.is_empty() {
+            if !std::mem::take(&mut has_shrunk) {
+                break;
+            }
+            tried = 0;
+            continue;
+        }
+        let files =
+            batch.iter().enumerate().map(|(index, it)| lab.write(&format!("simpler-{index}"), it));
+        match lab.run_batch(&files.collect::<Result<Vec<_>>>()?)? {
+            Some(stop) if stop.crash.is_same_as(crash) => {
+                best = batch.swap_remove(stop.index);
+                tried += stop.index;
+                has_shrunk = true;
+            }
+            Some(stop) => tried += stop.index + 1,
+            None => tried += batch.len(),
+        }
+    }
+    Ok(best)
+}
+
+/// `input` without one piece, for ever smaller pieces.
+fn simplifications(input: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    let sizes = std::iter::successors(Some(input.len()), |size| Some(size / 2))
+        .take_while(|&size| size > 0);
+    sizes.flat_map(move |size| {
+        let without =
+            move |at: usize| [&input[..at], &input[input.len().min(at + size)..]].concat();
+        (0..input.len()).step_by(size).map(without)
+    })
+}
