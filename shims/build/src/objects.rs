@@ -151,7 +151,7 @@ impl Objects<'_> {
         let mut inputs = BTreeSet::new();
         match job.language {
             Language::Object => {
-                drop(fs::copy(&job.source, &object).map_err(|error| error.to_string())?)
+                fs::copy(&job.source, &object).map_err(|error| error.to_string())?;
             }
             Language::C | Language::Cxx if job.is_hooked => {
                 // The sanitizers mark functions when the IR is written and add their checks when it is compiled.
