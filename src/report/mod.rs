@@ -1,1 +1,114 @@
-//! The HTML report.
+//! One self-contained HTML page. It has no script, and the template escapes every value.
+
+mod plot;
+mod unreached;
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use minijinja::value::Serde;
+use minijinja::{Environment, context};
+use serde::Serialize;
+
+use crate::campaign::Timeline;
+use crate::console::printable;
+use crate::coverage::{self, Coverage, Function, Line, short_path};
+use crate::project::Model;
+use crate::triage::Finding;
+
+#[derive(Serialize)]
+struct Source<'a> {
+    name: String,
+    counts: &'a coverage::File,
+    functions: Vec<&'a Function>,
+    /// Empty if the file cannot be read.
+    lines: Vec<SourceLine>,
+}
+
+#[derive(Serialize)]
+struct SourceLine {
+    text: String,
+    /// A class of the style sheet.
+    state: &'static str,
+    /// Its executions, or how many of its branches were taken if not all.
+    note: String,
+}
+
+#[derive(Serialize)]
+struct Card<'a> {
+    finding: &'a Finding,
+    status: String,
+    reproducer: Option<String>,
+}
+
+pub fn render(
+    model: &Model,
+    coverage: &Coverage,
+    findings: &[Finding],
+    timeline: &Timeline,
+) -> Result<String> {
+    let mut templates = Environment::new();
+    // The extension turns on escaping.
+    templates.add_template("page.html", include_str!("page.html"))?;
+    templates.add_template("style.css", include_str!("style.css"))?;
+    let anchors = coverage.files.iter().enumerate().map(|(index, file)| (&file.path, index));
+    let reached = coverage.functions.iter().filter(|it| it.covered).map(|it| (&it.name, it));
+    let cards = findings.iter().map(|finding| Card {
+        finding,
+        status: finding.status(),
+        reproducer: finding.reproducer.as_deref().and_then(read_text),
+    });
+    let sources = coverage.files.iter().map(|file| source(model, coverage, file));
+    let page = templates.get_template("page.html")?.render(context! {
+        library => model.library.name.as_str(),
+        version => env!("CARGO_PKG_VERSION"),
+        totals => Serde(&coverage.totals),
+        inputs => coverage.inputs,
+        failed_inputs => coverage.failed_inputs.len(),
+        failures => findings.iter().filter(|finding| finding.is_failure()).count(),
+        cards => Serde(cards.collect::<Vec<_>>()),
+        plot => Serde(plot::plot(timeline)),
+        unreached => Serde(unreached::largest(model, coverage, findings)),
+        sources => Serde(sources.collect::<Vec<_>>()),
+        anchors => Serde(anchors.collect::<std::collections::BTreeMap<_, _>>()),
+        reached => Serde(reached.collect::<std::collections::BTreeMap<_, _>>()),
+        ranking => Serde(&model.ranking),
+        targets => Serde(&model.targets),
+        skipped => Serde(&model.skipped),
+    });
+    Ok(printable(&page.context("cannot render the report")?))
+}
+
+fn source<'a>(model: &Model, coverage: &'a Coverage, file: &'a coverage::File) -> Source<'a> {
+    let text = read_text(&file.path).unwrap_or_default();
+    let lines = text.lines().zip(1..).map(|(text, number)| {
+        let (state, note) = file.source.get(&number).map(describe).unwrap_or_default();
+        SourceLine { text: text.to_owned(), state, note }
+    });
+    let mut functions: Vec<_> =
+        coverage.functions.iter().filter(|it| it.path == file.path).collect();
+    functions.sort_by_key(|function| function.line);
+    Source { name: short_path(model, &file.path), counts: file, functions, lines: lines.collect() }
+}
+
+fn describe(line: &Line) -> (&'static str, String) {
+    let Line { executions, is_invented, branches } = line;
+    let count = match *executions {
+        ..100_000 => executions.to_string(),
+        100_000..100_000_000 => format!("{}k", executions / 1000),
+        _ => format!("{}M", executions / 1_000_000),
+    };
+    if *executions == 0 {
+        ("missed", count)
+    } else if *is_invented {
+        ("invented", format!("* {count}"))
+    } else if branches.missed() > 0 {
+        ("partial", format!("{}/{}", branches.covered, branches.total))
+    } else {
+        ("hit", count)
+    }
+}
+
+fn read_text(path: &Path) -> Option<String> {
+    std::fs::read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+}
