@@ -1,0 +1,42 @@
+//! `run`, `coverage` and `report` on one generated crate, since making it is most of the cost.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod coverage;
+mod report;
+mod run;
+
+use common::Tree;
+use serde_json::Value;
+
+#[test]
+fn a_library_is_fuzzed_measured_and_reported() {
+    let tree = Tree::copy_of("tests/libraries/ledger");
+    tree.tool(&["init"]).assert().success();
+    let listed = tree.json(&["list"]);
+    let parser = with(&listed["targets"], "kind", "entry")["name"].as_str().unwrap();
+
+    run::bad_arguments_are_explained(&tree);
+    run::a_run_goes_on_after_a_crash_and_stops_repeating_it(&tree);
+    run::the_same_seed_and_runs_give_the_same_corpus(&tree, parser);
+    coverage::every_file_counts_and_bad_inputs_are_survived(&tree, parser);
+    run::a_corpus_file_that_crashes_is_set_aside(&tree, parser);
+    run::a_crash_left_unexamined_is_met_again(&tree, parser);
+    run::an_interrupted_run_finishes_and_a_killed_one_leaves_no_child(&tree);
+    report::the_page_shows_everything_and_keeps_text_as_text(&tree);
+    coverage::empty_corpora_cover_nothing(&tree);
+}
+
+/// The first element of `list` whose `key` is `value`.
+fn with<'a>(list: &'a Value, key: &str, value: &str) -> &'a Value {
+    let found = list.as_array().unwrap().iter().find(|element| element[key] == value);
+    found.unwrap_or_else(|| panic!("no {key} is {value} in {list:#}"))
+}
+
+/// The sorted names in a folder of the tree.
+fn names(tree: &Tree, dir: &str) -> Vec<String> {
+    let entries = std::fs::read_dir(tree.root.join(dir)).unwrap();
+    let mut names: Vec<_> = entries.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
