@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::inputs::{self, check_free_space};
 use super::supervisor::{Death, Supervisor};
+use crate::builder::FENCE_REFUSED;
 use crate::console;
 use crate::process::tail;
 use crate::triage::{Grade, Verdict};
@@ -14,6 +15,10 @@ const MOST_FAILED_STARTS: u32 = 3;
 
 impl Supervisor<'_> {
     pub fn handle(&mut self, death: &Death) -> Result<()> {
+        if death.status.code() == Some(FENCE_REFUSED) {
+            let reason = death.log.lines().last().unwrap_or_default();
+            bail!("{}", reason.trim_start_matches("error: "));
+        }
         let harness = &self.harnesses[death.harness];
         check_free_space(&harness.inputs.corpus)?;
         let has_progressed = match harness.inputs.crash_in(&death.log) {

@@ -9,10 +9,9 @@ use serde::Serialize;
 use super::{Exit, Global};
 use crate::builder::{self, Variant};
 use crate::campaign::{self, Options, Summary};
-use crate::config::Config;
 use crate::project::{Model, Target, TargetKind};
 use crate::toolchain::Toolchain;
-use crate::triage::{self, Finding, Grade, Triage};
+use crate::triage::{self, Finding, Triage};
 use crate::{console, pipeline};
 
 /// Fuzz, giving most of the time to the harnesses that still find new code
@@ -66,7 +65,6 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     }
     let project = global.project()?;
     let _lock = project.lock()?;
-    let config = Config::load(&project)?;
     let toolchain = Toolchain::find()?;
     let model = pipeline::refresh(&project, &toolchain)?;
     let targets = select(&model, &args.targets, args.no_lazy)?;
@@ -89,10 +87,7 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
 
     let outcome = Outcome { summary, findings: triage::findings(&project)? };
     global.print(&outcome, || text(&outcome))?;
-    let is_open = |finding: &Finding| {
-        finding.grade == Grade::Confirmed && !config.accepted.iter().any(|it| it.id == finding.id)
-    };
-    Ok(if outcome.findings.iter().any(is_open) { Exit::Findings } else { Exit::Done })
+    Ok(if outcome.findings.iter().any(Finding::is_failure) { Exit::Findings } else { Exit::Done })
 }
 
 fn parse_time(text: &str) -> Result<Duration> {
@@ -154,16 +149,6 @@ fn text(Outcome { summary, findings }: &Outcome) -> String {
         let functions = Vec::from_iter(target.switched_off.iter().map(String::as_str)).join(", ");
         lines.push(format!("To avoid known crashes, {} stopped calling {functions}.", target.name));
     }
-    let shown: Vec<_> = findings.iter().filter(|finding| finding.grade != Grade::Misuse).collect();
-    for Finding { id, grade, kind, function, .. } in &shown {
-        let grade = format!("{grade:?}").to_lowercase();
-        lines.push(format!("{id}  {grade:11}  {kind} in {function}"));
-    }
-    lines.push(match shown.first() {
-        Some(first) => format!("Next: `cargo intelligen repro {}`", first.id),
-        None => {
-            "No findings. Next: `cargo intelligen coverage` or `cargo intelligen report`".into()
-        }
-    });
+    lines.push(format!("\n{}", triage::listing(findings)));
     lines.join("\n")
 }
