@@ -150,5 +150,8 @@ fn text(Outcome { summary, findings }: &Outcome) -> String {
         lines.push(format!("To avoid known crashes, {} stopped calling {functions}.", target.name));
     }
     lines.push(format!("\n{}", triage::listing(findings)));
+    if let Some(first) = findings.first() {
+        lines.push(format!("`cargo intelligen repro {}` shows the first.", first.id));
+    }
     lines.join("\n")
 }

@@ -17,12 +17,16 @@ pub fn every_file_counts_and_bad_inputs_are_survived(tree: &Tree, parser: &str) 
     assert!(parse["covered"] == true && parse["public"] == true && parse["called"] == true);
 
     // One sorts among the other inputs and one after them.
-    let bad = ["8-crash", "z-hang"].map(|name| tree.root.join(format!("fuzz/corpus/{parser}/{name}")));
+    let bad =
+        ["8-crash", "z-hang"].map(|name| tree.root.join(format!("fuzz/corpus/{parser}/{name}")));
     fs::write(&bad[0], "please crash").unwrap();
     fs::write(&bad[1], "please hang").unwrap();
     let spoiled = tree.json(&["coverage"]);
     assert!(spoiled["failed_inputs"].as_array().unwrap().contains(&json!(bad[1])));
-    assert!(spoiled["totals"]["branches"]["covered"].as_u64() >= clean["totals"]["branches"]["covered"].as_u64());
+    assert!(
+        spoiled["totals"]["branches"]["covered"].as_u64()
+            >= clean["totals"]["branches"]["covered"].as_u64()
+    );
     bad.iter().for_each(|path| fs::remove_file(path).unwrap());
 }
 

@@ -43,14 +43,21 @@ fn open_in_browser(page: &Path) -> String {
     let profile = tempfile::tempdir().unwrap();
     // SAFETY: it has no preconditions.
     let is_root = unsafe { libc::geteuid() } == 0;
-    let output = Command::new(browser.expect("this test needs Chromium; scripts/setup --tests installs it"))
-        .args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"])
-        .args(["--disable-background-networking", "--disable-component-update", "--dump-dom"])
-        .args(is_root.then_some("--no-sandbox"))
-        .arg(format!("--user-data-dir={}", profile.path().display()))
-        .arg(format!("file://{}", page.display()))
-        .output()
-        .unwrap();
+    let output =
+        Command::new(browser.expect("this test needs Chromium; scripts/setup --tests installs it"))
+            .args([
+                "--headless",
+                "--disable-gpu",
+                "--disable-quic",
+                "--no-first-run",
+                "--disable-sync",
+            ])
+            .args(["--disable-background-networking", "--disable-component-update", "--dump-dom"])
+            .args(is_root.then_some("--no-sandbox"))
+            .arg(format!("--user-data-dir={}", profile.path().display()))
+            .arg(format!("file://{}", page.display()))
+            .output()
+            .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
 }
