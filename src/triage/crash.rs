@@ -11,6 +11,8 @@ use super::symbols::{self, Frame};
 
 /// A fault below this address is at a field of a null pointer.
 pub const NEAR_NULL: u64 = 1 << 20;
+/// How far below a block the sanitizer's allocator keeps its record of it.
+const CHUNK_HEADER: u64 = 16;
 const THUNK_PREFIX: &str = "intelligen_call_";
 /// A report is cut after this many frames of one stack.
 const FRAMES_SHOWN: usize = 24;
@@ -82,6 +84,19 @@ impl Crash {
         }
     }
 
+    /// Some signals say what they mean only by the function that raised them.
+    fn refine_kind(&mut self, frames: &[Frame]) {
+        let is_in = |name: &str| frames.iter().any(|frame| frame.function.contains(name));
+        if is_in("__assert_fail") {
+            self.kind = "assertion-failure".to_owned();
+        } else if self.kind == "segv"
+            && (is_in("Allocator::Deallocate") || is_in("Allocator::Reallocate"))
+        {
+            self.kind = "bad-free".to_owned();
+            self.address = self.address.map(|address| address.wrapping_add(CHUNK_HEADER));
+        }
+    }
+
     pub fn site(&self) -> Option<&Frame> {
         self.stack.frames.first()
     }
@@ -125,9 +140,7 @@ impl Triage<'_> {
             }
             let stack = self.read_stack(&frames, &mut crash.text);
             if std::mem::take(&mut is_first_stack) {
-                if frames.iter().any(|frame| frame.function.contains("__assert_fail")) {
-                    crash.kind = "assertion-failure".to_owned();
-                }
+                crash.refine_kind(&frames);
                 crash.stack = stack;
             } else if heading.starts_with("freed by") {
                 crash.freed = Some(stack);

@@ -50,7 +50,6 @@ impl<'a> Lab<'a> {
         let dir = fs::create_dir_all(&work_dir)
             .and_then(|()| tempfile::Builder::new().prefix("triage-").tempdir_in(&work_dir))
             .with_context(|| format!("cannot make a folder in {}", work_dir.display()))?;
-        fs::create_dir(dir.path().join("artifacts"))?;
         let binary = builder::binary(triage.project, triage.variant, target);
         Ok(Self { triage, binary, dir, seconds: PATIENCE })
     }
@@ -114,7 +113,7 @@ impl<'a> Lab<'a> {
 
     fn harness(&self) -> Command {
         Command::new(&self.binary)
-            .args(["-close_fd_mask=3", "-artifact_prefix=artifacts/"])
+            .args(["-close_fd_mask=3", "-artifact_prefix=../"])
             .arg(format!("-timeout={}", self.seconds))
     }
 
@@ -138,7 +137,7 @@ impl<'a> Lab<'a> {
         let _ = fs::remove_dir_all(self.scratch());
         fs::create_dir_all(self.scratch())?;
         let child = command
-            .dir(self.dir.path())
+            .dir(self.scratch())
             .env("INTELLIGEN_SCRATCH", self.scratch())
             .env(
                 "ASAN_OPTIONS",

@@ -21,8 +21,8 @@ struct Files {
     open: Vec<(c_int, Option<usize>)>,
     /// The file names handed out in this input.
     names: Vec<Allocation>,
-    /// The name and full path of each scratch file, kept between inputs.
-    scratch: Vec<(String, PathBuf)>,
+    /// The scratch files, kept between inputs.
+    scratch: Vec<PathBuf>,
     source: Vec<u8>,
     source_read: usize,
 }
@@ -68,12 +68,9 @@ pub fn path(content: &[u8]) -> Word {
     let mut files = files();
     let index = files.names.len();
     if index == files.scratch.len() {
-        // The library gets the bare name, so that it behaves alike wherever the scratch folder is.
-        let name = format!("input{index}");
-        let path = fence::scratch_dir().join(&name);
-        files.scratch.push((name + "\0", path));
+        files.scratch.push(fence::scratch_dir().join(format!("input{index}")));
     }
-    let (name, path) = &files.scratch[index];
+    let path = &files.scratch[index];
     // Truncating on opening would make some file systems write to the disk on closing.
     let written = OpenOptions::new().write(true).create(true).truncate(false).open(path).and_then(
         |mut file| file.write_all(content).and_then(|()| file.set_len(content.len() as u64)),
@@ -83,9 +80,14 @@ pub fn path(content: &[u8]) -> Word {
         Err(error) if !path.is_dir() => give_up(error),
         _ => {}
     }
-    let copy = heap::allocate(name.len());
-    // SAFETY: the allocation is fresh and as long as the name.
-    unsafe { (copy.start as *mut u8).copy_from_nonoverlapping(name.as_ptr(), name.len()) };
+    let name = path.as_os_str().as_encoded_bytes();
+    let copy = heap::allocate(name.len() + 1);
+    let start = copy.start as *mut u8;
+    // SAFETY: the allocation is fresh, and as long as the name and its terminator.
+    unsafe {
+        start.copy_from_nonoverlapping(name.as_ptr(), name.len());
+        start.add(name.len()).write(0);
+    }
     files.names.push(copy);
     trace::file("path", copy.start as Word, content);
     copy.start as Word
