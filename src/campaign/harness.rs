@@ -11,7 +11,7 @@ use super::tuning::{self, RARE_CRASH_RUNS, REPEATS_TO_SWITCH_OFF, SWITCH_OFF_TIM
 use super::{Options, harness_command};
 use crate::builder;
 use crate::process::Command;
-use crate::project::{Project, Target, TargetKind};
+use crate::project::{Project, Target};
 use crate::triage::{Grade, Verdict};
 
 pub struct Harness<'a> {
@@ -42,6 +42,8 @@ struct Switch {
     /// The harness's count of mutations at the last repeat.
     last_repeat: u64,
     is_off: bool,
+    /// It crashed while off: the harness cannot do without it, as with its entry function or a destructor.
+    is_useless: bool,
     times_off: u32,
     on_again: Option<Instant>,
 }
@@ -99,16 +101,13 @@ impl<'a> Harness<'a> {
     pub fn avoid(&mut self, verdict: &Verdict, mutations: u64, options: &Options) -> bool {
         let Some(function) = &verdict.call else { return false };
         let is_misuse = verdict.finding.grade == Grade::Misuse || !verdict.lessons.is_empty();
-        // The other kinds exist for their one function, and are backed off instead.
-        if !is_misuse && self.target.kind != TargetKind::Sequence {
-            return false;
-        }
         let switch = self.switches.entry(function.clone()).or_default();
         if mutations - switch.last_repeat > RARE_CRASH_RUNS && switch.times_off == 0 {
             switch.repeats = 0;
         }
         switch.repeats += 1;
         switch.last_repeat = mutations;
+        switch.is_useless |= switch.is_off;
         if switch.is_off || (!is_misuse && switch.repeats < REPEATS_TO_SWITCH_OFF) {
             return false;
         }
@@ -135,7 +134,8 @@ impl<'a> Harness<'a> {
     }
 
     pub fn ever_switched_off(&self) -> BTreeSet<String> {
-        let switched = self.switches.iter().filter(|(_, switch)| switch.times_off > 0);
+        let switched =
+            self.switches.iter().filter(|(_, switch)| switch.times_off > 0 && !switch.is_useless);
         switched.map(|(name, _)| name.clone()).collect()
     }
 }
