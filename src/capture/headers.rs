@@ -71,8 +71,11 @@ pub fn parse(
             return Ok(Ok(Parsed { includes, reached }));
         }
         let ours = file.path().to_string_lossy();
-        complaint =
-            other.into_iter().filter(|it| !it.contains(&*ours)).collect::<Vec<_>>().join("\n");
+        complaint = other
+            .into_iter()
+            .filter(|it| !it.contains(&*ours) || it.contains("error:"))
+            .collect::<Vec<_>>()
+            .join("\n");
         if complaint.contains("file not found") {
             break;
         }

@@ -24,7 +24,7 @@ impl Evidence<'_> {
     pub fn public_headers(&self) -> Vec<PathBuf> {
         let defined = symbols(self.members);
         let elsewhere = &symbols(self.consumers) - &defined;
-        // The tree may install the headers of a library that was not taken.
+        // The tree may have the headers of a library that was not taken.
         let is_ours = |header: &&PathBuf| {
             let words = scan::identifiers(header);
             let is_foreign = words.is_disjoint(&defined) && !words.is_disjoint(&elsewhere);
@@ -37,7 +37,7 @@ impl Evidence<'_> {
         if installed.iter().any(|header| used.contains(header)) {
             return installed;
         }
-        distinct(installed.into_iter().chain(self.guess(&defined)))
+        distinct(installed.iter().chain(self.guess(&defined).iter().filter(is_ours)).cloned())
     }
 
     fn guess(&self, defined: &BTreeSet<String>) -> Vec<PathBuf> {

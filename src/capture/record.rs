@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Unit;
 use super::objects::{MARKER_HEADER, Symbols};
-use crate::process::Command;
+use crate::process::{Command, quoted};
 use crate::toolchain::Toolchain;
 
 /// Holds the recorder's folder, and so tells our executable that it may be the compiler.
@@ -82,13 +83,33 @@ impl Recorder {
             fs::create_dir_all(dir.join("records"))?;
             fs::write(recorder.marker_header(), MARKER_HEADER)?;
             std::os::unix::fs::symlink(&toolchain.clang, dir.join("clang"))?;
+            fs::create_dir(dir.join("wrapper"))?;
             for name in compiler_names() {
-                std::os::unix::fs::symlink(&toolchain.wrapper, dir.join("bin").join(name))?;
+                std::os::unix::fs::symlink(&toolchain.wrapper, dir.join("wrapper").join(&name))?;
+                fs::write(recorder.compiler(&name), recorder.stand_in(&name, toolchain))?;
+                fs::set_permissions(recorder.compiler(&name), PermissionsExt::from_mode(0o755))?;
             }
             Ok(())
         };
         set_up().with_context(|| format!("cannot write in {}", dir.display()))?;
         Ok(recorder)
+    }
+
+    /// A script rather than a link, so that it works in a build that clears the environment.
+    /// A configure script's hundreds of probes go straight to clang, unless it might refuse an option.
+    fn stand_in(&self, name: &str, toolchain: &Toolchain) -> String {
+        let mode = if name.contains("++") { "g++" } else { "gcc" };
+        let (clang, leniency) = (quoted(&toolchain.clang), super::wrapper::OLD_C.join(" "));
+        let (dir, wrapper) = (quoted(&self.dir), quoted(self.dir.join("wrapper").join(name)));
+        format!(
+            r#"#!/bin/sh
+case " $*" in
+*" -f"* | *" -m"* | *" --"* | *" @"*) ;;
+*" conftest."* | */cmTC_*) exec {clang} --driver-mode={mode} {leniency} "$@" ;;
+esac
+{RECORDER_VARIABLE}={dir} exec {wrapper} "$@"
+"#
+        )
     }
 
     /// The recorder of the build that started this process under a compiler's name, if any did.
@@ -103,7 +124,6 @@ impl Recorder {
         path.push(":");
         path.push(std::env::var_os("PATH").unwrap_or_default());
         command
-            .env(RECORDER_VARIABLE, &self.dir)
             .env("PATH", path)
             .env("CC", self.compiler("cc"))
             .env("CXX", self.compiler("c++"))

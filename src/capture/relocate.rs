@@ -76,16 +76,16 @@ impl Relocator<'_> {
             }
         }
         let kept = files_below(self.generated);
-        let kept_dirs: BTreeSet<&Path> = kept.iter().flat_map(|file| file.ancestors()).collect();
+
         for (moved, built) in moved.iter_mut().zip(compilations) {
             let mut flags = self.neighbours(built, moved)?;
-            flags.extend(self.flags(&built.unit, &kept_dirs)?);
+            flags.extend(self.flags(&built.unit, &kept)?);
             moved.unit.flags = flags;
         }
         Ok(moved)
     }
 
-    fn flags(&self, unit: &Unit, kept_dirs: &BTreeSet<&Path>) -> Result<Vec<String>> {
+    fn flags(&self, unit: &Unit, kept_files: &[PathBuf]) -> Result<Vec<String>> {
         let mut flags = Vec::new();
         for option in options(&unit.flags) {
             let (name, path) = match &option[..] {
@@ -99,7 +99,8 @@ impl Relocator<'_> {
                 None => vec![path.to_owned()],
                 Some(_) if path.is_file() => vec![self.keep(path)?],
                 Some((original, kept)) => {
-                    let kept = Some(kept).filter(|dir| kept_dirs.contains(dir.as_path()));
+                    let mut below = kept_files.iter().filter_map(|it| it.strip_prefix(&kept).ok());
+                    let kept = below.any(|file| path.join(file).exists()).then(|| kept.clone());
                     kept.into_iter().chain(original.filter(|dir| dir.is_dir())).collect()
                 }
             };

@@ -15,7 +15,7 @@ use super::{Language, Unit};
 use crate::process::Command;
 
 /// What older compilers let pass, and old configure scripts rely on.
-const OLD_C: [&str; 6] = [
+pub const OLD_C: [&str; 6] = [
     "-Wno-error=implicit-function-declaration",
     "-Wno-error=implicit-int",
     "-Wno-error=int-conversion",
@@ -242,8 +242,8 @@ fn is_refused(word: &str, diagnostics: &str) -> bool {
         (speaker.matches(':').count() <= 1).then_some(complaint)
     });
     let mut complaints = complaints.filter(|it| is_among(it, "unknown* unsupported* invalid*"));
-    word.starts_with('-')
-        && complaints.any(|complaint| {
+    // A probe for a warning must get the true answer.
+ word.starts_with('-') && !word.starts_with("-W") && complaints.any(|complaint| {
             let complaint = complaint.split("; did you mean").next().unwrap_or_default();
             match complaint.split('\'').skip(1).step_by(2).collect::<Vec<_>>()[..] {
                 [option] => word == option,

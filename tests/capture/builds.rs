@@ -1,0 +1,231 @@
+//! Each build system, untidy trees, and builds that go wrong.
+
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use cargo_intelligen::capture::BuildSystem;
+
+use super::*;
+
+const MAKEFILE: (&str, &str) = ("Makefile", "libtiny.a: tiny.o\n\tar rc $@ $^\n");
+const PROGRAM: &str = "#include \"tiny.h\"\nint main(void) { return tiny(); }\n";
+
+#[test]
+fn cmake_gives_the_library_without_its_tests_twins_or_private_headers() {
+    let lists = r#"cmake_minimum_required(VERSION 3.10)
+        project(tiny C)
+        include(CheckIncludeFile)
+        check_include_file(stdio.h HAVE_STDIO_H)
+        option(TINY_TESTS_ONLINE "" ON)
+        if(TINY_TESTS_ONLINE)
+          find_package(NoSuchFramework REQUIRED)
+        endif()
+        configure_file(config.h.in config.h)
+        file(WRITE ${CMAKE_BINARY_DIR}/table.c "int table = 30;")
+        file(WRITE ${CMAKE_SOURCE_DIR}/litter "")
+        include_directories(. ${CMAKE_BINARY_DIR})
+        add_compile_options(-Wall -Werror -O3 -DNDEBUG -fvisibility=hidden)
+        add_library(tiny SHARED tiny.c ${CMAKE_BINARY_DIR}/table.c)
+        add_library(tiny_static STATIC tiny.c ${CMAKE_BINARY_DIR}/table.c)
+        add_library(unity STATIC unity/unity.c)
+        add_library(support STATIC tests/support.c)
+        add_executable(check tests/check.c)
+        target_link_libraries(check tiny_static unity support m)
+        add_executable(broken tests/broken.c)
+        install(FILES tiny.h DESTINATION include)"#;
+    let source =
+        "#include <math.h>\n#include \"config.h\"\n#include \"tiny.h\"\n#include \"tables.h\"
+        int tiny(void) { int unused; return cbrt(table - 22) + table + SIZE; }";
+    let tree = tree(&[
+        ("CMakeLists.txt", lists),
+        ("config.h.in", "#define SIZE @SIZE@\n"),
+        HEADER,
+        ("tiny.c", source),
+        ("tables.h", "extern int table;\n"),
+        ("unity/unity.c", "int expect(void) { return 0; }\n"),
+        ("tests/support.c", "int support(void) { return 0; }\n"),
+        ("tests/check.c", PROGRAM),
+        ("tests/broken.c", "not C\n"),
+    ]);
+    let options = Options { configure_args: vec!["-DSIZE=10".into()], ..Options::default() };
+    let library = capture_with(&tree, &options);
+    assert_eq!(library.build_system, BuildSystem::Cmake);
+    assert_eq!(library.products, ["tiny"]);
+    assert_eq!(sources(&library), ["generated/build/table.c", "tiny.c"]);
+    assert_eq!(headers(&library), ["tiny.h"]);
+    assert_eq!(library.link_flags, ["-lm"]);
+    assert!(library.consumers.iter().any(|unit| unit.source.ends_with("tests/check.c")));
+    let mut flags = library.units.iter().flat_map(|unit| &unit.flags);
+    assert!(flags.all(|flag| flag == "-I" || Path::new(flag).is_dir()), "{:?}", library.units);
+    assert_eq!(evaluate(&library, "tiny()"), 42);
+}
+
+#[test]
+fn autotools_with_no_configure_yet_builds_in_a_path_with_spaces_and_accents() {
+    let configure = "AC_INIT([tiny],[1])\nAC_CONFIG_AUX_DIR([aux])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\nLT_INIT
+        AC_DEFINE([ANSWER],[42],[It])\nAC_CONFIG_HEADERS([config.h])
+        AC_CONFIG_FILES([Makefile src/Makefile])\nAC_OUTPUT\n";
+    let rules = "lib_LTLIBRARIES = libtiny.la\nnoinst_LTLIBRARIES = libpart.la
+libtiny_la_SOURCES = tiny.c\nlibtiny_la_LIBADD = libpart.la\nlibpart_la_SOURCES = part.c
+include_HEADERS = tiny.h\nnoinst_HEADERS = tiny_part.h\n";
+    let tree = tree_named(
+        "é tiny-1.0",
+        &[
+            ("configure.ac", configure),
+            ("Makefile.am", "SUBDIRS = src\n"),
+            ("src/Makefile.am", rules),
+            ("src/tiny.h", HEADER.1),
+            ("src/tiny_part.h", "int part(void);\n"),
+            ("src/tiny.c", "#include \"tiny.h\"\nint tiny(void) { return part(); }\n"),
+            ("src/part.c", "#include \"../config.h\"\nint part(void) { return ANSWER; }\n"),
+        ],
+    );
+    let library = capture(&tree);
+    assert_eq!(library.build_system, BuildSystem::Autotools);
+    assert_eq!(sources(&library), ["src/part.c", "src/tiny.c"]);
+    assert_eq!(headers(&library), ["src/tiny.h"]);
+    assert!(library.consumers.is_empty(), "configure's probes were captured");
+    assert_eq!(evaluate(&library, "tiny()"), 42);
+}
+
+#[test]
+fn meson_is_found_in_a_subfolder() {
+    let build = "project('tiny', 'c')\nboth_libraries('tiny', '../../tiny.c', c_args: '-DN=7')
+        install_headers('../../tiny.h')\n";
+    let source = ("tiny.c", "#include \"tiny.h\"\nint tiny(void) { return N; }\n");
+    let tree = tree(&[("build/meson/meson.build", build), HEADER, source, ("tiny2.h", HEADER.1)]);
+    let library = capture(&tree);
+    assert_eq!(library.build_system, BuildSystem::Meson);
+    assert_eq!(library.build_root, tree.root.join("build/meson"));
+    assert_eq!(headers(&library), ["tiny.h"]);
+    assert_eq!(evaluate(&library, "tiny()"), 7);
+}
+
+#[test]
+fn compile_commands_gives_flags_and_leaves_out_programs() {
+    let tree =
+        tree(&[HEADER, ("tiny.c", "int tiny(void) { return sizeof N; }"), ("cli.c", PROGRAM)]);
+    let entries = serde_json::json!([
+        {"directory": tree.root, "file": "tiny.c", "command": r#"ccache gcc '-DN="a b"' -MD -c tiny.c -o tiny.o"#},
+        {"directory": tree.root, "file": "cli.c", "arguments": ["cc", "-c", "cli.c"]},
+    ]);
+    tree.write("compile_commands.json", entries.to_string());
+    let library = capture(&tree);
+    assert_eq!(library.build_system, BuildSystem::CompileCommands);
+    assert_eq!(sources(&library), ["tiny.c"]);
+    assert_eq!(evaluate(&library, "tiny()"), 4);
+
+    tree.write("compile_commands.json", "[{");
+    assert!(error(&tree, &Options::default()).contains("is not a compilation database"));
+}
+
+#[test]
+fn a_plain_folder_gives_its_sources_without_programs_fragments_or_other_platforms() {
+    let source =
+        "#include <tiny/tiny.h>\n#include \"part.c\"\nint tiny(void) { return part() + N; }";
+    let tree = tree(&[
+        ("include/tiny/tiny.h", HEADER.1),
+        ("src/tiny.c", source),
+        ("src/part.c", "int part(void) { return 2; }"),
+        ("src/win.c", "#include <windows.h>\n"),
+        ("src/cli.c", "#include <tiny/tiny.h>\nint main(void) { return tiny(); }"),
+        ("src/tiny_test.c", "int helper(void) { return 0; }"),
+        ("examples/shared.c", "int example(void) { return 0; }"),
+    ]);
+    let library =
+        capture_with(&tree, &Options { defines: vec!["N=3".into()], ..Options::default() });
+    assert_eq!(library.build_system, BuildSystem::Folder);
+    assert_eq!(sources(&library), ["src/tiny.c"]);
+    assert_eq!(evaluate(&library, "tiny()"), 5);
+}
+
+#[test]
+fn single_header_libraries_get_a_source_file() {
+    let body = "int tiny(void) { return 9; }\n#endif\n";
+    for switch in ["#ifdef TINY_IMPLEMENTATION", "#ifndef TINY_HEADER"] {
+        let header = format!("int tiny(void);\n{switch}\n{body}");
+        let makefile =
+            ("Makefile", "test/run: test/run.c\n\t$(CC) -I. -DTINY_IMPLEMENTATION -o $@ $<\n");
+        let tree = tree(&[("tiny.h", &header), makefile, ("test/run.c", PROGRAM)]);
+        let library = capture(&tree);
+        assert_eq!(sources(&library), ["generated/tiny.c"]);
+        assert_eq!(evaluate(&library, "tiny()"), 9);
+    }
+    let tree = tree(&[("tiny.h", "static inline int tiny(void) { return 8; }")]);
+    assert_eq!(evaluate(&capture(&tree), "tiny()"), 8);
+}
+
+#[test]
+fn a_built_read_only_tree_with_symlinks_is_captured_afresh() {
+    let makefile =
+        "libtiny.a: tiny.c\n\techo changed > note\n\t$(CC) -c tiny.c && ar rc $@ tiny.o\n";
+    let tree =
+        tree(&[HEADER, ("real/tiny.c", SOURCE.1), ("Makefile", makefile), ("real/note", "")]);
+    symlink("real/tiny.c", tree.root.join("tiny.c")).unwrap();
+    symlink(tree.root.join("real/note"), tree.root.join("note")).unwrap();
+    symlink("..", tree.root.join("real/loop")).unwrap();
+    Command::new("make").dir(&tree.root).read().unwrap();
+    tree.write("real/note", "original");
+    for file in ["tiny.h", "real/note", "Makefile"] {
+        std::fs::set_permissions(tree.root.join(file), PermissionsExt::from_mode(0o444)).unwrap();
+    }
+    assert_eq!(evaluate(&capture(&tree), "tiny()"), 1);
+}
+
+#[test]
+fn several_libraries_are_all_taken_unless_one_is_named() {
+    let tree = tree(&[
+        ("Makefile", "all: libtiny.a libextra.a\nlib%.a: %.o\n\tar rc $@ $^\n"),
+        HEADER,
+        SOURCE,
+        ("extra.h", "int extra(void);"),
+        ("extra.c", "#include \"extra.h\"\nint extra(void) { return 2; }"),
+    ]);
+    assert_eq!(evaluate(&capture(&tree), "tiny() + extra()"), 3);
+    let named = |name: &str| Options { libraries: vec![name.into()], ..Options::default() };
+    let library = capture_with(&tree, &named("libextra"));
+    assert_eq!(
+        (sources(&library), headers(&library)),
+        (vec!["extra.c".into()], vec!["extra.h".into()])
+    );
+    assert!(error(&tree, &named("other")).contains("pass one of: tiny, extra"));
+}
+
+#[test]
+fn a_broken_build_system_gives_way_to_one_that_works() {
+    let tree = tree(&[("CMakeLists.txt", "include(missing.cmake"), MAKEFILE, HEADER, SOURCE]);
+    assert_eq!(capture(&tree).build_system, BuildSystem::Make);
+}
+
+#[test]
+fn a_library_with_a_file_that_fails_is_an_error_and_no_partial_capture() {
+    let broken = ("more.c", "int more(void) { return missing; }");
+    let makefile = ("Makefile", "libtiny.a: tiny.o more.o\n\tar rc $@ $^\n");
+    for files in [&[HEADER, SOURCE, broken, makefile][..], &[HEADER, SOURCE, broken]] {
+        let error = error(&tree(files), &Options::default());
+        assert!(error.contains("more.c:1:25: error") && error.contains("--build-cmd"), "{error}");
+    }
+}
+
+#[test]
+fn nothing_to_capture_is_an_error_with_the_next_step() {
+    assert!(error(&tree(&[("README", "")]), &Options::default()).contains("found no C"));
+    assert!(error(&tree(&[HEADER, SOURCE]), &command("true")).contains("compiled no C"));
+    let idle = tree(&[HEADER, SOURCE, ("Makefile", "all:\n\t@true\n")]);
+    assert!(error(&idle, &Options::default()).contains("compiled no C"));
+    assert!(error(&tree(&[("tiny.c", "int tiny;")]), &Options::default()).contains("--header"));
+}
+
+#[test]
+fn a_hanging_build_times_out_shows_its_log_and_leaves_no_process() {
+    let options =
+        Options { build_timeout: Some(2), ..command("sleep 600 & echo waiting for $!; wait") };
+    let error = error(&tree(&[HEADER, SOURCE]), &options);
+    assert!(error.contains("timed out") && error.contains("--build-timeout"), "{error}");
+    let child: u32 = error.rsplit("waiting for ").next().unwrap().trim().parse().unwrap();
+    let is_gone = |_| {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        std::fs::read_to_string(format!("/proc/{child}/stat"))
+            .map_or(true, |it| it.contains(") Z "))
+    };
+    assert!((0..600).any(is_gone));
+}
