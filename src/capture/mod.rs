@@ -2,6 +2,7 @@
 
 mod arguments;
 mod assemble;
+pub mod cargo;
 mod direct;
 mod header_only;
 mod headers;
@@ -69,6 +70,8 @@ pub struct Options {
     /// Give up on a step of the library's build after this long [default: 900]
     #[arg(long, value_name = "SECS", value_parser = clap::value_parser!(u64).range(1..))]
     pub build_timeout: Option<u64>,
+    #[command(flatten)]
+    pub cargo: cargo::Selection,
 }
 
 /// One capture: what was asked for, and where its results go.
@@ -92,6 +95,9 @@ pub fn capture(
     work: &Path,
     toolchain: &Toolchain,
 ) -> Result<Library> {
+    if let Some(library) = cargo::capture(root, options, skip, work, toolchain)? {
+        return Ok(library);
+    }
     let job = Job::new(root, options, skip, work, toolchain)?;
     let root = &job.tree.root;
     let systems = match &options.build_cmd {

@@ -1,0 +1,200 @@
+//! Has cargo build one crate, out of its tree and with its own copy of the C.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use cargo_metadata::{BuildScript, Message};
+use toml::{Table, Value};
+
+use super::select::{Crate, cargo, host};
+use crate::capture::tree::{files_below, has_extension, stem, text};
+use crate::console;
+use crate::process::{Command, tail};
+
+pub struct Outcome {
+    pub out_dir: PathBuf,
+    pub link_arguments: Vec<String>,
+    /// What the crate's own script has cargo link.
+    linked: Vec<String>,
+}
+
+/// Builds it as the user does, and again with its switches for vendoring if that compiled no library.
+pub fn vendored(it: &Crate, scratch: &Path, watch: &dyn Fn(Command) -> Command) -> Result<Outcome> {
+    let outcome = build(it, &it.features, scratch, watch)?;
+    if outcome.archives().next().is_some() {
+        return Ok(outcome);
+    }
+    let variables = it.vendoring_variables()?;
+    let features: BTreeSet<String> =
+        it.features.iter().cloned().chain(it.vendoring_features()).collect();
+    let with_variables =
+        |cargo| variables.iter().fold(watch(cargo), |cargo, name| cargo.env(name, "1"));
+    console::note(format!(
+        "{} compiles no C as it is set up; asking it for its own copy",
+        it.name()
+    ));
+    // A script need not tell cargo which variables it reads.
+    fs::remove_dir_all(outcome.out_dir.with_file_name(""))?;
+    let outcome = build(it, &features, scratch, &with_variables);
+    let advice = || {
+        let known = Vec::from_iter(it.package.features.keys().map(String::as_str)).join(", ");
+        format!(
+            "{} compiles no C of its own, and a system copy cannot be instrumented or checked. \
+             Turn on the feature (--features; it has: {known}) or set the variable with which it builds the C",
+            it.name()
+        )
+    };
+    Some(outcome.with_context(advice)?)
+        .filter(|it| it.archives().next().is_some())
+        .with_context(advice)
+}
+
+fn build(
+    it: &Crate,
+    features: &BTreeSet<String>,
+    scratch: &Path,
+    watch: &dyn Fn(Command) -> Command,
+) -> Result<Outcome> {
+    let manifest = write_dependent(it, features, &scratch.join("dependent"))?;
+    let host = host(&it.workspace)?;
+    let overrides =
+        [format!("CC_{host}"), format!("CC_{}", host.replace('-', "_")), "HOST_CC".into()];
+    // In the user's folder, so that their cargo configuration and toolchain apply.
+    let output = watch(overrides.iter().fold(cargo(), Command::env_remove))
+        .dir(&it.workspace)
+        .args([
+            "build",
+            "--message-format=json-render-diagnostics",
+            "--color=never",
+            "--target",
+            &host,
+        ])
+        .args(["--config", r#"build.rustflags=["--cap-lints=allow"]"#, "--manifest-path"])
+        .arg(manifest)
+        .arg("--target-dir")
+        .arg(scratch.join("target"))
+        .output()?;
+    if !output.status.success() {
+        bail!(
+            "{} does not build; fix that first\n{}",
+            it.name(),
+            tail(&String::from_utf8_lossy(&output.stderr))
+        );
+    }
+
+    let (mut id, mut scripts) = (None, Vec::new());
+    for message in Message::parse_stream(&output.stdout[..]).flatten() {
+        match message {
+            Message::CompilerArtifact(built) if built.manifest_path == it.package.manifest_path => {
+                id = Some(built.package_id)
+            }
+            // The others are for build dependencies.
+            Message::BuildScriptExecuted(script)
+                if script.out_dir.starts_with(scratch.join("target").join(&host)) =>
+            {
+                scripts.push(script)
+            }
+            _ => {}
+        }
+    }
+    let own = scripts.iter().find(|script| Some(&script.package_id) == id.as_ref());
+    let own =
+        own.with_context(|| format!("{} has no build script, so it compiles no C", it.name()))?;
+    let search = |script: &BuildScript| {
+        Vec::from_iter(
+            script.linked_paths.iter().map(|dir| format!("-L{}", without_kind(dir.as_str()))),
+        )
+    };
+    let links = scripts.iter().flat_map(libraries).map(|name| format!("-l{name}"));
+    Ok(Outcome {
+        out_dir: own.out_dir.clone().into(),
+        link_arguments: scripts.iter().flat_map(search).chain(links).collect(),
+        linked: libraries(own),
+    })
+}
+
+fn libraries(script: &BuildScript) -> Vec<String> {
+    script.linked_libs.iter().map(|name| without_kind(name.as_str()).into()).collect()
+}
+
+/// Cargo writes `static=foo` and `native=/a/folder`.
+fn without_kind(setting: &str) -> &str {
+    setting
+        .split_once('=')
+        .filter(|(kind, _)| !kind.contains('/'))
+        .map_or(setting, |(_, rest)| rest)
+}
+
+/// A package that depends on the crate alone. Only a dependent can choose the features of a
+/// crate outside the workspace, and this way nothing is written among the user's files.
+fn write_dependent(it: &Crate, features: &BTreeSet<String>, dir: &Path) -> Result<PathBuf> {
+    let (name, path) = (it.name(), it.dir().to_string_lossy().into_owned());
+    let features = Vec::from_iter(features.iter().cloned());
+    let mut manifest = toml::toml! {
+        [package]
+        name = "intelligen-dependent"
+        version = "0.0.0"
+        edition = "2021"
+        [lib]
+        path = "lib.rs"
+        [workspace]
+        [profile.dev]
+        debug = false
+        [dependencies.subject]
+        package = name
+        path = path
+        default-features = false
+        features = features
+    };
+    manifest.extend(patches(&it.workspace).map(|patches| ("patch".to_owned(), patches)));
+    fs::create_dir_all(dir)?;
+    fs::write(dir.join("lib.rs"), "")?;
+    fs::write(dir.join("Cargo.toml"), manifest.to_string())?;
+    if let Ok(versions) = fs::read(it.workspace.join("Cargo.lock")) {
+        fs::write(dir.join("Cargo.lock"), versions)?;
+    }
+    Ok(dir.join("Cargo.toml"))
+}
+
+/// The workspace's `[patch]`, valid from any folder.
+fn patches(workspace: &Path) -> Option<Value> {
+    let mut patches = text(&workspace.join("Cargo.toml")).parse::<Table>().ok()?.remove("patch")?;
+    for (_, registry) in patches.as_table_mut()? {
+        for (_, patch) in registry.as_table_mut()? {
+            if let Some(Value::String(path)) = patch.get_mut("path") {
+                *path = workspace.join(&path).to_string_lossy().into_owned();
+            }
+        }
+    }
+    Some(patches)
+}
+
+impl Outcome {
+    fn archives(&self) -> impl Iterator<Item = PathBuf> {
+        files_below(&self.out_dir).into_iter().filter(|file| has_extension(file, "a"))
+    }
+
+    /// Those that the script both made and links.
+    pub fn own_libraries(&self) -> Vec<String> {
+        let made: Vec<String> = self.archives().map(|archive| stem(&archive)).collect();
+        self.linked.iter().filter(|name| made.contains(&format!("lib{name}"))).cloned().collect()
+    }
+
+    /// What it announces with `cargo:include`, or else the usual place.
+    pub fn include_dirs(&self) -> Vec<PathBuf> {
+        let said = text(&self.out_dir.with_file_name("output"));
+        let prefixes = ["cargo:include=", "cargo::metadata=include="];
+        let announced =
+            said.lines().find_map(|line| prefixes.iter().find_map(|it| line.strip_prefix(it)));
+        match announced {
+            Some(list) => list
+                .split([';', ',', ':'])
+                .map(PathBuf::from)
+                .filter(|dir| dir.is_absolute())
+                .collect(),
+            None => vec![self.out_dir.join("include")],
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Captures the C that a crate's build script compiles.
+
+mod build;
+mod select;
+mod stand_ins;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+pub use select::{Crate, Selection, builds_c, dependencies, host, select};
+
+use super::assemble::{Build, assemble};
+use super::record::Recorder;
+use super::relocate::Transient;
+use super::tree::{files_below, has_extension, parent};
+use super::{BuildSystem, Job, Library, Options};
+use crate::console;
+use crate::process::Command;
+use crate::toolchain::Toolchain;
+
+/// Beside one of these, a `Cargo.toml` is a C library's bindings, and the library is what is meant.
+const C_BUILD_FILES: [&str; 4] = ["CMakeLists.txt", "configure", "configure.ac", "meson.build"];
+
+/// A crate that has been built. Cargo's output lasts as long as this does.
+pub struct Built<'a> {
+    job: Job<'a>,
+    package: String,
+    recorder: Recorder,
+    outcome: build::Outcome,
+    /// The Rust functions whose stand-ins end the input.
+    cut_short: Vec<String>,
+    _scratch: tempfile::TempDir,
+}
+
+/// The library of the crate at `root`, or of its one dependency that builds C. `None` if `root` is a C tree.
+pub(super) fn capture(
+    root: &Path,
+    options: &Options,
+    skip: &Path,
+    work: &Path,
+    toolchain: &Toolchain,
+) -> Result<Option<Library>> {
+    let is_asked_for = options.cargo != Selection::default();
+    let is_c_tree =
+        options.build_cmd.is_some() || C_BUILD_FILES.iter().any(|name| root.join(name).exists());
+    let is_crate = root.join("Cargo.toml").is_file() && !is_c_tree;
+    if !is_crate && !is_asked_for {
+        return Ok(None);
+    }
+    let has_c = || {
+        let tree = super::tree::Tree::read(root, &[skip, work]);
+        tree.is_ok_and(|tree| tree.files_ending("c").next().is_some())
+    };
+    let crates = match select(&root.canonicalize()?, &options.cargo) {
+        Err(_) if !is_asked_for && has_c() => return Ok(None),
+        crates => crates?,
+    };
+    let [only] = &crates[..] else {
+        let names: Vec<_> =
+            crates.iter().map(|it| format!("{}@{}", it.name(), it.package.version)).collect();
+        bail!("several crates here build C; choose one with --package: {}", names.join(", "));
+    };
+    let built = Built::new(only, options, skip, work, toolchain, &|cargo| cargo)?;
+    for name in &built.cut_short {
+        console::warn(format!(
+            "`{name}` is written in Rust, which harnesses do not link; an input that reaches it ends there"
+        ));
+    }
+    built.library(None).map(Some)
+}
+
+impl<'a> Built<'a> {
+    /// Builds `it` below `work`. `adjust` may add to cargo's environment.
+    pub fn new(
+        it: &Crate,
+        options: &'a Options,
+        skip: &Path,
+        work: &Path,
+        toolchain: &'a Toolchain,
+        adjust: &dyn Fn(Command) -> Command,
+    ) -> Result<Self> {
+        let mut job = Job::new(it.dir(), options, skip, work, toolchain)?;
+        job.name = it.library_name().into();
+        console::status(
+            "Capturing",
+            format!("{} {} with its build script", it.name(), it.package.version),
+        );
+        let scratch = job.start_afresh()?;
+        let recorder = Recorder::new(&scratch.path().join("recorder"), toolchain)?;
+        // rustc links with the `cc` on PATH, which is none of the library's business.
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let watch = |cargo| adjust(recorder.watch(cargo).env("PATH", &path));
+        let outcome = build::vendored(it, scratch.path(), &watch)?;
+        let cut_short = stand_ins::add(it, &outcome.out_dir, &recorder)?;
+        Ok(Self { job, package: it.name().into(), recorder, outcome, cut_short, _scratch: scratch })
+    }
+
+    /// With a `header`, that one stands for the public ones.
+    pub fn library(&self, header: Option<&Path>) -> Result<Library> {
+        let mut options = self.job.options.clone();
+        if options.libraries.is_empty() {
+            options.libraries = self.outcome.own_libraries();
+        }
+        options.headers.extend(header.map(Path::to_owned));
+        let job = Job::new(
+            &self.job.tree.root,
+            &options,
+            &self.job.work,
+            &self.job.work,
+            self.job.toolchain,
+        )?;
+        let job = Job { name: self.job.name.clone(), ..job };
+        let build = Build {
+            system: BuildSystem::Cargo(self.package.clone()),
+            root: job.tree.root.clone(),
+            transients: vec![Transient {
+                dir: self.outcome.out_dir.clone(),
+                original: None,
+                kept_in: "build".into(),
+            }],
+            installed: self.offered_headers(),
+            failure: None,
+        };
+        match assemble(&job, &build, &self.recorder)? {
+            Ok(library) => Ok(library),
+            Err(_) => bail!(
+                "the build script of {} made a library, but not with `$CC`, so we cannot instrument it",
+                self.package
+            ),
+        }
+    }
+
+    /// The symbols that the compiled C defines, each with its source file.
+    pub fn definitions(&self) -> Result<Vec<(String, PathBuf)>> {
+        let compilations = self.recorder.log()?.compilations;
+        let libraries = compilations.iter().filter(|it| !it.symbols.has_main());
+        Ok(libraries
+            .flat_map(|it| it.symbols.defined().map(|name| (name.clone(), it.unit.source.clone())))
+            .collect())
+    }
+
+    /// `-L` and `-l` for all that the crate's and its dependencies' build scripts link.
+    pub fn link_arguments(&self) -> &[String] {
+        &self.outcome.link_arguments
+    }
+
+    /// The headers that the build script offers to other crates. A copy stands for its original.
+    fn offered_headers(&self) -> Vec<PathBuf> {
+        let mut headers = Vec::new();
+        for dir in self.outcome.include_dirs() {
+            let mut all = files_below(&dir);
+            all.retain(|file| has_extension(file, "h"));
+            let is_umbrella = |file: &PathBuf| parent(file) == dir;
+            let has_umbrella = all.iter().any(is_umbrella);
+            headers.extend(all.into_iter().filter(|file| !has_umbrella || is_umbrella(file)));
+        }
+        let original = |copy: &Path| {
+            let twins =
+                self.job.tree.files_ending("h").filter(|file| file.file_name() == copy.file_name());
+            twins.into_iter().find(|file| std::fs::read(file).ok() == std::fs::read(copy).ok())
+        };
+        headers.iter().map(|header| original(header).unwrap_or(header).to_owned()).collect()
+    }
+}

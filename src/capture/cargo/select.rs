@@ -1,0 +1,223 @@
+//! Finds the packages that compile C, in a workspace or among its dependencies.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use cargo_metadata::{DependencyKind, Metadata, Package, PackageId};
+
+use crate::process::Command;
+
+/// The crates through which build scripts compile C.
+const C_BUILDERS: [&str; 4] = ["cc", "cmake", "gcc", "autotools"];
+/// How crates usually name the feature that compiles their own copy of the C.
+const VENDORING_FEATURES: [&str; 4] = ["static", "vendored", "bundled", "build-from-source"];
+
+/// Which crate to take, where the library is a Rust crate.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+#[group(id = "crate_options")]
+pub struct Selection {
+    /// The crate that builds the C: a member of the workspace or a dependency
+    #[arg(short, long, value_name = "NAME[@VERSION]")]
+    pub package: Option<String>,
+    /// Cargo features to turn on
+    #[arg(short = 'F', long, value_delimiter = ',', value_name = "FEATURES")]
+    pub features: Vec<String>,
+    /// Leave the default cargo features off
+    #[arg(long)]
+    pub no_default_features: bool,
+}
+
+/// A package, with the features that it is built with.
+pub struct Crate {
+    pub package: Package,
+    pub features: BTreeSet<String>,
+    /// The root of the user's workspace.
+    pub workspace: PathBuf,
+}
+
+pub fn cargo() -> Command {
+    Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+}
+
+/// The triple that cargo builds for by default.
+pub fn host(dir: &Path) -> Result<String> {
+    let version = cargo().arg("-vV").dir(dir).read()?;
+    let host = version.lines().find_map(|line| line.strip_prefix("host: "));
+    Ok(host.context("`cargo -vV` names no host")?.into())
+}
+
+/// At least one crate. `dir` is in a package or a workspace.
+pub fn select(dir: &Path, selection: &Selection) -> Result<Vec<Crate>> {
+    // Resolving dependencies writes Cargo.lock and may download, so the members are tried first.
+    let members = metadata(dir, &["--no-deps".into()])?;
+    let nearest = members.packages.iter().filter(|package| dir.starts_with(folder(package)));
+    let nearest = nearest.max_by_key(|package| folder(package).as_os_str().len());
+    let at_root = dir == members.workspace_root;
+    let wanted = |package: &Package| match &selection.package {
+        Some(name) => is_named(package, name),
+        None => builds_c(package),
+    };
+    let is_near =
+        |package: &Package| at_root || selection.package.is_some() || nearest == Some(package);
+    let member =
+        |package: &Package| Crate::member(package, selection, members.workspace_root.as_std_path());
+    let mut crates: Vec<Crate> = members
+        .packages
+        .iter()
+        .filter(|it| is_near(it) && wanted(it))
+        .map(member)
+        .collect::<Result<_>>()?;
+    if crates.is_empty() {
+        crates = dependencies(dir, selection)?;
+        crates.retain(|it| wanted(&it.package));
+    }
+    match &selection.package {
+        _ if !crates.is_empty() => Ok(crates),
+        Some(name) => bail!(
+            "`{name}` is neither in this workspace nor among its dependencies; `cargo tree` lists them"
+        ),
+        None => bail!(
+            "no crate in {} or among its dependencies compiles C; if a feature brings one in, pass --features",
+            dir.display()
+        ),
+    }
+}
+
+/// The packages at `dir` and all that gets linked with them.
+pub fn dependencies(dir: &Path, selection: &Selection) -> Result<Vec<Crate>> {
+    let mut options = vec![format!("--filter-platform={}", host(dir)?)];
+    options.extend(selection.features.iter().map(|feature| format!("--features={feature}")));
+    options.extend(selection.no_default_features.then(|| "--no-default-features".into()));
+    let metadata = metadata(dir, &options)?;
+    let resolve = metadata.resolve.as_ref().context("cargo resolved no dependencies")?;
+    let mut pending: Vec<&PackageId> = match &resolve.root {
+        Some(root) if dir != metadata.workspace_root => vec![root],
+        _ => metadata.workspace_members.iter().collect(),
+    };
+    let mut linked = BTreeMap::new();
+    while let Some(id) = pending.pop() {
+        let (node, package) = (&resolve[id], &metadata[id]);
+        if package.targets.iter().any(|target| target.is_proc_macro()) || linked.contains_key(id) {
+            continue;
+        }
+        let is_normal = |edge: &&cargo_metadata::NodeDep| {
+            edge.dep_kinds.iter().any(|it| it.kind == DependencyKind::Normal)
+        };
+        pending.extend(node.deps.iter().filter(is_normal).map(|edge| &edge.pkg));
+        let features = node.features.iter().map(ToString::to_string).collect();
+        linked.insert(
+            id,
+            Crate {
+                package: package.clone(),
+                features,
+                workspace: metadata.workspace_root.clone().into(),
+            },
+        );
+    }
+    Ok(linked.into_values().collect())
+}
+
+fn metadata(dir: &Path, options: &[String]) -> Result<Metadata> {
+    let json = cargo().args(["metadata", "--format-version=1"]).args(options).dir(dir).read();
+    let json = json.with_context(|| format!("cargo cannot read the crate in {}", dir.display()))?;
+    serde_json::from_str(&json).context("cannot understand `cargo metadata`")
+}
+
+fn folder(package: &Package) -> &Path {
+    package.manifest_path.parent().unwrap_or(&package.manifest_path).as_std_path()
+}
+
+fn is_named(package: &Package, name: &str) -> bool {
+    match name.split_once('@') {
+        Some((name, version)) => {
+            package.name == name && package.version.to_string().starts_with(version)
+        }
+        None => package.name == name,
+    }
+}
+
+pub fn builds_c(package: &Package) -> bool {
+    let is_builder = |it: &cargo_metadata::Dependency| {
+        it.kind == DependencyKind::Build && C_BUILDERS.contains(&&*it.name)
+    };
+    let has_script = package.targets.iter().any(|target| target.is_custom_build());
+    // The fuzzing engine is C++, and never what is to be tested.
+    let is_engine = package.name == "libfuzzer-sys";
+    has_script
+        && !is_engine
+        && (package.dependencies.iter().any(is_builder)
+            || package.links.is_some() && c_files(package) > 0)
+}
+
+fn c_files(package: &Package) -> usize {
+    let entries = walkdir::WalkDir::new(folder(package))
+        .into_iter()
+        .filter_entry(|entry| entry.file_name() != "target");
+    entries.flatten().filter(|entry| entry.path().extension().is_some_and(|it| it == "c")).count()
+}
+
+impl Crate {
+    fn member(package: &Package, selection: &Selection, workspace: &Path) -> Result<Self> {
+        let own = format!("{}/", package.name);
+        let mut features = BTreeSet::new();
+        for feature in selection.features.iter().flat_map(|list| list.split_whitespace()) {
+            let feature = feature.strip_prefix(&own).unwrap_or(feature);
+            let known = || Vec::from_iter(package.features.keys().map(String::as_str)).join(", ");
+            ensure!(
+                package.features.contains_key(feature),
+                "{} has no feature `{feature}`; it has: {}",
+                package.name,
+                known()
+            );
+            features.insert(feature.to_owned());
+        }
+        if !selection.no_default_features && package.features.contains_key("default") {
+            features.insert("default".into());
+        }
+        Ok(Self { package: package.clone(), features, workspace: workspace.into() })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.package.name
+    }
+
+    pub fn library_name(&self) -> &str {
+        self.name().trim_end_matches("-sys").trim_end_matches("_sys")
+    }
+
+    pub fn dir(&self) -> &Path {
+        folder(&self.package)
+    }
+
+    /// Whether it has a copy of its library, rather than a shim or a probe for the system's.
+    pub fn ships_a_library(&self) -> bool {
+        const MOST_FILES_OF_A_SHIM: usize = 2;
+        c_files(&self.package) > MOST_FILES_OF_A_SHIM
+    }
+
+    pub fn vendoring_features(&self) -> impl Iterator<Item = String> {
+        VENDORING_FEATURES
+            .into_iter()
+            .map(String::from)
+            .filter(|it| self.package.features.contains_key(it))
+    }
+
+    /// Variables that, set to 1, keep the build script from a system copy. Those the user has set are left out.
+    pub fn vendoring_variables(&self) -> Result<BTreeSet<String>> {
+        let switch = regex::Regex::new(r#""([A-Z0-9_]+_(?:STATIC|VENDORED|BUNDLED))""#)?;
+        let mut variables = BTreeSet::new();
+        for script in self.package.targets.iter().filter(|target| target.is_custom_build()) {
+            let text = std::fs::read_to_string(&script.src_path).unwrap_or_default();
+            variables.extend(switch.captures_iter(&text).map(|found| found[1].to_owned()));
+        }
+        // The pkg-config crate has a switch for each library, named after it.
+        for library in self.package.links.as_deref().into_iter().chain([self.library_name()]) {
+            let library = library.trim_start_matches("lib").to_uppercase().replace('-', "_");
+            variables.extend(["", "LIB"].map(|prefix| format!("{prefix}{library}_NO_PKG_CONFIG")));
+        }
+        variables.retain(|name| std::env::var_os(name).is_none());
+        Ok(variables)
+    }
+}

@@ -1,0 +1,142 @@
+//! Structs and unions.
+
+use super::types::Use;
+use super::{Comparison, Difference, Place, same_name};
+use crate::api::{self, Api};
+use crate::ffi::mismatch::{Fault, Severity};
+use crate::ffi::rust::{self, Role};
+
+/// Fields with these words in their names only take up room.
+const FILLERS: [&str; 5] = ["reserved", "padding", "unused", "_bitfield_", "bindgen_opaque"];
+
+/// A C field, with its offset in the outermost record.
+struct Slot<'a> {
+    field: &'a api::Field,
+    offset: u64,
+}
+
+impl Comparison<'_> {
+    pub(super) fn records(&mut self, api: &Api, id: rust::RecordId, c_name: &str, from_c: bool) {
+        let (Some(rust), Some(c)) = (self.bindings.records.get(&id), api.records.get(c_name))
+        else {
+            return;
+        };
+        // Where the headers leave it incomplete, Rust only ever has a pointer.
+        let (Some(size), Some(align)) = (c.size, c.align) else { return };
+        if !self.paired.insert((id, c_name.into(), from_c)) {
+            return;
+        }
+        let place = Place::of(api, &rust.name, c_name, &c.location);
+        let lacks_repr = |item: &rust::Item| {
+            item.role == Role::Type { has_repr: false }
+                && matches!(item.ty.kind, rust::Kind::Record(it) if it == id)
+        };
+        if self.bindings.items.iter().any(lacks_repr) {
+            let (rust, fix) = ("a layout of rustc's choosing", "add `#[repr(C)]`");
+            return self.report(&place, Difference::error(Fault::Repr, rust, &c.spelling, fix));
+        }
+
+        let measures = [
+            (
+                Fault::Size,
+                "size",
+                rust.size,
+                size,
+                format!("give it the fields of `{}`", c.spelling),
+            ),
+            (Fault::Alignment, "aligned to", rust.align, align, alignment_fix(rust, c, align)),
+        ];
+        for (fault, label, in_rust, in_c, fix) in measures {
+            if in_rust != in_c {
+                let difference = Difference::error(
+                    fault,
+                    format!("{label} {in_rust}"),
+                    format!("{label} {in_c}"),
+                    fix,
+                );
+                // More than C asks for does harm only where C provides the memory.
+                self.report(
+                    &place,
+                    difference.graded(if in_rust < in_c {
+                        Severity::Error
+                    } else {
+                        Severity::Warning
+                    }),
+                );
+            }
+        }
+        let slots = slots(api, c, 0);
+        for field in rust.fields.iter().filter(|field| !is_filler(&field.name)) {
+            self.field(&place, field, rust, &slots, from_c);
+        }
+    }
+
+    /// Pairs a field by its name, or else by its offset.
+    fn field(
+        &mut self,
+        record_place: &Place,
+        field: &rust::Field,
+        record: &rust::Record,
+        slots: &[Slot],
+        from_c: bool,
+    ) {
+        let exact = slots.iter().find(|slot| slot.field.name == field.name);
+        let named =
+            exact.or_else(|| slots.iter().find(|slot| same_name(&field.name, &slot.field.name)));
+        let is_taken = |slot: &Slot| {
+            record.fields.iter().any(|other| same_name(&other.name, &slot.field.name))
+        };
+        let there =
+            slots.iter().rev().filter(|slot| slot.offset == field.offset && !is_taken(slot));
+        let Some(slot) =
+            named.or_else(|| there.max_by_key(|slot| slot.field.ty.size == Some(field.ty.size)))
+        else {
+            return;
+        };
+        let is_aggregate =
+            |ty: &api::Type| matches!(ty.kind, api::Kind::Record(_) | api::Kind::Array(..));
+        // Under another name, several fields on one side may stand for one on the other.
+        let is_regrouped = match field.ty.kind {
+            rust::Kind::Array(..) | rust::Kind::Record(_) => true,
+            _ => is_aggregate(&slot.field.ty),
+        };
+        let is_resized = slot.field.ty.size != Some(field.ty.size);
+        if slot.field.width_bits.is_some() || named.is_none() && is_regrouped && is_resized {
+            return;
+        }
+        let place = record_place.member(&field.name, &slot.field.name);
+        if slot.offset != field.offset {
+            let [rust, c] = [field.offset, slot.offset].map(|offset| format!("offset {offset}"));
+            let fix = "give the fields before it the order and the types that they have in C";
+            self.report(&place, Difference::error(Fault::Offset, rust, c, fix));
+        }
+        self.types(&place, &field.ty, &slot.field.ty, Use::memory(from_c));
+    }
+}
+
+fn is_filler(name: &str) -> bool {
+    let name = name.to_lowercase();
+    FILLERS.iter().any(|word| name.contains(word)) || name.starts_with("_pad")
+}
+
+/// An anonymous member is there both as itself and as its fields.
+fn slots<'a>(api: &'a Api, record: &'a api::Record, base: u64) -> Vec<Slot<'a>> {
+    let mut all = Vec::new();
+    for field in &record.fields {
+        let offset = base + field.offset_bits / 8;
+        all.push(Slot { field, offset });
+        let anonymous = field.ty.record().filter(|_| field.name.is_empty());
+        if let Some(inner) = anonymous.and_then(|name| api.records.get(name)) {
+            all.extend(slots(api, inner, offset));
+        }
+    }
+    all
+}
+
+fn alignment_fix(rust: &rust::Record, c: &api::Record, align: u64) -> String {
+    if rust.align < align {
+        format!("give it the fields of `{}`, or add `#[repr(align({align}))]`", c.spelling)
+    } else {
+        format!("give it the fields of `{}`, or add `#[repr(packed({align}))]`", c.spelling)
+    }
+}

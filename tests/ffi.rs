@@ -1,0 +1,214 @@
+//! `check-ffi`, `exec`, and crates as libraries.
+
+mod common;
+
+use std::fs;
+use std::path::Path;
+
+use cargo_intelligen::capture::{self, BuildSystem, Options};
+use cargo_intelligen::process::Command;
+use cargo_intelligen::toolchain::Toolchain;
+use common::Tree;
+use predicates::str::contains;
+use serde_json::Value;
+
+const SHAPES: &str = "tests/libraries/shapes-sys";
+
+fn column(list: &Value, keys: &[&str]) -> Vec<String> {
+    let row = |entry: &Value| {
+        Vec::from_iter(keys.iter().map(|key| entry[key].as_str().unwrap())).join(" ")
+    };
+    let mut rows: Vec<String> = list.as_array().unwrap().iter().map(row).collect();
+    rows.sort();
+    rows
+}
+
+/// The line that a location in the JSON names.
+fn line_at(location: &Value) -> String {
+    let text = fs::read_to_string(location["file"].as_str().unwrap()).unwrap();
+    text.lines().nth(location["line"].as_u64().unwrap() as usize - 1).unwrap().trim().into()
+}
+
+/// A crate with no C of its own, which depends on the one with the mismatches.
+fn dependent_of(shapes: &Tree) -> Tree {
+    let tree = Tree::empty("app");
+    let dependency = format!("shapes-sys = {{ path = {:?}, features = [\"extra\"] }}", shapes.root);
+    tree.write(
+        "Cargo.toml",
+        format!("[package]\nname = \"app\"\nedition = \"2021\"\n[dependencies]\n{dependency}\n"),
+    );
+    tree.write("src/lib.rs", "");
+    tree
+}
+
+#[test]
+fn every_kind_of_mismatch_is_found_and_nothing_else() {
+    let tree = Tree::copy_of(SHAPES);
+    let output = tree.tool(&["check-ffi", "--json"]).assert().code(3);
+    let report: Value = serde_json::from_slice(&output.get_output().stdout).unwrap();
+    assert_eq!(
+        column(&report["mismatches"], &["item", "kind", "severity"]),
+        [
+            "Cap.Round enum_value warning",
+            "FILL_SOLID constant warning",
+            "Hooks.before nullability error",
+            "Hooks.tag array_length error",
+            "Hooks.weight float_integer error",
+            "Loose repr error",
+            "Point.x offset error",
+            "Point.y offset error",
+            "SHAPES_MAX constant warning",
+            "SHAPES_VERSION constant warning",
+            "Span alignment error",
+            "Span size error",
+            "Stamp alignment error",
+            "bad_abi calling_convention error",
+            "bad_absent missing_symbol warning",
+            "bad_callback width error",
+            "bad_count argument_count error",
+            "bad_fill invalid_values error",
+            "bad_float float_integer error",
+            "bad_inline missing_symbol warning",
+            "bad_pointee pointee error",
+            "bad_pointer pointer_value error",
+            "bad_result return_value error",
+            "bad_sign signedness warning",
+            "bad_status invalid_values error",
+            "bad_undeclared width error",
+            "bad_variadic variadic error",
+            "bad_width width error",
+            "maybe_name nullability note",
+            "shapes_count width error",
+        ]
+    );
+    assert_eq!(column(&report["unbound"], &["name"]), ["bad_extra", "good_unbound"]);
+    assert_eq!(column(&report["unchecked"], &["name"]), ["strlen"]);
+
+    let about = |item: &str| {
+        report["mismatches"].as_array().unwrap().iter().find(|it| it["item"] == item).unwrap()
+    };
+    assert_eq!(
+        column(&Value::from([about("bad_width").clone()]), &["rust", "c", "fix"]),
+        ["u32 shape_id declare it as `u64`"]
+    );
+    assert_eq!(line_at(&about("bad_width")["rust_location"]), "bad_width(id: Id);");
+    assert_eq!(line_at(&about("bad_width")["c_location"]), "void bad_width(shape_id id);");
+    assert_eq!(line_at(&about("Hooks.weight")["rust_location"]), "weight: u32,");
+    assert!(!tree.root.join("Cargo.lock").exists() && !tree.root.join("target").exists());
+}
+
+#[test]
+fn a_dependency_is_checked_with_its_features_and_the_allow_list() {
+    let shapes = Tree::copy_of(SHAPES);
+    let tree = dependent_of(&shapes);
+    let entry = |item| format!("[[allow]]\nitem = \"{item}\"\nreason = \"never called\"\n");
+    tree.write("intelligen-ffi.toml", entry("bad_count") + &entry("long_gone"));
+    let run =
+        tree.tool(&["check-ffi"]).assert().code(3).stderr(contains("`long_gone` matches nothing"));
+    let text = String::from_utf8_lossy(&run.get_output().stdout);
+    for expected in [
+        "error[width]: argument 1 of `bad_extra` has a different width in C",
+        "^^^^^ Rust: i32",
+        "----- C: int64_t",
+        "= help: declare it as `i64`",
+        "allowed: `bad_count` takes a different number of arguments in C: never called",
+    ] {
+        assert!(text.contains(expected), "no {expected:?} in:\n{text}");
+    }
+    assert!(!text.contains("error[argument_count]"));
+}
+
+#[test]
+fn correct_bindings_pass_though_the_c_has_no_header() {
+    let tree = Tree::copy_of("examples/checksum");
+    let source = tree.read("c/checksum.h")
+        + &tree.read("c/checksum.c").replace("#include \"checksum.h\"", "");
+    tree.write("c/checksum.c", source);
+    fs::remove_file(tree.root.join("c/checksum.h")).unwrap();
+    tree.tool(&["check-ffi"]).assert().success().stdout(contains("functions and statics 1,"));
+}
+
+#[test]
+fn bad_input_is_refused_with_the_next_step() {
+    let tree = Tree::empty("plain");
+    tree.tool(&["check-ffi"]).assert().code(1).stderr(contains("cargo cannot read the crate"));
+    tree.write("Cargo.toml", "[package]\nname = \"plain\"\nedition = \"2021\"\n")
+        .write("src/lib.rs", "");
+    tree.tool(&["check-ffi"]).assert().code(1).stderr(contains("no crate in"));
+    tree.tool(&["check-ffi", "absent-sys"])
+        .assert()
+        .code(1)
+        .stderr(contains("`cargo tree` lists them"));
+    tree.write("build.rs", "fn main() {}");
+    tree.tool(&["check-ffi", "-p", "plain", "-F", "nope"])
+        .assert()
+        .code(1)
+        .stderr(contains("no feature `nope`"));
+    tree.tool(&["check-ffi", "plain"])
+        .assert()
+        .code(1)
+        .stderr(contains("compiles no C of its own"));
+    tree.write("intelligen-ffi.toml", "[[allow]]\nitem = \"f\"\n");
+    tree.tool(&["check-ffi", "plain"]).assert().code(1).stderr(contains("missing field `reason`"));
+    tree.tool(&["exec", "--", "sh", "-c", "exit 7"]).assert().code(7);
+    tree.tool(&["exec", "--", "no-such-program"]).assert().code(1).stderr(contains("cannot start"));
+}
+
+#[test]
+fn a_dependencys_c_is_captured_with_stand_ins_for_its_rust() {
+    let shapes = Tree::copy_of(SHAPES);
+    let tree = dependent_of(&shapes);
+    let mut toolchain = Toolchain::find().unwrap();
+    toolchain.wrapper = env!("CARGO_BIN_EXE_cargo-intelligen").into();
+    let fuzz = tree.root.join("fuzz");
+    let library =
+        capture::capture(&tree.root, &Options::default(), &fuzz, &fuzz, &toolchain).unwrap();
+
+    assert_eq!(library.build_system, BuildSystem::Cargo("shapes-sys".into()));
+    assert_eq!(library.public_headers, [shapes.root.join("c/shapes.h")]);
+    let [own, stand_ins] = &library.units[..] else { panic!("{:?}", library.units) };
+    assert!(own.flags.contains(&"-DWIDE_IDS".into()));
+    assert!(
+        fs::read_to_string(&stand_ins.source)
+            .unwrap()
+            .contains("void shapes_panic(void) { abort(); }")
+    );
+}
+
+#[test]
+fn exec_catches_a_wrong_length_that_plain_cargo_fuzz_misses() {
+    let tree = Tree::copy_of("examples/checksum");
+    let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/checksum");
+    tree.write(
+        "fuzz/fuzz_targets/frame.rs",
+        fs::read(example.join("fuzz/fuzz_targets/frame.rs")).unwrap(),
+    );
+    // A build script that calls the C gets a copy of its own, which must stay plain to link.
+    let manifest = fs::read_to_string(example.join("fuzz/Cargo.toml")).unwrap();
+    tree.write(
+        "fuzz/Cargo.toml",
+        manifest + "[build-dependencies]\nchecksum = { path = \"..\" }\n",
+    );
+    tree.write("fuzz/build.rs", "fn main() { assert_ne!(checksum::of_frame(b\"SUM1ab\"), 0); }");
+    // Spares compiling libFuzzer twice.
+    let runtime = format!("-print-file-name=libclang_rt.fuzzer-{}.a", std::env::consts::ARCH);
+    let runtime = Command::new(Toolchain::find().unwrap().clang).arg(runtime).read().unwrap();
+    let fuzz = |mut command: assert_cmd::Command| {
+        command
+            .args(["fuzz", "run", "frame", "--", "-seed=1", "-runs=500000"])
+            .current_dir(&tree.root);
+        command
+            .env("CUSTOM_LIBFUZZER_PATH", runtime.trim())
+            .env("CARGO_TARGET_DIR", tree.root.join("target"))
+            .assert()
+    };
+
+    let mut plain = assert_cmd::Command::new("cargo");
+    plain.env("RUSTC_BOOTSTRAP", "1");
+    fuzz(plain).success().stderr(contains("Done 500000 runs"));
+
+    let caught = fuzz(tree.tool(&["exec", "--", "cargo"])).code(1);
+    caught
+        .stderr(contains("heap-buffer-overflow"))
+        .stderr(contains("Instrumented the C of checksum"));
+}
