@@ -99,7 +99,7 @@ fn package_name(library: &str) -> String {
     format!("{prefix}{name}-fuzz")
 }
 
-pub fn recipe_for(library: &Library, targets: &[Target]) -> Recipe {
+fn recipe_for(library: &Library, targets: &[Target]) -> Recipe {
     let units = library.units.iter().map(|unit| recipe::Unit {
         language: match unit.language {
             Language::C => recipe::Language::C,
@@ -116,6 +116,7 @@ pub fn recipe_for(library: &Library, targets: &[Target]) -> Recipe {
     });
     Recipe {
         library: library.root.clone(),
+        products: library.products.clone(),
         units: units.collect(),
         header_flags: library.header_flags.clone(),
         link_flags: library.link_flags.clone(),

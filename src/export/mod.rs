@@ -1,1 +1,208 @@
-//! Exports to OSS-Fuzz and ClusterFuzzLite.
+//! Exports a fuzz crate to OSS-Fuzz or ClusterFuzzLite.
+
+pub mod check;
+mod fuzzers;
+pub mod image;
+mod interface;
+mod output;
+mod packages;
+pub mod presubmit;
+mod render;
+mod upstream;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+pub use fuzzers::{Fuzzer, LeftOut};
+pub use interface::interface_checks;
+use upstream::Repository;
+
+use crate::build_support::image::INTERFACE;
+use crate::project::{Model, Project, write_atomically};
+use crate::scaffold::Files;
+use crate::toolchain::Toolchain;
+use crate::{capture, console};
+
+const LITE_DIR: &str = ".clusterfuzzlite";
+/// Where a crate travels in the project's folder. OSS-Fuzz asks no licence header of files below `third_party`.
+const TRAVELLING_CRATE: &str = "third_party/fuzz";
+/// Dictionaries, options and seeds, named as `$OUT` has them.
+const COMPANIONS: &str = "fuzzers";
+/// What a crate needs in order to build.
+const CRATE_PARTS: [&str; 10] = [
+    "Cargo.toml",
+    "Cargo.lock",
+    "README.md",
+    "build.rs",
+    "library.recipe",
+    "c",
+    "fuzz_targets",
+    "generated",
+    "shims",
+    "src",
+];
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Options {
+    /// The project folder to write [default: oss-fuzz/NAME in the fuzz crate]
+    #[arg(long, value_name = "DIR", conflicts_with = "clusterfuzzlite")]
+    pub out: Option<PathBuf>,
+    /// The library's git repository [default: the git remote, or Cargo.toml's]
+    #[arg(long, value_name = "URL")]
+    pub repo: Option<String>,
+    /// A committer with a Google account, who gets the reports [default: Cargo.toml's first author]
+    #[arg(long, value_name = "EMAIL")]
+    pub contact: Option<String>,
+    /// The library's web page [default: Cargo.toml's, or the repository]
+    #[arg(long, value_name = "URL")]
+    pub homepage: Option<String>,
+    /// The project's name [default: the library's]
+    #[arg(long, value_name = "NAME")]
+    pub name: Option<String>,
+    /// Write .clusterfuzzlite/ and GitHub workflows into the library's repository instead
+    #[arg(long)]
+    pub clusterfuzzlite: bool,
+    /// Export this harness even if it would be left out (repeatable)
+    #[arg(long, value_name = "TARGET")]
+    pub include: Vec<String>,
+    /// Export every harness
+    #[arg(long)]
+    pub all: bool,
+    /// An Ubuntu package that the library's build needs (repeatable)
+    #[arg(long = "package", value_name = "NAME")]
+    pub packages: Vec<String>,
+    /// Copy the fuzz crate into the project folder even if it is committed
+    #[arg(long, conflicts_with = "clusterfuzzlite")]
+    pub copy_crate: bool,
+    /// Replace files that were edited, or that no earlier export wrote
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Export {
+    pub name: String,
+    /// Holds `project.yaml`, `Dockerfile` and `build.sh`.
+    pub folder: PathBuf,
+    /// The folder that the image gets as `$SRC/NAME`.
+    pub repository: PathBuf,
+    pub is_clusterfuzzlite: bool,
+    /// Whether the fuzz crate is copied into `folder`, rather than taken from the repository.
+    pub crate_travels: bool,
+    pub packages: Vec<String>,
+    pub fuzzers: Vec<Fuzzer>,
+    pub left_out: Vec<LeftOut>,
+}
+
+pub struct Exporter<'a> {
+    pub project: &'a Project,
+    pub model: &'a Model,
+    pub toolchain: &'a Toolchain,
+    /// How `init` was told to build the library.
+    pub capture: &'a capture::Options,
+    pub options: &'a Options,
+}
+
+impl Exporter<'_> {
+    /// Writes nothing of the export until all of it is known.
+    pub fn export(&self) -> Result<Export> {
+        let Self { project, model, options, .. } = *self;
+        let repository = Repository::around(&model.library.root);
+        let name = upstream::project_name(options.name.as_deref(), &model.library.name)?;
+        let upstream = (!options.clusterfuzzlite)
+            .then(|| repository.upstream(&model.library.root, options))
+            .transpose()?;
+        let packages = packages::needed(&model.library, &options.packages, self.toolchain)?;
+        let (fuzzers, left_out) = fuzzers::choose(self)?;
+        self.renew_interface()?;
+        self.warn_of_local_paths(&repository.top);
+
+        let is_inside = project.dir.starts_with(&repository.top);
+        let crate_travels = !is_inside
+            || options.copy_crate
+            || !(options.clusterfuzzlite || repository.has_committed(&project.dir, &CRATE_PARTS));
+        let folder = match &options.out {
+            _ if options.clusterfuzzlite => repository.top.join(LITE_DIR),
+            Some(out) => capture::normalized(&std::path::absolute(out)?),
+            None => project.dir.join("oss-fuzz").join(&name),
+        };
+        let export = Export {
+            name,
+            folder,
+            repository: repository.top,
+            is_clusterfuzzlite: options.clusterfuzzlite,
+            crate_travels,
+            packages,
+            fuzzers,
+            left_out,
+        };
+
+        let mut files = render::project_files(self, &export, upstream.as_ref())?;
+        for fuzzer in &export.fuzzers {
+            files.extend(below(COMPANIONS, fuzzers::companions(project, fuzzer)?));
+        }
+        if crate_travels {
+            files.extend(below(TRAVELLING_CRATE, crate_files(&project.dir)?));
+        }
+        let mut files = below(&export.folder, files);
+        if options.clusterfuzzlite {
+            files.extend(below(export.repository.join(".github/workflows"), render::workflows()?));
+        }
+        output::write(project, &export.folder, &files, options.force)?;
+        Ok(export)
+    }
+
+    fn renew_interface(&self) -> Result<()> {
+        let Model { library, api, targets, .. } = self.model;
+        let checks = interface_checks(library, api, targets, self.toolchain)?;
+        let path = self.project.dir.join(INTERFACE);
+        if fs::read_to_string(&path).ok().as_ref() != Some(&checks) {
+            write_atomically(&path, checks.as_bytes())?;
+        }
+        Ok(())
+    }
+
+    fn warn_of_local_paths(&self, repository: &Path) {
+        let Model { library, api, .. } = self.model;
+        let is_elsewhere = |path: &&Path| {
+            ![repository, &self.project.dir, "/usr".as_ref()]
+                .iter()
+                .any(|dir| path.starts_with(dir))
+        };
+        let sources = library.units.iter().map(|unit| unit.source.as_path()).filter(is_elsewhere);
+        let by_path = api
+            .prelude
+            .lines()
+            .filter_map(|line| line.strip_prefix("#include \"")?.strip_suffix('"'));
+        if let Some(file) =
+            sources.chain(by_path.map(Path::new).filter(|path| path.is_absolute())).next()
+        {
+            console::warn(format!(
+                "the crate names {}, which the image will not have at that path",
+                file.display()
+            ));
+        }
+    }
+}
+
+fn below(dir: impl AsRef<Path>, files: Files) -> Files {
+    files.into_iter().map(|(path, content)| (dir.as_ref().join(path), content)).collect()
+}
+
+fn crate_files(dir: &Path) -> Result<Files> {
+    let mut files = Files::new();
+    for part in CRATE_PARTS.map(|part| dir.join(part)).iter().filter(|part| part.exists()) {
+        for entry in walkdir::WalkDir::new(part).follow_links(true) {
+            let path = entry?.into_path();
+            if path.is_file() {
+                let content =
+                    fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+                files.insert(path.strip_prefix(dir)?.to_owned(), content);
+            }
+        }
+    }
+    Ok(files)
+}

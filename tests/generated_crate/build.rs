@@ -124,6 +124,7 @@ fn a_recipe_keeps_any_flag_and_follows_the_crate_when_it_moves() {
         let odd: [String; 2] = [word(), word()];
         let at = |root: &str| Recipe {
             library: root.into(),
+            products: vec!["probe".into()],
             units: vec![Unit {
                 language: Language::C,
                 source: format!("{root}/a b.c").into(),

@@ -1,5 +1,6 @@
 //! Finds and runs clang and the LLVM tools beside it.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -18,15 +19,29 @@ pub struct Clang {
     pub identity: String,
     objcopy: PathBuf,
     ar: PathBuf,
+    nm: PathBuf,
+}
+
+/// The global symbols of an object.
+#[derive(Default)]
+pub struct Symbols {
+    pub defined: BTreeSet<String>,
+    pub used: BTreeSet<String>,
 }
 
 impl Clang {
-    pub fn find() -> Result<Self> {
-        let path = match env::var_os(CLANG_VARIABLE) {
+    /// The one that `variable` names, or else the newest.
+    pub fn find(variable: &str) -> Result<Self> {
+        let path = match env::var_os(variable) {
             Some(chosen) => PathBuf::from(chosen),
-            None => (VERSIONS.rev().map(|version| format!("clang-{version}")).chain(["clang".into()]))
-                .find_map(|name| on_path(&name))
-                .ok_or(format!("no clang on the PATH; install clang and its sanitizer runtimes, or set {CLANG_VARIABLE}"))?,
+            None => (VERSIONS
+                .rev()
+                .map(|version| format!("clang-{version}"))
+                .chain(["clang".into()]))
+            .find_map(|name| on_path(&name))
+            .ok_or(format!(
+                "no clang on the PATH; install clang and its sanitizer runtimes, or set {variable}"
+            ))?,
         };
         let ask = |question: &str| -> Result<String> {
             let answer = run(Command::new(&path).arg(question))?.stdout;
@@ -38,8 +53,8 @@ impl Clang {
             found.ok_or(format!("no llvm-{name} beside {}; install its LLVM tools", path.display()))
         };
         let identity = ask("--version")?.lines().next().unwrap_or_default().to_owned();
-        let (objcopy, ar) = (tool("objcopy")?, tool("ar")?);
-        Ok(Self { path, identity, objcopy, ar })
+        let (objcopy, ar, nm) = (tool("objcopy")?, tool("ar")?, tool("nm")?);
+        Ok(Self { path, identity, objcopy, ar, nm })
     }
 
     pub fn command(&self) -> Command {
@@ -56,6 +71,19 @@ impl Clang {
     ) -> Result<()> {
         let renamings = names.iter().map(|name| format!("--redefine-sym={name}={prefix}{name}"));
         run(Command::new(&self.objcopy).args(renamings).arg(from).arg(to)).map(drop)
+    }
+
+    pub fn symbols(&self, object: &Path) -> Result<Symbols> {
+        let listing = run(Command::new(&self.nm).args(["-g", "-P"]).arg(object))?.stdout;
+        let mut symbols = Symbols::default();
+        for (name, kind) in
+            String::from_utf8_lossy(&listing).lines().filter_map(|line| line.split_once(' '))
+        {
+            let set =
+                if kind.starts_with(['U', 'w']) { &mut symbols.used } else { &mut symbols.defined };
+            set.insert(name.to_owned());
+        }
+        Ok(symbols)
     }
 
     pub fn archive(&self, archive: &Path, objects: &[PathBuf]) -> Result<()> {

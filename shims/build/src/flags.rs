@@ -12,6 +12,8 @@ const ALWAYS: &str = "-fPIC -w -Wno-implicit-function-declaration -Wno-implicit-
 /// The checks that stop a run on OSS-Fuzz.
 const UNDEFINED: &str = "-fsanitize=array-bounds,bool,builtin,enum,integer-divide-by-zero,null,object-size,\
     return,returns-nonnull-attribute,shift,signed-integer-overflow,unreachable,vla-bound -fno-sanitize-recover=all";
+const IMAGE_VARIABLES: [&str; 4] =
+    ["CFLAGS", "CXXFLAGS", "LIB_FUZZING_ENGINE", "INTELLIGEN_DEFINES"];
 const FEEDBACK: &str = "-fsanitize=fuzzer-no-link";
 const PROFILE: &str = "-fprofile-instr-generate";
 
@@ -41,6 +43,8 @@ pub struct Flags {
     pub calls: Vec<String>,
     /// For the library, with feedback for libFuzzer.
     pub library: Vec<String>,
+    /// What the library's C++ gets besides.
+    pub cxx: Vec<String>,
     /// What clang would be given to link a fuzzer.
     pub link: Vec<String>,
     /// The parts of the names of the runtimes that rustc links itself, under `cargo fuzz`.
@@ -80,6 +84,29 @@ impl Flags {
             support.push("-DINTELLIGEN_RUSTC_PROFILES".into());
         }
         let library = [calls.clone(), words(FEEDBACK)].concat();
-        Self { support, calls, library, link, from_rustc }
+        Self { support, calls, library, cxx: Vec::new(), link, from_rustc }
+    }
+
+    /// As OSS-Fuzz's environment has them, by [`IMAGE_VARIABLES`].
+    pub fn from_image() -> Self {
+        let [c, cxx, engine, defines] = IMAGE_VARIABLES.map(|name| {
+            let value = env::var(name).unwrap_or_default();
+            shlex::split(&value).unwrap_or_else(|| words(&value))
+        });
+        let library =
+            [c.clone(), defines, words(ALWAYS), words("-UNDEBUG -U_FORTIFY_SOURCE")].concat();
+        let without = |flags: &[String], parts: &[&str]| -> Vec<String> {
+            flags
+                .iter()
+                .filter(|flag| !parts.iter().any(|part| flag.contains(part)))
+                .cloned()
+                .collect()
+        };
+        let calls = without(&library, &[FEEDBACK, "-fsanitize-coverage"]);
+        let mut support = without(&calls, &[PROFILE, "-fcoverage-mapping"]);
+        support.push("-fno-sanitize=unsigned-integer-overflow".into());
+        let link = [cxx.clone(), engine].concat();
+        let cxx = cxx.into_iter().filter(|flag| !c.contains(flag)).collect();
+        Self { support, calls, library, cxx, link, from_rustc: Vec::new() }
     }
 }

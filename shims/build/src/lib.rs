@@ -2,6 +2,7 @@
 
 mod clang;
 mod flags;
+pub mod image;
 mod link;
 mod objects;
 pub mod recipe;

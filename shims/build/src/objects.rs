@@ -13,6 +13,9 @@ use super::{Result, read, rewrite, word, write};
 /// The runtime's stand-in for a function of libc has this before its name.
 const STAND_IN_PREFIX: &str = "intelligen_libc_";
 
+/// The option after which a job's flags may name the folder that its relative paths start from.
+pub const WORKING_DIR: &str = "-working-directory";
+
 #[derive(Clone)]
 pub struct Job {
     pub source: PathBuf,
@@ -180,7 +183,11 @@ impl Objects<'_> {
                 .arg(&object))?),
         }
         // Plain assembly and ready objects have no such file.
-        inputs.extend(prerequisites(&read(&depfile).unwrap_or_default()));
+        let included = prerequisites(&read(&depfile).unwrap_or_default());
+        let start = job.flags.iter().skip_while(|flag| *flag != WORKING_DIR).nth(1);
+        inputs.extend(
+            included.iter().map(|file| Path::new(start.map_or("", String::as_str)).join(file)),
+        );
         Ok(inputs)
     }
 }

@@ -14,6 +14,8 @@ const CRATE: &str = "@crate";
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Recipe {
     pub library: PathBuf,
+    /// The libraries taken from its build, such as `foo` for `libfoo.a`.
+    pub products: Vec<String>,
     pub units: Vec<Unit>,
     /// Under these the public headers parse.
     pub header_flags: Vec<String>,
@@ -78,6 +80,7 @@ impl Recipe {
                 ("library", _, [dir]) => {
                     recipe.library = normalize(&crate_dir.join(library.unwrap_or(dir.as_ref())))
                 }
+                ("products", _, names) => recipe.products = names.to_vec(),
                 ("headers", _, flags) => recipe.header_flags = flags.to_vec(),
                 ("link", _, flags) => recipe.link_flags = flags.to_vec(),
                 (kind @ ("harness" | "lazy-harness"), _, [name]) => {
@@ -123,6 +126,7 @@ impl Recipe {
             "library",
             &[word(&Path::new(".").join(library_from_crate)).replacen("./..", "..", 1)],
         )?;
+        line("products", &self.products)?;
         line("headers", &self.header_flags)?;
         line("link", &self.link_flags)?;
         for harness in &self.harnesses {

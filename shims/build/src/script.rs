@@ -3,12 +3,12 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::clang::{CLANG_VARIABLE, Clang};
+use super::clang::{CLANG_VARIABLE, Clang, run};
 use super::flags::Flags;
 use super::link::{self, Runtimes};
 use super::objects::{Job, Objects};
 use super::recipe::{self, Language, Recipe};
-use super::{Result, read, word, words, write};
+use super::{Result, image, read, word, words, write};
 
 /// Names the library's folder, where that is not the one in the recipe.
 const LIBRARY_VARIABLE: &str = "INTELLIGEN_LIBRARY";
@@ -30,11 +30,7 @@ fn try_build() -> Result<()> {
         |name: &str| env::var(name).map_err(|error| format!("cargo's {name}: {error}"));
     let crate_dir = PathBuf::from(from_cargo("CARGO_MANIFEST_DIR")?);
     let out_dir = PathBuf::from(from_cargo("OUT_DIR")?);
-    for variable in [CLANG_VARIABLE, LIBRARY_VARIABLE] {
-        println!("cargo:rerun-if-env-changed={variable}");
-    }
-    let recipe = Recipe::load(&crate_dir, env::var_os(LIBRARY_VARIABLE).as_deref().map(Path::new))?;
-    let (clang, flags) = (Clang::find()?, Flags::from_cargo());
+    let (recipe, clang, flags) = settings(&crate_dir)?;
     let runtimes = Runtimes::find(&clang, &flags, &out_dir)?;
 
     let runtime_c = files_in(&crate_dir.join("shims/runtime/c"), "c");
@@ -75,6 +71,35 @@ fn try_build() -> Result<()> {
         needs.extend(words("-fsanitize-link-c++-runtime -lstdc++"));
     }
     write(&out_dir.join(PLAIN_FLAGS), &needs.join("\n"))
+}
+
+/// From the recipe and cargo, or in OSS-Fuzz's image from the library's build and the image's variables.
+fn settings(crate_dir: &Path) -> Result<(Recipe, Clang, Flags)> {
+    for variable in [CLANG_VARIABLE, LIBRARY_VARIABLE, image::BUILD_VARIABLE] {
+        println!("cargo:rerun-if-env-changed={variable}");
+    }
+    let mut recipe =
+        Recipe::load(crate_dir, env::var_os(LIBRARY_VARIABLE).as_deref().map(Path::new))?;
+    let Some(build_dir) = env::var_os(image::BUILD_VARIABLE).map(PathBuf::from) else {
+        return Ok((recipe, Clang::find(CLANG_VARIABLE)?, Flags::from_cargo()));
+    };
+    // No file tells that the library has gained one, and naming a missing file makes cargo always run us.
+    println!("cargo:rerun-if-changed={}", build_dir.join("always").display());
+    let (clang, flags) = (Clang::find("CC")?, Flags::from_image());
+    image::renew(&mut recipe, crate_dir, &build_dir, &clang)?;
+    let mut check = clang.command();
+    check
+        .args(&recipe.header_flags)
+        .args(&flags.support)
+        .arg("-fsyntax-only")
+        .arg(crate_dir.join(image::INTERFACE));
+    run(&mut check).map_err(|error| {
+        format!(
+            "the library's interface has changed since the harnesses were made; \
+             run `cargo intelligen init` and `cargo intelligen oss-fuzz` again\n{error}"
+        )
+    })?;
+    Ok((recipe, clang, flags))
 }
 
 /// All the C of one harness. The library lies between two builds of `edge.c`, which so mark out its variables.
@@ -120,7 +145,12 @@ fn library_jobs<'a>(
     recipe.units.iter().map(move |unit| Job {
         source: unit.source.clone(),
         language: unit.language,
-        flags: [unit.flags.clone(), flags.library.clone()].concat(),
+        flags: [
+            &unit.flags[..],
+            &flags.library,
+            if unit.language == Language::Cxx { &flags.cxx } else { &[] },
+        ]
+        .concat(),
         is_hooked: is_hooked && matches!(unit.language, Language::C | Language::Cxx),
         is_redirected: true,
     })

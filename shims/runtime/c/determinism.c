@@ -45,7 +45,7 @@ long REPLACES(mrand48)(void) { return prepare_rand48(), mrand48(); }
 void REPLACES(srand48)(long seed) { rand48_is_seeded = true, srand48(seed); }
 
 /* The high half of a linear congruential generator. */
-__attribute__((no_sanitize("unsigned-integer-overflow"))) static uint32_t noise(void) {
+static uint32_t noise(void) {
     uint64_t state = noise_state * 6364136223846793005ull + 1442695040888963407ull;
     noise_state = state;
     return state >> 32;
@@ -88,7 +88,7 @@ int REPLACES(gettimeofday)(struct timeval *result, struct timezone *zone) {
 }
 
 /* Only the clock notices a sleep. */
-__attribute__((no_sanitize("unsigned-integer-overflow"))) static int pass(uint64_t seconds, uint64_t nanoseconds) {
+static int pass(uint64_t seconds, uint64_t nanoseconds) {
     elapsed += seconds * SECOND + nanoseconds;
     return 0;
 }
