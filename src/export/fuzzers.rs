@@ -5,7 +5,7 @@ use std::io::{Cursor, Write};
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use zip::write::SimpleFileOptions;
 
 use super::{Exporter, check, render};
@@ -17,14 +17,14 @@ use crate::triage::{self, Finding, Grade};
 /// The seeds are committed to a repository, so the largest stay behind.
 const SEED_BYTES: u64 = 512 << 10;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fuzzer {
     /// Its name in `$OUT`.
     pub name: String,
     pub target: String,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct LeftOut {
     pub target: String,
     pub reason: String,

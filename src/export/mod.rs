@@ -14,7 +14,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use fuzzers::{Fuzzer, LeftOut};
 pub use interface::interface_checks;
@@ -82,7 +82,7 @@ pub struct Options {
     pub force: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Export {
     pub name: String,
     /// Holds `project.yaml`, `Dockerfile` and `build.sh`.
