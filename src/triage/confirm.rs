@@ -31,7 +31,7 @@ impl Triage<'_> {
     fn complete(&self, mut record: Record) -> Result<()> {
         let (mut input, mut program) = (record.input()?, record.program(self.project)?);
         let target = self.harness_for(&record.finding)?;
-        let lab = Lab::new(self, target)?;
+        let lab = Lab::new(self, target)?.for_kind(&record.finding.kind);
         // Each try at these would cost seconds.
         let is_slow = matches!(record.cause.class, Class::Exhaustion | Class::Recursion);
         let crash = if is_slow { None } else { lab.run_input(&input)?.crash };

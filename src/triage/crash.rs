@@ -156,7 +156,9 @@ impl Triage<'_> {
     /// Also appends the frames to `text`, as far as the harness.
     fn read_stack(&self, frames: &[Frame], text: &mut String) -> Stack {
         let mut stack = Stack::default();
-        for (depth, frame) in frames.iter().enumerate() {
+        let is_our_wrapper =
+            |frame: &Frame| frame.file.starts_with(self.project.dir.join("shims/runtime/c"));
+        for (depth, frame) in frames.iter().filter(|it| !is_our_wrapper(it)).enumerate() {
             if let Some(call) = frame.function.strip_prefix(THUNK_PREFIX) {
                 stack.call = Some(call.to_owned());
                 break;
@@ -174,6 +176,9 @@ impl Triage<'_> {
                 let name = &frame.function;
                 let is_callback = name.starts_with("intelligen_on_") || name == "intelligen_read";
                 stack.callback = is_callback.then(|| name.clone());
+            }
+            if let Ok(relative) = frame.file.strip_prefix(&self.project.dir) {
+                frame.file = relative.to_owned();
             }
             match depth {
                 ..FRAMES_SHOWN => *text += &format!("    #{depth} {frame}\n"),

@@ -28,6 +28,7 @@ pub struct Lab<'a> {
     binary: PathBuf,
     dir: tempfile::TempDir,
     seconds: u64,
+    finds_leaks: bool,
 }
 
 /// What one process did.
@@ -51,12 +52,14 @@ impl<'a> Lab<'a> {
             .and_then(|()| tempfile::Builder::new().prefix("triage-").tempdir_in(&work_dir))
             .with_context(|| format!("cannot make a folder in {}", work_dir.display()))?;
         let binary = builder::binary(triage.project, triage.variant, target);
-        Ok(Self { triage, binary, dir, seconds: PATIENCE })
+        Ok(Self { triage, binary, dir, seconds: PATIENCE, finds_leaks: true })
     }
 
-    /// Calls anything longer than this a timeout.
-    pub fn with_patience(self, seconds: u64) -> Self {
-        Self { seconds, ..self }
+    /// Set up for one kind of crash. Looking for leaks takes longer than most runs, and the
+    /// calls of another crash stop short of their destructors.
+    pub fn for_kind(self, kind: &str) -> Self {
+        let seconds = if kind == "timeout" { 1 } else { PATIENCE };
+        Self { seconds, finds_leaks: kind == "memory-leak", ..self }
     }
 
     pub fn run_input(&self, input: &[u8]) -> Result<Run> {
@@ -119,7 +122,11 @@ impl<'a> Lab<'a> {
 
     fn run_traced(&self, harness: Command, input: &[u8]) -> Result<Run> {
         let trace = self.write("trace", b"")?;
-        let harness = harness.arg(self.write("input", input)?).env("INTELLIGEN_TRACE", &trace);
+        // libFuzzer's own search for leaks would run the input twice. The one at exit remains.
+        let harness = harness
+            .arg("-detect_leaks=0")
+            .arg(self.write("input", input)?)
+            .env("INTELLIGEN_TRACE", &trace);
         let (crash, _) = self.supervise(harness, 1)?;
         let text = super::finding::read(&trace)?;
         Ok(Run {
@@ -143,7 +150,10 @@ impl<'a> Lab<'a> {
                 "ASAN_OPTIONS",
                 format!("{OPTIONS}:allocator_may_return_null=1:max_allocation_size_mb=512"),
             )
-            .env("LSAN_OPTIONS", "report_objects=1")
+            .env(
+                "LSAN_OPTIONS",
+                format!("report_objects=1:detect_leaks={}", u8::from(self.finds_leaks)),
+            )
             .env("UBSAN_OPTIONS", format!("{OPTIONS}:print_stacktrace=1:halt_on_error=1"))
             .expression()
             .stdout_null()

@@ -71,11 +71,9 @@ impl Report {
         let text = &log[start..];
         // Of several leaks we file the first; the others show once it is fixed.
         let second_leak = pattern!(r"(?m)^(Direct|Indirect) leak").find_iter(text).nth(1);
-        let end = [
-            second_leak.map(|it| it.start()),
-            text.find("\nSUMMARY: "),
-            text.find("\nRegister values:"),
-        ];
+        let registers =
+            pattern!(r"(?m)^(==\d+==)?Register values:").find(text).map(|it| it.start());
+        let end = [second_leak.map(|it| it.start()), text.find("\nSUMMARY: "), registers];
         let text = &text[..end.into_iter().flatten().min().unwrap_or(text.len())];
         let headline = text.lines().next()?;
         let region = pattern!(r"-byte region \[0x(\w+),0x(\w+)\)").captures(text);

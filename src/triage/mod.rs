@@ -104,10 +104,7 @@ impl Triage<'_> {
     }
 
     fn examine_input(&self, target: &str, input: &[u8], logged: Crash) -> Result<Examination> {
-        let mut lab = Lab::new(self, target)?;
-        if logged.kind == "timeout" {
-            lab = lab.with_patience(1);
-        }
+        let lab = Lab::new(self, target)?.for_kind(&logged.kind);
         let Run { crash, trace } = lab.run_input(input)?;
         let program = trace.program.tidied();
         let Some(mut crash) = crash else {

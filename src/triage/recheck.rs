@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::crash::{Class, Crash};
+use super::crash::Crash;
 use super::finding::{self, Record};
 use super::lab::Lab;
 use super::{Finding, Triage};
@@ -37,12 +37,6 @@ impl Triage<'_> {
         let outcome = match self.rerun(&record)? {
             None => Recheck::Unknown,
             Some(None) => Recheck::Gone,
-            // The calls of a crash stop short of their destructors.
-            Some(Some(crash))
-                if crash.class() == Class::Leak && record.cause.class != Class::Leak =>
-            {
-                Recheck::Gone
-            }
             Some(Some(crash)) if self.is_still(&crash, &record) => Recheck::Repeats(crash.text),
             Some(Some(crash)) => Recheck::Differs(crash.text),
         };
@@ -64,10 +58,7 @@ impl Triage<'_> {
     /// By the means that depends least on today's harnesses. `None` if there is no means.
     fn rerun(&self, record: &Record) -> Result<Option<Option<Crash>>> {
         let target = self.harness_for(&record.finding)?;
-        let mut lab = Lab::new(self, target)?;
-        if record.finding.kind == "timeout" {
-            lab = lab.with_patience(2);
-        }
+        let lab = Lab::new(self, target)?.for_kind(&record.finding.kind);
         if let Some(path) = record.finding.reproducer.as_ref().filter(|_| record.is_suspected_bug) {
             let text = finding::read(path)?;
             if let Ok(program) = lab.build_reproducer(&String::from_utf8_lossy(&text))? {

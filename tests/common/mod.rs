@@ -18,8 +18,13 @@ impl Tree {
     pub fn copy_of(folder: &str) -> Self {
         let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
         let tree = Self::empty(&source.file_name().unwrap().to_string_lossy());
-        let made_by_trying_it = |entry: &walkdir::DirEntry| entry.depth() == 1 && ["fuzz", "target"].iter().any(|name| entry.file_name() == *name);
-        for entry in walkdir::WalkDir::new(&source).into_iter().filter_entry(|entry| !made_by_trying_it(entry)) {
+        let made_by_trying_it = |entry: &walkdir::DirEntry| {
+            entry.depth() == 1 && ["fuzz", "target"].iter().any(|name| entry.file_name() == *name)
+        };
+        for entry in walkdir::WalkDir::new(&source)
+            .into_iter()
+            .filter_entry(|entry| !made_by_trying_it(entry))
+        {
             let entry = entry.unwrap();
             let copy = tree.root.join(entry.path().strip_prefix(&source).unwrap());
             if entry.file_type().is_dir() {
@@ -61,7 +66,11 @@ impl Tree {
     /// The `--json` result of a command that ends with status 0 or 3.
     pub fn json(&self, arguments: &[&str]) -> Value {
         let output = self.tool(arguments).arg("--json").output().unwrap();
-        assert!(matches!(output.status.code(), Some(0 | 3)), "{}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            matches!(output.status.code(), Some(0 | 3)),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         serde_json::from_slice(&output.stdout).unwrap()
     }
 }

@@ -91,6 +91,8 @@ pub fn end_input() {
     record(|recorder| {
         recorder.note_dead_blocks("release");
         recorder.line(format_args!("end"));
+        // LeakSanitizer would take these for references.
+        recorder.blocks = Vec::new();
         IS_ON.store(false, Relaxed);
     });
 }

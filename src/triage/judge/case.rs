@@ -123,11 +123,10 @@ impl<'a> Case<'a> {
         Ok(crash.filter(|it| !it.class().is_resource() && it.is_at_site_of(self.crash)))
     }
 
-    /// Whether `program` gets through its last call. It may leak, for it ends there.
+    /// Whether `program` gets through its last call.
     pub fn passes(&self, program: &Program) -> Result<bool> {
         let Run { crash, trace } = self.lab.replay(program)?;
-        Ok(crash.is_none_or(|it| it.kind == "memory-leak")
-            && trace.program.calls().count() == program.calls().count())
+        Ok(crash.is_none() && trace.program.calls().count() == program.calls().count())
     }
 
     /// Whether the crash needs these bytes, rather than any bytes of the same lengths.

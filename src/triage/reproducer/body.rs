@@ -160,7 +160,7 @@ impl<'a> Body<'a> {
     fn declare_checked(&mut self, index: usize, ty: Option<&'a Type>, value: &str) -> Variable<'a> {
         let variable = self.declare(index, ty, "object", value);
         if self.limit.is_none() {
-            self.lines.push(format!("if (!{}) return 0;", variable.expression));
+            self.lines.push(format!("if (!{}) _Exit(0);", variable.expression));
         }
         variable
     }

@@ -46,9 +46,13 @@ pub fn render(triage: &Triage, finding: &Finding, program: &Program) -> Result<O
     };
     let wrap =
         if program.fails_an_allocation() { format!(" {WRAP_ALLOCATORS}") } else { String::new() };
+    let end = match finding.kind.as_str() {
+        "memory-leak" => "return 0;",
+        _ => "_Exit(0); /* No leak check: the calls stop before their cleanup. */",
+    };
     Ok(Some(format!(
         "/* {summary}\n *\n * Build this file and the library with: clang -g -fsanitize={sanitizer}{wrap}\n */\n\
-         {prelude}\n{SYSTEM_HEADERS}\n{definitions}int main(void) {{\n{body}    return 0;\n}}\n",
+         {prelude}\n{SYSTEM_HEADERS}\n{definitions}int main(void) {{\n{body}    {end}\n}}\n",
         summary = literals::comment(&finding.summary),
         prelude = model.api.prelude.trim_end(),
     )))

@@ -1,0 +1,167 @@
+#include "pitfalls.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct box {
+    int *cell;
+    box *other;
+    const char *name;
+    int is_started;
+};
+
+/* Keeps the compiler from removing what has no other effect. */
+static void *volatile sink;
+
+box *box_new(void) {
+    box *made = calloc(1, sizeof *made);
+    made->cell = calloc(1, sizeof(int));
+    return made;
+}
+
+int box_open(box **opened) {
+    *opened = box_new();
+    return 0;
+}
+
+void box_free(box *box) {
+    free(box->cell);
+    free(box);
+}
+
+/* Bug: leaves the cell dangling. */
+void box_reset(box *box) { free(box->cell); }
+int box_peek(box *box) { return *box->cell; }
+void box_refer(box *box, struct box *other) { box->other = other; }
+int box_follow(box *box) { return box->other->is_started; }
+void box_keep(box *box, const char *name) { box->name = name; }
+size_t box_name_length(box *box) { return strlen(box->name); }
+
+void box_start(box *box) {
+    assert(!box->is_started);
+    box->is_started = 1;
+}
+
+void box_set_level(box *box, int level) {
+    assert(box != NULL);
+    assert(level >= -2 && level <= 22);
+    *box->cell = level;
+}
+
+/* Bug: the allocation may fail. */
+void box_grow(box *box) {
+    box->cell = realloc(box->cell, 2 * sizeof(int));
+    box->cell[1] = 0;
+}
+
+const char *version(void) { return "1.0"; }
+
+/* Bug: reads past the stated size. The label may be null. */
+int parse(const unsigned char *data, size_t size, enum mode mode, const char *label) {
+    int sum = label ? label[0] : 0;
+    for (size_t at = 0; at < size; at++)
+        if (mode == MODE_WIDE && data[at] == '\\')
+            sum += data[at + 1];
+    return sum;
+}
+
+/* Bug: the data decides an assertion. */
+int parse_checked(const unsigned char *data, size_t size) {
+    assert(size == 0 || data[0] != '!');
+    return 0;
+}
+
+/* Bug, in each of the next four: the first byte says how much to read. */
+int parse_stream(FILE *stream) {
+    char name[8];
+    int length = fgetc(stream);
+    return length > 0 && fread(name, 1, length, stream);
+}
+
+int parse_descriptor(int descriptor) {
+    unsigned char length, name[8];
+    return read(descriptor, &length, 1) == 1 && read(descriptor, name, length) > 0;
+}
+
+int parse_path(const char *path) {
+    FILE *stream = fopen(path, "rb");
+    char name[8];
+    int length = fgetc(stream);
+    int found = length > 0 && fread(name, 1, length, stream);
+    fclose(stream);
+    return found;
+}
+
+int parse_callback(reader read, void *user) {
+    unsigned char length, name[8];
+    return read(user, &length, 1) == 1 && read(user, name, length) > 0;
+}
+
+/* Bug: reads past what is left. */
+int run_job(struct job *job) {
+    *job->total = 0;
+    if (job->left && job->next[job->left - 1] == '+')
+        *job->total += job->next[job->left];
+    return 0;
+}
+
+/* Bug: reads before an empty string. */
+struct pair swap(struct pair pair, double scale, const char *text) {
+    struct pair swapped = {pair.second, pair.first};
+    if (scale == 0.25)
+        swapped.first += text[(long)strlen(text) - 1];
+    return swapped;
+}
+
+size_t measure(const char *text) { return strlen(text); }
+
+void decode_frame(short *samples) {
+    for (int at = 0; at < 160; at++)
+        samples[at] = (short)at;
+}
+
+void copy_text(char *out, const char *text) { strcpy(out, text); }
+
+int colors[5] = {1, 2, 3, 4, 5};
+
+int color(int index) { return colors[index]; }
+
+/* Bug: the check is off by one. */
+int shade(int index) { return index < 0 || index > 5 ? 0 : colors[index]; }
+
+/* Bug, of undefined behaviour only. */
+int scale(const unsigned char *data, size_t size) { return size ? data[0] * 0x1000000 : 0; }
+
+void reserve(size_t size) {
+    if (!(sink = malloc(size)))
+        abort();
+    free(sink);
+}
+
+void spin(unsigned long rounds) {
+    while (rounds--)
+        sink = NULL;
+}
+
+int nest(const char *text) {
+    sink = &text;
+    return *text == '(' ? nest(text) + nest(text + 1) : 0;
+}
+
+void quit(const char *text) {
+    if (*text == 'q')
+        exit(2);
+}
+
+void forget(const char *text) {
+    sink = strdup(text);
+    sink = NULL;
+}
+
+int second_time(void) {
+    static int times;
+    assert(++times < 2);
+    return times;
+}

@@ -1,0 +1,48 @@
+/* Bugs, and preconditions that look like bugs, for the tests of triage. */
+#ifndef PITFALLS_H
+#define PITFALLS_H
+#include <stddef.h>
+#include <stdio.h>
+
+typedef struct box box;
+typedef size_t (*reader)(void *user, void *buffer, size_t size);
+enum mode { MODE_PLAIN, MODE_WIDE };
+struct job { const unsigned char *next; unsigned left; int *total; };
+struct pair { int first, second; };
+
+box *box_new(void);
+int box_open(box **opened);
+void box_free(box *box);
+void box_reset(box *box);
+int box_peek(box *box);
+void box_refer(box *box, struct box *other);
+int box_follow(box *box);
+void box_keep(box *box, const char *name);
+size_t box_name_length(box *box);
+void box_start(box *box);
+void box_set_level(box *box, int level);
+void box_grow(box *box);
+const char *version(void);
+
+int parse(const unsigned char *data, size_t size, enum mode mode, const char *label);
+int parse_checked(const unsigned char *data, size_t size);
+int parse_stream(FILE *stream);
+int parse_descriptor(int descriptor);
+int parse_path(const char *path);
+int parse_callback(reader read, void *user);
+int run_job(struct job *job);
+struct pair swap(struct pair pair, double scale, const char *text);
+size_t measure(const char *text);
+void decode_frame(short *samples);
+void copy_text(char *out, const char *text);
+int color(int index);
+int shade(int index);
+int scale(const unsigned char *data, size_t size);
+void reserve(size_t size);
+void spin(unsigned long rounds);
+int nest(const char *text);
+void quit(const char *text);
+void forget(const char *text);
+int second_time(void);
+
+#endif

@@ -1,0 +1,116 @@
+//! Each kind of crash gets its grade, and each misuse its lesson.
+
+use cargo_intelligen::project::Rule;
+use cargo_intelligen::triage::{self, Grade};
+
+use crate::staged::Staged;
+
+/// An input, and the kind and function of its crash.
+const BUGS: [(&str, &str, &str); 11] = [
+    ("parse:some \"text\" */ and a \\", "heap-buffer-overflow", "parse"),
+    ("parse_checked:!", "assertion-failure", "parse_checked"),
+    ("parse_stream:zabcdefghijk", "stack-buffer-overflow", "parse_stream"),
+    ("parse_descriptor:zabcdefghijk", "stack-buffer-overflow", "parse_descriptor"),
+    ("parse_path:zabcdefghijk", "stack-buffer-overflow", "parse_path"),
+    ("parse_callback:zabcdefghijk", "stack-buffer-overflow", "parse_callback"),
+    ("run_job:1+", "heap-buffer-overflow", "run_job"),
+    ("swap:", "heap-buffer-overflow", "swap"),
+    ("reset:", "heap-use-after-free", "box_peek"),
+    ("grow:", "segv", "box_grow"),
+    ("shade:", "global-buffer-overflow", "shade"),
+];
+
+/// An input, its grade, words of the reason, and the lesson.
+type Excuse = (&'static str, Grade, &'static str, Option<(&'static str, Rule)>);
+
+const MODEST: Rule = Rule::Range { parameter: 0, min: 0, max: 4096 };
+const EXCUSES: [Excuse; 18] = [
+    ("null:", Grade::Misuse, "NULL as `text`", Some(("measure", Rule::NotNull { parameter: 0 }))),
+    (
+        "asserted_null:",
+        Grade::Misuse,
+        "NULL as `box`",
+        Some(("box_set_level", Rule::NotNull { parameter: 0 })),
+    ),
+    ("null_field:x", Grade::Misuse, "`total` of `struct job`", Some(("run_job", Rule::Avoid))),
+    (
+        "level:",
+        Grade::Misuse,
+        "1000",
+        Some(("box_set_level", Rule::Range { parameter: 1, min: -2, max: 22 })),
+    ),
+    ("twice:", Grade::Misuse, "twice", Some(("box_start", Rule::Once))),
+    (
+        "color:",
+        Grade::Misuse,
+        "unchecked",
+        Some(("color", Rule::Range { parameter: 0, min: 0, max: 4 })),
+    ),
+    (
+        "decode_frame:",
+        Grade::Misuse,
+        "320",
+        Some(("decode_frame", Rule::MinimumSize { parameter: 0, bytes: 320 })),
+    ),
+    (
+        "copy_text:long enough",
+        Grade::Unconfirmed,
+        "depends on the data",
+        Some(("copy_text", Rule::Avoid)),
+    ),
+    ("freed:", Grade::Misuse, "`box_free` had freed", None),
+    ("linked:", Grade::Misuse, "still referred", Some(("box_refer", Rule::Avoid))),
+    ("kept:name", Grade::Misuse, "keeps `name`", Some(("box_keep", Rule::Avoid))),
+    ("borrowed:", Grade::Misuse, "borrowed", None),
+    ("unfreed:", Grade::Misuse, "never gave", None),
+    ("reserve:", Grade::Resource, "memory", Some(("reserve", MODEST))),
+    ("spin:", Grade::Resource, "in time", Some(("spin", MODEST))),
+    ("nest:(", Grade::Resource, "stack", None),
+    ("quit:q", Grade::Resource, "ends the process", None),
+    ("forget:x", Grade::Resource, "during `forget`", None),
+];
+
+#[test]
+fn bugs_are_confirmed_once_each_and_nothing_else_is() {
+    let staged = Staged::new();
+    for (input, kind, function) in BUGS {
+        let verdict = staged.crash("first", &[input]);
+        let finding = &verdict.finding;
+        assert_eq!(
+            (finding.kind.as_str(), finding.function.as_str()),
+            (kind, function),
+            "{finding:#?}"
+        );
+        assert!(verdict.is_new && verdict.lessons.is_empty(), "{finding:#?}");
+        assert_eq!(finding.grade, Grade::Unconfirmed, "only a reproducer confirms: {finding:#?}");
+    }
+    for (input, grade, words, lesson) in EXCUSES {
+        let verdict = staged.crash("first", &[input]);
+        let finding = &verdict.finding;
+        assert!(
+            verdict.is_new && finding.grade == grade && finding.reason.contains(words),
+            "{input} {finding:#?}"
+        );
+        let taught: Vec<_> =
+            verdict.lessons.iter().map(|it| (it.function.as_str(), it.rule.clone())).collect();
+        assert_eq!(taught, Vec::from_iter(lesson), "{input}");
+        assert!(verdict.lessons.iter().all(|it| staged.project.lessons().unwrap().contains(it)));
+    }
+    let stateful = staged.crash("first", &["second_time:", "second_time:"]).finding;
+    assert!(
+        stateful.grade == Grade::Unconfirmed && stateful.reason.contains("does not repeat"),
+        "{stateful:#?}"
+    );
+
+    let again = staged.crash("second", &["parse:other data\\"]);
+    assert!(!again.is_new);
+    assert_eq!(again.finding.targets, ["first", "second"]);
+
+    staged.triage().finish().unwrap();
+    let findings = triage::findings(&staged.project).unwrap();
+    assert_eq!(findings.len(), BUGS.len() + EXCUSES.len() + 1);
+    let confirmed = findings.iter().filter(|it| it.grade == Grade::Confirmed);
+    let mut bugs = BUGS.map(|(_, _, function)| function);
+    bugs.sort_unstable();
+    assert_eq!(confirmed.map(|it| it.function.as_str()).collect::<Vec<_>>(), bugs, "{findings:#?}");
+}
