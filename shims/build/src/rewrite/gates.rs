@@ -46,10 +46,10 @@ impl Gate {
     }
 
     pub fn call(self, arguments: &[&str]) -> String {
+        let (name, arguments) = (self.signature().0, self.typed(arguments));
+        // At a call's usual cost, hooks would keep most small functions from being inlined.
         format!(
-            "  call preserve_mostcc void @intelligen.{}({})\n",
-            self.signature().0,
-            self.typed(arguments)
+            "  call preserve_mostcc void @intelligen.{name}({arguments}) \"call-inline-cost\"=\"1\"\n"
         )
     }
 
@@ -64,12 +64,24 @@ impl Gate {
         };
         let attributes =
             format!("nounwind memory(read, argmem: {arguments}, inaccessiblemem: readwrite)");
+        let ours = format!("noinline nosanitize_coverage uwtable {attributes}");
+        // The rare path is a function of its own, or the common one would save registers for it.
         let _ = write!(
             ir,
             "
 declare zeroext i1 @intelligen_lazy_{name}({}) {attributes}
 
-define internal preserve_mostcc void @intelligen.{name}({parameters}) noinline nosanitize_coverage uwtable {attributes} {{
+define internal preserve_mostcc void @intelligen.watched.{name}({parameters}) cold {ours} {{
+  %go_on = call zeroext i1 @intelligen_lazy_{name}({parameters})
+  br i1 %go_on, label %done, label %abandon
+abandon:
+  call void @intelligen_abandon()
+  unreachable
+done:
+  ret void
+}}
+
+define internal preserve_mostcc void @intelligen.{name}({parameters}) {ours} {{
   %start = load volatile i64, ptr @intelligen_lazy_watch_start
   %length = load volatile i64, ptr @intelligen_lazy_watch_length
 ",
@@ -90,12 +102,7 @@ outside{at}:
             ir,
             "  ret void
 watched:
-  %go_on = call zeroext i1 @intelligen_lazy_{name}({parameters}) cold
-  br i1 %go_on, label %done, label %abandon
-abandon:
-  call void @intelligen_abandon()
-  unreachable
-done:
+  musttail call preserve_mostcc void @intelligen.watched.{name}({parameters})
   ret void
 }}
 "

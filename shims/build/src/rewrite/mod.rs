@@ -11,6 +11,7 @@ mod libc;
 mod module;
 mod null_checks;
 mod places;
+mod repeats;
 mod tables;
 mod text;
 mod types;
@@ -41,7 +42,9 @@ pub fn add_hooks(ir: &str) -> Result<String, String> {
     // Each is a part of `ir` and what takes its place.
     let mut edits: Vec<(&str, String)> = Vec::new();
     for (owner, function) in module.functions.iter().enumerate() {
-        for (number, instruction) in function.instructions.iter().enumerate() {
+        let repeats = repeats::find(function);
+        let instructions = function.instructions.iter().enumerate();
+        for (number, instruction) in instructions.filter(|(number, _)| !repeats.contains(number)) {
             let source = instruction.source;
             let [before, after] =
                 hooks.around((owner, number)).ok_or_else(|| refusal(ir, source))?;

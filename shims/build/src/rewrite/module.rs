@@ -216,6 +216,15 @@ impl<'a> Function<'a> {
         instruction.targets.iter().filter_map(|label| self.labels.get(&label[1..]).copied())
     }
 
+    /// Whether `address` is a local variable that is only ever loaded and stored.
+    pub fn is_plain_variable(&self, address: &str) -> bool {
+        matches!(self.definition(address), Some(Operation::Alloca { .. }))
+            && self.users(address).all(|(_, user)| match user.operation {
+                Operation::Store { stored, .. } => stored.value != address,
+                _ => matches!(user.operation, Operation::Load { .. }),
+            })
+    }
+
     /// Whether `pointer` could lead anywhere but to a stack slot or a global.
     pub fn may_be_invented(&self, mut pointer: &'a str) -> bool {
         // Bounded, because text that is not valid IR can define a value by itself.

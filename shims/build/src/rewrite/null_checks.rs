@@ -105,7 +105,7 @@ impl<'s, 'a> NullChecks<'s, 'a> {
         let elsewhere = |fate: Fate| if fate == Fate::Checked { Fate::Tolerated } else { fate };
         match &user.operation {
             Operation::Compare { .. } | Operation::Call { callee: "@free", .. } => Fate::Unused,
-            Operation::Store { address, .. } if is_plain_variable(function, address) => {
+            Operation::Store { address, .. } if function.is_plain_variable(address) => {
                 self.of_place((owner, number + 1), &places::of(function, address))
             }
             Operation::Merge | Operation::Cast { opcode: "inttoptr", .. } => {
@@ -133,15 +133,6 @@ impl<'s, 'a> NullChecks<'s, 'a> {
             _ => Fate::Used,
         }
     }
-}
-
-/// Whether `address` is a local variable that is only ever loaded and stored.
-fn is_plain_variable(function: &Function, address: &str) -> bool {
-    matches!(function.definition(address), Some(Operation::Alloca { .. }))
-        && function.users(address).all(|(_, user)| match user.operation {
-            Operation::Store { stored, .. } => stored.value != address,
-            _ => matches!(user.operation, Operation::Load { .. }),
-        })
 }
 
 /// Whether one outcome of `check` is that the program stops at once.
