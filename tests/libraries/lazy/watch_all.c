@@ -1,0 +1,15 @@
+/* Stands in for the runtime: it watches every address, and lets every access go on. */
+#include <stdbool.h>
+#include <stdlib.h>
+
+size_t intelligen_lazy_watch_start = 0, intelligen_lazy_watch_length = -1;
+
+#define HOOK(name) \
+    bool intelligen_lazy_##name(void) { return true; }
+
+HOOK(load) HOOK(store) HOOK(index) HOOK(copy) HOOK(foreign)
+HOOK(read) HOOK(read_string) HOOK(write) HOOK(write_string)
+
+void intelligen_lazy_global(void) {}
+void intelligen_lazy_keep_globals(void) {}
+void intelligen_abandon(void) { abort(); }
