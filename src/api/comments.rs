@@ -43,8 +43,9 @@ impl Comments {
     /// The comments above, inside and after the declaration at `extent`.
     pub fn about(&self, extent: Range<usize>) -> String {
         let rest = self.text.get(extent.end..).unwrap_or_default();
-        let is_complete = self.text.get(extent.end.wrapping_sub(1)) == Some(&b'}');
-        let to_semicolon = rest.iter().position(|&byte| byte == b';').filter(|_| !is_complete);
+        // Only attributes may come before the semicolon; a definition or a macro may have none.
+let stop = rest.iter().position(|byte| b";\n/".contains(byte));
+let to_semicolon = stop.filter(|&at| rest[at] == b';');
         let end = extent.end + to_semicolon.map_or(0, |at| at + 1);
         let first_inside = self.spans.partition_point(|span| span.start < extent.start);
         let first_after = self.spans.partition_point(|span| span.start < end);

@@ -57,7 +57,8 @@ pub fn assemble(
 
     let dirs: Vec<PathBuf> = build.transients.iter().map(|it| it.dir.clone()).collect();
     let products = products::find(&dirs, &log, spare.path())?;
-    let selector = Selector { project: &job.name, log: &log, relative: &relative };
+    let published = build.installed.iter().flat_map(|header| scan::identifiers(header)).collect();
+    let selector = Selector { project: &job.name, log: &log, published, relative: &relative };
     let mut selection =
         match (selector.by_membership(products, &job.options.libraries), &build.failure) {
             (Err(_), Some(failure)) => return Ok(Err(Shortfall::Failed(failure.clone()))),

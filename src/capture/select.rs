@@ -25,6 +25,8 @@ pub struct Selection {
 pub struct Selector<'a> {
     pub project: &'a str,
     pub log: &'a Log,
+    /// The words in the headers that the build would install.
+    pub published: BTreeSet<String>,
     /// Gives a build's path from the root of the tree.
     pub relative: &'a dyn Fn(&Path) -> PathBuf,
 }
@@ -51,10 +53,19 @@ impl Selector<'_> {
             }
             bail!("the build makes no library named `{name}`; pass one of: {}", built.join(", "));
         }
+        let is_published = |product: &Product| {
+            product.members.iter().any(|member| !member.symbols.strong.is_disjoint(&self.published))
+        };
+        // Beside a published library, one that no header mentions is a helper of the tools.
+        let is_helper = |product: &Product| {
+            !naming::are_akin(&product.name, self.project)
+                && !is_published(product)
+                && products.iter().any(is_published)
+        };
         let mut selection = Selection::default();
         for product in &products {
             let is_wanted = match wanted {
-                [] => self.is_own(product),
+                [] => self.is_own(product) && !is_helper(product),
                 _ => wanted.iter().any(|name| is_named(product, name)),
             };
             if is_wanted && !selection.products.contains(&product.name) {
@@ -94,7 +105,8 @@ impl Selector<'_> {
             return files.next().is_some();
         }
         let files: Vec<PathBuf> = files.map(|it| (self.relative)(&it.unit.source)).collect();
-        !naming::is_test_name(&product.name) && files.iter().any(|file| !is_others(file))
+        let own = files.iter().filter(|file| !is_others(file)).count();
+!naming::is_test_name(&product.name) && own > 0 && (own * 2 >= files.len() || files.iter().all(|file| !naming::is_aside(file)))
     }
 }
 

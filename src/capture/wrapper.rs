@@ -243,7 +243,9 @@ fn is_refused(word: &str, diagnostics: &str) -> bool {
     });
     let mut complaints = complaints.filter(|it| is_among(it, "unknown* unsupported* invalid*"));
     // A probe for a warning must get the true answer.
- word.starts_with('-') && !word.starts_with("-W") && complaints.any(|complaint| {
+    word.starts_with('-')
+        && !word.starts_with("-W")
+        && complaints.any(|complaint| {
             let complaint = complaint.split("; did you mean").next().unwrap_or_default();
             match complaint.split('\'').skip(1).step_by(2).collect::<Vec<_>>()[..] {
                 [option] => word == option,

@@ -28,6 +28,7 @@ fn cmake_gives_the_library_without_its_tests_twins_or_private_headers() {
         add_library(tiny_static STATIC tiny.c ${CMAKE_BINARY_DIR}/table.c)
         add_library(unity STATIC unity/unity.c)
         add_library(support STATIC tests/support.c)
+        add_library(options STATIC options.c)
         add_executable(check tests/check.c)
         target_link_libraries(check tiny_static unity support m)
         add_executable(broken tests/broken.c)
@@ -43,7 +44,8 @@ fn cmake_gives_the_library_without_its_tests_twins_or_private_headers() {
         ("tables.h", "extern int table;\n"),
         ("unity/unity.c", "int expect(void) { return 0; }\n"),
         ("tests/support.c", "int support(void) { return 0; }\n"),
-        ("tests/check.c", PROGRAM),
+        ("options.c", "int option(void) { return 0; }\n"),
+("tests/check.c", PROGRAM),
         ("tests/broken.c", "not C\n"),
     ]);
     let options = Options { configure_args: vec!["-DSIZE=10".into()], ..Options::default() };
