@@ -94,6 +94,11 @@ impl Triage<'_> {
         self.file(records, route, &input, &examination)
     }
 
+    /// The public function that was being called when `log` was written. Nothing is replayed or filed.
+    pub fn call_in(&self, log: &str) -> Result<Option<String>> {
+        Ok(self.read_crash(log)?.and_then(|crash| crash.stack.call))
+    }
+
     fn cause(&self, crash: &Crash) -> Cause {
         Cause::of(crash, &self.model.library.root)
     }
