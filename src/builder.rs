@@ -9,7 +9,9 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result, bail};
 use cargo_metadata::Message;
 
-use crate::build_support::{self, CLANG_VARIABLE, PLAIN_ARCHIVE, PLAIN_FLAGS, recipe::Recipe};
+use crate::build_support::{
+    self, CLANG_VARIABLE, PLAIN_ARCHIVE, PLAIN_FLAGS, UNDEFINED_LIST, recipe::Recipe,
+};
 use crate::process::{self, Command};
 use crate::project::Project;
 use crate::scaffold;
@@ -102,6 +104,12 @@ pub fn plain_library(project: &Project, variant: Variant) -> Result<Vec<OsString
     Ok([binary(project, variant, PLAIN_ARCHIVE).into()].into_iter().chain(flags).collect())
 }
 
+/// After `build`, the functions that the library calls and nothing defines. Calling one ends the input.
+pub fn undefined_functions(project: &Project, variant: Variant) -> Vec<String> {
+    let list = fs::read_to_string(binary(project, variant, UNDEFINED_LIST)).unwrap_or_default();
+    list.lines().map(String::from).collect()
+}
+
 /// After `build`, runs `program` inside the harnesses' fence, where it may write only in `scratch`.
 /// Arguments added to the command are the program's. It cannot start a symbolizer, so its stacks are bare addresses.
 pub fn fenced(
@@ -156,8 +164,8 @@ fn products(message: &Message) -> Vec<PathBuf> {
             artifact.executable.iter().map(PathBuf::from).collect()
         }
         Message::BuildScriptExecuted(script) => {
-            let files =
-                [PLAIN_ARCHIVE, PLAIN_FLAGS].map(|name| PathBuf::from(script.out_dir.join(name)));
+            let files = [PLAIN_ARCHIVE, PLAIN_FLAGS, UNDEFINED_LIST]
+                .map(|name| PathBuf::from(script.out_dir.join(name)));
             files.into_iter().filter(|file| file.exists()).collect()
         }
         _ => Vec::new(),

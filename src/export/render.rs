@@ -13,6 +13,7 @@ use serde::Serialize;
 
 use super::upstream::Upstream;
 use super::{COMPANIONS, Export, Exporter, LITE_DIR, TRAVELLING_CRATE, image, packages};
+use crate::builder::{self, Variant};
 use crate::capture::{BuildSystem, Language, Library};
 use crate::process::quoted;
 use crate::scaffold::Files;
@@ -90,6 +91,7 @@ pub fn project_files(
         is_autoconf => packages::uses_autoconf(library),
         configure_args => Serde(&capture.configure_args),
         defines => defines.join(" "),
+        undefined_functions => builder::undefined_functions(project, Variant::Address).join(" "),
         folders => Serde(folders(library, &project.dir)),
         bundles => packages::system_libraries(library).next().is_some(),
     };

@@ -19,6 +19,16 @@ fn old_c_and_cxx_build_with_their_flags_in_plain_and_hooked_harnesses() {
 }
 
 #[test]
+fn a_function_that_nothing_defines_ends_the_input() {
+    let probe = Probe::built(Variant::Address);
+    assert_eq!(
+        builder::undefined_functions(&probe.project, Variant::Address),
+        ["probe_left_to_the_application"]
+    );
+    assert_eq!(replay(probe.harness(Variant::Address), &["undefined"]).ok(), "");
+}
+
+#[test]
 fn the_undefined_variant_stops_at_undefined_behaviour() {
     let harness = Probe::built(Variant::Undefined).harness(Variant::Undefined);
     replay(harness, &["shift"]).fails_with(&["shift exponent 40", "probe.c:"]);
@@ -50,6 +60,8 @@ fn plain_cargo_builds_the_crate_and_recompiles_only_what_changed() {
     let cargo = cargo
         .args(["build", "--release", "--locked", "--manifest-path"])
         .arg(dir.join("Cargo.toml"));
+    // The linker of older Rust, which is stricter about order.
+    let cargo = cargo.env("RUSTFLAGS", "-Clink-arg=-fuse-ld=bfd");
     let answer = || {
         cargo.read().unwrap();
         replay(Command::new(dir.join("target/release/plain")), &["answer"]).ok()

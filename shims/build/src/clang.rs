@@ -22,7 +22,7 @@ pub struct Clang {
     nm: PathBuf,
 }
 
-/// The global symbols of an object.
+/// The global symbols of some objects.
 #[derive(Default)]
 pub struct Symbols {
     pub defined: BTreeSet<String>,
@@ -73,15 +73,18 @@ impl Clang {
         run(Command::new(&self.objcopy).args(renamings).arg(from).arg(to)).map(drop)
     }
 
-    pub fn symbols(&self, object: &Path) -> Result<Symbols> {
-        let listing = run(Command::new(&self.nm).args(["-g", "-P"]).arg(object))?.stdout;
+    pub fn symbols(&self, objects: &[PathBuf]) -> Result<Symbols> {
+        let listing = run(Command::new(&self.nm).args(["-g", "-P"]).args(objects))?.stdout;
         let mut symbols = Symbols::default();
         for (name, kind) in
             String::from_utf8_lossy(&listing).lines().filter_map(|line| line.split_once(' '))
         {
-            let set =
-                if kind.starts_with(['U', 'w']) { &mut symbols.used } else { &mut symbols.defined };
-            set.insert(name.to_owned());
+            match kind.chars().next() {
+                Some('U') => symbols.used.insert(name.to_owned()),
+                // A weak reference needs no definition.
+                Some('w' | 'v') => continue,
+                _ => symbols.defined.insert(name.to_owned()),
+            };
         }
         Ok(symbols)
     }

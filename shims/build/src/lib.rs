@@ -8,10 +8,12 @@ mod objects;
 pub mod recipe;
 pub mod rewrite;
 mod script;
+mod undefined;
 
 pub use clang::CLANG_VARIABLE;
 pub use flags::Variant;
 pub use script::{PLAIN_ARCHIVE, PLAIN_FLAGS, build};
+pub use undefined::UNDEFINED_LIST;
 
 /// An error is a message for the user, with its cause.
 pub type Result<T> = std::result::Result<T, String>;

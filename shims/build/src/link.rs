@@ -16,6 +16,7 @@ pub const TOLERANCE: &str = "-Wl,--allow-multiple-definition";
 
 /// What goes before and after the library's objects on the linker's command line.
 pub struct Runtimes {
+    sanitizers: Vec<String>,
     pub before: Vec<String>,
     pub after: Vec<String>,
 }
@@ -31,8 +32,7 @@ impl Runtimes {
         let line = String::from_utf8_lossy(&said).lines().last().and_then(shlex::split);
         let line = line.ok_or("clang does not say how it would link a fuzzer")?;
 
-        // Keeping every section gives all harnesses the same coverage counters, in the same order.
-        let mut before = words("-Wl,--no-gc-sections -Wl,--whole-archive");
+        let mut archives = Vec::new();
         let mut after = Vec::new();
         for argument in line {
             let name = argument.rsplit('/').next().unwrap_or_default();
@@ -44,16 +44,33 @@ impl Runtimes {
             if argument.starts_with("--dynamic-list=") || argument == "--export-dynamic" {
                 after.extend(["-Xlinker".into(), argument]);
             } else if name.ends_with(".a") {
-                before.push(runtime(clang, argument.as_ref(), out_dir)?);
+                archives.push(runtime(clang, argument.as_ref(), out_dir)?);
             } else if argument.starts_with("-L") || argument.starts_with("-l") {
                 after.push(argument);
             }
         }
+        let (sanitizers, archives): (Vec<_>, _) =
+            archives.into_iter().partition(|archive| is_sanitizer(archive.as_ref()));
+        // Keeping every section gives all harnesses the same coverage counters, in the same order.
+        let mut before = [words("-Wl,--no-gc-sections -Wl,--whole-archive"), archives].concat();
         before.extend(words(&format!("-Wl,--no-whole-archive {TOLERANCE}")));
         // The sanitizers look up what they intercept only at run time.
         after.insert(0, "-Wl,--no-as-needed".into());
-        Ok(Self { before, after })
+        Ok(Self { sanitizers, before, after })
     }
+
+    /// As native libraries they precede libc, as GNU ld needs of whatever defines `__tls_get_addr`.
+    pub fn link_sanitizers(&self) {
+        for (dir, name) in self.sanitizers.iter().filter_map(|archive| archive.rsplit_once('/')) {
+            println!("cargo:rustc-link-search=native={dir}");
+            println!("cargo:rustc-link-lib=static:-bundle,+whole-archive,+verbatim={name}");
+        }
+    }
+}
+
+fn is_sanitizer(archive: &Path) -> bool {
+    let name = archive.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with("libclang_rt.") && name.contains("san")
 }
 
 fn runtime(clang: &Clang, archive: &Path, out_dir: &Path) -> Result<String> {
@@ -63,11 +80,10 @@ fn runtime(clang: &Clang, archive: &Path, out_dir: &Path) -> Result<String> {
             archive.display()
         ));
     }
-    let name = archive.file_name().unwrap_or_default().to_string_lossy();
-    if name.starts_with("libclang_rt.") && name.contains("san") {
+    if is_sanitizer(archive) {
         return Ok(word(archive));
     }
-    let copy = out_dir.join(&*name);
+    let copy = out_dir.join(archive.file_name().unwrap_or_default());
     clang.rename_symbols(archive, &copy, GATE_PREFIX, &words(GATED))?;
     Ok(word(&copy))
 }

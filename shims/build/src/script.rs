@@ -8,10 +8,13 @@ use super::flags::Flags;
 use super::link::{self, Runtimes};
 use super::objects::{Job, Objects};
 use super::recipe::{self, Language, Recipe};
+use super::undefined::{self, UNDEFINED_LIST};
 use super::{Result, image, read, word, words, write};
 
 /// Names the library's folder, where that is not the one in the recipe.
 const LIBRARY_VARIABLE: &str = "INTELLIGEN_LIBRARY";
+/// In OSS-Fuzz's image: the functions that the library is known to leave undefined.
+const UNDEFINED_VARIABLE: &str = "INTELLIGEN_UNDEFINED";
 /// In `OUT_DIR`: the library with no hooks and no redirected calls.
 pub const PLAIN_ARCHIVE: &str = "libplain.a";
 /// In `OUT_DIR`: what that archive needs from the system, one flag to a line.
@@ -32,6 +35,7 @@ fn try_build() -> Result<()> {
     let out_dir = PathBuf::from(from_cargo("OUT_DIR")?);
     let (recipe, clang, flags) = settings(&crate_dir)?;
     let runtimes = Runtimes::find(&clang, &flags, &out_dir)?;
+    runtimes.link_sanitizers();
 
     let runtime_c = files_in(&crate_dir.join("shims/runtime/c"), "c");
     let objects = Objects {
@@ -53,9 +57,16 @@ fn try_build() -> Result<()> {
         println!("cargo:rerun-if-changed={}", path.display());
     }
 
+    let stubs = stubs(
+        &clang,
+        &recipe,
+        &plain.iter().map(|job| objects.plain(job)).collect::<Vec<_>>(),
+        &out_dir,
+    )?;
     for harness in &recipe.harnesses {
         let linked = if harness.is_lazy { &hooked } else { &plain };
-        let linked = linked.iter().map(|job| word(&objects.linked(job))).collect();
+        let linked = linked.iter().map(|job| objects.linked(job)).chain(stubs.clone());
+        let linked = linked.map(|object| word(&object)).collect();
         let arguments =
             [runtimes.before.clone(), linked, recipe.link_flags.clone(), runtimes.after.clone()];
         let file = out_dir.join(format!("{}.link", harness.name));
@@ -64,7 +75,7 @@ fn try_build() -> Result<()> {
     }
 
     let members: Vec<_> =
-        library_jobs(&recipe, &flags, false).map(|job| objects.plain(&job)).collect();
+        library_jobs(&recipe, &flags, false).map(|job| objects.plain(&job)).chain(stubs).collect();
     clang.archive(&out_dir.join(PLAIN_ARCHIVE), &members)?;
     let mut needs = [recipe.link_flags.clone(), words(link::TOLERANCE), words("-lm")].concat();
     if recipe.units.iter().any(|unit| unit.language == Language::Cxx) {
@@ -100,6 +111,33 @@ fn settings(crate_dir: &Path) -> Result<(Recipe, Clang, Flags)> {
         )
     })?;
     Ok((recipe, clang, flags))
+}
+
+/// An object that defines what the library leaves undefined, if there is any such thing.
+fn stubs(
+    clang: &Clang,
+    recipe: &Recipe,
+    objects: &[PathBuf],
+    out_dir: &Path,
+) -> Result<Option<PathBuf>> {
+    let names = match env::var_os(image::BUILD_VARIABLE) {
+        // There a new one means that the build has gone wrong.
+        Some(_) => words(&env::var(UNDEFINED_VARIABLE).unwrap_or_default()).into_iter().collect(),
+        None => undefined::find(clang, objects, &recipe.link_flags, out_dir)?,
+    };
+    write(&out_dir.join(UNDEFINED_LIST), &names.iter().cloned().collect::<Vec<_>>().join("\n"))?;
+    if names.is_empty() {
+        return Ok(None);
+    }
+    let (source, object) = (out_dir.join("undefined.c"), out_dir.join("undefined.o"));
+    write(&source, &undefined::stubs(&names))?;
+    run(clang
+        .command()
+        .args(["-fPIC", "-w", "-fno-builtin", "-c"])
+        .arg(source)
+        .arg("-o")
+        .arg(&object))?;
+    Ok(Some(object))
 }
 
 /// All the C of one harness. The library lies between two builds of `edge.c`, which so mark out its variables.

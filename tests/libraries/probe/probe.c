@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 int probe_from_cxx(void);
+void probe_left_to_the_application(void);
 
 /* Old C, with no types and no declaration. */
 static old_style(value) { return abs(value) + probe_from_cxx(); }
@@ -27,6 +28,8 @@ void probe(const char *command) {
         return;
     if (!strcmp(word, "answer"))
         printf("answer %d %s\n", old_style(PROBE_ANSWER), GREETING);
+    if (!strcmp(word, "undefined"))
+        probe_left_to_the_application(), puts("went on");
     if (!strcmp(word, "shift")) {
         volatile int width = 40;
         printf("%d\n", 1 << width);

@@ -160,7 +160,7 @@ fn add_needed(units: &mut Vec<Unit>, built: &[Built], clang: &Clang) -> Result<(
     for file in built {
         match &file.units[..] {
             [unit] if unit.source.parent().is_some_and(|dir| dirs.contains(dir)) => {
-                objects.push((unit, clang.symbols(&file.path)?))
+                objects.push((unit, clang.symbols(std::slice::from_ref(&file.path))?))
             }
             _ => {}
         }
