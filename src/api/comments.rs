@@ -44,8 +44,8 @@ impl Comments {
     pub fn about(&self, extent: Range<usize>) -> String {
         let rest = self.text.get(extent.end..).unwrap_or_default();
         // Only attributes may come before the semicolon; a definition or a macro may have none.
-let stop = rest.iter().position(|byte| b";\n/".contains(byte));
-let to_semicolon = stop.filter(|&at| rest[at] == b';');
+        let stop = rest.iter().position(|byte| b";\n/".contains(byte));
+        let to_semicolon = stop.filter(|&at| rest[at] == b';');
         let end = extent.end + to_semicolon.map_or(0, |at| at + 1);
         let first_inside = self.spans.partition_point(|span| span.start < extent.start);
         let first_after = self.spans.partition_point(|span| span.start < end);

@@ -87,6 +87,8 @@ pub fn assemble(
         defines.extend(declaring);
         defines.extend(direct::include_flags(&job.tree));
     }
+    let mut built = selection.members.iter().filter(|it| relocator.is_transient(&it.unit.source));
+    built.try_for_each(|member| recorder.restore(member))?;
     selection.allow_repeated_variables();
     let dropped = distinct(selection.members.iter().flat_map(|member| member.dropped.clone()));
     if !dropped.is_empty() {

@@ -170,19 +170,19 @@ impl Arranger<'_> {
             refused.retain(|(header, _)| !reached.contains(header));
             waiting = refused.iter().map(|(header, _)| header.clone()).collect();
         }
-        for (header, complaint) in &refused {
+        if let Some((header, complaint)) = refused.first() {
             if self.is_explicit || taken.is_empty() {
                 bail!(
                     "{} does not parse as C; fix it, name the header that users include with --header, or give what it needs with --define\n{complaint}",
                     header.display()
                 );
             }
-            let first = complaint.lines().find_map(|line| line.split_once("error: "));
-            let reason = first.map_or("", |(_, reason)| reason);
-            console::warn(format!(
-                "{} is left out, as it does not parse as C: {reason}",
-                name(header)
-            ));
+            let reasons = refused.iter().map(|(header, complaint)| {
+                let first = complaint.lines().find_map(|line| line.split_once("error: "));
+                format!("\n  {}: {}", name(header), first.map_or("", |(_, reason)| reason))
+            });
+            let reasons: String = reasons.collect();
+            console::warn(format!("left out headers that do not parse as C here:{reasons}"));
         }
         Ok((taken, self.flags))
     }

@@ -159,6 +159,20 @@ esac
         Ok(log)
     }
 
+    /// Make deletes a generated source once it is compiled. This puts it back.
+    pub(super) fn restore(&self, compilation: &Compilation) -> Result<()> {
+        let source = &compilation.unit.source;
+        if source.exists() {
+            return Ok(());
+        }
+        crate::project::write_atomically(source, &fs::read(self.file(&compilation.id, "source"))?)
+    }
+
+    /// The folder that holds the recorder, and the build beside it.
+    pub(super) fn scratch(&self) -> &Path {
+        super::tree::parent(&self.dir)
+    }
+
     pub(super) fn clang(&self) -> Result<PathBuf> {
         fs::read_link(self.dir.join("clang")).context("the capture that started this build is over")
     }

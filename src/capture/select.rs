@@ -82,7 +82,11 @@ impl Selector<'_> {
         let mut selection = Selection::default();
         let is_own = |compilation: &&Compilation| {
             let file = (self.relative)(&compilation.unit.source);
-            !compilation.symbols.has_main() && !is_others(&file) && !naming::is_test(&file)
+            // A source that is gone was some script's test of the compiler.
+            compilation.unit.source.exists()
+                && !compilation.symbols.has_main()
+                && !is_others(&file)
+                && !naming::is_test(&file)
         };
         for compilation in self.log.compilations.iter().filter(is_own) {
             if let Some(rival) = selection.rival(compilation)
@@ -106,7 +110,9 @@ impl Selector<'_> {
         }
         let files: Vec<PathBuf> = files.map(|it| (self.relative)(&it.unit.source)).collect();
         let own = files.iter().filter(|file| !is_others(file)).count();
-!naming::is_test_name(&product.name) && own > 0 && (own * 2 >= files.len() || files.iter().all(|file| !naming::is_aside(file)))
+        !naming::is_test_name(&product.name)
+            && own > 0
+            && (own * 2 >= files.len() || files.iter().all(|file| !naming::is_aside(file)))
     }
 }
 

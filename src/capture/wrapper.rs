@@ -11,7 +11,7 @@ use super::arguments::{Invocation, PATH_OPTIONS, Role, is_among, options};
 use super::objects::{Symbols, mark_flag};
 use super::record::{Compilation, Failure, Link, Record, Recorder, new_id};
 use super::tree::{normalized, text};
-use super::{Language, Unit};
+use super::{Language, Unit, naming, scan};
 use crate::process::Command;
 
 /// What older compilers let pass, and old configure scripts rely on.
@@ -83,7 +83,11 @@ impl<'a> Compiler<'a> {
                     Path::new(source).with_extension("o").file_name().unwrap_or_default().into()
                 }
             };
-            let outcome = self.compile(&invocation, source, language, &object)?;
+            let outcome = if language == Language::Cxx && self.is_framework_test(source) {
+                self.compile_blank(&invocation, &object)?
+            } else {
+                self.compile(&invocation, source, language, &object)?
+            };
             if outcome.status != 0 {
                 return Ok(outcome);
             }
@@ -110,6 +114,22 @@ impl<'a> Compiler<'a> {
                     .iter()
                     .any(|part| is_among(&part.to_string_lossy(), PROBE_NAMES))
             })
+    }
+
+    /// A suite of C++ tests can take many times as long as the library, and teaches us nothing.
+    fn is_framework_test(&self, source: &str) -> bool {
+        let source = normalized(&self.dir.join(source));
+        source.strip_prefix(self.recorder.scratch()).is_ok_and(naming::is_test)
+            && scan::includes(&source).iter().any(|header| naming::is_test(header.as_ref()))
+    }
+
+    /// An object with which the build can still link, and run, a test program.
+    fn compile_blank(&self, invocation: &Invocation, object: &Path) -> Result<Outcome> {
+        let source = self.recorder.file("blank", "cc");
+        crate::project::write_atomically(&source, b"__attribute__((weak)) int main() {}\n")?;
+        let files = [Path::new("-c"), &source, Path::new("-o"), object];
+        let files = files.map(|word| word.to_string_lossy().into_owned());
+        self.clang([&invocation.words(&[Role::Dependencies])[..], &files].concat())
     }
 
     /// Compiles one source for its record alone, writing nothing outside the recorder's folder.
@@ -159,6 +179,7 @@ impl<'a> Compiler<'a> {
             self.recorder.write(&Record::Failed(Failure { source, diagnostics }))?;
             return Ok(outcome);
         }
+        fs::copy(&source, self.recorder.file(&id, "source"))?;
         let mut flags = self.with_absolute_paths(&invocation.words(&[Role::Meaning]));
         flags.retain(|flag| !outcome.dropped.contains(flag));
         let unescaped = text(&includes_file).replace("\\\"", "\"").replace("\\\\", "\\");

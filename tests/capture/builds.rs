@@ -45,7 +45,7 @@ fn cmake_gives_the_library_without_its_tests_twins_or_private_headers() {
         ("unity/unity.c", "int expect(void) { return 0; }\n"),
         ("tests/support.c", "int support(void) { return 0; }\n"),
         ("options.c", "int option(void) { return 0; }\n"),
-("tests/check.c", PROGRAM),
+        ("tests/check.c", PROGRAM),
         ("tests/broken.c", "not C\n"),
     ]);
     let options = Options { configure_args: vec!["-DSIZE=10".into()], ..Options::default() };
@@ -190,6 +190,29 @@ fn several_libraries_are_all_taken_unless_one_is_named() {
         (vec!["extra.c".into()], vec!["extra.h".into()])
     );
     assert!(error(&tree, &named("other")).contains("pass one of: tiny, extra"));
+}
+
+#[test]
+fn a_source_that_make_generates_and_deletes_is_kept() {
+    let makefile = format!("{}%.c: %.txt\n\tcp $< $@\n", MAKEFILE.1);
+    let tree = tree(&[("Makefile", &makefile), HEADER, ("tiny.txt", SOURCE.1)]);
+    let library = capture(&tree);
+    assert_eq!(sources(&library), ["generated/tiny.c"]);
+    assert_eq!(evaluate(&library, "tiny()"), 1);
+}
+
+#[test]
+fn a_cxx_test_suite_is_not_compiled_and_cxx_in_the_library_is() {
+    let tree = tree(&[
+        HEADER,
+        ("tiny.c", "int inner(void);\nint tiny(void) { return inner(); }"),
+        ("inner.cc", "extern \"C\" int inner() { return *new int(6); }"),
+        ("test/all.cc", "#include <gtest/gtest.h>\n#error compiled\n"),
+    ]);
+    let script = "c++ test/all.cc -o all && ./all && env -i $CC -c tiny.c && c++ -c inner.cc && ar rc libtiny.a *.o";
+    let library = capture_with(&tree, &command(script));
+    assert_eq!(library.link_flags, ["-lstdc++"]);
+    assert_eq!(evaluate(&library, "tiny()"), 6);
 }
 
 #[test]
