@@ -24,13 +24,7 @@ const ANALYSIS_FLAGS: &[&str] = &[
     "-Xclang",
     "-disable-O0-optnone",
     "-fno-discard-value-names",
-    "-w",
-    "-Wno-implicit-function-declaration",
-    "-Wno-implicit-int",
-    "-Wno-int-conversion",
-    "-Wno-incompatible-pointer-types",
-    "-Wno-incompatible-function-pointer-types",
-    "-Wno-return-mismatch",
+    "-Wno-everything",
     "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION",
 ];
 

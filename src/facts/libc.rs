@@ -65,6 +65,7 @@ fn signature(name: &str) -> &'static str {
 pub fn argument_use(name: &str, index: usize) -> Use {
     let string = Use::READ | Use::INDEXED | Use::STRING;
     match signature(name).as_bytes().get(index) {
+        Some(b'w') if matches!(name, "memset" | "bzero") => Use::WRITTEN | Use::CLEARED,
         Some(b'r') => Use::READ,
         Some(b'w' | b'x') => Use::WRITTEN,
         Some(b'o') => Use::WRITTEN | Use::INDEXED,

@@ -49,6 +49,8 @@ pub struct Function {
     pub relations: relations::Relations,
     pub ownership: Ownership,
     pub failure_values: BTreeSet<i64>,
+    /// The one value that it returns, if it has just one.
+    pub constant_result: Option<i64>,
     /// No path through it returns.
     pub never_returns: bool,
     pub nearest_effect: Option<EffectCall>,
@@ -135,6 +137,10 @@ fn analyse(program: &Program) -> Facts {
             relations: relations[index].clone(),
             ownership: ownership[index].clone(),
             failure_values: nulls::failure_values(body),
+            constant_result: body.instructions.iter().find_map(|instruction| match instruction {
+                Instruction::Return(Operand::Int(result)) => Some(*result),
+                _ => None,
+            }),
             never_returns: !body.instructions.iter().any(|instruction| matches!(instruction, Instruction::Return(_))),
             nearest_effect: effects[index].clone(),
             words: words::words(program, body),

@@ -48,6 +48,8 @@ bitflags::bitflags! {
         const HAS_HEADER = 1 << 20;
         /// A call through it is followed by the end of the process, or by nothing at all.
         const MUST_NOT_RETURN = 1 << 21;
+        /// Filled by `memset`, from its start.
+        const CLEARED = 1 << 22;
     }
 }
 
@@ -99,12 +101,12 @@ impl Usage {
 }
 
 fn changed_use(uses: Use, change: Change) -> Use {
-    let of_the_very_value = Use::NULL_CHECKED | Use::CALLED | Use::PATH | Use::OPEN_MODE | Use::DESCRIPTOR | Use::DIVISOR | Use::MUST_NOT_RETURN;
+    let of_the_very_value = Use::NULL_CHECKED | Use::CALLED | Use::PATH | Use::OPEN_MODE | Use::DESCRIPTOR | Use::DIVISOR | Use::MUST_NOT_RETURN | Use::CLEARED;
     let is_accessed = uses.intersects(Use::READ | Use::WRITTEN | Use::FREED);
     match change {
         Change::NONE => uses,
         Change::By(offset) if offset < 0 && is_accessed => (uses - of_the_very_value) | Use::HAS_HEADER,
-        Change::By(_) => uses - of_the_very_value - Use::HAS_HEADER,
+        Change::By(_) => uses - of_the_very_value - Use::HAS_HEADER - Use::FREED,
         // A mask keeps an index in range.
         Change::Masked => uses - of_the_very_value - Use::INDEX,
         Change::Varied if is_accessed => (uses - of_the_very_value - Use::HAS_HEADER) | Use::INDEXED,

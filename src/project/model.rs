@@ -14,6 +14,25 @@ pub struct Model {
     /// Highest priority first.
     pub targets: Vec<Target>,
     pub skipped: Vec<Skipped>,
+    #[serde(default)]
+    pub contracts: Vec<Explanation>,
+}
+
+/// A contract in words.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Explanation {
+    pub function: String,
+    pub declaration: String,
+    pub parameters: Vec<Term>,
+    pub result: Option<Term>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Term {
+    pub name: String,
+    pub role: String,
+    pub evidence: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,0 +1,280 @@
+//! Memory and files as arguments. Each block is its own allocation and lives until the input ends,
+//! so the library may keep pointers to it.
+
+use std::ffi::c_void;
+
+use super::Run;
+use crate::call::Word;
+use crate::heap::{self, Allocation};
+use crate::memory::{self, Extent};
+use crate::{files, lazy};
+
+/// Room for output where nothing says how much is needed.
+const AMPLE: usize = 4096;
+/// Enough for formats that buffer whole blocks.
+const VAST: usize = 300 << 10;
+const MOST_PIECES: usize = 48;
+const MOST_STRINGS: usize = 32;
+/// A data field with a choice from here up stands for the library's last output.
+pub const ECHO: u8 = 224;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Block {
+    address: usize,
+    size: usize,
+}
+
+/// Part of an input that is fed to the library bit by bit.
+pub struct Piece<'a> {
+    pub bytes: &'a [u8],
+    pub is_last: bool,
+}
+
+impl Block {
+    /// A view of an object whose fields the caller is meant to set.
+    pub fn of<T>(object: *mut T, size: usize) -> Self {
+        Self { address: object as usize, size }
+    }
+
+    pub fn start<T>(self) -> *mut T {
+        self.address as *mut T
+    }
+
+    pub fn end<T>(self) -> *mut T {
+        (self.address + self.size) as *mut T
+    }
+
+    pub fn size(self) -> usize {
+        self.size
+    }
+
+    /// Stores the low `width` bytes of `value`.
+    pub fn set(self, offset: usize, width: usize, value: i64) {
+        // SAFETY: `at` checks the bounds.
+        unsafe { memory::write_bytes(self.at(offset, width), &value.to_le_bytes()[..width]) }
+    }
+
+    pub fn set_float(self, offset: usize, width: usize, value: f64) {
+        let bits = if width == 4 { u64::from((value as f32).to_bits()) } else { value.to_bits() };
+        self.set(offset, width.min(8), bits as i64);
+    }
+
+    /// Stores a bitfield, in a block where its bits are still zero.
+    pub fn set_bits(self, offset: usize, width: usize, value: i64) {
+        for bit in (0..width).filter(|bit| value >> bit & 1 == 1).map(|bit| offset + bit) {
+            self.set(bit / 8, 1, self.get(bit / 8, 1) as i64 | 1 << (bit % 8));
+        }
+    }
+
+    pub fn set_pointer<T>(self, offset: usize, pointer: *mut T) {
+        // SAFETY: `at` checks the bounds.
+        unsafe { memory::write_pointer(self.at(offset, size_of::<usize>()), pointer as Word) }
+    }
+
+    /// The unsigned number of `width` bytes that the library left here.
+    pub fn get(self, offset: usize, width: usize) -> usize {
+        let mut bytes = [0; 8];
+        // SAFETY: `at` checks the bounds.
+        bytes[..width].copy_from_slice(unsafe { std::slice::from_raw_parts(self.at(offset, width) as *const u8, width) });
+        u64::from_le_bytes(bytes) as usize
+    }
+
+    /// The pointer that the library left at the start.
+    pub fn pointer<T>(self) -> *mut T {
+        // SAFETY: `at` checks the bounds.
+        unsafe { memory::read_pointer(self.at(0, size_of::<usize>())) as *mut T }
+    }
+
+    fn at(self, offset: usize, width: usize) -> usize {
+        assert!(offset + width <= self.size, "the harness reaches past one of its own blocks");
+        self.address + offset
+    }
+}
+
+impl<'a> Run<'a> {
+    /// The bytes for one argument: its field's, or what the library last produced, so that a reader gets what a writer wrote.
+    pub fn data(&mut self) -> &'a [u8] {
+        let field = self.field();
+        if field.choice < ECHO || self.storage.output.is_empty() {
+            return field.bytes;
+        }
+        let output = &self.storage.output;
+        let copy = heap::allocate(output.len());
+        self.storage.blocks.push(copy);
+        // SAFETY: the copy is as long as the output, no one else is given it, and it lives until the input ends.
+        let bytes = unsafe { std::slice::from_raw_parts_mut(copy.start as *mut u8, copy.size) };
+        bytes.copy_from_slice(output);
+        // The field's own bytes damage it: each triple is a position and the bits to flip there.
+        for damage in field.bytes.chunks_exact(3).take(usize::from(field.choice % 4)) {
+            bytes[usize::from(u16::from_le_bytes([damage[0], damage[1]])) % copy.size] ^= damage[2];
+        }
+        bytes
+    }
+
+    /// The input's payload, in place of a field.
+    pub fn payload(&mut self) -> &'a [u8] {
+        self.field();
+        self.input.payload
+    }
+
+    /// The payload, whole by default, or cut to the size that the field at `index` of the current call chooses.
+    pub fn pieces(&self, index: usize) -> impl Iterator<Item = Piece<'a>> {
+        let (payload, choice) = (self.input.payload, self.arguments.field(index).choice);
+        let size = if choice % 2 == 0 { usize::MAX } else { usize::from(choice / 2 + 1).max(payload.len() / MOST_PIECES) };
+        let count = payload.len().div_ceil(size).max(1);
+        (0..count).map(move |piece| {
+            let rest = &payload[piece * size..];
+            Piece { bytes: &rest[..size.min(rest.len())], is_last: piece + 1 == count }
+        })
+    }
+
+    /// One of [`Run::pieces`], in place of a field.
+    pub fn piece(&mut self, piece: &Piece<'a>) -> &'a [u8] {
+        self.field();
+        piece.bytes
+    }
+
+    /// One of the `words` that the library knows, or any bytes.
+    pub fn word(&mut self, words: &[&'a [u8]]) -> &'a [u8] {
+        let field = self.field();
+        match field.choice % 2 {
+            0 => field.bytes,
+            _ => words[usize::from(field.choice / 2) % words.len()],
+        }
+    }
+
+    /// Exactly the whole elements that `data` holds.
+    pub fn buffer(&mut self, data: &[u8], element_size: usize) -> Block {
+        let size = data.len() - data.len() % element_size;
+        self.block(&data[..size], size, Extent::Stated)
+    }
+
+    /// All of `data`, and a terminator that the block's size does not count.
+    pub fn terminated(&mut self, data: &[u8], element_size: usize) -> Block {
+        let size = data.len() - data.len() % element_size;
+        Block { size, ..self.block(&data[..size], size + element_size, Extent::Stated) }
+    }
+
+    /// `data` up to its first zero element, terminated.
+    pub fn string(&mut self, data: &[u8], element_size: usize) -> Block {
+        let length = match element_size {
+            1 => data.iter().position(|byte| *byte == 0),
+            _ => data.chunks_exact(element_size).position(|element| element.iter().all(|byte| *byte == 0)),
+        };
+        self.terminated(&data[..length.map_or(data.len(), |length| length * element_size)], element_size)
+    }
+
+    /// A null-terminated array of the strings in `data`. Its size does not count the null.
+    pub fn strings(&mut self, data: &[u8]) -> Block {
+        let strings = || data.split(|byte| matches!(byte, 0 | b'\n')).take(if data.is_empty() { 0 } else { MOST_STRINGS });
+        let size = strings().count() * size_of::<usize>();
+        let array = self.zeroed(size + size_of::<usize>());
+        for (index, string) in strings().enumerate() {
+            array.set_pointer::<u8>(index * size_of::<usize>(), self.string(string, 1).start());
+        }
+        Block { size, ..array }
+    }
+
+    /// Exactly `size` bytes: `data`, cut or padded.
+    pub fn fixed(&mut self, data: &[u8], size: usize) -> Block {
+        self.block(&data[..size.min(data.len())], size, Extent::Stated)
+    }
+
+    pub fn zeroed(&mut self, size: usize) -> Block {
+        self.block(&[], size, Extent::Stated)
+    }
+
+    /// `data` and plenty of zeros, for memory whose size the library is not told.
+    pub fn roomy(&mut self, data: &[u8], least: usize) -> Block {
+        let largest = self.storage.blocks.iter().map(|block| block.size).max().unwrap_or(0);
+        let size = (4 * AMPLE + 4 * self.longest_data.max(data.len())).max(largest).max(least);
+        self.block(data, size, Extent::Guessed)
+    }
+
+    /// Room for a number of elements that the input chooses; ample by default.
+    pub fn output(&mut self, element_size: usize) -> Block {
+        let field = self.field();
+        let chosen = usize::from(field.bytes.first().copied().unwrap_or(0));
+        let count = match field.choice % 16 {
+            0..=8 => (AMPLE + 2 * self.longest_data) / element_size,
+            9 => VAST / element_size,
+            10 | 11 => (self.longest_data + chosen % 64).saturating_sub(32),
+            12 | 13 => chosen,
+            _ => chosen % 16,
+        };
+        self.zeroed(count.min(VAST / element_size) * element_size)
+    }
+
+    /// A pointer into `block`; its start by default.
+    pub fn inside<T>(&mut self, block: Block) -> *mut T {
+        (block.address + self.number_in(0..=block.size.saturating_sub(1) as i64, &[]) as usize) as *mut T
+    }
+
+    /// The block's start; or null, if it is empty and the input wants that or says nothing.
+    pub fn null_if_empty<T>(&mut self, block: Block) -> *mut T {
+        if self.field().choice % 2 == 0 && block.size == 0 {
+            std::ptr::null_mut()
+        } else {
+            block.start()
+        }
+    }
+
+    /// Remembers the `length` bytes that the library wrote at `start`, if they lie in live memory.
+    pub fn keep_output<T>(&mut self, start: *mut T, length: usize) {
+        if let Some(bytes) = live_bytes(start as usize).and_then(|bytes| bytes.get(..length)).filter(|bytes| !bytes.is_empty()) {
+            self.storage.output.clear();
+            self.storage.output.extend_from_slice(bytes);
+        }
+    }
+
+    /// Remembers the string at `start`.
+    pub fn keep_text<T>(&mut self, start: *mut T) {
+        if let Some(length) = live_bytes(start as usize).and_then(|bytes| bytes.iter().position(|byte| *byte == 0)) {
+            self.keep_output(start, length);
+        }
+    }
+
+    pub fn stream<T>(&mut self, data: &[u8]) -> *mut T {
+        files::stream(data) as *mut T
+    }
+
+    pub fn descriptor(&mut self, data: &[u8]) -> i64 {
+        files::descriptor(data) as i64
+    }
+
+    pub fn path<T>(&mut self, data: &[u8]) -> *mut T {
+        files::path(data) as *mut T
+    }
+
+    /// Sets what read callbacks hand out.
+    pub fn source(&mut self, data: &[u8]) {
+        files::set_source(data);
+    }
+
+    /// Memory that takes its content from the input as the library reads it.
+    pub fn lazy<T>(&mut self, label: &'static str) -> *mut T {
+        self.has_leftovers = true;
+        lazy::pointer(label).cast()
+    }
+
+    /// Something for the library to hand back to callbacks.
+    pub fn user_data(&mut self) -> *mut c_void {
+        self.block(&[], 256, Extent::Guessed).start()
+    }
+
+    fn block(&mut self, content: &[u8], size: usize, extent: Extent) -> Block {
+        self.longest_data = self.longest_data.max(content.len());
+        let allocation: Allocation = memory::block(content, size, extent);
+        self.storage.blocks.push(allocation);
+        // What the harness allocates is not something that the call made.
+        self.first_serial = allocation.serial + 1;
+        Block { address: allocation.start, size }
+    }
+}
+
+/// From `address` to the end of the live allocation that it lies in.
+fn live_bytes<'a>(address: usize) -> Option<&'a [u8]> {
+    let allocation = heap::containing(address)?;
+    // SAFETY: the allocation is live, and callers are done with the bytes before the next library call.
+    Some(unsafe { std::slice::from_raw_parts(address as *const u8, allocation.start + allocation.size - address) })
+}

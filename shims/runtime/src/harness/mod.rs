@@ -1,0 +1,117 @@
+//! The frame around a generated harness, and the description of it that the mutator works from.
+
+mod buffers;
+mod mutate;
+mod numbers;
+mod objects;
+mod pool;
+mod run;
+mod share;
+
+use std::cell::RefCell;
+
+pub use buffers::{Block, Piece};
+pub use objects::{Destructor, Need};
+pub use pool::ObjectType;
+pub use run::{Outcome, Run, Stop};
+
+use crate::call::{Function, Library};
+use crate::input::{self, Input};
+use crate::{campaign, fence, files, heap, lazy, replay, trace};
+
+/// One library call, with the making of its arguments.
+pub struct Step {
+    pub function: &'static Function,
+    /// From [`input::step_id`].
+    pub id: u32,
+    /// What each field of the input that it reads is for.
+    pub fields: &'static [Shape],
+    /// The objects that it can give.
+    pub makes: &'static [ObjectType],
+    /// How much of the library lies behind it, from 1 up; the mutator spends its effort accordingly.
+    pub weight: u32,
+    /// Safe if the contracts that it was generated from are right.
+    pub run: unsafe fn(&mut Run) -> Outcome,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shape {
+    /// One of a few alternatives.
+    Choice,
+    Number,
+    Flags,
+    /// The bytes that a function mainly works on.
+    Data,
+    /// Other bytes, such as a name.
+    Text,
+    /// Picks a live object, without which there is no call.
+    Object(ObjectType),
+    OptionalObject(ObjectType),
+}
+
+pub struct Harness {
+    pub library: &'static Library,
+    /// The calls that `body` always makes, in order.
+    pub fixed: &'static [&'static Step],
+    /// The calls that the input may add.
+    pub optional: &'static [&'static [&'static Step]],
+    pub payload: Payload,
+    /// Safe if the contracts that it was generated from are right.
+    pub body: unsafe fn(&mut Run) -> Outcome,
+}
+
+/// What the bytes before an input's trailer are for.
+#[derive(Clone, Copy)]
+pub enum Payload {
+    Unused,
+    /// They stand for this field of this step.
+    Field(&'static Step, usize),
+    /// They decide what the lazy store invents.
+    LazyStore,
+}
+
+thread_local! {
+    static STORAGE: RefCell<run::Storage> = RefCell::default();
+}
+
+impl Harness {
+    /// Runs one input.
+    ///
+    /// # Safety
+    /// `body` and the steps must keep the library's contracts.
+    pub unsafe fn run(&'static self, data: &[u8]) {
+        fence::arm();
+        if replay::intercept(self.library, data) || campaign::skips(data) {
+            return;
+        }
+        let input = Input::parse(data);
+        let is_lazy = matches!(self.payload, Payload::LazyStore);
+        heap::begin_input();
+        trace::begin_input(self.library);
+        if is_lazy {
+            lazy::begin_input(input.payload);
+        }
+        let failing = u64::from(input.call(input::FAIL_ALLOCATION).field(0).choice);
+        if failing != 0 {
+            trace::failing_allocation(failing);
+            heap::fail_allocation(failing);
+        }
+        STORAGE.with_borrow_mut(|storage| {
+            let mut run = Run::new(input, storage);
+            let outcome = (self.body)(&mut run);
+            // Only where the calls are fixed do we know that each object met its right destructor.
+            let reports_leaks = run.finish(outcome) && matches!(self.payload, Payload::Field(..));
+            if is_lazy {
+                lazy::end_input();
+            }
+            files::end_input();
+            trace::end_input();
+            heap::end_input(if reports_leaks { heap::Leftovers::Report } else { heap::Leftovers::Release });
+            campaign::after_input(|message| self.export(input, &storage.made_calls, message));
+        });
+    }
+
+    fn optional_steps(&self) -> impl Iterator<Item = &'static Step> {
+        self.optional.iter().flat_map(|steps| steps.iter().copied())
+    }
+}

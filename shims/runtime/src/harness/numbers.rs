@@ -1,0 +1,83 @@
+//! Scalar arguments. An empty field gives the plainest value.
+
+use std::ops::RangeInclusive;
+
+use arbitrary::{Arbitrary, Unstructured};
+
+use super::Run;
+use crate::input::Field;
+
+const SPECIAL_FLOATS: [f64; 12] =
+    [0.0, -0.0, 1.0, -1.0, 0.1, 1e-300, 1e300, 3e9, -3e9, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
+
+fn raw<'a, T: Arbitrary<'a> + Default>(field: Field<'a>) -> T {
+    Unstructured::new(field.bytes).arbitrary().unwrap_or_default()
+}
+
+/// `value` if it is in the range; else some value that is.
+fn fold(value: i64, range: RangeInclusive<i64>) -> i64 {
+    let (start, end) = (i128::from(*range.start()), i128::from(*range.end()));
+    match value {
+        _ if range.contains(&value) => value,
+        _ if value == 0 || end <= start => *range.start(),
+        _ => (start + i128::from(value).rem_euclid(end - start + 1)) as i64,
+    }
+}
+
+impl Run<'_> {
+    /// Any number, with a liking for small ones and for those `offered`.
+    pub fn number(&mut self, offered: &[i64]) -> i64 {
+        self.number_in(i64::MIN..=i64::MAX, offered)
+    }
+
+    /// A number in the range, or one of those `offered`.
+    pub fn number_in(&mut self, range: RangeInclusive<i64>, offered: &[i64]) -> i64 {
+        let field = self.field();
+        match field.choice % 4 {
+            0 => fold(raw(field), range),
+            2 | 3 if !offered.is_empty() => offered[usize::from(raw::<u16>(field)) % offered.len()],
+            2 => fold(i64::from(raw::<u8>(field)), range),
+            _ => fold(i64::from(field.choice / 4 % 20) - 2, range),
+        }
+    }
+
+    /// One of the values; the first by default.
+    pub fn one_of<T: Copy>(&mut self, values: &[T]) -> T {
+        let field = self.field();
+        values[(usize::from(field.choice) + 256 * usize::from(raw::<u8>(field))) % values.len()]
+    }
+
+    /// Any combination of the flags; none by default.
+    pub fn flags(&mut self, flags: &[i64]) -> i64 {
+        let chosen: u64 = raw(self.field());
+        flags.iter().zip(0..u64::BITS).filter(|(_, bit)| chosen >> bit & 1 == 1).fold(0, |all, (flag, _)| all | flag)
+    }
+
+    pub fn float(&mut self) -> f64 {
+        let field = self.field();
+        match field.choice % 4 {
+            0 => f64::from_bits(raw(field)),
+            1 => f64::from(raw::<i16>(field)),
+            2 => f64::from(raw::<i32>(field)) / 1000.0,
+            _ => SPECIAL_FLOATS[usize::from(field.choice / 4) % SPECIAL_FLOATS.len()],
+        }
+    }
+
+    /// Null by default, but mostly `pointer`: for settings that the library has defaults for.
+    pub fn or_null<T>(&mut self, pointer: *mut T) -> *mut T {
+        if self.field().choice % 4 == 0 {
+            std::ptr::null_mut()
+        } else {
+            pointer
+        }
+    }
+
+    /// `pointer` by default, and now and then null.
+    pub fn rarely_null<T>(&mut self, pointer: *mut T) -> *mut T {
+        if self.field().choice % 8 == 7 {
+            std::ptr::null_mut()
+        } else {
+            pointer
+        }
+    }
+}

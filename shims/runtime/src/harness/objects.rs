@@ -1,0 +1,215 @@
+//! Objects as arguments and results.
+
+use super::pool::{Object, ObjectType, Pool};
+use super::run::{Outcome, Run, Stop};
+use crate::call::{self, Function, Word};
+use crate::heap;
+
+const LONGEST_LIST: usize = 64;
+
+/// How to free an object.
+pub struct Destructor {
+    pub function: &'static Function,
+    /// How many arguments it takes. The object is the first, and the others are zero.
+    pub arity: usize,
+    /// It takes the address of the pointer.
+    pub by_address: bool,
+    /// It frees a block that starts before the pointer.
+    pub has_header: bool,
+}
+
+/// What a call asks of an object, besides its type.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Need {
+    /// It is only read.
+    Read,
+    /// It may be changed, so it is none of the other arguments.
+    Change,
+    /// It will be linked with the other arguments, so it is not already.
+    Unrelated,
+    /// The callee takes it over or frees it, so the harness owns it and nothing else needs it.
+    Owned,
+    /// It is in a list that hangs from the first argument: the offsets of the list's head, and of its link.
+    Member(usize, Option<usize>),
+}
+
+impl Need {
+    fn is_met(self, pool: &Pool, index: usize) -> bool {
+        let object = &pool.objects[index];
+        let is_unrelated = || pool.is_unrelated(object.family, pool.passed_families());
+        let can_change = !object.is_read_only && !pool.passed.contains(&index);
+        match self {
+            Self::Read => true,
+            Self::Change => can_change,
+            Self::Unrelated => is_unrelated(),
+            Self::Owned => object.is_owned && !pool.is_needed(object.family) && is_unrelated(),
+            Self::Member(head, link) => {
+                let first = pool.passed.first().and_then(|parent| pointer_at(pool.objects[*parent].address + head));
+                let mut list = std::iter::successors(first, |member| pointer_at(member + link?)).take(LONGEST_LIST);
+                can_change && list.any(|member| member == object.address)
+            }
+        }
+    }
+}
+
+fn pointer_at(address: usize) -> Option<usize> {
+    let allocation = heap::containing(address)?;
+    // SAFETY: the bytes lie in a live allocation.
+    (address + size_of::<usize>() <= allocation.start + allocation.size).then(|| unsafe { (address as *const usize).read_unaligned() })
+}
+
+fn is_global(address: usize) -> bool {
+    extern "C" {
+        static __executable_start: u8;
+        static _end: u8;
+    }
+    // SAFETY: the linker defines both symbols, and only their addresses are taken.
+    #[allow(unused_unsafe, reason = "Rust 1.80 needs it")]
+    let image = unsafe { std::ptr::addr_of!(__executable_start) as usize..std::ptr::addr_of!(_end) as usize };
+    image.contains(&address)
+}
+
+impl Run<'_> {
+    /// A live object that meets the need; the newest by default.
+    pub fn object<T>(&mut self, kind: ObjectType, need: Need) -> Outcome<*mut T> {
+        let choice = self.field().choice;
+        self.pick(kind, need, choice).ok_or(Stop::NoObject)
+    }
+
+    /// Like [`Run::object`], but null if there is none, and now and then if there is.
+    pub fn object_or_null<T>(&mut self, kind: ObjectType, need: Need) -> *mut T {
+        let choice = self.field().choice;
+        (choice < 240).then(|| self.pick(kind, need, choice)).flatten().unwrap_or(std::ptr::null_mut())
+    }
+
+    /// Passes an object that the harness made earlier, if it is still there.
+    pub fn pass<T>(&mut self, object: *mut T) -> Outcome<*mut T> {
+        self.field();
+        let pool = &mut self.storage.pool;
+        pool.passed.push(pool.find(object as usize).ok_or(Stop::NoObject)?);
+        Ok(object)
+    }
+
+    fn pick<T>(&mut self, kind: ObjectType, need: Need, choice: u8) -> Option<*mut T> {
+        let pool = &self.storage.pool;
+        let suitable = || (0..pool.objects.len()).rev().filter(|index| pool.objects[*index].kind == kind && pool.is_live(*index) && need.is_met(pool, *index));
+        let position = if choice == 0 { 0 } else { usize::from(choice).checked_rem(suitable().count())? };
+        let index = suitable().nth(position)?;
+        self.storage.pool.passed.push(index);
+        Some(self.storage.pool.objects[index].address as *mut T)
+    }
+
+    /// Ends the step if it was made on this object before.
+    pub fn once<T>(&mut self, object: *mut T, step: u32) -> Outcome {
+        let used_up = &mut self.storage.pool.used_up;
+        if used_up.contains(&(object as usize, step)) {
+            return Err(Stop::NoObject);
+        }
+        used_up.push((object as usize, step));
+        Ok(())
+    }
+
+    /// Takes on an object that the call made, to be destroyed by the end of the input. Null is ignored.
+    /// One that proves to be older than the call is only borrowed.
+    pub fn own<T>(&mut self, object: *mut T, kind: ObjectType, destructor: Option<&'static Destructor>) {
+        match heap::containing(object as usize) {
+            Some(allocation) if allocation.serial >= self.first_serial => self.adopt(object, kind, destructor),
+            _ => self.borrow(object, kind),
+        }
+    }
+
+    /// Takes on a block of the harness's that the call has set up as an object.
+    pub fn adopt<T>(&mut self, object: *mut T, kind: ObjectType, destructor: Option<&'static Destructor>) {
+        let (address, allocation) = (object as usize, heap::containing(object as usize));
+        self.has_leftovers |= destructor.is_none();
+        if self.storage.pool.find(address).is_none() {
+            self.storage.pool.add(Object { address, kind, allocation, family: 0, destructor, is_owned: true, is_read_only: false }, None);
+        }
+    }
+
+    /// Takes on plain memory that the call allocated. Its place in its block tells which destructor is meant.
+    pub fn own_memory<T>(&mut self, memory: *mut T, destructors: &[&'static Destructor]) {
+        if let Some(allocation) = heap::containing(memory as usize).filter(|allocation| allocation.serial >= self.first_serial) {
+            let has_header = allocation.start != memory as usize;
+            self.adopt(memory, ObjectType::MEMORY, destructors.iter().copied().find(|destructor| destructor.has_header == has_header));
+        }
+    }
+
+    /// Notes an object that stays the library's, and lives no longer than the call's first object.
+    pub fn borrow<T>(&mut self, object: *mut T, kind: ObjectType) {
+        self.lend(object as usize, kind, false);
+    }
+
+    /// Like [`Run::borrow`], for an object that must not be changed.
+    pub fn borrow_const<T>(&mut self, object: *mut T, kind: ObjectType) {
+        self.lend(object as usize, kind, true);
+    }
+
+    fn lend(&mut self, address: usize, kind: ObjectType, is_read_only: bool) {
+        let (pool, allocation) = (&mut self.storage.pool, heap::containing(address));
+        let is_known = pool.live().any(|index| (pool.objects[index].address, pool.objects[index].kind) == (address, kind));
+        if is_known || (allocation.is_none() && !is_global(address)) {
+            return;
+        }
+        let lender = pool.passed.first().filter(|_| allocation.is_some()).map(|lender| pool.objects[*lender].family);
+        // Changing a global would carry over to the next input.
+        let is_read_only = is_read_only || allocation.is_none() || pool.passed.iter().any(|lender| pool.objects[*lender].is_read_only);
+        if let Some(family) = lender {
+            // It may as well be part of any other argument.
+            (0..pool.passed.len()).for_each(|other| pool.add_need(family, pool.objects[pool.passed[other]].family));
+        }
+        pool.add(Object { address, kind, allocation, family: 0, destructor: None, is_owned: false, is_read_only }, lender);
+        self.has_leftovers |= allocation.is_some();
+    }
+
+    /// `holder` may have taken over `object`, so the harness leaves it to `holder`.
+    pub fn held_by<T, H>(&mut self, object: *mut T, holder: *mut H) {
+        let pool = &mut self.storage.pool;
+        if let (Some(family), Some(holder)) = (pool.family_of(object as usize), pool.family_of(holder as usize)) {
+            pool.merge(family, holder);
+        }
+    }
+
+    /// `object` may point to `needed`, which must therefore outlive it.
+    pub fn depends_on<T, N>(&mut self, object: *mut T, needed: *mut N) {
+        let pool = &mut self.storage.pool;
+        if let (Some(family), Some(needed)) = (pool.family_of(object as usize), pool.family_of(needed as usize)) {
+            pool.add_need(family, needed);
+        }
+    }
+
+    /// The call may have freed parts of `object`, so whatever else pointed into it is not used again.
+    pub fn rearranged<T>(&mut self, object: *mut T) {
+        if let Some(family) = self.storage.pool.family_of(object as usize) {
+            self.storage.pool.retire_sharers(family);
+        }
+    }
+
+    /// The call has destroyed `object`, or taken it for good.
+    pub fn gone<T>(&mut self, object: *mut T) {
+        let pool = &mut self.storage.pool;
+        if let Some(index) = pool.passed.iter().find(|index| pool.objects[**index].address == object as usize) {
+            pool.mark_destroyed(pool.objects[*index].family);
+        }
+        // It may have refused, or only dropped a reference.
+        self.has_leftovers = true;
+    }
+
+    /// Destroys what the harness owns, each object before those that it needs.
+    pub(super) unsafe fn destroy_all(&mut self) -> Outcome {
+        while let Some(root) = self.storage.pool.next_to_destroy() {
+            let Object { address, destructor, .. } = self.storage.pool.objects[root];
+            self.storage.pool.mark_destroyed(root);
+            let Some(destructor) = destructor else { continue };
+            let mut arguments = [0; 8];
+            arguments[0] = address as Word;
+            if destructor.by_address {
+                let slot = self.zeroed(size_of::<usize>());
+                slot.set_pointer(0, address as *mut u8);
+                arguments[0] = slot.start::<u8>() as Word;
+            }
+            call::call(destructor.function, &arguments[..destructor.arity])?;
+        }
+        Ok(())
+    }
+}

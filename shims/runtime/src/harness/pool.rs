@@ -1,0 +1,167 @@
+//! The live objects of one input, and who owns them.
+//!
+//! Objects that die together form a family: a root, what was moved into it, and what was borrowed from it.
+//! A family can also need another to outlive it. Whether an object still exists is never inferred, but
+//! asked of the heap. When in doubt an object is retired: neither used nor destroyed, which is always safe.
+
+use super::objects::Destructor;
+use crate::heap::{self, Allocation};
+
+/// Objects past this many are not kept track of.
+const CAPACITY: usize = u64::BITS as usize;
+
+/// A kind of object, numbered by the generated crate.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ObjectType(pub u16);
+
+impl ObjectType {
+    /// Memory that is only to be freed.
+    pub const MEMORY: Self = Self(u16::MAX);
+}
+
+/// A set of families.
+pub type Families = u64;
+
+#[derive(Clone, Copy)]
+pub struct Object {
+    pub address: usize,
+    pub kind: ObjectType,
+    /// `None` for one of the library's globals.
+    pub allocation: Option<Allocation>,
+    /// The position of its family's root.
+    pub family: usize,
+    /// Only a root that the harness owns has one.
+    pub destructor: Option<&'static Destructor>,
+    pub is_owned: bool,
+    pub is_read_only: bool,
+}
+
+#[derive(Default)]
+pub struct Pool {
+    pub objects: Vec<Object>,
+    /// For each family, those that must outlive it.
+    needs: Vec<Families>,
+    /// The families that are destroyed or retired.
+    gone: Families,
+    has_retired: bool,
+    /// The objects given to the current call.
+    pub passed: Vec<usize>,
+    /// The steps that may be made only once on an object, and were: its address and the step.
+    pub used_up: Vec<(usize, u32)>,
+}
+
+impl Pool {
+    pub fn clear(&mut self) {
+        self.objects.clear();
+        self.needs.clear();
+        self.used_up.clear();
+        (self.gone, self.has_retired) = (0, false);
+    }
+
+    pub fn begin_call(&mut self) {
+        self.passed.clear();
+    }
+
+    /// Adds an object to a family, or as the root of a new one.
+    pub fn add(&mut self, object: Object, family: Option<usize>) {
+        if self.objects.len() < CAPACITY {
+            self.objects.push(Object { family: family.unwrap_or(self.objects.len()), ..object });
+            self.needs.push(0);
+        } else {
+            self.has_retired = true;
+        }
+    }
+
+    pub fn is_live(&self, index: usize) -> bool {
+        let exists = |object: &Object| object.allocation.map_or(true, heap::is_live);
+        let object = &self.objects[index];
+        self.gone >> object.family & 1 == 0 && exists(object) && exists(&self.objects[object.family])
+    }
+
+    /// The live objects, newest first.
+    pub fn live(&self) -> impl Iterator<Item = usize> + '_ {
+        (0..self.objects.len()).rev().filter(|index| self.is_live(*index))
+    }
+
+    pub fn find(&self, address: usize) -> Option<usize> {
+        (0..self.objects.len()).find(|index| self.objects[*index].address == address && self.is_live(*index))
+    }
+
+    pub fn family_of(&self, address: usize) -> Option<usize> {
+        self.find(address).map(|index| self.objects[index].family)
+    }
+
+    pub fn passed_families(&self) -> Families {
+        self.passed.iter().fold(0, |all, index| all | 1 << self.objects[*index].family)
+    }
+
+    /// The families that need one of `families`, directly or not, be they live or retired.
+    pub fn dependents(&self, families: Families) -> Families {
+        let mut found = 0;
+        loop {
+            let needing = self.needs.iter().enumerate().filter(|(_, needs)| **needs & (families | found) != 0);
+            let more = needing.fold(found, |all, (family, _)| all | 1 << family);
+            if more == found {
+                return found & !families;
+            }
+            found = more;
+        }
+    }
+
+    pub fn is_needed(&self, family: usize) -> bool {
+        self.dependents(1 << family) & !self.gone != 0
+    }
+
+    /// Whether linking `family` with `others` cannot close a cycle.
+    pub fn is_unrelated(&self, family: usize, others: Families) -> bool {
+        (others | self.dependents(others)) >> family & 1 == 0 && self.dependents(1 << family) & others == 0
+    }
+
+    pub fn add_need(&mut self, family: usize, needed: usize) {
+        if family != needed {
+            self.needs[family] |= 1 << needed;
+        }
+    }
+
+    /// Makes `family` part of `holder`, which takes over the duty to destroy it.
+    pub fn merge(&mut self, family: usize, holder: usize) {
+        if family == holder {
+            return;
+        }
+        for object in self.objects.iter_mut().filter(|object| object.family == family) {
+            *object = Object { family: holder, destructor: None, is_owned: false, ..*object };
+        }
+        self.needs[holder] |= std::mem::take(&mut self.needs[family]);
+        for needs in self.needs.iter_mut().filter(|needs| **needs >> family & 1 == 1) {
+            *needs = *needs & !(1 << family) | 1 << holder;
+        }
+        self.needs[holder] &= !(1 << holder);
+        // The holder may only have kept it, or refused it, and then nobody frees it.
+        self.has_retired = true;
+    }
+
+    /// Retires the families that may point to what a call has just freed in `family`.
+    pub fn retire_sharers(&mut self, family: usize) {
+        let kind = self.objects[family].kind;
+        // One that refers to another of its own type shares that one's parts.
+        let is_shared = |other: &usize| self.needs[family] >> other & 1 == 1 && self.objects[*other].kind == kind;
+        let shared: Families = (0..self.objects.len()).filter(is_shared).fold(0, |all, other| all | 1 << other);
+        let retired = (shared | self.dependents(shared | 1 << family)) & !self.passed_families() & !self.gone;
+        self.gone |= retired;
+        self.has_retired |= retired != 0;
+    }
+
+    pub fn mark_destroyed(&mut self, family: usize) {
+        self.gone |= 1 << family;
+        self.needs[family] = 0;
+    }
+
+    /// The newest root that can be destroyed now.
+    pub fn next_to_destroy(&self) -> Option<usize> {
+        self.live().find(|index| self.objects[*index].family == *index && !self.is_needed(*index))
+    }
+
+    pub fn is_all_destroyed(&self) -> bool {
+        !self.has_retired && self.live().next().is_none()
+    }
+}

@@ -1,0 +1,114 @@
+//! One input on its way through a harness.
+
+use super::pool::Pool;
+use super::Step;
+use crate::guard::Abandoned;
+use crate::heap::{self, Allocation};
+use crate::input::{Call, Field, Input};
+
+/// More calls than this in one input are ignored.
+pub const MOST_CALLS: usize = 40;
+
+/// Why a step or a harness ended early.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stop {
+    /// An object that the call needs is not to be had.
+    NoObject,
+    /// A call was left midway, so the library's objects are in no state to be used or destroyed.
+    Abandoned,
+}
+
+impl From<Abandoned> for Stop {
+    fn from(_: Abandoned) -> Self {
+        Self::Abandoned
+    }
+}
+
+pub type Outcome<T = ()> = Result<T, Stop>;
+
+/// Kept from one input to the next, because allocating is slow under a sanitizer.
+#[derive(Default)]
+pub struct Storage {
+    pub(super) pool: Pool,
+    pub(super) blocks: Vec<Allocation>,
+    /// The bytes that the library last produced.
+    pub(super) output: Vec<u8>,
+    /// The step of each call made, and its position in the input if it has one.
+    pub(super) made_calls: Vec<(u32, Option<usize>)>,
+}
+
+/// Makes arguments from the input, and keeps track of the objects and memory of one input.
+pub struct Run<'a> {
+    pub(super) input: Input<'a>,
+    pub(super) storage: &'a mut Storage,
+    /// The fields of the current call that are still unread.
+    pub(super) arguments: Call<'a>,
+    /// The heap's serial number when the current call began.
+    pub(super) first_serial: u64,
+    /// The most bytes of data in any argument so far.
+    pub(super) longest_data: usize,
+    /// Whether the library was left with memory that the harness cannot free.
+    pub(super) has_leftovers: bool,
+}
+
+impl<'a> Run<'a> {
+    pub(super) fn new(input: Input<'a>, storage: &'a mut Storage) -> Self {
+        storage.pool.clear();
+        storage.output.clear();
+        storage.made_calls.clear();
+        Self { input, storage, arguments: Call::default(), first_serial: 0, longest_data: 0, has_leftovers: false }
+    }
+
+    /// Starts on one of the harness's fixed calls: arguments now come from that call's fields.
+    pub fn begin(&mut self, step: &Step) {
+        let found = self.input.calls().enumerate().find(|(_, call)| call.step == step.id);
+        self.storage.made_calls.push((step.id, found.map(|(position, _)| position)));
+        self.start(found.map(|(_, call)| call).unwrap_or_default());
+    }
+
+    /// Starts the latest fixed call over, with the same fields, to make it once more.
+    pub fn again(&mut self, step: &Step) {
+        self.start(self.input.call(step.id));
+    }
+
+    fn start(&mut self, call: Call<'a>) {
+        self.arguments = call;
+        self.first_serial = heap::next_serial();
+        self.storage.pool.begin_call();
+    }
+
+    /// Makes those of the input's calls that are among `steps`, in the input's order.
+    /// A call is passed over if no live object suits it.
+    ///
+    /// # Safety
+    /// The steps must keep the library's contracts.
+    pub unsafe fn chosen_calls(&mut self, steps: &[&Step]) -> Outcome {
+        for (position, call) in self.input.calls().take(MOST_CALLS).enumerate() {
+            if let Some(step) = steps.iter().find(|step| step.id == call.step) {
+                self.start(call);
+                match (step.run)(self) {
+                    Ok(()) => self.storage.made_calls.push((step.id, Some(position))),
+                    Err(Stop::NoObject) => {}
+                    Err(Stop::Abandoned) => return Err(Stop::Abandoned),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Says that the library now has memory that no known destructor frees, so that it is not taken for a leak.
+    pub fn expect_leftovers(&mut self) {
+        self.has_leftovers = true;
+    }
+
+    pub(super) fn field(&mut self) -> Field<'a> {
+        self.arguments.take_field()
+    }
+
+    /// Destroys the objects, then frees the buffers that they may have kept. Says whether everything was cleaned up.
+    pub(super) unsafe fn finish(mut self, outcome: Outcome) -> bool {
+        let is_tidy = outcome != Err(Stop::Abandoned) && self.destroy_all().is_ok();
+        self.storage.blocks.drain(..).for_each(heap::release);
+        is_tidy && !self.has_leftovers && self.storage.pool.is_all_destroyed()
+    }
+}

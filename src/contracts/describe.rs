@@ -1,0 +1,149 @@
+//! Contracts in words, for `explain` and for the comments in harnesses.
+
+use super::model::*;
+use crate::project::{Explanation, Term};
+
+impl Argument {
+    /// What it is given. `siblings` names the arguments or members beside it.
+    pub fn summary(&self, siblings: &[&str]) -> String {
+        let units = |unit: &u64| if *unit == 1 { "bytes" } else { "elements" };
+        let what = match &self.role {
+            Role::Number(values) => values.summary(),
+            Role::Float => "any number".into(),
+            Role::Length { of, unit, .. } => format!("the length of `{}` in {}", siblings[*of], units(unit)),
+            Role::LengthCell { of, unit } => format!("points to the length of `{}` in {}", siblings[*of], units(unit)),
+            Role::Index { of, .. } => format!("an index into `{}`", siblings[*of]),
+            Role::Final => "true for the last piece".into(),
+            Role::Inside { of } => format!("points into `{}`", siblings[*of]),
+            Role::End { of } => format!("the end of `{}`", siblings[*of]),
+            Role::Buffer { is_terminated: true, .. } => "an input buffer, terminated".into(),
+            Role::Buffer { .. } => "an input buffer".into(),
+            Role::Output { .. } => "an output buffer".into(),
+            Role::Text { .. } if self.ty.pointee().is_some_and(|pointee| !pointee.is_const) => "a writable string".into(),
+            Role::Text { .. } => "a string".into(),
+            Role::Literal(text) => format!("the string {text:?}"),
+            Role::Strings => "an array of strings".into(),
+            Role::Cursor => "points to a pointer to a string".into(),
+            Role::Fixed { bytes, .. } => format!("a buffer of {bytes} bytes"),
+            Role::Roomy { .. } => "a buffer with room to spare".into(),
+            Role::Cell(_) => "points to one number".into(),
+            Role::Out(product) => format!("receives {}", product.summary()),
+            Role::Object(object) => object.summary(),
+            Role::Initialised { kind, destructor, .. } => format!("zeroed memory that becomes {}", Product::Owned { kind: kind.clone(), destructor: destructor.clone() }.summary()),
+            Role::Struct { members, .. } if members.is_empty() => "a zeroed struct".into(),
+            Role::Struct { .. } => "a struct filled member by member".into(),
+            Role::Symbol(_) if self.ty.callback().is_some() => "a callback".into(),
+            Role::Symbol(_) => "one of the library's globals".into(),
+            Role::UserData => "user data".into(),
+            Role::Null => return "null".into(),
+            Role::Stream => "an open file".into(),
+            Role::Descriptor => "the descriptor of an open file".into(),
+            Role::Path => "the path of a scratch file".into(),
+            Role::Lazy => "lazy memory".into(),
+        };
+        if self.is_nullable { format!("{what}, or null") } else { what }
+    }
+}
+
+impl Object {
+    fn summary(&self) -> String {
+        let condition = match self.need {
+            _ if self.is_freed => ", which is freed",
+            Need::Owned => " that the caller owns",
+            Need::Unrelated => " not yet linked to the other arguments",
+            Need::Member(..) => " in the first argument's list",
+            Need::Read | Need::Change => "",
+        };
+        format!("a live `{}`{condition}", type_of(&self.kind))
+    }
+}
+
+/// The C type in a pool's name, which may go on to say what the object is for.
+fn type_of(kind: &str) -> &str {
+    kind.split_once(" until ").map_or(kind, |(name, _)| name)
+}
+
+impl Values {
+    fn summary(&self) -> String {
+        let list = |constants: &[Constant]| {
+            let shown: Vec<String> = constants.iter().take(6).map(|constant| constant.name.clone().unwrap_or_else(|| constant.value.to_string())).collect();
+            shown.join(", ") + if constants.len() > shown.len() { ", ..." } else { "" }
+        };
+        match self {
+            Self::Any { offered } if offered.is_empty() => "any number".into(),
+            Self::Any { offered } => format!("any number, often {}", list(offered)),
+            Self::Range { min, max, .. } => format!("a number from {min} to {max}"),
+            Self::OneOf(constants) if constants.len() == 1 => format!("always {}", list(constants)),
+            Self::OneOf(constants) => format!("one of {}", list(constants)),
+            Self::Flags(flags) => format!("flags among {}", list(flags)),
+        }
+    }
+}
+
+impl Product {
+    pub fn summary(&self) -> String {
+        let freed = match self.destructors() {
+            [] => "with no known destructor".into(),
+            all => format!("freed by {}", all.iter().map(|destructor| format!("`{}`", destructor.function)).collect::<Vec<_>>().join(" or ")),
+        };
+        match self {
+            Self::Nothing => "nothing to free".into(),
+            Self::Owned { kind, .. } => format!("a new `{}`, {freed}", type_of(kind)),
+            Self::Borrowed { kind, .. } => format!("a borrowed `{}`", type_of(kind)),
+            Self::Memory { .. } => format!("new memory, {freed}"),
+        }
+    }
+}
+
+impl Contract {
+    pub fn party_name(&self, party: Party) -> String {
+        match party {
+            Party::Argument(index) => format!("`{}`", self.arguments[index].name),
+            Party::Result => "the result".into(),
+        }
+    }
+
+    pub fn link_summary(&self, link: &Link) -> String {
+        let (object, other) = (self.party_name(link.object), self.party_name(link.other));
+        match link.bond {
+            Bond::HeldBy => format!("{object} is stored in {other}, which is left to free it"),
+            Bond::DependsOn => format!("{object} may point into {other}, which must outlive it"),
+        }
+    }
+
+    /// The declaration, as in a header.
+    pub fn declaration(&self) -> String {
+        let declare = |spelling: &str, name: &str| match spelling.split_once("(*)") {
+            Some((result, parameters)) => format!("{result}(*{name}){parameters}"),
+            None if spelling.ends_with('*') => format!("{spelling}{name}"),
+            None => format!("{spelling} {name}"),
+        };
+        let signature = &self.function.signature;
+        let named = self.arguments.iter().take(signature.parameters.len()).map(|argument| declare(&argument.ty.spelling, &argument.name));
+        let parameters: Vec<String> = named.chain(signature.is_variadic.then(|| "...".into())).collect();
+        declare(&signature.result.spelling, &format!("{}({})", self.name(), parameters.join(", ")))
+    }
+
+    pub fn explanation(&self) -> Explanation {
+        let mut parameters = Vec::new();
+        add_terms(&self.arguments.iter().collect::<Vec<_>>(), "", &mut parameters);
+        let result = self.function.signature.result.is_pointer().then(|| Term { name: "result".into(), role: self.result.summary(), evidence: self.result_evidence.clone() });
+        let facts = [
+            (self.success == Success::Zero, "zero means success"),
+            (self.success == Success::NonZero, "zero means failure"),
+            (self.is_once, "it may be called only once on an object"),
+            (self.is_setup, "it sets up the library, and is called first"),
+        ];
+        let notes = self.links.iter().map(|link| self.link_summary(link)).chain(facts.iter().filter(|(holds, _)| *holds).map(|(_, note)| note.to_string()));
+        Explanation { function: self.name().to_owned(), declaration: self.declaration(), parameters, result, notes: notes.collect() }
+    }
+}
+
+fn add_terms(arguments: &[&Argument], prefix: &str, terms: &mut Vec<Term>) {
+    let names: Vec<&str> = arguments.iter().map(|argument| argument.name.as_str()).collect();
+    for argument in arguments {
+        let name = format!("{prefix}{}", argument.name);
+        terms.push(Term { name: name.clone(), role: argument.summary(&names), evidence: argument.evidence.clone() });
+        add_terms(&argument.role.members().iter().map(|member| &member.value).collect::<Vec<_>>(), &format!("{name}."), terms);
+    }
+}

@@ -1,0 +1,75 @@
+//! Which integer is the length of which buffer.
+
+use super::subject::{Relations, Slot, is_count};
+use crate::api::Kind;
+use crate::facts::{Link, Use};
+
+/// Any two of: the code measures one by the other, the name is a length's, they are neighbours, the names match.
+const ENOUGH: i32 = 12;
+
+#[derive(Clone, Debug)]
+pub struct Pair {
+    pub buffer: usize,
+    pub length: usize,
+    pub evidence: String,
+}
+
+/// Pairs each of `buffers` with at most one length, best matches first.
+pub fn pairs(slots: &[Slot], buffers: &[usize], relations: &Relations) -> Vec<Pair> {
+    // Such a buffer's size is a product that we do not work out, so it is given room to spare instead.
+    if slots.iter().any(|slot| slot.ty.is_integer() && slot.name.is_dimension()) {
+        return Vec::new();
+    }
+    let mut scored = Vec::new();
+    for &buffer in buffers {
+        for length in (0..slots.len()).filter(|length| *length != buffer && could_be_length(&slots[*length])) {
+            let (score, evidence) = score(slots, buffer, length, relations);
+            if score >= ENOUGH {
+                scored.push((score, Pair { buffer, length, evidence }));
+            }
+        }
+    }
+    scored.sort_by_key(|(score, _)| -score);
+    let mut pairs: Vec<Pair> = Vec::new();
+    for (_, pair) in scored {
+        if !pairs.iter().any(|taken| [taken.buffer, taken.length].iter().any(|slot| [pair.buffer, pair.length].contains(slot))) {
+            pairs.push(pair);
+        }
+    }
+    pairs
+}
+
+fn could_be_length(slot: &Slot) -> bool {
+    let is_cell = slot.ty.pointee().is_some_and(|pointee| is_count(pointee) && pointee.size > Some(1)) && slot.now(Use::READ) && !slot.now(Use::INDEXED);
+    (is_count(&slot.ty) || is_cell) && !slot.name.is_in_compound_units() && !slot.ever(Use::DESCRIPTOR)
+}
+
+fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) -> (i32, String) {
+    let (pointer, number) = (&slots[buffer], &slots[length]);
+    let is_measured = relations.contains(&(buffer, Link::MeasuredBy, length));
+    let is_next = length == buffer + 1;
+    let is_opposed = pointer.name.direction().zip(number.name.direction()).is_some_and(|(one, other)| one != other);
+    let is_walked = pointer.ever(Use::INDEXED) && !pointer.now(Use::STRING);
+    let is_size_type = number.ty.aliases.iter().any(|alias| alias.to_lowercase().contains("size"));
+    let is_untyped = pointer.ty.pointee().is_some_and(|pointee| pointee.kind == Kind::Void);
+    let signs = [
+        (is_measured, 9, "the code measures it by that"),
+        (number.name.is_length(), 7, "that is named as a length"),
+        (is_next, 6, "that follows it"),
+        (number.name.measures(&pointer.name), 8, "their names match"),
+        (length + 1 == buffer, 3, "that precedes it"),
+        (is_size_type, 3, ""),
+        (is_walked, 2, ""),
+        (pointer.points_to_const(), 1, ""),
+        (is_opposed, -12, ""),
+        (number.name.is_position(), -12, ""),
+        (number.name.mentions(&["flag", "option", "mode", "type", "level"]), -12, ""),
+        // Most likely one number, for the callee to set.
+        (!pointer.points_to_bytes() && !pointer.ever(Use::INDEXED) && !is_measured, -12, ""),
+        (is_untyped && !pointer.ever(Use::READ | Use::WRITTEN) && !number.name.measures(&pointer.name) && !is_next, -12, ""),
+    ];
+    let seen = || signs.iter().filter(|(holds, ..)| *holds);
+    let reasons: Vec<&str> = seen().map(|(.., reason)| *reason).filter(|reason| !reason.is_empty()).collect();
+    let distance = (buffer.abs_diff(length) as i32 - 1).min(3);
+    (seen().map(|(_, points, _)| points).sum::<i32>() - distance, format!("its length is `{}`: {}", number.label, reasons.join(", ")))
+}

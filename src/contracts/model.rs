@@ -1,0 +1,310 @@
+//! How a function may be called, as data.
+
+use crate::api::{Function, Signature, Type};
+
+#[derive(Clone, Debug)]
+pub struct Contract {
+    pub function: Function,
+    /// Its position in the facts.
+    pub facts: usize,
+    /// One for each parameter, then any that go to `...`.
+    pub arguments: Vec<Argument>,
+    pub result: Product,
+    pub result_evidence: String,
+    pub links: Vec<Link>,
+    /// The result that means success, where that matters.
+    pub success: Success,
+    /// It may be called only once on an object.
+    pub is_once: bool,
+    /// It prepares the library's globals, and comes before other calls.
+    pub is_setup: bool,
+    /// It is in no public header.
+    pub is_internal: bool,
+}
+
+/// A parameter, or a member of a struct that the caller fills.
+#[derive(Clone, Debug)]
+pub struct Argument {
+    pub name: String,
+    pub ty: Type,
+    pub role: Role,
+    pub is_nullable: bool,
+    pub evidence: String,
+}
+
+/// `of` is the position of a sibling argument or member.
+#[derive(Clone, Debug)]
+pub enum Role {
+    Number(Values),
+    Float,
+    /// The size of a sibling, in units of `unit` bytes. The sentinel says "up to the terminator".
+    Length { of: usize, unit: u64, sentinel: Option<i64> },
+    /// Points to such a size, which the callee may change.
+    LengthCell { of: usize, unit: u64 },
+    /// A position in a sibling.
+    Index { of: usize, unit: u64 },
+    /// Says that this is the last piece of a stream.
+    Final,
+    Inside { of: usize },
+    End { of: usize },
+    /// Input whose size a sibling gives.
+    Buffer { element: u64, is_terminated: bool },
+    /// Room whose size a sibling gives.
+    Output { element: u64 },
+    /// A terminated string, likely one of `words`.
+    Text { element: u64, words: Vec<Vec<u8>> },
+    /// Always this string.
+    Literal(String),
+    /// A null-terminated array of strings.
+    Strings,
+    /// Points to a pointer into a string, which the callee advances.
+    Cursor,
+    Fixed { bytes: u64, is_input: bool },
+    /// Memory of a size that nothing states.
+    Roomy { least: u64, is_input: bool },
+    /// Points to one number.
+    Cell(Values),
+    /// Points to a pointer that the callee sets.
+    Out(Product),
+    Object(Object),
+    /// Memory that the callee makes into an object.
+    Initialised { kind: String, size: u64, destructor: Option<Destructor> },
+    /// A struct that the caller fills, by pointer or by value.
+    Struct { size: u64, members: Vec<Member> },
+    /// The address of one of these.
+    Symbol(Vec<Symbol>),
+    UserData,
+    Null,
+    Stream,
+    Descriptor,
+    Path,
+    Lazy,
+}
+
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub kind: String,
+    pub need: Need,
+    /// It is passed as a pointer to the pointer.
+    pub by_address: bool,
+    pub is_freed: bool,
+    /// The callee may free parts of it.
+    pub is_rearranged: bool,
+    /// Members that carry the call's input and output, and the size of the struct.
+    pub refill: Option<(u64, Vec<Member>)>,
+}
+
+/// Mirrors the runtime's type of this name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Need {
+    Read,
+    Change,
+    Member(u64, Option<u64>),
+    Unrelated,
+    Owned,
+}
+
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub offset_bits: u64,
+    pub width_bits: Option<u64>,
+    pub value: Argument,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Values {
+    Any { offered: Vec<Constant> },
+    Range { min: i64, max: i64, offered: Vec<Constant> },
+    OneOf(Vec<Constant>),
+    Flags(Vec<Constant>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Constant {
+    pub value: i64,
+    /// Its name in the bindings.
+    pub name: Option<String>,
+}
+
+/// What a result or an out-parameter gives the caller.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Product {
+    Nothing,
+    Owned { kind: String, destructor: Option<Destructor> },
+    Borrowed { kind: String, is_const: bool },
+    /// New plain memory, for whichever of the destructors fits it.
+    Memory { destructors: Vec<Destructor>, is_text: bool },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Destructor {
+    pub function: String,
+    pub arity: usize,
+    pub by_address: bool,
+    pub has_header: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Success {
+    Always,
+    Zero,
+    NonZero,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Link {
+    pub object: Party,
+    pub bond: Bond,
+    pub other: Party,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Party {
+    Argument(usize),
+    Result,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Bond {
+    /// The other may have taken it over.
+    HeldBy,
+    /// It may point to the other.
+    DependsOn,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Symbol {
+    Function(String),
+    /// The address of an exported global.
+    Global(String),
+    Callback(Callback),
+}
+
+/// A function of ours for the library to call.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Callback {
+    pub name: String,
+    pub signature: Signature,
+    pub behaviour: Behaviour,
+}
+
+/// The numbers are positions among the callback's parameters.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Behaviour {
+    Return(i64),
+    Allocate { sizes: Vec<usize> },
+    Reallocate { block: usize, size: usize },
+    Free { block: usize },
+    /// With `count`, the number of bytes read goes there rather than to the result.
+    Read { buffer: usize, sizes: Vec<usize>, count: Option<usize> },
+    /// Claims to have written everything.
+    Write { size: usize },
+    Abandon,
+}
+
+impl From<i64> for Constant {
+    fn from(value: i64) -> Self {
+        Self { value, name: None }
+    }
+}
+
+impl Values {
+    pub fn only(value: i64) -> Self {
+        Self::OneOf(vec![value.into()])
+    }
+}
+
+impl Product {
+    pub fn kind(&self) -> Option<&str> {
+        match self {
+            Self::Owned { kind, .. } | Self::Borrowed { kind, .. } => Some(kind),
+            _ => None,
+        }
+    }
+
+    pub fn destructors(&self) -> &[Destructor] {
+        match self {
+            Self::Owned { destructor, .. } => destructor.as_slice(),
+            Self::Memory { destructors, .. } => destructors,
+            _ => &[],
+        }
+    }
+}
+
+impl Role {
+    pub fn members(&self) -> &[Member] {
+        match self {
+            Self::Struct { members, .. } | Self::Object(Object { refill: Some((_, members)), .. }) => members,
+            _ => &[],
+        }
+    }
+
+    pub fn object(&self) -> Option<&Object> {
+        if let Self::Object(object) = self { Some(object) } else { None }
+    }
+
+    /// How well it suits as the carrier of a harness's payload; 0 for not at all.
+    pub fn carries_data(&self) -> u32 {
+        match self {
+            Self::Buffer { element: 1, .. } => 6,
+            Self::Text { element: 1, .. } | Self::Cursor => 5,
+            Self::Symbol(symbols) if symbols.iter().any(Symbol::is_reader) => 4,
+            Self::Stream | Self::Descriptor | Self::Path => 3,
+            Self::Buffer { .. } | Self::Text { .. } | Self::Fixed { is_input: true, .. } => 2,
+            Self::Roomy { is_input: true, .. } => 1,
+            _ => self.members().iter().map(|member| member.value.role.carries_data()).max().unwrap_or(0),
+        }
+    }
+}
+
+impl Symbol {
+    pub fn is_reader(&self) -> bool {
+        matches!(self, Self::Callback(Callback { behaviour: Behaviour::Read { .. }, .. }))
+    }
+}
+
+impl Contract {
+    pub fn name(&self) -> &str {
+        &self.function.name
+    }
+
+    /// Its arguments, and the members inside them at any depth.
+    pub fn all_arguments(&self) -> Vec<&Argument> {
+        let mut all: Vec<&Argument> = self.arguments.iter().collect();
+        let mut next = 0;
+        while let Some(argument) = all.get(next) {
+            all.extend(argument.role.members().iter().map(|member| &member.value));
+            next += 1;
+        }
+        all
+    }
+
+    pub fn is_lazy(&self) -> bool {
+        self.is_internal || self.all_arguments().iter().any(|argument| matches!(argument.role, Role::Lazy))
+    }
+
+    /// What the call gives, and where.
+    pub fn products(&self) -> Vec<(Party, Product)> {
+        let product = |(index, argument): (usize, &Argument)| match &argument.role {
+            Role::Out(product) => Some((Party::Argument(index), product.clone())),
+            Role::Initialised { kind, destructor, .. } => Some((Party::Argument(index), Product::Owned { kind: kind.clone(), destructor: destructor.clone() })),
+            _ => None,
+        };
+        self.arguments.iter().enumerate().filter_map(product).chain([(Party::Result, self.result.clone())]).collect()
+    }
+
+    pub fn makes(&self, kind: &str) -> bool {
+        self.products().iter().any(|(_, product)| product.kind() == Some(kind))
+    }
+
+    /// The objects that it takes, and whether each may be null.
+    pub fn objects(&self) -> Vec<(&Object, bool)> {
+        self.all_arguments().into_iter().filter_map(|argument| Some((argument.role.object()?, argument.is_nullable))).collect()
+    }
+
+    /// The argument that is best given a harness's payload: the first of the most suitable.
+    pub fn data_argument(&self) -> Option<usize> {
+        let suitability = |index: &usize| self.arguments[*index].role.carries_data();
+        (0..self.arguments.len()).rev().max_by_key(suitability).filter(|index| suitability(index) > 0)
+    }
+}

@@ -1,0 +1,145 @@
+//! A function seen from both sides: its declaration, and the facts about its code.
+
+use std::collections::BTreeSet;
+
+use super::names::Name;
+use crate::api::{self, Kind, Type};
+use crate::facts::{self, Facts, Holders, Link, Usage, Use};
+
+pub struct Callee<'a> {
+    pub declared: &'a api::Function,
+    pub index: usize,
+    pub facts: &'a facts::Function,
+    pub name: Name,
+    pub slots: Vec<Slot>,
+    /// Each parameter's position in the compiled function, where structs by value shift it.
+    positions: Vec<Option<usize>>,
+}
+
+/// A parameter or a struct member, before it has a role.
+#[derive(Clone)]
+pub struct Slot {
+    pub label: String,
+    pub name: Name,
+    pub ty: Type,
+    pub declared_elements: Option<u64>,
+    pub usage: Usage,
+    pub pointee: Usage,
+    pub is_nullable: bool,
+    pub sets_global: bool,
+    /// The callee leaves new memory in it.
+    pub gets_fresh: bool,
+}
+
+pub type Relations = BTreeSet<(usize, Link, usize)>;
+
+impl<'a> Callee<'a> {
+    /// `None` if the library does not define it.
+    pub fn new(declared: &'a api::Function, all: &'a Facts) -> Option<Self> {
+        let index = all.index_of(&if declared.is_inline { super::inline::wrapper_name(&declared.name) } else { declared.symbol.clone() })?;
+        let (facts, signature) = (&all.functions[index], &declared.signature);
+        let has_records = signature.parameters.iter().map(|parameter| &parameter.ty).chain([&signature.result]).any(|ty| ty.record().is_some());
+        let is_aligned = facts.parameters.len() == signature.parameters.len();
+        let shift = usize::from(facts.parameters.first().is_some_and(|first| first.name == "agg.result"));
+        // The pieces of a split struct are named `x.coerce0`, `x.coerce1`.
+        let starts: Vec<usize> = (shift..facts.parameters.len()).filter(|position| !facts.parameters[*position].name.ends_with(".coerce1")).collect();
+        let position = |index: usize| if is_aligned && !has_records { Some(index) } else { starts.get(index).copied() };
+        let positions: Vec<Option<usize>> = (0..signature.parameters.len()).map(position).collect();
+        let mut labels = BTreeSet::new();
+        let slot = |(index, (parameter, position)): (usize, (&api::Parameter, &Option<usize>))| {
+            let known = position.map(|position| facts.parameters[position].clone()).unwrap_or_default();
+            let defined = known.name.split('.').next().unwrap_or_default();
+            let label = [parameter.name.as_str(), defined].into_iter().find(|name| !name.is_empty() && labels.insert(name.to_string()));
+            let label = label.map_or_else(|| format!("argument{}", index + 1), str::to_owned);
+            Slot {
+                name: Name::new(&label),
+                label,
+                ty: parameter.ty.clone(),
+                declared_elements: parameter.declared_elements,
+                is_nullable: known.usage.now.contains(Use::NULL_CHECKED) && !known.is_required,
+                sets_global: known.sets_global,
+                gets_fresh: position.is_some_and(|position| facts.ownership.fresh_in.has_parameter(position)),
+                usage: known.usage,
+                pointee: known.pointee,
+            }
+        };
+        let slots = signature.parameters.iter().zip(&positions).enumerate().map(slot).collect();
+        Some(Self { declared, index, facts, name: Name::new(&declared.name), slots, positions })
+    }
+
+    pub fn relations(&self) -> Relations {
+        let declared = |position: usize| self.positions.iter().position(|known| *known == Some(position));
+        self.facts.relations.iter().filter_map(|(first, link, second)| Some((declared(*first)?, *link, declared(*second)?))).collect()
+    }
+
+    /// Whether the parameter at `index` is in the set.
+    pub fn is_in(&self, set: Holders, index: usize) -> bool {
+        self.positions[index].is_some_and(|position| set.has_parameter(position))
+    }
+
+    /// What is left holding the parameter at `index`.
+    pub fn kept_by(&self, index: usize) -> Holders {
+        self.positions[index].map(|position| self.facts.ownership.kept_by(position)).unwrap_or_default()
+    }
+
+    /// What is left holding a part of the parameter at `index`.
+    pub fn shared_with(&self, index: usize) -> Holders {
+        self.positions[index].map(|position| self.facts.ownership.shared_with(position)).unwrap_or_default()
+    }
+
+    pub fn frees_inside(&self, index: usize) -> bool {
+        self.is_in(self.facts.ownership.frees_inside, index)
+    }
+
+    /// Whether the result is new, rather than one of the library's globals that is made on first use.
+    pub fn returns_fresh(&self) -> bool {
+        let ownership = &self.facts.ownership;
+        let is_singleton = ownership.result_kept_by.has(Holders::GLOBAL) && ownership.returns_inside.has(Holders::GLOBAL) && self.slots.is_empty();
+        ownership.fresh_in.has(Holders::RESULT) && !is_singleton
+    }
+}
+
+impl Slot {
+    /// A member of a public struct, about which we know what the whole library does with it.
+    pub fn member(field: &api::Field, usage: Usage) -> Self {
+        let usage = Usage { now: usage.now | usage.later, ..usage };
+        Self {
+            label: field.name.clone(),
+            name: Name::new(&field.name),
+            ty: field.ty.clone(),
+            declared_elements: None,
+            // That one function checks it says nothing of the next.
+            is_nullable: false,
+            sets_global: false,
+            gets_fresh: false,
+            usage,
+            pointee: Usage::default(),
+        }
+    }
+
+    pub fn now(&self, uses: Use) -> bool {
+        self.usage.now.intersects(uses)
+    }
+
+    pub fn ever(&self, uses: Use) -> bool {
+        self.usage.ever(uses)
+    }
+
+    /// Whether it points to `void` or to single bytes.
+    pub fn points_to_bytes(&self) -> bool {
+        self.ty.pointee().is_some_and(is_byte)
+    }
+
+    pub fn points_to_const(&self) -> bool {
+        self.ty.pointee().is_some_and(|pointee| pointee.is_const)
+    }
+}
+
+pub fn is_byte(ty: &Type) -> bool {
+    ty.kind == Kind::Void || (ty.is_integer() && ty.size == Some(1))
+}
+
+/// An integer that could be a size: no enum, flag or character.
+pub fn is_count(ty: &Type) -> bool {
+    matches!(ty.kind, Kind::Int { .. })
+}
