@@ -21,7 +21,7 @@ pub struct Config {
     #[serde(skip)]
     path: PathBuf,
     #[serde(skip)]
-    pub text: String,
+    text: String,
 }
 
 /// A finding that the maintainer knows of, which no longer fails a run.
@@ -97,13 +97,22 @@ impl Config {
         if !path.exists() {
             return Ok(Self::default());
         }
-        let bytes = std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        let bytes =
+            std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
         let source = Self { text: decode(bytes), path, ..Self::default() };
-        let parsed: Self = toml::from_str(&source.text).map_err(|error| source.error(error.span().unwrap_or(0..0), error.message()))?;
+        let parsed: Self = toml::from_str(&source.text)
+            .map_err(|error| source.error(error.span().unwrap_or(0..0), error.message()))?;
         if let Some(version) = parsed.version.as_ref().filter(|version| *version.get_ref() != 1) {
-            return Err(source.error(version.span(), "only version 1 is known; upgrade cargo-intelligen"));
+            return Err(
+                source.error(version.span(), "only version 1 is known; upgrade cargo-intelligen")
+            );
         }
         Ok(Self { path: source.path, text: source.text, ..parsed })
+    }
+
+    /// Changes whenever the overrides, or the lines that they are on, do.
+    pub fn overrides_text(&self) -> &str {
+        if self.functions.is_empty() { "" } else { &self.text }
     }
 
     pub fn function(&self, name: &str) -> Option<&FunctionOverride> {
@@ -111,16 +120,30 @@ impl Config {
     }
 
     /// Refuses an entry for a function that does not exist, as a typing error would otherwise go unnoticed.
-    pub fn check_functions<'a>(&self, exists: impl Fn(&str) -> bool, known: impl Iterator<Item = &'a str>) -> Result<()> {
+    pub fn check_functions<'a>(
+        &self,
+        exists: impl Fn(&str) -> bool,
+        known: impl Iterator<Item = &'a str>,
+    ) -> Result<()> {
         match self.functions.keys().find(|name| !exists(name.get_ref())) {
-            Some(name) => Err(self.error(name.span(), &format!("the library has no function `{name}`{}", suggestion(name.get_ref(), known)))),
+            Some(name) => Err(self.error(
+                name.span(),
+                &format!(
+                    "the library has no function `{name}`{}",
+                    suggestion(name.get_ref(), known)
+                ),
+            )),
             None => Ok(()),
         }
     }
 
     pub fn error(&self, span: Range<usize>, message: &str) -> anyhow::Error {
         let line = self.line(&span);
-        anyhow!("{}:{line}: {message}\n{line:>5} | {}", self.path.display(), self.text.lines().nth(line - 1).unwrap_or_default())
+        anyhow!(
+            "{}:{line}: {message}\n{line:>5} | {}",
+            self.path.display(),
+            self.text.lines().nth(line - 1).unwrap_or_default()
+        )
     }
 
     pub fn evidence(&self, span: Range<usize>) -> String {
@@ -134,16 +157,28 @@ impl Config {
 
 /// `; did you mean ...?`, if one of `known` is close to `name`.
 pub fn suggestion<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let nearest = known.map(|candidate| (strsim::levenshtein(&name.to_lowercase(), &candidate.to_lowercase()), candidate)).min();
-    nearest.filter(|(distance, _)| *distance <= name.len() / 3 + 1).map(|(_, candidate)| format!("; did you mean `{candidate}`?")).unwrap_or_default()
+    let nearest = known
+        .map(|candidate| {
+            (strsim::levenshtein(&name.to_lowercase(), &candidate.to_lowercase()), candidate)
+        })
+        .min();
+    nearest
+        .filter(|(distance, _)| *distance <= name.len() / 3 + 1)
+        .map(|(_, candidate)| format!("; did you mean `{candidate}`?"))
+        .unwrap_or_default()
 }
 
 /// Reads what editors save: UTF-8 or UTF-16 with a byte order mark, plain UTF-8, or else Latin-1.
 fn decode(bytes: Vec<u8>) -> String {
-    let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| String::from_utf16_lossy(&units.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect::<Vec<_>>());
+    let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(
+            &units.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect::<Vec<_>>(),
+        )
+    };
     match bytes.as_slice() {
         [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes),
         [0xfe, 0xff, units @ ..] => utf16(units, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8(rest.to_vec()).unwrap_or_else(|_| rest.iter().map(|byte| char::from(*byte)).collect()),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8(rest.to_vec())
+            .unwrap_or_else(|_| rest.iter().map(|byte| char::from(*byte)).collect()),
     }
 }

@@ -42,6 +42,16 @@ pub fn printable(text: &str) -> String {
     safe
 }
 
+/// `1 file`, `2 files`.
+pub fn count(number: usize, noun: &str) -> String {
+    let ending = match number {
+        1 => "",
+        _ if noun.ends_with('s') => "es",
+        _ => "s",
+    };
+    format!("{number} {noun}{ending}")
+}
+
 /// A bar over `steps` steps. It is drawn only on a terminal and vanishes when dropped.
 pub fn bar(verb: &str, steps: u64) -> ProgressBar {
     progress(

@@ -1,11 +1,65 @@
 //! `cargo intelligen explain`.
 
+use std::fmt::Write;
+
+use anyhow::{Result, bail};
+use serde_json::json;
+
 use super::{Exit, Global};
+use crate::config::suggestion;
+use crate::pipeline;
+use crate::project::Term;
+use crate::toolchain::Toolchain;
 
 /// Show a function's contract and the evidence for it
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  cargo intelligen explain image_decode")]
+pub struct Args {
+    /// Its name in C
+    #[arg(value_name = "FN")]
+    function: String,
+}
 
-pub fn run(_args: Args, _global: &Global) -> anyhow::Result<Exit> {
-    unimplemented!()
+pub fn run(Args { function }: Args, global: &Global) -> Result<Exit> {
+    let project = global.project()?;
+    // While another command has the crate, what that one is working from is the answer.
+    let model = match project.lock() {
+        Ok(_lock) => pipeline::refresh(&project, &Toolchain::find()?)?,
+        Err(_) => project.model()?,
+    };
+    let contract = model.contracts.iter().find(|contract| contract.function == function);
+    let skipped = model
+        .skipped
+        .iter()
+        .find(|skipped| skipped.function == function)
+        .map(|skipped| &skipped.reason);
+    let harnesses: Vec<&str> = model
+        .targets
+        .iter()
+        .filter(|target| target.calls.contains(&function))
+        .map(|target| target.name.as_str())
+        .collect();
+    if contract.is_none() && skipped.is_none() && harnesses.is_empty() {
+        if model.ranking.iter().any(|ranked| ranked.name == function) {
+            bail!(
+                "`{function}` is internal to the library, so it has no contract; `cargo intelligen list` shows what is called"
+            );
+        }
+        let hint = suggestion(
+            &function,
+            model.api.functions.iter().map(|function| function.name.as_str()),
+        );
+        bail!(
+            "the library has no function `{function}`{hint}\n`cargo intelligen rank` lists its functions"
+        );
+    }
+    global.print(&json!({ "function": function, "contract": contract, "harnesses": harnesses, "skipped": skipped }), || {
+        let mut text = contract.map_or_else(|| format!("{function}\n"), |contract| format!("{}\n", contract.declaration));
+        for Term { name, role, evidence } in contract.iter().flat_map(|contract| contract.parameters.iter().chain(&contract.result)) {
+            let _ = writeln!(text, "  {name}: {role}\n      evidence: {evidence}");
+        }
+        contract.iter().flat_map(|contract| &contract.notes).for_each(|note| text += &format!("  {note}\n"));
+        text + &skipped.map_or_else(|| format!("Called by: {}", harnesses.join(", ")), |reason| format!("Not called: {reason}"))
+    })?;
+    Ok(Exit::Done)
 }

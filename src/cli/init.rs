@@ -1,11 +1,67 @@
 //! `cargo intelligen init`.
 
-use super::{Exit, Global};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail};
+
+use super::{Exit, Global, list};
+use crate::pipeline::{self, Settings};
+use crate::project::Project;
+use crate::toolchain::Toolchain;
+use crate::{console, process};
 
 /// Make a fuzz crate for a C library, or bring it up to date
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(
+    after_help = "Examples:\n  cargo intelligen init\n  cargo intelligen init ../libfoo --header include/foo.h --exclude 'foo_debug_*'"
+)]
+pub struct Args {
+    /// The library's source tree, or a crate that builds C [default: the current folder]
+    #[arg(value_name = "LIBRARY")]
+    root: Option<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+}
 
-pub fn run(_args: Args, _global: &Global) -> anyhow::Result<Exit> {
-    unimplemented!()
+pub fn run(args: Args, global: &Global) -> Result<Exit> {
+    let started = Instant::now();
+    let mut root = library_root(args.root.as_deref())?;
+    let project = match (&global.fuzz_dir, Project { dir: root.clone() }) {
+        (Some(dir), _) => Project { dir: dir.clone() },
+        // Run inside the fuzz crate, it renews that crate.
+        (None, here) if here.exists() => {
+            root = here.model()?.library.root;
+            here
+        }
+        (None, _) => Project::for_library(&root),
+    };
+    let model = pipeline::init(&root, &project, args.settings, &Toolchain::find()?)?;
+    let summary = format!(
+        "{} in {} ({:.0} s)",
+        console::count(model.targets.len(), "harness"),
+        project.dir.display(),
+        started.elapsed().as_secs_f32()
+    );
+    console::status("Finished", summary);
+    list::print(&Project::open(Some(&project.dir))?, &model, global, false)?;
+    let is_found = global.fuzz_dir.is_none() && args.root.is_none();
+    let option = if is_found {
+        String::new()
+    } else {
+        format!(" --fuzz-dir {}", process::quoted(&project.dir))
+    };
+    console::note(format!("start fuzzing with `cargo intelligen run{option}`"));
+    Ok(Exit::Done)
+}
+
+pub fn library_root(given: Option<&Path>) -> Result<PathBuf> {
+    let given = given.unwrap_or(Path::new("."));
+    let root = given.canonicalize().with_context(|| {
+        format!("cannot open {}; give the folder of the library's sources", given.display())
+    })?;
+    if !root.is_dir() {
+        bail!("{} is a file; give the folder that holds the library's sources", given.display());
+    }
+    Ok(root)
 }

@@ -1,11 +1,58 @@
 //! `cargo intelligen rank`.
 
-use super::{Exit, Global};
+use std::path::PathBuf;
 
-/// Rank the library's functions
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Exit, Global, init};
+use crate::project::Project;
+use crate::toolchain::Toolchain;
+use crate::{capture, pipeline};
+
+/// Rank the library's functions by how much they do with memory
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  cargo intelligen rank --top 20")]
+pub struct Args {
+    /// A library that has no fuzz crate yet [default: the one of the fuzz crate, else the current folder]
+    #[arg(value_name = "LIBRARY")]
+    root: Option<PathBuf>,
+    /// Show only the first N
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+    #[command(flatten)]
+    capture: capture::Options,
+}
 
-pub fn run(_args: Args, _global: &Global) -> anyhow::Result<Exit> {
-    unimplemented!()
+pub fn run(args: Args, global: &Global) -> Result<Exit> {
+    let wants_crate = global.fuzz_dir.is_some()
+        || (args.root.is_none()
+            && args.capture == capture::Options::default()
+            && Project::open(None).is_ok());
+    let mut ranking = match wants_crate {
+        true => global.project()?.model()?.ranking,
+        false => pipeline::rank(
+            &init::library_root(args.root.as_deref())?,
+            &args.capture,
+            &Toolchain::find()?,
+        )?,
+    };
+    ranking.truncate(args.top.unwrap_or(usize::MAX));
+    let functions: Vec<_> = ranking.iter().map(|function| json!({ "name": function.name, "priority": function.priority, "public": function.public })).collect();
+    global.print(&json!({ "functions": functions }), || {
+        let width = ranking
+            .first()
+            .map_or(0, |first| first.priority.to_string().len())
+            .max("priority".len());
+        let rows = ranking.iter().map(|function| {
+            format!(
+                "{:>width$}  {}{}\n",
+                function.priority,
+                function.name,
+                if function.public { "" } else { " (internal)" }
+            )
+        });
+        format!("{:>width$}  function\n{}", "priority", rows.collect::<String>())
+    })?;
+    Ok(Exit::Done)
 }

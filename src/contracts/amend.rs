@@ -9,20 +9,30 @@ use crate::project::{Lesson, Rule};
 /// An error is the reason why the function is no longer called.
 pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), String> {
     let parameter = match lesson.rule {
-        Rule::Avoid => return Err(format!("it has a precondition that we cannot meet: {}", lesson.evidence)),
+        Rule::Avoid => {
+            return Err(format!("it has a precondition that we cannot meet: {}", lesson.evidence));
+        }
         Rule::Once => {
             contract.is_once = true;
             return Ok(());
         }
-        Rule::NotNull { parameter } | Rule::MinimumSize { parameter, .. } | Rule::Range { parameter, .. } => parameter,
+        Rule::NotNull { parameter }
+        | Rule::MinimumSize { parameter, .. }
+        | Rule::Range { parameter, .. } => parameter,
     };
     let Some(argument) = contract.arguments.get_mut(parameter) else { return Ok(()) };
     match (&lesson.rule, &mut argument.role) {
         (Rule::NotNull { .. }, Role::Null) => argument.role = Role::Lazy,
         (Rule::NotNull { .. }, _) => argument.is_nullable = false,
-        (Rule::MinimumSize { bytes, .. }, Role::Roomy { least, .. }) => *least = (*least).max(*bytes),
-        (Rule::MinimumSize { bytes, .. }, Role::UserData) => argument.role = Role::Roomy { least: *bytes, is_input: false },
-        (&Rule::Range { min, max, .. }, Role::Number(values)) => *values = narrowed(values, min, max),
+        (Rule::MinimumSize { bytes, .. }, Role::Roomy { least, .. }) => {
+            *least = (*least).max(*bytes)
+        }
+        (Rule::MinimumSize { bytes, .. }, Role::UserData) => {
+            argument.role = Role::Roomy { least: *bytes, is_input: false }
+        }
+        (&Rule::Range { min, max, .. }, Role::Number(values)) => {
+            *values = narrowed(values, min, max)
+        }
         _ => return Ok(()),
     }
     argument.evidence = format!("{}; by experiment: {}", argument.evidence, lesson.evidence);
@@ -30,17 +40,34 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
 }
 
 fn narrowed(values: &Values, min: i64, max: i64) -> Values {
-    let within = |constants: &[Constant]| constants.iter().filter(|constant| (min..=max).contains(&constant.value)).cloned().collect::<Vec<_>>();
+    let within = |constants: &[Constant]| {
+        constants
+            .iter()
+            .filter(|constant| (min..=max).contains(&constant.value))
+            .cloned()
+            .collect::<Vec<_>>()
+    };
     match values {
-        Values::OneOf(constants) if !within(constants).is_empty() => Values::OneOf(within(constants)),
-        Values::Flags(flags) if min <= 0 && !within(flags).is_empty() => Values::Flags(within(flags)),
-        Values::Range { min: low, max: high, offered } if *low <= max && min <= *high => Values::Range { min: min.max(*low), max: max.min(*high), offered: within(offered) },
+        Values::OneOf(constants) if !within(constants).is_empty() => {
+            Values::OneOf(within(constants))
+        }
+        Values::Flags(flags) if min <= 0 && !within(flags).is_empty() => {
+            Values::Flags(within(flags))
+        }
+        Values::Range { min: low, max: high, offered } if *low <= max && min <= *high => {
+            Values::Range { min: min.max(*low), max: max.min(*high), offered: within(offered) }
+        }
         Values::Any { offered } => Values::Range { min, max, offered: within(offered) },
         _ => Values::Range { min, max, offered: Vec::new() },
     }
 }
 
-pub fn apply_override(contract: &mut Contract, wishes: &FunctionOverride, config: &Config, destructor_named: impl Fn(&str) -> Option<Destructor>) -> Result<()> {
+pub fn apply_override(
+    contract: &mut Contract,
+    wishes: &FunctionOverride,
+    config: &Config,
+    destructor_named: impl Fn(&str) -> Option<Destructor>,
+) -> Result<()> {
     contract.is_once = wishes.once.unwrap_or(contract.is_once);
     if let Some(succeeds) = wishes.zero_is_success {
         contract.success = if succeeds { Success::Zero } else { Success::NonZero };
@@ -49,11 +76,19 @@ pub fn apply_override(contract: &mut Contract, wishes: &FunctionOverride, config
         let kind = contract.result.kind().map(str::to_owned);
         contract.links.retain(|link| link.object != Party::Result || link.bond != Bond::HeldBy);
         contract.result = match (ownership.get_ref(), kind) {
-            _ if !contract.function.signature.result.is_pointer() => return Err(config.error(ownership.span(), "this function returns no pointer; remove `result`")),
+            _ if !contract.function.signature.result.is_pointer() => {
+                return Err(config
+                    .error(ownership.span(), "this function returns no pointer; remove `result`"));
+            }
             (ResultOwnership::Borrowed, Some(kind)) => Product::Borrowed { kind, is_const: false },
             (ResultOwnership::Borrowed, None) => Product::Nothing,
-            (ResultOwnership::Owned, Some(kind)) => Product::Owned { kind, destructor: contract.result.destructors().first().cloned() },
-            (ResultOwnership::Owned, None) => Product::Memory { destructors: contract.result.destructors().to_vec(), is_text: false },
+            (ResultOwnership::Owned, Some(kind)) => {
+                Product::Owned { kind, destructor: contract.result.destructors().first().cloned() }
+            }
+            (ResultOwnership::Owned, None) => Product::Memory {
+                destructors: contract.result.destructors().to_vec(),
+                is_text: false,
+            },
         };
         contract.result_evidence = config.evidence(ownership.span());
     }
@@ -78,7 +113,9 @@ pub fn apply_override(contract: &mut Contract, wishes: &FunctionOverride, config
     }
     for (name, wishes) in &wishes.parameters {
         let index = position(contract, name, config)?;
-        override_parameter(contract, index, wishes, config).map_err(|problem| problem.unwrap_or_else(|message| config.error(name.span(), message)))?;
+        override_parameter(contract, index, wishes, config).map_err(|problem| {
+            problem.unwrap_or_else(|message| config.error(name.span(), message))
+        })?;
         contract.arguments[index].evidence = config.evidence(name.span());
     }
     unbind_orphans(contract);
@@ -86,52 +123,99 @@ pub fn apply_override(contract: &mut Contract, wishes: &FunctionOverride, config
 }
 
 fn position(contract: &Contract, name: &toml::Spanned<String>, config: &Config) -> Result<usize> {
-    contract.arguments.iter().position(|argument| argument.name == *name.get_ref()).ok_or_else(|| {
-        let known: Vec<&str> = contract.arguments.iter().map(|argument| argument.name.as_str()).collect();
-        config.error(name.span(), &format!("`{}` has no such parameter; it has: {}", contract.name(), known.join(", ")))
-    })
+    contract.arguments.iter().position(|argument| argument.name == *name.get_ref()).ok_or_else(
+        || {
+            let known: Vec<&str> =
+                contract.arguments.iter().map(|argument| argument.name.as_str()).collect();
+            config.error(
+                name.span(),
+                &format!(
+                    "`{}` has no such parameter; it has: {}",
+                    contract.name(),
+                    known.join(", ")
+                ),
+            )
+        },
+    )
 }
 
 /// A problem that has its place in the file, or a message about the parameter as a whole.
 type Problem = Result<anyhow::Error, &'static str>;
 
-fn override_parameter(contract: &mut Contract, index: usize, wishes: &ParameterOverride, config: &Config) -> Result<(), Problem> {
-    let of = wishes.of.as_ref().map(|name| position(contract, name, config)).transpose().map_err(Ok)?;
+fn override_parameter(
+    contract: &mut Contract,
+    index: usize,
+    wishes: &ParameterOverride,
+    config: &Config,
+) -> Result<(), Problem> {
+    let of =
+        wishes.of.as_ref().map(|name| position(contract, name, config)).transpose().map_err(Ok)?;
     let ty = contract.arguments[index].ty.clone();
-    let element_of = |ty: &crate::api::Type| ty.pointee().and_then(|pointee| pointee.size).unwrap_or(1).max(1);
+    let element_of =
+        |ty: &crate::api::Type| ty.pointee().and_then(|pointee| pointee.size).unwrap_or(1).max(1);
     let constants = |values: &[i64]| values.iter().copied().map(Constant::from).collect::<Vec<_>>();
     let values = match (&wishes.values, &wishes.flags, wishes.range) {
         (None, None, None) => None,
         _ if !ty.is_integer() => return Err(Err("`values`, `flags` and `range` are for integers")),
         (Some(values), None, None) if !values.is_empty() => Some(Values::OneOf(constants(values))),
         (None, Some(flags), None) => Some(Values::Flags(constants(flags))),
-        (None, None, Some([min, max])) if min <= max => Some(Values::Range { min, max, offered: Vec::new() }),
-        _ => return Err(Err("give one of `values` (not empty), `flags` and `range` (lowest first)")),
+        (None, None, Some([min, max])) if min <= max => {
+            Some(Values::Range { min, max, offered: Vec::new() })
+        }
+        _ => {
+            return Err(Err("give one of `values` (not empty), `flags` and `range` (lowest first)"));
+        }
     };
-    let sibling = || of.filter(|of| *of != index && contract.arguments[*of].ty.is_pointer()).ok_or(Err("this role needs `of`, the name of another parameter that is a pointer"));
+    let sibling = || {
+        of.filter(|of| *of != index && contract.arguments[*of].ty.is_pointer())
+            .ok_or(Err("this role needs `of`, the name of another parameter that is a pointer"))
+    };
     let role = match wishes.role {
-        None => values.map(Role::Number).or(wishes.size.filter(|_| ty.is_pointer()).map(|bytes| Role::Fixed { bytes, is_input: true })),
-        Some(name) if name.is_for_pointers() != ty.is_pointer() && name != RoleName::Length => return Err(Err("this role does not suit the parameter's type")),
+        None => values.map(Role::Number).or(wishes
+            .size
+            .filter(|_| ty.is_pointer())
+            .map(|bytes| Role::Fixed { bytes, is_input: true })),
+        Some(name) if name.is_for_pointers() != ty.is_pointer() && name != RoleName::Length => {
+            return Err(Err("this role does not suit the parameter's type"));
+        }
         Some(name) => Some(match name {
-            RoleName::String => Role::Text { element: element_of(&ty), words: wishes.words.iter().map(|word| word.clone().into_bytes()).collect() },
+            RoleName::String => Role::Text {
+                element: element_of(&ty),
+                words: wishes.words.iter().map(|word| word.clone().into_bytes()).collect(),
+            },
             RoleName::Buffer => Role::Buffer { element: element_of(&ty), is_terminated: false },
             RoleName::Output => Role::Output { element: element_of(&ty) },
-            RoleName::Length if ty.is_pointer() => Role::LengthCell { of: sibling()?, unit: element_of(&contract.arguments[sibling()?].ty) },
-            RoleName::Length => Role::Length { of: sibling()?, unit: element_of(&contract.arguments[sibling()?].ty), sentinel: None },
-            RoleName::Index => Role::Index { of: sibling()?, unit: element_of(&contract.arguments[sibling()?].ty) },
+            RoleName::Length if ty.is_pointer() => Role::LengthCell {
+                of: sibling()?,
+                unit: element_of(&contract.arguments[sibling()?].ty),
+            },
+            RoleName::Length => Role::Length {
+                of: sibling()?,
+                unit: element_of(&contract.arguments[sibling()?].ty),
+                sentinel: None,
+            },
+            RoleName::Index => {
+                Role::Index { of: sibling()?, unit: element_of(&contract.arguments[sibling()?].ty) }
+            }
             RoleName::Inside => Role::Inside { of: sibling()? },
             RoleName::End => Role::End { of: sibling()? },
-            RoleName::Fixed => Role::Fixed { bytes: wishes.size.ok_or(Err("this role needs `size`, in bytes"))?, is_input: true },
+            RoleName::Fixed => Role::Fixed {
+                bytes: wishes.size.ok_or(Err("this role needs `size`, in bytes"))?,
+                is_input: true,
+            },
             RoleName::Null => Role::Null,
             RoleName::UserData => Role::UserData,
             RoleName::Path => Role::Path,
             RoleName::Descriptor => Role::Descriptor,
             RoleName::Lazy => Role::Lazy,
-            RoleName::Moved | RoleName::Kept | RoleName::Freed | RoleName::Borrowed => return override_ownership(contract, index, name, of, wishes),
+            RoleName::Moved | RoleName::Kept | RoleName::Freed | RoleName::Borrowed => {
+                return override_ownership(contract, index, name, of, wishes);
+            }
         }),
     };
     if let Some(role) = role {
-        if let Some(of) = measured(&role).filter(|of| !is_measurable(&contract.arguments[*of].role)) {
+        if let Some(of) = measured(&role).filter(|of| !is_measurable(&contract.arguments[*of].role))
+        {
             let buffer = &mut contract.arguments[of];
             buffer.role = Role::Buffer { element: element_of(&buffer.ty), is_terminated: false };
         }
@@ -142,17 +226,33 @@ fn override_parameter(contract: &mut Contract, index: usize, wishes: &ParameterO
     Ok(())
 }
 
-fn override_ownership(contract: &mut Contract, index: usize, name: RoleName, of: Option<usize>, wishes: &ParameterOverride) -> Result<(), Problem> {
+fn override_ownership(
+    contract: &mut Contract,
+    index: usize,
+    name: RoleName,
+    of: Option<usize>,
+    wishes: &ParameterOverride,
+) -> Result<(), Problem> {
     let (this, argument) = (Party::Argument(index), &mut contract.arguments[index]);
     argument.is_nullable = wishes.nullable.unwrap_or(argument.is_nullable);
-    let Role::Object(object) = &mut argument.role else { return Err(Err("this role is for objects that the library makes")) };
+    let Role::Object(object) = &mut argument.role else {
+        return Err(Err("this role is for objects that the library makes"));
+    };
     object.is_freed = name == RoleName::Freed;
-    object.need = if matches!(name, RoleName::Moved | RoleName::Freed) { Need::Owned } else { Need::Change };
+    object.need =
+        if matches!(name, RoleName::Moved | RoleName::Freed) { Need::Owned } else { Need::Change };
     let holder = of.map_or(Party::Result, Party::Argument);
-    contract.links.retain(|link| (link.object, link.bond) != (this, Bond::HeldBy) && (link.other, link.bond) != (this, Bond::DependsOn));
+    contract.links.retain(|link| {
+        (link.object, link.bond) != (this, Bond::HeldBy)
+            && (link.other, link.bond) != (this, Bond::DependsOn)
+    });
     match name {
-        RoleName::Moved => contract.links.push(Link { object: this, bond: Bond::HeldBy, other: holder }),
-        RoleName::Kept => contract.links.push(Link { object: holder, bond: Bond::DependsOn, other: this }),
+        RoleName::Moved => {
+            contract.links.push(Link { object: this, bond: Bond::HeldBy, other: holder })
+        }
+        RoleName::Kept => {
+            contract.links.push(Link { object: holder, bond: Bond::DependsOn, other: this })
+        }
         _ => {}
     }
     Ok(())
@@ -160,26 +260,48 @@ fn override_ownership(contract: &mut Contract, index: usize, name: RoleName, of:
 
 fn measured(role: &Role) -> Option<usize> {
     match role {
-        Role::Length { of, .. } | Role::LengthCell { of, .. } | Role::Index { of, .. } | Role::Inside { of } | Role::End { of } => Some(*of),
+        Role::Length { of, .. }
+        | Role::LengthCell { of, .. }
+        | Role::Index { of, .. }
+        | Role::Inside { of }
+        | Role::End { of } => Some(*of),
         _ => None,
     }
 }
 
 fn is_measurable(role: &Role) -> bool {
-    matches!(role, Role::Buffer { .. } | Role::Output { .. } | Role::Text { .. } | Role::Strings | Role::Fixed { .. })
+    matches!(
+        role,
+        Role::Buffer { .. }
+            | Role::Output { .. }
+            | Role::Text { .. }
+            | Role::Strings
+            | Role::Fixed { .. }
+    )
 }
 
 /// Drops what referred to a role that an override has replaced.
 fn unbind_orphans(contract: &mut Contract) {
     for index in 0..contract.arguments.len() {
-        if measured(&contract.arguments[index].role).is_some_and(|of| !is_measurable(&contract.arguments[of].role)) {
+        if measured(&contract.arguments[index].role)
+            .is_some_and(|of| !is_measurable(&contract.arguments[of].role))
+        {
             let argument = &mut contract.arguments[index];
-            argument.role = if argument.ty.is_pointer() { Role::Null } else { Role::Number(Values::only(0)) };
+            argument.role =
+                if argument.ty.is_pointer() { Role::Null } else { Role::Number(Values::only(0)) };
         }
     }
     let is_there = |party: Party| match party {
-        Party::Argument(index) => matches!(contract.arguments[index].role, Role::Object(_) | Role::Out(_) | Role::Initialised { .. }),
+        Party::Argument(index) => matches!(
+            contract.arguments[index].role,
+            Role::Object(_) | Role::Out(_) | Role::Initialised { .. }
+        ),
         Party::Result => contract.result != Product::Nothing,
     };
-    contract.links = contract.links.iter().copied().filter(|link| is_there(link.object) && is_there(link.other)).collect();
+    contract.links = contract
+        .links
+        .iter()
+        .copied()
+        .filter(|link| is_there(link.object) && is_there(link.other))
+        .collect();
 }

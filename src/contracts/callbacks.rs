@@ -7,17 +7,28 @@ use crate::api::{Api, ConstantValue, Kind, Signature, Type};
 use crate::facts::{Facts, Use};
 
 /// The choices for `slots[index]`, and why. `owner` names the function or struct.
-pub fn choices(api: &Api, facts: &Facts, owner: &str, slots: &[Slot], index: usize) -> Option<(Vec<Symbol>, &'static str)> {
+pub fn choices(
+    api: &Api,
+    facts: &Facts,
+    owner: &str,
+    slots: &[Slot],
+    index: usize,
+) -> Option<(Vec<Symbol>, &'static str)> {
     let slot = &slots[index];
     let signature = slot.ty.callback()?;
-    let types = || signature.parameters.iter().map(|parameter| &parameter.ty).chain([&signature.result]);
-    if types().any(|ty| matches!(ty.kind, Kind::Unsupported)) || signature.result.record().is_some() {
+    let types =
+        || signature.parameters.iter().map(|parameter| &parameter.ty).chain([&signature.result]);
+    if types().any(|ty| matches!(ty.kind, Kind::Unsupported)) || signature.result.record().is_some()
+    {
         return None;
     }
     let (behaviours, evidence) = behaviours(slots, slot, signature);
     let alias = slot.ty.aliases.first().or(slot.ty.pointee()?.aliases.first());
     let stem = alias.cloned().unwrap_or_else(|| format!("{owner}_{}", slot.label));
-    let stem: String = stem.chars().map(|character| if character.is_ascii_alphanumeric() { character } else { '_' }).collect();
+    let stem: String = stem
+        .chars()
+        .map(|character| if character.is_ascii_alphanumeric() { character } else { '_' })
+        .collect();
     let callback = |behaviour: Behaviour| {
         let suffix = match behaviour {
             Behaviour::Return(0) => "",
@@ -29,19 +40,44 @@ pub fn choices(api: &Api, facts: &Facts, owner: &str, slots: &[Slot], index: usi
             Behaviour::Write { .. } => "_write",
             Behaviour::Abandon => "_abandon",
         };
-        Symbol::Callback(Callback { name: format!("intelligen_on_{stem}{suffix}"), signature: signature.clone(), behaviour })
+        Symbol::Callback(Callback {
+            name: format!("intelligen_on_{stem}{suffix}"),
+            signature: signature.clone(),
+            behaviour,
+        })
     };
     let named = api.constants.iter().filter_map(|constant| match &constant.value {
         // A macro that only renames a function offers nothing.
-        ConstantValue::Address(name) if !name.starts_with(&constant.name) && constant.name.chars().all(|character| !character.is_lowercase()) => api.function(name),
+        ConstantValue::Address(name)
+            if !name.starts_with(&constant.name)
+                && constant.name.chars().all(|character| !character.is_lowercase()) =>
+        {
+            api.function(name)
+        }
         _ => None,
     });
-    let fitting = named.filter(|function| is_same_shape(&function.signature, signature) && facts.index_of(&function.symbol).is_some());
-    Some((fitting.map(|function| Symbol::Function(function.name.clone())).chain(behaviours.into_iter().map(callback)).collect(), evidence))
+    let fitting = named.filter(|function| {
+        is_same_shape(&function.signature, signature) && facts.index_of(&function.symbol).is_some()
+    });
+    Some((
+        fitting
+            .map(|function| Symbol::Function(function.name.clone()))
+            .chain(behaviours.into_iter().map(callback))
+            .collect(),
+        evidence,
+    ))
 }
 
 fn is_same_shape(first: &Signature, second: &Signature) -> bool {
-    let shape = |signature: &Signature| signature.parameters.iter().map(|parameter| &parameter.ty).chain([&signature.result]).map(|ty| ty.spelling.clone()).collect::<Vec<_>>();
+    let shape = |signature: &Signature| {
+        signature
+            .parameters
+            .iter()
+            .map(|parameter| &parameter.ty)
+            .chain([&signature.result])
+            .map(|ty| ty.spelling.clone())
+            .collect::<Vec<_>>()
+    };
     shape(first) == shape(second)
 }
 
@@ -54,46 +90,103 @@ fn full_name(slot: &Slot) -> Name {
 }
 
 fn is_allocator(slot: &Slot) -> bool {
-    slot.ty.callback().is_some_and(|signature| is_untyped(&signature.result) && signature.parameters.iter().any(|parameter| is_count(&parameter.ty))) && full_name(slot).mentions(&["alloc"])
+    slot.ty.callback().is_some_and(|signature| {
+        is_untyped(&signature.result)
+            && signature.parameters.iter().any(|parameter| is_count(&parameter.ty))
+    }) && full_name(slot).mentions(&["alloc"])
 }
 
-fn behaviours(siblings: &[Slot], slot: &Slot, signature: &Signature) -> (Vec<Behaviour>, &'static str) {
+fn behaviours(
+    siblings: &[Slot],
+    slot: &Slot,
+    signature: &Signature,
+) -> (Vec<Behaviour>, &'static str) {
     let name = full_name(slot);
-    let positions = |test: &dyn Fn(&Type) -> bool| -> Vec<usize> { (0..signature.parameters.len()).filter(|index| test(&signature.parameters[*index].ty)).collect() };
+    let positions = |test: &dyn Fn(&Type) -> bool| -> Vec<usize> {
+        (0..signature.parameters.len())
+            .filter(|index| test(&signature.parameters[*index].ty))
+            .collect()
+    };
     let (sizes, untyped) = (positions(&is_count), positions(&is_untyped));
     // Where the allocator takes its context first, so do its companions.
-    let allocator = siblings.iter().find(|sibling| is_allocator(sibling) && !full_name(sibling).mentions(&["realloc"]));
-    let has_context_first = allocator.and_then(|allocator| allocator.ty.callback()?.parameters.first()).is_some_and(|first| first.ty.is_pointer());
+    let allocator = siblings
+        .iter()
+        .find(|sibling| is_allocator(sibling) && !full_name(sibling).mentions(&["realloc"]));
+    let has_context_first = allocator
+        .and_then(|allocator| allocator.ty.callback()?.parameters.first())
+        .is_some_and(|first| first.ty.is_pointer());
     let block = if has_context_first { untyped.last() } else { untyped.first() }.copied();
     if is_allocator(slot) {
         return match (block, sizes.last()) {
-            (Some(block), Some(&size)) if name.mentions(&["realloc"]) || untyped.len() > 1 => (vec![Behaviour::Reallocate { block, size }], "it is named and shaped like `realloc`"),
+            (Some(block), Some(&size)) if name.mentions(&["realloc"]) || untyped.len() > 1 => (
+                vec![Behaviour::Reallocate { block, size }],
+                "it is named and shaped like `realloc`",
+            ),
             _ => (vec![Behaviour::Allocate { sizes }], "it is named and shaped like an allocator"),
         };
     }
-    if let Some(block) = block.filter(|_| name.mentions(&["free", "dealloc", "release"]) && siblings.iter().any(is_allocator)) {
-        return (vec![Behaviour::Free { block }], "it is named like `free`, and comes with an allocator");
+    if let Some(block) = block.filter(|_| {
+        name.mentions(&["free", "dealloc", "release"]) && siblings.iter().any(is_allocator)
+    }) {
+        return (
+            vec![Behaviour::Free { block }],
+            "it is named like `free`, and comes with an allocator",
+        );
     }
-    if signature.result.kind == Kind::Void && (slot.ever(Use::MUST_NOT_RETURN) || name.has(&["fatal", "panic", "abort", "exit", "longjmp", "die"])) {
+    if signature.result.kind == Kind::Void
+        && (slot.ever(Use::MUST_NOT_RETURN)
+            || name.has(&["fatal", "panic", "abort", "exit", "longjmp", "die"]))
+    {
         return (vec![Behaviour::Abandon], "the library does not expect it to return");
     }
     let ty = |index: usize| &signature.parameters[index].ty;
     let buffers = positions(&|ty| ty.pointee().is_some_and(is_byte));
     if let Some(buffer) = buffers.into_iter().rfind(|buffer| sizes.contains(&(buffer + 1))) {
-        let sizes: Vec<usize> = (buffer + 1..).take_while(|size| sizes.contains(size)).take(2).filter(|size| ty(*size).size == ty(buffer + 1).size).collect();
+        let sizes: Vec<usize> = (buffer + 1..)
+            .take_while(|size| sizes.contains(size))
+            .take(2)
+            .filter(|size| ty(*size).size == ty(buffer + 1).size)
+            .collect();
         let is_writable = ty(buffer).pointee().is_some_and(|pointee| !pointee.is_const);
-        let is_writer = name.mentions(&["write", "out", "send", "put", "sink", "emit"]) && !name.mentions(&["input"]);
-        if is_writable && !is_writer && (name.mentions(&["read", "input", "fill", "recv", "source", "get"]) || signature.result.is_integer()) {
-            let count = positions(&|ty| ty.pointee().is_some_and(|pointee| is_count(pointee) && pointee.size > Some(1) && !pointee.is_const)).pop();
-            return (vec![Behaviour::Read { buffer, sizes, count }], "it is given room to fill, so it supplies input");
+        let is_writer = name.mentions(&["write", "out", "send", "put", "sink", "emit"])
+            && !name.mentions(&["input"]);
+        if is_writable
+            && !is_writer
+            && (name.mentions(&["read", "input", "fill", "recv", "source", "get"])
+                || signature.result.is_integer())
+        {
+            let count = positions(&|ty| {
+                ty.pointee().is_some_and(|pointee| {
+                    is_count(pointee) && pointee.size > Some(1) && !pointee.is_const
+                })
+            })
+            .pop();
+            return (
+                vec![Behaviour::Read { buffer, sizes, count }],
+                "it is given room to fill, so it supplies input",
+            );
         }
         if is_writer && signature.result.is_integer() {
-            return (vec![Behaviour::Write { size: sizes[sizes.len() - 1] }, Behaviour::Return(0)], "it is given output to write");
+            return (
+                vec![Behaviour::Write { size: sizes[sizes.len() - 1] }, Behaviour::Return(0)],
+                "it is given output to write",
+            );
         }
     }
     // Anything but zero could promise that it has filled something in.
-    let has_outputs = !positions(&|ty| ty.pointee().is_some_and(|pointee| pointee.is_pointer() && !pointee.is_const && pointee.pointee().is_some_and(|inner| !inner.is_const))).is_empty();
-    if signature.result.is_integer() && signature.result.size <= Some(4) && !has_outputs && !name.mentions(&["read", "input", "recv", "socket"]) {
+    let has_outputs = !positions(&|ty| {
+        ty.pointee().is_some_and(|pointee| {
+            pointee.is_pointer()
+                && !pointee.is_const
+                && pointee.pointee().is_some_and(|inner| !inner.is_const)
+        })
+    })
+    .is_empty();
+    if signature.result.is_integer()
+        && signature.result.size <= Some(4)
+        && !has_outputs
+        && !name.mentions(&["read", "input", "recv", "socket"])
+    {
         return (vec![Behaviour::Return(0), Behaviour::Return(1)], "its result is a verdict");
     }
     (vec![Behaviour::Return(0)], "it only has to return")

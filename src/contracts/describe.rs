@@ -10,8 +10,12 @@ impl Argument {
         let what = match &self.role {
             Role::Number(values) => values.summary(),
             Role::Float => "any number".into(),
-            Role::Length { of, unit, .. } => format!("the length of `{}` in {}", siblings[*of], units(unit)),
-            Role::LengthCell { of, unit } => format!("points to the length of `{}` in {}", siblings[*of], units(unit)),
+            Role::Length { of, unit, .. } => {
+                format!("the length of `{}` in {}", siblings[*of], units(unit))
+            }
+            Role::LengthCell { of, unit } => {
+                format!("points to the length of `{}` in {}", siblings[*of], units(unit))
+            }
             Role::Index { of, .. } => format!("an index into `{}`", siblings[*of]),
             Role::Final => "true for the last piece".into(),
             Role::Inside { of } => format!("points into `{}`", siblings[*of]),
@@ -19,7 +23,9 @@ impl Argument {
             Role::Buffer { is_terminated: true, .. } => "an input buffer, terminated".into(),
             Role::Buffer { .. } => "an input buffer".into(),
             Role::Output { .. } => "an output buffer".into(),
-            Role::Text { .. } if self.ty.pointee().is_some_and(|pointee| !pointee.is_const) => "a writable string".into(),
+            Role::Text { .. } if self.ty.pointee().is_some_and(|pointee| !pointee.is_const) => {
+                "a writable string".into()
+            }
             Role::Text { .. } => "a string".into(),
             Role::Literal(text) => format!("the string {text:?}"),
             Role::Strings => "an array of strings".into(),
@@ -29,7 +35,10 @@ impl Argument {
             Role::Cell(_) => "points to one number".into(),
             Role::Out(product) => format!("receives {}", product.summary()),
             Role::Object(object) => object.summary(),
-            Role::Initialised { kind, destructor, .. } => format!("zeroed memory that becomes {}", Product::Owned { kind: kind.clone(), destructor: destructor.clone() }.summary()),
+            Role::Initialised { kind, destructor, .. } => format!(
+                "zeroed memory that becomes {}",
+                Product::Owned { kind: kind.clone(), destructor: destructor.clone() }.summary()
+            ),
             Role::Struct { members, .. } if members.is_empty() => "a zeroed struct".into(),
             Role::Struct { .. } => "a struct filled member by member".into(),
             Role::Symbol(_) if self.ty.callback().is_some() => "a callback".into(),
@@ -66,7 +75,11 @@ fn type_of(kind: &str) -> &str {
 impl Values {
     fn summary(&self) -> String {
         let list = |constants: &[Constant]| {
-            let shown: Vec<String> = constants.iter().take(6).map(|constant| constant.name.clone().unwrap_or_else(|| constant.value.to_string())).collect();
+            let shown: Vec<String> = constants
+                .iter()
+                .take(6)
+                .map(|constant| constant.name.clone().unwrap_or_else(|| constant.value.to_string()))
+                .collect();
             shown.join(", ") + if constants.len() > shown.len() { ", ..." } else { "" }
         };
         match self {
@@ -84,7 +97,13 @@ impl Product {
     pub fn summary(&self) -> String {
         let freed = match self.destructors() {
             [] => "with no known destructor".into(),
-            all => format!("freed by {}", all.iter().map(|destructor| format!("`{}`", destructor.function)).collect::<Vec<_>>().join(" or ")),
+            all => format!(
+                "freed by {}",
+                all.iter()
+                    .map(|destructor| format!("`{}`", destructor.function))
+                    .collect::<Vec<_>>()
+                    .join(" or ")
+            ),
         };
         match self {
             Self::Nothing => "nothing to free".into(),
@@ -119,23 +138,42 @@ impl Contract {
             None => format!("{spelling} {name}"),
         };
         let signature = &self.function.signature;
-        let named = self.arguments.iter().take(signature.parameters.len()).map(|argument| declare(&argument.ty.spelling, &argument.name));
-        let parameters: Vec<String> = named.chain(signature.is_variadic.then(|| "...".into())).collect();
+        let named = self
+            .arguments
+            .iter()
+            .take(signature.parameters.len())
+            .map(|argument| declare(&argument.ty.spelling, &argument.name));
+        let parameters: Vec<String> =
+            named.chain(signature.is_variadic.then(|| "...".into())).collect();
         declare(&signature.result.spelling, &format!("{}({})", self.name(), parameters.join(", ")))
     }
 
     pub fn explanation(&self) -> Explanation {
         let mut parameters = Vec::new();
         add_terms(&self.arguments.iter().collect::<Vec<_>>(), "", &mut parameters);
-        let result = self.function.signature.result.is_pointer().then(|| Term { name: "result".into(), role: self.result.summary(), evidence: self.result_evidence.clone() });
+        let result = self.function.signature.result.is_pointer().then(|| Term {
+            name: "result".into(),
+            role: self.result.summary(),
+            evidence: self.result_evidence.clone(),
+        });
         let facts = [
             (self.success == Success::Zero, "zero means success"),
             (self.success == Success::NonZero, "zero means failure"),
             (self.is_once, "it may be called only once on an object"),
             (self.is_setup, "it sets up the library, and is called first"),
         ];
-        let notes = self.links.iter().map(|link| self.link_summary(link)).chain(facts.iter().filter(|(holds, _)| *holds).map(|(_, note)| note.to_string()));
-        Explanation { function: self.name().to_owned(), declaration: self.declaration(), parameters, result, notes: notes.collect() }
+        let notes = self
+            .links
+            .iter()
+            .map(|link| self.link_summary(link))
+            .chain(facts.iter().filter(|(holds, _)| *holds).map(|(_, note)| note.to_string()));
+        Explanation {
+            function: self.name().to_owned(),
+            declaration: self.declaration(),
+            parameters,
+            result,
+            notes: notes.collect(),
+        }
     }
 }
 
@@ -143,7 +181,15 @@ fn add_terms(arguments: &[&Argument], prefix: &str, terms: &mut Vec<Term>) {
     let names: Vec<&str> = arguments.iter().map(|argument| argument.name.as_str()).collect();
     for argument in arguments {
         let name = format!("{prefix}{}", argument.name);
-        terms.push(Term { name: name.clone(), role: argument.summary(&names), evidence: argument.evidence.clone() });
-        add_terms(&argument.role.members().iter().map(|member| &member.value).collect::<Vec<_>>(), &format!("{name}."), terms);
+        terms.push(Term {
+            name: name.clone(),
+            role: argument.summary(&names),
+            evidence: argument.evidence.clone(),
+        });
+        add_terms(
+            &argument.role.members().iter().map(|member| &member.value).collect::<Vec<_>>(),
+            &format!("{name}."),
+            terms,
+        );
     }
 }

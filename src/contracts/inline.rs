@@ -19,23 +19,51 @@ pub fn wrapper_name(function: &str) -> String {
 }
 
 /// Adds the macros that can be called to `api`, and writes a unit at `path` that calls them and the inline functions.
-pub fn wrappers(api: &mut Api, library: &Library, path: &Path, toolchain: &Toolchain) -> Result<Unit> {
-    let macros: Vec<Function> = api.macros.iter().filter_map(|candidate| as_function(api, candidate)).collect();
+pub fn wrappers(
+    api: &mut Api,
+    library: &Library,
+    path: &Path,
+    toolchain: &Toolchain,
+) -> Result<Unit> {
+    let macros: Vec<Function> =
+        api.macros.iter().filter_map(|candidate| as_function(api, candidate)).collect();
     api.functions.extend(macros);
-    let unit = Unit { source: path.to_owned(), language: Language::C, flags: library.header_flags.clone() };
-    let inline: Vec<&Function> = api.functions.iter().filter(|function| function.is_inline && !function.signature.is_variadic).collect();
+    let unit = Unit {
+        source: path.to_owned(),
+        language: Language::C,
+        flags: library.header_flags.clone(),
+    };
+    let inline: Vec<&Function> = api
+        .functions
+        .iter()
+        .filter(|function| function.is_inline && !function.signature.is_variadic)
+        .collect();
     let write = |rejected: &BTreeSet<usize>| {
         let mut text = format!("{}\n", api.prelude);
-        for (line, function) in inline.iter().enumerate().filter(|(line, _)| !rejected.contains(line)) {
+        for (line, function) in
+            inline.iter().enumerate().filter(|(line, _)| !rejected.contains(line))
+        {
             let _ = writeln!(text, "#line {} \"wrappers\"\n{}", line + 1, wrapper(function));
         }
         write_atomically(path, text.as_bytes())
     };
     write(&BTreeSet::new())?;
     if !inline.is_empty() {
-        let check = Command::new(&toolchain.clang).args(&unit.flags).args(["-fsyntax-only", "-Wno-everything", "-ferror-limit=0"]);
+        let check = Command::new(&toolchain.clang).args(&unit.flags).args([
+            "-fsyntax-only",
+            "-Wno-everything",
+            "-ferror-limit=0",
+        ]);
         let said = check.arg(path).output()?.stderr;
-        let line = |message: &str| message.strip_prefix("wrappers:")?.split(':').next()?.parse::<usize>().ok()?.checked_sub(1);
+        let line = |message: &str| {
+            message
+                .strip_prefix("wrappers:")?
+                .split(':')
+                .next()?
+                .parse::<usize>()
+                .ok()?
+                .checked_sub(1)
+        };
         write(&String::from_utf8_lossy(&said).lines().filter_map(line).collect())?;
     }
     Ok(unit)
@@ -43,22 +71,36 @@ pub fn wrappers(api: &mut Api, library: &Library, path: &Path, toolchain: &Toolc
 
 fn wrapper(function: &Function) -> String {
     let Signature { parameters, result, .. } = &function.signature;
-    let name = |(index, parameter): (usize, &Parameter)| if parameter.name.is_empty() { format!("argument{index}") } else { parameter.name.clone() };
+    let name = |(index, parameter): (usize, &Parameter)| {
+        if parameter.name.is_empty() { format!("argument{index}") } else { parameter.name.clone() }
+    };
     let names: Vec<String> = parameters.iter().enumerate().map(name).collect();
-    let declared: Vec<String> = parameters.iter().zip(&names).map(|(parameter, name)| format!("__typeof__({}) {name}", parameter.ty.spelling)).collect();
-    let (wrapper, call) = (wrapper_name(&function.name), format!("{}({})", function.name, names.join(", ")));
-    format!("__typeof__({}) {wrapper}({}) {{ return {call}; }}", result.spelling, declared.join(", "))
+    let declared: Vec<String> = parameters
+        .iter()
+        .zip(&names)
+        .map(|(parameter, name)| format!("__typeof__({}) {name}", parameter.ty.spelling))
+        .collect();
+    let (wrapper, call) =
+        (wrapper_name(&function.name), format!("{}({})", function.name, names.join(", ")));
+    format!(
+        "__typeof__({}) {wrapper}({}) {{ return {call}; }}",
+        result.spelling,
+        declared.join(", ")
+    )
 }
 
 /// A macro that passes each of its parameters to one function, beside arguments of its own such as a version or a size.
 fn as_function(api: &Api, candidate: &Macro) -> Option<Function> {
     let [callee, open, inside @ .., close] = unwrapped(&candidate.body) else { return None };
-    let callee = api.function(callee).filter(|_| open == "(" && close == ")" && api.function(&candidate.name).is_none())?;
+    let callee = api
+        .function(callee)
+        .filter(|_| open == "(" && close == ")" && api.function(&candidate.name).is_none())?;
     let arguments = split_arguments(inside)?;
     let parameter = |name: &String| {
         // The parameter stands alone, or at the end of a cast.
         let position = arguments.iter().position(|argument| {
-            let mut tokens = argument.iter().rev().filter(|token| !["(", ")"].contains(&token.as_str()));
+            let mut tokens =
+                argument.iter().rev().filter(|token| !["(", ")"].contains(&token.as_str()));
             tokens.next() == Some(name) && tokens.next().is_none()
         })?;
         Some(Parameter { name: name.clone(), ..callee.signature.parameters.get(position)?.clone() })
@@ -67,7 +109,11 @@ fn as_function(api: &Api, candidate: &Macro) -> Option<Function> {
     (arguments.len() > parameters.len()).then(|| Function {
         name: candidate.name.clone(),
         symbol: candidate.name.clone(),
-        signature: Signature { parameters, result: callee.signature.result.clone(), is_variadic: false },
+        signature: Signature {
+            parameters,
+            result: callee.signature.result.clone(),
+            is_variadic: false,
+        },
         is_inline: true,
         location: candidate.location.clone(),
         ..callee.clone()
@@ -91,7 +137,9 @@ fn split_arguments(tokens: &[String]) -> Option<Vec<&[String]>> {
         match token.as_str() {
             "(" => depth += 1,
             ")" => depth = depth.checked_sub(1)?,
-            "," if depth == 0 => arguments.push(&tokens[std::mem::replace(&mut start, index + 1)..index]),
+            "," if depth == 0 => {
+                arguments.push(&tokens[std::mem::replace(&mut start, index + 1)..index])
+            }
             _ => {}
         }
     }

@@ -22,7 +22,9 @@ pub fn pairs(slots: &[Slot], buffers: &[usize], relations: &Relations) -> Vec<Pa
     }
     let mut scored = Vec::new();
     for &buffer in buffers {
-        for length in (0..slots.len()).filter(|length| *length != buffer && could_be_length(&slots[*length])) {
+        for length in
+            (0..slots.len()).filter(|length| *length != buffer && could_be_length(&slots[*length]))
+        {
             let (score, evidence) = score(slots, buffer, length, relations);
             if score >= ENOUGH {
                 scored.push((score, Pair { buffer, length, evidence }));
@@ -32,7 +34,11 @@ pub fn pairs(slots: &[Slot], buffers: &[usize], relations: &Relations) -> Vec<Pa
     scored.sort_by_key(|(score, _)| -score);
     let mut pairs: Vec<Pair> = Vec::new();
     for (_, pair) in scored {
-        if !pairs.iter().any(|taken| [taken.buffer, taken.length].iter().any(|slot| [pair.buffer, pair.length].contains(slot))) {
+        if !pairs.iter().any(|taken| {
+            [taken.buffer, taken.length]
+                .iter()
+                .any(|slot| [pair.buffer, pair.length].contains(slot))
+        }) {
             pairs.push(pair);
         }
     }
@@ -40,15 +46,24 @@ pub fn pairs(slots: &[Slot], buffers: &[usize], relations: &Relations) -> Vec<Pa
 }
 
 fn could_be_length(slot: &Slot) -> bool {
-    let is_cell = slot.ty.pointee().is_some_and(|pointee| is_count(pointee) && pointee.size > Some(1)) && slot.now(Use::READ) && !slot.now(Use::INDEXED);
-    (is_count(&slot.ty) || is_cell) && !slot.name.is_in_compound_units() && !slot.ever(Use::DESCRIPTOR)
+    let is_cell =
+        slot.ty.pointee().is_some_and(|pointee| is_count(pointee) && pointee.size > Some(1))
+            && slot.now(Use::READ)
+            && !slot.now(Use::INDEXED);
+    (is_count(&slot.ty) || is_cell)
+        && !slot.name.is_in_compound_units()
+        && !slot.ever(Use::DESCRIPTOR)
 }
 
 fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) -> (i32, String) {
     let (pointer, number) = (&slots[buffer], &slots[length]);
     let is_measured = relations.contains(&(buffer, Link::MeasuredBy, length));
     let is_next = length == buffer + 1;
-    let is_opposed = pointer.name.direction().zip(number.name.direction()).is_some_and(|(one, other)| one != other);
+    let is_opposed = pointer
+        .name
+        .direction()
+        .zip(number.name.direction())
+        .is_some_and(|(one, other)| one != other);
     let is_walked = pointer.ever(Use::INDEXED) && !pointer.now(Use::STRING);
     let is_size_type = number.ty.aliases.iter().any(|alias| alias.to_lowercase().contains("size"));
     let is_untyped = pointer.ty.pointee().is_some_and(|pointee| pointee.kind == Kind::Void);
@@ -66,10 +81,21 @@ fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) ->
         (number.name.mentions(&["flag", "option", "mode", "type", "level"]), -12, ""),
         // Most likely one number, for the callee to set.
         (!pointer.points_to_bytes() && !pointer.ever(Use::INDEXED) && !is_measured, -12, ""),
-        (is_untyped && !pointer.ever(Use::READ | Use::WRITTEN) && !number.name.measures(&pointer.name) && !is_next, -12, ""),
+        (
+            is_untyped
+                && !pointer.ever(Use::READ | Use::WRITTEN)
+                && !number.name.measures(&pointer.name)
+                && !is_next,
+            -12,
+            "",
+        ),
     ];
     let seen = || signs.iter().filter(|(holds, ..)| *holds);
-    let reasons: Vec<&str> = seen().map(|(.., reason)| *reason).filter(|reason| !reason.is_empty()).collect();
+    let reasons: Vec<&str> =
+        seen().map(|(.., reason)| *reason).filter(|reason| !reason.is_empty()).collect();
     let distance = (buffer.abs_diff(length) as i32 - 1).min(3);
-    (seen().map(|(_, points, _)| points).sum::<i32>() - distance, format!("its length is `{}`: {}", number.label, reasons.join(", ")))
+    (
+        seen().map(|(_, points, _)| points).sum::<i32>() - distance,
+        format!("its length is `{}`: {}", number.label, reasons.join(", ")),
+    )
 }

@@ -7,44 +7,82 @@ use crate::facts::{self, Holders, Use};
 
 /// Sets what the call needs of each object, and says how it leaves them linked.
 pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Result<(), String> {
-    let objects: Vec<usize> = (0..callee.slots.len()).filter(|index| contract.arguments[*index].role.object().is_some()).collect();
+    let objects: Vec<usize> = (0..callee.slots.len())
+        .filter(|index| contract.arguments[*index].role.object().is_some())
+        .collect();
     for &index in &objects {
         own_needs(library, callee, contract, index, objects[0]);
     }
-    let kind = |contract: &Contract, index: usize| contract.arguments[index].role.object().map(|object| object.kind.clone());
-    let is_changed = |index: usize| !callee.slots[index].points_to_const() && callee.is_in(callee.facts.ownership.changes, index);
-    let holds = |holder: usize, held: usize| is_changed(holder) && callee.is_in(callee.kept_by(held), holder);
-    for (&holder, &held) in objects.iter().flat_map(|holder| objects.iter().map(move |held| (holder, held))).filter(|(holder, held)| holder != held) {
+    let kind = |contract: &Contract, index: usize| {
+        contract.arguments[index].role.object().map(|object| object.kind.clone())
+    };
+    let is_changed = |index: usize| {
+        !callee.slots[index].points_to_const()
+            && callee.is_in(callee.facts.ownership.changes, index)
+    };
+    let holds = |holder: usize, held: usize| {
+        is_changed(holder) && callee.is_in(callee.kept_by(held), holder)
+    };
+    for (&holder, &held) in objects
+        .iter()
+        .flat_map(|holder| objects.iter().map(move |held| (holder, held)))
+        .filter(|(holder, held)| holder != held)
+    {
         let is_alike = kind(contract, holder) == kind(contract, held);
-        let is_shared = is_alike && is_changed(holder) && callee.is_in(callee.shared_with(held), holder);
+        let is_shared =
+            is_alike && is_changed(holder) && callee.is_in(callee.shared_with(held), holder);
         let is_member = |index: usize| matches!(need(contract, index), Need::Member(..));
         if is_member(held) || is_member(holder) {
             continue;
         }
+        if is_alike && is_changed(holder) {
+            require(
+                contract,
+                held.max(holder),
+                Need::Unrelated,
+                "the callee changes another argument of its type, which must not be the same",
+            );
+        }
         // Of two that point to each other, the first is the container.
-        if holds(holder, held) && !callee.slots[held].points_to_const() && (holder < held || !holds(held, holder)) {
+        if holds(holder, held)
+            && !callee.slots[held].points_to_const()
+            && (holder < held || !holds(held, holder))
+        {
             if holder == objects[0] || held < holder {
                 require(contract, held, Need::Owned, "the callee may take it over");
-                contract.links.push(Link { object: Party::Argument(held), bond: Bond::HeldBy, other: Party::Argument(holder) });
+                contract.links.push(Link {
+                    object: Party::Argument(held),
+                    bond: Bond::HeldBy,
+                    other: Party::Argument(holder),
+                });
             }
         } else if (holds(holder, held) || is_shared) && !holds(held, holder) {
-            if is_alike {
-                require(contract, held.max(holder), Need::Unrelated, "the callee may link it to another argument");
-            }
-            contract.links.push(Link { object: Party::Argument(holder), bond: Bond::DependsOn, other: Party::Argument(held) });
+            contract.links.push(Link {
+                object: Party::Argument(holder),
+                bond: Bond::DependsOn,
+                other: Party::Argument(held),
+            });
         }
     }
     // In `insert(parent, sibling, node)` the sibling has to be one of the parent's own.
     if let [parent, middle @ .., node] = objects.as_slice() {
         for &sibling in middle {
-            let is_alike = kind(contract, sibling) == kind(contract, *node) && !matches!(need(contract, sibling), Need::Member(..));
-            if is_alike && holds(*parent, *node) && (holds(sibling, *node) || holds(*node, sibling)) {
+            let is_alike = kind(contract, sibling) == kind(contract, *node)
+                && !matches!(need(contract, sibling), Need::Member(..));
+            if is_alike && holds(*parent, *node) && (holds(sibling, *node) || holds(*node, sibling))
+            {
                 let argument = &mut contract.arguments[sibling];
                 if !argument.is_nullable {
-                    return Err(format!("`{}` must be related to `{}` in a way that we cannot tell", argument.name, callee.slots[*parent].label));
+                    return Err(format!(
+                        "`{}` must be related to `{}` in a way that we cannot tell",
+                        argument.name, callee.slots[*parent].label
+                    ));
                 }
-                (argument.role, argument.evidence) = (Role::Null, "it is a position in the container, and may be null".into());
-                contract.links.retain(|link| ![link.object, link.other].contains(&Party::Argument(sibling)));
+                (argument.role, argument.evidence) =
+                    (Role::Null, "it is a position in the container, and may be null".into());
+                contract
+                    .links
+                    .retain(|link| ![link.object, link.other].contains(&Party::Argument(sibling)));
             }
         }
     }
@@ -52,13 +90,24 @@ pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Res
     Ok(())
 }
 
-fn own_needs(library: &Library, callee: &Callee, contract: &mut Contract, index: usize, first: usize) {
+fn own_needs(
+    library: &Library,
+    callee: &Callee,
+    contract: &mut Contract,
+    index: usize,
+    first: usize,
+) {
     let slot = &callee.slots[index];
     let head = callee.relations().into_iter().find_map(|(member, link, parent)| match link {
-        facts::Link::MemberOf(offset) if (member, parent) == (index, first) && index != first => Some(offset as u64),
+        facts::Link::MemberOf(offset) if (member, parent) == (index, first) && index != first => {
+            Some(offset as u64)
+        }
         _ => None,
     });
-    let is_freed = slot.now(Use::FREED) || slot.pointee.now.contains(Use::FREED) && slot.ty.pointee().is_some_and(|pointee| pointee.is_pointer()) || (index == 0 && library.objects.is_destructor(&callee.declared.name));
+    let is_freed = slot.now(Use::FREED)
+        || slot.pointee.now.contains(Use::FREED)
+            && slot.ty.pointee().is_some_and(|pointee| pointee.is_pointer())
+        || (index == 0 && library.objects.is_destructor(&callee.declared.name));
     let record = slot.ty.pointee().and_then(|pointee| library.api.records.get(pointee.record()?));
     let is_changed = callee.is_in(callee.facts.ownership.changes, index);
     let Role::Object(object) = &mut contract.arguments[index].role else { return };
@@ -66,9 +115,20 @@ fn own_needs(library: &Library, callee: &Callee, contract: &mut Contract, index:
     if !is_changed && !is_freed {
         object.need = Need::Read;
     }
-    if let Some(head) = head.filter(|_| callee.slots[first].ty.pointee().map(|pointee| &pointee.kind) == slot.ty.pointee().map(|pointee| &pointee.kind) && is_changed) {
-        let next = record.and_then(|record| record.fields.iter().find(|field| field.name == "next")).map(|field| field.offset_bits / 8);
-        require(contract, index, Need::Member(head, next), "the code looks for it in the first argument's list");
+    if let Some(head) = head.filter(|_| {
+        callee.slots[first].ty.pointee().map(|pointee| &pointee.kind)
+            == slot.ty.pointee().map(|pointee| &pointee.kind)
+            && is_changed
+    }) {
+        let next = record
+            .and_then(|record| record.fields.iter().find(|field| field.name == "next"))
+            .map(|field| field.offset_bits / 8);
+        require(
+            contract,
+            index,
+            Need::Member(head, next),
+            "the code looks for it in the first argument's list",
+        );
     } else if is_freed {
         object.is_freed = true;
         require(contract, index, Need::Owned, "the callee frees it");
@@ -77,7 +137,11 @@ fn own_needs(library: &Library, callee: &Callee, contract: &mut Contract, index:
 
 /// A new object may be kept by an argument, and may point to any of them.
 fn product_links(callee: &Callee, contract: &mut Contract) {
-    let objects: Vec<usize> = (0..callee.slots.len()).filter(|index| contract.arguments[*index].role.object().is_some_and(|object| !object.is_freed)).collect();
+    let objects: Vec<usize> = (0..callee.slots.len())
+        .filter(|index| {
+            contract.arguments[*index].role.object().is_some_and(|object| !object.is_freed)
+        })
+        .collect();
     for (party, product) in contract.products() {
         if !matches!(product, Product::Owned { .. } | Product::Memory { .. }) {
             continue;
@@ -88,12 +152,18 @@ fn product_links(callee: &Callee, contract: &mut Contract) {
         };
         for &index in &objects {
             let is_const = callee.slots[index].points_to_const();
-            let is_keeper = party == Party::Result && !is_const && callee.is_in(callee.facts.ownership.result_kept_by, index);
+            let is_keeper = party == Party::Result
+                && !is_const
+                && callee.is_in(callee.facts.ownership.result_kept_by, index);
             let is_pointed_to = is_held(callee.kept_by(index));
             let link = |bond| Link { object: party, bond, other: Party::Argument(index) };
-            if is_keeper || (party == Party::Result && callee.is_in(callee.facts.ownership.returns, index)) {
+            if is_keeper
+                || (party == Party::Result && callee.is_in(callee.facts.ownership.returns, index))
+            {
                 contract.links.push(link(Bond::HeldBy));
-            } else if product.kind().is_some() && (is_pointed_to || is_held(callee.shared_with(index))) {
+            } else if product.kind().is_some()
+                && (is_pointed_to || is_held(callee.shared_with(index)))
+            {
                 contract.links.push(link(Bond::DependsOn));
                 if is_pointed_to && !is_const {
                     require(contract, index, Need::Owned, "the new object may take it over");

@@ -52,24 +52,34 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
     // An internal function that the user names can only be called the paper's way.
     let mut internal = paper::internal_functions(api, facts);
     internal.retain(|function| sources.is_all_lazy || sources.wanted.contains(&function.name));
-    config.check_functions(|name| api.function(name).is_some() || facts.index_of(name).is_some(), api.functions.iter().map(|function| function.name.as_str()))?;
+    config.check_functions(
+        |name| api.function(name).is_some() || facts.index_of(name).is_some(),
+        api.functions.iter().map(|function| function.name.as_str()),
+    )?;
 
     let mut contracts = Contracts { callable: Vec::new(), skipped: Vec::new() };
     let mut callees = Vec::new();
     for declared in &api.functions {
         match Callee::new(declared, facts) {
             Some(callee) => callees.push(callee),
-            None => contracts.skip(&declared.name, "it is declared, but this build has no C code for it".into()),
+            None => contracts
+                .skip(&declared.name, "it is declared, but this build has no C code for it".into()),
         }
     }
-    let library = Library { api, facts, objects: objects::Objects::find(api, &callees), macros: values::Macros::new(api) };
+    let library = Library {
+        api,
+        facts,
+        objects: objects::Objects::find(api, &callees),
+        macros: values::Macros::new(api),
+    };
     let public = callees.len();
     callees.extend(internal.iter().filter_map(|declared| Callee::new(declared, facts)));
     let destructor_named = |name: &str| destructor_named(&library, &callees, name);
     for (position, callee) in callees.iter().enumerate() {
         let name = &callee.declared.name;
         let wishes = config.function(name);
-        let is_wanted = sources.wanted.contains(name) || wishes.is_some_and(|wishes| wishes.skip == Some(false));
+        let is_wanted = sources.wanted.contains(name)
+            || wishes.is_some_and(|wishes| wishes.skip == Some(false));
         let judged = contract(&library, callee).and_then(|mut contract| {
             contract.is_internal = position >= public;
             if sources.is_all_lazy || contract.is_internal {
@@ -79,12 +89,15 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
                 return Err(objection);
             }
             for lesson in sources.lessons.iter().filter(|lesson| lesson.function == *name) {
-                amend::apply_lesson(&mut contract, lesson).or_else(|reason| if is_wanted { Ok(()) } else { Err(reason) })?;
+                amend::apply_lesson(&mut contract, lesson)
+                    .or_else(|reason| if is_wanted { Ok(()) } else { Err(reason) })?;
             }
             Ok(contract)
         });
         match judged {
-            _ if wishes.is_some_and(|wishes| wishes.skip == Some(true)) => contracts.skip(name, "intelligen.toml skips it".into()),
+            _ if wishes.is_some_and(|wishes| wishes.skip == Some(true)) => {
+                contracts.skip(name, "intelligen.toml skips it".into())
+            }
             Ok(mut contract) => {
                 if let Some(wishes) = wishes {
                     amend::apply_override(&mut contract, wishes, config, destructor_named)?;
@@ -104,11 +117,19 @@ impl Contracts {
 }
 
 fn destructor_named(library: &Library, callees: &[Callee], name: &str) -> Option<Destructor> {
-    let plain = Destructor { function: name.to_owned(), arity: 1, by_address: false, has_header: false };
-    let Some(callee) = callees.iter().find(|callee| callee.declared.name == name) else { return (name == "free").then_some(plain) };
+    let plain =
+        Destructor { function: name.to_owned(), arity: 1, by_address: false, has_header: false };
+    let Some(callee) = callees.iter().find(|callee| callee.declared.name == name) else {
+        return (name == "free").then_some(plain);
+    };
     let first = callee.slots.first()?;
     let by_address = library.objects.is_object(first.ty.pointee()?);
-    Some(Destructor { arity: callee.slots.len(), by_address, has_header: first.now(Use::HAS_HEADER), ..plain })
+    Some(Destructor {
+        arity: callee.slots.len(),
+        by_address,
+        has_header: first.now(Use::HAS_HEADER),
+        ..plain
+    })
 }
 
 /// An error is the reason why the function cannot be called.
@@ -118,39 +139,91 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
     if matches!(result.kind, crate::api::Kind::Unsupported | crate::api::Kind::VaList) {
         return Err(format!("it returns `{}`, which a harness cannot hold", result.spelling));
     }
-    let group = Group { library, function: name, owner: name, slots: &callee.slots, relations: &callee.relations(), depth: 0 };
+    let group = Group {
+        library,
+        function: name,
+        owner: name,
+        slots: &callee.slots,
+        relations: &callee.relations(),
+        depth: 0,
+    };
     let mut arguments = group.arguments()?;
     for (index, (argument, slot)) in arguments.iter_mut().zip(&callee.slots).enumerate() {
-        if slot.now(Use::FREED) && argument.role.object().is_none() && (objects.is_destructor(name) || slot.now(Use::HAS_HEADER)) {
+        if slot.now(Use::FREED)
+            && argument.role.object().is_none()
+            && (objects.is_destructor(name) || slot.now(Use::HAS_HEADER))
+        {
             return Err("it frees memory that only the library can make".into());
         }
-        let (Role::Object(object), Some(pointee)) = (&mut argument.role, slot.ty.pointee()) else { continue };
+        let (Role::Object(object), Some(pointee)) = (&mut argument.role, slot.ty.pointee()) else {
+            continue;
+        };
         if let (true, Some(size)) = (objects.is_initialised_by(callee, index), pointee.size) {
-            argument.role = Role::Initialised { kind: object.kind.clone(), size, destructor: objects.destructor(&slot.ty, name) };
-            (argument.is_nullable, argument.evidence) = (false, "the function fills it from scratch".into());
-        } else if let Some(record) = pointee.record().and_then(|record| library.api.records.get(record)) {
-            let is_worker = callee.facts.priority >= STREAM_WORKER && !pointee.is_const && !objects.is_destructor(name);
-            object.refill = record.size.map(|size| (size, structs::stream_members(record))).filter(|(_, members)| is_worker && !members.is_empty());
+            argument.role = Role::Initialised {
+                kind: object.kind.clone(),
+                size,
+                destructor: objects.destructor(&slot.ty, name),
+            };
+            (argument.is_nullable, argument.evidence) =
+                (false, "the function fills it from scratch".into());
+        } else if let Some(record) =
+            pointee.record().and_then(|record| library.api.records.get(record))
+        {
+            let is_worker = callee.facts.priority >= STREAM_WORKER
+                && !pointee.is_const
+                && !objects.is_destructor(name);
+            object.refill = record
+                .size
+                .map(|size| (size, structs::stream_members(record)))
+                .filter(|(_, members)| is_worker && !members.is_empty());
         }
     }
     if function.signature.is_variadic {
         complete_format(callee, &mut arguments)?;
     }
-    let is_initialiser = arguments.iter().any(|argument| matches!(argument.role, Role::Initialised { .. }));
+    let is_initialiser =
+        arguments.iter().any(|argument| matches!(argument.role, Role::Initialised { .. }));
     let ownership = &callee.facts.ownership;
-    let is_in_argument = (0..arguments.len()).any(|index| callee.is_in(ownership.returns, index) && arguments[index].role.object().is_none());
+    let is_in_argument = (0..arguments.len()).any(|index| {
+        callee.is_in(ownership.returns, index) && arguments[index].role.object().is_none()
+    });
+    let is_plain_memory = |argument: &Argument| {
+        argument.ty.is_pointer()
+            && !matches!(
+                argument.role,
+                Role::Object(_)
+                    | Role::Initialised { .. }
+                    | Role::Out(Product::Owned { .. } | Product::Memory { .. })
+            )
+    };
     let mut contract = Contract {
+        leaves_memory: arguments.iter().zip(&callee.slots).any(|(argument, slot)| {
+            slot.gets_fresh && slot.now(Use::WRITTEN) && is_plain_memory(argument)
+        }),
         function: function.clone(),
         facts: callee.index,
         arguments,
         result: match objects.product(result, callee.returns_fresh(), name) {
             // It is one of our own buffers.
-            Product::Memory { .. } if is_in_argument && !ownership.fresh_in.has(Holders::RESULT) => Product::Nothing,
+            Product::Memory { .. }
+                if is_in_argument && !ownership.fresh_in.has(Holders::RESULT) =>
+            {
+                Product::Nothing
+            }
             product => product,
         },
-        result_evidence: if callee.returns_fresh() { "it returns what it allocates" } else { "it returns memory that was there before" }.into(),
+        result_evidence: if callee.returns_fresh() {
+            "it returns what it allocates"
+        } else {
+            "it returns memory that was there before"
+        }
+        .into(),
         links: Vec::new(),
-        success: if is_initialiser && result.is_integer() { success(library, callee) } else { Success::Always },
+        success: if is_initialiser && result.is_integer() {
+            success(library, callee)
+        } else {
+            Success::Always
+        },
         is_once: false,
         is_setup: screen::is_setup(callee),
         is_internal: false,
@@ -161,24 +234,45 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
 
 /// Makes a printf-like function print one string.
 fn complete_format(callee: &Callee, arguments: &mut Vec<Argument>) -> Result<(), String> {
-    let is_format = callee.slots.last().is_some_and(|last| last.points_to_bytes() && (last.now(Use::FORMAT) || last.name.has(&["format", "fmt"])));
-    let Some(format) = arguments.last_mut().filter(|_| is_format && !callee.name.mentions(&["scan"])) else {
+    let is_format = callee.slots.last().is_some_and(|last| {
+        last.points_to_bytes() && (last.now(Use::FORMAT) || last.name.has(&["format", "fmt"]))
+    });
+    let Some(format) =
+        arguments.last_mut().filter(|_| is_format && !callee.name.mentions(&["scan"]))
+    else {
         return Err("it is variadic, and nothing says what its further arguments are".into());
     };
-    (format.role, format.is_nullable, format.evidence) = (Role::Literal("%s".into()), false, "it is a format, which must match its arguments".into());
-    let text = Argument { name: "formatted".into(), role: Role::Text { element: 1, words: Vec::new() }, evidence: "the format asks for it".into(), ..format.clone() };
+    (format.role, format.is_nullable, format.evidence) = (
+        Role::Literal("%s".into()),
+        false,
+        "it is a format, which must match its arguments".into(),
+    );
+    let text = Argument {
+        name: "formatted".into(),
+        role: Role::Text { element: 1, words: Vec::new() },
+        evidence: "the format asks for it".into(),
+        ..format.clone()
+    };
     arguments.push(text);
     Ok(())
 }
 
 /// Zero is success, unless the function, or the first one that it calls, returns zero on finding a null pointer.
 fn success(library: &Library, callee: &Callee) -> Success {
-    let near = library.facts.reach(callee.index).into_iter().take(if callee.facts.own_score == 0 { 3 } else { 1 });
-    let failures = near.map(|index| &library.facts.functions[index].failure_values).find(|values| !values.is_empty());
+    let near = library.facts.reach(callee.index).into_iter().take(if callee.facts.own_score == 0 {
+        3
+    } else {
+        1
+    });
+    let failures = near
+        .map(|index| &library.facts.functions[index].failure_values)
+        .find(|values| !values.is_empty());
     let is_bool = callee.declared.signature.result.kind == crate::api::Kind::Bool;
     match failures {
         Some(values) if values.iter().all(|value| *value == 0) => Success::NonZero,
-        None if is_bool || callee.facts.constant_result.is_some_and(|result| result != 0) => Success::NonZero,
+        None if is_bool || callee.facts.constant_result.is_some_and(|result| result != 0) => {
+            Success::NonZero
+        }
         _ => Success::Zero,
     }
 }

@@ -14,6 +14,8 @@ pub struct Contract {
     pub links: Vec<Link>,
     /// The result that means success, where that matters.
     pub success: Success,
+    /// It may leave new memory where no destructor finds it.
+    pub leaves_memory: bool,
     /// It may be called only once on an object.
     pub is_once: bool,
     /// It prepares the library's globals, and comes before other calls.
@@ -29,6 +31,8 @@ pub struct Argument {
     pub ty: Type,
     pub role: Role,
     pub is_nullable: bool,
+    /// Even if it may be null, the function does little without it.
+    pub is_essential: bool,
     pub evidence: String,
 }
 
@@ -38,39 +42,74 @@ pub enum Role {
     Number(Values),
     Float,
     /// The size of a sibling, in units of `unit` bytes. The sentinel says "up to the terminator".
-    Length { of: usize, unit: u64, sentinel: Option<i64> },
+    Length {
+        of: usize,
+        unit: u64,
+        sentinel: Option<i64>,
+    },
     /// Points to such a size, which the callee may change.
-    LengthCell { of: usize, unit: u64 },
+    LengthCell {
+        of: usize,
+        unit: u64,
+    },
     /// A position in a sibling.
-    Index { of: usize, unit: u64 },
+    Index {
+        of: usize,
+        unit: u64,
+    },
     /// Says that this is the last piece of a stream.
     Final,
-    Inside { of: usize },
-    End { of: usize },
+    Inside {
+        of: usize,
+    },
+    End {
+        of: usize,
+    },
     /// Input whose size a sibling gives.
-    Buffer { element: u64, is_terminated: bool },
+    Buffer {
+        element: u64,
+        is_terminated: bool,
+    },
     /// Room whose size a sibling gives.
-    Output { element: u64 },
+    Output {
+        element: u64,
+    },
     /// A terminated string, likely one of `words`.
-    Text { element: u64, words: Vec<Vec<u8>> },
+    Text {
+        element: u64,
+        words: Vec<Vec<u8>>,
+    },
     /// Always this string.
     Literal(String),
     /// A null-terminated array of strings.
     Strings,
     /// Points to a pointer into a string, which the callee advances.
     Cursor,
-    Fixed { bytes: u64, is_input: bool },
+    Fixed {
+        bytes: u64,
+        is_input: bool,
+    },
     /// Memory of a size that nothing states.
-    Roomy { least: u64, is_input: bool },
+    Roomy {
+        least: u64,
+        is_input: bool,
+    },
     /// Points to one number.
     Cell(Values),
     /// Points to a pointer that the callee sets.
     Out(Product),
     Object(Object),
     /// Memory that the callee makes into an object.
-    Initialised { kind: String, size: u64, destructor: Option<Destructor> },
+    Initialised {
+        kind: String,
+        size: u64,
+        destructor: Option<Destructor>,
+    },
     /// A struct that the caller fills, by pointer or by value.
-    Struct { size: u64, members: Vec<Member> },
+    Struct {
+        size: u64,
+        members: Vec<Member>,
+    },
     /// The address of one of these.
     Symbol(Vec<Symbol>),
     UserData,
@@ -130,10 +169,19 @@ pub struct Constant {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Product {
     Nothing,
-    Owned { kind: String, destructor: Option<Destructor> },
-    Borrowed { kind: String, is_const: bool },
+    Owned {
+        kind: String,
+        destructor: Option<Destructor>,
+    },
+    Borrowed {
+        kind: String,
+        is_const: bool,
+    },
     /// New plain memory, for whichever of the destructors fits it.
-    Memory { destructors: Vec<Destructor>, is_text: bool },
+    Memory {
+        destructors: Vec<Destructor>,
+        is_text: bool,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -192,13 +240,26 @@ pub struct Callback {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Behaviour {
     Return(i64),
-    Allocate { sizes: Vec<usize> },
-    Reallocate { block: usize, size: usize },
-    Free { block: usize },
+    Allocate {
+        sizes: Vec<usize>,
+    },
+    Reallocate {
+        block: usize,
+        size: usize,
+    },
+    Free {
+        block: usize,
+    },
     /// With `count`, the number of bytes read goes there rather than to the result.
-    Read { buffer: usize, sizes: Vec<usize>, count: Option<usize> },
+    Read {
+        buffer: usize,
+        sizes: Vec<usize>,
+        count: Option<usize>,
+    },
     /// Claims to have written everything.
-    Write { size: usize },
+    Write {
+        size: usize,
+    },
     Abandon,
 }
 
@@ -234,7 +295,8 @@ impl Product {
 impl Role {
     pub fn members(&self) -> &[Member] {
         match self {
-            Self::Struct { members, .. } | Self::Object(Object { refill: Some((_, members)), .. }) => members,
+            Self::Struct { members, .. }
+            | Self::Object(Object { refill: Some((_, members)), .. }) => members,
             _ => &[],
         }
     }
@@ -252,7 +314,12 @@ impl Role {
             Self::Stream | Self::Descriptor | Self::Path => 3,
             Self::Buffer { .. } | Self::Text { .. } | Self::Fixed { is_input: true, .. } => 2,
             Self::Roomy { is_input: true, .. } => 1,
-            _ => self.members().iter().map(|member| member.value.role.carries_data()).max().unwrap_or(0),
+            _ => self
+                .members()
+                .iter()
+                .map(|member| member.value.role.carries_data())
+                .max()
+                .unwrap_or(0),
         }
     }
 }
@@ -280,17 +347,26 @@ impl Contract {
     }
 
     pub fn is_lazy(&self) -> bool {
-        self.is_internal || self.all_arguments().iter().any(|argument| matches!(argument.role, Role::Lazy))
+        self.is_internal
+            || self.all_arguments().iter().any(|argument| matches!(argument.role, Role::Lazy))
     }
 
     /// What the call gives, and where.
     pub fn products(&self) -> Vec<(Party, Product)> {
         let product = |(index, argument): (usize, &Argument)| match &argument.role {
             Role::Out(product) => Some((Party::Argument(index), product.clone())),
-            Role::Initialised { kind, destructor, .. } => Some((Party::Argument(index), Product::Owned { kind: kind.clone(), destructor: destructor.clone() })),
+            Role::Initialised { kind, destructor, .. } => Some((
+                Party::Argument(index),
+                Product::Owned { kind: kind.clone(), destructor: destructor.clone() },
+            )),
             _ => None,
         };
-        self.arguments.iter().enumerate().filter_map(product).chain([(Party::Result, self.result.clone())]).collect()
+        self.arguments
+            .iter()
+            .enumerate()
+            .filter_map(product)
+            .chain([(Party::Result, self.result.clone())])
+            .collect()
     }
 
     pub fn makes(&self, kind: &str) -> bool {
@@ -299,12 +375,18 @@ impl Contract {
 
     /// The objects that it takes, and whether each may be null.
     pub fn objects(&self) -> Vec<(&Object, bool)> {
-        self.all_arguments().into_iter().filter_map(|argument| Some((argument.role.object()?, argument.is_nullable))).collect()
+        self.all_arguments()
+            .into_iter()
+            .filter_map(|argument| Some((argument.role.object()?, argument.is_nullable)))
+            .collect()
     }
 
     /// The argument that is best given a harness's payload: the first of the most suitable.
     pub fn data_argument(&self) -> Option<usize> {
         let suitability = |index: &usize| self.arguments[*index].role.carries_data();
-        (0..self.arguments.len()).rev().max_by_key(suitability).filter(|index| suitability(index) > 0)
+        (0..self.arguments.len())
+            .rev()
+            .max_by_key(suitability)
+            .filter(|index| suitability(index) > 0)
     }
 }

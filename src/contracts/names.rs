@@ -2,15 +2,23 @@
 
 use heck::ToSnakeCase;
 
-const LENGTHS: &[&str] = &["len", "length", "size", "sz", "count", "cnt", "capacity", "cap", "bytes", "num", "nmemb", "avail", "items"];
+const LENGTHS: &[&str] = &[
+    "len", "length", "size", "sz", "count", "cnt", "capacity", "cap", "bytes", "num", "nmemb",
+    "avail", "items",
+];
 const POSITIONS: &[&str] = &["offset", "index", "idx", "pos", "position", "start", "off"];
-const DIMENSIONS: &[&str] = &["width", "height", "stride", "pitch", "channels", "rows", "cols", "columns"];
+const DIMENSIONS: &[&str] =
+    &["width", "height", "stride", "pitch", "channels", "rows", "cols", "columns"];
 /// Lengths in these units say nothing of the bytes needed.
-const COMPOUND_UNITS: &[&str] = &["frame", "frames", "samples", "pixels", "rows", "lines", "scanlines", "blocks"];
+const COMPOUND_UNITS: &[&str] =
+    &["frame", "frames", "samples", "pixels", "rows", "lines", "scanlines", "blocks"];
 const SOURCES: &[&str] = &["src", "source", "in", "input"];
 const DESTINATIONS: &[&str] = &["dst", "dest", "destination", "out", "output"];
 const FILLERS: &[&str] = &["buf", "buff", "buffer", "ptr", "p", "max", "data", "n"];
-pub const ENDINGS: &[&str] = &["free", "delete", "destroy", "close", "release", "end", "fini", "deinit", "cleanup", "dispose", "unref", "clear", "done", "term"];
+pub const ENDINGS: &[&str] = &[
+    "free", "delete", "destroy", "close", "release", "end", "fini", "deinit", "cleanup", "dispose",
+    "unref", "clear", "done", "term",
+];
 
 /// A name as lower-case words.
 #[derive(Clone, Debug, Default)]
@@ -21,7 +29,9 @@ pub struct Name {
 impl Name {
     pub fn new(name: &str) -> Self {
         let snake = name.to_snake_case();
-        let words = snake.split('_').map(|word| word.trim_end_matches(|character: char| character.is_ascii_digit()));
+        let words = snake
+            .split('_')
+            .map(|word| word.trim_end_matches(|character: char| character.is_ascii_digit()));
         Self { words: words.filter(|word| !word.is_empty()).map(str::to_owned).collect() }
     }
 
@@ -35,8 +45,15 @@ impl Name {
     }
 
     pub fn is_length(&self) -> bool {
-        let is_joined = |word: &String| ["len", "length", "size", "count", "bytes", "lenp", "lenptr", "sizep", "sizeptr"].iter().any(|end| word.ends_with(end)) || (word.starts_with("num") && word != "number");
-        self.has(LENGTHS) || self.words.iter().any(is_joined) || self.words.first().is_some_and(|word| word == "n" || word == "nb")
+        let is_joined = |word: &String| {
+            ["len", "length", "size", "count", "bytes", "lenp", "lenptr", "sizep", "sizeptr"]
+                .iter()
+                .any(|end| word.ends_with(end))
+                || (word.starts_with("num") && word != "number")
+        };
+        self.has(LENGTHS)
+            || self.words.iter().any(is_joined)
+            || self.words.first().is_some_and(|word| word == "n" || word == "nb")
     }
 
     pub fn is_position(&self) -> bool {
@@ -61,17 +78,29 @@ impl Name {
     /// Whether this could be the length of `buffer`, as `keylen` of `key`, or `nitems` of `items`.
     pub fn measures(&self, buffer: &Self) -> bool {
         let (own, other) = (self.stem(), buffer.stem());
-        let is_counted = ["n", "num"].iter().any(|prefix| self.words.concat().strip_prefix(prefix) == Some(&buffer.words.concat()));
-        let is_shortened = own.len() >= 3 && other.len() >= 3 && (own.starts_with(&other) || other.starts_with(&own));
-        is_counted || is_shortened || (!own.is_empty() && own == other) || (self.direction().is_some() && self.direction() == buffer.direction())
+        let is_counted = ["n", "num"]
+            .iter()
+            .any(|prefix| self.words.concat().strip_prefix(prefix) == Some(&buffer.words.concat()));
+        let is_shortened = own.len() >= 3
+            && other.len() >= 3
+            && (own.starts_with(&other) || other.starts_with(&own));
+        is_counted
+            || is_shortened
+            || (!own.is_empty() && own == other)
+            || (self.direction().is_some() && self.direction() == buffer.direction())
     }
 
     /// What is left without the words for lengths and buffers.
     fn stem(&self) -> String {
-        let telling = self.words.iter().filter(|word| !LENGTHS.contains(&word.as_str()) && !FILLERS.contains(&word.as_str()));
+        let telling = self
+            .words
+            .iter()
+            .filter(|word| !LENGTHS.contains(&word.as_str()) && !FILLERS.contains(&word.as_str()));
         let joined: String = telling.map(String::as_str).collect();
         let ends = ["length", "len", "size", "count", "buffer", "buf"];
-        ends.iter().fold(joined.as_str(), |stem, end| stem.strip_suffix(end).unwrap_or(stem)).to_owned()
+        ends.iter()
+            .fold(joined.as_str(), |stem, end| stem.strip_suffix(end).unwrap_or(stem))
+            .to_owned()
     }
 
     pub fn shared_words(&self, other: &Self) -> usize {
@@ -80,5 +109,9 @@ impl Name {
 }
 
 pub fn common_prefix(first: &str, second: &str) -> usize {
-    first.bytes().zip(second.bytes()).take_while(|(one, other)| one.eq_ignore_ascii_case(other)).count()
+    first
+        .bytes()
+        .zip(second.bytes())
+        .take_while(|(one, other)| one.eq_ignore_ascii_case(other))
+        .count()
 }

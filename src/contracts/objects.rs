@@ -8,7 +8,8 @@ use super::subject::{Callee, is_byte};
 use crate::api::{Api, Kind, Type};
 use crate::facts::Use;
 
-const INITIALISERS: &[&str] = &["init", "initialize", "initialise", "create", "open", "new", "setup", "construct"];
+const INITIALISERS: &[&str] =
+    &["init", "initialize", "initialise", "create", "open", "new", "setup", "construct"];
 const FILLERS: &[&str] = &["get", "save", "copy", "load", "parse", "read"];
 /// The runtime passes a destructor at most this many arguments.
 const MOST_DESTRUCTOR_ARGUMENTS: usize = 8;
@@ -41,7 +42,9 @@ pub fn has_pointers(api: &Api, ty: &Type) -> bool {
     match &ty.kind {
         Kind::Pointer(_) => true,
         Kind::Array(element, _) => has_pointers(api, element),
-        Kind::Record(name) => api.records.get(name).is_none_or(|record| record.size.is_none() || record.fields.iter().any(|field| has_pointers(api, &field.ty))),
+        Kind::Record(name) => api.records.get(name).is_none_or(|record| {
+            record.size.is_none() || record.fields.iter().any(|field| has_pointers(api, &field.ty))
+        }),
         _ => false,
     }
 }
@@ -53,16 +56,28 @@ impl Objects {
         // A typedef of `void *` is a handle if the library sees a struct behind it, and never plain bytes.
         let is_handle = |name: &str| {
             let uses = || slots().filter(|slot| type_name(&slot.ty) == Some(name));
-            uses().any(|slot| slot.now(Use::STRUCTURED)) && 2 * uses().filter(|slot| slot.now(Use::STRUCTURED | Use::FREED)).count() > uses().count()
+            uses().any(|slot| slot.now(Use::STRUCTURED))
+                && 2 * uses().filter(|slot| slot.now(Use::STRUCTURED | Use::FREED)).count()
+                    > uses().count()
         };
         for callee in callees {
-            let outs = callee.slots.iter().filter(|slot| slot.now(Use::WRITTEN)).filter_map(|slot| Some((slot.ty.pointee()?, slot.gets_fresh)));
-            let is_argument = callee.facts.ownership.returns.parameters().next().is_some() && !callee.returns_fresh();
-            let result = Some((&callee.declared.signature.result, callee.returns_fresh())).filter(|_| !is_argument);
+            let outs = callee
+                .slots
+                .iter()
+                .filter(|slot| slot.now(Use::WRITTEN))
+                .filter_map(|slot| Some((slot.ty.pointee()?, slot.gets_fresh)));
+            let is_argument = callee.facts.ownership.returns.parameters().next().is_some()
+                && !callee.returns_fresh();
+            let result = Some((&callee.declared.signature.result, callee.returns_fresh()))
+                .filter(|_| !is_argument);
             for (ty, is_fresh) in outs.chain(result) {
                 let (Some(name), Some(pointee)) = (type_name(ty), ty.pointee()) else { continue };
                 let is_object = match api.records.get(name).filter(|_| pointee.record().is_some()) {
-                    Some(record) => is_fresh || record.size.is_none() || (record.is_own && has_pointers(api, pointee)),
+                    Some(record) => {
+                        is_fresh
+                            || record.size.is_none()
+                            || (record.is_own && has_pointers(api, pointee))
+                    }
                     None => is_handle(name),
                 };
                 if is_object {
@@ -70,12 +85,28 @@ impl Objects {
                 }
             }
         }
-        let constructed: BTreeSet<&str> = callees.iter().filter(|callee| callee.returns_fresh()).filter_map(|callee| type_name(&callee.declared.signature.result)).collect();
+        let constructed: BTreeSet<&str> = callees
+            .iter()
+            .filter(|callee| callee.returns_fresh())
+            .filter_map(|callee| type_name(&callee.declared.signature.result))
+            .collect();
         for callee in callees {
             for (index, slot) in callee.slots.iter().enumerate() {
-                let Some(record) = slot.ty.pointee().filter(|pointee| pointee.size.is_some()).and_then(Type::record) else { continue };
-                let has_state = slot.ty.pointee().is_some_and(|pointee| has_pointers(api, pointee)) || (index == 0 && callee.name.has(INITIALISERS));
-                if has_state && api.records.get(record).is_some_and(|record| record.is_own) && !constructed.contains(record) && sets_up(callee, index) {
+                let Some(record) = slot
+                    .ty
+                    .pointee()
+                    .filter(|pointee| pointee.size.is_some())
+                    .and_then(Type::record)
+                else {
+                    continue;
+                };
+                let has_state = slot.ty.pointee().is_some_and(|pointee| has_pointers(api, pointee))
+                    || (index == 0 && callee.name.has(INITIALISERS));
+                if has_state
+                    && api.records.get(record).is_some_and(|record| record.is_own)
+                    && !constructed.contains(record)
+                    && sets_up(callee, index)
+                {
                     objects.caller_allocated.insert(record.to_owned());
                 }
             }
@@ -89,20 +120,39 @@ impl Objects {
         let is_named_so = callee.name.mentions(ENDINGS);
         let by_address = slot.ty.pointee().is_some_and(|pointee| self.is_object(pointee));
         let ty = slot.ty.pointee().filter(|_| by_address).unwrap_or(&slot.ty);
-        let others_can_be_zero = rest.iter().all(|other| is_named_so && (other.ty.is_integer() || other.is_nullable));
-        if !others_can_be_zero || rest.len() >= MOST_DESTRUCTOR_ARGUMENTS || callee.declared.signature.result.is_pointer() || callee.declared.signature.is_variadic {
+        let others_can_be_zero =
+            rest.iter().all(|other| is_named_so && (other.ty.is_integer() || other.is_nullable));
+        if !others_can_be_zero
+            || rest.len() >= MOST_DESTRUCTOR_ARGUMENTS
+            || callee.declared.signature.result.is_pointer()
+            || callee.declared.signature.is_variadic
+        {
             return;
         }
         let key = type_name(ty).filter(|_| self.is_object(ty)).unwrap_or_default();
         let frees = match () {
-            _ if by_address => slot.pointee.now.contains(Use::FREED) || (is_named_so && callee.frees_inside(0)),
-            _ if self.caller_allocated.contains(key) => callee.name.has(ENDINGS) && !callee.name.has(&["set", "write", "read"]) && (callee.frees_inside(0) || slot.now(Use::HOLDS_POINTERS)) && !slot.gets_fresh,
+            _ if by_address => {
+                slot.pointee.now.contains(Use::FREED) || (is_named_so && callee.frees_inside(0))
+            }
+            _ if self.caller_allocated.contains(key) => {
+                callee.name.has(ENDINGS)
+                    && !callee.name.has(&["set", "write", "read"])
+                    && (callee.frees_inside(0) || slot.now(Use::HOLDS_POINTERS))
+                    && !slot.gets_fresh
+            }
             _ => slot.now(Use::FREED),
         };
         // What frees a list of blocks is no use for a single one.
-        let is_plain = ty.pointee().is_some_and(|pointee| pointee.kind == Kind::Void || pointee.is_integer() || pointee.is_pointer());
+        let is_plain = ty.pointee().is_some_and(|pointee| {
+            pointee.kind == Kind::Void || pointee.is_integer() || pointee.is_pointer()
+        });
         if frees && (!key.is_empty() || is_plain) {
-            let destructor = Destructor { function: callee.declared.name.clone(), arity: callee.slots.len(), by_address, has_header: slot.now(Use::HAS_HEADER) };
+            let destructor = Destructor {
+                function: callee.declared.name.clone(),
+                arity: callee.slots.len(),
+                by_address,
+                has_header: slot.now(Use::HAS_HEADER),
+            };
             if !key.is_empty() || destructor.has_header || !slot.now(Use::HOLDS_POINTERS) {
                 self.destructors.entry(key.to_owned()).or_default().push((destructor, ty.clone()));
             }
@@ -110,7 +160,8 @@ impl Objects {
     }
 
     pub fn is_object(&self, ty: &Type) -> bool {
-        type_name(ty).is_some_and(|name| self.made.contains(name) || self.caller_allocated.contains(name))
+        type_name(ty)
+            .is_some_and(|name| self.made.contains(name) || self.caller_allocated.contains(name))
     }
 
     pub fn is_destructor(&self, function: &str) -> bool {
@@ -119,14 +170,16 @@ impl Objects {
 
     /// Whether the parameter at `index` is memory that `callee` makes into an object.
     pub fn is_initialised_by(&self, callee: &Callee, index: usize) -> bool {
-        type_name(&callee.slots[index].ty).is_some_and(|name| self.caller_allocated.contains(name)) && sets_up(callee, index)
+        type_name(&callee.slots[index].ty).is_some_and(|name| self.caller_allocated.contains(name))
+            && sets_up(callee, index)
     }
 
     /// The pool for objects of this type in calls of `function`. One struct that serves several
     /// purposes, each with its own destructor, has a pool for each.
     pub fn kind(&self, ty: &Type, function: &str) -> Option<String> {
         let name = type_name(ty).filter(|_| self.is_object(ty))?;
-        let has_purposes = self.caller_allocated.contains(name) && self.destructors.get(name).is_some_and(|all| all.len() > 1);
+        let has_purposes = self.caller_allocated.contains(name)
+            && self.destructors.get(name).is_some_and(|all| all.len() > 1);
         Some(match self.destructor(ty, function).filter(|_| has_purposes) {
             Some(destructor) => format!("{name} until {}", destructor.function),
             None => name.to_owned(),
@@ -135,28 +188,45 @@ impl Objects {
 
     /// The destructor that goes best with `function`.
     pub fn destructor(&self, ty: &Type, function: &str) -> Option<Destructor> {
-        closest(self.destructors.get(type_name(ty)?)?.iter().map(|(destructor, _)| destructor), function)
+        closest(
+            self.destructors.get(type_name(ty)?)?.iter().map(|(destructor, _)| destructor),
+            function,
+        )
     }
 
     /// What `function` gives its caller in a pointer of this type.
     pub fn product(&self, ty: &Type, is_fresh: bool, function: &str) -> Product {
         let Some(pointee) = ty.pointee() else { return Product::Nothing };
         match (self.kind(ty, function), is_fresh) {
-            (Some(kind), true) if self.destructor(ty, function).is_none() && pointee.size.is_some() => {
+            (Some(kind), true)
+                if self.destructor(ty, function).is_none() && pointee.size.is_some() =>
+            {
                 // The header shows all of it, and only an untyped destructor is on offer.
-                let destructor = self.memory_destructors(ty, function).into_iter().find(|destructor| destructor.has_header);
+                let destructor = self
+                    .memory_destructors(ty, function)
+                    .into_iter()
+                    .find(|destructor| destructor.has_header);
                 match destructor {
-                    Some(destructor) => Product::Memory { destructors: vec![destructor], is_text: false },
+                    Some(destructor) => {
+                        Product::Memory { destructors: vec![destructor], is_text: false }
+                    }
                     None => Product::Owned { kind, destructor: None },
                 }
             }
-            (Some(kind), true) => Product::Owned { kind, destructor: self.destructor(ty, function) },
+            (Some(kind), true) => {
+                Product::Owned { kind, destructor: self.destructor(ty, function) }
+            }
             (Some(kind), false) => Product::Borrowed { kind, is_const: pointee.is_const },
             (None, true) if !pointee.is_const || is_byte(pointee) => {
                 let mut destructors = self.memory_destructors(ty, function);
                 // A const pointer is the library's to keep, and a list needs more than one `free`.
-                destructors.retain(|destructor| !pointee.is_const && (destructor.has_header || !pointee.is_pointer()));
-                Product::Memory { destructors, is_text: pointee.is_integer() && pointee.size == Some(1) }
+                destructors.retain(|destructor| {
+                    !pointee.is_const && (destructor.has_header || !pointee.is_pointer())
+                });
+                Product::Memory {
+                    destructors,
+                    is_text: pointee.is_integer() && pointee.size == Some(1),
+                }
             }
             _ => Product::Nothing,
         }
@@ -164,21 +234,39 @@ impl Objects {
 
     /// One for blocks with a header and one for those without, the last being `free` if the library has none.
     fn memory_destructors(&self, ty: &Type, function: &str) -> Vec<Destructor> {
-        let takes = |declared: &Type| declared.pointee().zip(ty.pointee()).is_some_and(|(taken, given)| taken.kind == Kind::Void || (taken.size, taken.is_pointer()) == (given.size, given.is_pointer()));
+        let takes = |declared: &Type| {
+            declared.pointee().zip(ty.pointee()).is_some_and(|(taken, given)| {
+                taken.kind == Kind::Void
+                    || (taken.size, taken.is_pointer()) == (given.size, given.is_pointer())
+            })
+        };
         let with = |has_header: bool| {
             let all = self.destructors.get("").into_iter().flatten();
-            closest(all.filter(|(destructor, declared)| destructor.has_header == has_header && takes(declared)).map(|(destructor, _)| destructor), function)
+            closest(
+                all.filter(|(destructor, declared)| {
+                    destructor.has_header == has_header && takes(declared)
+                })
+                .map(|(destructor, _)| destructor),
+                function,
+            )
         };
-        let free = Destructor { function: "free".into(), arity: 1, by_address: false, has_header: false };
+        let free =
+            Destructor { function: "free".into(), arity: 1, by_address: false, has_header: false };
         with(true).into_iter().chain([with(false).unwrap_or(free)]).collect()
     }
 }
 
-fn closest<'a>(destructors: impl Iterator<Item = &'a Destructor>, function: &str) -> Option<Destructor> {
+fn closest<'a>(
+    destructors: impl Iterator<Item = &'a Destructor>,
+    function: &str,
+) -> Option<Destructor> {
     let rank = |destructor: &&Destructor| {
         let name = Name::new(&destructor.function);
         let is_final = name.mentions(&["free", "delete", "destroy", "close", "end"]);
-        let likeness = (common_prefix(&destructor.function, function), name.shared_words(&Name::new(function)));
+        let likeness = (
+            common_prefix(&destructor.function, function),
+            name.shared_words(&Name::new(function)),
+        );
         (is_final, destructor.arity == 1, likeness, std::cmp::Reverse(destructor.function.len()))
     };
     destructors.max_by_key(rank).cloned()
@@ -187,11 +275,19 @@ fn closest<'a>(destructors: impl Iterator<Item = &'a Destructor>, function: &str
 /// Whether `callee` fills the struct at `index` from scratch.
 fn sets_up(callee: &Callee, index: usize) -> bool {
     let slot = &callee.slots[index];
-    let is_cleared = slot.now(Use::CLEARED) && slot.ty.pointee().is_some_and(|pointee| Some(slot.usage.extent) == pointee.size);
+    let is_cleared = slot.now(Use::CLEARED)
+        && slot.ty.pointee().is_some_and(|pointee| Some(slot.usage.extent) == pointee.size);
     let is_first = callee.slots.iter().position(|other| other.now(Use::WRITTEN)) == Some(index);
-    let is_named_so = (callee.name.has(INITIALISERS) && is_first) || (index > 0 && slot.gets_fresh && callee.name.has(FILLERS));
+    let is_named_so = (callee.name.has(INITIALISERS) && is_first)
+        || (index > 0 && slot.gets_fresh && callee.name.has(FILLERS));
     let is_ended = index == 0 && callee.name.has(ENDINGS) && !callee.name.has(INITIALISERS);
     // A function that works on its first argument may well clear it on an error.
-    let is_overwritten = is_cleared && (index > 0 || !callee.frees_inside(index)) && !slot.pointee.now.contains(Use::FREED) && !callee.kept_by(index).parameters().any(|_| true);
-    slot.now(Use::WRITTEN) && !slot.points_to_const() && !is_ended && (is_named_so || is_overwritten)
+    let is_overwritten = is_cleared
+        && (index > 0 || !callee.frees_inside(index))
+        && !slot.pointee.now.contains(Use::FREED)
+        && !callee.kept_by(index).parameters().any(|_| true);
+    slot.now(Use::WRITTEN)
+        && !slot.points_to_const()
+        && !is_ended
+        && (is_named_so || is_overwritten)
 }

@@ -37,7 +37,9 @@ type Verdict = (Role, String);
 impl Group<'_> {
     /// An error is the reason why the function cannot be called.
     pub fn arguments(&self) -> Result<Vec<Argument>, String> {
-        let buffers: Vec<usize> = (0..self.slots.len()).filter(|index| self.could_be_buffer(&self.slots[*index])).collect();
+        let buffers: Vec<usize> = (0..self.slots.len())
+            .filter(|index| self.could_be_buffer(&self.slots[*index]))
+            .collect();
         let pairs = lengths::pairs(self.slots, &buffers, self.relations);
         let mut verdicts: Vec<Option<Verdict>> = vec![None; self.slots.len()];
         pairs.iter().for_each(|pair| self.bind(pair, &mut verdicts));
@@ -47,11 +49,24 @@ impl Group<'_> {
                 verdicts[index] = Some(self.alone(index)?);
             }
         }
-        let beside_guess = verdicts.iter().flatten().any(|(role, _)| matches!(role, Role::Roomy { .. }));
+        let beside_guess =
+            verdicts.iter().flatten().any(|(role, _)| matches!(role, Role::Roomy { .. }));
         let argument = |(index, (slot, verdict)): (usize, (&Slot, Option<Verdict>))| {
-            let (role, evidence) = verdict.unwrap_or_else(|| self.integer(index, &pairs, beside_guess));
-            let is_optional_callback = matches!(role, Role::Symbol(_)) && slot.ty.callback().is_some() && !slot.now(Use::CALLED) && slot.ever(Use::NULL_CHECKED) && self.is_only_callback();
-            Argument { name: slot.label.clone(), ty: slot.ty.clone(), role, is_nullable: slot.is_nullable || is_optional_callback, evidence }
+            let (role, evidence) =
+                verdict.unwrap_or_else(|| self.integer(index, &pairs, beside_guess));
+            let is_optional_callback = matches!(role, Role::Symbol(_))
+                && slot.ty.callback().is_some()
+                && !slot.now(Use::CALLED)
+                && slot.ever(Use::NULL_CHECKED)
+                && self.is_only_callback();
+            Argument {
+                name: slot.label.clone(),
+                ty: slot.ty.clone(),
+                role,
+                is_nullable: slot.is_nullable || is_optional_callback,
+                is_essential: slot.is_essential,
+                evidence,
+            }
         };
         Ok(self.slots.iter().zip(verdicts).enumerate().map(argument).collect())
     }
@@ -62,13 +77,19 @@ impl Group<'_> {
 
     fn could_be_buffer(&self, slot: &Slot) -> bool {
         let Some(pointee) = slot.ty.pointee() else { return false };
-        let is_special = slot.now(Use::PATH | Use::OPEN_MODE | Use::FORMAT) || self.library.objects.is_object(&slot.ty) || is_stream(&slot.ty);
-        !is_special && match &pointee.kind {
-            Kind::Void => !slot.now(Use::HOLDS_POINTERS) || slot.now(Use::CLEARED),
-            Kind::Function(_) | Kind::VaList | Kind::Unsupported => false,
-            Kind::Pointer(_) => slot.now(Use::READ) && slot.now(Use::INDEXED),
-            _ => pointee.size > Some(0) && (pointee.record().is_none() || slot.ever(Use::INDEXED)),
-        }
+        let is_special = slot.now(Use::PATH | Use::OPEN_MODE | Use::FORMAT)
+            || self.library.objects.is_object(&slot.ty)
+            || is_stream(&slot.ty);
+        !is_special
+            && match &pointee.kind {
+                Kind::Void => !slot.now(Use::HOLDS_POINTERS) || slot.now(Use::CLEARED),
+                Kind::Function(_) | Kind::VaList | Kind::Unsupported => false,
+                Kind::Pointer(_) => slot.now(Use::READ) && slot.now(Use::INDEXED),
+                _ => {
+                    pointee.size > Some(0)
+                        && (pointee.record().is_none() || slot.ever(Use::INDEXED))
+                }
+            }
     }
 
     fn bind(&self, pair: &Pair, verdicts: &mut [Option<Verdict>]) {
@@ -76,27 +97,51 @@ impl Group<'_> {
         let Some(pointee) = buffer.ty.pointee() else { return };
         let element = pointee.size.unwrap_or(1);
         let unit = if length.name.has(&["bytes"]) { 1 } else { element };
-        let is_output = !pointee.is_const && (buffer.name.direction() == Some(false) || (buffer.now(Use::WRITTEN) && !buffer.now(Use::READ)) || (buffer.ever(Use::WRITTEN) && buffer.name.direction().is_none() && self.has_other_input(pair.buffer)));
-        let sentinel = Some(-1).filter(|_| length.usage.equals.contains(&-1) && buffer.now(Use::STRING | Use::TERMINATOR_CHECKED) && !is_output);
+        let is_output = !pointee.is_const
+            && (buffer.name.direction() == Some(false)
+                || (buffer.now(Use::WRITTEN) && !buffer.now(Use::READ))
+                || (buffer.ever(Use::WRITTEN)
+                    && buffer.name.direction().is_none()
+                    && self.has_other_input(pair.buffer)));
+        let sentinel = Some(-1).filter(|_| {
+            length.usage.equals.contains(&-1)
+                && buffer.now(Use::STRING | Use::TERMINATOR_CHECKED)
+                && !is_output
+        });
         let role = match &pointee.kind {
             Kind::Pointer(inner) if is_byte(inner) && !is_output => Role::Strings,
             _ if has_pointers(self.library.api, pointee) && !is_output => {
                 // The buffer is left to get its role as a single element.
-                let one = if length.ty.is_pointer() { Role::Cell(Values::only(1)) } else { Role::Number(Values::only(1)) };
-                verdicts[pair.length] = Some((one, format!("it counts the elements of `{}`", buffer.label)));
+                let one = if length.ty.is_pointer() {
+                    Role::Cell(Values::only(1))
+                } else {
+                    Role::Number(Values::only(1))
+                };
+                verdicts[pair.length] =
+                    Some((one, format!("it counts the elements of `{}`", buffer.label)));
                 return;
             }
             _ if is_output => Role::Output { element },
-            _ => Role::Buffer { element, is_terminated: sentinel.is_some() || buffer.now(Use::STRING) },
+            _ => Role::Buffer {
+                element,
+                is_terminated: sentinel.is_some() || buffer.now(Use::STRING),
+            },
         };
-        let size = if length.ty.is_pointer() { Role::LengthCell { of: pair.buffer, unit } } else { Role::Length { of: pair.buffer, unit, sentinel } };
+        let size = if length.ty.is_pointer() {
+            Role::LengthCell { of: pair.buffer, unit }
+        } else {
+            Role::Length { of: pair.buffer, unit, sentinel }
+        };
         verdicts[pair.buffer] = Some((role, pair.evidence.clone()));
         verdicts[pair.length] = Some((size, format!("it is the length of `{}`", buffer.label)));
     }
 
     /// Whether the function has something else to work on, so that a writable buffer is likely its output.
     fn has_other_input(&self, buffer: usize) -> bool {
-        self.slots.iter().enumerate().any(|(index, slot)| index != buffer && slot.points_to_const()) || !self.slots[buffer].now(Use::STRING | Use::TERMINATOR_CHECKED) && Name::new(self.function).mentions(&["get", "save", "print", "read", "format", "copy", "string"])
+        self.slots.iter().enumerate().any(|(index, slot)| index != buffer && slot.points_to_const())
+            || !self.slots[buffer].now(Use::STRING | Use::TERMINATOR_CHECKED)
+                && Name::new(self.function)
+                    .mentions(&["get", "save", "print", "read", "format", "copy", "string"])
     }
 
     /// Finds pointers into another argument: a position in a buffer, or the end of one.
@@ -105,22 +150,44 @@ impl Group<'_> {
             let slot = &self.slots[index];
             for &base in buffers.iter().filter(|base| **base != index) {
                 let other = &self.slots[base];
-                let is_alike = slot.ty.pointee().map(|pointee| (pointee.size, pointee.is_const)) == other.ty.pointee().map(|pointee| (pointee.size, pointee.is_const));
+                let is_alike = slot.ty.pointee().map(|pointee| (pointee.size, pointee.is_const))
+                    == other.ty.pointee().map(|pointee| (pointee.size, pointee.is_const));
                 let is_compared = self.relations.contains(&(index, facts::Link::SameBlock, base));
-                let is_end = slot.name.mentions(&["end", "limit", "stop"]) || (is_compared && !slot.now(Use::READ | Use::WRITTEN));
-                if verdicts[index].is_some() || !is_alike || slot.name.direction().zip(other.name.direction()).is_some_and(|(one, other)| one != other) {
+                let is_end = slot.name.mentions(&["end", "limit", "stop"])
+                    || (is_compared && !slot.now(Use::READ | Use::WRITTEN));
+                if verdicts[index].is_some()
+                    || !is_alike
+                    || slot
+                        .name
+                        .direction()
+                        .zip(other.name.direction())
+                        .is_some_and(|(one, other)| one != other)
+                {
                     continue;
                 }
                 match &verdicts[base] {
-                    Some((Role::Buffer { .. }, _)) if is_compared && slot.points_to_const() && !slot.now(Use::STRING) => {
-                        verdicts[index] = Some((Role::Inside { of: base }, format!("the code compares it with the bounds of `{}`", other.label)));
+                    Some((Role::Buffer { .. }, _))
+                        if is_compared && slot.points_to_const() && !slot.now(Use::STRING) =>
+                    {
+                        verdicts[index] = Some((
+                            Role::Inside { of: base },
+                            format!("the code compares it with the bounds of `{}`", other.label),
+                        ));
                     }
                     None if is_end && (base + 1 == index || is_compared) => {
-                        let element = other.ty.pointee().and_then(|pointee| pointee.size).unwrap_or(1);
+                        let element =
+                            other.ty.pointee().and_then(|pointee| pointee.size).unwrap_or(1);
                         let is_output = !other.points_to_const() && !other.now(Use::READ);
-                        let role = if is_output { Role::Output { element } } else { Role::Buffer { element, is_terminated: other.now(Use::STRING) } };
+                        let role = if is_output {
+                            Role::Output { element }
+                        } else {
+                            Role::Buffer { element, is_terminated: other.now(Use::STRING) }
+                        };
                         verdicts[base] = Some((role, format!("it ends at `{}`", slot.label)));
-                        verdicts[index] = Some((Role::End { of: base }, format!("it is named or used as the end of `{}`", other.label)));
+                        verdicts[index] = Some((
+                            Role::End { of: base },
+                            format!("it is named or used as the end of `{}`", other.label),
+                        ));
                     }
                     _ => {}
                 }
@@ -133,37 +200,80 @@ impl Group<'_> {
         if is_count(&slot.ty) && (slot.now(Use::DESCRIPTOR) || slot.name.has(&["fd"])) {
             return (Role::Descriptor, "it is named or used as a file descriptor".into());
         }
-        if !pairs.is_empty() && slot.name.has(&["final", "last", "eof", "terminate", "finished", "done"]) {
+        if !pairs.is_empty()
+            && slot.name.has(&["final", "last", "eof", "terminate", "finished", "done"])
+        {
             return (Role::Final, "it is named as the mark of the last piece".into());
         }
         for pair in pairs.iter().filter(|_| is_count(&slot.ty)) {
             let buffer = &self.slots[pair.buffer];
-            let is_used_on_it = self.relations.contains(&(pair.buffer, facts::Link::MeasuredBy, index));
-            let is_factor = buffer.ty.pointee().is_some_and(|pointee| pointee.kind == Kind::Void) && index.abs_diff(pair.length) == 1 && index > pair.buffer && slot.name.is_length();
+            let is_used_on_it =
+                self.relations.contains(&(pair.buffer, facts::Link::MeasuredBy, index));
+            let is_factor = buffer.ty.pointee().is_some_and(|pointee| pointee.kind == Kind::Void)
+                && index.abs_diff(pair.length) == 1
+                && index > pair.buffer
+                && slot.name.is_length();
             if is_factor && !slot.name.is_position() {
-                return (Role::Number(Values::only(1)), format!("the size of `{}` may be its product with `{}`", buffer.label, self.slots[pair.length].label));
+                return (
+                    Role::Number(Values::only(1)),
+                    format!(
+                        "the size of `{}` may be its product with `{}`",
+                        buffer.label, self.slots[pair.length].label
+                    ),
+                );
             }
-            if is_used_on_it && (slot.name.is_position() || slot.name.is_length() || !slot.now(Use::ORDERED)) && slot.usage.masks.len() < 2 {
+            if is_used_on_it
+                && (slot.name.is_position() || slot.name.is_length() || !slot.now(Use::ORDERED))
+                && slot.usage.masks.len() < 2
+            {
                 let unit = buffer.ty.pointee().and_then(|pointee| pointee.size).unwrap_or(1);
-                return (Role::Index { of: pair.buffer, unit }, format!("the code uses it as a position in `{}`", buffer.label));
+                return (
+                    Role::Index { of: pair.buffer, unit },
+                    format!("the code uses it as a position in `{}`", buffer.label),
+                );
             }
         }
         let (values, evidence) = self.values(slot, &slot.ty, &slot.usage, beside_guess);
         (Role::Number(values), evidence)
     }
 
-    fn values(&self, slot: &Slot, ty: &Type, usage: &facts::Usage, beside_guess: bool) -> (Values, String) {
-        values::infer(self.library.api, &self.library.macros, &Number { function: &Name::new(self.function), name: &slot.name, ty, usage, beside_guess })
+    fn values(
+        &self,
+        slot: &Slot,
+        ty: &Type,
+        usage: &facts::Usage,
+        beside_guess: bool,
+    ) -> (Values, String) {
+        values::infer(
+            self.library.api,
+            &self.library.macros,
+            &Number {
+                function: &Name::new(self.function),
+                name: &slot.name,
+                ty,
+                usage,
+                beside_guess,
+            },
+        )
     }
 
     /// The role of something that is no integer, and that no sibling measures.
     fn alone(&self, index: usize) -> Result<Verdict, String> {
         let slot = &self.slots[index];
         let verdict = |role, evidence: &str| Ok((role, evidence.to_owned()));
-        let unsupported = || format!("`{}` has the type `{}`, which cannot be made from input", slot.label, slot.ty.spelling);
+        let unsupported = || {
+            format!(
+                "`{}` has the type `{}`, which cannot be made from input",
+                slot.label, slot.ty.spelling
+            )
+        };
         let pointee = match &slot.ty.kind {
             Kind::Float => return verdict(Role::Float, "its type is floating-point"),
-            Kind::Record(_) => return structs::filled(self, &slot.ty).map(|role| (role, "it is a struct passed by value".into())).ok_or_else(unsupported),
+            Kind::Record(_) => {
+                return structs::filled(self, &slot.ty)
+                    .map(|role| (role, "it is a struct passed by value".into()))
+                    .ok_or_else(unsupported);
+            }
             Kind::Pointer(pointee) => pointee,
             _ => return Err(unsupported()),
         };
@@ -171,36 +281,78 @@ impl Group<'_> {
             return verdict(Role::Stream, "its type is `FILE *`");
         }
         if let Some(kind) = self.library.objects.kind(&slot.ty, self.function) {
-            return verdict(object(kind, slot, false), "only the library makes objects of this type");
+            return verdict(
+                object(kind, slot, false),
+                "only the library makes objects of this type",
+            );
         }
         match &pointee.kind {
-            Kind::Function(_) => match callbacks::choices(self.library.api, self.library.facts, self.owner, self.slots, index) {
+            Kind::Function(_) => match callbacks::choices(
+                self.library.api,
+                self.library.facts,
+                self.owner,
+                self.slots,
+                index,
+            ) {
                 Some((symbols, evidence)) => verdict(Role::Symbol(symbols), evidence),
                 None => Err(unsupported()),
             },
             Kind::Record(_) => Ok(structs::pointed_to(self, slot, pointee)),
             Kind::Pointer(inner) => Ok(self.pointer_to_pointer(slot, pointee, inner)),
             Kind::VaList | Kind::Unsupported => Err(unsupported()),
-            Kind::Void if slot.now(Use::HOLDS_POINTERS | Use::STRUCTURED) && !slot.now(Use::INDEXED) && slot.now(Use::READ) || slot.now(Use::HOLDS_POINTERS) => {
-                verdict(Role::Lazy, "the code reads a struct through it, of a type that the header does not give")
+            Kind::Void
+                if slot.now(Use::HOLDS_POINTERS | Use::STRUCTURED)
+                    && !slot.now(Use::INDEXED)
+                    && slot.now(Use::READ)
+                    || slot.now(Use::HOLDS_POINTERS) =>
+            {
+                verdict(
+                    Role::Lazy,
+                    "the code reads a struct through it, of a type that the header does not give",
+                )
             }
-            Kind::Void if !slot.now(Use::READ | Use::WRITTEN) && !slot.usage.later.intersects(Use::STRUCTURED | Use::HOLDS_POINTERS | Use::INDEXED) => verdict(Role::UserData, "the library only passes it on"),
+            Kind::Void
+                if !slot.now(Use::READ | Use::WRITTEN)
+                    && !slot
+                        .usage
+                        .later
+                        .intersects(Use::STRUCTURED | Use::HOLDS_POINTERS | Use::INDEXED) =>
+            {
+                verdict(Role::UserData, "the library only passes it on")
+            }
             _ => Ok(self.unmeasured(slot, pointee)),
         }
     }
 
     fn pointer_to_pointer(&self, slot: &Slot, pointee: &Type, inner: &Type) -> Verdict {
         let objects = &self.library.objects;
-        let is_consumed = slot.pointee.now.contains(Use::FREED) && !slot.gets_fresh || objects.is_destructor(self.function);
+        let is_consumed = slot.pointee.now.contains(Use::FREED) && !slot.gets_fresh
+            || objects.is_destructor(self.function);
         let is_input = slot.now(Use::READ) && (!slot.now(Use::WRITTEN) || is_consumed);
-        let is_followed = slot.pointee.now.intersects(Use::READ) && !slot.pointee.now.contains(Use::NULL_CHECKED) && !slot.gets_fresh;
+        let is_followed = slot.pointee.now.intersects(Use::READ)
+            && !slot.pointee.now.contains(Use::NULL_CHECKED)
+            && !slot.gets_fresh;
         let (role, evidence) = match objects.kind(pointee, self.function) {
-            Some(kind) if is_input => (object(kind, slot, true), "the code takes an object from it"),
-            None if is_input && is_byte(inner) && inner.kind != Kind::Void => (Role::Strings, "the code reads strings from it"),
-            None if is_followed && is_byte(inner) => (Role::Cursor, "the code reads through the pointer in it, and moves that"),
-            None if is_input && slot.pointee.ever(Use::READ | Use::WRITTEN) => (Role::Lazy, "the code follows the pointers in it, and nothing says to how much"),
-            _ if slot.now(Use::INDEXED) || slot.usage.extent > 8 => (Role::Roomy { least: slot.usage.extent, is_input: false }, "the code stores several pointers in it"),
-            _ => (Role::Out(objects.product(pointee, slot.gets_fresh, self.function)), "the code stores a pointer in it"),
+            Some(kind) if is_input => {
+                (object(kind, slot, true), "the code takes an object from it")
+            }
+            None if is_input && is_byte(inner) && inner.kind != Kind::Void => {
+                (Role::Strings, "the code reads strings from it")
+            }
+            None if is_followed && is_byte(inner) => {
+                (Role::Cursor, "the code reads through the pointer in it, and moves that")
+            }
+            None if is_input && slot.pointee.ever(Use::READ | Use::WRITTEN) => {
+                (Role::Lazy, "the code follows the pointers in it, and nothing says to how much")
+            }
+            _ if slot.now(Use::INDEXED) || slot.usage.extent > 8 => (
+                Role::Roomy { least: slot.usage.extent, is_input: false },
+                "the code stores several pointers in it",
+            ),
+            _ => (
+                Role::Out(objects.product(pointee, slot.gets_fresh, self.function)),
+                "the code stores a pointer in it",
+            ),
         };
         (role, evidence.into())
     }
@@ -208,24 +360,66 @@ impl Group<'_> {
     /// Bytes or numbers whose count is no argument.
     fn unmeasured(&self, slot: &Slot, pointee: &Type) -> Verdict {
         let element = pointee.size.unwrap_or(1);
+        let declared_bytes = slot.declared_elements.unwrap_or(0) * element;
         let is_input = pointee.is_const || slot.ever(Use::READ) || !slot.ever(Use::WRITTEN);
-        let is_overwritten = !pointee.is_const && slot.now(Use::WRITTEN) && (slot.name.direction() == Some(false) || !slot.now(Use::STRING | Use::TERMINATOR_CHECKED) || self.slots.iter().any(Slot::points_to_const));
-        let has_loose_length = self.slots.iter().any(|other| is_count(&other.ty) && (other.name.is_length() || other.name.is_dimension()));
-        let is_plain_text = pointee.kind == Kind::Char && !(has_loose_length && slot.now(Use::INDEXED)) && (slot.usage.extent <= 1 || slot.ever(Use::INDEXED));
-        let is_text = slot.now(Use::STRING) || (slot.ever(Use::TERMINATOR_CHECKED | Use::STRING) && !has_loose_length && element <= 1) || is_plain_text;
+        let is_overwritten = !pointee.is_const
+            && slot.now(Use::WRITTEN)
+            && (slot.name.direction() == Some(false)
+                || !slot.now(Use::STRING | Use::TERMINATOR_CHECKED)
+                || self.slots.iter().any(Slot::points_to_const));
+        let has_loose_length = self.slots.iter().any(|other| {
+            is_count(&other.ty) && (other.name.is_length() || other.name.is_dimension())
+        });
+        let is_plain_text = pointee.kind == Kind::Char
+            && !(has_loose_length && slot.now(Use::INDEXED))
+            && (slot.usage.extent <= 1 || slot.ever(Use::INDEXED));
+        let is_text = slot.now(Use::STRING)
+            || (slot.ever(Use::TERMINATOR_CHECKED | Use::STRING)
+                && !has_loose_length
+                && element <= 1)
+            || is_plain_text;
         let (role, evidence) = match () {
             _ if slot.now(Use::PATH) => (Role::Path, "the code opens it as a file"),
-            _ if slot.now(Use::OPEN_MODE) => (Role::Text { element, words: OPEN_MODES.map(<[u8]>::to_vec).into() }, "the code opens a file with it as the mode"),
-            _ if slot.now(Use::FORMAT) && !slot.now(Use::TERMINATOR_CHECKED) => (Role::Literal("text".into()), "it is a format, which must match its arguments"),
-            _ if let Some(count) = slot.declared_elements => (Role::Fixed { bytes: (count * element).max(slot.usage.extent), is_input }, "the header gives its number of elements"),
-            _ if is_text && !is_overwritten => {
-                let evidence = if slot.ever(Use::STRING | Use::TERMINATOR_CHECKED) { "the code reads it up to a terminator" } else { "it is a `char *` with no length" };
-                (Role::Text { element, words: slot.usage.texts.iter().cloned().collect() }, evidence)
+            _ if slot.now(Use::OPEN_MODE) => (
+                Role::Text { element, words: OPEN_MODES.map(<[u8]>::to_vec).into() },
+                "the code opens a file with it as the mode",
+            ),
+            _ if slot.now(Use::FORMAT) && !slot.now(Use::TERMINATOR_CHECKED) => {
+                (Role::Literal("text".into()), "it is a format, which must match its arguments")
             }
-            _ if slot.ever(Use::INDEXED) || (slot.usage.extent == 0 && is_byte(pointee)) => (Role::Roomy { least: slot.usage.extent, is_input: is_input && !is_overwritten }, "the code indexes it, and no argument gives its size"),
-            _ if pointee.kind == Kind::Void && !pointee.is_const => (Role::Roomy { least: slot.usage.extent, is_input }, "the code uses it as a type that the header does not give"),
-            _ if slot.usage.extent > element || !pointee.is_integer() => (Role::Fixed { bytes: slot.usage.extent.max(element), is_input }, "the code accesses it at constant offsets only"),
-            _ if slot.now(Use::READ) && !slot.name.is_length() => return (Role::Cell(self.values(slot, pointee, &slot.pointee, false).0), "the code reads one number from it".into()),
+            _ if declared_bytes > 0 => (
+                Role::Fixed { bytes: declared_bytes.max(slot.usage.extent), is_input },
+                "the header gives its number of elements",
+            ),
+            _ if is_text && !is_overwritten => {
+                let evidence = if slot.ever(Use::STRING | Use::TERMINATOR_CHECKED) {
+                    "the code reads it up to a terminator"
+                } else {
+                    "it is a `char *` with no length"
+                };
+                (
+                    Role::Text { element, words: slot.usage.texts.iter().cloned().collect() },
+                    evidence,
+                )
+            }
+            _ if slot.ever(Use::INDEXED) || (slot.usage.extent == 0 && is_byte(pointee)) => (
+                Role::Roomy { least: slot.usage.extent, is_input: is_input && !is_overwritten },
+                "the code indexes it, and no argument gives its size",
+            ),
+            _ if pointee.kind == Kind::Void && !pointee.is_const => (
+                Role::Roomy { least: slot.usage.extent, is_input },
+                "the code uses it as a type that the header does not give",
+            ),
+            _ if slot.usage.extent > element || !pointee.is_integer() => (
+                Role::Fixed { bytes: slot.usage.extent.max(element), is_input },
+                "the code accesses it at constant offsets only",
+            ),
+            _ if slot.now(Use::READ) && !slot.name.is_length() => {
+                return (
+                    Role::Cell(self.values(slot, pointee, &slot.pointee, false).0),
+                    "the code reads one number from it".into(),
+                );
+            }
             _ => (Role::Cell(Values::only(0)), "the code stores one number in it"),
         };
         (role, evidence.into())
@@ -233,7 +427,18 @@ impl Group<'_> {
 }
 
 fn object(kind: String, slot: &Slot, by_address: bool) -> Role {
-    let is_const = if by_address { slot.ty.pointee().and_then(Type::pointee).is_some_and(|inner| inner.is_const) } else { slot.points_to_const() };
+    let is_const = if by_address {
+        slot.ty.pointee().and_then(Type::pointee).is_some_and(|inner| inner.is_const)
+    } else {
+        slot.points_to_const()
+    };
     let need = if is_const { Need::Read } else { Need::Change };
-    Role::Object(Object { kind, need, by_address, is_freed: false, is_rearranged: false, refill: None })
+    Role::Object(Object {
+        kind,
+        need,
+        by_address,
+        is_freed: false,
+        is_rearranged: false,
+        refill: None,
+    })
 }

@@ -14,21 +14,42 @@ const DEEPEST_STRUCT: usize = 2;
 pub fn pointed_to(group: &Group, slot: &Slot, pointee: &Type) -> (Role, String) {
     let Group { library, .. } = group;
     let of_this_type = |ty: &Type| ty.record().is_some() && ty.record() == pointee.record();
-    let globals = library.api.globals.iter().filter(|global| of_this_type(&global.ty) && library.facts.globals.contains(&global.name));
+    let globals =
+        library.api.globals.iter().filter(|global| {
+            of_this_type(&global.ty) && library.facts.globals.contains(&global.name)
+        });
     let globals: Vec<Symbol> = globals.map(|global| Symbol::Global(global.name.clone())).collect();
-    let is_own = pointee.record().and_then(|name| library.api.records.get(name)).is_some_and(|record| record.is_own);
+    let is_own = pointee
+        .record()
+        .and_then(|name| library.api.records.get(name))
+        .is_some_and(|record| record.is_own);
     let is_read = slot.ever(Use::READ) || pointee.is_const;
     let (role, evidence) = match pointee.size {
-        _ if !globals.is_empty() && !slot.now(Use::WRITTEN) => (Role::Symbol(globals), "the library exports these of its type"),
-        None if slot.is_nullable => (Role::Null, "no function makes its type, and the code checks it for null"),
+        _ if !globals.is_empty() && !slot.now(Use::WRITTEN) => {
+            (Role::Symbol(globals), "the library exports these of its type")
+        }
+        None if slot.is_nullable => {
+            (Role::Null, "no function makes its type, and the code checks it for null")
+        }
         None => (Role::Lazy, "no function makes its type, whose layout is hidden"),
         // Such as a socket address, whose real size depends on its content.
-        Some(size) if !is_own && slot.usage.extent > size => (Role::Roomy { least: slot.usage.extent, is_input: is_read }, "the code reads past the size of its type"),
-        Some(size) if slot.ever(Use::INDEXED) && !has_pointers(library.api, pointee) && is_own => (Role::Roomy { least: size, is_input: is_read }, "the code indexes it, and no argument gives its size"),
-        Some(size) if !is_read || (slot.now(Use::WRITTEN) && slot.gets_fresh) => (Role::Struct { size, members: Vec::new() }, "the code fills it in"),
+        Some(size) if !is_own && slot.usage.extent > size => (
+            Role::Roomy { least: slot.usage.extent, is_input: is_read },
+            "the code reads past the size of its type",
+        ),
+        Some(size) if slot.ever(Use::INDEXED) && !has_pointers(library.api, pointee) && is_own => (
+            Role::Roomy { least: size, is_input: is_read },
+            "the code indexes it, and no argument gives its size",
+        ),
+        Some(size) if !is_read || (slot.now(Use::WRITTEN) && slot.gets_fresh) => {
+            (Role::Struct { size, members: Vec::new() }, "the code fills it in")
+        }
         Some(_) => match filled(group, pointee) {
             Some(role) => (role, "it is a public struct that the caller fills in"),
-            None => (Role::Lazy, "no function makes its type, and nothing says what its pointers lead to"),
+            None => (
+                Role::Lazy,
+                "no function makes its type, and nothing says what its pointers lead to",
+            ),
         },
     };
     (role, evidence.into())
@@ -39,31 +60,76 @@ pub fn filled(group: &Group, ty: &Type) -> Option<Role> {
     let (api, name) = (group.library.api, ty.record()?);
     let mut leaves = Vec::new();
     flatten(api, name, 0, "", &mut leaves)?;
-    let slot = |leaf: &Leaf| Slot { label: leaf.path.clone(), ..Slot::member(leaf.field, group.library.facts.field(leaf.record, leaf.field.offset_bits / 8)) };
+    let slot = |leaf: &Leaf| Slot {
+        label: leaf.path.clone(),
+        ..Slot::member(
+            leaf.field,
+            group.library.facts.field(leaf.record, leaf.field.offset_bits / 8),
+        )
+    };
     // Leaving a link null ends a list, and reserved members stay zero.
-    let is_link = |leaf: &Leaf| leaf.field.ty.pointee().and_then(Type::record) == Some(name) && slot(leaf).ever(Use::NULL_CHECKED);
-    leaves.retain(|leaf| !is_link(leaf) && !Name::new(&leaf.field.name).mentions(&["reserved", "unused", "padding"]));
-    let (arrays, leaves): (Vec<Leaf>, Vec<Leaf>) = leaves.into_iter().partition(|leaf| matches!(leaf.field.ty.kind, Kind::Array(..)));
-    let has_nested = leaves.iter().any(|leaf| leaf.field.ty.pointee().is_some_and(|pointee| pointee.record().is_some()));
-    if (has_nested && group.depth >= DEEPEST_STRUCT) || arrays.iter().any(|leaf| has_pointers(api, &leaf.field.ty) || leaf.field.ty.size.unwrap_or(0) == 0) {
+    let is_link = |leaf: &Leaf| {
+        leaf.field.ty.pointee().and_then(Type::record) == Some(name)
+            && slot(leaf).ever(Use::NULL_CHECKED)
+    };
+    leaves.retain(|leaf| {
+        !is_link(leaf) && !Name::new(&leaf.field.name).mentions(&["reserved", "unused", "padding"])
+    });
+    let (arrays, leaves): (Vec<Leaf>, Vec<Leaf>) =
+        leaves.into_iter().partition(|leaf| matches!(leaf.field.ty.kind, Kind::Array(..)));
+    let has_nested = leaves
+        .iter()
+        .any(|leaf| leaf.field.ty.pointee().is_some_and(|pointee| pointee.record().is_some()));
+    if (has_nested && group.depth >= DEEPEST_STRUCT)
+        || arrays
+            .iter()
+            .any(|leaf| has_pointers(api, &leaf.field.ty) || leaf.field.ty.size.unwrap_or(0) == 0)
+    {
         return None;
     }
     let slots: Vec<Slot> = leaves.iter().map(slot).collect();
-    let inner = Group { owner: name, slots: &slots, relations: &Relations::new(), depth: group.depth + 1, ..*group };
+    let inner = Group {
+        owner: name,
+        slots: &slots,
+        relations: &Relations::new(),
+        depth: group.depth + 1,
+        ..*group
+    };
     let values = inner.arguments().ok()?;
-    let is_unknown = |value: &Argument| matches!(value.role, Role::Lazy | Role::Roomy { .. } | Role::Out(_) | Role::Cursor) || value.role.object().is_some_and(|object| object.need != Need::Read);
+    let is_unknown = |value: &Argument| {
+        matches!(value.role, Role::Lazy | Role::Roomy { .. } | Role::Out(_) | Role::Cursor)
+            || value.role.object().is_some_and(|object| object.need != Need::Read)
+    };
     // A member that is an index into an array beside it needs more than we know.
-    let has_table = !arrays.is_empty() && slots.iter().any(|slot| slot.ty.is_integer() && slot.ever(Use::INDEX | Use::COPY_SIZE | Use::BOUND));
+    let has_table = !arrays.is_empty()
+        && slots.iter().any(|slot| {
+            slot.ty.is_integer() && slot.ever(Use::INDEX | Use::COPY_SIZE | Use::BOUND)
+        });
     if values.iter().any(is_unknown) || has_table {
         return None;
     }
     let array = |leaf: &Leaf| {
-        let is_text = matches!(&leaf.field.ty.kind, Kind::Array(element, _) if element.kind == Kind::Char);
-        let role = Role::Fixed { bytes: leaf.field.ty.size.unwrap_or(1) - u64::from(is_text), is_input: true };
-        Argument { name: leaf.path.clone(), ty: leaf.field.ty.clone(), role, is_nullable: false, evidence: "it is an array inside the struct".into() }
+        let is_text =
+            matches!(&leaf.field.ty.kind, Kind::Array(element, _) if element.kind == Kind::Char);
+        let role = Role::Fixed {
+            bytes: leaf.field.ty.size.unwrap_or(1) - u64::from(is_text),
+            is_input: true,
+        };
+        Argument {
+            name: leaf.path.clone(),
+            ty: leaf.field.ty.clone(),
+            role,
+            is_nullable: false,
+            is_essential: true,
+            evidence: "it is an array inside the struct".into(),
+        }
     };
     let members = leaves.iter().zip(values).chain(arrays.iter().map(|leaf| (leaf, array(leaf))));
-    let members = members.map(|(leaf, value)| Member { offset_bits: leaf.offset_bits, width_bits: leaf.field.width_bits, value });
+    let members = members.map(|(leaf, value)| Member {
+        offset_bits: leaf.offset_bits,
+        width_bits: leaf.field.width_bits,
+        value,
+    });
     Some(Role::Struct { size: ty.size?, members: members.collect() })
 }
 
@@ -75,7 +141,13 @@ struct Leaf<'a> {
     offset_bits: u64,
 }
 
-fn flatten<'a>(api: &'a Api, name: &str, base_bits: u64, prefix: &str, leaves: &mut Vec<Leaf<'a>>) -> Option<()> {
+fn flatten<'a>(
+    api: &'a Api,
+    name: &str,
+    base_bits: u64,
+    prefix: &str,
+    leaves: &mut Vec<Leaf<'a>>,
+) -> Option<()> {
     let (name, record) = api.records.get_key_value(name)?;
     let mut fields: Vec<&Field> = record.fields.iter().collect();
     if record.is_union {
@@ -86,9 +158,16 @@ fn flatten<'a>(api: &'a Api, name: &str, base_bits: u64, prefix: &str, leaves: &
         fields = fields.into_iter().max_by_key(|field| field.ty.size).into_iter().collect();
     }
     for field in fields {
-        let (path, offset_bits) = (format!("{prefix}{}", field.name), base_bits + field.offset_bits);
+        let (path, offset_bits) =
+            (format!("{prefix}{}", field.name), base_bits + field.offset_bits);
         match field.ty.record() {
-            Some(inner) => flatten(api, inner, offset_bits, &if field.name.is_empty() { path } else { format!("{path}.") }, leaves)?,
+            Some(inner) => flatten(
+                api,
+                inner,
+                offset_bits,
+                &if field.name.is_empty() { path } else { format!("{path}.") },
+                leaves,
+            )?,
             None if field.name.is_empty() => {}
             None => leaves.push(Leaf { record: name, field, path, offset_bits }),
         }
@@ -101,13 +180,37 @@ pub fn stream_members(record: &Record) -> Vec<Member> {
     let mut members = Vec::new();
     for pointer in record.fields.iter().filter(|field| field.ty.pointee().is_some_and(is_byte)) {
         let name = Name::new(&pointer.name);
-        let measures = |field: &&Field| is_count(&field.ty) && Name::new(&field.name).is_length() && Name::new(&field.name).direction() == name.direction();
-        let (Some(is_input), Some(length)) = (name.direction(), record.fields.iter().find(measures)) else { continue };
-        let buffer = if is_input { Role::Buffer { element: 1, is_terminated: false } } else { Role::Output { element: 1 } };
+        let measures = |field: &&Field| {
+            is_count(&field.ty)
+                && Name::new(&field.name).is_length()
+                && Name::new(&field.name).direction() == name.direction()
+        };
+        let (Some(is_input), Some(length)) =
+            (name.direction(), record.fields.iter().find(measures))
+        else {
+            continue;
+        };
+        let buffer = if is_input {
+            Role::Buffer { element: 1, is_terminated: false }
+        } else {
+            Role::Output { element: 1 }
+        };
         let size = Role::Length { of: members.len(), unit: 1, sentinel: None };
         for (field, role) in [(pointer, buffer), (length, size)] {
-            let evidence = format!("`{}` and `{}` are named as a stream's {}", pointer.name, length.name, if is_input { "input" } else { "output" });
-            let value = Argument { name: field.name.clone(), ty: field.ty.clone(), role, is_nullable: false, evidence };
+            let evidence = format!(
+                "`{}` and `{}` are named as a stream's {}",
+                pointer.name,
+                length.name,
+                if is_input { "input" } else { "output" }
+            );
+            let value = Argument {
+                name: field.name.clone(),
+                ty: field.ty.clone(),
+                role,
+                is_nullable: false,
+                is_essential: true,
+                evidence,
+            };
             members.push(Member { offset_bits: field.offset_bits, width_bits: None, value });
         }
     }

@@ -26,6 +26,7 @@ pub struct Slot {
     pub usage: Usage,
     pub pointee: Usage,
     pub is_nullable: bool,
+    pub is_essential: bool,
     pub sets_global: bool,
     /// The callee leaves new memory in it.
     pub gets_fresh: bool,
@@ -36,20 +37,37 @@ pub type Relations = BTreeSet<(usize, Link, usize)>;
 impl<'a> Callee<'a> {
     /// `None` if the library does not define it.
     pub fn new(declared: &'a api::Function, all: &'a Facts) -> Option<Self> {
-        let index = all.index_of(&if declared.is_inline { super::inline::wrapper_name(&declared.name) } else { declared.symbol.clone() })?;
+        let index = all.index_of(&if declared.is_inline {
+            super::inline::wrapper_name(&declared.name)
+        } else {
+            declared.symbol.clone()
+        })?;
         let (facts, signature) = (&all.functions[index], &declared.signature);
-        let has_records = signature.parameters.iter().map(|parameter| &parameter.ty).chain([&signature.result]).any(|ty| ty.record().is_some());
+        let has_records = signature
+            .parameters
+            .iter()
+            .map(|parameter| &parameter.ty)
+            .chain([&signature.result])
+            .any(|ty| ty.record().is_some());
         let is_aligned = facts.parameters.len() == signature.parameters.len();
-        let shift = usize::from(facts.parameters.first().is_some_and(|first| first.name == "agg.result"));
+        let shift =
+            usize::from(facts.parameters.first().is_some_and(|first| first.name == "agg.result"));
         // The pieces of a split struct are named `x.coerce0`, `x.coerce1`.
-        let starts: Vec<usize> = (shift..facts.parameters.len()).filter(|position| !facts.parameters[*position].name.ends_with(".coerce1")).collect();
-        let position = |index: usize| if is_aligned && !has_records { Some(index) } else { starts.get(index).copied() };
+        let starts: Vec<usize> = (shift..facts.parameters.len())
+            .filter(|position| !facts.parameters[*position].name.ends_with(".coerce1"))
+            .collect();
+        let position = |index: usize| {
+            if is_aligned && !has_records { Some(index) } else { starts.get(index).copied() }
+        };
         let positions: Vec<Option<usize>> = (0..signature.parameters.len()).map(position).collect();
         let mut labels = BTreeSet::new();
         let slot = |(index, (parameter, position)): (usize, (&api::Parameter, &Option<usize>))| {
-            let known = position.map(|position| facts.parameters[position].clone()).unwrap_or_default();
+            let known =
+                position.map(|position| facts.parameters[position].clone()).unwrap_or_default();
             let defined = known.name.split('.').next().unwrap_or_default();
-            let label = [parameter.name.as_str(), defined].into_iter().find(|name| !name.is_empty() && labels.insert(name.to_string()));
+            let label = [parameter.name.as_str(), defined]
+                .into_iter()
+                .find(|name| !name.is_empty() && labels.insert(name.to_string()));
             let label = label.map_or_else(|| format!("argument{}", index + 1), str::to_owned);
             Slot {
                 name: Name::new(&label),
@@ -57,8 +75,10 @@ impl<'a> Callee<'a> {
                 ty: parameter.ty.clone(),
                 declared_elements: parameter.declared_elements,
                 is_nullable: known.usage.now.contains(Use::NULL_CHECKED) && !known.is_required,
+                is_essential: known.is_required || known.null_ends_it,
                 sets_global: known.sets_global,
-                gets_fresh: position.is_some_and(|position| facts.ownership.fresh_in.has_parameter(position)),
+                gets_fresh: position
+                    .is_some_and(|position| facts.ownership.fresh_in.has_parameter(position)),
                 usage: known.usage,
                 pointee: known.pointee,
             }
@@ -68,8 +88,15 @@ impl<'a> Callee<'a> {
     }
 
     pub fn relations(&self) -> Relations {
-        let declared = |position: usize| self.positions.iter().position(|known| *known == Some(position));
-        self.facts.relations.iter().filter_map(|(first, link, second)| Some((declared(*first)?, *link, declared(*second)?))).collect()
+        let declared =
+            |position: usize| self.positions.iter().position(|known| *known == Some(position));
+        self.facts
+            .relations
+            .iter()
+            .filter_map(|(first, link, second)| {
+                Some((declared(*first)?, *link, declared(*second)?))
+            })
+            .collect()
     }
 
     /// Whether the parameter at `index` is in the set.
@@ -79,12 +106,16 @@ impl<'a> Callee<'a> {
 
     /// What is left holding the parameter at `index`.
     pub fn kept_by(&self, index: usize) -> Holders {
-        self.positions[index].map(|position| self.facts.ownership.kept_by(position)).unwrap_or_default()
+        self.positions[index]
+            .map(|position| self.facts.ownership.kept_by(position))
+            .unwrap_or_default()
     }
 
     /// What is left holding a part of the parameter at `index`.
     pub fn shared_with(&self, index: usize) -> Holders {
-        self.positions[index].map(|position| self.facts.ownership.shared_with(position)).unwrap_or_default()
+        self.positions[index]
+            .map(|position| self.facts.ownership.shared_with(position))
+            .unwrap_or_default()
     }
 
     pub fn frees_inside(&self, index: usize) -> bool {
@@ -94,7 +125,9 @@ impl<'a> Callee<'a> {
     /// Whether the result is new, rather than one of the library's globals that is made on first use.
     pub fn returns_fresh(&self) -> bool {
         let ownership = &self.facts.ownership;
-        let is_singleton = ownership.result_kept_by.has(Holders::GLOBAL) && ownership.returns_inside.has(Holders::GLOBAL) && self.slots.is_empty();
+        let is_singleton = ownership.result_kept_by.has(Holders::GLOBAL)
+            && ownership.returns_inside.has(Holders::GLOBAL)
+            && self.slots.is_empty();
         ownership.fresh_in.has(Holders::RESULT) && !is_singleton
     }
 }
@@ -110,6 +143,7 @@ impl Slot {
             declared_elements: None,
             // That one function checks it says nothing of the next.
             is_nullable: false,
+            is_essential: true,
             sets_global: false,
             gets_fresh: false,
             usage,

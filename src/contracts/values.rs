@@ -43,15 +43,27 @@ impl Macros {
         let mut last = None;
         for constant in &api.constants {
             let ConstantValue::Int(value) = constant.value else { continue };
-            let is_near = last.is_some_and(|last: &crate::api::Location| last.file == constant.location.file && last.line.abs_diff(constant.location.line) <= LIST_GAP);
+            let is_near = last.is_some_and(|last: &crate::api::Location| {
+                last.file == constant.location.file
+                    && last.line.abs_diff(constant.location.line) <= LIST_GAP
+            });
             let named = Named { name: constant.name.clone(), value, is_bound: constant.is_bound };
-            match lists.last_mut().filter(|list| is_near && !list.iter().any(|known| known.value == value)) {
+            match lists
+                .last_mut()
+                .filter(|list| is_near && !list.iter().any(|known| known.value == value))
+            {
                 Some(list) => list.push(named),
                 None => lists.push(vec![named]),
             }
             last = Some(&constant.location);
         }
-        let enums = api.enums.values().map(|found| found.variants.iter().map(|(name, value)| Named { name: name.clone(), value: *value, is_bound: false }).collect());
+        let enums = api.enums.values().map(|found| {
+            found
+                .variants
+                .iter()
+                .map(|(name, value)| Named { name: name.clone(), value: *value, is_bound: false })
+                .collect()
+        });
         lists.extend(enums);
         Self { lists }
     }
@@ -60,10 +72,20 @@ impl Macros {
     fn ranked(&self, values: &BTreeSet<i64>, number: &Number) -> Vec<&[Named]> {
         let fit = |list: &[Named]| {
             let hits = || list.iter().filter(|named| values.contains(&named.value));
-            let hinted = hits().map(|named| Name::new(&named.name)).filter(|name| name.shared_words(number.name) > 0 || name.shared_words(number.function) > 1).count();
+            let hinted = hits()
+                .map(|named| Name::new(&named.name))
+                .filter(|name| {
+                    name.shared_words(number.name) > 0 || name.shared_words(number.function) > 1
+                })
+                .count();
             (4 * hits().count() + 2 * hinted).saturating_sub(list.len() - hits().count())
         };
-        let mut lists: Vec<(usize, &[Named])> = self.lists.iter().map(|list| (fit(list), list.as_slice())).filter(|(fit, _)| *fit > 0).collect();
+        let mut lists: Vec<(usize, &[Named])> = self
+            .lists
+            .iter()
+            .map(|list| (fit(list), list.as_slice()))
+            .filter(|(fit, _)| *fit > 0)
+            .collect();
         lists.sort_by_key(|(fit, _)| std::cmp::Reverse(*fit));
         lists.into_iter().map(|(_, list)| list).collect()
     }
@@ -77,7 +99,8 @@ impl Named {
     /// A flag by which the caller vouches for the input, which a fuzzer cannot.
     fn is_promise(&self) -> bool {
         let name = Name::new(&self.name);
-        (name.has(&["no", "skip", "disable"]) && name.mentions(&["check", "valid"])) || name.has(&["unchecked", "nocheck", "trusted", "assume"])
+        (name.has(&["no", "skip", "disable"]) && name.mentions(&["check", "valid"]))
+            || name.has(&["unchecked", "nocheck", "trusted", "assume"])
     }
 }
 
@@ -105,32 +128,65 @@ pub fn infer(api: &Api, macros: &Macros, number: &Number) -> (Values, String) {
             return (Values::only(0), "it is an index that the code never checks".into());
         }
         if name.is_length() && !usage.now.contains(Use::BOUND) {
-            return (Values::only(0), "it is the length of memory that is no argument, and is checked against no limit".into());
+            return (
+                Values::only(0),
+                "it is the length of memory that is no argument, and is checked against no limit"
+                    .into(),
+            );
         }
     }
     let offered = offered(macros, number);
-    if is_size || name.is_position() || usage.ever(Use::ALLOCATION_SIZE | Use::COPY_SIZE | Use::BOUND) || number.beside_guess {
-        let (max, largest) = if number.beside_guess { (LARGEST_DIMENSION, LARGEST_DIMENSION) } else { (LARGEST_SIZE, LARGEST_OFFERED_SIZE) };
-        let least = if usage.limits.iter().any(|limit| (-1..=1).contains(limit)) && ty.is_signed() { -1 } else { 0 };
+    if is_size
+        || name.is_position()
+        || usage.ever(Use::ALLOCATION_SIZE | Use::COPY_SIZE | Use::BOUND)
+        || number.beside_guess
+    {
+        let (max, largest) = if number.beside_guess {
+            (LARGEST_DIMENSION, LARGEST_DIMENSION)
+        } else {
+            (LARGEST_SIZE, LARGEST_OFFERED_SIZE)
+        };
+        let least = if usage.limits.iter().any(|limit| (-1..=1).contains(limit)) && ty.is_signed() {
+            -1
+        } else {
+            0
+        };
         // A value that is singled out by equality is a code rather than a size.
-        let is_fine = |constant: &Constant| (least..=largest).contains(&constant.value) || (!is_size && usage.equals.contains(&constant.value));
-        let range = Values::Range { min: i64::from(usage.ever(Use::DIVISOR) && !is_checked), max, offered: offered.into_iter().filter(is_fine).collect() };
-        return (range, "it is a size or a bound, so large values only cost time and memory".into());
+        let is_fine = |constant: &Constant| {
+            (least..=largest).contains(&constant.value)
+                || (!is_size && usage.equals.contains(&constant.value))
+        };
+        let range = Values::Range {
+            min: i64::from(usage.ever(Use::DIVISOR) && !is_checked),
+            max,
+            offered: offered.into_iter().filter(is_fine).collect(),
+        };
+        return (
+            range,
+            "it is a size or a bound, so large values only cost time and memory".into(),
+        );
     }
     if usage.now.contains(Use::DIVISOR) && !is_checked {
-        return (Values::Range { min: 1, max: LARGEST_SIZE, offered: Vec::new() }, "it is a divisor that the code never checks".into());
+        return (
+            Values::Range { min: 1, max: LARGEST_SIZE, offered: Vec::new() },
+            "it is a divisor that the code never checks".into(),
+        );
     }
-    let evidence = if offered.is_empty() { "nothing restricts it" } else { "the code compares it with these" };
+    let evidence =
+        if offered.is_empty() { "nothing restricts it" } else { "the code compares it with these" };
     (Values::Any { offered }, evidence.into())
 }
 
 fn variants(variants: &[(String, i64)], usage: &Usage) -> Option<Values> {
-    let is_marker = |name: &str| Name::new(name).has(&["max", "count", "last", "num", "end", "sentinel", "maxcode"]);
+    let is_marker = |name: &str| {
+        Name::new(name).has(&["max", "count", "last", "num", "end", "sentinel", "maxcode"])
+    };
     let real = match variants.split_last()? {
         ((name, _), rest) if is_marker(name) && !rest.is_empty() => rest,
         _ => variants,
     };
-    let mut values: Vec<i64> = real.iter().map(|(_, value)| *value).collect::<BTreeSet<_>>().into_iter().collect();
+    let mut values: Vec<i64> =
+        real.iter().map(|(_, value)| *value).collect::<BTreeSet<_>>().into_iter().collect();
     values.sort_by_key(|value| value.unsigned_abs());
     let are_bits = values.iter().all(|value| value.count_ones() <= 1) && values.len() > 3;
     Some(if are_bits && !usage.masks.is_empty() {
@@ -143,20 +199,38 @@ fn variants(variants: &[(String, i64)], usage: &Usage) -> Option<Values> {
 fn flags(macros: &Macros, number: &Number) -> Option<Vec<Constant>> {
     let width = 8 * number.ty.size.unwrap_or(4).min(8) as u32;
     let within = |mask: &i64| if width < 64 { mask & ((1 << width) - 1) } else { *mask };
-    let masks = number.usage.masks.iter().map(within).filter(|mask| (1..=4).contains(&mask.count_ones()));
-    let bits: BTreeSet<i64> = masks.flat_map(|mask| (0..width).map(|bit| 1 << bit).filter(move |bit| mask & bit != 0)).collect();
+    let masks =
+        number.usage.masks.iter().map(within).filter(|mask| (1..=4).contains(&mask.count_ones()));
+    let bits: BTreeSet<i64> = masks
+        .flat_map(|mask| (0..width).map(|bit| 1 << bit).filter(move |bit| mask & bit != 0))
+        .collect();
     let is_named_so = number.name.mentions(&["flag", "opt", "mask", "mode", "bits"]);
     let single_bits = number.usage.masks.iter().filter(|mask| mask.count_ones() == 1).count();
-    if bits.is_empty() || (!is_named_so && (single_bits < 2 || number.usage.now.contains(Use::ORDERED) || !number.usage.equals.iter().all(|value| value.count_ones() <= 1))) {
+    if bits.is_empty()
+        || (!is_named_so
+            && (single_bits < 2
+                || number.usage.now.contains(Use::ORDERED)
+                || !number.usage.equals.iter().all(|value| value.count_ones() <= 1)))
+    {
         return None;
     }
     let lists = macros.ranked(&bits, number);
-    let is_flag_list = |list: &&&[Named]| 3 * list.iter().filter(|named| named.value.count_ones() <= 1).count() > 2 * list.len();
-    let name_of = |bit: &i64| lists.iter().filter(is_flag_list).flat_map(|list| list.iter()).find(|named| within(&named.value) == *bit);
+    let is_flag_list = |list: &&&[Named]| {
+        3 * list.iter().filter(|named| named.value.count_ones() <= 1).count() > 2 * list.len()
+    };
+    let name_of = |bit: &i64| {
+        lists
+            .iter()
+            .filter(is_flag_list)
+            .flat_map(|list| list.iter())
+            .find(|named| within(&named.value) == *bit)
+    };
     let named: Vec<&Named> = bits.iter().filter_map(name_of).collect();
     // Where the headers name the flags, a bit without a name is the library's own.
     let flags: Vec<Constant> = match 2 * named.len() >= bits.len() {
-        true => named.iter().filter(|named| !named.is_promise()).map(|named| named.constant()).collect(),
+        true => {
+            named.iter().filter(|named| !named.is_promise()).map(|named| named.constant()).collect()
+        }
         false => bits.into_iter().map(Constant::from).collect(),
     };
     Some(flags).filter(|flags| !flags.is_empty())
@@ -164,8 +238,25 @@ fn flags(macros: &Macros, number: &Number) -> Option<Vec<Constant>> {
 
 fn offered(macros: &Macros, number: &Number) -> Vec<Constant> {
     let Usage { equals, limits, .. } = number.usage;
-    let list = macros.ranked(equals, number).first().copied().filter(|list| list.iter().filter(|named| equals.contains(&named.value)).count() > 2);
-    let constant = |value: i64| list.and_then(|list| list.iter().find(|named| named.value == value)).map_or(value.into(), Named::constant);
-    let around: BTreeSet<i64> = limits.iter().flat_map(|limit| [limit.saturating_sub(1), *limit, limit.saturating_add(1)]).filter(|value| !equals.contains(value)).collect();
-    equals.iter().copied().map(constant).chain(around.into_iter().map(Constant::from)).take(MOST_OFFERED).collect()
+    let list = macros
+        .ranked(equals, number)
+        .first()
+        .copied()
+        .filter(|list| list.iter().filter(|named| equals.contains(&named.value)).count() > 2);
+    let constant = |value: i64| {
+        list.and_then(|list| list.iter().find(|named| named.value == value))
+            .map_or(value.into(), Named::constant)
+    };
+    let around: BTreeSet<i64> = limits
+        .iter()
+        .flat_map(|limit| [limit.saturating_sub(1), *limit, limit.saturating_add(1)])
+        .filter(|value| !equals.contains(value))
+        .collect();
+    equals
+        .iter()
+        .copied()
+        .map(constant)
+        .chain(around.into_iter().map(Constant::from))
+        .take(MOST_OFFERED)
+        .collect()
 }

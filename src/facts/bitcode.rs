@@ -30,13 +30,17 @@ const ANALYSIS_FLAGS: &[&str] = &[
 
 pub fn read(units: &[Unit], toolchain: &Toolchain) -> Result<Program> {
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let units: Vec<&Unit> = units.iter().filter(|unit| matches!(unit.language, Language::C | Language::Cxx)).collect();
+    let units: Vec<&Unit> =
+        units.iter().filter(|unit| matches!(unit.language, Language::C | Language::Cxx)).collect();
     let bar = console::bar("Analysing", units.len() as u64);
     let compile = |(index, unit): (usize, &&Unit)| -> Result<PathBuf> {
         let output = scratch.path().join(format!("{index}.bc"));
         let clang = Command::new(&toolchain.clang).args(&unit.flags).args(ANALYSIS_FLAGS);
         clang.arg(&unit.source).arg("-o").arg(&output).read().with_context(|| {
-            format!("clang cannot compile {}; make it build with clang, or pass --build-cmd", unit.source.display())
+            format!(
+                "clang cannot compile {}; make it build with clang, or pass --build-cmd",
+                unit.source.display()
+            )
         })?;
         bar.inc(1);
         Ok(output)
@@ -53,9 +57,12 @@ pub fn read(units: &[Unit], toolchain: &Toolchain) -> Result<Program> {
 fn add(program: &mut Program, file: &Path, machine: &TargetMachine) -> Result<()> {
     // A context of its own keeps the unit's struct names, and frees its memory afterwards.
     let context = Context::create();
-    let module = Module::parse_bitcode_from_path(file, &context)
-        .map_err(|error| anyhow!("cannot read clang's bitcode: {error}; run `cargo intelligen doctor`"))?;
-    module.run_passes("mem2reg", machine, PassBuilderOptions::create()).map_err(|error| anyhow!("{error}"))?;
+    let module = Module::parse_bitcode_from_path(file, &context).map_err(|error| {
+        anyhow!("cannot read clang's bitcode: {error}; run `cargo intelligen doctor`")
+    })?;
+    module
+        .run_passes("mem2reg", machine, PassBuilderOptions::create())
+        .map_err(|error| anyhow!("{error}"))?;
     lower(&module, program);
     Ok(())
 }
@@ -65,6 +72,13 @@ fn native_machine() -> Result<TargetMachine> {
     let triple = TargetMachine::get_default_triple();
     Target::from_triple(&triple)
         .map_err(|error| anyhow!("{error}"))?
-        .create_target_machine(&triple, "", "", inkwell::OptimizationLevel::None, RelocMode::PIC, CodeModel::Default)
+        .create_target_machine(
+            &triple,
+            "",
+            "",
+            inkwell::OptimizationLevel::None,
+            RelocMode::PIC,
+            CodeModel::Default,
+        )
         .context("LLVM does not support this machine")
 }

@@ -19,17 +19,36 @@ impl CallGraph {
     pub fn build(program: &Program, origins: &[Origins]) -> Self {
         let held = function_pointers(program, origins);
         let count = program.bodies.len();
-        let mut graph = Self { indirect: HashMap::new(), callees: vec![Vec::new(); count], callers: vec![Vec::new(); count] };
+        let mut graph = Self {
+            indirect: HashMap::new(),
+            callees: vec![Vec::new(); count],
+            callers: vec![Vec::new(); count],
+        };
         for (caller, body) in program.bodies.iter().enumerate() {
             let mut callees = BTreeSet::new();
             for (value, callee, arguments) in body.calls() {
                 if !matches!(callee, Operand::Function(_)) {
-                    let fits = |symbol: &SymbolId| program.body_of(*symbol).is_none_or(|body| body.parameter_names.len() == arguments.len());
+                    let fits = |symbol: &SymbolId| {
+                        program
+                            .body_of(*symbol)
+                            .is_none_or(|body| body.parameter_names.len() == arguments.len())
+                    };
                     let places = origins[caller].of(callee);
-                    let targets: BTreeSet<_> = places.iter().filter_map(|(place, _)| held.get(place)).flatten().copied().filter(fits).collect();
+                    let targets: BTreeSet<_> = places
+                        .iter()
+                        .filter_map(|(place, _)| held.get(place))
+                        .flatten()
+                        .copied()
+                        .filter(fits)
+                        .collect();
                     graph.indirect.insert((caller, value), targets.into_iter().collect());
                 }
-                callees.extend(graph.targets(caller, value, &callee).iter().filter_map(|symbol| program.symbols[*symbol].body));
+                callees.extend(
+                    graph
+                        .targets(caller, value, &callee)
+                        .iter()
+                        .filter_map(|symbol| program.symbols[*symbol].body),
+                );
             }
             callees.iter().for_each(|callee| graph.callers[*callee].push(caller));
             graph.callees[caller] = callees.into_iter().collect();
@@ -38,7 +57,12 @@ impl CallGraph {
     }
 
     /// What one call may call. It is empty for a callback that only the library's user supplies.
-    pub fn targets<'a>(&'a self, body: usize, call: ValueId, callee: &'a Operand) -> &'a [SymbolId] {
+    pub fn targets<'a>(
+        &'a self,
+        body: usize,
+        call: ValueId,
+        callee: &'a Operand,
+    ) -> &'a [SymbolId] {
         match callee {
             Operand::Function(symbol) => std::slice::from_ref(symbol),
             _ => &self.indirect[&(body, call)],
@@ -70,17 +94,29 @@ fn function_pointers(program: &Program, origins: &[Origins]) -> HashMap<Place, B
         for (field, target) in &symbol.addresses {
             // Other addresses are of data, and no call will find a body for them.
             if program.symbols[*target].body.is_some() || !program.symbols[*target].is_defined {
-                flows.entry(Place::Code(*target)).or_default().push(field.map_or(Place::Global(holder), Place::Field));
+                flows
+                    .entry(Place::Code(*target))
+                    .or_default()
+                    .push(field.map_or(Place::Global(holder), Place::Field));
             }
         }
     }
     for origins in origins {
-        let mut flow = |value, to| origins.of(value).into_iter().for_each(|(from, _)| flows.entry(from).or_default().push(to));
+        let mut flow = |value, to| {
+            origins
+                .of(value)
+                .into_iter()
+                .for_each(|(from, _)| flows.entry(from).or_default().push(to))
+        };
         for instruction in &origins.body.instructions {
             match instruction {
-                Instruction::Store { address, value, size: 8 } => origins.place_at(*address).into_iter().for_each(|to| flow(*value, to)),
+                Instruction::Store { address, value, size: 8 } => {
+                    origins.place_at(*address).into_iter().for_each(|to| flow(*value, to))
+                }
                 Instruction::Call { callee: Operand::Function(callee), arguments, .. } => {
-                    arguments.iter().enumerate().for_each(|(index, argument)| flow(*argument, Place::Parameter(*callee, index)));
+                    arguments.iter().enumerate().for_each(|(index, argument)| {
+                        flow(*argument, Place::Parameter(*callee, index))
+                    });
                 }
                 _ => {}
             }

@@ -73,17 +73,51 @@ pub enum Instruction {
     /// A stack variable whose address is taken.
     Slot,
     /// Address arithmetic: `base + constant + index * stride`.
-    Offset { base: Operand, constant: i64, index: Option<Operand>, field: Option<FieldId>, within_array: bool },
-    Load { address: Operand, size: u64, is_pointer: bool },
-    Store { address: Operand, value: Operand, size: u64 },
-    Call { callee: Operand, arguments: Vec<Operand>, gives_pointer: bool },
-    Compare { relation: Relation, left: Operand, right: Operand },
-    Arithmetic { operator: Operator, left: Operand, right: Operand },
+    Offset {
+        base: Operand,
+        constant: i64,
+        index: Option<Operand>,
+        field: Option<FieldId>,
+        within_array: bool,
+    },
+    Load {
+        address: Operand,
+        size: u64,
+        is_pointer: bool,
+    },
+    Store {
+        address: Operand,
+        value: Operand,
+        size: u64,
+    },
+    Call {
+        callee: Operand,
+        arguments: Vec<Operand>,
+        gives_pointer: bool,
+    },
+    Compare {
+        relation: Relation,
+        left: Operand,
+        right: Operand,
+    },
+    Arithmetic {
+        operator: Operator,
+        left: Operand,
+        right: Operand,
+    },
     Convert(Operand),
     /// One of these values: a phi, whose choices name their blocks, or a select.
     Merge(Vec<(Operand, Option<BlockId>)>),
-    Branch { condition: Operand, if_true: BlockId, if_false: BlockId },
-    Switch { value: Operand, cases: Vec<i64>, targets: Vec<BlockId> },
+    Branch {
+        condition: Operand,
+        if_true: BlockId,
+        if_false: BlockId,
+    },
+    Switch {
+        value: Operand,
+        cases: Vec<i64>,
+        targets: Vec<BlockId>,
+    },
     Jump(Vec<BlockId>),
     Return(Operand),
     Other,
@@ -157,7 +191,9 @@ impl Body {
 
     pub fn calls(&self) -> impl Iterator<Item = (ValueId, Operand, &[Operand])> {
         self.instructions.iter().enumerate().filter_map(|(value, instruction)| match instruction {
-            Instruction::Call { callee, arguments, .. } => Some((value, *callee, arguments.as_slice())),
+            Instruction::Call { callee, arguments, .. } => {
+                Some((value, *callee, arguments.as_slice()))
+            }
             _ => None,
         })
     }
@@ -175,7 +211,10 @@ impl Instruction {
     /// The operands that can be addresses of globals or functions.
     pub fn operands(&self) -> Vec<Operand> {
         match self {
-            Self::Offset { base: one, .. } | Self::Load { address: one, .. } | Self::Convert(one) | Self::Return(one) => vec![*one],
+            Self::Offset { base: one, .. }
+            | Self::Load { address: one, .. }
+            | Self::Convert(one)
+            | Self::Return(one) => vec![*one],
             Self::Store { address, value, .. } => vec![*address, *value],
             Self::Call { arguments, .. } => arguments.clone(),
             Self::Merge(choices) => choices.iter().map(|(choice, _)| *choice).collect(),

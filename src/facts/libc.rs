@@ -16,7 +16,10 @@ pub fn plain_name(name: &str) -> &str {
     if let Some(intrinsic) = name.strip_prefix("llvm.") {
         return intrinsic.split('.').next().unwrap_or(intrinsic);
     }
-    let name = ["__isoc99_", "__isoc23_", "__"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
+    let name = ["__isoc99_", "__isoc23_", "__"]
+        .iter()
+        .find_map(|prefix| name.strip_prefix(prefix))
+        .unwrap_or(name);
     ["_chk", "64"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name)
 }
 
@@ -31,9 +34,12 @@ fn signature(name: &str) -> &'static str {
         "bzero" | "explicit_bzero" | "getrandom" | "getcwd" | "gethostname" | "fgets" => "wn",
         "memcmp" | "bcmp" => "rrn",
         "memchr" | "memrchr" => "r-n",
-        "strlen" | "strdup" | "strchr" | "strrchr" | "atoi" | "atol" | "atoll" | "atof" | "puts" | "fputs" | "getenv" | "inet_addr" => "s",
-        "strtol" | "strtoul" | "strtoll" | "strtoull" | "strtod" | "strtof" | "strtold" | "inet_aton" => "sx",
-        "strcmp" | "strcasecmp" | "strcoll" | "strstr" | "strspn" | "strcspn" | "strpbrk" | "sscanf" | "strtok" => "ss",
+        "strlen" | "strdup" | "strchr" | "strrchr" | "atoi" | "atol" | "atoll" | "atof"
+        | "puts" | "fputs" | "getenv" | "inet_addr" => "s",
+        "strtol" | "strtoul" | "strtoll" | "strtoull" | "strtod" | "strtof" | "strtold"
+        | "inet_aton" => "sx",
+        "strcmp" | "strcasecmp" | "strcoll" | "strstr" | "strspn" | "strcspn" | "strpbrk"
+        | "sscanf" | "strtok" => "ss",
         "strncmp" | "strncasecmp" => "ttn",
         "strnlen" | "strndup" => "tn",
         "strcpy" | "strcat" | "stpcpy" => "os",
@@ -54,7 +60,8 @@ fn signature(name: &str) -> &'static str {
         "fdopen" => "dm",
         "read" | "pread" | "recv" => "dwn",
         "write" | "pwrite" | "send" => "drn",
-        "close" | "lseek" | "fstat" | "dup" | "fcntl" | "ioctl" | "isatty" | "readv" | "writev" | "ftruncate" => "d",
+        "close" | "lseek" | "fstat" | "dup" | "fcntl" | "ioctl" | "isatty" | "readv" | "writev"
+        | "ftruncate" => "d",
         "fread" | "qsort" => "wnn",
         "fwrite" => "rnn",
         _ => "",
@@ -91,7 +98,11 @@ pub fn lengths_of(name: &str, index: usize) -> impl Iterator<Item = usize> {
 
 /// `memcpy`, `memset`, `strcpy` and their kin, which count towards a function's priority.
 pub fn is_memory_function(name: &str) -> bool {
-    let family = ["mem", "str", "stp", "bcopy", "bzero", "bcmp"].iter().any(|prefix| name.starts_with(prefix)) || name.contains("sprintf") || name.contains("snprintf");
+    let family = ["mem", "str", "stp", "bcopy", "bzero", "bcmp"]
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
+        || name.contains("sprintf")
+        || name.contains("snprintf");
     family && !signature(name).is_empty() && !allocates(name)
 }
 
@@ -105,7 +116,20 @@ pub fn copies_memory(name: &str) -> bool {
 
 /// Whether its result points into its first argument.
 pub fn returns_first_argument(name: &str) -> bool {
-    matches!(name, "memcpy" | "memmove" | "memset" | "memchr" | "strcpy" | "strncpy" | "strcat" | "strchr" | "strrchr" | "strstr" | "strpbrk")
+    matches!(
+        name,
+        "memcpy"
+            | "memmove"
+            | "memset"
+            | "memchr"
+            | "strcpy"
+            | "strncpy"
+            | "strcat"
+            | "strchr"
+            | "strrchr"
+            | "strstr"
+            | "strpbrk"
+    )
 }
 
 pub fn ends_process(name: &str) -> bool {
@@ -114,10 +138,15 @@ pub fn ends_process(name: &str) -> bool {
 
 pub fn effect(name: &str) -> Option<Effect> {
     Some(match name {
-        "socket" | "connect" | "bind" | "listen" | "accept" | "accept4" | "sendto" | "getaddrinfo" | "gethostbyname" | "gethostbyaddr" | "getnameinfo" => Effect::Network,
-        "fork" | "vfork" | "system" | "popen" | "posix_spawn" | "posix_spawnp" | "kill" | "killpg" | "raise" | "daemon" | "execl" | "execlp" | "execv" | "execve" | "execvp" | "chdir" | "chroot" | "setuid" | "setrlimit" | "alarm" | "setitimer" => Effect::Process,
-        "unlink" | "unlinkat" | "remove" | "rename" | "rmdir" | "mkdir" | "chmod" | "chown" | "link" | "symlink" | "truncate" | "mount" => Effect::FileSystem,
-        "select" | "pselect" | "poll" | "ppoll" | "epoll_wait" | "pause" | "sigwait" | "waitpid" => Effect::Blocking,
+        "socket" | "connect" | "bind" | "listen" | "accept" | "accept4" | "sendto"
+        | "getaddrinfo" | "gethostbyname" | "gethostbyaddr" | "getnameinfo" => Effect::Network,
+        "fork" | "vfork" | "system" | "popen" | "posix_spawn" | "posix_spawnp" | "kill"
+        | "killpg" | "raise" | "daemon" | "execl" | "execlp" | "execv" | "execve" | "execvp"
+        | "chdir" | "chroot" | "setuid" | "setrlimit" | "alarm" | "setitimer" => Effect::Process,
+        "unlink" | "unlinkat" | "remove" | "rename" | "rmdir" | "mkdir" | "chmod" | "chown"
+        | "link" | "symlink" | "truncate" | "mount" => Effect::FileSystem,
+        "select" | "pselect" | "poll" | "ppoll" | "epoll_wait" | "pause" | "sigwait"
+        | "waitpid" => Effect::Blocking,
         _ => return None,
     })
 }

@@ -9,7 +9,10 @@ use std::ffi::CStr;
 
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::{LLVMBasicBlockRef, LLVMTypeRef, LLVMValueRef};
-use inkwell::llvm_sys::target::{LLVMABISizeOfType, LLVMElementAtOffset, LLVMGetModuleDataLayout, LLVMOffsetOfElement, LLVMTargetDataRef};
+use inkwell::llvm_sys::target::{
+    LLVMABISizeOfType, LLVMElementAtOffset, LLVMGetModuleDataLayout, LLVMOffsetOfElement,
+    LLVMTargetDataRef,
+};
 use inkwell::llvm_sys::{LLVMIntPredicate, LLVMLinkage, LLVMOpcode, LLVMTypeKind, LLVMValueKind};
 use inkwell::module::Module;
 use inkwell::values::AsValueRef;
@@ -20,11 +23,18 @@ pub fn lower(module: &Module, program: &mut Program) {
     // SAFETY: see the top of the file.
     unsafe {
         let layout = LLVMGetModuleDataLayout(module.as_mut_ptr());
-        let mut unit = Lowering { program, layout, symbols: HashMap::new(), locals: HashMap::new(), blocks: HashMap::new() };
+        let mut unit = Lowering {
+            program,
+            layout,
+            symbols: HashMap::new(),
+            locals: HashMap::new(),
+            blocks: HashMap::new(),
+        };
         for global in module.get_globals() {
             unit.global(global.as_value_ref());
         }
-        for function in module.get_functions().filter(|function| function.count_basic_blocks() > 0) {
+        for function in module.get_functions().filter(|function| function.count_basic_blocks() > 0)
+        {
             unit.function(function.as_value_ref());
         }
     }
@@ -44,7 +54,11 @@ impl Lowering<'_> {
             return *symbol;
         }
         let (name, fresh) = (name_of(value), self.program.symbols.len());
-        let symbol = if is_exported(value) { *self.program.exported.entry(name.clone()).or_insert(fresh) } else { fresh };
+        let symbol = if is_exported(value) {
+            *self.program.exported.entry(name.clone()).or_insert(fresh)
+        } else {
+            fresh
+        };
         if symbol == fresh {
             self.program.symbols.push(Symbol { name, ..Symbol::default() });
         }
@@ -62,12 +76,19 @@ impl Lowering<'_> {
         }
     }
 
-    unsafe fn initial_value(&mut self, symbol: SymbolId, value: LLVMValueRef, field: Option<FieldId>) {
+    unsafe fn initial_value(
+        &mut self,
+        symbol: SymbolId,
+        value: LLVMValueRef,
+        field: Option<FieldId>,
+    ) {
         match LLVMGetValueKind(value) {
             LLVMValueKind::LLVMConstantDataArrayValueKind if LLVMIsConstantString(value) != 0 => {
                 let mut length = 0;
                 let start = LLVMGetAsString(value, &mut length);
-                self.program.symbols[symbol].texts.push(std::slice::from_raw_parts(start.cast(), length).to_vec());
+                self.program.symbols[symbol]
+                    .texts
+                    .push(std::slice::from_raw_parts(start.cast(), length).to_vec());
             }
             LLVMValueKind::LLVMConstantArrayValueKind => {
                 operands(value).for_each(|element| self.initial_value(symbol, element, field));
@@ -79,7 +100,8 @@ impl Lowering<'_> {
                 }
             }
             _ => {
-                if let Operand::Function(target) | Operand::Global(target, _) = self.operand(value) {
+                if let Operand::Function(target) | Operand::Global(target, _) = self.operand(value)
+                {
                     self.program.symbols[symbol].addresses.push((field, target));
                 }
             }
@@ -93,16 +115,23 @@ impl Lowering<'_> {
         }
         self.locals.clear();
         self.blocks.clear();
-        let parameters: Vec<_> = (0..LLVMCountParams(function)).map(|index| LLVMGetParam(function, index)).collect();
-        self.locals.extend(parameters.iter().enumerate().map(|(index, value)| (*value, Operand::Parameter(index))));
+        let parameters: Vec<_> =
+            (0..LLVMCountParams(function)).map(|index| LLVMGetParam(function, index)).collect();
+        self.locals.extend(
+            parameters.iter().enumerate().map(|(index, value)| (*value, Operand::Parameter(index))),
+        );
         let (mut values, mut blocks) = (Vec::new(), Vec::new());
         for block in chain(LLVMGetFirstBasicBlock(function), |block| LLVMGetNextBasicBlock(block)) {
             self.blocks.insert(block, blocks.len());
             let start = values.len();
-            values.extend(chain(LLVMGetFirstInstruction(block), |value| LLVMGetNextInstruction(value)));
+            values.extend(chain(LLVMGetFirstInstruction(block), |value| {
+                LLVMGetNextInstruction(value)
+            }));
             blocks.push(start..values.len());
         }
-        self.locals.extend(values.iter().enumerate().map(|(index, value)| (*value, Operand::Value(index))));
+        self.locals.extend(
+            values.iter().enumerate().map(|(index, value)| (*value, Operand::Value(index))),
+        );
         let body = Body {
             symbol,
             is_exported: is_exported(function),
@@ -115,10 +144,15 @@ impl Lowering<'_> {
         self.program.bodies.push(body);
     }
 
-    unsafe fn prototype(&self, function: LLVMValueRef, parameters: &[LLVMValueRef]) -> Option<Prototype> {
+    unsafe fn prototype(
+        &self,
+        function: LLVMValueRef,
+        parameters: &[LLVMValueRef],
+    ) -> Option<Prototype> {
         let ty = LLVMGlobalGetValueType(function);
         let is_in_memory = |index| {
-            let kinds = [c"byval", c"sret"].map(|name| LLVMGetEnumAttributeKindForName(name.as_ptr(), name.count_bytes()));
+            let kinds = [c"byval", c"sret"]
+                .map(|name| LLVMGetEnumAttributeKindForName(name.as_ptr(), name.count_bytes()));
             kinds.iter().any(|kind| !LLVMGetEnumAttributeAtIndex(function, index, *kind).is_null())
         };
         if LLVMIsFunctionVarArg(ty) != 0 || (1..=parameters.len() as u32).any(is_in_memory) {
@@ -126,16 +160,27 @@ impl Lowering<'_> {
         }
         let result = LLVMGetReturnType(ty);
         Some(Prototype {
-            parameters: parameters.iter().map(|value| self.scalar(LLVMTypeOf(*value))).collect::<Option<_>>()?,
-            result: if LLVMGetTypeKind(result) == LLVMTypeKind::LLVMVoidTypeKind { None } else { Some(self.scalar(result)?) },
+            parameters: parameters
+                .iter()
+                .map(|value| self.scalar(LLVMTypeOf(*value)))
+                .collect::<Option<_>>()?,
+            result: if LLVMGetTypeKind(result) == LLVMTypeKind::LLVMVoidTypeKind {
+                None
+            } else {
+                Some(self.scalar(result)?)
+            },
         })
     }
 
     unsafe fn scalar(&self, ty: LLVMTypeRef) -> Option<Scalar> {
         match LLVMGetTypeKind(ty) {
             LLVMTypeKind::LLVMPointerTypeKind => Some(Scalar::Pointer),
-            LLVMTypeKind::LLVMIntegerTypeKind if self.size(ty) <= 8 => Some(Scalar::Int { bytes: self.size(ty) }),
-            LLVMTypeKind::LLVMFloatTypeKind | LLVMTypeKind::LLVMDoubleTypeKind => Some(Scalar::Float { bytes: self.size(ty) }),
+            LLVMTypeKind::LLVMIntegerTypeKind if self.size(ty) <= 8 => {
+                Some(Scalar::Int { bytes: self.size(ty) })
+            }
+            LLVMTypeKind::LLVMFloatTypeKind | LLVMTypeKind::LLVMDoubleTypeKind => {
+                Some(Scalar::Float { bytes: self.size(ty) })
+            }
             _ => None,
         }
     }
@@ -146,14 +191,29 @@ impl Lowering<'_> {
         let operator = match LLVMGetInstructionOpcode(value) {
             LLVMAlloca => return Instruction::Slot,
             LLVMGetElementPtr => return self.offset(value),
-            LLVMLoad => return Instruction::Load { address: self.nth(value, 0), size: self.size(LLVMTypeOf(value)), is_pointer: gives_pointer },
+            LLVMLoad => {
+                return Instruction::Load {
+                    address: self.nth(value, 0),
+                    size: self.size(LLVMTypeOf(value)),
+                    is_pointer: gives_pointer,
+                };
+            }
             LLVMStore => {
                 let size = self.size(LLVMTypeOf(LLVMGetOperand(value, 0)));
-                return Instruction::Store { address: self.nth(value, 1), value: self.nth(value, 0), size };
+                return Instruction::Store {
+                    address: self.nth(value, 1),
+                    value: self.nth(value, 0),
+                    size,
+                };
             }
             LLVMCall => {
-                let arguments = (0..LLVMGetNumArgOperands(value)).map(|index| self.nth(value, index)).collect();
-                return Instruction::Call { callee: self.operand(LLVMGetCalledValue(value)), arguments, gives_pointer };
+                let arguments =
+                    (0..LLVMGetNumArgOperands(value)).map(|index| self.nth(value, index)).collect();
+                return Instruction::Call {
+                    callee: self.operand(LLVMGetCalledValue(value)),
+                    arguments,
+                    gives_pointer,
+                };
             }
             LLVMICmp => {
                 let relation = match LLVMGetICmpPredicate(value) {
@@ -161,17 +221,31 @@ impl Lowering<'_> {
                     LLVMIntPredicate::LLVMIntNE => Relation::Unequal,
                     _ => Relation::Ordered,
                 };
-                return Instruction::Compare { relation, left: self.nth(value, 0), right: self.nth(value, 1) };
+                return Instruction::Compare {
+                    relation,
+                    left: self.nth(value, 0),
+                    right: self.nth(value, 1),
+                };
             }
-            LLVMTrunc | LLVMZExt | LLVMSExt | LLVMPtrToInt | LLVMIntToPtr | LLVMBitCast | LLVMFreeze => {
+            LLVMTrunc | LLVMZExt | LLVMSExt | LLVMPtrToInt | LLVMIntToPtr | LLVMBitCast
+            | LLVMFreeze => {
                 return Instruction::Convert(self.nth(value, 0));
             }
-            LLVMSelect => return Instruction::Merge(vec![(self.nth(value, 1), None), (self.nth(value, 2), None)]),
+            LLVMSelect => {
+                return Instruction::Merge(vec![
+                    (self.nth(value, 1), None),
+                    (self.nth(value, 2), None),
+                ]);
+            }
             LLVMPHI => {
-                let choice = |index| (self.nth(value, index), Some(self.blocks[&LLVMGetIncomingBlock(value, index)]));
+                let choice = |index| {
+                    (self.nth(value, index), Some(self.blocks[&LLVMGetIncomingBlock(value, index)]))
+                };
                 return Instruction::Merge((0..LLVMCountIncoming(value)).map(choice).collect());
             }
-            LLVMRet if LLVMGetNumOperands(value) == 0 => return Instruction::Return(Operand::Other),
+            LLVMRet if LLVMGetNumOperands(value) == 0 => {
+                return Instruction::Return(Operand::Other);
+            }
             LLVMRet => return Instruction::Return(self.nth(value, 0)),
             LLVMAdd => Operator::Add,
             LLVMSub => Operator::Subtract,
@@ -188,13 +262,19 @@ impl Lowering<'_> {
     }
 
     unsafe fn terminator(&mut self, value: LLVMValueRef) -> Instruction {
-        let targets: Vec<_> = (0..LLVMGetNumSuccessors(value)).map(|index| self.blocks[&LLVMGetSuccessor(value, index)]).collect();
+        let targets: Vec<_> = (0..LLVMGetNumSuccessors(value))
+            .map(|index| self.blocks[&LLVMGetSuccessor(value, index)])
+            .collect();
         match LLVMGetInstructionOpcode(value) {
-            LLVMOpcode::LLVMBr if targets.len() == 2 => {
-                Instruction::Branch { condition: self.operand(LLVMGetCondition(value)), if_true: targets[0], if_false: targets[1] }
-            }
+            LLVMOpcode::LLVMBr if targets.len() == 2 => Instruction::Branch {
+                condition: self.operand(LLVMGetCondition(value)),
+                if_true: targets[0],
+                if_false: targets[1],
+            },
             LLVMOpcode::LLVMSwitch => {
-                let cases = (1..targets.len() as u32).filter_map(|index| integer(case_value(value, index))).collect();
+                let cases = (1..targets.len() as u32)
+                    .filter_map(|index| integer(case_value(value, index)))
+                    .collect();
                 Instruction::Switch { value: self.nth(value, 0), cases, targets }
             }
             _ => Instruction::Jump(targets),
@@ -208,7 +288,8 @@ impl Lowering<'_> {
         for (depth, step) in operands(value).skip(1).enumerate() {
             if depth > 0 && LLVMGetTypeKind(ty) == LLVMTypeKind::LLVMStructTypeKind {
                 let member = integer(step).unwrap_or(0) as u32;
-                constant = constant.wrapping_add(LLVMOffsetOfElement(self.layout, ty, member) as i64);
+                constant =
+                    constant.wrapping_add(LLVMOffsetOfElement(self.layout, ty, member) as i64);
                 field = self.field(ty, member);
                 ty = LLVMStructGetTypeAtIndex(ty, member);
                 continue;
@@ -217,7 +298,9 @@ impl Lowering<'_> {
                 ty = LLVMGetElementType(ty);
             }
             match integer(step) {
-                Some(count) => constant = constant.wrapping_add(count.wrapping_mul(self.size(ty) as i64)),
+                Some(count) => {
+                    constant = constant.wrapping_add(count.wrapping_mul(self.size(ty) as i64))
+                }
                 None => index = Some(self.operand(step)),
             }
         }
@@ -237,10 +320,16 @@ impl Lowering<'_> {
             LLVMFunctionValueKind => Operand::Function(self.symbol(value)),
             LLVMGlobalAliasValueKind => self.nth(value, 0),
             LLVMGlobalVariableValueKind => self.inside_global(value, 0),
-            LLVMConstantExprValueKind if LLVMGetConstOpcode(value) == LLVMOpcode::LLVMGetElementPtr => {
+            LLVMConstantExprValueKind
+                if LLVMGetConstOpcode(value) == LLVMOpcode::LLVMGetElementPtr =>
+            {
                 let base = LLVMGetOperand(value, 0);
                 match self.offset(value) {
-                    Instruction::Offset { constant, .. } if !LLVMIsAGlobalVariable(base).is_null() => self.inside_global(base, constant as u64),
+                    Instruction::Offset { constant, .. }
+                        if !LLVMIsAGlobalVariable(base).is_null() =>
+                    {
+                        self.inside_global(base, constant as u64)
+                    }
                     _ => self.operand(base),
                 }
             }
@@ -276,7 +365,13 @@ impl Lowering<'_> {
         let name = CStr::from_ptr(name).to_string_lossy();
         let name = name.split_once('.').map_or(&*name, |(_, tag)| tag);
         let fresh = self.program.fields.len();
-        Some(*self.program.fields.entry((name.to_owned(), LLVMOffsetOfElement(self.layout, record, member))).or_insert(fresh))
+        Some(
+            *self
+                .program
+                .fields
+                .entry((name.to_owned(), LLVMOffsetOfElement(self.layout, record, member)))
+                .or_insert(fresh),
+        )
     }
 
     unsafe fn size(&self, ty: LLVMTypeRef) -> u64 {
@@ -296,7 +391,9 @@ unsafe fn case_value(switch: LLVMValueRef, successor: u32) -> LLVMValueRef {
 }
 
 unsafe fn integer(value: LLVMValueRef) -> Option<i64> {
-    if LLVMIsAConstantInt(value).is_null() || LLVMGetTypeKind(LLVMTypeOf(value)) != LLVMTypeKind::LLVMIntegerTypeKind {
+    if LLVMIsAConstantInt(value).is_null()
+        || LLVMGetTypeKind(LLVMTypeOf(value)) != LLVMTypeKind::LLVMIntegerTypeKind
+    {
         return None;
     }
     match LLVMGetIntTypeWidth(LLVMTypeOf(value)) {
@@ -307,7 +404,10 @@ unsafe fn integer(value: LLVMValueRef) -> Option<i64> {
 }
 
 unsafe fn is_exported(value: LLVMValueRef) -> bool {
-    !matches!(LLVMGetLinkage(value), LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage)
+    !matches!(
+        LLVMGetLinkage(value),
+        LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage
+    )
 }
 
 unsafe fn name_of(value: LLVMValueRef) -> String {
@@ -317,7 +417,9 @@ unsafe fn name_of(value: LLVMValueRef) -> String {
         return String::new();
     }
     // An `asm` label starts with \x01.
-    String::from_utf8_lossy(std::slice::from_raw_parts(start.cast(), length)).trim_start_matches('\x01').to_owned()
+    String::from_utf8_lossy(std::slice::from_raw_parts(start.cast(), length))
+        .trim_start_matches('\x01')
+        .to_owned()
 }
 
 unsafe fn operands(value: LLVMValueRef) -> impl Iterator<Item = LLVMValueRef> {

@@ -66,6 +66,8 @@ pub struct Parameter {
     pub pointee: Usage,
     /// A null would be dereferenced or asserted against.
     pub is_required: bool,
+    /// With a null, most of the function is passed over.
+    pub null_ends_it: bool,
     /// The function stores it in a global.
     pub sets_global: bool,
 }
@@ -108,11 +110,23 @@ fn analyse(program: &Program) -> Facts {
     let origins: Vec<Origins> = program.bodies.iter().map(Origins::trace).collect();
     let calls = CallGraph::build(program, &origins);
     let ((mut usages, relations), (ownership, required)) = rayon::join(
-        || (usage::usages(program, &origins, &calls), relations::relations(program, &origins, &calls)),
+        || {
+            (
+                usage::usages(program, &origins, &calls),
+                relations::relations(program, &origins, &calls),
+            )
+        },
         || (ownership::ownership(program, &calls), nulls::required(program, &calls)),
     );
-    let call_sites: Vec<Vec<usize>> = program.bodies.iter().map(|body| direct_callees(body).filter_map(|callee| program.symbols[callee].body).collect()).collect();
-    let own_scores: Vec<u64> = program.bodies.iter().map(|body| priority::own_score(program, body)).collect();
+    let call_sites: Vec<Vec<usize>> = program
+        .bodies
+        .iter()
+        .map(|body| {
+            direct_callees(body).filter_map(|callee| program.symbols[callee].body).collect()
+        })
+        .collect();
+    let own_scores: Vec<u64> =
+        program.bodies.iter().map(|body| priority::own_score(program, body)).collect();
     let priorities = priority::priorities(&own_scores, &call_sites);
     let effects = nearest_effects(program, &call_sites);
     let mut usage_of = |place| usages.remove(&place).unwrap_or_default();
@@ -124,6 +138,7 @@ fn analyse(program: &Program) -> Facts {
             usage: usage_of(Place::Parameter(body.symbol, position)),
             pointee: usage_of(Place::Pointee(body.symbol, position)),
             is_required: required[index].contains(&position),
+            null_ends_it: nulls::ends_early(body, position),
             sets_global: sets_global(body, position),
         };
         functions.push(Function {
@@ -141,22 +156,40 @@ fn analyse(program: &Program) -> Facts {
                 Instruction::Return(Operand::Int(result)) => Some(*result),
                 _ => None,
             }),
-            never_returns: !body.instructions.iter().any(|instruction| matches!(instruction, Instruction::Return(_))),
+            never_returns: !body
+                .instructions
+                .iter()
+                .any(|instruction| matches!(instruction, Instruction::Return(_))),
             nearest_effect: effects[index].clone(),
             words: words::words(program, body),
         });
     }
-    let defined = || program.exported.iter().map(|(name, symbol)| (name.clone(), &program.symbols[*symbol])).filter(|(_, symbol)| symbol.is_defined);
+    let defined = || {
+        program
+            .exported
+            .iter()
+            .map(|(name, symbol)| (name.clone(), &program.symbols[*symbol]))
+            .filter(|(_, symbol)| symbol.is_defined)
+    };
     Facts {
         functions,
         exported: defined().filter_map(|(name, symbol)| Some((name, symbol.body?))).collect(),
-        globals: defined().filter(|(_, symbol)| symbol.body.is_none()).map(|(name, _)| name).collect(),
-        fields: program.fields.iter().map(|(key, field)| (key.clone(), usage_of(Place::Field(*field)))).collect(),
+        globals: defined()
+            .filter(|(_, symbol)| symbol.body.is_none())
+            .map(|(name, _)| name)
+            .collect(),
+        fields: program
+            .fields
+            .iter()
+            .map(|(key, field)| (key.clone(), usage_of(Place::Field(*field))))
+            .collect(),
     }
 }
 
 fn direct_callees(body: &Body) -> impl Iterator<Item = ir::SymbolId> {
-    body.calls().filter_map(|(_, callee, _)| if let Operand::Function(symbol) = callee { Some(symbol) } else { None })
+    body.calls().filter_map(|(_, callee, _)| {
+        if let Operand::Function(symbol) = callee { Some(symbol) } else { None }
+    })
 }
 
 fn sets_global(body: &Body, parameter: usize) -> bool {
@@ -168,8 +201,14 @@ fn sets_global(body: &Body, parameter: usize) -> bool {
 /// Spreads outwards from the functions that call the C library, along direct calls only.
 fn nearest_effects(program: &Program, call_sites: &[Vec<usize>]) -> Vec<Option<EffectCall>> {
     let own = |body| {
-        let outside = direct_callees(body).map(|callee| &program.symbols[callee]).filter(|callee| !callee.is_defined);
-        let (effect, name) = outside.filter_map(|callee| Some((libc::effect(libc::plain_name(&callee.name))?, &callee.name))).min()?;
+        let outside = direct_callees(body)
+            .map(|callee| &program.symbols[callee])
+            .filter(|callee| !callee.is_defined);
+        let (effect, name) = outside
+            .filter_map(|callee| {
+                Some((libc::effect(libc::plain_name(&callee.name))?, &callee.name))
+            })
+            .min()?;
         Some(EffectCall { effect, through: name.clone(), depth: 0 })
     };
     let mut effects: Vec<Option<EffectCall>> = program.bodies.iter().map(own).collect();
@@ -177,11 +216,14 @@ fn nearest_effects(program: &Program, call_sites: &[Vec<usize>]) -> Vec<Option<E
     for (caller, callees) in call_sites.iter().enumerate() {
         callees.iter().for_each(|callee| callers[*callee].push(caller));
     }
-    let mut queue: VecDeque<usize> = (0..effects.len()).filter(|index| effects[*index].is_some()).collect();
+    let mut queue: VecDeque<usize> =
+        (0..effects.len()).filter(|index| effects[*index].is_some()).collect();
     while let Some(callee) = queue.pop_front() {
         for &caller in &callers[callee] {
             if effects[caller].is_none() {
-                effects[caller] = effects[callee].clone().map(|call| EffectCall { depth: call.depth + 1, ..call });
+                effects[caller] = effects[callee]
+                    .clone()
+                    .map(|call| EffectCall { depth: call.depth + 1, ..call });
                 queue.push_back(caller);
             }
         }

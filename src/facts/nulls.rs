@@ -13,13 +13,42 @@ pub fn required(program: &Program, calls: &CallGraph) -> Vec<BTreeSet<usize>> {
     let mut required = vec![BTreeSet::new(); program.bodies.len()];
     solve(&calls.callers, calls.bottom_up(), |index| {
         let body = &program.bodies[index];
-        let may_be_pointer = |parameter: &usize| body.prototype.as_ref().is_none_or(|prototype| prototype.parameters[*parameter] == Scalar::Pointer);
-        let undecided = (0..body.parameter_names.len()).filter(may_be_pointer).filter(|parameter| !required[index].contains(parameter));
-        let found: Vec<usize> = undecided.filter(|parameter| NullWalk::new(body, *parameter).fails(program, calls, index, &required)).collect();
+        let may_be_pointer = |parameter: &usize| {
+            body.prototype
+                .as_ref()
+                .is_none_or(|prototype| prototype.parameters[*parameter] == Scalar::Pointer)
+        };
+        let undecided = (0..body.parameter_names.len())
+            .filter(may_be_pointer)
+            .filter(|parameter| !required[index].contains(parameter));
+        let found: Vec<usize> = undecided
+            .filter(|parameter| {
+                NullWalk::new(body, *parameter).fails(program, calls, index, &required)
+            })
+            .collect();
         required[index].extend(&found);
         !found.is_empty()
     });
     required
+}
+
+/// Whether a null in this parameter leaves most of the function out.
+pub fn ends_early(body: &Body, parameter: usize) -> bool {
+    let walk = NullWalk::new(body, parameter);
+    let (mut is_reached, mut pending) = (vec![false; body.blocks.len()], vec![0]);
+    while let Some(block) = pending.pop() {
+        if !std::mem::replace(&mut is_reached[block], true) {
+            pending.extend(walk.successors(block));
+        }
+    }
+    let reached: usize = body
+        .blocks
+        .iter()
+        .zip(is_reached)
+        .filter(|(_, is_reached)| *is_reached)
+        .map(|(block, _)| block.len())
+        .sum();
+    2 * reached < body.instructions.len()
 }
 
 /// Follows the paths that are open when one parameter is null.
@@ -34,18 +63,37 @@ struct NullWalk<'a> {
 
 impl<'a> NullWalk<'a> {
     fn new(body: &'a Body, parameter: usize) -> Self {
-        let (is_reached, is_derived) = (vec![false; body.blocks.len()], vec![false; body.instructions.len()]);
-        Self { body, parameter: Operand::Parameter(parameter), edges: HashSet::new(), is_reached, is_derived }
+        let (is_reached, is_derived) =
+            (vec![false; body.blocks.len()], vec![false; body.instructions.len()]);
+        Self {
+            body,
+            parameter: Operand::Parameter(parameter),
+            edges: HashSet::new(),
+            is_reached,
+            is_derived,
+        }
     }
 
-    fn fails(mut self, program: &Program, calls: &CallGraph, index: usize, required: &[BTreeSet<usize>]) -> bool {
+    fn fails(
+        mut self,
+        program: &Program,
+        calls: &CallGraph,
+        index: usize,
+        required: &[BTreeSet<usize>],
+    ) -> bool {
         let body = self.body;
         self.is_reached[0] = true;
         // Pointers that are tested themselves, as the cursor of `for (; node; node = node->next)` is.
-        let tested: HashSet<ValueId> = body.instructions.iter().filter_map(|instruction| match instruction {
-            Instruction::Compare { left: Operand::Value(value), right: Operand::Null, .. } => Some(*value),
-            _ => None,
-        }).collect();
+        let tested: HashSet<ValueId> = body
+            .instructions
+            .iter()
+            .filter_map(|instruction| match instruction {
+                Instruction::Compare {
+                    left: Operand::Value(value), right: Operand::Null, ..
+                } => Some(*value),
+                _ => None,
+            })
+            .collect();
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for block in 0..body.blocks.len() {
@@ -54,23 +102,45 @@ impl<'a> NullWalk<'a> {
                 }
                 for value in body.blocks[block].clone() {
                     let derives = match &body.instructions[value] {
-                        Instruction::Offset { base: inner, .. } | Instruction::Convert(inner) => self.derives(*inner),
-                        Instruction::Merge(choices) if !tested.contains(&value) => {
-                            choices.iter().any(|(choice, from)| self.derives(*choice) && from.is_none_or(|from| self.edges.contains(&(from, block))))
+                        Instruction::Offset { base: inner, .. } | Instruction::Convert(inner) => {
+                            self.derives(*inner)
                         }
-                        Instruction::Load { address, .. } | Instruction::Store { address, .. } if self.derives(*address) => return true,
+                        Instruction::Merge(choices) if !tested.contains(&value) => {
+                            choices.iter().any(|(choice, from)| {
+                                self.derives(*choice)
+                                    && from.is_none_or(|from| self.edges.contains(&(from, block)))
+                            })
+                        }
+                        Instruction::Load { address, .. } | Instruction::Store { address, .. }
+                            if self.derives(*address) =>
+                        {
+                            return true;
+                        }
                         Instruction::Call { callee, arguments, .. } => {
-                            let needs = |target: &SymbolId, position| match program.symbols[*target].body {
-                                Some(callee) => required[callee].contains(&position),
-                                None => libc::argument_use(libc::plain_name(&program.symbols[*target].name), position) != Use::FREED,
-                            };
+                            let needs =
+                                |target: &SymbolId, position| match program.symbols[*target].body {
+                                    Some(callee) => required[callee].contains(&position),
+                                    None => {
+                                        libc::argument_use(
+                                            libc::plain_name(&program.symbols[*target].name),
+                                            position,
+                                        ) != Use::FREED
+                                    }
+                                };
                             let targets = calls.targets(index, value, callee);
                             let passes_null = |(position, argument): (usize, &Operand)| {
                                 // A pointer just above null gets past the callee's own check.
-                                let is_offset = matches!(body.definition(*argument), Some(Instruction::Offset { .. }));
-                                self.derives(*argument) && (is_offset || targets.iter().any(|target| needs(target, position)))
+                                let is_offset = matches!(
+                                    body.definition(*argument),
+                                    Some(Instruction::Offset { .. })
+                                );
+                                self.derives(*argument)
+                                    && (is_offset
+                                        || targets.iter().any(|target| needs(target, position)))
                             };
-                            if self.derives(*callee) || arguments.iter().enumerate().any(passes_null) {
+                            if self.derives(*callee)
+                                || arguments.iter().enumerate().any(passes_null)
+                            {
                                 return true;
                             }
                             false
@@ -79,11 +149,13 @@ impl<'a> NullWalk<'a> {
                     };
                     changed |= derives && !std::mem::replace(&mut self.is_derived[value], true);
                 }
-                let decided = self.decided_successor(block);
-                if decided.is_some_and(|next| ends_process(program, body, next)) {
+                if self
+                    .decided_successor(block)
+                    .is_some_and(|next| ends_process(program, body, next))
+                {
                     return true;
                 }
-                for next in decided.map_or_else(|| body.terminator(block).successors(), |next| vec![next]) {
+                for next in self.successors(block) {
                     changed |= self.edges.insert((block, next));
                     self.is_reached[next] = true;
                 }
@@ -93,11 +165,20 @@ impl<'a> NullWalk<'a> {
     }
 
     fn derives(&self, operand: Operand) -> bool {
-        operand == self.parameter || matches!(operand, Operand::Value(value) if self.is_derived[value])
+        operand == self.parameter
+            || matches!(operand, Operand::Value(value) if self.is_derived[value])
+    }
+
+    fn successors(&self, block: BlockId) -> Vec<BlockId> {
+        self.decided_successor(block)
+            .map_or_else(|| self.body.terminator(block).successors(), |next| vec![next])
     }
 
     fn decided_successor(&self, block: BlockId) -> Option<BlockId> {
-        let Instruction::Branch { condition, if_true, if_false } = self.body.terminator(block) else { return None };
+        let Instruction::Branch { condition, if_true, if_false } = self.body.terminator(block)
+        else {
+            return None;
+        };
         Some(if self.truth(*condition)? { *if_true } else { *if_false })
     }
 
@@ -107,8 +188,14 @@ impl<'a> NullWalk<'a> {
         }
         match *self.body.definition(operand)? {
             Instruction::Convert(inner) => self.truth(inner),
-            Instruction::Arithmetic { operator: Operator::Xor, left, right: Operand::Int(1) } => self.truth(left).map(|truth| !truth),
-            Instruction::Compare { relation: relation @ (Relation::Equal | Relation::Unequal), left, right } => {
+            Instruction::Arithmetic { operator: Operator::Xor, left, right: Operand::Int(1) } => {
+                self.truth(left).map(|truth| !truth)
+            }
+            Instruction::Compare {
+                relation: relation @ (Relation::Equal | Relation::Unequal),
+                left,
+                right,
+            } => {
                 let tested = match (left, right) {
                     (tested, Operand::Null | Operand::Int(0)) | (Operand::Null, tested) => tested,
                     _ => return None,
@@ -129,10 +216,16 @@ fn ends_process(program: &Program, body: &Body, block: BlockId) -> bool {
 /// The constants that a function returns straight after finding a null pointer: its failure values.
 pub fn failure_values(body: &Body) -> BTreeSet<i64> {
     let after_null = |block: BlockId| {
-        let Instruction::Branch { condition, if_true, if_false } = body.terminator(block) else { return None };
+        let Instruction::Branch { condition, if_true, if_false } = body.terminator(block) else {
+            return None;
+        };
         match body.definition(*condition)? {
-            Instruction::Compare { relation: Relation::Equal, right: Operand::Null, .. } => returned_from(body, block, *if_true),
-            Instruction::Compare { relation: Relation::Unequal, right: Operand::Null, .. } => returned_from(body, block, *if_false),
+            Instruction::Compare { relation: Relation::Equal, right: Operand::Null, .. } => {
+                returned_from(body, block, *if_true)
+            }
+            Instruction::Compare { relation: Relation::Unequal, right: Operand::Null, .. } => {
+                returned_from(body, block, *if_false)
+            }
             _ => None,
         }
     };
@@ -146,7 +239,9 @@ fn returned_from(body: &Body, mut from: BlockId, mut block: BlockId) -> Option<i
             Instruction::Jump(next) if next.len() == 1 => (from, block) = (block, next[0]),
             Instruction::Return(result) => {
                 let result = match body.definition(*result) {
-                    Some(Instruction::Merge(choices)) => choices.iter().find(|(_, source)| *source == Some(from))?.0,
+                    Some(Instruction::Merge(choices)) => {
+                        choices.iter().find(|(_, source)| *source == Some(from))?.0
+                    }
                     _ => *result,
                 };
                 return if let Operand::Int(constant) = result { Some(constant) } else { None };

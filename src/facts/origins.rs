@@ -66,7 +66,9 @@ impl<'a> Origins<'a> {
     pub fn of(&self, operand: Operand) -> Vec<Origin> {
         match operand {
             Operand::Value(value) => self.of_value[value].clone(),
-            Operand::Parameter(index) => vec![(Place::Parameter(self.body.symbol, index), Change::NONE)],
+            Operand::Parameter(index) => {
+                vec![(Place::Parameter(self.body.symbol, index), Change::NONE)]
+            }
             Operand::Function(symbol) => vec![(Place::Code(symbol), Change::NONE)],
             _ => Vec::new(),
         }
@@ -89,20 +91,38 @@ impl<'a> Origins<'a> {
     }
 
     fn flowing_into(&self, instruction: &Instruction) -> Vec<Origin> {
-        let changed = |operand, change| self.of(operand).into_iter().map(move |(place, before): Origin| (place, before.then(change)));
+        let changed = |operand, change| {
+            self.of(operand)
+                .into_iter()
+                .map(move |(place, before): Origin| (place, before.then(change)))
+        };
         match *instruction {
-            Instruction::Load { address, .. } => self.place_at(address).map(|place| (place, Change::NONE)).into_iter().collect(),
+            Instruction::Load { address, .. } => {
+                self.place_at(address).map(|place| (place, Change::NONE)).into_iter().collect()
+            }
             // An array inside a struct cannot take an access past the struct.
-            Instruction::Offset { base, constant, index, within_array, .. } if index.is_none() || within_array => {
+            Instruction::Offset { base, constant, index, within_array, .. }
+                if index.is_none() || within_array =>
+            {
                 changed(base, Change::By(constant)).collect()
             }
             Instruction::Offset { base, .. } => changed(base, Change::Varied).collect(),
             Instruction::Convert(inner) => self.of(inner),
-            Instruction::Merge(ref choices) => choices.iter().flat_map(|(choice, _)| self.of(*choice)).collect(),
+            Instruction::Merge(ref choices) => {
+                choices.iter().flat_map(|(choice, _)| self.of(*choice)).collect()
+            }
             // The distance between two pointers is neither of them.
-            Instruction::Arithmetic { operator: Operator::Subtract, left, right } if self.is_address(left) && self.is_address(right) => Vec::new(),
+            Instruction::Arithmetic { operator: Operator::Subtract, left, right }
+                if self.is_address(left) && self.is_address(right) =>
+            {
+                Vec::new()
+            }
             Instruction::Arithmetic { operator, left, right } => {
-                let change = if matches!(operator, Operator::And | Operator::Or) { Change::Masked } else { Change::Varied };
+                let change = if matches!(operator, Operator::And | Operator::Or) {
+                    Change::Masked
+                } else {
+                    Change::Varied
+                };
                 changed(left, change).chain(changed(right, change)).collect()
             }
             _ => Vec::new(),
@@ -112,13 +132,27 @@ impl<'a> Origins<'a> {
     /// Whether `operand` is known to be a pointer, or one cast to an integer.
     pub fn is_address(&self, operand: Operand) -> bool {
         let is_plain_address = |operand| match (operand, self.body.definition(operand)) {
-            (Operand::Parameter(index), _) => self.body.prototype.as_ref().is_some_and(|prototype| prototype.parameters[index] == Scalar::Pointer),
-            (_, Some(Instruction::Load { is_pointer, .. } | Instruction::Call { gives_pointer: is_pointer, .. })) => *is_pointer,
-            (_, definition) => matches!(definition, Some(Instruction::Offset { .. } | Instruction::Slot)),
+            (Operand::Parameter(index), _) => self
+                .body
+                .prototype
+                .as_ref()
+                .is_some_and(|prototype| prototype.parameters[index] == Scalar::Pointer),
+            (
+                _,
+                Some(
+                    Instruction::Load { is_pointer, .. }
+                    | Instruction::Call { gives_pointer: is_pointer, .. },
+                ),
+            ) => *is_pointer,
+            (_, definition) => {
+                matches!(definition, Some(Instruction::Offset { .. } | Instruction::Slot))
+            }
         };
         let operand = self.body.unconverted(operand);
         match self.body.definition(operand) {
-            Some(Instruction::Merge(choices)) => choices.iter().any(|(choice, _)| is_plain_address(*choice)),
+            Some(Instruction::Merge(choices)) => {
+                choices.iter().any(|(choice, _)| is_plain_address(*choice))
+            }
             _ => is_plain_address(operand),
         }
     }
@@ -130,9 +164,12 @@ fn join(origins: &mut Vec<Origin>, (place, change): Origin) -> bool {
     if origins.contains(&(place, change)) {
         return false;
     }
-    let is_second_offset = matches!(change, Change::By(_)) && change != Change::NONE && origins.iter().any(|(known, _)| *known == place);
+    let is_second_offset = matches!(change, Change::By(_))
+        && change != Change::NONE
+        && origins.iter().any(|(known, _)| *known == place);
     let origin = (place, if is_second_offset { Change::Varied } else { change });
-    let has_room = origins.len() < MOST_ORIGINS || matches!(place, Place::Parameter(..) | Place::Pointee(..));
+    let has_room =
+        origins.len() < MOST_ORIGINS || matches!(place, Place::Parameter(..) | Place::Pointee(..));
     let is_new = has_room && !origins.contains(&origin);
     if is_new {
         origins.push(origin);

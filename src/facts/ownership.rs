@@ -71,7 +71,9 @@ impl Ownership {
     fn of_libc(name: &str) -> Self {
         let mut summary = Self::default();
         summary.frees.add(0, libc::argument_use(name, 0) == Use::FREED);
-        (0..3).for_each(|index| summary.changes.add(index, libc::argument_use(name, index).contains(Use::WRITTEN)));
+        (0..3).for_each(|index| {
+            summary.changes.add(index, libc::argument_use(name, index).contains(Use::WRITTEN))
+        });
         summary.fresh_in.add(Holders::RESULT, libc::allocates(name));
         summary.fresh_in.add(0, matches!(name, "posix_memalign" | "asprintf" | "vasprintf"));
         summary.returns.add(0, libc::returns_first_argument(name));
@@ -81,11 +83,18 @@ impl Ownership {
 }
 
 pub fn ownership(program: &Program, calls: &CallGraph) -> Vec<Ownership> {
-    let outside = |symbol: &Symbol| if symbol.is_defined { Ownership::default() } else { Ownership::of_libc(libc::plain_name(&symbol.name)) };
+    let outside = |symbol: &Symbol| {
+        if symbol.is_defined {
+            Ownership::default()
+        } else {
+            Ownership::of_libc(libc::plain_name(&symbol.name))
+        }
+    };
     let mut summaries: Vec<Ownership> = program.symbols.iter().map(outside).collect();
     solve(&calls.callers, calls.bottom_up(), |index| {
         let body = &program.bodies[index];
-        let summary = Walk::new(body).run(|call, callee| calls.targets(index, call, callee), &summaries);
+        let summary =
+            Walk::new(body).run(|call, callee| calls.targets(index, call, callee), &summaries);
         summary != std::mem::replace(&mut summaries[body.symbol], summary.clone())
     });
     program.bodies.iter().map(|body| summaries[body.symbol].clone()).collect()
@@ -127,16 +136,31 @@ impl<'a> Walk<'a> {
             _ => 0,
         };
         let objects = body.instructions.iter().map(object).collect();
-        Self { body, values: vec![0; body.instructions.len()], objects, contents: [0; BITS], allocated: 0, freed: 0, changed: 0, returned: 0 }
+        Self {
+            body,
+            values: vec![0; body.instructions.len()],
+            objects,
+            contents: [0; BITS],
+            allocated: 0,
+            freed: 0,
+            changed: 0,
+            returned: 0,
+        }
     }
 
-    fn run<'b>(mut self, targets: impl Fn(ValueId, &'a Operand) -> &'b [SymbolId], summaries: &[Ownership]) -> Ownership {
+    fn run<'b>(
+        mut self,
+        targets: impl Fn(ValueId, &'a Operand) -> &'b [SymbolId],
+        summaries: &[Ownership],
+    ) -> Ownership {
         loop {
             let before = (self.values.clone(), self.contents, self.allocated);
             for (value, instruction) in self.body.instructions.iter().enumerate() {
                 self.values[value] |= match instruction {
                     Instruction::Call { callee, arguments, gives_pointer } => {
-                        let results = targets(value, callee).iter().fold(0, |all, target| all | self.call(value, &summaries[*target], arguments));
+                        let results = targets(value, callee).iter().fold(0, |all, target| {
+                            all | self.call(value, &summaries[*target], arguments)
+                        });
                         if *gives_pointer { results } else { 0 }
                     }
                     _ => self.step(value, instruction),
@@ -160,11 +184,21 @@ impl<'a> Walk<'a> {
     fn step(&mut self, value: ValueId, instruction: &Instruction) -> Targets {
         match *instruction {
             Instruction::Slot => return self.objects[value],
-            Instruction::Offset { base: inner, .. } | Instruction::Convert(inner) => return self.of(inner),
-            Instruction::Merge(ref choices) => return choices.iter().fold(0, |all, (choice, _)| all | self.of(*choice)),
+            Instruction::Offset { base: inner, .. } | Instruction::Convert(inner) => {
+                return self.of(inner);
+            }
+            Instruction::Merge(ref choices) => {
+                return choices.iter().fold(0, |all, (choice, _)| all | self.of(*choice));
+            }
             // Aligning or tagging a pointer.
-            Instruction::Arithmetic { operator: Operator::And | Operator::Or | Operator::Add, left, .. } => return self.of(left),
-            Instruction::Load { address, is_pointer: true, .. } => return self.loaded(self.of(address)),
+            Instruction::Arithmetic {
+                operator: Operator::And | Operator::Or | Operator::Add,
+                left,
+                ..
+            } => return self.of(left),
+            Instruction::Load { address, is_pointer: true, .. } => {
+                return self.loaded(self.of(address));
+            }
             Instruction::Store { address, value, .. } => {
                 self.changed |= self.of(address);
                 self.store(self.of(address), self.of(value));
@@ -204,12 +238,17 @@ impl<'a> Walk<'a> {
 
     fn call(&mut self, call: ValueId, callee: &Ownership, arguments: &[Operand]) -> Targets {
         let fresh = self.objects[call];
-        let passed: Vec<Targets> = arguments.iter().take(PARAMETERS).map(|argument| self.of(*argument)).collect();
+        let passed: Vec<Targets> =
+            arguments.iter().take(PARAMETERS).map(|argument| self.of(*argument)).collect();
         let all = |holders: Holders| {
             let global = if holders.has(Holders::GLOBAL) { 1 << GLOBALS } else { 0 };
-            holders.parameters().filter_map(|index| passed.get(index)).fold(global, |all, targets| all | targets)
+            holders
+                .parameters()
+                .filter_map(|index| passed.get(index))
+                .fold(global, |all, targets| all | targets)
         };
-        let and_result = |holders: Holders| all(holders) | if holders.has(Holders::RESULT) { fresh } else { 0 };
+        let and_result =
+            |holders: Holders| all(holders) | if holders.has(Holders::RESULT) { fresh } else { 0 };
         self.freed |= all(callee.frees) | self.loaded(all(callee.frees_inside));
         self.changed |= all(callee.changes);
         for (index, argument) in passed.iter().enumerate() {
@@ -222,15 +261,24 @@ impl<'a> Walk<'a> {
         if callee.fresh_in != Holders::default() {
             self.allocated |= fresh;
             // Other new memory must not make the result look kept.
-            self.store(all(if returns_fresh { callee.result_kept_by } else { callee.fresh_in }), fresh);
+            self.store(
+                all(if returns_fresh { callee.result_kept_by } else { callee.fresh_in }),
+                fresh,
+            );
         }
-        all(callee.returns) | self.inside(all(callee.returns_inside)) | if returns_fresh { fresh } else { 0 }
+        all(callee.returns)
+            | self.inside(all(callee.returns_inside))
+            | if returns_fresh { fresh } else { 0 }
     }
 
     fn summary(&self) -> Ownership {
         let has = |targets: Targets, bit: usize| targets >> bit & 1 == 1;
         let locals = Targets::MAX << FIRST_LOCAL;
-        let held = |first: Targets| self.close(first, |targets| members(targets & locals).fold(0, |all, bit| all | self.contents[bit]));
+        let held = |first: Targets| {
+            self.close(first, |targets| {
+                members(targets & locals).fold(0, |all, bit| all | self.contents[bit])
+            })
+        };
         let new_result = self.returned & self.allocated;
         let mut summary = Ownership::default();
         let count = self.body.parameter_names.len().min(PARAMETERS);
@@ -241,7 +289,9 @@ impl<'a> Walk<'a> {
                 _ => self.contents[holder] | self.contents[holder + INSIDE],
             });
             summary.fresh_in.add(holder, holds & self.allocated != 0);
-            summary.result_kept_by.add(holder, holder != Holders::RESULT && holds & new_result != 0);
+            summary
+                .result_kept_by
+                .add(holder, holder != Holders::RESULT && holds & new_result != 0);
             for index in (0..count).filter(|index| *index != holder) {
                 summary.kept_by[index].add(holder, has(holds, index));
                 summary.shared_with[index].add(holder, has(holds, index + INSIDE));
@@ -250,7 +300,11 @@ impl<'a> Walk<'a> {
         for index in 0..count {
             summary.frees.add(index, has(self.freed, index));
             summary.frees_inside.add(index, has(self.freed, index + INSIDE));
-            summary.changes.add(index, has(self.changed | self.freed, index) || has(self.changed | self.freed, index + INSIDE));
+            summary.changes.add(
+                index,
+                has(self.changed | self.freed, index)
+                    || has(self.changed | self.freed, index + INSIDE),
+            );
             summary.returns.add(index, has(self.returned, index));
             summary.returns_inside.add(index, has(self.returned, index + INSIDE));
         }

@@ -7,7 +7,9 @@ use super::libc;
 /// One for each load or store through a pointer, and for each call of a memory function.
 pub fn own_score(program: &Program, body: &Body) -> u64 {
     let counts = |instruction: &&Instruction| match instruction {
-        Instruction::Load { address, .. } | Instruction::Store { address, .. } => !body.is_on_stack(*address) && !matches!(address, Operand::Global(..)),
+        Instruction::Load { address, .. } | Instruction::Store { address, .. } => {
+            !body.is_on_stack(*address) && !matches!(address, Operand::Global(..))
+        }
         Instruction::Call { callee: Operand::Function(callee), .. } => {
             let callee = &program.symbols[*callee];
             callee.body.is_none() && libc::is_memory_function(libc::plain_name(&callee.name))
@@ -23,7 +25,12 @@ pub fn priorities(own_scores: &[u64], call_sites: &[Vec<usize>]) -> Vec<u64> {
     let mut priorities = vec![0u64; own_scores.len()];
     for component in components(call_sites) {
         // Members are still at zero, which cuts the recursion.
-        let parts = component.iter().flat_map(|member| call_sites[*member].iter().map(|callee| priorities[*callee]).chain([own_scores[*member]]));
+        let parts = component.iter().flat_map(|member| {
+            call_sites[*member]
+                .iter()
+                .map(|callee| priorities[*callee])
+                .chain([own_scores[*member]])
+        });
         let total = parts.fold(0, u64::saturating_add);
         component.iter().for_each(|member| priorities[*member] = total);
     }

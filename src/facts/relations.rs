@@ -23,13 +23,18 @@ pub enum Link {
 pub type Relations = BTreeSet<(usize, Link, usize)>;
 
 pub fn relations(program: &Program, origins: &[Origins], calls: &CallGraph) -> Vec<Relations> {
-    let mut found: Vec<Relations> = origins.iter().map(|origins| direct(program, origins)).collect();
+    let mut found: Vec<Relations> =
+        origins.iter().map(|origins| direct(program, origins)).collect();
     solve(&calls.callers, calls.bottom_up(), |caller| {
         let (origins, mut inherited) = (&origins[caller], Relations::new());
         for (value, callee, arguments) in origins.body.calls() {
-            let bodies = calls.targets(caller, value, &callee).iter().filter_map(|symbol| program.symbols[*symbol].body);
+            let bodies = calls
+                .targets(caller, value, &callee)
+                .iter()
+                .filter_map(|symbol| program.symbols[*symbol].body);
             for (first, link, second) in bodies.flat_map(|callee| &found[callee]) {
-                if let (Some(first), Some(second)) = (arguments.get(*first), arguments.get(*second)) {
+                if let (Some(first), Some(second)) = (arguments.get(*first), arguments.get(*second))
+                {
                     add(&mut inherited, origins, *first, *link, *second);
                 }
             }
@@ -45,7 +50,9 @@ fn direct(program: &Program, origins: &Origins) -> Relations {
     let (body, mut relations) = (origins.body, Relations::new());
     let mut indexed = std::collections::HashMap::<ValueId, Vec<Operand>>::new();
     for instruction in &body.instructions {
-        if let Instruction::Offset { base, index: Some(index), within_array: false, .. } = *instruction {
+        if let Instruction::Offset { base, index: Some(index), within_array: false, .. } =
+            *instruction
+        {
             add(&mut relations, origins, base, Link::MeasuredBy, index);
             if let Operand::Value(counter) = body.unconverted(index) {
                 indexed.entry(counter).or_default().push(base);
@@ -54,7 +61,8 @@ fn direct(program: &Program, origins: &Origins) -> Relations {
     }
     for instruction in &body.instructions {
         match *instruction {
-            Instruction::Compare { relation: Relation::Ordered, left, right } | Instruction::Arithmetic { operator: Operator::Subtract, left, right }
+            Instruction::Compare { relation: Relation::Ordered, left, right }
+            | Instruction::Arithmetic { operator: Operator::Subtract, left, right }
                 if origins.is_address(left) && origins.is_address(right) =>
             {
                 add(&mut relations, origins, left, Link::SameBlock, right);
@@ -66,8 +74,16 @@ fn direct(program: &Program, origins: &Origins) -> Relations {
                     for base in indexed.get(&value).into_iter().flatten() {
                         add(&mut relations, origins, *base, Link::MeasuredBy, other);
                     }
-                    if let (Instruction::Load { address, is_pointer: true, .. }, Operand::Parameter(_)) = (&body.instructions[value], other)
-                        && let Some(Instruction::Offset { base: base @ Operand::Parameter(_), constant, index: None, .. }) = body.definition(*address)
+                    if let (
+                        Instruction::Load { address, is_pointer: true, .. },
+                        Operand::Parameter(_),
+                    ) = (&body.instructions[value], other)
+                        && let Some(Instruction::Offset {
+                            base: base @ Operand::Parameter(_),
+                            constant,
+                            index: None,
+                            ..
+                        }) = body.definition(*address)
                         && relation != Relation::Ordered
                     {
                         add(&mut relations, origins, other, Link::MemberOf(*constant), *base);
@@ -77,7 +93,9 @@ fn direct(program: &Program, origins: &Origins) -> Relations {
             Instruction::Call { callee: Operand::Function(callee), ref arguments, .. } => {
                 let name = libc::plain_name(&program.symbols[callee].name);
                 for (index, buffer) in arguments.iter().enumerate() {
-                    for length in libc::lengths_of(name, index).filter_map(|length| arguments.get(length)) {
+                    for length in
+                        libc::lengths_of(name, index).filter_map(|length| arguments.get(length))
+                    {
                         add(&mut relations, origins, *buffer, Link::MeasuredBy, *length);
                     }
                 }
@@ -97,6 +115,10 @@ fn add(relations: &mut Relations, origins: &Origins, first: Operand, link: Link,
         })
     };
     for first in parameters(first, false) {
-        relations.extend(parameters(second, link == Link::MeasuredBy).filter(|second| *second != first).map(|second| (first, link, second)));
+        relations.extend(
+            parameters(second, link == Link::MeasuredBy)
+                .filter(|second| *second != first)
+                .map(|second| (first, link, second)),
+        );
     }
 }

@@ -80,7 +80,12 @@ impl Usage {
 
     /// Takes on what is done with a copy of this value, and says whether that was news.
     fn absorb(&mut self, copy: &Self, change: Change, is_stored: bool) -> bool {
-        let before = (self.now, self.later, self.extent, self.equals.len() + self.limits.len() + self.masks.len() + self.texts.len());
+        let before = (
+            self.now,
+            self.later,
+            self.extent,
+            self.equals.len() + self.limits.len() + self.masks.len() + self.texts.len(),
+        );
         let (now, later) = (changed_use(copy.now, change), changed_use(copy.later, change));
         self.later |= later;
         *(if is_stored { &mut self.later } else { &mut self.now }) |= now;
@@ -96,20 +101,37 @@ impl Usage {
             add_up_to(&mut self.limits, &copy.limits, MOST_CONSTANTS);
             add_up_to(&mut self.masks, &copy.masks, MOST_CONSTANTS);
         }
-        before != (self.now, self.later, self.extent, self.equals.len() + self.limits.len() + self.masks.len() + self.texts.len())
+        before
+            != (
+                self.now,
+                self.later,
+                self.extent,
+                self.equals.len() + self.limits.len() + self.masks.len() + self.texts.len(),
+            )
     }
 }
 
 fn changed_use(uses: Use, change: Change) -> Use {
-    let of_the_very_value = Use::NULL_CHECKED | Use::CALLED | Use::PATH | Use::OPEN_MODE | Use::DESCRIPTOR | Use::DIVISOR | Use::MUST_NOT_RETURN | Use::CLEARED;
+    let of_the_very_value = Use::NULL_CHECKED
+        | Use::CALLED
+        | Use::PATH
+        | Use::OPEN_MODE
+        | Use::DESCRIPTOR
+        | Use::DIVISOR
+        | Use::MUST_NOT_RETURN
+        | Use::CLEARED;
     let is_accessed = uses.intersects(Use::READ | Use::WRITTEN | Use::FREED);
     match change {
         Change::NONE => uses,
-        Change::By(offset) if offset < 0 && is_accessed => (uses - of_the_very_value) | Use::HAS_HEADER,
+        Change::By(offset) if offset < 0 && is_accessed => {
+            (uses - of_the_very_value) | Use::HAS_HEADER
+        }
         Change::By(_) => uses - of_the_very_value - Use::HAS_HEADER - Use::FREED,
         // A mask keeps an index in range.
         Change::Masked => uses - of_the_very_value - Use::INDEX,
-        Change::Varied if is_accessed => (uses - of_the_very_value - Use::HAS_HEADER) | Use::INDEXED,
+        Change::Varied if is_accessed => {
+            (uses - of_the_very_value - Use::HAS_HEADER) | Use::INDEXED
+        }
         Change::Varied => uses - of_the_very_value,
     }
 }
@@ -149,7 +171,9 @@ pub fn usages(program: &Program, origins: &[Origins], calls: &CallGraph) -> Hash
     }
     solve(&sources, (0..sources.len()).rev(), |place| {
         let mut usage = std::mem::take(&mut usages[place]);
-        let changed = copies[place].iter().fold(false, |changed, (to, change, is_stored)| usage.absorb(&usages[*to], *change, *is_stored) | changed);
+        let changed = copies[place].iter().fold(false, |changed, (to, change, is_stored)| {
+            usage.absorb(&usages[*to], *change, *is_stored) | changed
+        });
         usages[place] = usage;
         changed
     });
@@ -217,13 +241,25 @@ impl Collector<'_> {
                 self.compare(relation, right, left);
             }
             Instruction::Switch { value, ref cases, .. } => {
-                cases.iter().for_each(|case| self.compare(Relation::Equal, value, Operand::Int(*case)));
+                cases
+                    .iter()
+                    .for_each(|case| self.compare(Relation::Equal, value, Operand::Int(*case)));
             }
-            Instruction::Arithmetic { operator: Operator::And, left: value, right: Operand::Int(mask) }
-            | Instruction::Arithmetic { operator: Operator::And, left: Operand::Int(mask), right: value } => {
+            Instruction::Arithmetic {
+                operator: Operator::And,
+                left: value,
+                right: Operand::Int(mask),
+            }
+            | Instruction::Arithmetic {
+                operator: Operator::And,
+                left: Operand::Int(mask),
+                right: value,
+            } => {
                 self.note(value, Usage { masks: [mask].into(), ..Usage::default() });
             }
-            Instruction::Arithmetic { operator: Operator::Divide, right, .. } => self.note(right, Usage::only(Use::DIVISOR)),
+            Instruction::Arithmetic { operator: Operator::Divide, right, .. } => {
+                self.note(right, Usage::only(Use::DIVISOR))
+            }
             _ => {}
         }
     }
@@ -231,31 +267,56 @@ impl Collector<'_> {
     fn compare(&mut self, relation: Relation, value: Operand, other: Operand) {
         let usage = match (relation, other) {
             (_, Operand::Null) => Usage::only(Use::NULL_CHECKED),
-            (Relation::Ordered, Operand::Int(limit)) => Usage { now: Use::ORDERED, limits: [limit].into(), ..Usage::default() },
+            (Relation::Ordered, Operand::Int(limit)) => {
+                Usage { now: Use::ORDERED, limits: [limit].into(), ..Usage::default() }
+            }
             (Relation::Ordered, _) => Usage::only(Use::ORDERED | Use::BOUND),
             (_, Operand::Int(constant)) => Usage { equals: [constant].into(), ..Usage::default() },
             _ => return,
         };
         self.note(value, usage);
         let body = self.origins.body;
-        if let (Some(Instruction::Load { address, size: 1, .. }), Operand::Int(0)) = (body.definition(body.unconverted(value)), other) {
+        if let (Some(Instruction::Load { address, size: 1, .. }), Operand::Int(0)) =
+            (body.definition(body.unconverted(value)), other)
+        {
             self.note(*address, Usage::only(Use::TERMINATOR_CHECKED));
         }
     }
 
-    fn call(&mut self, call: ValueId, callee: Operand, targets: &[SymbolId], arguments: &[Operand]) {
+    fn call(
+        &mut self,
+        call: ValueId,
+        callee: Operand,
+        targets: &[SymbolId],
+        arguments: &[Operand],
+    ) {
         let never_returns = matches!(self.origins.body.instructions.get(call + 1), Some(Instruction::Jump(next)) if next.is_empty());
-        self.note(callee, Usage::only(if never_returns { Use::CALLED | Use::MUST_NOT_RETURN } else { Use::CALLED }));
+        self.note(
+            callee,
+            Usage::only(if never_returns {
+                Use::CALLED | Use::MUST_NOT_RETURN
+            } else {
+                Use::CALLED
+            }),
+        );
         for &target in targets {
             let symbol = &self.program.symbols[target];
             match self.program.body_of(target) {
-                Some(body) => self.pass(target, &arguments[..arguments.len().min(body.parameter_names.len())]),
+                Some(body) => {
+                    self.pass(target, &arguments[..arguments.len().min(body.parameter_names.len())])
+                }
                 None => self.call_outside(libc::plain_name(&symbol.name), arguments),
             }
-            if let ([first, second, ..], true) = (arguments, ["cmp", "eq", "Eq", "Cmp", "ompare"].iter().any(|part| symbol.name.contains(part))) {
+            if let ([first, second, ..], true) = (
+                arguments,
+                ["cmp", "eq", "Eq", "Cmp", "ompare"].iter().any(|part| symbol.name.contains(part)),
+            ) {
                 for (value, literal) in [(*first, *second), (*second, *first)] {
                     if let Some(text) = self.program.literal(literal) {
-                        self.note(value, Usage { texts: [text.to_vec()].into(), ..Usage::default() });
+                        self.note(
+                            value,
+                            Usage { texts: [text.to_vec()].into(), ..Usage::default() },
+                        );
                     }
                 }
             }
@@ -278,7 +339,9 @@ impl Collector<'_> {
             let mut usage = Usage::only(libc::argument_use(name, index));
             for length in libc::lengths_of(name, index).filter_map(|length| arguments.get(length)) {
                 match *length {
-                    Operand::Int(length) => usage.extent = usage.extent.max(1).saturating_mul(length as u64),
+                    Operand::Int(length) => {
+                        usage.extent = usage.extent.max(1).saturating_mul(length as u64)
+                    }
                     _ => usage.now |= Use::INDEXED,
                 }
             }

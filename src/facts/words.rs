@@ -15,9 +15,16 @@ pub fn words(program: &Program, body: &Body) -> BTreeSet<Vec<u8>> {
     let mut seen = HashSet::new();
     for instruction in &body.instructions {
         match instruction {
-            Instruction::Compare { relation: Relation::Equal | Relation::Unequal, right: Operand::Int(constant), .. } => add_number(&mut words, *constant),
-            Instruction::Switch { cases, .. } => cases.iter().for_each(|case| add_number(&mut words, *case)),
-            Instruction::Call { callee: Operand::Function(callee), .. } if REPORTERS.iter().any(|part| program.symbols[*callee].name.contains(part)) => {}
+            Instruction::Compare {
+                relation: Relation::Equal | Relation::Unequal,
+                right: Operand::Int(constant),
+                ..
+            } => add_number(&mut words, *constant),
+            Instruction::Switch { cases, .. } => {
+                cases.iter().for_each(|case| add_number(&mut words, *case))
+            }
+            Instruction::Call { callee: Operand::Function(callee), .. }
+                if REPORTERS.iter().any(|part| program.symbols[*callee].name.contains(part)) => {}
             _ => {
                 for operand in instruction.operands() {
                     if let Operand::Global(table, _) = operand
@@ -36,8 +43,14 @@ fn add_table(words: &mut BTreeSet<Vec<u8>>, program: &Program, table: &Symbol) {
     let named = table.addresses.iter().flat_map(|(_, target)| &program.symbols[*target].texts);
     let mut found = Vec::new();
     for text in table.texts.iter().chain(named) {
-        if text.iter().all(|byte| *byte == 0 || byte.is_ascii_graphic() || byte.is_ascii_whitespace()) {
-            let is_word = |word: &&[u8]| (2..=LONGEST_WORD).contains(&word.len()) && word.iter().filter(|byte| **byte == b' ').count() < 2;
+        if text
+            .iter()
+            .all(|byte| *byte == 0 || byte.is_ascii_graphic() || byte.is_ascii_whitespace())
+        {
+            let is_word = |word: &&[u8]| {
+                (2..=LONGEST_WORD).contains(&word.len())
+                    && word.iter().filter(|byte| **byte == b' ').count() < 2
+            };
             found.extend(text.split(|byte| *byte == 0).filter(is_word));
         } else if (3..=12).contains(&text.len()) && table.is_constant {
             // Short binary constants are signatures and byte order marks.

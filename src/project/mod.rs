@@ -102,8 +102,27 @@ impl Project {
     }
 
     pub fn model(&self) -> Result<Model> {
-        load(&self.state_dir().join("model.json"))?
-            .context("`init` did not finish; run `cargo intelligen init` again")
+        let model: Model = load(&self.model_file())?
+            .context("`init` did not finish; run `cargo intelligen init` again")?;
+        let Some(old_dir) = model.library.generated.parent().filter(|old_dir| *old_dir != self.dir)
+        else {
+            return Ok(model);
+        };
+        // The crate has been moved or cloned, most likely together with its library.
+        let root = &model.library.root;
+        let moved_root = pathdiff::diff_paths(root, old_dir)
+            .and_then(|relative| self.dir.join(relative).canonicalize().ok());
+        let moved_root = moved_root.filter(|moved| {
+            !root.exists()
+                || model.library.public_headers.iter().all(|header| {
+                    header.strip_prefix(root).map_or(true, |inner| moved.join(inner).exists())
+                })
+        });
+        relocated(&model, &[(old_dir, &self.dir), (root, moved_root.as_deref().unwrap_or(root))])
+    }
+
+    pub fn model_file(&self) -> PathBuf {
+        self.state_dir().join("model.json")
     }
 
     pub fn lessons(&self) -> Result<Vec<Lesson>> {
@@ -123,6 +142,32 @@ impl Project {
         save(&self.state_dir().join("lessons.json"), &lessons)?;
         Ok(lessons.len() > known)
     }
+}
+
+/// A copy of `value` in which each path has gone where the first of the `moves` that holds it leads.
+pub fn relocated<T: Serialize + DeserializeOwned>(
+    value: &T,
+    moves: &[(&Path, &Path)],
+) -> Result<T> {
+    use serde_json::Value;
+    fn visit(json: &mut Value, moves: &[(&Path, &Path)]) {
+        match json {
+            Value::String(text) => {
+                if let Some(path) = moves
+                    .iter()
+                    .find_map(|(from, to)| Some(to.join(Path::new(text).strip_prefix(from).ok()?)))
+                {
+                    *text = path.components().collect::<PathBuf>().to_string_lossy().into_owned();
+                }
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| visit(item, moves)),
+            Value::Object(members) => members.values_mut().for_each(|member| visit(member, moves)),
+            _ => {}
+        }
+    }
+    let mut json = serde_json::to_value(value)?;
+    visit(&mut json, moves);
+    Ok(serde_json::from_value(json)?)
 }
 
 /// Saves `value` as JSON, with the format's version.

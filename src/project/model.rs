@@ -14,8 +14,17 @@ pub struct Model {
     /// Highest priority first.
     pub targets: Vec<Target>,
     pub skipped: Vec<Skipped>,
+    /// Harnesses that failed their trial.
+    #[serde(default)]
+    pub dropped: Vec<Dropped>,
     #[serde(default)]
     pub contracts: Vec<Explanation>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Dropped {
+    pub name: String,
+    pub reason: String,
 }
 
 /// A contract in words.

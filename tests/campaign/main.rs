@@ -36,7 +36,8 @@ fn with<'a>(list: &'a Value, key: &str, value: &str) -> &'a Value {
 /// The sorted names in a folder of the tree.
 fn names(tree: &Tree, dir: &str) -> Vec<String> {
     let entries = std::fs::read_dir(tree.root.join(dir)).unwrap();
-    let mut names: Vec<_> = entries.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+    let mut names: Vec<_> =
+        entries.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
     names.sort();
     names
 }

@@ -53,7 +53,8 @@ impl<'a> Input<'a> {
     pub fn parse(bytes: &'a [u8]) -> Self {
         let split = || {
             let (rest, length) = bytes.strip_suffix(MARK)?.split_last_chunk::<4>()?;
-            let (payload, calls) = rest.split_at(rest.len().checked_sub(u32::from_le_bytes(*length) as usize)?);
+            let (payload, calls) =
+                rest.split_at(rest.len().checked_sub(u32::from_le_bytes(*length) as usize)?);
             Some(Self { payload, calls })
         };
         split().unwrap_or(Self { payload: bytes, calls: &[] })
@@ -97,8 +98,10 @@ impl<'a> Call<'a> {
     /// Takes the next field off the front.
     pub fn take_field(&mut self) -> Field<'a> {
         let split = || {
-            let ([choice, low, high], body) = self.fields.split_first_chunk::<FIELD_HEADER_LENGTH>()?;
-            let (bytes, rest) = body.split_at_checked(usize::from(u16::from_le_bytes([*low, *high])))?;
+            let ([choice, low, high], body) =
+                self.fields.split_first_chunk::<FIELD_HEADER_LENGTH>()?;
+            let (bytes, rest) =
+                body.split_at_checked(usize::from(u16::from_le_bytes([*low, *high])))?;
             Some((Field { choice: *choice, bytes }, rest))
         };
         let field;

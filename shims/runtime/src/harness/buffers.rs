@@ -66,6 +66,16 @@ impl Block {
         }
     }
 
+    pub fn set_bytes(self, offset: usize, source: Self) {
+        // SAFETY: `at` checks the bounds, and the source is another live block.
+        unsafe {
+            memory::write_bytes(
+                self.at(offset, source.size),
+                std::slice::from_raw_parts(source.start(), source.size),
+            )
+        }
+    }
+
     pub fn set_pointer<T>(self, offset: usize, pointer: *mut T) {
         // SAFETY: `at` checks the bounds.
         unsafe { memory::write_pointer(self.at(offset, size_of::<usize>()), pointer as Word) }
@@ -75,7 +85,9 @@ impl Block {
     pub fn get(self, offset: usize, width: usize) -> usize {
         let mut bytes = [0; 8];
         // SAFETY: `at` checks the bounds.
-        bytes[..width].copy_from_slice(unsafe { std::slice::from_raw_parts(self.at(offset, width) as *const u8, width) });
+        bytes[..width].copy_from_slice(unsafe {
+            std::slice::from_raw_parts(self.at(offset, width) as *const u8, width)
+        });
         u64::from_le_bytes(bytes) as usize
     }
 
@@ -120,7 +132,11 @@ impl<'a> Run<'a> {
     /// The payload, whole by default, or cut to the size that the field at `index` of the current call chooses.
     pub fn pieces(&self, index: usize) -> impl Iterator<Item = Piece<'a>> {
         let (payload, choice) = (self.input.payload, self.arguments.field(index).choice);
-        let size = if choice % 2 == 0 { usize::MAX } else { usize::from(choice / 2 + 1).max(payload.len() / MOST_PIECES) };
+        let size = if choice % 2 == 0 {
+            usize::MAX
+        } else {
+            usize::from(choice / 2 + 1).max(payload.len() / MOST_PIECES)
+        };
         let count = payload.len().div_ceil(size).max(1);
         (0..count).map(move |piece| {
             let rest = &payload[piece * size..];
@@ -132,6 +148,11 @@ impl<'a> Run<'a> {
     pub fn piece(&mut self, piece: &Piece<'a>) -> &'a [u8] {
         self.field();
         piece.bytes
+    }
+
+    /// Whether to tell the library that the stream ends with this piece. Now and then it never does.
+    pub fn is_last(&mut self, piece: &Piece) -> bool {
+        self.field().choice % 8 != 7 && piece.is_last
     }
 
     /// One of the `words` that the library knows, or any bytes.
@@ -159,14 +180,25 @@ impl<'a> Run<'a> {
     pub fn string(&mut self, data: &[u8], element_size: usize) -> Block {
         let length = match element_size {
             1 => data.iter().position(|byte| *byte == 0),
-            _ => data.chunks_exact(element_size).position(|element| element.iter().all(|byte| *byte == 0)),
+            _ => data
+                .chunks_exact(element_size)
+                .position(|element| element.iter().all(|byte| *byte == 0)),
         };
-        self.terminated(&data[..length.map_or(data.len(), |length| length * element_size)], element_size)
+        self.terminated(
+            &data[..length.map_or(data.len(), |length| length * element_size)],
+            element_size,
+        )
     }
 
     /// A null-terminated array of the strings in `data`. Its size does not count the null.
     pub fn strings(&mut self, data: &[u8]) -> Block {
-        let strings = || data.split(|byte| matches!(byte, 0 | b'\n')).take(if data.is_empty() { 0 } else { MOST_STRINGS });
+        let strings = || {
+            data.split(|byte| matches!(byte, 0 | b'\n')).take(if data.is_empty() {
+                0
+            } else {
+                MOST_STRINGS
+            })
+        };
         let size = strings().count() * size_of::<usize>();
         let array = self.zeroed(size + size_of::<usize>());
         for (index, string) in strings().enumerate() {
@@ -207,7 +239,7 @@ impl<'a> Run<'a> {
 
     /// A pointer into `block`; its start by default.
     pub fn inside<T>(&mut self, block: Block) -> *mut T {
-        (block.address + self.number_in(0..=block.size.saturating_sub(1) as i64, &[]) as usize) as *mut T
+        (block.address + self.index(block.size) as usize) as *mut T
     }
 
     /// The block's start; or null, if it is empty and the input wants that or says nothing.
@@ -221,7 +253,10 @@ impl<'a> Run<'a> {
 
     /// Remembers the `length` bytes that the library wrote at `start`, if they lie in live memory.
     pub fn keep_output<T>(&mut self, start: *mut T, length: usize) {
-        if let Some(bytes) = live_bytes(start as usize).and_then(|bytes| bytes.get(..length)).filter(|bytes| !bytes.is_empty()) {
+        if let Some(bytes) = live_bytes(start as usize)
+            .and_then(|bytes| bytes.get(..length))
+            .filter(|bytes| !bytes.is_empty())
+        {
             self.storage.output.clear();
             self.storage.output.extend_from_slice(bytes);
         }
@@ -229,7 +264,9 @@ impl<'a> Run<'a> {
 
     /// Remembers the string at `start`.
     pub fn keep_text<T>(&mut self, start: *mut T) {
-        if let Some(length) = live_bytes(start as usize).and_then(|bytes| bytes.iter().position(|byte| *byte == 0)) {
+        if let Some(length) =
+            live_bytes(start as usize).and_then(|bytes| bytes.iter().position(|byte| *byte == 0))
+        {
             self.keep_output(start, length);
         }
     }
@@ -276,5 +313,10 @@ impl<'a> Run<'a> {
 fn live_bytes<'a>(address: usize) -> Option<&'a [u8]> {
     let allocation = heap::containing(address)?;
     // SAFETY: the allocation is live, and callers are done with the bytes before the next library call.
-    Some(unsafe { std::slice::from_raw_parts(address as *const u8, allocation.start + allocation.size - address) })
+    Some(unsafe {
+        std::slice::from_raw_parts(
+            address as *const u8,
+            allocation.start + allocation.size - address,
+        )
+    })
 }

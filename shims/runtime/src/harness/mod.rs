@@ -106,7 +106,11 @@ impl Harness {
             }
             files::end_input();
             trace::end_input();
-            heap::end_input(if reports_leaks { heap::Leftovers::Report } else { heap::Leftovers::Release });
+            heap::end_input(if reports_leaks {
+                heap::Leftovers::Report
+            } else {
+                heap::Leftovers::Release
+            });
             campaign::after_input(|message| self.export(input, &storage.made_calls, message));
         });
     }

@@ -38,7 +38,13 @@ thread_local! {
 
 impl Harness {
     /// For `fuzz_mutator!`.
-    pub fn mutate(&'static self, data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
+    pub fn mutate(
+        &'static self,
+        data: &mut [u8],
+        size: usize,
+        max_size: usize,
+        seed: u32,
+    ) -> usize {
         self.edit(seed, |mutator| {
             mutator.load(&data[..size]);
             mutator.mutate();
@@ -47,7 +53,13 @@ impl Harness {
     }
 
     /// For `fuzz_crossover!`. libFuzzer calls it for half of all mutations, which is far more than pays.
-    pub fn cross_over(&'static self, first: &[u8], second: &[u8], out: &mut [u8], seed: u32) -> usize {
+    pub fn cross_over(
+        &'static self,
+        first: &[u8],
+        second: &[u8],
+        out: &mut [u8],
+        seed: u32,
+    ) -> usize {
         self.edit(seed, |mutator| {
             mutator.load(first);
             if mutator.rng.u8(..5) == 0 {
@@ -97,7 +109,11 @@ impl Draft {
     fn set_field(&mut self, position: usize, index: usize, choice: u8) {
         let mut fields = std::mem::take(&mut self.fields);
         fields.clear();
-        self.call(position).write_replacing(index, Field { choice, bytes: &self.bytes }, &mut fields);
+        self.call(position).write_replacing(
+            index,
+            Field { choice, bytes: &self.bytes },
+            &mut fields,
+        );
         let (step, _) = self.calls.remove(position);
         self.insert(position, Call { step, fields: &fields });
         self.fields = fields;
@@ -153,7 +169,9 @@ impl Mutator<'_> {
             self.draft.calls.retain(|(step, _)| *step != input::FAIL_ALLOCATION);
             let most = 1 << self.rng.u8(1..8);
             let nth = self.rng.u8(..=most);
-            return self.draft.insert(0, Call { step: input::FAIL_ALLOCATION, fields: &[nth, 0, 0] });
+            return self
+                .draft
+                .insert(0, Call { step: input::FAIL_ALLOCATION, fields: &[nth, 0, 0] });
         }
         // Of a hundred mutations, how many go to the payload, and how many of the rest to the choice of calls.
         let (to_payload, to_calls) = match self.harness.payload {
@@ -162,7 +180,10 @@ impl Mutator<'_> {
             Payload::Field(..) if self.has_second_data() => (35, 12),
             Payload::Field(..) => (80, 40),
         };
-        let is_done = self.rng.u8(..100) >= to_payload && (self.rng.u8(..100) < to_calls && self.change_calls() || self.change_argument() || self.change_calls());
+        let is_done = self.rng.u8(..100) >= to_payload
+            && (self.rng.u8(..100) < to_calls && self.change_calls()
+                || self.change_argument()
+                || self.change_calls());
         if !is_done {
             mutate_bytes(&mut self.draft.payload, &mut self.rng, usize::MAX);
         }
@@ -174,8 +195,10 @@ impl Mutator<'_> {
 
     /// Starts from an input with which another harness reached new code.
     fn take_shared(&mut self) -> bool {
-        let (mut message, mut output) = (std::mem::take(&mut self.draft.message), std::mem::take(&mut self.draft.output));
-        let is_taken = campaign::receive(&mut message) && self.harness.import(&message, &mut output);
+        let (mut message, mut output) =
+            (std::mem::take(&mut self.draft.message), std::mem::take(&mut self.draft.output));
+        let is_taken =
+            campaign::receive(&mut message) && self.harness.import(&message, &mut output);
         if is_taken {
             self.load(&output);
         }
@@ -190,22 +213,29 @@ impl Mutator<'_> {
             }
         }
         let (harness, draft) = (self.harness, &*self.draft);
-        let fields = draft.calls.iter().enumerate().filter_map(|(position, (id, _))| Some((position, draft.step(*id)?))).flat_map(|(position, step)| {
-            step.fields.iter().enumerate().map(move |(index, shape)| {
-                let shape = match harness.payload {
-                    // The payload has the bytes; the field only says how to cut them.
-                    Payload::Field(main, field) if (main.id, field) == (step.id, index) => Shape::Choice,
-                    _ => *shape,
-                };
-                let share = match shape {
-                    Shape::Data => 12 * step.weight,
-                    Shape::Text | Shape::Flags => 3,
-                    Shape::Number => 2,
-                    _ => 1,
-                };
-                ((position, index, shape), share * step.weight)
-            })
-        });
+        let fields = draft
+            .calls
+            .iter()
+            .enumerate()
+            .filter_map(|(position, (id, _))| Some((position, draft.step(*id)?)))
+            .flat_map(|(position, step)| {
+                step.fields.iter().enumerate().map(move |(index, shape)| {
+                    let shape = match harness.payload {
+                        // The payload has the bytes; the field only says how to cut them.
+                        Payload::Field(main, field) if (main.id, field) == (step.id, index) => {
+                            Shape::Choice
+                        }
+                        _ => *shape,
+                    };
+                    let share = match shape {
+                        Shape::Data => 12 * step.weight,
+                        Shape::Text | Shape::Flags => 3,
+                        Shape::Number => 2,
+                        _ => 1,
+                    };
+                    ((position, index, shape), share * step.weight)
+                })
+            });
         let Some((position, index, shape)) = weighted(&mut self.rng, fields) else { return false };
         self.change_field(position, index, shape);
         true
@@ -242,7 +272,8 @@ impl Mutator<'_> {
                 bytes.clear();
                 (0..1 << rng.u8(..4)).for_each(|_| bytes.push(rng.u8(..)));
             }
-            Shape::Data | Shape::Text => match rng.u8(..if shape == Shape::Data { 40 } else { 10 }) {
+            Shape::Data | Shape::Text => match rng.u8(..if shape == Shape::Data { 40 } else { 10 })
+            {
                 0 => choice = if rng.bool() { rng.u8(ECHO..) } else { rng.u8(..ECHO) },
                 1 => self.borrow_bytes(),
                 2 if shape == Shape::Text => {
@@ -259,9 +290,16 @@ impl Mutator<'_> {
     /// Takes the bytes of another argument, as a key that is stored and then looked up needs.
     fn borrow_bytes(&mut self) {
         let draft = &*self.draft;
-        let fields = draft.calls.iter().enumerate().filter_map(|(position, (id, _))| Some((position, draft.step(*id)?))).flat_map(|(position, step)| {
-            step.fields.iter().enumerate().map(move |(index, shape)| ((position, index), u32::from(matches!(shape, Shape::Data | Shape::Text))))
-        });
+        let fields = draft
+            .calls
+            .iter()
+            .enumerate()
+            .filter_map(|(position, (id, _))| Some((position, draft.step(*id)?)))
+            .flat_map(|(position, step)| {
+                step.fields.iter().enumerate().map(move |(index, shape)| {
+                    ((position, index), u32::from(matches!(shape, Shape::Data | Shape::Text)))
+                })
+            });
         if let Some((position, index)) = weighted(&mut self.rng, fields) {
             self.draft.get_field(position, index);
         }
@@ -276,12 +314,18 @@ impl Mutator<'_> {
             return self.add_call(0);
         }
         let (position, other) = (self.rng.usize(..count), self.rng.usize(..count));
-        match if self.rng.usize(..4 * USUAL_CALLS) + USUAL_CALLS < count { 0 } else { self.rng.u8(..20) } {
+        match if self.rng.usize(..4 * USUAL_CALLS) + USUAL_CALLS < count {
+            0
+        } else {
+            self.rng.u8(..20)
+        } {
             0..=2 => drop(self.draft.calls.remove(position)),
             3 => self.draft.calls.truncate(position + 1),
             4 => drop(self.draft.calls.drain(..position)),
             5 => self.draft.calls.swap(position, other),
-            6 | 7 => self.draft.calls.insert(position.max(other), self.draft.calls[position].clone()),
+            6 | 7 => {
+                self.draft.calls.insert(position.max(other), self.draft.calls[position].clone())
+            }
             8 => return self.redirect_data(position),
             9..=13 => return self.add_call(position),
             _ => return self.add_call(count),
@@ -297,7 +341,10 @@ impl Mutator<'_> {
                 Shape::Object(kind) | Shape::OptionalObject(kind) => Some(*kind),
                 _ => None,
             });
-            if tries_left == 0 || self.rng.u8(..4) == 0 || needed.any(|kind| self.makers_before(position, kind) > 0) {
+            if tries_left == 0
+                || self.rng.u8(..4) == 0
+                || needed.any(|kind| self.makers_before(position, kind) > 0)
+            {
                 self.insert_with_setup(position, step, DEEPEST_SETUP);
                 break;
             }
@@ -309,26 +356,46 @@ impl Mutator<'_> {
     fn any_optional_step(&mut self) -> Option<&'static Step> {
         let steps = self.rng.choice(self.harness.optional)?;
         let (first, second) = (*self.rng.choice(*steps)?, *self.rng.choice(*steps)?);
-        Some(if self.rng.u32(..first.weight + second.weight) < first.weight { first } else { second })
+        Some(if self.rng.u32(..first.weight + second.weight) < first.weight {
+            first
+        } else {
+            second
+        })
     }
 
     fn makers_before(&self, position: usize, kind: ObjectType) -> usize {
         let added = self.draft.calls[..position].iter().filter_map(|(id, _)| self.draft.step(*id));
-        added.chain(self.harness.fixed.iter().copied()).filter(|step| step.makes.contains(&kind)).count()
+        added
+            .chain(self.harness.fixed.iter().copied())
+            .filter(|step| step.makes.contains(&kind))
+            .count()
     }
 
     /// Inserts `step` after calls that make the objects it lacks, and gives its position.
-    fn insert_with_setup(&mut self, mut position: usize, step: &'static Step, depth: usize) -> usize {
+    fn insert_with_setup(
+        &mut self,
+        mut position: usize,
+        step: &'static Step,
+        depth: usize,
+    ) -> usize {
         for (index, shape) in step.fields.iter().enumerate() {
             let kind = match shape {
                 Shape::Object(kind) => *kind,
-                Shape::OptionalObject(kind) if self.rng.u8(..8) < if index == 0 { 7 } else { 4 } => *kind,
+                Shape::OptionalObject(kind)
+                    if self.rng.u8(..8) < if index == 0 { 7 } else { 4 } =>
+                {
+                    *kind
+                }
                 _ => continue,
             };
             let wanted = step.fields[..=index].iter().filter(|earlier| matches!(earlier, Shape::Object(other) | Shape::OptionalObject(other) if *other == kind)).count();
             if depth > 0 && self.makers_before(position, kind) < wanted {
-                let makers = self.harness.optional_steps().filter(|maker| maker.makes.contains(&kind) && !maker.fields.contains(&Shape::Object(kind)));
-                if let Some(maker) = weighted(&mut self.rng, makers.map(|maker| (maker, maker.weight))) {
+                let makers = self.harness.optional_steps().filter(|maker| {
+                    maker.makes.contains(&kind) && !maker.fields.contains(&Shape::Object(kind))
+                });
+                if let Some(maker) =
+                    weighted(&mut self.rng, makers.map(|maker| (maker, maker.weight)))
+                {
                     position = self.insert_with_setup(position, maker, depth - 1) + 1;
                 }
             }
@@ -350,8 +417,14 @@ impl Mutator<'_> {
 
     /// Gives a call's data to another function in its place.
     fn redirect_data(&mut self, position: usize) -> bool {
-        let Some(from) = self.draft.step(self.draft.calls[position].0).and_then(Step::data_field) else { return false };
-        let readers = self.harness.optional_steps().filter_map(|step| Some(((step, step.data_field()?), step.weight)));
+        let Some(from) = self.draft.step(self.draft.calls[position].0).and_then(Step::data_field)
+        else {
+            return false;
+        };
+        let readers = self
+            .harness
+            .optional_steps()
+            .filter_map(|step| Some(((step, step.data_field()?), step.weight)));
         let Some((step, to)) = weighted(&mut self.rng, readers) else { return false };
         let inserted = self.insert_with_setup(position, step, DEEPEST_SETUP);
         let choice = self.draft.get_field(inserted + 1, from);
@@ -362,13 +435,23 @@ impl Mutator<'_> {
 
     fn splice(&mut self, other: Input) {
         let count = other.calls().count();
-        if !matches!(self.harness.payload, Payload::Unused) && (count == 0 || self.rng.u8(..4) != 0 && !self.has_second_data()) {
+        if !matches!(self.harness.payload, Payload::Unused)
+            && (count == 0 || self.rng.u8(..4) != 0 && !self.has_second_data())
+        {
             return splice_bytes(&mut self.draft.payload, other.payload, &mut self.rng);
         }
         let Some(donor) = other.calls().nth(self.rng.usize(..count.max(1))) else { return };
-        let data = other.calls().filter_map(|call| self.draft.step(call.step).and_then(|step| Some(((call, step.data_field()?), step.weight))));
-        if let Some((donor, index)) = weighted(&mut self.rng, data).filter(|_| self.rng.u8(..3) != 0) {
-            if let Some(position) = self.draft.calls.iter().position(|(step, _)| *step == donor.step) {
+        let data = other.calls().filter_map(|call| {
+            self.draft
+                .step(call.step)
+                .and_then(|step| Some(((call, step.data_field()?), step.weight)))
+        });
+        if let Some((donor, index)) =
+            weighted(&mut self.rng, data).filter(|_| self.rng.u8(..3) != 0)
+        {
+            if let Some(position) =
+                self.draft.calls.iter().position(|(step, _)| *step == donor.step)
+            {
                 let choice = self.draft.get_field(position, index);
                 splice_bytes(&mut self.draft.bytes, donor.field(index).bytes, &mut self.rng);
                 return self.draft.set_field(position, index, choice);
@@ -394,11 +477,7 @@ fn weighted<T>(rng: &mut Rng, items: impl Iterator<Item = (T, u32)>) -> Option<T
 
 /// How much longer than `length` one mutation may make some bytes. Short inputs run faster, so growth is gradual.
 fn growth(length: usize, rng: &mut Rng) -> usize {
-    if rng.u8(..32) == 0 {
-        64 + length
-    } else {
-        24
-    }
+    if rng.u8(..32) == 0 { 64 + length } else { 24 }
 }
 
 /// One of libFuzzer's own mutations, with its dictionaries and the comparisons that it has seen.

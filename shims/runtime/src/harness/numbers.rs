@@ -7,8 +7,20 @@ use arbitrary::{Arbitrary, Unstructured};
 use super::Run;
 use crate::input::Field;
 
-const SPECIAL_FLOATS: [f64; 12] =
-    [0.0, -0.0, 1.0, -1.0, 0.1, 1e-300, 1e300, 3e9, -3e9, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
+const SPECIAL_FLOATS: [f64; 12] = [
+    0.0,
+    -0.0,
+    1.0,
+    -1.0,
+    0.1,
+    1e-300,
+    1e300,
+    3e9,
+    -3e9,
+    f64::INFINITY,
+    f64::NEG_INFINITY,
+    f64::NAN,
+];
 
 fn raw<'a, T: Arbitrary<'a> + Default>(field: Field<'a>) -> T {
     Unstructured::new(field.bytes).arbitrary().unwrap_or_default()
@@ -41,6 +53,16 @@ impl Run<'_> {
         }
     }
 
+    /// A position among `count` elements; 0 if there are none.
+    pub fn index(&mut self, count: usize) -> i64 {
+        self.number_in(0..=count.saturating_sub(1) as i64, &[])
+    }
+
+    /// `length` by default, or else the value that tells the library to look for the terminator.
+    pub fn length_or(&mut self, length: usize, sentinel: i64) -> i64 {
+        self.one_of(&[length as i64, length as i64, length as i64, sentinel])
+    }
+
     /// One of the values; the first by default.
     pub fn one_of<T: Copy>(&mut self, values: &[T]) -> T {
         let field = self.field();
@@ -50,7 +72,11 @@ impl Run<'_> {
     /// Any combination of the flags; none by default.
     pub fn flags(&mut self, flags: &[i64]) -> i64 {
         let chosen: u64 = raw(self.field());
-        flags.iter().zip(0..u64::BITS).filter(|(_, bit)| chosen >> bit & 1 == 1).fold(0, |all, (flag, _)| all | flag)
+        flags
+            .iter()
+            .zip(0..u64::BITS)
+            .filter(|(_, bit)| chosen >> bit & 1 == 1)
+            .fold(0, |all, (flag, _)| all | flag)
     }
 
     pub fn float(&mut self) -> f64 {
@@ -65,19 +91,11 @@ impl Run<'_> {
 
     /// Null by default, but mostly `pointer`: for settings that the library has defaults for.
     pub fn or_null<T>(&mut self, pointer: *mut T) -> *mut T {
-        if self.field().choice % 4 == 0 {
-            std::ptr::null_mut()
-        } else {
-            pointer
-        }
+        if self.field().choice % 4 == 0 { std::ptr::null_mut() } else { pointer }
     }
 
     /// `pointer` by default, and now and then null.
     pub fn rarely_null<T>(&mut self, pointer: *mut T) -> *mut T {
-        if self.field().choice % 8 == 7 {
-            std::ptr::null_mut()
-        } else {
-            pointer
-        }
+        if self.field().choice % 8 == 7 { std::ptr::null_mut() } else { pointer }
     }
 }

@@ -41,11 +41,15 @@ impl Need {
         match self {
             Self::Read => true,
             Self::Change => can_change,
-            Self::Unrelated => is_unrelated(),
+            Self::Unrelated => can_change && is_unrelated(),
             Self::Owned => object.is_owned && !pool.is_needed(object.family) && is_unrelated(),
             Self::Member(head, link) => {
-                let first = pool.passed.first().and_then(|parent| pointer_at(pool.objects[*parent].address + head));
-                let mut list = std::iter::successors(first, |member| pointer_at(member + link?)).take(LONGEST_LIST);
+                let first = pool
+                    .passed
+                    .first()
+                    .and_then(|parent| pointer_at(pool.objects[*parent].address + head));
+                let mut list = std::iter::successors(first, |member| pointer_at(member + link?))
+                    .take(LONGEST_LIST);
                 can_change && list.any(|member| member == object.address)
             }
         }
@@ -55,7 +59,8 @@ impl Need {
 fn pointer_at(address: usize) -> Option<usize> {
     let allocation = heap::containing(address)?;
     // SAFETY: the bytes lie in a live allocation.
-    (address + size_of::<usize>() <= allocation.start + allocation.size).then(|| unsafe { (address as *const usize).read_unaligned() })
+    (address + size_of::<usize>() <= allocation.start + allocation.size)
+        .then(|| unsafe { (address as *const usize).read_unaligned() })
 }
 
 fn is_global(address: usize) -> bool {
@@ -65,7 +70,9 @@ fn is_global(address: usize) -> bool {
     }
     // SAFETY: the linker defines both symbols, and only their addresses are taken.
     #[allow(unused_unsafe, reason = "Rust 1.80 needs it")]
-    let image = unsafe { std::ptr::addr_of!(__executable_start) as usize..std::ptr::addr_of!(_end) as usize };
+    let image = unsafe {
+        std::ptr::addr_of!(__executable_start) as usize..std::ptr::addr_of!(_end) as usize
+    };
     image.contains(&address)
 }
 
@@ -79,7 +86,10 @@ impl Run<'_> {
     /// Like [`Run::object`], but null if there is none, and now and then if there is.
     pub fn object_or_null<T>(&mut self, kind: ObjectType, need: Need) -> *mut T {
         let choice = self.field().choice;
-        (choice < 240).then(|| self.pick(kind, need, choice)).flatten().unwrap_or(std::ptr::null_mut())
+        (choice < 240)
+            .then(|| self.pick(kind, need, choice))
+            .flatten()
+            .unwrap_or(std::ptr::null_mut())
     }
 
     /// Passes an object that the harness made earlier, if it is still there.
@@ -92,8 +102,15 @@ impl Run<'_> {
 
     fn pick<T>(&mut self, kind: ObjectType, need: Need, choice: u8) -> Option<*mut T> {
         let pool = &self.storage.pool;
-        let suitable = || (0..pool.objects.len()).rev().filter(|index| pool.objects[*index].kind == kind && pool.is_live(*index) && need.is_met(pool, *index));
-        let position = if choice == 0 { 0 } else { usize::from(choice).checked_rem(suitable().count())? };
+        let suitable = || {
+            (0..pool.objects.len()).rev().filter(|index| {
+                pool.objects[*index].kind == kind
+                    && pool.is_live(*index)
+                    && need.is_met(pool, *index)
+            })
+        };
+        let position =
+            if choice == 0 { 0 } else { usize::from(choice).checked_rem(suitable().count())? };
         let index = suitable().nth(position)?;
         self.storage.pool.passed.push(index);
         Some(self.storage.pool.objects[index].address as *mut T)
@@ -111,27 +128,56 @@ impl Run<'_> {
 
     /// Takes on an object that the call made, to be destroyed by the end of the input. Null is ignored.
     /// One that proves to be older than the call is only borrowed.
-    pub fn own<T>(&mut self, object: *mut T, kind: ObjectType, destructor: Option<&'static Destructor>) {
+    pub fn own<T>(
+        &mut self,
+        object: *mut T,
+        kind: ObjectType,
+        destructor: Option<&'static Destructor>,
+    ) {
         match heap::containing(object as usize) {
-            Some(allocation) if allocation.serial >= self.first_serial => self.adopt(object, kind, destructor),
+            Some(allocation) if allocation.serial >= self.first_serial => {
+                self.adopt(object, kind, destructor)
+            }
             _ => self.borrow(object, kind),
         }
     }
 
     /// Takes on a block of the harness's that the call has set up as an object.
-    pub fn adopt<T>(&mut self, object: *mut T, kind: ObjectType, destructor: Option<&'static Destructor>) {
+    pub fn adopt<T>(
+        &mut self,
+        object: *mut T,
+        kind: ObjectType,
+        destructor: Option<&'static Destructor>,
+    ) {
         let (address, allocation) = (object as usize, heap::containing(object as usize));
         self.has_leftovers |= destructor.is_none();
         if self.storage.pool.find(address).is_none() {
-            self.storage.pool.add(Object { address, kind, allocation, family: 0, destructor, is_owned: true, is_read_only: false }, None);
+            self.storage.pool.add(
+                Object {
+                    address,
+                    kind,
+                    allocation,
+                    family: 0,
+                    destructor,
+                    is_owned: true,
+                    is_read_only: false,
+                },
+                None,
+            );
         }
     }
 
     /// Takes on plain memory that the call allocated. Its place in its block tells which destructor is meant.
     pub fn own_memory<T>(&mut self, memory: *mut T, destructors: &[&'static Destructor]) {
-        if let Some(allocation) = heap::containing(memory as usize).filter(|allocation| allocation.serial >= self.first_serial) {
+        if let Some(allocation) = heap::containing(memory as usize)
+            .filter(|allocation| allocation.serial >= self.first_serial)
+        {
             let has_header = allocation.start != memory as usize;
-            self.adopt(memory, ObjectType::MEMORY, destructors.iter().copied().find(|destructor| destructor.has_header == has_header));
+            self.adopt(
+                memory,
+                ObjectType::MEMORY,
+                destructors.iter().copied().find(|destructor| destructor.has_header == has_header),
+            );
         }
     }
 
@@ -147,25 +193,47 @@ impl Run<'_> {
 
     fn lend(&mut self, address: usize, kind: ObjectType, is_read_only: bool) {
         let (pool, allocation) = (&mut self.storage.pool, heap::containing(address));
-        let is_known = pool.live().any(|index| (pool.objects[index].address, pool.objects[index].kind) == (address, kind));
+        let is_known = pool.live().any(|index| {
+            (pool.objects[index].address, pool.objects[index].kind) == (address, kind)
+        });
         if is_known || (allocation.is_none() && !is_global(address)) {
             return;
         }
-        let lender = pool.passed.first().filter(|_| allocation.is_some()).map(|lender| pool.objects[*lender].family);
+        let lender = pool
+            .passed
+            .first()
+            .filter(|_| allocation.is_some())
+            .map(|lender| pool.objects[*lender].family);
         // Changing a global would carry over to the next input.
-        let is_read_only = is_read_only || allocation.is_none() || pool.passed.iter().any(|lender| pool.objects[*lender].is_read_only);
+        let is_read_only = is_read_only
+            || allocation.is_none()
+            || pool.passed.iter().any(|lender| pool.objects[*lender].is_read_only);
         if let Some(family) = lender {
             // It may as well be part of any other argument.
-            (0..pool.passed.len()).for_each(|other| pool.add_need(family, pool.objects[pool.passed[other]].family));
+            (0..pool.passed.len())
+                .for_each(|other| pool.add_need(family, pool.objects[pool.passed[other]].family));
         }
-        pool.add(Object { address, kind, allocation, family: 0, destructor: None, is_owned: false, is_read_only }, lender);
+        pool.add(
+            Object {
+                address,
+                kind,
+                allocation,
+                family: 0,
+                destructor: None,
+                is_owned: false,
+                is_read_only,
+            },
+            lender,
+        );
         self.has_leftovers |= allocation.is_some();
     }
 
     /// `holder` may have taken over `object`, so the harness leaves it to `holder`.
     pub fn held_by<T, H>(&mut self, object: *mut T, holder: *mut H) {
         let pool = &mut self.storage.pool;
-        if let (Some(family), Some(holder)) = (pool.family_of(object as usize), pool.family_of(holder as usize)) {
+        if let (Some(family), Some(holder)) =
+            (pool.family_of(object as usize), pool.family_of(holder as usize))
+        {
             pool.merge(family, holder);
         }
     }
@@ -173,7 +241,9 @@ impl Run<'_> {
     /// `object` may point to `needed`, which must therefore outlive it.
     pub fn depends_on<T, N>(&mut self, object: *mut T, needed: *mut N) {
         let pool = &mut self.storage.pool;
-        if let (Some(family), Some(needed)) = (pool.family_of(object as usize), pool.family_of(needed as usize)) {
+        if let (Some(family), Some(needed)) =
+            (pool.family_of(object as usize), pool.family_of(needed as usize))
+        {
             pool.add_need(family, needed);
         }
     }
@@ -188,7 +258,9 @@ impl Run<'_> {
     /// The call has destroyed `object`, or taken it for good.
     pub fn gone<T>(&mut self, object: *mut T) {
         let pool = &mut self.storage.pool;
-        if let Some(index) = pool.passed.iter().find(|index| pool.objects[**index].address == object as usize) {
+        if let Some(index) =
+            pool.passed.iter().find(|index| pool.objects[**index].address == object as usize)
+        {
             pool.mark_destroyed(pool.objects[*index].family);
         }
         // It may have refused, or only dropped a reference.

@@ -75,7 +75,9 @@ impl Pool {
     pub fn is_live(&self, index: usize) -> bool {
         let exists = |object: &Object| object.allocation.map_or(true, heap::is_live);
         let object = &self.objects[index];
-        self.gone >> object.family & 1 == 0 && exists(object) && exists(&self.objects[object.family])
+        self.gone >> object.family & 1 == 0
+            && exists(object)
+            && exists(&self.objects[object.family])
     }
 
     /// The live objects, newest first.
@@ -84,7 +86,8 @@ impl Pool {
     }
 
     pub fn find(&self, address: usize) -> Option<usize> {
-        (0..self.objects.len()).find(|index| self.objects[*index].address == address && self.is_live(*index))
+        (0..self.objects.len())
+            .find(|index| self.objects[*index].address == address && self.is_live(*index))
     }
 
     pub fn family_of(&self, address: usize) -> Option<usize> {
@@ -99,7 +102,11 @@ impl Pool {
     pub fn dependents(&self, families: Families) -> Families {
         let mut found = 0;
         loop {
-            let needing = self.needs.iter().enumerate().filter(|(_, needs)| **needs & (families | found) != 0);
+            let needing = self
+                .needs
+                .iter()
+                .enumerate()
+                .filter(|(_, needs)| **needs & (families | found) != 0);
             let more = needing.fold(found, |all, (family, _)| all | 1 << family);
             if more == found {
                 return found & !families;
@@ -114,7 +121,8 @@ impl Pool {
 
     /// Whether linking `family` with `others` cannot close a cycle.
     pub fn is_unrelated(&self, family: usize, others: Families) -> bool {
-        (others | self.dependents(others)) >> family & 1 == 0 && self.dependents(1 << family) & others == 0
+        (others | self.dependents(others)) >> family & 1 == 0
+            && self.dependents(1 << family) & others == 0
     }
 
     pub fn add_need(&mut self, family: usize, needed: usize) {
@@ -144,9 +152,13 @@ impl Pool {
     pub fn retire_sharers(&mut self, family: usize) {
         let kind = self.objects[family].kind;
         // One that refers to another of its own type shares that one's parts.
-        let is_shared = |other: &usize| self.needs[family] >> other & 1 == 1 && self.objects[*other].kind == kind;
-        let shared: Families = (0..self.objects.len()).filter(is_shared).fold(0, |all, other| all | 1 << other);
-        let retired = (shared | self.dependents(shared | 1 << family)) & !self.passed_families() & !self.gone;
+        let is_shared = |other: &usize| {
+            self.needs[family] >> other & 1 == 1 && self.objects[*other].kind == kind
+        };
+        let shared: Families =
+            (0..self.objects.len()).filter(is_shared).fold(0, |all, other| all | 1 << other);
+        let retired =
+            (shared | self.dependents(shared | 1 << family)) & !self.passed_families() & !self.gone;
         self.gone |= retired;
         self.has_retired |= retired != 0;
     }

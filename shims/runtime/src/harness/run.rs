@@ -1,13 +1,14 @@
 //! One input on its way through a harness.
 
-use super::pool::Pool;
 use super::Step;
+use super::pool::Pool;
 use crate::guard::Abandoned;
 use crate::heap::{self, Allocation};
 use crate::input::{Call, Field, Input};
 
 /// More calls than this in one input are ignored.
 pub const MOST_CALLS: usize = 40;
+const MOST_ROUNDS: usize = 200;
 
 /// Why a step or a harness ended early.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,7 +57,14 @@ impl<'a> Run<'a> {
         storage.pool.clear();
         storage.output.clear();
         storage.made_calls.clear();
-        Self { input, storage, arguments: Call::default(), first_serial: 0, longest_data: 0, has_leftovers: false }
+        Self {
+            input,
+            storage,
+            arguments: Call::default(),
+            first_serial: 0,
+            longest_data: 0,
+            has_leftovers: false,
+        }
     }
 
     /// Starts on one of the harness's fixed calls: arguments now come from that call's fields.
@@ -69,6 +77,11 @@ impl<'a> Run<'a> {
     /// Starts the latest fixed call over, with the same fields, to make it once more.
     pub fn again(&mut self, step: &Step) {
         self.start(self.input.call(step.id));
+    }
+
+    /// How many times to call a function that takes one item from the payload each time.
+    pub fn rounds(&self) -> usize {
+        (self.input.payload.len() + 4).min(MOST_ROUNDS)
     }
 
     fn start(&mut self, call: Call<'a>) {

@@ -5,14 +5,23 @@ use crate::input::{self, Call, Field, Input};
 
 impl Harness {
     /// Writes the calls that `input` really made, with the payload in its field.
-    pub(super) fn export(&self, input: Input, made_calls: &[(u32, Option<usize>)], message: &mut Vec<u8>) {
+    pub(super) fn export(
+        &self,
+        input: Input,
+        made_calls: &[(u32, Option<usize>)],
+        message: &mut Vec<u8>,
+    ) {
         let mut with_payload = Call::default();
         let mut fields = Vec::new();
         match self.payload {
             Payload::LazyStore => return,
             Payload::Unused => {}
             Payload::Field(step, index) => {
-                input.call(step.id).write_replacing(index, Field { choice: 0, bytes: input.payload }, &mut fields);
+                input.call(step.id).write_replacing(
+                    index,
+                    Field { choice: 0, bytes: input.payload },
+                    &mut fields,
+                );
                 with_payload = Call { step: step.id, fields: &fields };
             }
         }
@@ -34,11 +43,19 @@ impl Harness {
             return matches!(self.payload, Payload::Unused);
         };
         // Another function of the same library is likely to read the same format.
-        let longest = message.calls().flat_map(Call::each_field).map(|field| field.bytes).max_by_key(|bytes| bytes.len());
+        let longest = message
+            .calls()
+            .flat_map(Call::each_field)
+            .map(|field| field.bytes)
+            .max_by_key(|bytes| bytes.len());
         let own = Some(message.call(step.id).field(index).bytes).filter(|bytes| !bytes.is_empty());
         message.call(step.id).write_replacing(index, Field::default(), &mut fields);
         let others = known.filter(|call| call.step != step.id);
-        input::write(out, own.or(longest).unwrap_or_default(), others.chain([Call { step: step.id, fields: &fields }]));
+        input::write(
+            out,
+            own.or(longest).unwrap_or_default(),
+            others.chain([Call { step: step.id, fields: &fields }]),
+        );
         true
     }
 }

@@ -1,0 +1,315 @@
+//! One library call in Rust: its arguments, the call, and what becomes of its results.
+
+use std::collections::BTreeMap;
+
+use super::arguments::{Field, Made, Writer};
+use super::catalog::Catalog;
+use super::syntax::{self, Scope, comment, identifier, slice};
+use crate::api::Kind;
+use crate::contracts::{Argument, Bond, Contract, Destructor, Party, Product, Role, Success};
+use crate::plan::Step;
+
+/// How a call fits into a harness.
+#[derive(Default)]
+pub struct Placement {
+    /// Variables for the arguments that are objects from earlier calls.
+    pub given: BTreeMap<usize, String>,
+    /// The expression for its main data, where that is not a field of its own.
+    pub data: &'static str,
+    pub is_in_pieces: bool,
+    /// A product that later calls need, and the name for it.
+    pub wanted: Option<(Party, String)>,
+}
+
+pub struct Written {
+    pub code: String,
+    pub fields: Vec<Field>,
+    pub main_field: Option<usize>,
+    /// The variable for the wanted product.
+    pub product: Option<String>,
+}
+
+pub fn write<'a>(
+    catalog: &'a Catalog<'a>,
+    scope: &mut Scope<'a>,
+    step: &Step<'a>,
+    placement: &Placement,
+) -> Written {
+    let contract = step.contract;
+    let main_data =
+        contract.data_argument().map(|index| (carrier(&contract.arguments[index]), placement.data));
+    let is_deep = step.weight() > 1 || !placement.data.is_empty();
+    let mut writer = Writer {
+        catalog,
+        scope,
+        code: String::new(),
+        fields: Vec::new(),
+        main_data,
+        is_deep,
+        main_field: None,
+        is_in_pieces: placement.is_in_pieces,
+    };
+    let made = writer.group(&contract.arguments.iter().collect::<Vec<_>>(), &placement.given);
+    let mut call =
+        Call { writer, contract, made, placement, result: String::new(), products: Vec::new() };
+    call.invoke();
+    call.take_products();
+    call.update_objects();
+    call.keep_output();
+    let product = placement.wanted.as_ref().and_then(|(party, _)| call.variable(*party));
+    Written {
+        code: call.writer.code,
+        fields: call.writer.fields,
+        main_field: call.writer.main_field,
+        product,
+    }
+}
+
+/// The argument itself, or the member of it that carries its data.
+fn carrier(argument: &Argument) -> &Argument {
+    let members = argument.role.members().iter().map(|member| &member.value);
+    members.rev().max_by_key(|member| member.role.carries_data()).map_or(argument, carrier)
+}
+
+fn destructor_path(destructor: &Destructor) -> String {
+    format!("&destructors::{}", identifier(&destructor.function))
+}
+
+struct Call<'a, 'b> {
+    writer: Writer<'a, 'b>,
+    contract: &'a Contract,
+    made: Vec<Made>,
+    placement: &'b Placement,
+    result: String,
+    /// The variables for what the call has given.
+    products: Vec<(Party, String)>,
+}
+
+impl Call<'_, '_> {
+    fn variable(&self, party: Party) -> Option<String> {
+        let product = self
+            .products
+            .iter()
+            .find(|(made_by, _)| *made_by == party)
+            .map(|(_, variable)| variable.clone());
+        product.or_else(|| {
+            if let Party::Argument(index) = party { self.made[index].object.clone() } else { None }
+        })
+    }
+
+    fn fresh(&mut self, party: Party, otherwise: &str) -> String {
+        let wanted = self.placement.wanted.as_ref().filter(|(wanted, _)| *wanted == party);
+        self.writer.scope.fresh(wanted.map_or(otherwise, |(_, name)| name))
+    }
+
+    /// The output buffer whose length the call returns.
+    fn counted_output(&self) -> Option<usize> {
+        let output = self.contract.arguments.iter().position(|argument| {
+            matches!(argument.role, Role::Output { .. } | Role::Roomy { is_input: false, .. })
+        })?;
+        let has_cell =
+            self.contract.arguments.iter().any(
+                |argument| matches!(argument.role, Role::LengthCell { of, .. } if of == output),
+            );
+        (matches!(self.contract.function.signature.result.kind, Kind::Int { .. }) && !has_cell)
+            .then_some(output)
+    }
+
+    fn invoke(&mut self) {
+        let contract = self.contract;
+        let result = &contract.function.signature.result;
+        if let Some(object) =
+            self.made.iter().find_map(|made| made.object.clone()).filter(|_| contract.is_once)
+        {
+            self.writer.line(format!("run.once({object}, step_id({:?}))?;", contract.name()));
+        }
+        let mut values: Vec<String> = self.made.iter().map(|made| made.value.clone()).collect();
+        if result.record().is_some() {
+            values.push(format!("run.zeroed({}).start()", result.size.unwrap_or(0)));
+            self.writer.line("run.expect_leftovers();");
+        }
+        let call = format!("c::{}({})?", identifier(contract.name()), values.join(", "));
+        if contract.result != Product::Nothing
+            || contract.success != Success::Always
+            || self.counted_output().is_some()
+        {
+            self.result = self.fresh(Party::Result, "result");
+            let cast = if result.pointee().is_some_and(|pointee| pointee.is_const) {
+                ".cast_mut()"
+            } else {
+                ""
+            };
+            self.writer.line(format!("let {} = {call}{cast};", self.result));
+        } else {
+            self.writer.line(format!("{call};"));
+        }
+    }
+
+    fn take_products(&mut self) {
+        let (contract, catalog) = (self.contract, self.writer.catalog);
+        for (party, product) in
+            contract.products().into_iter().filter(|(_, product)| *product != Product::Nothing)
+        {
+            self.writer.code += &comment(
+                "//",
+                &format!(
+                    "{} is {}.",
+                    contract.party_name(party).replacen("the", "The", 1),
+                    product.summary()
+                ),
+            );
+            let mut is_initialised = false;
+            let variable = match party {
+                Party::Result => self.result.clone(),
+                Party::Argument(index) => {
+                    let argument = &contract.arguments[index];
+                    is_initialised = matches!(argument.role, Role::Initialised { .. });
+                    let (ty, source) = if is_initialised {
+                        (&argument.ty, "start")
+                    } else {
+                        (argument.ty.pointee().unwrap_or(&argument.ty), "pointer")
+                    };
+                    let variable = self.fresh(party, &format!("new_{}", argument.name));
+                    let block = self.made[index].block.clone().unwrap_or_default();
+                    self.writer.line(format!(
+                        "let {variable}: {} = {block}.{source}();",
+                        syntax::pointer_type(catalog.api, ty)
+                    ));
+                    variable
+                }
+            };
+            let statement = match &product {
+                Product::Owned { kind, destructor } => {
+                    let destructor = destructor.as_ref().map_or("None".into(), |destructor| {
+                        format!("Some({})", destructor_path(destructor))
+                    });
+                    format!(
+                        "run.{}({variable}, {}, {destructor});",
+                        if is_initialised { "adopt" } else { "own" },
+                        catalog.kind(kind)
+                    )
+                }
+                Product::Borrowed { kind, is_const } => format!(
+                    "run.borrow{}({variable}, {});",
+                    if *is_const { "_const" } else { "" },
+                    catalog.kind(kind)
+                ),
+                _ => format!(
+                    "run.own_memory({variable}, {});",
+                    slice(product.destructors(), destructor_path)
+                ),
+            };
+            self.writer.line(match contract.success {
+                Success::Zero if is_initialised => format!(
+                    "if {} == 0 {{\n{statement}\n}} else {{\nrun.expect_leftovers();\n}}",
+                    self.result
+                ),
+                Success::NonZero if is_initialised => format!(
+                    "if {} != 0 {{\n{statement}\n}} else {{\nrun.expect_leftovers();\n}}",
+                    self.result
+                ),
+                _ => statement,
+            });
+            self.products.push((party, variable));
+        }
+    }
+
+    fn update_objects(&mut self) {
+        let contract = self.contract;
+        for (argument, made) in contract.arguments.iter().zip(&self.made) {
+            match (argument.role.object(), &made.object) {
+                (Some(object), Some(variable)) if object.is_freed => {
+                    self.writer.line(format!("run.gone({variable});"))
+                }
+                (Some(object), Some(variable)) if object.is_rearranged => {
+                    self.writer.line(format!("run.rearranged({variable});"))
+                }
+                _ => {}
+            }
+        }
+        for link in &contract.links {
+            if let (Some(object), Some(other)) =
+                (self.variable(link.object), self.variable(link.other))
+            {
+                self.writer.code +=
+                    &comment("//", &format!("Now {}.", contract.link_summary(link)));
+                self.writer.line(format!(
+                    "run.{}({object}, {other});",
+                    if link.bond == Bond::HeldBy { "held_by" } else { "depends_on" }
+                ));
+            }
+        }
+        if contract.leaves_memory {
+            self.writer.line("// It may leave new memory in one of the buffers, and no destructor is known for that.\nrun.expect_leftovers();");
+        }
+    }
+
+    /// Offers what the call wrote to later calls, so that a reader gets what a writer produced.
+    fn keep_output(&mut self) {
+        let contract = self.contract;
+        let block = |made: &Made| made.block.clone().unwrap_or_default();
+        let cell = |index: usize| {
+            format!(
+                "{}.get(0, {})",
+                block(&self.made[index]),
+                contract.arguments[index]
+                    .ty
+                    .pointee()
+                    .and_then(|pointee| pointee.size)
+                    .unwrap_or(8)
+            )
+        };
+        let mut kept = self.counted_output().map(|output| {
+            format!(
+                "run.keep_output({}.start::<u8>(), {} as usize);",
+                block(&self.made[output]),
+                self.result
+            )
+        });
+        let size_cell = contract.arguments.iter().position(|argument| {
+            matches!(argument.role, Role::Cell(_))
+                && crate::contracts::Name::new(&argument.name).is_length()
+        });
+        for (index, argument) in contract.arguments.iter().enumerate() {
+            if let Role::LengthCell { of, .. } = argument.role
+                && matches!(contract.arguments[of].role, Role::Output { .. })
+            {
+                kept = Some(format!(
+                    "run.keep_output({}.start::<u8>(), {});",
+                    block(&self.made[of]),
+                    cell(index)
+                ));
+            }
+            // A stream counts down the room that is left.
+            for member in argument.role.object().map_or(&[][..], |_| argument.role.members()) {
+                if let Role::Length { of, .. } = member.value.role
+                    && matches!(argument.role.members()[of].value.role, Role::Output { .. })
+                {
+                    let (output, left) = (
+                        block(&self.made[index].members[of]),
+                        format!(
+                            "{}.get({}, {})",
+                            block(&self.made[index]),
+                            member.offset_bits / 8,
+                            member.value.ty.size.unwrap_or(8)
+                        ),
+                    );
+                    kept = Some(format!(
+                        "run.keep_output({output}.start::<u8>(), {output}.size().saturating_sub({left}));"
+                    ));
+                }
+            }
+        }
+        for (party, product) in contract.products() {
+            if let (Product::Memory { is_text: true, .. }, Some(variable)) =
+                (product, self.variable(party))
+            {
+                kept = Some(size_cell.map_or_else(
+                    || format!("run.keep_text({variable});"),
+                    |index| format!("run.keep_output({variable}, {});", cell(index)),
+                ));
+            }
+        }
+        kept.into_iter().for_each(|statement| self.writer.line(statement));
+    }
+}

@@ -1,0 +1,120 @@
+//! Everything that the harnesses refer to, each with its name in the generated crate.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use heck::ToShoutySnakeCase;
+
+use super::syntax::identifier;
+use crate::api::{Api, Function, Type};
+use crate::contracts::{self, Contract, Destructor, Role, Symbol};
+use crate::plan::Plan;
+
+pub struct Catalog<'a> {
+    pub api: &'a Api,
+    /// In the order of the crate's table.
+    pub functions: Vec<Callable>,
+    positions: BTreeMap<String, usize>,
+    /// By the C name of the function or global.
+    pub symbols: BTreeMap<String, &'a Symbol>,
+    /// The constant for each pool.
+    pub kinds: BTreeMap<String, String>,
+    pub destructors: BTreeMap<String, Destructor>,
+    /// The statics that stand for steps.
+    pub step_names: HashSet<String>,
+}
+
+pub struct Callable {
+    pub function: Function,
+    /// The name and type of each argument, those for `...` included.
+    pub parameters: Vec<(String, Type)>,
+    pub is_internal: bool,
+}
+
+impl Callable {
+    pub fn of(contract: &Contract) -> Self {
+        let parameters = contract
+            .arguments
+            .iter()
+            .map(|argument| (argument.name.clone(), argument.ty.clone()))
+            .collect();
+        Self { function: contract.function.clone(), parameters, is_internal: contract.is_internal }
+    }
+}
+
+impl<'a> Catalog<'a> {
+    pub fn new(api: &'a Api, plan: &Plan<'a>) -> Self {
+        let contracts = || plan.steps.iter().map(|step| step.contract);
+        let products: Vec<_> =
+            contracts().flat_map(Contract::products).map(|(_, product)| product).collect();
+        let destructors: BTreeMap<String, Destructor> = products
+            .iter()
+            .flat_map(|product| product.destructors())
+            .map(|destructor| (destructor.function.clone(), destructor.clone()))
+            .collect();
+        let mut functions: Vec<Callable> = contracts().map(Callable::of).collect();
+        for name in
+            destructors.keys().filter(|name| !contracts().any(|contract| contract.name() == *name))
+        {
+            let function = api.function(name).cloned().unwrap_or_else(contracts::free);
+            let parameters = function
+                .signature
+                .parameters
+                .iter()
+                .map(|parameter| (parameter.name.clone(), parameter.ty.clone()))
+                .collect();
+            functions.push(Callable { function, parameters, is_internal: false });
+        }
+        let symbols = contracts().flat_map(Contract::all_arguments).flat_map(|argument| {
+            if let Role::Symbol(symbols) = &argument.role { symbols.as_slice() } else { &[] }
+        });
+        let taken = contracts().flat_map(Contract::objects).map(|(object, _)| object.kind.as_str());
+        let kinds: BTreeSet<&str> =
+            taken.chain(products.iter().filter_map(|product| product.kind())).collect();
+        let mut constants = HashSet::new();
+        let constant = |kind: &str| {
+            let mut name = identifier(&kind.to_shouty_snake_case());
+            while !constants.insert(name.clone()) {
+                name.push('_');
+            }
+            (kind.to_owned(), name)
+        };
+        Self {
+            api,
+            positions: functions
+                .iter()
+                .enumerate()
+                .map(|(position, callable)| (callable.function.name.clone(), position))
+                .collect(),
+            functions,
+            symbols: symbols.map(|symbol| (symbol_name(symbol).to_owned(), symbol)).collect(),
+            kinds: kinds.into_iter().map(constant).collect(),
+            destructors,
+            step_names: contracts().map(|contract| identifier(contract.name())).collect(),
+        }
+    }
+
+    pub fn function(&self, name: &str) -> String {
+        format!("&table::FUNCTIONS[{}]", self.positions[name])
+    }
+
+    pub fn kind(&self, kind: &str) -> String {
+        format!("pools::{}", self.kinds[kind])
+    }
+}
+
+pub fn symbol_name(symbol: &Symbol) -> &str {
+    match symbol {
+        Symbol::Function(name) | Symbol::Global(name) => name,
+        Symbol::Callback(callback) => &callback.name,
+    }
+}
+
+/// The C expression for a symbol's address.
+pub fn symbol_expression(symbol: &Symbol) -> String {
+    format!("{}{}", if matches!(symbol, Symbol::Global(_)) { "&" } else { "" }, symbol_name(symbol))
+}
+
+/// Its name in the crate's `symbols` module.
+pub fn symbol_identifier(symbol: &Symbol) -> String {
+    identifier(symbol_name(symbol).trim_start_matches("intelligen_"))
+}

@@ -1,0 +1,142 @@
+//! The file of one fuzz target.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use super::call::{self, Placement};
+use super::catalog::Catalog;
+use super::syntax::{Scope, comment, identifier, indented, slice};
+use crate::plan::{Fixed, Harness, Phase, Repeat, Stage, Step};
+use crate::project::TargetKind;
+
+pub fn target<'a>(catalog: &'a Catalog<'a>, harness: &Harness<'a>) -> String {
+    let path = |step: &Step| format!("&steps::{}", identifier(step.contract.name()));
+    let mut scope = Scope::new(&catalog.step_names);
+    let (mut body, mut lists) = (Vec::new(), String::new());
+    let (mut fixed_steps, mut list_names) = (Vec::new(), Vec::<String>::new());
+    let mut variables = BTreeMap::new();
+    let mut payload =
+        if harness.kind == TargetKind::Lazy { "Payload::LazyStore" } else { "Payload::Unused" }
+            .to_owned();
+    for (position, stage) in harness.stages.iter().enumerate() {
+        match stage {
+            Stage::Chosen(phase, steps) => {
+                let (stem, about) = match phase {
+                    Phase::Options => {
+                        ("OPTIONS", "Options and handlers, as far as the input asks for them.")
+                    }
+                    Phase::Uses => ("USES", "Whatever else the input wants done with the objects."),
+                    Phase::Anything => (
+                        "CALLS",
+                        "A call is made only when there are live objects that meet its contract.",
+                    ),
+                };
+                let earlier = list_names.iter().filter(|name| name.starts_with(stem)).count();
+                let name =
+                    if earlier == 0 { stem.to_owned() } else { format!("{stem}_{}", earlier + 1) };
+                let _ = write!(
+                    lists,
+                    "\nstatic {name}: &[&Step] = &[\n{}];\n",
+                    steps.iter().map(|step| path(step) + ",\n").collect::<String>()
+                );
+                body.push(format!("// {about}\nrun.chosen_calls({name})?;\n"));
+                list_names.push(name);
+            }
+            Stage::Fixed(fixed) => {
+                let placement = placement(harness, position, fixed, &variables);
+                let written = call::write(catalog, &mut scope, &fixed.step, &placement);
+                let (step, mut code) = (path(&fixed.step), written.code);
+                let field = written.main_field.filter(|_| fixed.takes_payload);
+                if let Some(field) = field {
+                    payload = format!("Payload::Field({step}, {field})");
+                }
+                code = match (fixed.repeat, field) {
+                    (Repeat::Pieces, Some(field)) => format!(
+                        "for piece in run.pieces({field}) {{\nrun.again({step});\n{code}}}\n"
+                    ),
+                    (Repeat::Rounds, _) => {
+                        format!("for _ in 0..run.rounds() {{\nrun.again({step});\n{code}}}\n")
+                    }
+                    _ => code,
+                };
+                if let Some(product) = written.product {
+                    let _ = writeln!(code, "if {product}.is_null() {{\nreturn Ok(());\n}}");
+                    variables.insert(position, product);
+                }
+                body.push(format!(
+                    "{}run.begin({step});\n{code}",
+                    comment("//", &fixed.step.contract.declaration())
+                ));
+                fixed_steps.push(step);
+            }
+        }
+    }
+    indented(&format!(
+        "{purpose}//!
+//! Made by `cargo intelligen init`, which keeps this file as it is once you have changed it.
+#![no_main]
+
+use harness::prelude::*;
+use libfuzzer_sys::{{fuzz_crossover, fuzz_mutator, fuzz_target}};
+
+/// When this returns, the objects that `run` owns are destroyed, newest first, and then its buffers are freed.
+unsafe fn fuzz(run: &mut Run) -> Outcome {{
+{body}Ok(())
+}}
+{lists}
+static HARNESS: Harness = Harness {{
+library: &harness::LIBRARY,
+fixed: {fixed},
+optional: {optional},
+payload: {payload},
+body: fuzz,
+}};
+
+// SAFETY: each call keeps the contract that its comments state.
+fuzz_target!(|data: &[u8]| unsafe {{ HARNESS.run(data) }});
+fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {{
+HARNESS.mutate(data, size, max_size, seed)
+}});
+fuzz_crossover!(|first: &[u8], second: &[u8], out: &mut [u8], seed: u32| {{
+HARNESS.cross_over(first, second, out, seed)
+}});
+",
+        purpose = comment("//!", &harness.purpose),
+        body = body.join("\n"),
+        fixed = slice(fixed_steps, |step| step),
+        optional = slice(list_names, |name| name),
+    ))
+}
+
+fn placement(
+    harness: &Harness,
+    position: usize,
+    fixed: &Fixed,
+    variables: &BTreeMap<usize, String>,
+) -> Placement {
+    // An object is named after the first parameter that takes it.
+    let users = harness
+        .stages
+        .iter()
+        .filter_map(|stage| if let Stage::Fixed(user) = stage { Some(user) } else { None });
+    let mut names = users.flat_map(|user| {
+        user.given
+            .iter()
+            .filter(|(_, stage)| **stage == position)
+            .map(|(index, _)| user.step.contract.arguments[*index].name.clone())
+    });
+    Placement {
+        given: fixed
+            .given
+            .iter()
+            .filter_map(|(index, stage)| Some((*index, variables.get(stage)?.clone())))
+            .collect(),
+        data: match fixed.repeat {
+            Repeat::Pieces => "run.piece(&piece)",
+            _ if fixed.takes_payload => "run.payload()",
+            _ => "",
+        },
+        is_in_pieces: fixed.repeat == Repeat::Pieces,
+        wanted: fixed.provides.as_ref().zip(names.next()).map(|((_, party), name)| (*party, name)),
+    }
+}

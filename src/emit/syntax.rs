@@ -1,0 +1,156 @@
+//! Names, types and literals in generated Rust.
+
+use std::collections::HashSet;
+
+use heck::ToSnakeCase;
+
+use crate::api::{Api, Kind, Type};
+use crate::contracts::Constant;
+
+/// A C name as a Rust identifier.
+pub fn identifier(name: &str) -> String {
+    let mut name = name.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
+    if name.starts_with(|first: char| first.is_ascii_digit()) {
+        name.insert(0, '_');
+    }
+    while syn::parse_str::<syn::Ident>(&name).is_err()
+        || ["gen", "Ok", "Err", "Some", "None"].contains(&name.as_str())
+    {
+        name.push_str(if name.chars().all(|character| character == '_') { "x" } else { "_" });
+    }
+    name
+}
+
+/// Hands out the variable names of one function.
+pub struct Scope<'a> {
+    /// Statics, which a `let` may not shadow.
+    reserved: &'a HashSet<String>,
+    taken: HashSet<String>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(reserved: &'a HashSet<String>) -> Self {
+        Self { reserved, taken: ["run", "bytes", "piece"].map(String::from).into() }
+    }
+
+    pub fn fresh(&mut self, wanted: &str) -> String {
+        let stem = identifier(&wanted.to_snake_case());
+        let mut names = (1..).map(|count| {
+            if count == 1 {
+                stem.clone()
+            } else {
+                format!("{}_{count}", stem.trim_end_matches('_'))
+            }
+        });
+        names
+            .find(|name| !self.reserved.contains(name) && self.taken.insert(name.clone()))
+            .unwrap_or(stem)
+    }
+}
+
+/// The type of a parameter or result. Floats of every width travel as `f64`, and structs by their address.
+pub fn value_type(api: &Api, ty: &Type) -> String {
+    match &ty.kind {
+        Kind::Void => "()".into(),
+        Kind::Float => "f64".into(),
+        Kind::Record(_) => format!("*mut {}", stored_type(api, ty)),
+        _ => stored_type(api, ty),
+    }
+}
+
+/// The type of a variable for this pointer: always `*mut`, which converts to `*const`.
+pub fn pointer_type(api: &Api, ty: &Type) -> String {
+    format!("*mut {}", stored_type(api, ty.pointee().unwrap_or(ty)))
+}
+
+fn stored_type(api: &Api, ty: &Type) -> String {
+    let bits = 8 * ty.size.unwrap_or(0);
+    match &ty.kind {
+        Kind::Char => "c_char".into(),
+        Kind::Bool | Kind::Int { .. } | Kind::Enum(_)
+            if bits == 64 && ty.aliases.iter().any(|alias| alias == "size_t") =>
+        {
+            "usize".into()
+        }
+        Kind::Bool | Kind::Int { .. } | Kind::Enum(_) if matches!(bits, 8 | 16 | 32 | 64) => {
+            format!("{}{bits}", if ty.is_signed() { 'i' } else { 'u' })
+        }
+        Kind::Float if matches!(bits, 32 | 64) => format!("f{bits}"),
+        Kind::Pointer(pointee) => format!(
+            "*{} {}",
+            if pointee.is_const { "const" } else { "mut" },
+            stored_type(api, pointee)
+        ),
+        Kind::Record(name) => api
+            .records
+            .get(name)
+            .and_then(|record| record.rust_name.as_ref())
+            .map_or_else(|| "c_void".into(), |name| format!("sys::{name}")),
+        _ => "c_void".into(),
+    }
+}
+
+pub fn number(value: i64) -> String {
+    match value {
+        i64::MIN => "i64::MIN".into(),
+        i64::MAX => "i64::MAX".into(),
+        0x1_0000.. => format!("{value:#x}"),
+        _ => value.to_string(),
+    }
+}
+
+pub fn constant(constant: &Constant) -> String {
+    constant
+        .name
+        .as_ref()
+        .map_or_else(|| number(constant.value), |name| format!("sys::{name} as i64"))
+}
+
+pub fn slice<T>(items: impl IntoIterator<Item = T>, render: impl FnMut(T) -> String) -> String {
+    format!("&[{}]", items.into_iter().map(render).collect::<Vec<_>>().join(", "))
+}
+
+pub fn byte_string(bytes: &[u8]) -> String {
+    format!("b\"{}\"", bytes.escape_ascii())
+}
+
+/// Comment lines of at most about 100 columns. Whatever is in `text` stays inside the comment.
+pub fn comment(mark: &str, text: &str) -> String {
+    let text: String = text
+        .chars()
+        .map(|character| {
+            if character.is_ascii_graphic() || character.is_alphanumeric() {
+                character
+            } else {
+                ' '
+            }
+        })
+        .collect();
+    let mut lines = vec![mark.to_owned()];
+    for word in text.split_whitespace() {
+        match lines
+            .last_mut()
+            .filter(|line| line.len() + word.len() < 96 || line.len() == mark.len())
+        {
+            Some(line) => *line = format!("{line} {word}"),
+            None => lines.push(format!("{mark} {word}")),
+        }
+    }
+    lines.join("\n") + "\n"
+}
+
+/// Indents each line by the braces open before it, which is all the layout that our code needs without rustfmt.
+pub fn indented(code: &str) -> String {
+    let (mut depth, mut text) = (0usize, String::new());
+    for line in code.lines() {
+        let is_code = !line.starts_with("//");
+        depth = depth.saturating_sub(usize::from(is_code && line.starts_with(['}', ']'])));
+        text += &if line.is_empty() {
+            "\n".into()
+        } else {
+            format!("{}{line}\n", "    ".repeat(depth))
+        };
+        depth += usize::from(is_code && line.ends_with(['{', '[']));
+    }
+    text
+}

@@ -1,0 +1,101 @@
+//! Fuzzer inputs as the tool sees them: to be shrunk, and to be carried over when a harness changes.
+
+#[path = "../../shims/runtime/src/input.rs"]
+pub mod format;
+
+use std::collections::{BTreeMap, HashMap};
+
+use format::{Call, Field, Input};
+
+/// For each function, what each field of its calls means. Equal strings mean equal meanings.
+pub type Encodings = BTreeMap<String, Vec<String>>;
+
+/// Simpler inputs to try in place of `bytes`: with fewer calls, then with plainer arguments, then with fewer bytes.
+pub fn simplifications(bytes: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    let input = Input::parse(bytes);
+    let calls: Vec<Call> = input.calls().collect();
+    let with_field = move |position: usize, index: usize, field: Field| {
+        let (mut calls, mut fields): (Vec<Call>, _) = (input.calls().collect(), Vec::new());
+        calls[position].write_replacing(index, field, &mut fields);
+        calls[position] = Call { step: calls[position].step, fields: &fields };
+        encode(input.payload, calls)
+    };
+    let fields: Vec<(usize, usize, Field)> = calls
+        .iter()
+        .enumerate()
+        .flat_map(|(position, call)| {
+            call.each_field().enumerate().map(move |(index, field)| (position, index, field))
+        })
+        .collect();
+    let fewer_calls = cuts(calls).map(move |calls| encode(input.payload, calls));
+    let set = fields.clone().into_iter().filter(|(.., field)| *field != Field::default());
+    let plainer =
+        set.map(move |(position, index, _)| with_field(position, index, Field::default()));
+    let shorter_payload =
+        cuts(input.payload.to_vec()).map(move |payload| encode(&payload, input.calls()));
+    let shorter_fields = fields.into_iter().flat_map(move |(position, index, field)| {
+        cuts(field.bytes.to_vec()).map(move |bytes| {
+            with_field(position, index, Field { choice: field.choice, bytes: &bytes })
+        })
+    });
+    fewer_calls.chain(plainer).chain(shorter_payload).chain(shorter_fields)
+}
+
+/// `items` without one run of them, longest runs first.
+fn cuts<T: Clone>(items: Vec<T>) -> impl Iterator<Item = Vec<T>> {
+    let count = items.len();
+    let lengths = std::iter::successors(Some(count).filter(|count| *count > 0), |length| {
+        (*length > 1).then(|| length / 2)
+    });
+    let runs = lengths.flat_map(move |length| {
+        (0..count).step_by(length).map(move |start| (start, count.min(start + length)))
+    });
+    runs.map(move |(start, end)| [&items[..start], &items[end..]].concat())
+}
+
+fn encode<'a>(payload: &[u8], calls: impl IntoIterator<Item = Call<'a>>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    format::write(&mut bytes, payload, calls);
+    bytes
+}
+
+/// Rewrites inputs for functions whose fields have changed.
+pub struct Migration {
+    /// By step, where each of its fields was before, if it was there.
+    moves: HashMap<u32, Vec<Option<usize>>>,
+}
+
+impl Migration {
+    pub fn between(old: &Encodings, new: &Encodings) -> Option<Self> {
+        let changed = new.iter().filter_map(|(function, fields)| {
+            Some((function, old.get(function).filter(|old| *old != fields)?, fields))
+        });
+        let positions = |old: &[String], new: &[String]| {
+            new.iter().map(|field| old.iter().position(|known| known == field)).collect()
+        };
+        let moves: HashMap<_, _> = changed
+            .map(|(function, old, new)| (format::step_id(function), positions(old, new)))
+            .collect();
+        (!moves.is_empty()).then_some(Self { moves })
+    }
+
+    /// The new form of an input, if it differs. A field whose meaning changed goes back to its default.
+    pub fn apply(&self, bytes: &[u8]) -> Option<Vec<u8>> {
+        let input = Input::parse(bytes);
+        let rewritten = |call: Call| {
+            let Some(moves) = self.moves.get(&call.step) else {
+                return (call.step, call.fields.to_vec());
+            };
+            let mut fields = Vec::new();
+            moves.iter().for_each(|old| {
+                old.map(|old| call.field(old)).unwrap_or_default().write(&mut fields)
+            });
+            (call.step, fields)
+        };
+        let calls: Vec<(u32, Vec<u8>)> = input.calls().map(rewritten).collect();
+        let is_touched = input.calls().any(|call| self.moves.contains_key(&call.step));
+        is_touched.then(|| {
+            encode(input.payload, calls.iter().map(|(step, fields)| Call { step: *step, fields }))
+        })
+    }
+}

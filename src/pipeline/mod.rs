@@ -1,0 +1,240 @@
+//! From a source tree to built, tried harnesses.
+
+mod analysis;
+mod install;
+mod ledger;
+mod samples;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::builder::{self, Variant};
+use crate::config::Config;
+use crate::plan::Selection;
+use crate::project::{self, Dropped, Model, Project, Ranked};
+use crate::toolchain::Toolchain;
+use crate::triage::{self, Grade, Triage};
+use crate::{campaign, capture, console};
+use analysis::Analysis;
+
+/// How many times the harnesses are tried, each time with the lessons of the last.
+const MOST_TRIALS: usize = 3;
+
+/// What `init` was asked for.
+#[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    #[command(flatten)]
+    pub capture: capture::Options,
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Do not seed the corpora with the library's sample files
+    #[arg(long)]
+    pub no_seeds: bool,
+    /// A digest of the lessons and the configuration that the harnesses were written from.
+    #[arg(skip)]
+    written_from: String,
+}
+
+fn settings_file(project: &Project) -> PathBuf {
+    project.state_dir().join("settings.json")
+}
+
+/// Makes or renews the crate. If that fails before the harnesses are built, a new crate is removed again.
+pub fn init(
+    root: &Path,
+    project: &Project,
+    settings: Settings,
+    toolchain: &Toolchain,
+) -> Result<Model> {
+    if !project.exists() && !project.is_vacant() {
+        bail!(
+            "{} is not empty, and `cargo intelligen init` did not make it; choose another folder with --fuzz-dir",
+            project.dir.display()
+        );
+    }
+    let (was_there, is_new) = (project.dir.exists(), !project.exists());
+    fs::create_dir_all(project.state_dir()).with_context(|| {
+        format!("cannot create {}; choose another folder with --fuzz-dir", project.dir.display())
+    })?;
+    let project = &Project { dir: project.dir.canonicalize()? };
+    let _lock = project.lock()?;
+    let has_history = project.model_file().exists();
+    let work = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let started = Init::start(root, project, settings, work.path(), toolchain)
+        .and_then(|init| Ok((init.write_and_build(&[], has_history)?, init)));
+    if started.is_err() && is_new {
+        // The error that matters is the one being returned.
+        let _ = fs::remove_dir_all(&project.dir)
+            .and_then(|()| if was_there { fs::create_dir(&project.dir) } else { Ok(()) });
+    }
+    let (model, init) = started?;
+    install::add_parent_manifest(project, root)?;
+    if !init.settings.no_seeds {
+        match samples::seed(project, &model.library.root, &model.targets)? {
+            0 => {}
+            count => console::status(
+                "Seeding",
+                format!("with {} of the library's", console::count(count, "sample file")),
+            ),
+        }
+    }
+    init.try_out(model, has_history)
+}
+
+/// Writes the harnesses again if lessons or `intelligen.toml` have changed, and gives the current model.
+pub fn refresh(project: &Project, toolchain: &Toolchain) -> Result<Model> {
+    let (model, config) = (project.model()?, Config::load(project)?);
+    let Some(settings) = project::load::<Settings>(&settings_file(project))? else {
+        return Ok(model);
+    };
+    if settings.written_from == sources_digest(project, &config)? {
+        return Ok(model);
+    }
+    let init = Init {
+        analysis: Analysis::of(model.library, &project.dir, toolchain)?,
+        project,
+        settings,
+        config,
+        toolchain,
+    };
+    init.write(&model.dropped, true)
+}
+
+/// The ranking of a library that has no fuzz crate.
+pub fn rank(root: &Path, options: &capture::Options, toolchain: &Toolchain) -> Result<Vec<Ranked>> {
+    let (work, crate_dir) = (
+        tempfile::tempdir().context("cannot make a temporary folder")?,
+        Project::for_library(root).dir,
+    );
+    let library = capture::capture(root, options, &crate_dir, work.path(), toolchain)?;
+    Ok(Analysis::of(library, &crate_dir, toolchain)?.ranking())
+}
+
+fn sources_digest(project: &Project, config: &Config) -> Result<String> {
+    let lessons = serde_json::to_vec(&project.lessons()?)?;
+    Ok(hex::encode(
+        Sha256::new()
+            .chain_update(env!("CARGO_PKG_VERSION"))
+            .chain_update(lessons)
+            .chain_update(config.overrides_text())
+            .finalize(),
+    ))
+}
+
+struct Init<'a> {
+    analysis: Analysis,
+    project: &'a Project,
+    settings: Settings,
+    config: Config,
+    toolchain: &'a Toolchain,
+}
+
+impl<'a> Init<'a> {
+    fn start(
+        root: &Path,
+        project: &'a Project,
+        mut settings: Settings,
+        work: &Path,
+        toolchain: &'a Toolchain,
+    ) -> Result<Self> {
+        let config = Config::load(project)?;
+        let earlier =
+            project::load::<Settings>(&settings_file(project))?.unwrap_or_default().capture;
+        if settings.capture == capture::Options::default() && earlier != settings.capture {
+            console::note("building the library with the options of the last `init`");
+            settings.capture = earlier;
+        }
+        let library = capture::capture(root, &settings.capture, &project.dir, work, toolchain)?;
+        Ok(Self {
+            analysis: Analysis::of(library, &project.dir, toolchain)?,
+            project,
+            settings,
+            config,
+            toolchain,
+        })
+    }
+
+    fn write(&self, dropped: &[Dropped], has_history: bool) -> Result<Model> {
+        let Self { project, settings, config, .. } = self;
+        let generation = self.analysis.generate(
+            &settings.selection,
+            &project.lessons()?,
+            dropped,
+            config,
+            self.toolchain,
+        )?;
+        let model = install::install(project, generation, has_history)?;
+        project::save(
+            &settings_file(project),
+            &Settings { written_from: sources_digest(project, config)?, ..settings.clone() },
+        )?;
+        let names: Vec<&str> =
+            model.targets.iter().map(|target| target.name.as_str()).take(8).collect();
+        console::status(
+            "Generated",
+            format!(
+                "{}{}",
+                names.join(", "),
+                if names.len() < model.targets.len() { ", ..." } else { "" }
+            ),
+        );
+        Ok(model)
+    }
+
+    fn write_and_build(&self, dropped: &[Dropped], has_history: bool) -> Result<Model> {
+        let model = self.write(dropped, has_history)?;
+        builder::build(self.project, Variant::Address, self.toolchain)?;
+        Ok(model)
+    }
+
+    /// Tries the harnesses until they stop teaching us preconditions, then drops those that are of no use.
+    fn try_out(&self, mut model: Model, has_history: bool) -> Result<Model> {
+        let Self { project, toolchain, .. } = *self;
+        for trials_left in (0..MOST_TRIALS).rev() {
+            let known = project.lessons()?.len();
+            let trial = campaign::trial(project, &model, toolchain)?;
+            let lessons = project.lessons()?.split_off(known);
+            lessons.iter().for_each(|lesson| {
+                console::status("Learned", format!("{}: {}", lesson.function, lesson.evidence))
+            });
+            let is_last = lessons.is_empty() || trials_left == 0;
+            // A harness that failed before the lessons may do well after them; one that was asked for by name stays.
+            let is_asked_for = |name: &String| {
+                self.settings.selection.all || self.settings.selection.entries.contains(name)
+            };
+            let failed =
+                trial.dropped.into_iter().filter(|(name, _)| is_last && !is_asked_for(name));
+            let mut dropped: Vec<Dropped> =
+                failed.map(|(name, reason)| Dropped { name, reason }).collect();
+            dropped.truncate(model.targets.len() - 1);
+            dropped.iter().for_each(|Dropped { name, reason }| {
+                console::status("Dropped", format!("{name}: {reason}"))
+            });
+            if !lessons.is_empty() || !dropped.is_empty() {
+                model = self.write_and_build(&dropped, has_history)?;
+            }
+            if is_last {
+                break;
+            }
+        }
+        Triage { project, model: &model, toolchain, variant: Variant::Address }.finish()?;
+        for finding in triage::findings(project)?
+            .iter()
+            .filter(|finding| finding.grade != Grade::Misuse && !finding.is_fixed)
+        {
+            console::warn(format!(
+                "the trial found a crash that may be a real bug: {} in {} ({}); see `cargo intelligen repro {}`",
+                finding.kind,
+                finding.function,
+                finding.grade.name(),
+                finding.id
+            ));
+        }
+        Ok(model)
+    }
+}

@@ -1,0 +1,312 @@
+//! Builds the chain of calls around one entry function: constructors, options, the entry, and uses of its result.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::model::*;
+use crate::contracts::{Contract, Need, Party, Product, Role};
+use crate::facts::Facts;
+
+/// A function with this many times less behind it than the entry only sets something.
+const SETTER_RATIO: u64 = 8;
+
+pub struct Chain<'a, 'b> {
+    steps: &'b [Step<'a>],
+    stages: Vec<Stage<'a>>,
+    /// The functions that are already in a stage, or soon will be.
+    claimed: BTreeSet<&'a str>,
+}
+
+impl<'a, 'b> Chain<'a, 'b> {
+    /// Starts with the library's own set-up. `steps` are the calls that may be added.
+    pub fn new(steps: &'b [Step<'a>]) -> Self {
+        let mut chain = Self { steps, stages: Vec::new(), claimed: BTreeSet::new() };
+        // One set-up function usually calls the others.
+        if let Some(setup) = steps
+            .iter()
+            .filter(|step| step.contract.is_setup)
+            .max_by_key(|step| (step.reach, std::cmp::Reverse(step.contract.name().len())))
+        {
+            chain.push(*setup, BTreeMap::new());
+        }
+        chain
+    }
+
+    /// `None` if some object that `entry` needs has no constructor that can be called.
+    pub fn around(
+        mut self,
+        entry: Step<'a>,
+        feeder: Option<Step<'a>>,
+        is_lazy: bool,
+    ) -> Option<Vec<Stage<'a>>> {
+        self.claimed.extend(feeder.iter().chain([&entry]).map(|step| step.contract.name()));
+        if let Some(feeder) = feeder {
+            self.add(feeder, entry.reach, &mut Vec::new())?.takes_payload = true;
+        }
+        let contract = entry.contract;
+        let fixed = self.add(entry, entry.reach, &mut Vec::new())?;
+        fixed.takes_payload = feeder.is_none() && !is_lazy && contract.data_argument().is_some();
+        if fixed.takes_payload && is_streaming(contract) {
+            fixed.repeat = Repeat::Pieces;
+        } else if feeder.is_some()
+            && contract.products().iter().any(|(party, _)| *party != Party::Result)
+        {
+            fixed.repeat = Repeat::Rounds;
+        }
+        let made = contract
+            .products()
+            .into_iter()
+            .filter_map(|(_, product)| product.kind().map(str::to_owned));
+        let kinds: BTreeSet<String> = made
+            .chain(
+                contract
+                    .objects()
+                    .iter()
+                    .filter(|(_, is_nullable)| !is_nullable)
+                    .map(|(object, _)| object.kind.clone()),
+            )
+            .collect();
+        self.choose(Phase::Uses, |step| {
+            step.contract
+                .objects()
+                .iter()
+                .any(|(object, _)| kinds.contains(&object.kind) && !object.is_freed)
+        });
+        Some(self.stages)
+    }
+
+    /// Calls each of `entries` in turn, as far as their objects can be made.
+    pub fn in_turn(mut self, entries: &[Step<'a>]) -> Vec<Stage<'a>> {
+        self.claimed.extend(
+            self.steps
+                .iter()
+                .filter(|step| {
+                    step.contract.products().iter().all(|(_, product)| product.kind().is_none())
+                })
+                .map(|step| step.contract.name()),
+        );
+        for entry in entries {
+            self.add(*entry, 0, &mut Vec::new());
+        }
+        self.stages
+    }
+
+    /// Lets the input choose among all the steps.
+    pub fn anything(mut self) -> Vec<Stage<'a>> {
+        self.choose(Phase::Anything, |_| true);
+        self.stages
+    }
+
+    /// Adds a call after those that make and set up its objects.
+    fn add(
+        &mut self,
+        step: Step<'a>,
+        entry_reach: u64,
+        pending: &mut Vec<&'a str>,
+    ) -> Option<&mut Fixed<'a>> {
+        self.claimed.insert(step.contract.name());
+        let mut given = BTreeMap::new();
+        for (index, argument) in step.contract.arguments.iter().enumerate() {
+            let Some(object) = argument.role.object().filter(|_| is_needed(step.contract, index))
+            else {
+                continue;
+            };
+            let is_free = |position: &usize| !given.values().any(|taken| taken == position);
+            let position = match self.provider_of(&object.kind).filter(is_free) {
+                Some(position) => position,
+                None => self.construct(&object.kind, entry_reach, pending)?,
+            };
+            given.insert(index, position);
+        }
+        self.options_for(step.contract, entry_reach);
+        Some(self.push(step, given))
+    }
+
+    fn construct(
+        &mut self,
+        kind: &'a str,
+        entry_reach: u64,
+        pending: &mut Vec<&'a str>,
+    ) -> Option<usize> {
+        pending.push(kind);
+        let is_usable = |step: &&Step| {
+            let needs = step.contract.objects();
+            step.contract.makes(kind)
+                && needs.iter().all(|(object, is_nullable)| {
+                    *is_nullable || !pending.contains(&object.kind.as_str())
+                })
+        };
+        let most = self.steps.iter().filter(is_usable).map(|step| step.reach).max()?;
+        let maker = *self
+            .steps
+            .iter()
+            .rev()
+            .filter(is_usable)
+            .max_by_key(|step| self.fitness(step, kind, most))?;
+        let party = maker
+            .contract
+            .products()
+            .into_iter()
+            .find(|(_, product)| product.kind() == Some(kind))?
+            .0;
+        self.add(maker, entry_reach, pending)?.provides = Some((kind.to_owned(), party));
+        pending.pop();
+        Some(self.stages.len() - 1)
+    }
+
+    fn fitness(&self, step: &Step, kind: &str, most_reach: u64) -> impl Ord + use<> {
+        let contract = step.contract;
+        let is_owned = contract.products().iter().any(|(_, product)| matches!(product, Product::Owned { kind: made, destructor: Some(_) } if made == kind));
+        let (at_hand, to_make): (Vec<_>, Vec<_>) = contract
+            .objects()
+            .into_iter()
+            .partition(|(object, _)| self.provider_of(&object.kind).is_some());
+        let is_self_made = to_make.iter().any(|(object, _)| object.kind == kind);
+        let to_make = to_make.iter().filter(|(_, is_nullable)| !is_nullable).count();
+        // With its defaults, a constructor fails if it needs a version string that only its macro supplies.
+        let needs_text = contract
+            .arguments
+            .iter()
+            .any(|argument| !argument.is_nullable && argument.role.carries_data() > 0);
+        let is_parser = needs_text
+            && 2 * step.reach > most_reach
+            && self.steps.iter().all(|other| {
+                !other.contract.makes(kind)
+                    || other.contract.data_argument().is_some()
+                    || 4 * other.reach < step.reach
+            });
+        let knobs = contract
+            .arguments
+            .iter()
+            .filter(|argument| {
+                argument.is_nullable
+                    || matches!(argument.role, Role::Number(crate::contracts::Values::Flags(_)))
+            })
+            .count();
+        let data = contract
+            .data_argument()
+            .map_or(0, |index| contract.arguments[index].role.carries_data());
+        let plainness = std::cmp::Reverse((is_self_made, to_make, needs_text && !is_parser));
+        (
+            is_owned,
+            !contract.function.is_deprecated,
+            is_parser,
+            plainness,
+            at_hand.len(),
+            data,
+            knobs,
+            std::cmp::Reverse(contract.arguments.len()),
+        )
+    }
+
+    fn provider_of(&self, kind: &str) -> Option<usize> {
+        self.stages.iter().position(|stage| matches!(stage, Stage::Fixed(Fixed { provides: Some((provided, _)), .. }) if provided == kind))
+    }
+
+    /// Lets the input set options and handlers on the call's objects, and make the optional ones.
+    fn options_for(&mut self, contract: &Contract, entry_reach: u64) {
+        let objects = contract.objects();
+        let kinds: BTreeSet<&str> = objects
+            .iter()
+            .map(|(object, _)| object.kind.as_str())
+            .filter(|kind| !contract.makes(kind))
+            .collect();
+        let optional: Vec<&str> =
+            kinds.iter().copied().filter(|kind| self.provider_of(kind).is_none()).collect();
+        self.choose(Phase::Options, |step| {
+            let objects = step.contract.objects();
+            let sets = objects.first().is_some_and(|(object, _)| {
+                kinds.contains(object.kind.as_str()) && object.need == Need::Change
+            });
+            let is_setter = sets
+                && step.contract.arguments.len() > 1
+                && step.contract.products().iter().all(|(_, product)| *product == Product::Nothing);
+            let is_maker = optional.iter().any(|kind| step.contract.makes(kind))
+                && objects.iter().all(|(_, is_nullable)| *is_nullable);
+            (is_setter || is_maker) && step.reach * SETTER_RATIO < entry_reach
+        });
+    }
+
+    fn choose(&mut self, phase: Phase, is_wanted: impl Fn(&Step) -> bool) {
+        let steps: Vec<Step> = self
+            .steps
+            .iter()
+            .filter(|step| !self.claimed.contains(step.contract.name()) && is_wanted(step))
+            .copied()
+            .collect();
+        self.claimed.extend(steps.iter().map(|step| step.contract.name()));
+        if !steps.is_empty() {
+            self.stages.push(Stage::Chosen(phase, steps));
+        }
+    }
+
+    fn push(&mut self, step: Step<'a>, given: BTreeMap<usize, usize>) -> &mut Fixed<'a> {
+        self.claimed.insert(step.contract.name());
+        self.stages.push(Stage::Fixed(Fixed {
+            step,
+            provides: None,
+            given,
+            takes_payload: false,
+            repeat: Repeat::Once,
+        }));
+        let Some(Stage::Fixed(fixed)) = self.stages.last_mut() else {
+            unreachable!("it has just been pushed")
+        };
+        fixed
+    }
+}
+
+/// Whether the call is pointless without the object at `index`. A null check on the object that a function
+/// works on is only defensive; one on a context or a parent makes that optional.
+pub fn is_needed(contract: &Contract, index: usize) -> bool {
+    let argument = &contract.arguments[index];
+    let Some(object) = argument.role.object() else { return false };
+    !argument.is_nullable || (argument.is_essential && !contract.makes(&object.kind))
+}
+
+/// Whether it takes its input piece by piece into an object.
+fn is_streaming(contract: &Contract) -> bool {
+    let takes_bytes = |role: &Role| {
+        matches!(role, Role::Buffer { .. })
+            || role.object().is_some_and(|object| object.refill.is_some())
+    };
+    let has_state =
+        matches!(contract.objects().as_slice(), [(object, _), ..] if object.need == Need::Change);
+    has_state
+        && contract
+            .data_argument()
+            .is_some_and(|index| takes_bytes(&contract.arguments[index].role))
+        && contract.products().iter().all(|(_, product)| product.kind().is_none())
+}
+
+/// For a function that pulls its input from its object, the function that puts it there.
+pub fn feeder_of<'a>(reader: &Step, steps: &[Step<'a>], facts: &Facts) -> Option<Step<'a>> {
+    let (source, _) = *reader.contract.objects().first().filter(|(object, _)| {
+        object.need == Need::Change && reader.contract.data_argument().is_none()
+    })?;
+    let feeds = |step: &&Step| {
+        let contract = step.contract;
+        let Some(data) = contract
+            .data_argument()
+            .filter(|data| contract.arguments[*data].role.carries_data() >= 3)
+        else {
+            return false;
+        };
+        let is_kept = facts.functions[contract.facts].ownership.kept_by(data).has_parameter(0);
+        let is_named_so = crate::contracts::Name::new(contract.name())
+            .mentions(&["input", "src", "source", "read"]);
+        is_kept
+            && is_named_so
+            && step.reach * SETTER_RATIO < reader.reach
+            && contract.objects().first().is_some_and(|(object, _)| object.kind == source.kind)
+    };
+    steps
+        .iter()
+        .rev()
+        .filter(feeds)
+        .max_by_key(|step| {
+            step.contract
+                .data_argument()
+                .map(|data| step.contract.arguments[data].role.carries_data())
+        })
+        .copied()
+}

@@ -1,0 +1,315 @@
+//! Decides which harnesses to make. It reads no files and starts no processes.
+
+mod entry;
+mod model;
+mod select;
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, bail};
+use globset::{Glob, GlobSetBuilder};
+use serde::{Deserialize, Serialize};
+
+pub use model::*;
+
+use crate::config::suggestion;
+use crate::contracts::{Contract, Contracts};
+use crate::facts::Facts;
+use crate::project::{Dropped, Skipped, TargetKind};
+use entry::Chain;
+use select::Selector;
+
+/// More harnesses than this would only split the time.
+const USUAL_ENTRIES: usize = 6;
+const USUAL_LAZY_ENTRIES: usize = 4;
+/// By default an entry must add at least one part in this many of the library.
+const LEAST_SHARE: u64 = 33;
+
+/// Which functions get harnesses.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Selection {
+    /// Make harnesses for just the best N entry functions
+    #[arg(long, value_name = "N", conflicts_with = "all", value_parser = clap::value_parser!(u32).range(1..))]
+    pub top: Option<u32>,
+    /// Give every function a harness of its own
+    #[arg(long)]
+    pub all: bool,
+    /// Make a harness for just this function, whatever its side effects (repeatable)
+    #[arg(long = "entry", value_name = "FN")]
+    pub entries: Vec<String>,
+    /// Call no function whose name matches (repeatable)
+    #[arg(long = "exclude", value_name = "GLOB")]
+    pub excluded: Vec<String>,
+    /// The paper's mode: every pointer is lazy, and internal functions are eligible
+    #[arg(long)]
+    pub lazy: bool,
+}
+
+pub fn plan<'a>(
+    contracts: &'a Contracts,
+    facts: &Facts,
+    selection: &Selection,
+    dropped: &[Dropped],
+) -> Result<Plan<'a>> {
+    let mut skipped = contracts.skipped.clone();
+    let callable = without_excluded(&contracts.callable, selection, &mut skipped)?;
+    let reach = |contract: &Contract| {
+        facts
+            .reach(contract.facts)
+            .iter()
+            .map(|function| facts.functions[*function].own_score)
+            .sum()
+    };
+    let steps: Vec<Step> = with_objects(callable, &mut skipped)
+        .into_iter()
+        .map(|contract| Step { contract, reach: reach(contract) })
+        .collect();
+    let (lazy, plain): (Vec<Step>, Vec<Step>) =
+        steps.iter().partition(|step| step.contract.is_lazy());
+    let plain: Vec<Step> = {
+        let feasible =
+            with_objects(plain.iter().map(|step| step.contract).collect(), &mut Vec::new());
+        let names: BTreeSet<&str> = feasible.iter().map(|contract| contract.name()).collect();
+        plain.into_iter().filter(|step| names.contains(step.contract.name())).collect()
+    };
+    let planner = Planner { facts, selection, steps: &steps, plain: &plain, lazy: &lazy };
+    let mut harnesses = planner.harnesses(planner.named(&skipped)?);
+    let mut names = BTreeSet::new();
+    for harness in &mut harnesses {
+        harness.name = legal_name(&harness.name, &mut names);
+    }
+    harnesses.retain(|harness| !dropped.iter().any(|dropped| dropped.name == harness.name));
+    let called: BTreeSet<String> =
+        harnesses.iter().flat_map(|harness| harness.target().calls).collect();
+    for step in steps.iter().filter(|step| !step.contract.is_internal) {
+        let reason = match dropped
+            .iter()
+            .find(|dropped| dropped.name.eq_ignore_ascii_case(step.contract.name()))
+        {
+            Some(dropped) => format!("its harness was dropped: {}", dropped.reason),
+            None => {
+                "it is not among the chosen entries; name it with --entry, or pass --all".into()
+            }
+        };
+        skipped.push(Skipped { function: step.contract.name().to_owned(), reason });
+    }
+    skipped.retain(|skipped| !called.contains(&skipped.function));
+    skipped.sort_by(|first, second| first.function.cmp(&second.function));
+    Ok(Plan { steps, harnesses, skipped })
+}
+
+fn without_excluded<'a>(
+    contracts: &'a [Contract],
+    selection: &Selection,
+    skipped: &mut Vec<Skipped>,
+) -> Result<Vec<&'a Contract>> {
+    let mut globs = GlobSetBuilder::new();
+    for pattern in &selection.excluded {
+        globs.add(Glob::new(pattern).with_context(|| {
+            format!("--exclude {pattern} is not a valid pattern; try one like 'debug_*'")
+        })?);
+    }
+    let globs = globs.build()?;
+    let (excluded, kept): (Vec<_>, Vec<_>) =
+        contracts.iter().partition(|contract| globs.is_match(contract.name()));
+    skipped.extend(excluded.iter().map(|contract| Skipped {
+        function: contract.name().to_owned(),
+        reason: "it matches --exclude".into(),
+    }));
+    Ok(kept)
+}
+
+/// The contracts whose objects can all be made by the others.
+fn with_objects<'a>(contracts: Vec<&'a Contract>, skipped: &mut Vec<Skipped>) -> Vec<&'a Contract> {
+    let missing = |contract: &'a Contract, made: &BTreeSet<String>| {
+        contract
+            .objects()
+            .into_iter()
+            .find(|(object, is_nullable)| !is_nullable && !made.contains(&object.kind))
+    };
+    let mut made = BTreeSet::new();
+    loop {
+        let possible = contracts.iter().filter(|contract| missing(contract, &made).is_none());
+        let more: BTreeSet<String> = possible
+            .flat_map(|contract| contract.products())
+            .filter_map(|(_, product)| product.kind().map(str::to_owned))
+            .collect();
+        if more.len() == made.len() {
+            break;
+        }
+        made = more;
+    }
+    let keep = |contract: &&'a Contract| {
+        let lacks = missing(contract, &made).map(|(object, _)| {
+            format!("it needs a `{}`, which no function that we can call makes", object.kind)
+        });
+        skipped.extend(
+            lacks.clone().map(|reason| Skipped { function: contract.name().to_owned(), reason }),
+        );
+        lacks.is_none()
+    };
+    contracts.iter().copied().filter(keep).collect()
+}
+
+/// A name that cargo and OSS-Fuzz accept for a binary, and that is not yet `taken`.
+fn legal_name(wanted: &str, taken: &mut BTreeSet<String>) -> String {
+    const RESERVED: [&str; 5] = ["harness", "build", "deps", "examples", "incremental"];
+    let mut name = wanted.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
+    while RESERVED.contains(&name.as_str()) || !taken.insert(name.to_lowercase()) {
+        name.push('_');
+    }
+    name
+}
+
+struct Planner<'a, 'b> {
+    facts: &'b Facts,
+    selection: &'b Selection,
+    steps: &'b [Step<'a>],
+    /// The steps that need no invented memory, even for their objects.
+    plain: &'b [Step<'a>],
+    lazy: &'b [Step<'a>],
+}
+
+impl<'a> Planner<'a, '_> {
+    fn named(&self, skipped: &[Skipped]) -> Result<Vec<Step<'a>>> {
+        let find = |name: &String| {
+            if let Some(step) = self.steps.iter().find(|step| step.contract.name() == name) {
+                return Ok(*step);
+            }
+            match skipped.iter().find(|skipped| skipped.function == *name) {
+                Some(skipped) => bail!("--entry {name} cannot be fuzzed: {}", skipped.reason),
+                None if self.facts.functions.iter().any(|function| function.name == *name) => {
+                    bail!(
+                        "--entry {name} is static or has an unusual signature; name a function that calls it"
+                    )
+                }
+                None => {
+                    let hint = suggestion(name, self.steps.iter().map(|step| step.contract.name()));
+                    bail!(
+                        "the library has no function `{name}` for --entry{hint}\n`cargo intelligen rank` lists its functions"
+                    )
+                }
+            }
+        };
+        self.selection.entries.iter().map(find).collect()
+    }
+
+    fn harnesses(&self, named: Vec<Step<'a>>) -> Vec<Harness<'a>> {
+        let Selection { top, all, lazy: is_paper_mode, .. } = *self.selection;
+        let is_default = named.is_empty() && top.is_none();
+        let least_gain =
+            self.facts.functions.iter().map(|function| function.own_score).sum::<u64>()
+                / LEAST_SHARE;
+        let mut selector = Selector::new(self.facts);
+        let takes_input = |step: &&Step| {
+            step.contract.data_argument().is_some()
+                || entry::feeder_of(step, self.plain, self.facts).is_some()
+        };
+        let readers: Vec<Step> = self.plain.iter().filter(takes_input).copied().collect();
+        let mut entries = named;
+        match top.map(|top| top as usize) {
+            _ if all => entries.extend(self.steps),
+            Some(top) if is_paper_mode => {
+                entries.extend(selector.choose(self.steps.to_vec(), top, 0))
+            }
+            Some(top) => {
+                let mut best = selector.choose(readers, top, 1);
+                let rest = self.steps.iter().filter(|step| {
+                    !best.iter().any(|chosen| chosen.contract.name() == step.contract.name())
+                });
+                best.extend(selector.choose(rest.copied().collect(), top - best.len(), 0));
+                entries.extend(best);
+            }
+            None if !is_default => {}
+            None if is_paper_mode => {
+                entries =
+                    selector.choose(self.steps.to_vec(), USUAL_ENTRIES + USUAL_LAZY_ENTRIES, 1)
+            }
+            None => {
+                entries = selector.choose(readers, USUAL_ENTRIES, least_gain.max(1));
+                entries.extend(Selector::new(self.facts).choose(
+                    self.lazy.to_vec(),
+                    USUAL_LAZY_ENTRIES,
+                    least_gain.max(1),
+                ));
+            }
+        }
+        let mut seen = BTreeSet::new();
+        entries.retain(|step| seen.insert(step.contract.name()));
+        let mut harnesses: Vec<Harness> =
+            entries.iter().filter_map(|entry| self.entry(*entry)).collect();
+        if is_paper_mode {
+            let purpose = "Calls each entry function in turn.".into();
+            harnesses.push(Harness {
+                name: "combined".into(),
+                kind: TargetKind::Lazy,
+                purpose,
+                stages: Chain::new(self.steps).in_turn(&entries),
+            });
+        } else if is_default {
+            harnesses.extend(self.sequences(&harnesses));
+        }
+        // Stable, so that the order of choice holds within a kind.
+        harnesses.sort_by_key(|harness| harness.kind == TargetKind::Lazy);
+        harnesses
+    }
+
+    fn entry(&self, entry: Step<'a>) -> Option<Harness<'a>> {
+        let name = entry.contract.name();
+        let is_lazy =
+            self.selection.lazy || !self.plain.iter().any(|step| step.contract.name() == name);
+        let steps = if is_lazy { self.steps } else { self.plain };
+        let feeder = entry::feeder_of(&entry, self.plain, self.facts).filter(|_| !is_lazy);
+        let stages = Chain::new(steps).around(entry, feeder, is_lazy)?;
+        let (kind, how) = if is_lazy {
+            (TargetKind::Lazy, ", with lazy memory for the pointers that have no better source")
+        } else {
+            (TargetKind::Entry, "")
+        };
+        Some(Harness {
+            name: name.to_owned(),
+            kind,
+            purpose: format!("Fuzzes `{name}`{how}."),
+            stages,
+        })
+    }
+
+    /// One harness over the whole API, and one more if there are lazy functions that no entry calls.
+    fn sequences(&self, entries: &[Harness<'a>]) -> Vec<Harness<'a>> {
+        let is_in = |steps: &mut dyn Iterator<Item = &Step>, step: &Step| {
+            steps.map(|other| other.contract.name()).any(|name| name == step.contract.name())
+        };
+        let is_left = |step: &&Step| {
+            !is_in(&mut self.plain.iter(), step)
+                && !is_in(&mut entries.iter().flat_map(Harness::steps), step)
+        };
+        let mut sequences = Vec::new();
+        if !self.plain.is_empty() {
+            let purpose = "Calls the whole public API, in an order and with arguments that the input chooses.".into();
+            sequences.push(Harness {
+                name: "sequence".into(),
+                kind: TargetKind::Sequence,
+                purpose,
+                stages: Chain::new(self.plain).anything(),
+            });
+        }
+        let mut left: Vec<Step> = self.steps.iter().filter(is_left).copied().collect();
+        if !left.is_empty() {
+            left.extend(self.plain.iter().filter(|step| {
+                step.contract.is_setup
+                    || step.contract.products().iter().any(|(_, product)| product.kind().is_some())
+            }));
+            let purpose =
+                "Calls the functions that need lazy memory, in an order that the input chooses."
+                    .into();
+            sequences.push(Harness {
+                name: "lazy_sequence".into(),
+                kind: TargetKind::Lazy,
+                purpose,
+                stages: Chain::new(&left).anything(),
+            });
+        }
+        sequences
+    }
+}
