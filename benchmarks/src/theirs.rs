@@ -44,6 +44,7 @@ pub fn build_harness(
     let unit = ours.model.library.units.first().context("the library has no units")?;
     Command::new(&bench.toolchain.clang)
         .args(&unit.flags)
+        .args(&ours.model.library.header_flags)
         .args(["-c", "-w", "-O1", "-gline-tables-only", "-fsanitize=address,fuzzer-no-link"])
         .arg("-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION")
         .args(sources)
