@@ -35,7 +35,7 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     let _lock = project.lock()?;
     let toolchain = Toolchain::find()?;
     let model = pipeline::refresh(&project, &toolchain)?;
-    let capture = Default::default();
+    let capture = pipeline::capture_options(&project)?;
     let exporter = Exporter {
         project: &project,
         model: &model,

@@ -20,8 +20,7 @@ pub use fuzzers::{Fuzzer, LeftOut};
 pub use interface::interface_checks;
 use upstream::Repository;
 
-use crate::build_support::image::INTERFACE;
-use crate::project::{Model, Project, write_atomically};
+use crate::project::{Model, Project};
 use crate::scaffold::Files;
 use crate::toolchain::Toolchain;
 use crate::{capture, console};
@@ -117,7 +116,6 @@ impl Exporter<'_> {
             .transpose()?;
         let packages = packages::needed(&model.library, &options.packages, self.toolchain)?;
         let (fuzzers, left_out) = fuzzers::choose(self)?;
-        self.renew_interface()?;
         self.warn_of_local_paths(&repository.top);
 
         let is_inside = project.dir.starts_with(&repository.top);
@@ -153,16 +151,6 @@ impl Exporter<'_> {
         }
         output::write(project, &export.folder, &files, options.force)?;
         Ok(export)
-    }
-
-    fn renew_interface(&self) -> Result<()> {
-        let Model { library, api, targets, .. } = self.model;
-        let checks = interface_checks(library, api, targets, self.toolchain)?;
-        let path = self.project.dir.join(INTERFACE);
-        if fs::read_to_string(&path).ok().as_ref() != Some(&checks) {
-            write_atomically(&path, checks.as_bytes())?;
-        }
-        Ok(())
     }
 
     fn warn_of_local_paths(&self, repository: &Path) {

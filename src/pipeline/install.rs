@@ -8,10 +8,12 @@ use walkdir::WalkDir;
 
 use super::analysis::Generation;
 use super::ledger::Ledger;
+use crate::build_support::image::INTERFACE;
 use crate::input::{Encodings, Migration};
 use crate::project::{self, Model, Project, write_atomically};
 use crate::scaffold::{self, Files};
-use crate::{config, console, emit};
+use crate::toolchain::Toolchain;
+use crate::{config, console, emit, export};
 
 const GENERATED: &str = "generated";
 
@@ -33,10 +35,17 @@ version = 1
 const PARENT_MANIFEST: &str = "# `cargo fuzz` looks for its crate beside a manifest. This one is here for nothing else.\n[workspace]\nresolver = \"2\"\n";
 
 /// With `has_history`, the corpora are older than this command, and what is changed in them is kept and reported.
-pub fn install(project: &Project, generation: Generation, has_history: bool) -> Result<Model> {
+pub fn install(
+    project: &Project,
+    generation: Generation,
+    has_history: bool,
+    toolchain: &Toolchain,
+) -> Result<Model> {
     let Generation { model, mut files, encodings } = generation;
     let ledger = Ledger::open(project)?;
     add_generated_sources(&model.library.generated, &mut files)?;
+    let checks = export::interface_checks(&model.library, &model.api, &model.targets, toolchain)?;
+    files.insert(INTERFACE.into(), checks.into_bytes());
     let mut model =
         project::relocated(&model, &[(&model.library.generated, &project.dir.join(GENERATED))])?;
     // A harness that the user has changed is theirs, even if we would no longer make it.

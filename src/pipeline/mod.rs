@@ -40,6 +40,12 @@ pub struct Settings {
     written_from: String,
 }
 
+/// How `init` was told to build the library.
+pub fn capture_options(project: &Project) -> Result<capture::Options> {
+    let settings = project::load::<Settings>(&settings_file(project))?;
+    Ok(settings.map(|settings| settings.capture).unwrap_or_default())
+}
+
 fn settings_file(project: &Project) -> PathBuf {
     project.state_dir().join("settings.json")
 }
@@ -168,7 +174,7 @@ impl<'a> Init<'a> {
             config,
             self.toolchain,
         )?;
-        let model = install::install(project, generation, has_history)?;
+        let model = install::install(project, generation, has_history, self.toolchain)?;
         project::save(
             &settings_file(project),
             &Settings { written_from: sources_digest(project, config)?, ..settings.clone() },
