@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::crash::Crash;
 use super::lab::Lab;
+use crate::input::simplifications;
 
 /// Candidates that do not crash cost almost nothing when they share a process.
 const BATCH: usize = 128;
@@ -44,15 +45,4 @@ pub fn shrink(lab: &Lab, input: &[u8], crash: &Crash) -> Result<Vec<u8>> {
         }
     }
     Ok(best)
-}
-
-/// `input` without one piece, for ever smaller pieces.
-fn simplifications(input: &[u8]) -> impl Iterator<Item = Vec<u8>> {
-    let sizes = std::iter::successors(Some(input.len()), |size| Some(size / 2))
-        .take_while(|&size| size > 0);
-    sizes.flat_map(move |size| {
-        let without =
-            move |at: usize| [&input[..at], &input[input.len().min(at + size)..]].concat();
-        (0..input.len()).step_by(size).map(without)
-    })
 }
