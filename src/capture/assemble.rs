@@ -12,8 +12,8 @@ use super::relocate::{Relocator, Transient};
 use super::select::{Selection, Selector};
 use super::tree::{distinct, files_below};
 use super::{
-    BuildSystem, Job, Language, Library, direct, header_only, headers, linking, naming, products,
-    scan,
+    BuildSystem, Job, Language, Library, direct, header_only, headerless, headers, linking, naming,
+    products, scan,
 };
 use crate::console;
 
@@ -70,7 +70,8 @@ pub fn assemble(
         return Ok(Err(Shortfall::Failed(failure.clone())));
     }
     if selection.members.is_empty() {
-        selection = selector.by_name();
+        let own = direct::own_files(&job.tree, "h");
+        selection = selector.by_name(&own.into_iter().flat_map(scan::identifiers).collect());
     }
     let mut defines = job.define_flags();
     if selection.members.is_empty() {
@@ -118,6 +119,14 @@ pub fn assemble(
             relative: &relative,
         }
         .public_headers();
+    }
+    if candidates.is_empty() {
+        candidates = headerless::write(&members, &job.generated)?;
+        if !candidates.is_empty() {
+            console::note(
+                "the library has no header, so every function that is not static counts as public",
+            );
+        }
     }
     let leading = &members[..selection.leading_members()];
     let searched = headers::flags(&members, leading, &candidates, &defines);

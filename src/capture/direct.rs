@@ -13,20 +13,17 @@ use super::wrapper::Compiler;
 use super::{Language, naming, scan};
 use crate::console;
 
-/// The `.c` files that may be the library's, to judge by their names.
-pub fn own_sources(tree: &Tree) -> Vec<&Path> {
-    let is_own = |file: &&Path| {
-        let file = tree.relative(file);
-        !naming::is_aside(file) && !naming::is_test(file) && !naming::is_vendored(file)
-    };
-    tree.files_ending("c").filter(is_own).collect()
+/// The files of one extension that may be the library's, to judge by their folders.
+pub fn own_files<'a>(tree: &'a Tree, extension: &'a str) -> Vec<&'a Path> {
+    let is_own = |file: &&Path| !naming::is_others(tree.relative(file));
+    tree.files_ending(extension).filter(is_own).collect()
 }
 
 /// Compiles every source that no other includes. Gives the reason if that failed for the library.
 pub fn folder(tree: &Tree, flags: &[String], recorder: &Recorder) -> Result<Option<String>> {
     let is_source = |file: &&Path| language_of(file).is_some_and(|it| it != Language::Cxx);
     let mut sources: Vec<&Path> = tree.files().filter(is_source).collect();
-    let own = own_sources(tree);
+    let own = own_files(tree, "c");
     let inlined: Vec<PathBuf> = (own.iter().copied())
         .filter(|file| !scan::identifiers(file).contains("main"))
         .flat_map(|file| {
@@ -111,13 +108,15 @@ pub fn compile_commands(tree: &Tree, dir: &Path, recorder: &Recorder) -> Result<
 
 /// A file for another platform may be left out; any other that fails would leave a hole.
 fn verdict(tree: &Tree, log: &Log) -> Option<String> {
-    let own = own_sources(tree);
+    let own = own_files(tree, "c");
     let has_library = log.compilations.iter().any(|it| own.contains(&it.unit.source.as_path()));
     for failure in log.failures.iter().filter(|it| own.contains(&it.source.as_path())) {
         let file = tree.relative(&failure.source).display();
         let said = &failure.diagnostics;
         let first = said.lines().find(|line| line.contains("error:")).unwrap_or_default();
-        let is_foreign = first.contains("file not found") || said.contains("#error");
+        let is_foreign = naming::is_test(tree.relative(&failure.source))
+            || first.contains("file not found")
+            || said.contains("#error");
         let is_program = scan::identifiers(&failure.source).contains("main");
         if !is_program && (!has_library || !is_foreign) {
             return Some(format!("{file} does not compile:\n{}", crate::process::tail(said)));

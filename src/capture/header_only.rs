@@ -9,7 +9,7 @@ use super::record::{Compilation, Recorder};
 use super::select::Selection;
 use super::tree::{name, parent, stem};
 use super::wrapper::Compiler;
-use super::{Job, Language, direct, naming, scan};
+use super::{Job, Language, direct, scan};
 use crate::project::write_atomically;
 
 /// The library's units, and the defines under which its headers only declare.
@@ -51,11 +51,7 @@ fn headers(job: &Job) -> Vec<PathBuf> {
     if !job.headers.is_empty() {
         return job.headers.clone();
     }
-    let own = job.tree.files_ending("h").filter(|file| {
-        let file = job.tree.relative(file);
-        !naming::is_aside(file) && !naming::is_test(file) && !naming::is_vendored(file)
-    });
-    own.map(Path::to_owned).collect()
+    direct::own_files(&job.tree, "h").into_iter().map(Path::to_owned).collect()
 }
 
 fn compile(

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use super::arguments::{is_among, options};
 use super::record::Compilation;
-use super::tree::{distinct, name, normalized};
+use super::tree::{distinct, name, normalized, unescaped};
 use super::{Language, Toolchain, scan};
 use crate::console;
 use crate::process::{Command, tail};
@@ -67,7 +67,7 @@ pub fn parse(
             said.lines().partition(|it| it.starts_with('.'));
         if output.status.success() {
             let files = listed.iter().filter_map(|line| line.split_once(' '));
-            let reached = files.map(|(_, file)| normalized(file.as_ref())).collect();
+            let reached = files.map(|(_, file)| normalized(unescaped(file).as_ref())).collect();
             return Ok(Ok(Parsed { includes, reached }));
         }
         let ours = file.path().to_string_lossy();

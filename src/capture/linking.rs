@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::objects::{self, Symbols};
-use super::record::Log;
+use super::record::{Compilation, Log};
 use super::select::Selection;
 use super::tree::{distinct, has_extension, is_library, name, normalized, parent};
 use super::{Language, Toolchain};
@@ -16,6 +16,9 @@ use crate::process::Command;
 
 /// What the linker and the compiler's own runtime provide.
 const ALWAYS_THERE: &str = "_GLOBAL_OFFSET_TABLE_ __* _Unwind_* _end _etext _edata _DYNAMIC";
+
+/// A warning is not worth a second build.
+const MAX_RECOMPILED: usize = 4;
 
 /// `is_built` says whether a path is the build's own, and so will be gone.
 pub fn flags(
@@ -58,12 +61,31 @@ pub fn flags(
             flags.extend(flags_for(file, &system_dirs));
         }
     }
-    let missing: Vec<String> = missing.into_iter().filter(is_real).take(5).collect();
+    missing.retain(is_real);
+    let missing: Vec<String> =
+        still_used(&missing, selection, toolchain).into_iter().take(5).collect();
     if !missing.is_empty() {
         let missing = missing.join(", ");
         console::warn(format!("the library uses symbols that nothing defines, such as {missing}"));
     }
     Ok(flags)
+}
+
+/// Those of `symbols` that are named outside dead code, which the capture's `-O0` keeps.
+fn still_used(
+    symbols: &BTreeSet<String>,
+    selection: &Selection,
+    toolchain: &Toolchain,
+) -> BTreeSet<String> {
+    let users = selection.members.iter().filter(|it| !it.symbols.undefined.is_disjoint(symbols));
+    let used = users.enumerate().flat_map(|(index, Compilation { unit, symbols: known, .. })| {
+        let command = Command::new(&toolchain.clang).args(&unit.flags).arg(&unit.source);
+        let command = command.args(["-Wno-everything", "-O1", "-c", "-o", "-"]);
+        let optimised =
+            (index < MAX_RECOMPILED).then(|| Symbols::of(&command.output().ok()?.stdout));
+        &optimised.flatten().as_ref().unwrap_or(known).undefined & symbols
+    });
+    used.collect()
 }
 
 fn system_dirs(toolchain: &Toolchain) -> Result<Vec<PathBuf>> {

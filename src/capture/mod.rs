@@ -5,6 +5,7 @@ mod assemble;
 pub mod cargo;
 mod direct;
 mod header_only;
+mod headerless;
 mod headers;
 mod installed;
 mod linking;
@@ -43,6 +44,7 @@ pub use wrapper::run_as_wrapper;
 use crate::console;
 use crate::toolchain::Toolchain;
 
+const SCRATCH_PREFIX: &str = "capture-scratch-";
 const DEFAULT_TIMEOUT_SECONDS: u64 = 900;
 /// A tree of many projects is better told which one is meant than tried at length.
 const MAX_ATTEMPTS: usize = 4;
@@ -111,7 +113,7 @@ pub fn capture(
         None => systems::detect(&job.tree),
     };
     let has_sources =
-        direct::own_sources(&job.tree).iter().any(|it| !scan::identifiers(it).contains("main"));
+        direct::own_files(&job.tree, "c").iter().any(|it| !scan::identifiers(it).contains("main"));
     let mut first_problem = None;
     let mut is_binding = false;
     for (system, dir) in systems.into_iter().take(MAX_ATTEMPTS) {
@@ -156,6 +158,15 @@ impl<'a> Job<'a> {
             root.canonicalize().with_context(|| format!("cannot open {}", root.display()))?;
         fs::create_dir_all(work).with_context(|| format!("cannot write {}", work.display()))?;
         let work = work.canonicalize()?;
+        if let Some(path) = [&root, &work].into_iter().find(|path| path.to_str().is_none()) {
+            bail!("the path {} is not UTF-8; rename the folder", path.display());
+        }
+        // An interrupted capture leaves its copy of the tree behind.
+        for entry in fs::read_dir(&work)?.flatten() {
+            if tree::name(&entry.path()).starts_with(SCRATCH_PREFIX) {
+                _ = fs::remove_dir_all(entry.path());
+            }
+        }
         let skip = skip.canonicalize().unwrap_or_else(|_| skip.to_owned());
         let absolute = |header: &PathBuf| {
             let in_tree = tree::normalized(&root.join(header));
@@ -193,7 +204,7 @@ impl<'a> Job<'a> {
             true => self.work.clone(),
             false => std::env::temp_dir().canonicalize()?,
         };
-        let scratch = tempfile::Builder::new().prefix("capture-").tempdir_in(&parent);
+        let scratch = tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir_in(&parent);
         scratch.with_context(|| format!("cannot write in {}", parent.display()))
     }
 

@@ -44,6 +44,11 @@ pub fn is_vendored(relative: &Path) -> bool {
     folders(relative).any(|folder| is_among(&folder, VENDOR_FOLDERS))
 }
 
+/// Whether a file is in a folder that is not for the library's own code.
+pub fn is_others(relative: &Path) -> bool {
+    is_aside(relative) || is_vendored(relative)
+}
+
 pub fn is_private(relative: &Path) -> bool {
     let stem = stem(relative).to_lowercase();
     has_word(&stem, PRIVATE_WORDS)

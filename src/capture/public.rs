@@ -44,9 +44,7 @@ impl Evidence<'_> {
         let is_namesake =
             |header: &Path| self.names.iter().any(|name| naming::are_akin(name, &stem(header)));
         let is_own = |header: &&PathBuf| {
-            let file = (self.relative)(header);
-            let is_test = naming::is_test(&file) && !is_namesake(header);
-            has_extension(header, "h") && !naming::is_aside(&file) && !is_test
+            has_extension(header, "h") && !naming::is_aside(&(self.relative)(header))
         };
         let own: Vec<&PathBuf> = self.headers.iter().filter(is_own).collect();
         let offers_code = |header: &&PathBuf| {
@@ -61,6 +59,10 @@ impl Evidence<'_> {
         }
         narrow(&mut candidates, |header| !naming::is_vendored(&(self.relative)(header)));
         narrow(&mut candidates, |header| !naming::is_private(&(self.relative)(header)));
+        narrow(&mut candidates, |header| {
+            let declares = || !scan::identifiers(header).is_disjoint(defined);
+            !naming::is_test(&(self.relative)(header)) || declares()
+        });
         let in_include_folder = |header: &Path| {
             let file = (self.relative)(header);
             parent(&file).iter().any(|it| is_among(&it.to_string_lossy(), "include inc public api"))

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+use super::naming::is_others;
 use super::products::Product;
 use super::record::{Compilation, Log};
 use super::tree::distinct;
@@ -78,7 +79,8 @@ impl Selector<'_> {
     }
 
     /// For a build that makes no library: whatever is neither a program nor a test.
-    pub fn by_name(&self) -> Selection {
+    /// A file that is only named like a test is kept if it defines a word in `declared`.
+    pub fn by_name(&self, declared: &BTreeSet<String>) -> Selection {
         let mut selection = Selection::default();
         let is_own = |compilation: &&Compilation| {
             let file = (self.relative)(&compilation.unit.source);
@@ -86,7 +88,7 @@ impl Selector<'_> {
             compilation.unit.source.exists()
                 && !compilation.symbols.has_main()
                 && !is_others(&file)
-                && !naming::is_test(&file)
+                && (!naming::is_test(&file) || !compilation.symbols.strong.is_disjoint(declared))
         };
         for compilation in self.log.compilations.iter().filter(is_own) {
             if let Some(rival) = selection.rival(compilation)
@@ -114,10 +116,6 @@ impl Selector<'_> {
             && own > 0
             && (own * 2 >= files.len() || files.iter().all(|file| !naming::is_aside(file)))
     }
-}
-
-fn is_others(relative: &Path) -> bool {
-    naming::is_aside(relative) || naming::is_vendored(relative)
 }
 
 impl Selection {

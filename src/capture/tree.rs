@@ -162,6 +162,11 @@ pub fn normalized(path: &Path) -> PathBuf {
     result
 }
 
+/// A path as it is, from a list in which clang has escaped it.
+pub fn unescaped(listed: &str) -> String {
+    listed.replace("\\\"", "\"").replace("\\\\", "\\")
+}
+
 /// Keeps the first of each.
 pub fn distinct<T: Clone + Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut seen = std::collections::BTreeSet::new();

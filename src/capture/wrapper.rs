@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::arguments::{Invocation, PATH_OPTIONS, Role, is_among, options};
 use super::objects::{Symbols, mark_flag};
 use super::record::{Compilation, Failure, Link, Record, Recorder, new_id};
-use super::tree::{normalized, text};
+use super::tree::{normalized, text, unescaped};
 use super::{Language, Unit, naming, scan};
 use crate::process::Command;
 
@@ -182,8 +182,8 @@ impl<'a> Compiler<'a> {
         fs::copy(&source, self.recorder.file(&id, "source"))?;
         let mut flags = self.with_absolute_paths(&invocation.words(&[Role::Meaning]));
         flags.retain(|flag| !outcome.dropped.contains(flag));
-        let unescaped = text(&includes_file).replace("\\\"", "\"").replace("\\\\", "\\");
-        let includes = unescaped.lines().map(|line| normalized(&self.dir.join(line)));
+        let listed = unescaped(&text(&includes_file));
+        let includes = listed.lines().map(|line| normalized(&self.dir.join(line)));
         self.recorder.write(&Record::Compiled(Compilation {
             id,
             unit: Unit { source, language, flags },

@@ -86,6 +86,7 @@ include_HEADERS = tiny.h\nnoinst_HEADERS = tiny_part.h\n";
     assert_eq!(sources(&library), ["src/part.c", "src/tiny.c"]);
     assert_eq!(headers(&library), ["src/tiny.h"]);
     assert!(library.consumers.is_empty(), "configure's probes were captured");
+    assert!(read_api(&library).function("tiny").is_some());
     assert_eq!(evaluate(&library, "tiny()"), 42);
 }
 

@@ -70,6 +70,29 @@ fn a_header_named_like_a_standard_one_hides_nothing() {
 }
 
 #[test]
+fn a_library_without_headers_gets_one_from_its_definitions() {
+    let source = r#"#include <stddef.h>
+        #define LIMIT 4
+        struct pair { int a, b; };
+        typedef enum { ONE = 1 } unit;
+        static const char *names[] = { "};", "{" };
+        static int hidden(void) { return '}' != 0; } /* int ghost(void) { */
+        struct pair *same(struct pair *p) { return p; }
+        int sum(struct pair p, unit u) { if (u) { return p.a + p.b + hidden(); } return 0; }"#;
+    let tree = tree(&[("tiny.c", source)]);
+    let library = capture(&tree);
+    let names: Vec<String> = read_api(&library).functions.into_iter().map(|it| it.name).collect();
+    assert_eq!(names, ["same", "sum"]);
+    assert_eq!(evaluate(&library, "sum((struct pair){ 2, LIMIT }, ONE)"), 7);
+}
+
+#[test]
+fn a_library_may_be_named_like_a_test() {
+    let tree = tree(&[("demo.h", HEADER.1), ("demo.c", "int tiny(void) { return 2; }")]);
+    assert_eq!(evaluate(&capture(&tree), "tiny()"), 2);
+}
+
+#[test]
 fn a_named_header_may_be_generated_but_must_exist_and_parse() {
     let tree = tree(&[HEADER, SOURCE, ("bad.h", "int bad(unknown_t x);\n")]);
     let options =
