@@ -93,6 +93,14 @@ impl Child {
         Ok((status, String::from_utf8_lossy(&log).into_owned()))
     }
 
+    /// Has libFuzzer check its timeout now, which its own timer may do a second or more late.
+    pub fn check_timeout(&self) {
+        for process in self.handle.pids() {
+            // SAFETY: it is our child and has not been waited for, so the id is still its own.
+            unsafe { libc::kill(process as libc::pid_t, libc::SIGALRM) };
+        }
+    }
+
     pub fn kill(&self) {
         // It only fails if the process has already ended.
         let _ = self.handle.kill();

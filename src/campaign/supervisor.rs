@@ -247,6 +247,11 @@ impl<'a> Supervisor<'a> {
                 && turn.end.take_if(|end| *end <= Instant::now()).is_some()
             {
                 self.board.seats[index].end_turn();
+            } else if let Worker { turn: Some(turn), process: Some(process), .. } = &self.workers[index]
+                && turn.start.elapsed() > Duration::from_secs(1)
+                && self.board.seats[index].is_fuzzing.get()
+            {
+                process.child.check_timeout();
             }
         }
         Ok(())
