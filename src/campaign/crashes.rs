@@ -1,17 +1,27 @@
 //! What happens when a fuzzer dies: its crash is filed, and the next process avoids it if it can.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
+use super::harness::Offence;
 use super::inputs::{self, check_free_space};
 use super::supervisor::{Death, Supervisor};
+use super::tuning::SHORT_CAMPAIGN;
 use crate::builder::FENCE_REFUSED;
 use crate::console;
 use crate::process::tail;
 use crate::triage::{Grade, Verdict};
 
 const MOST_FAILED_STARTS: u32 = 3;
+
+pub struct Crash {
+    harness: usize,
+    input: PathBuf,
+    log: String,
+    /// It came from the corpus, and is among the artifacts already.
+    is_set_aside: bool,
+}
 
 impl Supervisor<'_> {
     pub fn handle(&mut self, death: &Death) -> Result<()> {
@@ -27,7 +37,7 @@ impl Supervisor<'_> {
                 inputs::remove(&input)?;
                 false
             }
-            Some(input) => self.file_crash(death, &input)?,
+            Some(input) => self.file_crash(death, input)?,
             None => false,
         };
         let harness = &mut self.harnesses[death.harness];
@@ -43,53 +53,98 @@ impl Supervisor<'_> {
     }
 
     /// Says whether the crash was news, or led to a change that keeps it from coming back.
-    fn file_crash(&mut self, death: &Death, input: &Path) -> Result<bool> {
+    fn file_crash(&mut self, death: &Death, input: PathBuf) -> Result<bool> {
         let harness = &mut self.harnesses[death.harness];
-        let name = &harness.target.name;
-        let bytes = inputs::read(input)?;
-        let was_set_aside = death.was_loading && harness.inputs.set_aside(&bytes)?;
-        if was_set_aside {
-            let dir = harness.inputs.artifacts.display();
+        let bytes = inputs::read(&input)?;
+        let is_set_aside = death.was_loading && harness.inputs.set_aside(&bytes)?;
+        if is_set_aside {
+            let (name, dir) = (&harness.target.name, harness.inputs.artifacts.display());
             console::note(format!("an input in the corpus of {name} crashes; it is now in {dir}"));
         }
         let is_first_input = death.was_loading && matches!(bytes[..], [] | [b'\n']);
         let starts_skipping = is_first_input && !harness.skips_first_inputs;
         harness.skips_first_inputs |= is_first_input;
+        let crash = Crash { harness: death.harness, input, log: death.log.clone(), is_set_aside };
 
-        let verdict = match self.triage.examine(name, input, &death.log) {
-            Ok(verdict) => verdict,
+        let is_hang = death.log.contains("ERROR: libFuzzer: timeout");
+        let is_short = self.options.time.is_some_and(|time| time <= SHORT_CAMPAIGN);
+        let is_useful = if is_hang && is_short {
+            let call = self.triage.call_in(&death.log).ok().flatten();
+            self.postponed.push(crash);
+            call.is_some_and(|call| {
+                harness.avoid(call, Offence::Hang, death.mutations, self.options)
+            })
+        } else if let Some(verdict) = self.examine(&crash)? {
+            self.react(death, verdict, bytes.is_empty(), is_hang)
+        } else {
+            false
+        };
+        Ok(is_useful || is_set_aside || starts_skipping)
+    }
+
+    /// Files the hangs that were too slow to replay on the campaign's clock.
+    pub fn examine_postponed(&mut self) -> Result<()> {
+        for crash in std::mem::take(&mut self.postponed) {
+            if crash.input.exists() {
+                self.examine(&crash)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A crash that triage fails on is kept, and does not end the campaign.
+    fn examine(&mut self, crash: &Crash) -> Result<Option<Verdict>> {
+        let harness = &mut self.harnesses[crash.harness];
+        let verdict = match self.triage.examine(&harness.target.name, &crash.input, &crash.log) {
+            Ok(verdict) => Some(verdict),
             // The input stays where the next campaign looks first.
-            Err(_) if super::is_interrupted() => return Ok(true),
+            Err(_) if super::is_interrupted() => return Ok(None),
             Err(error) => {
-                let kept = harness.inputs.keep_artifact(input)?;
-                inputs::remove(input)?;
+                let kept = harness.inputs.keep_artifact(&crash.input)?;
                 console::warn(format!("cannot examine the crash {}: {error:#}", kept.display()));
-                return Ok(was_set_aside || starts_skipping);
+                None
             }
         };
-        let crashes = harness.crashes.entry(verdict.finding.id.clone()).or_default();
-        *crashes += 1;
-        let is_repeat = *crashes > 1;
-        if !was_set_aside {
-            harness.inputs.keep_example(input, &verdict.finding.id)?;
+        if let Some(verdict) = &verdict {
+            *harness.crashes.entry(verdict.finding.id.clone()).or_default() += 1;
+            if !crash.is_set_aside {
+                harness.inputs.keep_example(&crash.input, &verdict.finding.id)?;
+            }
+            if verdict.is_new {
+                announce(verdict, &harness.target.name);
+            }
         }
-        inputs::remove(input)?;
-        if bytes.is_empty() {
+        inputs::remove(&crash.input)?;
+        Ok(verdict)
+    }
+
+    /// Says whether the crash was news to its harness, or is now avoided.
+    fn react(
+        &mut self,
+        death: &Death,
+        verdict: Verdict,
+        is_empty_input: bool,
+        is_hang: bool,
+    ) -> bool {
+        let harness = &mut self.harnesses[death.harness];
+        let is_repeat = harness.crashes[&verdict.finding.id] > 1;
+        if is_empty_input {
             harness.empty_input_crash = Some(verdict.finding.grade);
         }
-
-        let is_leak = death.log.contains("LeakSanitizer: detected memory leaks");
-        let is_avoided = if is_leak {
+        let offence = match verdict.finding.grade == Grade::Misuse || !verdict.lessons.is_empty() {
+            true => Offence::Misuse,
+            false if is_hang => Offence::Hang,
+            false => Offence::Crash,
+        };
+        let is_avoided = if death.log.contains("LeakSanitizer: detected memory leaks") {
             // The code that leaks is still worth fuzzing for worse.
             is_repeat && std::mem::take(&mut harness.detects_leaks)
         } else {
-            harness.avoid(&verdict, death.mutations, self.options)
+            let avoid = |call| harness.avoid(call, offence, death.mutations, self.options);
+            verdict.call.clone().is_some_and(avoid)
         };
-        if verdict.is_new {
-            announce(&verdict, name);
-        }
         self.remember(verdict);
-        Ok(!is_repeat || is_avoided || was_set_aside || starts_skipping)
+        !is_repeat || is_avoided
     }
 
     fn remember(&mut self, verdict: Verdict) {

@@ -7,12 +7,14 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::inputs::{Inputs, files_in};
-use super::tuning::{self, RARE_CRASH_RUNS, REPEATS_TO_SWITCH_OFF, SWITCH_OFF_TIME};
+use super::tuning::{
+    self, HANGS_TO_SWITCH_OFF, RARE_CRASH_RUNS, REPEATS_TO_SWITCH_OFF, SWITCH_OFF_TIME,
+};
 use super::{Options, harness_command};
 use crate::builder;
 use crate::process::Command;
 use crate::project::{Project, Target};
-use crate::triage::{Grade, Verdict};
+use crate::triage::Grade;
 
 pub struct Harness<'a> {
     pub target: &'a Target,
@@ -34,6 +36,13 @@ pub struct Harness<'a> {
     pub failure: Option<String>,
     /// By function.
     switches: BTreeMap<String, Switch>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Offence {
+    Misuse,
+    Hang,
+    Crash,
 }
 
 #[derive(Default)]
@@ -98,21 +107,30 @@ impl<'a> Harness<'a> {
 
     /// Switches off the function behind a crash if it is due, and says whether it did.
     /// `mutations` is the harness's count so far.
-    pub fn avoid(&mut self, verdict: &Verdict, mutations: u64, options: &Options) -> bool {
-        let Some(function) = &verdict.call else { return false };
-        let is_misuse = verdict.finding.grade == Grade::Misuse || !verdict.lessons.is_empty();
-        let switch = self.switches.entry(function.clone()).or_default();
+    pub fn avoid(
+        &mut self,
+        function: String,
+        offence: Offence,
+        mutations: u64,
+        options: &Options,
+    ) -> bool {
+        let switch = self.switches.entry(function).or_default();
+        let enough = match offence {
+            Offence::Misuse => 1,
+            Offence::Hang => HANGS_TO_SWITCH_OFF,
+            Offence::Crash => REPEATS_TO_SWITCH_OFF,
+        };
         if mutations - switch.last_repeat > RARE_CRASH_RUNS && switch.times_off == 0 {
             switch.repeats = 0;
         }
         switch.repeats += 1;
         switch.last_repeat = mutations;
         switch.is_useless |= switch.is_off;
-        if switch.is_off || (!is_misuse && switch.repeats < REPEATS_TO_SWITCH_OFF) {
+        if switch.is_off || switch.repeats < enough {
             return false;
         }
         // A real bug may hide others in the same function, so that one gets more chances.
-        let is_for_good = is_misuse || options.runs.is_some();
+        let is_for_good = offence == Offence::Misuse || options.runs.is_some();
         let pause = SWITCH_OFF_TIME * (1 << switch.times_off.min(10));
         switch.on_again = (!is_for_good).then(|| Instant::now() + pause);
         switch.is_off = true;

@@ -76,6 +76,7 @@ pub fn run(triage: &Triage, targets: &[&Target], options: &Options) -> Result<Su
             "grading the findings; press Ctrl-C again to leave that for later",
         );
     }
+    supervisor.examine_postponed()?;
     triage.finish()?;
     let summary = Summary::of(&supervisor, time, &triage::findings(triage.project)?);
     let failures: Vec<String> = (summary.targets.iter())

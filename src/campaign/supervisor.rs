@@ -14,6 +14,7 @@ use super::Options;
 use super::bandit::Bandit;
 use super::board::{self, Number, Seat};
 use super::child::Child;
+use super::crashes::Crash;
 use super::harness::Harness;
 use super::shared::SharedBoard;
 use super::tuning::{RARE_CRASH_RUNS, SLICE, SLICE_RUNS};
@@ -31,6 +32,7 @@ pub struct Supervisor<'a> {
     pub bandit: Bandit,
     /// One for each distinct crash.
     pub verdicts: Vec<Verdict>,
+    pub postponed: Vec<Crash>,
     /// In the order of the board's seats.
     workers: Vec<Worker>,
 }
@@ -94,6 +96,7 @@ impl<'a> Supervisor<'a> {
             harnesses: harnesses.collect::<Result<_>>()?,
             bandit: Bandit::new(targets.iter().map(|target| target.kind)),
             verdicts: Vec::new(),
+            postponed: Vec::new(),
             workers,
         })
     }
@@ -247,7 +250,8 @@ impl<'a> Supervisor<'a> {
                 && turn.end.take_if(|end| *end <= Instant::now()).is_some()
             {
                 self.board.seats[index].end_turn();
-            } else if let Worker { turn: Some(turn), process: Some(process), .. } = &self.workers[index]
+            } else if let Worker { turn: Some(turn), process: Some(process), .. } =
+                &self.workers[index]
                 && turn.start.elapsed() > Duration::from_secs(1)
                 && self.board.seats[index].is_fuzzing.get()
             {

@@ -16,6 +16,10 @@ pub const GUARANTEED_SHARE: f64 = 0.2;
 pub const FEATURE_WORTH: f64 = 0.02;
 /// A function is switched off when it has hit the same known crash this often in close succession.
 pub const REPEATS_TO_SWITCH_OFF: u32 = 3;
+/// A hang costs as much as many crashes.
+pub const HANGS_TO_SWITCH_OFF: u32 = 2;
+/// In a campaign no longer than this, hangs are examined after the fuzzing.
+pub const SHORT_CAMPAIGN: Duration = Duration::from_secs(600);
 /// Crashes with more mutations than this between them are too rare to be worth avoiding.
 pub const RARE_CRASH_RUNS: u64 = 100_000;
 /// How long a function first stays off. It doubles each time.
