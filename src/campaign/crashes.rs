@@ -110,7 +110,7 @@ impl Supervisor<'_> {
             if !crash.is_set_aside {
                 harness.inputs.keep_example(&crash.input, &verdict.finding.id)?;
             }
-            if verdict.is_new {
+            if verdict.is_new && !self.options.is_trial {
                 announce(verdict, &harness.target.name);
             }
         }

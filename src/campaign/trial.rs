@@ -20,7 +20,8 @@ pub struct Trial {
 /// Gives each built harness a short run, bounded by runs and seed.
 pub fn trial(project: &Project, model: &Model, toolchain: &Toolchain) -> Result<Trial> {
     let triage = Triage { project, model, toolchain, variant: Variant::Address };
-    let options = Options { runs: Some(u64::MAX), jobs: 1, seed: 1, ..Options::default() };
+    let options =
+        Options { runs: Some(u64::MAX), jobs: 1, seed: 1, is_trial: true, ..Options::default() };
     // The sequence harness calls everything, so no other would add to it.
     let mut targets: Vec<&Target> = model.targets.iter().collect();
     targets.sort_by_key(|target| target.kind == TargetKind::Sequence);

@@ -78,6 +78,7 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
         seed: args.seed.unwrap_or_else(|| fastrand::u32(1..)),
         variant: args.sanitizer,
         fail_allocations: args.fail_allocations,
+        is_trial: false,
         libfuzzer_flags: args.libfuzzer_flags,
     };
     console::status("Running", describe(&model, &options));
