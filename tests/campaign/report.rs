@@ -8,7 +8,7 @@ const HOSTILE: &str = "</dd></pre><script>document.title = 'owned'</script><img 
 pub fn the_page_shows_everything_and_keeps_text_as_text(tree: &Tree) {
     let findings = tree.json(&["findings"]);
     let accept = |finding: &serde_json::Value| {
-        format!("\n[[accept]]\nid = {}\nreason = \"{HOSTILE}\"\n", finding["id"])
+        format!("\n[[accepted]]\nid = {}\nreason = \"{HOSTILE}\"\n", finding["id"])
     };
     let accepted: String = findings["findings"].as_array().unwrap().iter().map(accept).collect();
     tree.write("fuzz/intelligen.toml", tree.read("fuzz/intelligen.toml") + &accepted);
