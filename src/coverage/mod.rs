@@ -179,10 +179,10 @@ fn combine(
         }
         let real = real.get(recorded).unwrap_or(&nothing);
         let source = annotate(record, real);
-        let starts: BTreeSet<u32> = record.functions.values().map(|it| it.line).collect();
+        let bounds = function_bounds(&path, record);
         let known = functions.len();
         for (name, function) in &record.functions {
-            let end = starts.range(function.line + 1..).next().copied().unwrap_or(u32::MAX);
+            let end = bounds.range(function.line + 1..).next().copied().unwrap_or(u32::MAX);
             let body = || source.range(function.line..end).map(|(_, line)| line);
             let is_real = real.functions.get(name).is_some_and(|it| it.is_covered);
             functions.push(Function {
@@ -218,6 +218,15 @@ fn combine(
         public_functions: public.sum(),
     };
     Coverage { totals, files, functions, inputs: replayed.inputs, failed_inputs: replayed.failed }
+}
+
+/// The lines at which a function starts or has ended. LCOV gives only the starts, and
+/// the macros between two functions belong to neither.
+fn function_bounds(path: &Path, record: &Record) -> BTreeSet<u32> {
+    let text = fs::read(path).unwrap_or_default();
+    let lines = text.split(|&byte| byte == b'\n').zip(1..);
+    let ends = lines.filter(|(line, _)| line.trim_ascii_end() == b"}").map(|(_, number)| number + 1);
+    record.functions.values().map(|function| function.line).chain(ends).collect()
 }
 
 impl Line {
