@@ -1,13 +1,15 @@
 //! Shares time among harnesses by what each has found lately. It starts no process and reads no clock.
 
-use super::tuning::{FEATURE_WORTH, GUARANTEED_SHARE, LAZY_SHARE, SLICE, prior};
+use super::tuning::{FEATURE_WORTH, GUARANTEED_SHARE, LAZY_SHARE, SLICE};
 use crate::project::TargetKind;
 
 /// Finds are forgotten with a half-life of this part of the harness's time so far, since they thin out.
 const MEMORY: f64 = 0.15;
-const SHORTEST_HALF_LIFE: f64 = 0.3;
-/// Edges per second that every harness is credited with, so that one stray find does not take all the time.
-const BASE_RATE: f64 = 0.02;
+const SHORTEST_HALF_LIFE: f64 = 0.1;
+/// Finds that the harnesses are credited with over the whole campaign, so that a stray one does not take all the time.
+const CREDIT: f64 = 20.0;
+/// Added to each harness's reach, as a part of the largest, since a small one may stand before a hard gate.
+const LEAST_REACH: f64 = 0.05;
 const MOST_HALVINGS: u32 = 5;
 
 pub struct Bandit {
@@ -17,6 +19,8 @@ pub struct Bandit {
 struct Arm {
     kind: TargetKind,
     seconds: f64,
+    /// The most edges that it has reached. Where nobody finds anything, more code hides more.
+    reach: u64,
     recent_gain: f64,
     recent_seconds: f64,
     /// Each second used, divided by the share at the time. The lowest goes next.
@@ -27,7 +31,7 @@ struct Arm {
 
 impl Arm {
     fn rate(&self) -> f64 {
-        self.recent_gain / self.recent_seconds + BASE_RATE * prior(self.kind)
+        self.recent_gain / self.recent_seconds
     }
 
     fn is_lazy(&self) -> bool {
@@ -40,7 +44,8 @@ impl Bandit {
         let arm = |kind| Arm {
             kind,
             seconds: 0.0,
-            recent_gain: prior(kind),
+            reach: 0,
+            recent_gain: 0.0,
             recent_seconds: SLICE.as_secs_f64(),
             pass: 0.0,
             halvings: 0,
@@ -70,6 +75,10 @@ impl Bandit {
         self.arms[index].pass += seconds / self.share(index);
     }
 
+    pub fn note_reach(&mut self, index: usize, edges: u64) {
+        self.arms[index].reach = self.arms[index].reach.max(edges);
+    }
+
     /// Halves the share of a harness that keeps dying, this many times; 0 restores it.
     pub fn back_off(&mut self, index: usize, halvings: u32) {
         self.arms[index].halvings = halvings.min(MOST_HALVINGS);
@@ -82,18 +91,20 @@ impl Bandit {
     fn share(&self, index: usize) -> f64 {
         let arm = &self.arms[index];
         let live = || self.arms.iter().filter(|other| !other.is_retired);
-        let among_peers = |measure: fn(&Arm) -> f64| {
-            let peers = live().filter(|other| other.is_lazy() == arm.is_lazy());
-            measure(arm) / peers.map(measure).sum::<f64>().max(measure(arm))
-        };
+        let peers = || live().filter(|other| other.is_lazy() == arm.is_lazy());
+        let largest = peers().map(|peer| peer.reach).max().unwrap_or(0);
+        let size = |arm: &Arm| arm.reach as f64 + LEAST_REACH * largest as f64 + 1.0;
+        let by_size = size(arm) / peers().map(size).sum::<f64>().max(size(arm));
+        let credit = CREDIT / (1.0 + peers().map(|peer| peer.seconds).sum::<f64>());
+        let by_finds =
+            (arm.rate() + credit * by_size) / (peers().map(Arm::rate).sum::<f64>() + credit);
         let group = match live().any(|other| other.is_lazy() != arm.is_lazy()) {
             false => 1.0,
             true if arm.is_lazy() => LAZY_SHARE,
             true => 1.0 - LAZY_SHARE,
         };
-        let guaranteed = GUARANTEED_SHARE * among_peers(|arm| prior(arm.kind));
-        let earned = (1.0 - GUARANTEED_SHARE) * among_peers(Arm::rate);
-        group * (guaranteed + earned) / f64::from(1 << arm.halvings)
+        group * (GUARANTEED_SHARE * by_size + (1.0 - GUARANTEED_SHARE) * by_finds)
+            / f64::from(1 << arm.halvings)
     }
 }
 
@@ -120,6 +131,15 @@ mod tests {
         assert!(finder > 750 && second > 50 && third > 50, "{finder} {second} {third}");
         let [former, finder, _] = slices(&mut bandit, [0, 3, 0]);
         assert!(finder > 2 * former, "{former} {finder}");
+    }
+
+    #[test]
+    fn where_nothing_is_found_time_follows_the_amount_of_code() {
+        let mut bandit = Bandit::new([Entry; 2].into_iter());
+        bandit.note_reach(0, 1000);
+        bandit.note_reach(1, 10);
+        let [_, small] = slices(&mut bandit, [0, 0]);
+        assert!((30..100).contains(&small), "{small}");
     }
 
     #[test]

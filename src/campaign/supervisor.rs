@@ -265,6 +265,8 @@ impl<'a> Supervisor<'a> {
         let (worker, seat) = (&mut self.workers[index], &self.board.seats[index]);
         let Some(turn) = worker.turn.take() else { return };
         let (harness, time) = (&mut self.harnesses[worker.harness], turn.start.elapsed());
+        // The first turn loads the corpus, which says nothing of what the harness can find.
+        let charged = if harness.time.is_zero() { time.min(SLICE) } else { time };
         harness.time += time;
         let started_at = worker.process.as_ref().map(|process| process.mutations_at_start);
         if started_at.is_some_and(|start| seat.mutations.get() - start > RARE_CRASH_RUNS / 10) {
@@ -273,7 +275,8 @@ impl<'a> Supervisor<'a> {
         self.bandit.back_off(worker.harness, harness.vain_deaths.saturating_sub(1));
         let edges = seat.found_edges.get() - turn.found_edges;
         let features = seat.found_features.get() - turn.found_features;
-        self.bandit.record(worker.harness, time.as_secs_f64(), edges, features);
+        self.bandit.note_reach(worker.harness, seat.own_edges.get());
+        self.bandit.record(worker.harness, charged.as_secs_f64(), edges, features);
     }
 
     fn bury(&mut self, index: usize) -> Result<()> {

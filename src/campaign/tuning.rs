@@ -10,7 +10,7 @@ pub const SLICE: Duration = Duration::from_millis(100);
 pub const SLICE_RUNS: u64 = 1000;
 /// What all lazy harnesses get together, when there are others.
 pub const LAZY_SHARE: f64 = 0.05;
-/// The part of the time that is shared out whatever the harnesses find.
+/// The part of the time that is shared out by how much code each harness reaches, whatever it finds.
 pub const GUARANTEED_SHARE: f64 = 0.2;
 /// What a higher hit count is worth, beside an edge that no harness had reached.
 pub const FEATURE_WORTH: f64 = 0.02;
@@ -35,11 +35,6 @@ pub const ASAN_OPTIONS: &str = "symbolize=0:quarantine_size_mb=4:malloc_context_
     allocator_may_return_null=1:max_allocation_size_mb=512:allocator_release_to_os_interval_ms=-1:\
     handle_abort=1:handle_sigill=1:detect_odr_violation=0:print_legend=0";
 pub const UBSAN_OPTIONS: &str = "symbolize=0:halt_on_error=1:print_stacktrace=1:handle_abort=1";
-
-/// A harness's weight in the guaranteed share.
-pub fn prior(kind: TargetKind) -> f64 {
-    if kind == TargetKind::Sequence { 3.0 } else { 1.0 }
-}
 
 /// A harness's bounds in the trial: runs, and a time that only a slow one reaches.
 pub fn trial_bounds(kind: TargetKind) -> (u64, Duration) {

@@ -225,7 +225,8 @@ fn combine(
 fn function_bounds(path: &Path, record: &Record) -> BTreeSet<u32> {
     let text = fs::read(path).unwrap_or_default();
     let lines = text.split(|&byte| byte == b'\n').zip(1..);
-    let ends = lines.filter(|(line, _)| line.trim_ascii_end() == b"}").map(|(_, number)| number + 1);
+    let ends =
+        lines.filter(|(line, _)| line.trim_ascii_end() == b"}").map(|(_, number)| number + 1);
     record.functions.values().map(|function| function.line).chain(ends).collect()
 }
 

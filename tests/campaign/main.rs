@@ -5,6 +5,7 @@ mod common;
 mod coverage;
 mod report;
 mod run;
+mod trial;
 
 use common::Tree;
 use serde_json::Value;
@@ -22,9 +23,23 @@ fn a_library_is_fuzzed_measured_and_reported() {
     coverage::every_file_counts_and_bad_inputs_are_survived(&tree, parser);
     run::a_corpus_file_that_crashes_is_set_aside(&tree, parser);
     run::a_crash_left_unexamined_is_met_again(&tree, parser);
+    run::a_hang_is_filed_when_the_fuzzing_is_over(&tree, parser);
+    trial::a_harness_that_adds_nothing_or_cannot_start_is_dropped(&tree, parser);
     run::an_interrupted_run_finishes_and_a_killed_one_leaves_no_child(&tree);
     report::the_page_shows_everything_and_keeps_text_as_text(&tree);
     coverage::empty_corpora_cover_nothing(&tree);
+}
+
+#[test]
+fn coverage_through_invented_memory_is_labelled() {
+    let tree = Tree::copy_of("examples/protocol");
+    tree.tool(&["init"]).assert().success();
+    let [all, real] = [&["coverage"][..], &["coverage", "--no-lazy"]].map(|arguments| {
+        let branches = &tree.json(arguments)["totals"]["branches"];
+        ["covered", "invented"].map(|key| branches[key].as_u64().unwrap())
+    });
+    assert!(all[1] > 0);
+    assert_eq!(real, [all[0] - all[1], 0]);
 }
 
 /// The first element of `list` whose `key` is `value`.

@@ -57,6 +57,14 @@ pub fn a_crash_left_unexamined_is_met_again(tree: &Tree, parser: &str) {
     assert_eq!(tree.json(&["run", parser, "--runs", "1", "--seed", "1"])["crashes"], 1);
 }
 
+pub fn a_hang_is_filed_when_the_fuzzing_is_over(tree: &Tree, parser: &str) {
+    tree.write(&format!("fuzz/corpus/{parser}/slow"), "please hang");
+    let run = tree.json(&["run", parser, "--runs=100", "--time=239", "--seed=1"]);
+    assert!(run["executions"].as_u64().unwrap() >= 100);
+    assert_eq!(with(&run["findings"], "kind", "timeout")["grade"], "resource");
+    assert!(names(tree, &format!("fuzz/target/intelligen/incoming/{parser}")).is_empty());
+}
+
 pub fn an_interrupted_run_finishes_and_a_killed_one_leaves_no_child(tree: &Tree) {
     let run = start_endless_run(tree);
     tree.tool(&["coverage"]).assert().code(1).stderr(contains("another `cargo intelligen`"));
