@@ -163,7 +163,9 @@ fn override_parameter(
             Some(Values::Range { min, max, offered: Vec::new() })
         }
         _ => {
-            return Err(Err("give one of `values` (not empty), `flags` and `range` (lowest first)"));
+            return Err(Err(
+                "give one of `values` (not empty), `flags` and `range` (lowest first)",
+            ));
         }
     };
     let sibling = || {

@@ -106,7 +106,7 @@ impl Product {
             ),
         };
         match self {
-            Self::Nothing => "nothing to free".into(),
+            Self::Nothing => "a pointer that the caller does not own".into(),
             Self::Owned { kind, .. } => format!("a new `{}`, {freed}", type_of(kind)),
             Self::Borrowed { kind, .. } => format!("a borrowed `{}`", type_of(kind)),
             Self::Memory { .. } => format!("new memory, {freed}"),

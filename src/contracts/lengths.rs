@@ -75,6 +75,7 @@ fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) ->
         (length + 1 == buffer, 3, "that precedes it"),
         (is_size_type, 3, ""),
         (is_walked, 2, ""),
+        (!pointer.points_to_const() && number.name.has(&["capacity", "cap", "max"]), 4, ""),
         (pointer.points_to_const(), 1, ""),
         (is_opposed, -12, ""),
         (number.name.is_position(), -12, ""),

@@ -1,6 +1,7 @@
 //! What a call does to the ownership of its objects.
 
 use super::model::*;
+use super::names::ENDINGS;
 use super::roles::Library;
 use super::subject::Callee;
 use crate::facts::{self, Holders, Use};
@@ -44,7 +45,10 @@ pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Res
             );
         }
         // Of two that point to each other, the first is the container.
+        let can_free =
+            is_alike || library.could_free(&callee.slots[holder].ty, &callee.slots[held].ty);
         if holds(holder, held)
+            && can_free
             && !callee.slots[held].points_to_const()
             && (holder < held || !holds(held, holder))
         {
@@ -56,7 +60,7 @@ pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Res
                     other: Party::Argument(holder),
                 });
             }
-        } else if (holds(holder, held) || is_shared) && !holds(held, holder) {
+        } else if (holds(holder, held) || is_shared) && !(is_alike && holds(held, holder)) {
             contract.links.push(Link {
                 object: Party::Argument(holder),
                 bond: Bond::DependsOn,
@@ -86,7 +90,7 @@ pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Res
             }
         }
     }
-    product_links(callee, contract);
+    product_links(library, callee, contract);
     Ok(())
 }
 
@@ -130,13 +134,15 @@ fn own_needs(
             "the code looks for it in the first argument's list",
         );
     } else if is_freed {
-        object.is_freed = true;
-        require(contract, index, Need::Owned, "the callee frees it");
+        // Any other function may free it on some paths only, which the runtime will see.
+        object.is_freed =
+            callee.name.mentions(ENDINGS) || library.objects.is_destructor(&callee.declared.name);
+        require(contract, index, Need::Owned, "the callee may free it");
     }
 }
 
 /// A new object may be kept by an argument, and may point to any of them.
-fn product_links(callee: &Callee, contract: &mut Contract) {
+fn product_links(library: &Library, callee: &Callee, contract: &mut Contract) {
     let objects: Vec<usize> = (0..callee.slots.len())
         .filter(|index| {
             contract.arguments[*index].role.object().is_some_and(|object| !object.is_freed)
@@ -165,7 +171,15 @@ fn product_links(callee: &Callee, contract: &mut Contract) {
                 && (is_pointed_to || is_held(callee.shared_with(index)))
             {
                 contract.links.push(link(Bond::DependsOn));
-                if is_pointed_to && !is_const {
+                let made = match party {
+                    Party::Result => &callee.declared.signature.result,
+                    Party::Argument(out) => callee.slots[out]
+                        .ty
+                        .pointee()
+                        .filter(|pointee| pointee.is_pointer())
+                        .unwrap_or(&callee.slots[out].ty),
+                };
+                if is_pointed_to && !is_const && library.could_free(made, &callee.slots[index].ty) {
                     require(contract, index, Need::Owned, "the new object may take it over");
                 }
             }

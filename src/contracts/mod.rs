@@ -24,7 +24,7 @@ pub use paper::free;
 
 use crate::api::Api;
 use crate::config::Config;
-use crate::facts::{Facts, Holders, Use};
+use crate::facts::{Facts, Use};
 use crate::project::{Lesson, Skipped};
 use roles::{Group, Library};
 use subject::Callee;
@@ -183,10 +183,6 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
     }
     let is_initialiser =
         arguments.iter().any(|argument| matches!(argument.role, Role::Initialised { .. }));
-    let ownership = &callee.facts.ownership;
-    let is_in_argument = (0..arguments.len()).any(|index| {
-        callee.is_in(ownership.returns, index) && arguments[index].role.object().is_none()
-    });
     let is_plain_memory = |argument: &Argument| {
         argument.ty.is_pointer()
             && !matches!(
@@ -203,15 +199,7 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
         function: function.clone(),
         facts: callee.index,
         arguments,
-        result: match objects.product(result, callee.returns_fresh(), name) {
-            // It is one of our own buffers.
-            Product::Memory { .. }
-                if is_in_argument && !ownership.fresh_in.has(Holders::RESULT) =>
-            {
-                Product::Nothing
-            }
-            product => product,
-        },
+        result: objects.product(result, callee.returns_fresh(), name),
         result_evidence: if callee.returns_fresh() {
             "it returns what it allocates"
         } else {
@@ -259,7 +247,7 @@ fn complete_format(callee: &Callee, arguments: &mut Vec<Argument>) -> Result<(),
 
 /// Zero is success, unless the function, or the first one that it calls, returns zero on finding a null pointer.
 fn success(library: &Library, callee: &Callee) -> Success {
-    let near = library.facts.reach(callee.index).into_iter().take(if callee.facts.own_score == 0 {
+    let near = library.facts.reach(callee.index).into_iter().take(if callee.facts.size == 0 {
         3
     } else {
         1

@@ -103,6 +103,13 @@ impl Name {
             .to_owned()
     }
 
+    /// Whether one of its words starts a word of `other`, as `OPT` does `options`.
+    pub fn abbreviates(&self, other: &Self) -> bool {
+        self.words
+            .iter()
+            .any(|word| word.len() >= 3 && other.words.iter().any(|long| long.starts_with(word)))
+    }
+
     pub fn shared_words(&self, other: &Self) -> usize {
         self.words.iter().filter(|word| other.words.contains(word)).count()
     }

@@ -206,12 +206,7 @@ impl Objects {
                     .memory_destructors(ty, function)
                     .into_iter()
                     .find(|destructor| destructor.has_header);
-                match destructor {
-                    Some(destructor) => {
-                        Product::Memory { destructors: vec![destructor], is_text: false }
-                    }
-                    None => Product::Owned { kind, destructor: None },
-                }
+                Product::Owned { kind, destructor }
             }
             (Some(kind), true) => {
                 Product::Owned { kind, destructor: self.destructor(ty, function) }

@@ -20,6 +20,34 @@ pub struct Library<'a> {
     pub macros: Macros,
 }
 
+impl Library<'_> {
+    /// Whether destroying an object of one type could destroy one of the other: their destructors share code that frees.
+    pub fn could_free(&self, holder: &Type, held: &Type) -> bool {
+        let destructor = |ty| {
+            self.facts
+                .index_of(&self.api.function(&self.objects.destructor(ty, "")?.function)?.symbol)
+        };
+        let (Some(holder), Some(held)) = (destructor(holder), destructor(held)) else {
+            return false;
+        };
+        let functions = &self.facts.functions;
+        let takes_apart = |helper: &usize| {
+            functions[*helper]
+                .parameters
+                .iter()
+                .any(|parameter| parameter.usage.now.contains(Use::FREED | Use::STRUCTURED))
+        };
+        let reach = self.facts.reach(holder);
+        reach.contains(&held)
+            || functions[held]
+                .callees
+                .iter()
+                .copied()
+                .filter(takes_apart)
+                .any(|helper| reach.contains(&helper))
+    }
+}
+
 /// Siblings that get their roles together.
 pub struct Group<'a> {
     pub library: &'a Library<'a>,
@@ -100,7 +128,7 @@ impl Group<'_> {
         let is_output = !pointee.is_const
             && (buffer.name.direction() == Some(false)
                 || (buffer.now(Use::WRITTEN) && !buffer.now(Use::READ))
-                || (buffer.ever(Use::WRITTEN)
+                || ((buffer.ever(Use::WRITTEN) || !buffer.now(Use::READ))
                     && buffer.name.direction().is_none()
                     && self.has_other_input(pair.buffer)));
         let sentinel = Some(-1).filter(|_| {
@@ -300,10 +328,12 @@ impl Group<'_> {
             Kind::Record(_) => Ok(structs::pointed_to(self, slot, pointee)),
             Kind::Pointer(inner) => Ok(self.pointer_to_pointer(slot, pointee, inner)),
             Kind::VaList | Kind::Unsupported => Err(unsupported()),
+            Kind::Void if slot.now(Use::CLEARED) && slot.now(Use::STRUCTURED) => verdict(
+                Role::Roomy { least: slot.usage.extent, is_input: false },
+                "the code clears it and keeps its state there",
+            ),
             Kind::Void
-                if slot.now(Use::HOLDS_POINTERS | Use::STRUCTURED)
-                    && !slot.now(Use::INDEXED)
-                    && slot.now(Use::READ)
+                if slot.now(Use::STRUCTURED) && !slot.now(Use::INDEXED) && slot.now(Use::READ)
                     || slot.now(Use::HOLDS_POINTERS) =>
             {
                 verdict(
@@ -313,6 +343,7 @@ impl Group<'_> {
             }
             Kind::Void
                 if !slot.now(Use::READ | Use::WRITTEN)
+                    && slot.name.direction().is_none()
                     && !slot
                         .usage
                         .later

@@ -1,8 +1,9 @@
 //! Functions that a harness should not call at all.
 
 use super::model::{Contract, Role};
+use super::names::ENDINGS;
 use super::subject::Callee;
-use crate::facts::{Effect, Holders};
+use crate::facts::{Effect, Holders, Use};
 
 /// Functions with less code than this behind them exist for what they do directly.
 const SMALL: u64 = 200;
@@ -15,7 +16,7 @@ pub fn objection(callee: &Callee, contract: &Contract) -> Option<String> {
     if let Some(call) = &callee.facts.nearest_effect {
         // Deeper than this, the effect is a side issue, which the fence takes care of.
         let (deepest, purpose) = match call.effect {
-            Effect::Network => (6, "it uses the network"),
+            Effect::Network => (10, "it uses the network"),
             Effect::Process => (2, "it starts, signals or changes a process"),
             Effect::FileSystem => (1, "it changes the file system"),
             Effect::Blocking => (2, "it waits for events"),
@@ -24,30 +25,57 @@ pub fn objection(callee: &Callee, contract: &Contract) -> Option<String> {
             return Some(format!("{purpose} (through `{}`)", call.through));
         }
     }
-    let ownership = &callee.facts.ownership;
-    let is_kept = |index: usize| {
-        let is_data = contract.arguments[index].role.carries_data() > 0
-            && callee.slots[index].now(crate::facts::Use::READ)
-            || callee.facts.priority >= SMALL;
-        let is_shared = matches!(contract.arguments[index].role, Role::Struct { .. })
-            && callee.shared_with(index).has(Holders::GLOBAL);
-        !is_data
-            && (callee.slots[index].sets_global
-                || callee.kept_by(index).has(Holders::GLOBAL)
-                || is_shared)
-    };
+    if let Some(reason) =
+        (0..callee.slots.len()).find_map(|index| trusted_memory(callee, contract, index))
+    {
+        return Some(reason);
+    }
     let is_teardown = callee.slots.is_empty()
-        && ownership.changes.has(Holders::GLOBAL)
-        && callee.name.mentions(super::names::ENDINGS);
+        && callee.facts.ownership.changes.has(Holders::GLOBAL)
+        && callee.name.mentions(ENDINGS);
     let gives_object = contract.products().iter().any(|(_, product)| product.kind().is_some());
-    let is_setter = (0..callee.slots.len()).any(is_kept)
+    let sets_number = callee.name.has(&["set"])
+        && callee.facts.ownership.changes.has(Holders::GLOBAL)
+        && callee.slots.iter().all(|slot| !slot.ty.is_pointer());
+    let is_setter = callee.facts.priority < SMALL
         && !gives_object
-        && contract.data_argument().is_none_or(|_| {
-            callee.facts.priority < SMALL && !contract.function.signature.result.is_pointer()
-        });
-    (!contract.is_setup && (is_teardown || is_setter && !contract.is_lazy())).then(|| {
+        && (sets_number
+            || (0..callee.slots.len()).any(|index| goes_global(callee, contract, index)));
+    (!contract.is_setup && (is_teardown || is_setter)).then(|| {
         "it changes state that is global to the process, so one input would affect the next".into()
     })
+}
+
+/// Memory that the function has no way to check, so that any crash on it would be the caller's fault.
+fn trusted_memory(callee: &Callee, contract: &Contract, index: usize) -> Option<String> {
+    let (slot, role) = (&callee.slots[index], &contract.arguments[index].role);
+    if slot.now(Use::HAS_PREFIX) && matches!(role, Role::Buffer { .. } | Role::Output { .. }) {
+        return Some(format!("it relies on memory before the start of `{}`", slot.label));
+    }
+    let is_unmeasured = matches!(role, Role::Roomy { is_input: true, .. })
+        && slot.points_to_bytes()
+        && slot.points_to_const()
+        && slot.now(Use::INDEXED);
+    let decodes = slot.now(Use::STRUCTURED)
+        || contract.arguments.iter().any(|argument| matches!(argument.role, Role::Output { .. }));
+    (is_unmeasured && decodes).then(|| {
+        format!(
+            "it decodes `{}` without being told its length, so it is only for trusted data",
+            slot.label
+        )
+    })
+}
+
+/// Whether the argument is left in a global, other than as a note of where a parser stopped.
+fn goes_global(callee: &Callee, contract: &Contract, index: usize) -> bool {
+    let (slot, role) = (&callee.slots[index], &contract.arguments[index].role);
+    let is_copied =
+        matches!(role, Role::Struct { .. }) && callee.shared_with(index).has(Holders::GLOBAL);
+    let is_kept = callee.kept_by(index).has(Holders::GLOBAL)
+        && role.object().is_none()
+        && !(role.carries_data() > 0 && slot.now(Use::READ));
+    !matches!(role, Role::Lazy)
+        && (slot.sets_global && !slot.now(Use::READ) || is_kept || is_copied)
 }
 
 pub fn is_setup(callee: &Callee) -> bool {

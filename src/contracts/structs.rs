@@ -41,7 +41,12 @@ pub fn pointed_to(group: &Group, slot: &Slot, pointee: &Type) -> (Role, String) 
             Role::Roomy { least: size, is_input: is_read },
             "the code indexes it, and no argument gives its size",
         ),
-        Some(size) if !is_read || (slot.now(Use::WRITTEN) && slot.gets_fresh) => {
+        Some(size)
+            if !is_read
+                || (slot.gets_fresh
+                    && slot.now(Use::WRITTEN)
+                    && !slot.now(Use::HOLDS_POINTERS)) =>
+        {
             (Role::Struct { size, members: Vec::new() }, "the code fills it in")
         }
         Some(_) => match filled(group, pointee) {

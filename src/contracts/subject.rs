@@ -75,7 +75,7 @@ impl<'a> Callee<'a> {
                 ty: parameter.ty.clone(),
                 declared_elements: parameter.declared_elements,
                 is_nullable: known.usage.now.contains(Use::NULL_CHECKED) && !known.is_required,
-                is_essential: known.is_required || known.null_ends_it,
+                is_essential: index == 0 || known.is_required || known.null_ends_it,
                 sets_global: known.sets_global,
                 gets_fresh: position
                     .is_some_and(|position| facts.ownership.fresh_in.has_parameter(position)),

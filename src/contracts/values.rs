@@ -72,13 +72,22 @@ impl Macros {
     fn ranked(&self, values: &BTreeSet<i64>, number: &Number) -> Vec<&[Named]> {
         let fit = |list: &[Named]| {
             let hits = || list.iter().filter(|named| values.contains(&named.value));
-            let hinted = hits()
-                .map(|named| Name::new(&named.name))
-                .filter(|name| {
-                    name.shared_words(number.name) > 0 || name.shared_words(number.function) > 1
-                })
-                .count();
-            (4 * hits().count() + 2 * hinted).saturating_sub(list.len() - hits().count())
+            let is_hinted = |name: &Name| {
+                name.abbreviates(number.name) || name.shared_words(number.function) > 1
+            };
+            let (count, hinted) = (
+                hits().count(),
+                hits().map(|named| Name::new(&named.name)).filter(is_hinted).count(),
+            );
+            // Any list has a 1 or a 2 in it.
+            let is_telling = count > 3
+                || (hinted > 0 && list.len() > 1)
+                || hits().any(|named| named.value > 0xffff);
+            if is_telling {
+                (16 * count + 6 * hinted).saturating_sub(list.len() - count)
+            } else {
+                0
+            }
         };
         let mut lists: Vec<(usize, &[Named])> = self
             .lists
@@ -226,12 +235,25 @@ fn flags(macros: &Macros, number: &Number) -> Option<Vec<Constant>> {
             .find(|named| within(&named.value) == *bit)
     };
     let named: Vec<&Named> = bits.iter().filter_map(name_of).collect();
+    // A wrong name would mislead more than none.
+    let is_ambiguous = |named: &Named| {
+        let rivals = lists
+            .iter()
+            .filter(is_flag_list)
+            .filter(|list| list.iter().any(|other| other.value == named.value));
+        rivals.count() > 1 && !Name::new(&named.name).abbreviates(number.name)
+    };
     // Where the headers name the flags, a bit without a name is the library's own.
-    let flags: Vec<Constant> = match 2 * named.len() >= bits.len() {
+    let flags: Vec<Constant> = match 2 * named.len() > bits.len() {
         true => {
             named.iter().filter(|named| !named.is_promise()).map(|named| named.constant()).collect()
         }
-        false => bits.into_iter().map(Constant::from).collect(),
+        false => bits
+            .iter()
+            .filter(|bit| !name_of(bit).is_some_and(Named::is_promise))
+            .copied()
+            .map(Constant::from)
+            .collect(),
     };
     Some(flags).filter(|flags| !flags.is_empty())
 }

@@ -148,7 +148,7 @@ impl<'a> Writer<'a, '_> {
             Values::OneOf(constants) => {
                 ("Choice", format!("run.one_of::<i64>({})", list(constants)))
             }
-            Values::Flags(flags) => ("Flags", format!("run.flags({})", list(flags))),
+            Values::Flags(flags) => ("Flags", format!("run.flags({})", slice(flags, syntax::flag))),
             Values::Any { offered } => ("Number", format!("run.number({})", list(offered))),
             Values::Range { min, max, offered } => (
                 "Number",

@@ -106,6 +106,14 @@ pub fn constant(constant: &Constant) -> String {
         .map_or_else(|| number(constant.value), |name| format!("sys::{name} as i64"))
 }
 
+pub fn flag(flag: &Constant) -> String {
+    if flag.name.is_none() && flag.value > 0 {
+        format!("{:#x}", flag.value)
+    } else {
+        constant(flag)
+    }
+}
+
 pub fn slice<T>(items: impl IntoIterator<Item = T>, render: impl FnMut(T) -> String) -> String {
     format!("&[{}]", items.into_iter().map(render).collect::<Vec<_>>().join(", "))
 }

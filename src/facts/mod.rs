@@ -41,7 +41,8 @@ pub struct Function {
     pub name: String,
     pub is_exported: bool,
     pub prototype: Option<Prototype>,
-    pub own_score: u64,
+    /// Its own part of the priority, plus its branches: how much there is to find in it.
+    pub size: u64,
     pub priority: u64,
     /// Indices into [`Facts::functions`], calls through pointers included.
     pub callees: Vec<usize>,
@@ -145,7 +146,7 @@ fn analyse(program: &Program) -> Facts {
             name: program.symbols[body.symbol].name.clone(),
             is_exported: body.is_exported,
             prototype: body.prototype.clone(),
-            own_score: own_scores[index],
+            size: own_scores[index] + priority::branches(body),
             priority: priorities[index],
             callees: calls.callees[index].clone(),
             parameters: body.parameter_names.iter().enumerate().map(parameter).collect(),

@@ -78,6 +78,8 @@ impl Ownership {
         summary.fresh_in.add(0, matches!(name, "posix_memalign" | "asprintf" | "vasprintf"));
         summary.returns.add(0, libc::returns_first_argument(name));
         summary.shared_with[1].add(0, libc::copies_memory(name));
+        summary.returns_inside.add(Holders::GLOBAL, name == "pthread_getspecific");
+        summary.kept_by[1].add(Holders::GLOBAL, name == "pthread_setspecific");
         summary
     }
 }

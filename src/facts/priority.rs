@@ -19,6 +19,12 @@ pub fn own_score(program: &Program, body: &Body) -> u64 {
     body.instructions.iter().filter(counts).count() as u64
 }
 
+pub fn branches(body: &Body) -> u64 {
+    (0..body.blocks.len())
+        .map(|block| body.terminator(block).successors().len().saturating_sub(1) as u64)
+        .sum()
+}
+
 /// A function's own score, plus the callee's whole priority for each of its `call_sites`.
 /// Functions that call each other count one another once, and so share a priority.
 pub fn priorities(own_scores: &[u64], call_sites: &[Vec<usize>]) -> Vec<u64> {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::calls::CallGraph;
+use super::calls::{CallGraph, components};
 use super::ir::*;
 use super::libc;
 use super::origins::{Change, Origins, Place};
@@ -10,7 +10,9 @@ use super::solver::solve;
 
 const MOST_CONSTANTS: usize = 64;
 const MOST_TEXTS: usize = 32;
-/// Past this, a fixed extent is the mark of a recursion that keeps advancing a pointer.
+/// More than any header in front of a block.
+const FAR_BELOW: i64 = 1024;
+/// No harness makes a larger block of fixed size.
 const LARGEST_EXTENT: u64 = 1 << 20;
 
 bitflags::bitflags! {
@@ -50,6 +52,8 @@ bitflags::bitflags! {
         const MUST_NOT_RETURN = 1 << 21;
         /// Filled by `memset`, from its start.
         const CLEARED = 1 << 22;
+        /// An address far below it is worked out, so the caller must have memory there.
+        const HAS_PREFIX = 1 << 23;
     }
 }
 
@@ -137,7 +141,7 @@ fn changed_use(uses: Use, change: Change) -> Use {
 }
 
 fn add_up_to<T: Ord + Clone>(set: &mut BTreeSet<T>, more: &BTreeSet<T>, most: usize) {
-    for item in more {
+    for item in more.iter().take(if set.len() < most { usize::MAX } else { 0 }) {
         if set.len() < most && !set.contains(item) {
             set.insert(item.clone());
         }
@@ -165,18 +169,36 @@ pub fn usages(program: &Program, origins: &[Origins], calls: &CallGraph) -> Hash
         }
     }
     let Graph { ids, mut usages, copies, .. } = graph;
-    let mut sources = vec![Vec::new(); usages.len()];
-    for (from, copies) in copies.iter().enumerate() {
-        copies.iter().for_each(|(to, ..)| sources[*to].push(from));
-    }
-    solve(&sources, (0..sources.len()).rev(), |place| {
-        let mut usage = std::mem::take(&mut usages[place]);
-        let changed = copies[place].iter().fold(false, |changed, (to, change, is_stored)| {
-            usage.absorb(&usages[*to], *change, *is_stored) | changed
+    let targets: Vec<Vec<usize>> =
+        copies.iter().map(|copies| copies.iter().map(|(to, ..)| *to).collect()).collect();
+    // Each group is settled before the places that are copied into it.
+    for group in components(&targets) {
+        let positions: HashMap<usize, usize> =
+            group.iter().enumerate().map(|(position, place)| (*place, position)).collect();
+        let mut sources = vec![Vec::new(); group.len()];
+        for (position, place) in group.iter().enumerate() {
+            targets[*place]
+                .iter()
+                .filter_map(|to| positions.get(to))
+                .for_each(|to| sources[*to].push(position));
+        }
+        solve(&sources, 0..group.len(), |position| {
+            let mut usage = std::mem::take(&mut usages[group[position]]);
+            let mut changed = false;
+            for &(to, change, is_stored) in &copies[group[position]] {
+                // An offset that is added each time around a cycle is no longer a constant one.
+                let is_repeated = matches!(change, Change::By(offset) if offset != 0)
+                    && positions.contains_key(&to);
+                changed |= usage.absorb(
+                    &usages[to],
+                    if is_repeated { Change::Varied } else { change },
+                    is_stored,
+                );
+            }
+            usages[group[position]] = usage;
+            changed
         });
-        usages[place] = usage;
-        changed
-    });
+    }
     ids.into_iter().map(|(place, id)| (place, std::mem::take(&mut usages[id]))).collect()
 }
 
@@ -230,7 +252,10 @@ impl Collector<'_> {
                     }
                 }
             }
-            Instruction::Offset { base, index, field, .. } => {
+            Instruction::Offset { base, index, field, constant, .. } => {
+                if constant <= -FAR_BELOW && matches!(base, Operand::Parameter(_)) {
+                    self.note(base, Usage::only(Use::HAS_PREFIX));
+                }
                 if field.is_some() {
                     self.note(base, Usage::only(Use::STRUCTURED));
                 }

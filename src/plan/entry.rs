@@ -56,15 +56,10 @@ impl<'a, 'b> Chain<'a, 'b> {
             .products()
             .into_iter()
             .filter_map(|(_, product)| product.kind().map(str::to_owned));
-        let kinds: BTreeSet<String> = made
-            .chain(
-                contract
-                    .objects()
-                    .iter()
-                    .filter(|(_, is_nullable)| !is_nullable)
-                    .map(|(object, _)| object.kind.clone()),
-            )
-            .collect();
+        let needed = (0..contract.arguments.len()).filter(|index| is_needed(contract, *index));
+        let taken =
+            needed.filter_map(|index| Some(contract.arguments[index].role.object()?.kind.clone()));
+        let kinds: BTreeSet<String> = made.chain(taken).collect();
         self.choose(Phase::Uses, |step| {
             step.contract
                 .objects()

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use model::*;
 
 use crate::config::suggestion;
-use crate::contracts::{Contract, Contracts};
+use crate::contracts::{Contract, Contracts, Name, Role};
 use crate::facts::Facts;
 use crate::project::{Dropped, Skipped, TargetKind};
 use entry::Chain;
@@ -55,11 +55,7 @@ pub fn plan<'a>(
     let mut skipped = contracts.skipped.clone();
     let callable = without_excluded(&contracts.callable, selection, &mut skipped)?;
     let reach = |contract: &Contract| {
-        facts
-            .reach(contract.facts)
-            .iter()
-            .map(|function| facts.functions[*function].own_score)
-            .sum()
+        facts.reach(contract.facts).iter().map(|function| facts.functions[*function].size).sum()
     };
     let steps: Vec<Step> = with_objects(callable, &mut skipped)
         .into_iter()
@@ -152,6 +148,23 @@ fn with_objects<'a>(contracts: Vec<&'a Contract>, skipped: &mut Vec<Skipped>) ->
     contracts.iter().copied().filter(keep).collect()
 }
 
+/// Whether its data is a string beside an object, and so more likely a key than something to parse.
+fn takes_only_a_name(contract: &Contract) -> bool {
+    let is_string = contract
+        .data_argument()
+        .is_some_and(|index| matches!(contract.arguments[index].role, Role::Text { .. }));
+    is_string && !contract.objects().is_empty()
+}
+
+fn writes_a_file(contract: &Contract) -> bool {
+    let is_file = contract.data_argument().is_some_and(|index| {
+        matches!(contract.arguments[index].role, Role::Stream | Role::Descriptor | Role::Path)
+    });
+    is_file
+        && Name::new(contract.name())
+            .mentions(&["save", "write", "print", "dump", "output", "emit", "export"])
+}
+
 /// A name that cargo and OSS-Fuzz accept for a binary, and that is not yet `taken`.
 fn legal_name(wanted: &str, taken: &mut BTreeSet<String>) -> String {
     const RESERVED: [&str; 5] = ["harness", "build", "deps", "examples", "incremental"];
@@ -199,14 +212,18 @@ impl<'a> Planner<'a, '_> {
         let Selection { top, all, lazy: is_paper_mode, .. } = *self.selection;
         let is_default = named.is_empty() && top.is_none();
         let least_gain =
-            self.facts.functions.iter().map(|function| function.own_score).sum::<u64>()
-                / LEAST_SHARE;
+            self.facts.functions.iter().map(|function| function.size).sum::<u64>() / LEAST_SHARE;
         let mut selector = Selector::new(self.facts);
         let takes_input = |step: &&Step| {
             step.contract.data_argument().is_some()
                 || entry::feeder_of(step, self.plain, self.facts).is_some()
         };
-        let readers: Vec<Step> = self.plain.iter().filter(takes_input).copied().collect();
+        let mut readers: Vec<Step> = self.plain.iter().filter(takes_input).copied().collect();
+        let deepest = readers.iter().map(|step| step.reach).max().unwrap_or(0);
+        readers.retain(|step| {
+            !writes_a_file(step.contract)
+                && (2 * step.reach >= deepest || !takes_only_a_name(step.contract))
+        });
         let mut entries = named;
         match top.map(|top| top as usize) {
             _ if all => entries.extend(self.steps),

@@ -16,7 +16,7 @@ pub struct Plan<'a> {
 #[derive(Clone, Copy)]
 pub struct Step<'a> {
     pub contract: &'a Contract,
-    /// The summed scores of the functions that it can lead to, each counted once.
+    /// The summed sizes of the functions that it can lead to, each counted once.
     pub reach: u64,
 }
 
@@ -62,7 +62,7 @@ pub enum Repeat {
 impl Step<'_> {
     /// From 1 to 8, rising by one as the reach doubles.
     pub fn weight(&self) -> u32 {
-        (self.reach / 40).max(1).ilog2().min(7) + 1
+        (self.reach / 80).max(1).ilog2().min(7) + 1
     }
 }
 

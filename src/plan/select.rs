@@ -42,7 +42,7 @@ impl<'a> Selector<'a> {
                 reach
                     .iter()
                     .filter(|function| !self.reached.contains(function))
-                    .map(|function| self.facts.functions[*function].own_score)
+                    .map(|function| self.facts.functions[*function].size)
                     .sum::<u64>()
             };
             let gains: Vec<u64> = candidates.iter().map(|(_, reach)| gain(reach)).collect();
@@ -63,7 +63,7 @@ impl<'a> Selector<'a> {
     }
 }
 
-/// Best is a buffer with its length, with no objects to make first, and options to vary.
+/// Best is a buffer with its length, a result to go on with, no objects to make first, and options to vary.
 fn directness(step: &Step) -> impl Ord + use<> {
     let contract = step.contract;
     let data =
@@ -76,10 +76,17 @@ fn directness(step: &Step) -> impl Ord + use<> {
         .count();
     let other_data =
         contract.arguments.iter().filter(|argument| argument.role.carries_data() > 0).count();
+    let gives = contract.products().iter().any(|(_, product)| product.kind().is_some())
+        || contract
+            .all_arguments()
+            .iter()
+            .any(|argument| matches!(argument.role, Role::Output { .. }));
     (
         !contract.function.is_deprecated,
         data,
-        std::cmp::Reverse((required, other_data)),
+        std::cmp::Reverse(other_data),
+        gives,
+        std::cmp::Reverse(required),
         options.min(2),
     )
 }

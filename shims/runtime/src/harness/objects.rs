@@ -136,7 +136,12 @@ impl Run<'_> {
     ) {
         match heap::containing(object as usize) {
             Some(allocation) if allocation.serial >= self.first_serial => {
-                self.adopt(object, kind, destructor)
+                let is_plain_block = allocation.start == object as usize;
+                self.adopt(
+                    object,
+                    kind,
+                    destructor.filter(|destructor| !(destructor.has_header && is_plain_block)),
+                );
             }
             _ => self.borrow(object, kind),
         }
