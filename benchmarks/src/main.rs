@@ -9,6 +9,7 @@ mod measurement;
 mod ours;
 mod pinning;
 mod sources;
+mod speed;
 mod summary;
 mod theirs;
 
@@ -21,11 +22,13 @@ use clap::Parser;
 #[command(about = "Benchmarks of cargo-intelligen on real libraries")]
 enum Cli {
     Compare(compare::Args),
+    Speed(speed::Args),
 }
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse() {
         Cli::Compare(args) => compare::run(&args),
+        Cli::Speed(args) => speed::run(&args),
     };
     outcome.map_or_else(
         |error| {

@@ -7,9 +7,9 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use cargo_intelligen::builder::{self, Variant};
-use cargo_intelligen::console;
 use cargo_intelligen::process::{Command, tail};
 use cargo_intelligen::project::{self, Model, Project, Target, TargetKind};
+use cargo_intelligen::{console, pipeline};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -50,10 +50,12 @@ impl Ours {
                 init
             }
         };
+        // Or else `run` would act on the last lessons, in a copy that then differs from this crate.
+        let model = pipeline::refresh(&project, &bench.toolchain)?;
         for variant in [Variant::Address, Variant::Coverage] {
             builder::build(&project, variant, &bench.toolchain)?;
         }
-        Ok(Self { model: project.model()?, project, init })
+        Ok(Self { model, project, init })
     }
 
     /// A built copy of the crate, beside it so that its paths to the library hold.

@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use cargo_intelligen::builder::{self, Variant};
 use cargo_intelligen::process::{Command, tail};
+use cargo_intelligen::project::Project;
+use cargo_intelligen::toolchain::Toolchain;
 
 use crate::bench::Bench;
 use crate::files;
@@ -26,57 +28,65 @@ pub struct Theirs {
     pub calls: BTreeSet<String>,
 }
 
-pub struct Binaries {
-    pub fuzzer: PathBuf,
+struct Binaries {
+    fuzzer: PathBuf,
     /// Holds the whole library; only the library's code is counted in it.
-    pub coverage: PathBuf,
-    calls: Vec<String>,
+    coverage: PathBuf,
 }
 
-/// Builds a C harness in `dir` from `sources`, which may start with flags.
-pub fn build_harness(
-    bench: &Bench,
-    ours: &Ours,
-    sources: &[OsString],
-    dir: &Path,
-) -> Result<Binaries> {
-    files::empty(dir)?;
-    let unit = ours.model.library.units.first().context("the library has no units")?;
-    Command::new(&bench.toolchain.clang)
-        .args(&unit.flags)
-        .args(&ours.model.library.header_flags)
-        .args(["-c", "-w", "-O1", "-gline-tables-only", "-fsanitize=address,fuzzer-no-link"])
-        .arg("-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION")
-        .args(sources)
-        .dir(dir)
-        .read()?;
-    let objects = files::list(dir)?;
-    let symbols = Command::new(bench.toolchain.tool("llvm-nm")?)
-        .args(["--undefined-only", "--just-symbol-name"])
-        .args(&objects)
-        .read()?;
-    let link = |variant: Variant| -> Result<PathBuf> {
-        let binary = dir.join(variant.name());
+/// A harness written in C, compiled.
+pub struct CHarness<'a> {
+    toolchain: &'a Toolchain,
+    dir: PathBuf,
+    objects: Vec<PathBuf>,
+}
+
+impl<'a> CHarness<'a> {
+    /// Compiles `sources`, which may start with flags, in `dir`.
+    pub fn compile(
+        bench: &'a Bench,
+        ours: &Ours,
+        sources: &[OsString],
+        dir: &Path,
+    ) -> Result<Self> {
+        files::empty(dir)?;
+        let library = &ours.model.library;
+        Command::new(&bench.toolchain.clang)
+            .args(&library.units.first().context("the library has no units")?.flags)
+            .args(&library.header_flags)
+            .args(["-c", "-w", "-O1", "-gline-tables-only", "-fsanitize=address,fuzzer-no-link"])
+            .arg("-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION")
+            .args(sources)
+            .dir(dir)
+            .read()?;
+        Ok(Self { toolchain: &bench.toolchain, dir: dir.into(), objects: files::list(dir)? })
+    }
+
+    /// Links it with all of the library as that crate has built it.
+    pub fn link(&self, project: &Project, variant: Variant) -> Result<PathBuf> {
+        let binary = self.dir.join(variant.name());
         let whole = |argument: OsString| match Path::new(&argument).extension() {
             Some(extension) if extension == "a" => {
                 vec!["-Wl,--whole-archive".into(), argument, "-Wl,--no-whole-archive".into()]
             }
             _ => vec![argument],
         };
-        Command::new(&bench.toolchain.clang)
+        Command::new(&self.toolchain.clang)
             .arg("-fsanitize=address,fuzzer")
-            .args(&objects)
-            .args(builder::plain_library(&ours.project, variant)?.into_iter().flat_map(whole))
+            .args(&self.objects)
+            .args(builder::plain_library(project, variant)?.into_iter().flat_map(whole))
             .arg("-o")
             .arg(&binary)
             .read()?;
         Ok(binary)
-    };
-    Ok(Binaries {
-        fuzzer: link(Variant::Address)?,
-        coverage: link(Variant::Coverage)?,
-        calls: symbols.lines().map(String::from).collect(),
-    })
+    }
+
+    fn calls(&self) -> Result<Vec<String>> {
+        let nm = Command::new(self.toolchain.tool("llvm-nm")?);
+        let symbols =
+            nm.args(["--undefined-only", "--just-symbol-name"]).args(&self.objects).read()?;
+        Ok(symbols.lines().map(String::from).collect())
+    }
 }
 
 /// The inputs that a fuzzer ran, from its final statistics.
@@ -89,7 +99,7 @@ impl Theirs {
     /// With `all` false, builds only the first harness, which counting our side needs.
     pub fn build(bench: &Bench, library: &Library, ours: &Ours, all: bool) -> Result<Self> {
         let source = bench.source(library);
-        let mut harnesses = Vec::new();
+        let (mut harnesses, mut calls) = (Vec::new(), BTreeSet::new());
         for harness in library.harness_builds().iter().take(if all { usize::MAX } else { 1 }) {
             let paths = library
                 .helpers
@@ -98,13 +108,14 @@ impl Theirs {
                 .map(|path| source.join(path).into());
             let sources: Vec<_> = harness.define.iter().map(OsString::from).chain(paths).collect();
             let dir = bench.dir(library).join("theirs").join(&harness.name);
-            harnesses.push(build_harness(bench, ours, &sources, &dir)?);
+            let compiled = CHarness::compile(bench, ours, &sources, &dir)?;
+            calls.extend(compiled.calls()?);
+            harnesses.push(Binaries {
+                fuzzer: compiled.link(&ours.project, Variant::Address)?,
+                coverage: compiled.link(&ours.project, Variant::Coverage)?,
+            });
         }
-        Ok(Self {
-            calls: harnesses.iter().flat_map(|harness| harness.calls.clone()).collect(),
-            dictionary: library.dictionary.map(|path| source.join(path)),
-            harnesses,
-        })
+        Ok(Self { calls, dictionary: library.dictionary.map(|path| source.join(path)), harnesses })
     }
 
     pub fn whole_library(&self) -> &Path {
