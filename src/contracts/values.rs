@@ -246,7 +246,7 @@ fn flags(macros: &Macros, number: &Number) -> Option<Vec<Constant>> {
     // Where the headers name the flags, a bit without a name is the library's own.
     let flags: Vec<Constant> = match 2 * named.len() > bits.len() {
         true => {
-            named.iter().filter(|named| !named.is_promise()).map(|named| named.constant()).collect()
+            named.iter().filter(|named| !named.is_promise()).map(|named| if is_ambiguous(named) { within(&named.value).into() } else { named.constant() }).collect()
         }
         false => bits
             .iter()
