@@ -47,7 +47,13 @@ pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Res
         // Of two that point to each other, the first is the container.
         let can_free =
             is_alike || library.could_free(&callee.slots[holder].ty, &callee.slots[held].ty);
-        if holds(holder, held)
+        // A struct in the caller's memory is taken over by being copied.
+        let is_copied = !is_alike
+            && is_changed(holder)
+            && library.objects.is_caller_allocated(&callee.slots[held].ty)
+            && !callee.slots[held].is_written_first
+            && callee.is_in(callee.shared_with(held), holder);
+        if (holds(holder, held) || is_copied)
             && can_free
             && !callee.slots[held].points_to_const()
             && (holder < held || !holds(held, holder))
@@ -115,6 +121,7 @@ fn own_needs(
     let record = slot.ty.pointee().and_then(|pointee| library.api.records.get(pointee.record()?));
     let is_changed = callee.is_in(callee.facts.ownership.changes, index);
     let Role::Object(object) = &mut contract.arguments[index].role else { return };
+    object.preconditions = callee.preconditions(index);
     object.is_rearranged = callee.frees_inside(index) && object.need != Need::Read;
     if !is_changed && !is_freed {
         object.need = Need::Read;

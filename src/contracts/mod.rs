@@ -245,7 +245,8 @@ fn complete_format(callee: &Callee, arguments: &mut Vec<Argument>) -> Result<(),
     Ok(())
 }
 
-/// Zero is success, unless the function, or the first one that it calls, returns zero on finding a null pointer.
+/// Zero is success, unless the function, or one that it hands the work to, returns zero on finding a null
+/// pointer, or only ever says 1 or 0.
 fn success(library: &Library, callee: &Callee) -> Success {
     let near = library.facts.reach(callee.index).into_iter().take(if callee.facts.size == 0 {
         3
@@ -255,12 +256,9 @@ fn success(library: &Library, callee: &Callee) -> Success {
     let failures = near
         .map(|index| &library.facts.functions[index].failure_values)
         .find(|values| !values.is_empty());
-    let is_bool = callee.declared.signature.result.kind == crate::api::Kind::Bool;
-    match failures {
-        Some(values) if values.iter().all(|value| *value == 0) => Success::NonZero,
-        None if is_bool || callee.facts.constant_result.is_some_and(|result| result != 0) => {
-            Success::NonZero
-        }
-        _ => Success::Zero,
-    }
+    let is_truth = callee.declared.signature.result.kind == crate::api::Kind::Bool
+        || callee.facts.constant_results.iter().filter(|result| **result != 0).eq(&[1]);
+    let is_zero_failure =
+        failures.map_or(is_truth, |values| values.iter().all(|value| *value == 0));
+    if is_zero_failure { Success::NonZero } else { Success::Zero }
 }

@@ -1,6 +1,7 @@
 //! How a function may be called, as data.
 
 use crate::api::{Function, Signature, Type};
+use crate::facts::Precondition;
 
 #[derive(Clone, Debug)]
 pub struct Contract {
@@ -129,6 +130,8 @@ pub struct Object {
     pub is_freed: bool,
     /// The callee may free parts of it.
     pub is_rearranged: bool,
+    /// What the callee asserts about its members.
+    pub preconditions: Vec<Precondition>,
     /// Members that carry the call's input and output, and the size of the struct.
     pub refill: Option<(u64, Vec<Member>)>,
 }

@@ -8,6 +8,7 @@ use super::subject::{Callee, is_byte};
 use crate::api::{Api, Kind, Type};
 use crate::facts::Use;
 
+/// The first three leave no doubt.
 const INITIALISERS: &[&str] =
     &["init", "initialize", "initialise", "create", "open", "new", "setup", "construct"];
 const FILLERS: &[&str] = &["get", "save", "copy", "load", "parse", "read"];
@@ -134,6 +135,11 @@ impl Objects {
             _ if by_address => {
                 slot.pointee.now.contains(Use::FREED) || (is_named_so && callee.frees_inside(0))
             }
+            _ if self.caller_allocated.contains(key)
+                && callee.name.has(&["finish", "finalize", "final"]) =>
+            {
+                callee.frees_inside(0)
+            }
             _ if self.caller_allocated.contains(key) => {
                 callee.name.has(ENDINGS)
                     && !callee.name.has(&["set", "write", "read"])
@@ -164,14 +170,17 @@ impl Objects {
             .is_some_and(|name| self.made.contains(name) || self.caller_allocated.contains(name))
     }
 
+    pub fn is_caller_allocated(&self, ty: &Type) -> bool {
+        type_name(ty).is_some_and(|name| self.caller_allocated.contains(name))
+    }
+
     pub fn is_destructor(&self, function: &str) -> bool {
         self.destructors.values().flatten().any(|(destructor, _)| destructor.function == function)
     }
 
     /// Whether the parameter at `index` is memory that `callee` makes into an object.
     pub fn is_initialised_by(&self, callee: &Callee, index: usize) -> bool {
-        type_name(&callee.slots[index].ty).is_some_and(|name| self.caller_allocated.contains(name))
-            && sets_up(callee, index)
+        self.is_caller_allocated(&callee.slots[index].ty) && sets_up(callee, index)
     }
 
     /// The pool for objects of this type in calls of `function`. One struct that serves several
@@ -273,16 +282,13 @@ fn sets_up(callee: &Callee, index: usize) -> bool {
     let is_cleared = slot.now(Use::CLEARED)
         && slot.ty.pointee().is_some_and(|pointee| Some(slot.usage.extent) == pointee.size);
     let is_first = callee.slots.iter().position(|other| other.now(Use::WRITTEN)) == Some(index);
-    let is_named_so = (callee.name.has(INITIALISERS) && is_first)
+    // An initialiser may look at settings that the caller has put in first.
+    let is_named_so = is_first && callee.name.has(&INITIALISERS[..3]);
+    let is_hinted = (is_first && callee.name.has(INITIALISERS))
         || (index > 0 && slot.gets_fresh && callee.name.has(FILLERS));
     let is_ended = index == 0 && callee.name.has(ENDINGS) && !callee.name.has(INITIALISERS);
-    // A function that works on its first argument may well clear it on an error.
-    let is_overwritten = is_cleared
-        && (index > 0 || !callee.frees_inside(index))
-        && !slot.pointee.now.contains(Use::FREED)
-        && !callee.kept_by(index).parameters().any(|_| true);
     slot.now(Use::WRITTEN)
         && !slot.points_to_const()
         && !is_ended
-        && (is_named_so || is_overwritten)
+        && (is_named_so || slot.is_written_first && (is_hinted || is_cleared))
 }

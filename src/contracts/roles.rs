@@ -77,6 +77,7 @@ impl Group<'_> {
                 verdicts[index] = Some(self.alone(index)?);
             }
         }
+        self.empty_struct_ranges(&mut verdicts);
         let beside_guess =
             verdicts.iter().flatten().any(|(role, _)| matches!(role, Role::Roomy { .. }));
         let argument = |(index, (slot, verdict)): (usize, (&Slot, Option<Verdict>))| {
@@ -86,7 +87,8 @@ impl Group<'_> {
                 && slot.ty.callback().is_some()
                 && !slot.now(Use::CALLED)
                 && slot.ever(Use::NULL_CHECKED)
-                && self.is_only_callback();
+                && self.is_only_callback()
+                && !slot.is_asserted;
             Argument {
                 name: slot.label.clone(),
                 ty: slot.ty.clone(),
@@ -223,6 +225,25 @@ impl Group<'_> {
         }
     }
 
+    /// Makes a range of structs with pointers in them empty, as we fill only one such struct at a time.
+    fn empty_struct_ranges(&self, verdicts: &mut [Option<Verdict>]) {
+        for (begin, pair) in self.slots.windows(2).enumerate() {
+            let is_struct =
+                |index: usize| matches!(verdicts[index], Some((Role::Struct { .. }, _)));
+            if is_struct(begin)
+                && is_struct(begin + 1)
+                && pair[0].ty == pair[1].ty
+                && pair[1].name.has(&["end", "limit"])
+            {
+                let evidence = format!(
+                    "`{}` to `{}` is a range, and is left empty",
+                    pair[0].label, pair[1].label
+                );
+                verdicts[begin..begin + 2].fill(Some((Role::Null, evidence)));
+            }
+        }
+    }
+
     fn integer(&self, index: usize, pairs: &[Pair], beside_guess: bool) -> Verdict {
         let slot = &self.slots[index];
         if is_count(&slot.ty) && (slot.now(Use::DESCRIPTOR) || slot.name.has(&["fd"])) {
@@ -340,6 +361,13 @@ impl Group<'_> {
                     Role::Lazy,
                     "the code reads a struct through it, of a type that the header does not give",
                 )
+            }
+            Kind::Void
+                if !slot.now(Use::READ | Use::WRITTEN)
+                    && self.slots.iter().any(|sibling| sibling.ty.callback().is_some())
+                    && !slot.name.mentions(&["buf"]) =>
+            {
+                verdict(Role::UserData, "it comes with a callback, which gets it back")
             }
             Kind::Void
                 if !slot.now(Use::READ | Use::WRITTEN)
@@ -470,6 +498,7 @@ fn object(kind: String, slot: &Slot, by_address: bool) -> Role {
         by_address,
         is_freed: false,
         is_rearranged: false,
+        preconditions: Vec::new(),
         refill: None,
     })
 }

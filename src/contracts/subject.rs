@@ -27,6 +27,9 @@ pub struct Slot {
     pub pointee: Usage,
     pub is_nullable: bool,
     pub is_essential: bool,
+    /// A null would be dereferenced, or fail an assertion.
+    pub is_asserted: bool,
+    pub is_written_first: bool,
     pub sets_global: bool,
     /// The callee leaves new memory in it.
     pub gets_fresh: bool,
@@ -76,6 +79,8 @@ impl<'a> Callee<'a> {
                 declared_elements: parameter.declared_elements,
                 is_nullable: known.usage.now.contains(Use::NULL_CHECKED) && !known.is_required,
                 is_essential: index == 0 || known.is_required || known.null_ends_it,
+                is_asserted: known.is_required,
+                is_written_first: known.is_written_first,
                 sets_global: known.sets_global,
                 gets_fresh: position
                     .is_some_and(|position| facts.ownership.fresh_in.has_parameter(position)),
@@ -96,6 +101,16 @@ impl<'a> Callee<'a> {
             .filter_map(|(first, link, second)| {
                 Some((declared(*first)?, *link, declared(*second)?))
             })
+            .collect()
+    }
+
+    /// What it asserts about the members of the parameter at `index`.
+    pub fn preconditions(&self, index: usize) -> Vec<facts::Precondition> {
+        self.facts
+            .preconditions
+            .iter()
+            .copied()
+            .filter(|asserted| Some(asserted.parameter) == self.positions[index])
             .collect()
     }
 
@@ -144,6 +159,8 @@ impl Slot {
             // That one function checks it says nothing of the next.
             is_nullable: false,
             is_essential: true,
+            is_asserted: false,
+            is_written_first: false,
             sets_global: false,
             gets_fresh: false,
             usage,

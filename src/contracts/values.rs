@@ -110,6 +110,7 @@ impl Named {
         let name = Name::new(&self.name);
         (name.has(&["no", "skip", "disable"]) && name.mentions(&["check", "valid"]))
             || name.has(&["unchecked", "nocheck", "trusted", "assume"])
+            || name.mentions(&["nullterm", "terminated"])
     }
 }
 
@@ -244,17 +245,22 @@ fn flags(macros: &Macros, number: &Number) -> Option<Vec<Constant>> {
         rivals.count() > 1 && !Name::new(&named.name).abbreviates(number.name)
     };
     // Where the headers name the flags, a bit without a name is the library's own.
-    let flags: Vec<Constant> = match 2 * named.len() > bits.len() {
-        true => {
-            named.iter().filter(|named| !named.is_promise()).map(|named| if is_ambiguous(named) { within(&named.value).into() } else { named.constant() }).collect()
-        }
-        false => bits
-            .iter()
-            .filter(|bit| !name_of(bit).is_some_and(Named::is_promise))
-            .copied()
-            .map(Constant::from)
-            .collect(),
-    };
+    let flags: Vec<Constant> =
+        match 2 * named.len() > bits.len() {
+            true => named
+                .iter()
+                .filter(|named| !named.is_promise())
+                .map(|named| {
+                    if is_ambiguous(named) { within(&named.value).into() } else { named.constant() }
+                })
+                .collect(),
+            false => bits
+                .iter()
+                .filter(|bit| !name_of(bit).is_some_and(Named::is_promise))
+                .copied()
+                .map(Constant::from)
+                .collect(),
+        };
     Some(flags).filter(|flags| !flags.is_empty())
 }
 

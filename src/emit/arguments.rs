@@ -391,6 +391,15 @@ impl<'a> Writer<'a, '_> {
             object: Some(variable.clone()),
             ..Made::default()
         };
+        for asserted in &object.preconditions {
+            self.line("// The function asserts this of one of its members.");
+            self.line(format!(
+                "run.require_{}({variable}, {}, {})?;",
+                if asserted.is_zero { "zero" } else { "set" },
+                asserted.offset,
+                asserted.size
+            ));
+        }
         if object.by_address {
             let slot = self.bind(&format!("{}_slot", argument.name), "run.zeroed(8)");
             self.line(format!("{slot}.set_pointer(0, {variable});"));

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use super::libc;
+
 /// A function or global. Two `static`s of one name in different units are different symbols.
 pub type SymbolId = usize;
 /// A member of a struct type, wherever that type is used.
@@ -187,6 +189,13 @@ impl Body {
 
     pub fn terminator(&self, block: BlockId) -> &Instruction {
         &self.instructions[self.blocks[block].end - 1]
+    }
+
+    /// Whether the block fails an assertion, aborts or exits.
+    pub fn ends_process(&self, program: &Program, block: BlockId) -> bool {
+        self.instructions[self.blocks[block].clone()].iter().any(|instruction| {
+            matches!(instruction, Instruction::Call { callee: Operand::Function(callee), .. } if libc::ends_process(libc::plain_name(&program.symbols[*callee].name)))
+        })
     }
 
     pub fn calls(&self) -> impl Iterator<Item = (ValueId, Operand, &[Operand])> {

@@ -10,7 +10,9 @@ mod origins;
 mod ownership;
 mod priority;
 mod relations;
+mod results;
 mod solver;
+mod state;
 mod usage;
 mod words;
 
@@ -20,6 +22,7 @@ pub use ir::{Prototype, Scalar};
 pub use libc::Effect;
 pub use ownership::{Holders, Ownership};
 pub use relations::Link;
+pub use state::Precondition;
 pub use usage::{Usage, Use};
 
 use crate::capture::Unit;
@@ -50,8 +53,8 @@ pub struct Function {
     pub relations: relations::Relations,
     pub ownership: Ownership,
     pub failure_values: BTreeSet<i64>,
-    /// The one value that it returns, if it has just one.
-    pub constant_result: Option<i64>,
+    pub constant_results: BTreeSet<i64>,
+    pub preconditions: BTreeSet<Precondition>,
     /// No path through it returns.
     pub never_returns: bool,
     pub nearest_effect: Option<EffectCall>,
@@ -69,6 +72,7 @@ pub struct Parameter {
     pub is_required: bool,
     /// With a null, most of the function is passed over.
     pub null_ends_it: bool,
+    pub is_written_first: bool,
     /// The function stores it in a global.
     pub sets_global: bool,
 }
@@ -129,6 +133,7 @@ fn analyse(program: &Program) -> Facts {
     let own_scores: Vec<u64> =
         program.bodies.iter().map(|body| priority::own_score(program, body)).collect();
     let priorities = priority::priorities(&own_scores, &call_sites);
+    let preconditions = state::preconditions(program, &calls);
     let effects = nearest_effects(program, &call_sites);
     let mut usage_of = |place| usages.remove(&place).unwrap_or_default();
 
@@ -140,6 +145,7 @@ fn analyse(program: &Program) -> Facts {
             pointee: usage_of(Place::Pointee(body.symbol, position)),
             is_required: required[index].contains(&position),
             null_ends_it: nulls::ends_early(body, position),
+            is_written_first: state::is_written_first(program, body, position),
             sets_global: sets_global(body, position),
         };
         functions.push(Function {
@@ -152,11 +158,9 @@ fn analyse(program: &Program) -> Facts {
             parameters: body.parameter_names.iter().enumerate().map(parameter).collect(),
             relations: relations[index].clone(),
             ownership: ownership[index].clone(),
-            failure_values: nulls::failure_values(body),
-            constant_result: body.instructions.iter().find_map(|instruction| match instruction {
-                Instruction::Return(Operand::Int(result)) => Some(*result),
-                _ => None,
-            }),
+            failure_values: results::failure_values(body),
+            constant_results: results::constant_results(body),
+            preconditions: preconditions[index].clone(),
             never_returns: !body
                 .instructions
                 .iter()

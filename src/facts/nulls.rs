@@ -1,4 +1,4 @@
-//! Which parameters cannot be null, and what a function returns when it finds a null pointer.
+//! Which parameters cannot be null.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -151,7 +151,7 @@ impl<'a> NullWalk<'a> {
                 }
                 if self
                     .decided_successor(block)
-                    .is_some_and(|next| ends_process(program, body, next))
+                    .is_some_and(|next| body.ends_process(program, next))
                 {
                     return true;
                 }
@@ -205,49 +205,4 @@ impl<'a> NullWalk<'a> {
             _ => None,
         }
     }
-}
-
-fn ends_process(program: &Program, body: &Body, block: BlockId) -> bool {
-    body.instructions[body.blocks[block].clone()].iter().any(|instruction| {
-        matches!(instruction, Instruction::Call { callee: Operand::Function(callee), .. } if libc::ends_process(libc::plain_name(&program.symbols[*callee].name)))
-    })
-}
-
-/// The constants that a function returns straight after finding a null pointer: its failure values.
-pub fn failure_values(body: &Body) -> BTreeSet<i64> {
-    let after_null = |block: BlockId| {
-        let Instruction::Branch { condition, if_true, if_false } = body.terminator(block) else {
-            return None;
-        };
-        match body.definition(*condition)? {
-            Instruction::Compare { relation: Relation::Equal, right: Operand::Null, .. } => {
-                returned_from(body, block, *if_true)
-            }
-            Instruction::Compare { relation: Relation::Unequal, right: Operand::Null, .. } => {
-                returned_from(body, block, *if_false)
-            }
-            _ => None,
-        }
-    };
-    (0..body.blocks.len()).filter_map(after_null).collect()
-}
-
-/// The constant returned on the way from `from` through `block`, if that way has no branches.
-fn returned_from(body: &Body, mut from: BlockId, mut block: BlockId) -> Option<i64> {
-    for _ in 0..body.blocks.len() {
-        match body.terminator(block) {
-            Instruction::Jump(next) if next.len() == 1 => (from, block) = (block, next[0]),
-            Instruction::Return(result) => {
-                let result = match body.definition(*result) {
-                    Some(Instruction::Merge(choices)) => {
-                        choices.iter().find(|(_, source)| *source == Some(from))?.0
-                    }
-                    _ => *result,
-                };
-                return if let Operand::Int(constant) = result { Some(constant) } else { None };
-            }
-            _ => return None,
-        }
-    }
-    None
 }

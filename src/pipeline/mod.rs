@@ -17,7 +17,7 @@ use crate::config::Config;
 use crate::plan::Selection;
 use crate::project::{self, Dropped, Model, Project, Ranked};
 use crate::toolchain::Toolchain;
-use crate::triage::{self, Grade, Triage};
+use crate::triage::Triage;
 use crate::{campaign, capture, console};
 use analysis::Analysis;
 
@@ -229,18 +229,6 @@ impl<'a> Init<'a> {
             }
         }
         Triage { project, model: &model, toolchain, variant: Variant::Address }.finish()?;
-        for finding in triage::findings(project)?
-            .iter()
-            .filter(|finding| finding.grade != Grade::Misuse && !finding.is_fixed)
-        {
-            console::warn(format!(
-                "the trial found a crash that may be a real bug: {} in {} ({}); see `cargo intelligen repro {}`",
-                finding.kind,
-                finding.function,
-                finding.grade.name(),
-                finding.id
-            ));
-        }
         Ok(model)
     }
 }

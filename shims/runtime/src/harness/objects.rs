@@ -1,5 +1,6 @@
 //! Objects as arguments and results.
 
+use super::buffers::Block;
 use super::pool::{Object, ObjectType, Pool};
 use super::run::{Outcome, Run, Stop};
 use crate::call::{self, Function, Word};
@@ -44,23 +45,24 @@ impl Need {
             Self::Unrelated => can_change && is_unrelated(),
             Self::Owned => object.is_owned && !pool.is_needed(object.family) && is_unrelated(),
             Self::Member(head, link) => {
-                let first = pool
-                    .passed
-                    .first()
-                    .and_then(|parent| pointer_at(pool.objects[*parent].address + head));
-                let mut list = std::iter::successors(first, |member| pointer_at(member + link?))
-                    .take(LONGEST_LIST);
-                can_change && list.any(|member| member == object.address)
+                let first = pool.passed.first().and_then(|parent| {
+                    member(pool.objects[*parent].address, head, size_of::<usize>())
+                });
+                let mut list =
+                    std::iter::successors(first, |item| member(*item, link?, size_of::<usize>()))
+                        .take(LONGEST_LIST);
+                can_change && list.any(|item| item == object.address)
             }
         }
     }
 }
 
-fn pointer_at(address: usize) -> Option<usize> {
-    let allocation = heap::containing(address)?;
-    // SAFETY: the bytes lie in a live allocation.
-    (address + size_of::<usize>() <= allocation.start + allocation.size)
-        .then(|| unsafe { (address as *const usize).read_unaligned() })
+/// The number in a member of an object, if that lies in a live allocation.
+fn member(object: usize, offset: usize, width: usize) -> Option<usize> {
+    let allocation = heap::containing(object)?;
+    let room = allocation.start + allocation.size - object;
+    (offset + width <= room && width <= size_of::<usize>())
+        .then(|| Block::of(object as *mut u8, room).get(offset, width))
 }
 
 fn is_global(address: usize) -> bool {
@@ -114,6 +116,18 @@ impl Run<'_> {
         let index = suitable().nth(position)?;
         self.storage.pool.passed.push(index);
         Some(self.storage.pool.objects[index].address as *mut T)
+    }
+
+    /// Ends the step unless the `width` bytes at `offset` in the object are zero.
+    pub fn require_zero<T>(&mut self, object: *mut T, offset: usize, width: usize) -> Outcome {
+        (member(object as usize, offset, width).unwrap_or(0) == 0)
+            .then_some(())
+            .ok_or(Stop::NoObject)
+    }
+
+    /// Ends the step if the `width` bytes at `offset` in the object are zero.
+    pub fn require_set<T>(&mut self, object: *mut T, offset: usize, width: usize) -> Outcome {
+        (member(object as usize, offset, width) != Some(0)).then_some(()).ok_or(Stop::NoObject)
     }
 
     /// Ends the step if it was made on this object before.

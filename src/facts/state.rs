@@ -1,0 +1,154 @@
+//! What a function expects of the objects that it is given.
+
+use std::collections::BTreeSet;
+
+use super::calls::CallGraph;
+use super::ir::*;
+use super::libc;
+use super::solver::solve;
+use super::usage::Use;
+
+/// How many calls deep to look for the first access.
+const DEEPEST_CALL: usize = 4;
+
+/// An assertion that a member of a parameter is zero, or is not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Precondition {
+    pub parameter: usize,
+    pub offset: u64,
+    pub size: u64,
+    pub is_zero: bool,
+    field: Option<FieldId>,
+}
+
+/// Whether the first thing in the function's text that touches the parameter's memory is a write.
+pub fn is_written_first(program: &Program, body: &Body, parameter: usize) -> bool {
+    first_access(program, body, parameter, DEEPEST_CALL) == Some(Use::WRITTEN)
+}
+
+fn first_access(program: &Program, body: &Body, parameter: usize, depth: usize) -> Option<Use> {
+    let is_it = |address: Operand| body.base(address) == Operand::Parameter(parameter);
+    body.instructions.iter().find_map(|instruction| match instruction {
+        Instruction::Load { address, .. } if is_it(*address) => Some(Use::READ),
+        Instruction::Store { address, .. } if is_it(*address) => Some(Use::WRITTEN),
+        Instruction::Call { callee: Operand::Function(callee), arguments, .. } => {
+            let position = arguments.iter().position(|argument| is_it(*argument))?;
+            match program.body_of(*callee) {
+                Some(callee) => first_access(program, callee, position, depth.checked_sub(1)?),
+                None => Some(
+                    libc::argument_use(libc::plain_name(&program.symbols[*callee].name), position)
+                        & (Use::READ | Use::WRITTEN),
+                ),
+            }
+        }
+        _ => None,
+    })
+}
+
+/// For each body, what it asserts before doing anything else, and the callbacks that it or its callees
+/// assert to be set. A caller can test those itself, and leave the call out.
+pub fn preconditions(program: &Program, calls: &CallGraph) -> Vec<BTreeSet<Precondition>> {
+    let own: Vec<Vec<Precondition>> =
+        program.bodies.iter().map(|body| opening_assertions(program, body)).collect();
+    let called = program
+        .bodies
+        .iter()
+        .flat_map(|body| body.calls().filter_map(|(_, callee, _)| loaded_field(body, callee)))
+        .collect();
+    let mut handlers: Vec<BTreeSet<Precondition>> = own
+        .iter()
+        .map(|own| own.iter().copied().filter(|asserted| is_handler(asserted, &called)).collect())
+        .collect();
+    solve(&calls.callers, calls.bottom_up(), |caller| {
+        let (body, known) = (&program.bodies[caller], handlers[caller].len());
+        for (call, callee, arguments) in body.calls() {
+            for callee in calls
+                .targets(caller, call, &callee)
+                .iter()
+                .filter_map(|symbol| program.symbols[*symbol].body)
+            {
+                for asserted in handlers[callee].clone() {
+                    if let Some(&Operand::Parameter(parameter)) = arguments.get(asserted.parameter)
+                        && !stores_to(body, parameter, asserted.offset)
+                    {
+                        handlers[caller].insert(Precondition { parameter, ..asserted });
+                    }
+                }
+            }
+        }
+        handlers[caller].len() > known
+    });
+    handlers
+        .into_iter()
+        .zip(own)
+        .map(|(handlers, own)| handlers.into_iter().chain(own).collect())
+        .collect()
+}
+
+fn opening_assertions(program: &Program, body: &Body) -> Vec<Precondition> {
+    let (mut found, mut block) = (Vec::new(), 0);
+    let has_effects = |block: BlockId| {
+        body.instructions[body.blocks[block].clone()].iter().any(|instruction| {
+            matches!(instruction, Instruction::Store { .. } | Instruction::Call { .. })
+        })
+    };
+    for _ in 0..body.blocks.len() {
+        block = match *body.terminator(block) {
+            _ if has_effects(block) => break,
+            Instruction::Jump(ref next) if next.len() == 1 => next[0],
+            Instruction::Branch { condition, if_true, if_false } => {
+                let Some(must_hold) = [true, false].into_iter().find(|holds| {
+                    body.ends_process(program, if *holds { if_false } else { if_true })
+                }) else {
+                    break;
+                };
+                if let Some(Instruction::Compare {
+                    relation: relation @ (Relation::Equal | Relation::Unequal),
+                    left,
+                    right: Operand::Null | Operand::Int(0),
+                }) = body.definition(condition)
+                    && let Some(Instruction::Load { address, size, .. }) =
+                        body.definition(body.unconverted(*left))
+                    && let Some((parameter, offset)) = member_at(body, *address)
+                {
+                    found.push(Precondition {
+                        parameter,
+                        offset,
+                        size: *size,
+                        is_zero: (*relation == Relation::Equal) == must_hold,
+                        field: loaded_field(body, *left),
+                    });
+                }
+                if must_hold { if_true } else { if_false }
+            }
+            _ => break,
+        };
+    }
+    found
+}
+
+/// The parameter and the offset, if `address` is that of a member of one.
+fn member_at(body: &Body, address: Operand) -> Option<(usize, u64)> {
+    match (address, body.definition(address)) {
+        (Operand::Parameter(parameter), _) => Some((parameter, 0)),
+        (_, Some(Instruction::Offset { base, constant, index: None, .. })) => {
+            let (parameter, offset) = member_at(body, *base)?;
+            Some((parameter, offset.checked_add_signed(*constant)?))
+        }
+        _ => None,
+    }
+}
+
+/// Whether the member must be set, and is one that the library calls.
+fn is_handler(asserted: &Precondition, called: &BTreeSet<FieldId>) -> bool {
+    !asserted.is_zero && asserted.field.is_some_and(|field| called.contains(&field))
+}
+
+fn loaded_field(body: &Body, value: Operand) -> Option<FieldId> {
+    let Instruction::Load { address, .. } = body.definition(value)? else { return None };
+    if let Instruction::Offset { field, .. } = body.definition(*address)? { *field } else { None }
+}
+
+fn stores_to(body: &Body, parameter: usize, offset: u64) -> bool {
+    body.instructions.iter().any(|instruction| matches!(instruction, Instruction::Store { address, .. } if member_at(body, *address) == Some((parameter, offset))))
+}
