@@ -54,7 +54,7 @@ pub struct Options {
     pub seed: u32,
     pub variant: Variant,
     pub fail_allocations: bool,
-    /// The trial tells of its findings itself, at its end.
+    /// `init` tells of the trial's findings, once they are graded.
     pub is_trial: bool,
     /// The user's, which win over ours.
     pub libfuzzer_flags: Vec<String>,

@@ -50,14 +50,6 @@ pub fn trial(project: &Project, model: &Model, toolchain: &Toolchain) -> Result<
         Some((targets[index].name.clone(), reason_to_drop(&supervisor, index)?))
     });
     let dropped = judged.collect();
-    for Verdict { finding, is_new, .. } in &supervisor.verdicts {
-        if *is_new && finding.grade != Grade::Misuse {
-            console::note(format!(
-                "the {} in {} may be a real bug; its input is kept: `cargo intelligen repro {}`",
-                finding.kind, finding.function, finding.id
-            ));
-        }
-    }
     Ok(Trial { dropped, verdicts: std::mem::take(&mut supervisor.verdicts) })
 }
 
