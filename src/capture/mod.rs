@@ -117,6 +117,12 @@ pub fn capture(
     let mut first_problem = None;
     let mut is_binding = false;
     for (system, dir) in systems.into_iter().take(MAX_ATTEMPTS) {
+        if first_problem.is_some() {
+            console::note(format!(
+                "that gave no library (see {}); trying another way",
+                job.log_file().display()
+            ));
+        }
         let problem = match job.attempt(&system, &dir)? {
             Ok(library) => return Ok(library),
             Err(Shortfall::NoLibrary) => continue,
@@ -233,6 +239,12 @@ impl<'a> Job<'a> {
             installed: Vec::new(),
             failure: None,
         };
+        let has_no_build = matches!(system, BuildSystem::Folder | BuildSystem::CompileCommands);
+        if has_no_build && !self.options.configure_args.is_empty() {
+            console::warn(
+                "--configure-arg is ignored, as there is nothing to configure; --define sets a macro",
+            );
+        }
         match system {
             BuildSystem::Folder => {
                 build.failure = direct::folder(&self.tree, &self.define_flags(), &recorder)?;

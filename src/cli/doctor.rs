@@ -103,7 +103,7 @@ fn landlock() -> Result<String> {
     match unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, no_rules, 0usize, flags) } {
         version if version > 0 => Ok(format!("version {version}")),
         _ => bail!(
-            "the fence cannot protect your files; use Linux 5.13 or later with `landlock` in its lsm= list, or a container that allows it"
+            "the fence cannot protect your files; use Linux 5.13 or later with `landlock` in its lsm= list, or a container that allows it (`run --allow-weak-fence` goes without)"
         ),
     }
 }
