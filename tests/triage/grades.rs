@@ -24,7 +24,7 @@ const BUGS: [(&str, &str, &str); 11] = [
 type Excuse = (&'static str, Grade, &'static str, Option<(&'static str, Rule)>);
 
 const MODEST: Rule = Rule::Range { parameter: 0, min: 0, max: 4096 };
-const EXCUSES: [Excuse; 18] = [
+const EXCUSES: [Excuse; 21] = [
     ("null:", Grade::Misuse, "NULL as `text`", Some(("measure", Rule::NotNull { parameter: 0 }))),
     (
         "asserted_null:",
@@ -58,6 +58,9 @@ const EXCUSES: [Excuse; 18] = [
         "depends on the data",
         Some(("copy_text", Rule::Avoid)),
     ),
+    ("queue_push:", Grade::Misuse, "not been through `queue_init`", None),
+    ("sum_pairs:", Grade::Misuse, "two ends", Some(("sum_pairs", Rule::Avoid))),
+    ("count:x", Grade::Unconfirmed, "COUNT_NULL_TERMINATED", None),
     ("freed:", Grade::Misuse, "`box_free` had freed", None),
     ("linked:", Grade::Misuse, "still referred", Some(("box_refer", Rule::Avoid))),
     ("kept:name", Grade::Misuse, "keeps `name`", Some(("box_keep", Rule::Avoid))),

@@ -3,5 +3,6 @@
 mod commands;
 #[path = "../common/mod.rs"]
 mod common;
+mod end_to_end;
 mod grades;
 mod staged;

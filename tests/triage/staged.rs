@@ -64,7 +64,15 @@ impl Staged {
             .write("fuzz/src/lib.rs", include_str!("scenarios.rs.in"))
             .write("fuzz/fuzz_targets/first.rs", TARGET)
             .write("fuzz/fuzz_targets/second.rs", TARGET);
-        let model = Model { library, api, ranking: Vec::new(), targets, skipped: Vec::new() };
+        let model = Model {
+            library,
+            api,
+            ranking: Vec::new(),
+            contracts: Default::default(),
+            dropped: Default::default(),
+            targets,
+            skipped: Vec::new(),
+        };
         project::save(&project.state_dir().join("model.json"), &model).unwrap();
         tree.tool(&["test"]).assert().success();
         Self { tree, project, model, toolchain }

@@ -66,17 +66,13 @@ pub fn judge(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Option<Ruling>> 
     }
     let checks: &[Check] = match class {
         Class::Lifetime => &[lifetime::dangling],
-        Class::Abort => &[null::asserted, state::assertion, state::filled_fields],
-        Class::Arithmetic => &[range::arithmetic, state::filled_fields],
-        _ => &[
-            lifetime::wrong_free,
-            null::dereferenced,
-            size::too_small,
-            range::unchecked_index,
-            state::filled_fields,
-        ],
+        Class::Abort => &[null::asserted, state::assertion],
+        Class::Arithmetic => &[range::arithmetic],
+        _ => &[lifetime::wrong_free, null::dereferenced, size::too_small, range::unchecked_index],
     };
-    for check in checks.iter().chain(&[outside_the_library as Check]) {
+    let last: [Check; 3] = [state::filled_fields, state::vouching_flag, outside_the_library];
+    // Any other check would draw a wrong lesson from a struct that was never set up.
+    for check in [state::uninitialized as Check].iter().chain(checks).chain(&last) {
         if let Some(ruling) = check(&case)? {
             return Ok(Some(ruling));
         }

@@ -6,7 +6,7 @@ use super::Ruling;
 use super::case::{Argument, Case};
 use crate::project::Rule;
 use crate::triage::Grade;
-use crate::triage::crash::Class;
+use crate::triage::crash::{Class, Crash};
 
 /// A size or count up to this costs neither much time nor much memory.
 const MODEST: i64 = 4096;
@@ -74,9 +74,10 @@ pub fn unchecked_index(case: &Case) -> Result<Option<Ruling>> {
         let is_far = value.unsigned_abs() >= 1 << 16;
         let near = if is_far { value - away } else { value + away };
         let Some(moved) = crash_at(near)? else { continue };
-        // Only the place within a page is the same from run to run.
-        let in_page = |address: Option<u64>| address.map(|address| address % 4096);
-        let follows = in_page(moved.address) != in_page(case.crash.address);
+        let place_at = |value| Ok::<_, anyhow::Error>(crash_at(value)?.as_ref().and_then(place));
+        // A place that differs between two equal runs says nothing.
+        let own = place_at(value)?;
+        let follows = place(&moved) != own && place_at(value)? == own;
         if !(follows || is_far) || case.depends_on_data()? {
             continue;
         }
@@ -105,6 +106,12 @@ pub fn unchecked_index(case: &Case) -> Result<Option<Ruling>> {
         }
     }
     Ok(None)
+}
+
+/// What of the faulty address is the same from run to run: its place in its block, or else in its page.
+fn place(crash: &Crash) -> Option<u64> {
+    let address = crash.address?;
+    Some(crash.region.as_ref().map_or(address % 4096, |region| address.wrapping_sub(region.start)))
 }
 
 /// Undefined arithmetic on an argument as it was passed, such as a division by it.

@@ -39,7 +39,15 @@ pub fn too_small(case: &Case) -> Result<Option<Ruling>> {
     let program =
         count.map_or_else(|| case.program.clone(), |it| case.with(&it, SMALL_COUNT as u64));
     if overflows(&program, LARGEST)? {
-        return if is_guessed { unbounded("no size is enough") } else { Ok(None) };
+        if let Some(end) = end_of(case, &argument, size)? {
+            let end = case.describe(end.call, end.position);
+            let reason = format!(
+                "The harness passed unrelated blocks as {name} and {end}, which are the two ends of one."
+            );
+            return Ok(Some(Ruling::new(Grade::Misuse, reason).teaching(function, Rule::Avoid)));
+        }
+        let is_before_it = case.crash.address < Some(case.trace.values[block]);
+        return if is_guessed || !is_before_it { unbounded("no size is enough") } else { Ok(None) };
     }
     let bytes = smallest_enough(size, |size| Ok(!overflows(&program, size)?))?;
     let taught_before = case.lab.triage.project.lessons()?.into_iter().filter(|lesson| {
@@ -84,6 +92,19 @@ fn is_assumed(case: &Case, argument: &Argument, size: u64) -> bool {
     let is_read_as_text = pointee.kind == Kind::Char && !case.crash.is_write;
     !is_counted
         && (has_larger_count || (!is_read_as_text && (is_one_element || pointee.size <= Some(1))))
+}
+
+/// The argument that the library runs up to, if it gets through once that is the end of the block.
+fn end_of<'a>(case: &Case<'a>, begin: &Argument<'a>, size: u64) -> Result<Option<Argument<'a>>> {
+    let Some(block) = begin.value.statement() else { return Ok(None) };
+    let is_alike = |it: &Argument| it.position != begin.position && it.ty.kind == begin.ty.kind;
+    for end in case.arguments_of(begin.call).filter(is_alike) {
+        let limit = Value::Reference { statement: block, offset: size };
+        if case.passes(&case.program.with_argument(begin.call.index, end.position, limit))? {
+            return Ok(Some(end));
+        }
+    }
+    Ok(None)
 }
 
 /// The value of an integer passed by pointer.

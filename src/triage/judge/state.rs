@@ -1,15 +1,18 @@
 //! Assertions on arguments, and crashes that come from the state that the harness set up.
 
 use anyhow::Result;
+use heck::ToSnakeCase;
 
 use super::Ruling;
-use super::case::Case;
+use super::case::{Argument, Case};
 use super::range::{fine_range, out_of_range};
+use crate::api::{ConstantValue, Function, Kind};
 use crate::project::Rule;
 use crate::triage::Grade;
 use crate::triage::cause::source_line;
 use crate::triage::crash::Class;
-use crate::triage::program::{Program, Statement};
+use crate::triage::log::pattern;
+use crate::triage::program::{Program, Statement, Value};
 
 /// Whether the crash is in the public function or just below it, where preconditions are checked.
 pub fn is_precondition_depth(case: &Case) -> bool {
@@ -89,4 +92,95 @@ pub fn filled_fields(case: &Case) -> Result<Option<Ruling>> {
         }
     }
     Ok(None)
+}
+
+/// A struct that the harness made up, though the library has a function to initialize it.
+pub fn uninitialized(case: &Case) -> Result<Option<Ruling>> {
+    for block in (0..case.program.statements.len()).rev() {
+        let Some((record, user)) = case.record_in(block) else { continue };
+        let takes_it = |function: &&Function| {
+            let first = function.signature.parameters.first().and_then(|it| it.ty.pointee());
+            let taken =
+                first.filter(|it| !it.is_const).and_then(|it| case.api.records.get(it.record()?));
+            taken.is_some_and(|it| it.spelling == record.spelling)
+        };
+        let initializers = case.api.functions.iter().filter(|it| is_initializer_name(&it.name));
+        let initializer =
+            initializers.filter(takes_it).min_by_key(|it| it.signature.parameters.len());
+        let Some(Function { name, signature, .. }) = initializer else { continue };
+        let is_given_to =
+            |index| case.program.receivers(block).any(|(call, _)| call.index == index);
+        if case.program.receivers(block).any(|(call, _)| is_initializer_name(call.function)) {
+            continue;
+        }
+        let reason = format!(
+            "The harness gave `{}` a `{}` that had not been through `{name}`",
+            user.function, record.spelling
+        );
+        if signature.parameters.len() == 1 {
+            let call =
+                Statement::Call { function: name.clone(), arguments: vec![Value::of(block)] };
+            let run = case.lab.replay(&case.program.with_inserted(block + 1, call))?;
+            if run.crash.is_some_and(|it| it.is_same_as(case.crash)) {
+                continue;
+            }
+            if !run.trace.lacks_a_name && !case.depends_on_data()? {
+                return Ok(Some(Ruling::new(
+                    Grade::Misuse,
+                    reason + "; after that call it does not crash there.",
+                )));
+            }
+        } else if !is_given_to(case.call.index) || case.depends_on_data()? {
+            continue;
+        }
+        return Ok(Some(Ruling::new(Grade::Unconfirmed, reason + ".")));
+    }
+    Ok(None)
+}
+
+fn is_initializer_name(function: &str) -> bool {
+    function.to_snake_case().split('_').any(|word| word.starts_with("init"))
+}
+
+/// A crash that needs a flag by which the caller vouches for the data.
+pub fn vouching_flag(case: &Case) -> Result<Option<Ruling>> {
+    let macros = case.api.constants.iter().filter_map(|constant| match constant.value {
+        ConstantValue::Int(value) => Some((&constant.name, value)),
+        _ => None,
+    });
+    let variants =
+        case.api.enums.values().flat_map(|it| &it.variants).map(|(name, value)| (name, *value));
+    let vouches =
+        pattern!(r"(?i)(NULL?|ZERO)_?TERM|NO_?(\w+_)?(CHECK|VALIDAT)(S|E|ION)?$|UNCHECKED|TRUSTED");
+    for (name, flag) in macros
+        .chain(variants)
+        .filter(|(name, flag)| flag.count_ones() == 1 && vouches.is_match(name))
+    {
+        let holders = case
+            .free_integers()
+            .filter(|(_, value)| value & flag != 0)
+            .map(|(it, value)| (it, value & !flag));
+        for (argument, without) in holders.filter(|(it, _)| is_flag_set(case, it)) {
+            if case.recurrence(&case.with(&argument, without as u64))?.is_none() {
+                let place = case.describe(argument.call, argument.position);
+                let reason = format!(
+                    "It needs `{name}` in {place}, by which a caller seems to vouch for the data."
+                );
+                return Ok(Some(Ruling::new(Grade::Unconfirmed, reason)));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// Any number has bits, so only a parameter named or typed as options is taken to hold the flag.
+fn is_flag_set(case: &Case, argument: &Argument) -> bool {
+    let parameter = case
+        .api
+        .function(argument.call.function)
+        .map(|it| &it.signature.parameters[argument.position]);
+    matches!(argument.ty.kind, Kind::Enum(_))
+        || parameter.is_some_and(|it| {
+            it.name.is_empty() || pattern!(r"(?i)opt|flag|mode").is_match(&it.name)
+        })
 }

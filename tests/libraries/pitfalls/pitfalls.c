@@ -165,3 +165,17 @@ int second_time(void) {
     assert(++times < 2);
     return times;
 }
+
+void queue_init(struct queue *queue) { queue->room = 2; }
+void queue_push(struct queue *queue) { queue->items[--queue->room] = 1; }
+
+int sum_pairs(const struct pair *begin, const struct pair *end) {
+    int sum = 0;
+    for (; begin != end; begin++)
+        sum += begin->first;
+    return sum;
+}
+
+size_t count(const char *data, size_t size, int flags) {
+    return flags & COUNT_NULL_TERMINATED ? strlen(data) : size;
+}

@@ -8,6 +8,8 @@ typedef struct box box;
 typedef size_t (*reader)(void *user, void *buffer, size_t size);
 enum mode { MODE_PLAIN, MODE_WIDE };
 struct job { const unsigned char *next; unsigned left; int *total; };
+struct queue { int items[2]; size_t room; };
+#define COUNT_NULL_TERMINATED 2
 struct pair { int first, second; };
 
 box *box_new(void);
@@ -44,5 +46,9 @@ int nest(const char *text);
 void quit(const char *text);
 void forget(const char *text);
 int second_time(void);
+void queue_init(struct queue *queue);
+void queue_push(struct queue *queue);
+int sum_pairs(const struct pair *begin, const struct pair *end);
+size_t count(const char *data, size_t size, int flags);
 
 #endif
