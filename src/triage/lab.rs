@@ -29,6 +29,8 @@ pub struct Lab<'a> {
     dir: tempfile::TempDir,
     seconds: u64,
     finds_leaks: bool,
+    /// What new allocations hold.
+    filler: u8,
 }
 
 /// What one process did.
@@ -52,7 +54,7 @@ impl<'a> Lab<'a> {
             .and_then(|()| tempfile::Builder::new().prefix("triage-").tempdir_in(&work_dir))
             .with_context(|| format!("cannot make a folder in {}", work_dir.display()))?;
         let binary = builder::binary(triage.project, triage.variant, target);
-        Ok(Self { triage, binary, dir, seconds: PATIENCE, finds_leaks: true })
+        Ok(Self { triage, binary, dir, seconds: PATIENCE, finds_leaks: true, filler: 0xbe })
     }
 
     /// Set up for one kind of crash. Looking for leaks takes longer than most runs, and the
@@ -60,6 +62,12 @@ impl<'a> Lab<'a> {
     pub fn for_kind(self, kind: &str) -> Self {
         let seconds = if kind == "timeout" { 1 } else { PATIENCE };
         Self { seconds, finds_leaks: kind == "memory-leak", ..self }
+    }
+
+    /// Another like it, in which memory that the library never sets is zero.
+    pub fn zeroing(&self) -> Result<Self> {
+        let dir = tempfile::tempdir_in(self.dir.path())?;
+        Ok(Self { binary: self.binary.clone(), dir, filler: 0, ..*self })
     }
 
     pub fn run_input(&self, input: &[u8]) -> Result<Run> {
@@ -148,7 +156,7 @@ impl<'a> Lab<'a> {
             .env("INTELLIGEN_SCRATCH", self.scratch())
             .env(
                 "ASAN_OPTIONS",
-                format!("{OPTIONS}:allocator_may_return_null=1:max_allocation_size_mb=512"),
+                format!("{OPTIONS}:allocator_may_return_null=1:max_allocation_size_mb=512:malloc_fill_byte={}", self.filler),
             )
             .env(
                 "LSAN_OPTIONS",

@@ -24,7 +24,7 @@ const BUGS: [(&str, &str, &str); 11] = [
 type Excuse = (&'static str, Grade, &'static str, Option<(&'static str, Rule)>);
 
 const MODEST: Rule = Rule::Range { parameter: 0, min: 0, max: 4096 };
-const EXCUSES: [Excuse; 21] = [
+const EXCUSES: [Excuse; 25] = [
     ("null:", Grade::Misuse, "NULL as `text`", Some(("measure", Rule::NotNull { parameter: 0 }))),
     (
         "asserted_null:",
@@ -61,6 +61,10 @@ const EXCUSES: [Excuse; 21] = [
     ("queue_push:", Grade::Misuse, "not been through `queue_init`", None),
     ("sum_pairs:", Grade::Misuse, "two ends", Some(("sum_pairs", Rule::Avoid))),
     ("count:x", Grade::Unconfirmed, "COUNT_NULL_TERMINATED", None),
+    ("queue_top:", Grade::Unconfirmed, "had not called `queue_init`", None),
+    ("unopened:", Grade::Unconfirmed, "no `queue_group_open`", None),
+    ("log_finish:", Grade::Unconfirmed, "last call allowed", None),
+    ("load:", Grade::Unconfirmed, "NULL as `read`", Some(("load", Rule::NotNull { parameter: 0 }))),
     ("freed:", Grade::Misuse, "`box_free` had freed", None),
     ("linked:", Grade::Misuse, "still referred", Some(("box_refer", Rule::Avoid))),
     ("kept:name", Grade::Misuse, "keeps `name`", Some(("box_keep", Rule::Avoid))),

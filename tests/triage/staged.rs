@@ -1,8 +1,6 @@
 //! A fuzz crate for `tests/libraries/pitfalls` whose harness makes the calls that a test names.
 //! A generated harness would not do: it avoids the very mistakes that triage has to recognize.
 
-use std::ffi::OsStr;
-
 use cargo_intelligen::api::{self, Api, Function, Kind};
 use cargo_intelligen::builder::{self, Variant};
 use cargo_intelligen::capture::{BuildSystem, Language, Library, Unit};
@@ -92,8 +90,10 @@ impl Staged {
         let files: Vec<_> =
             (0..inputs.len()).map(|index| self.tree.root.join(format!("input-{index}"))).collect();
         files.iter().zip(inputs).for_each(|(file, input)| std::fs::write(file, input).unwrap());
+        // Only the endless loop may time out, however busy the machine is.
+        let timeout = if inputs == ["spin:"] { "-timeout=1" } else { "-timeout=600" };
         let output = Command::new(builder::binary(&self.project, Variant::Address, target))
-            .args(["-timeout=2", "-close_fd_mask=3"].map(OsStr::new))
+            .args([timeout, "-close_fd_mask=3"])
             .args(&files)
             .dir(&self.tree.root)
             .env("ASAN_OPTIONS", "symbolize=0:malloc_context_size=6")

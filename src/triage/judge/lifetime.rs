@@ -13,9 +13,9 @@ use crate::triage::crash::Crash;
 use crate::triage::program::{Call, Program, Statement};
 use crate::triage::trace::Trace;
 
-const DESTRUCTOR_WORDS: [&str; 15] = [
+const DESTRUCTOR_WORDS: [&str; 17] = [
     "cleanup", "close", "dealloc", "decref", "deinit", "del", "delete", "destroy", "dispose",
-    "end", "fini", "free", "release", "term", "unref",
+    "end", "finalize", "fini", "finish", "free", "release", "term", "unref",
 ];
 
 pub fn is_destructor_name(function: &str) -> bool {
@@ -48,7 +48,11 @@ pub fn dangling(case: &Case) -> Result<Option<Ruling>> {
         None => {
             let by_name = || program.calls().rev().filter(|it| it.function == freer);
             let destroying = by_name().find(|it| trace.freed_by.values().any(|&at| at == it.index));
-            destroying.or_else(|| by_name().next())
+            // A destructor that is called twice did the freeing the first time.
+            let before = by_name().find(|it| {
+                it.index < call.index && is_destructor_name(freer) && it.arguments == call.arguments
+            });
+            before.or(destroying).or_else(|| by_name().next())
         }
     };
     let Some(freeing) = freeing else { return Ok(None) };
@@ -203,8 +207,14 @@ fn link_between<'a>(
 /// A free of what is no allocation, or is another allocator's.
 pub fn wrong_free(case: &Case) -> Result<Option<Ruling>> {
     let Case { crash, trace, call, .. } = *case;
+    let wrong_destructor =
+        format!("`{}` may be the wrong destructor for this object.", call.function);
     if !["bad-free", "alloc-dealloc-mismatch"].contains(&crash.kind.as_str()) {
-        return Ok(None);
+        // A destructor that reaches outside the very object it is given takes it for another type.
+        let start = crash.region.as_ref().map(|region| region.start);
+        let is_given = matches!(call.arguments, [only] if Some(trace.address(*only)) == start);
+        let is_wrong = is_given && is_destructor_name(call.function) && !case.depends_on_data()?;
+        return Ok(doubt(wrong_destructor).filter(|_| is_wrong));
     }
     let is_held = crash.address.is_some_and(|address| trace.values.contains(&address));
     let is_chosen = is_destructor_name(call.function)
@@ -215,9 +225,7 @@ pub fn wrong_free(case: &Case) -> Result<Option<Ruling>> {
             "The harness had `{}` free a pointer that it had only borrowed.",
             call.function
         )),
-        (false, true) => {
-            doubt(format!("`{}` may be the wrong destructor for this object.", call.function))
-        }
+        (false, true) => doubt(wrong_destructor),
         (false, false) => None,
     })
 }

@@ -7,6 +7,7 @@
 mod case;
 mod lifetime;
 mod null;
+mod order;
 mod range;
 mod size;
 mod state;
@@ -70,7 +71,13 @@ pub fn judge(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Option<Ruling>> 
         Class::Arithmetic => &[range::arithmetic],
         _ => &[lifetime::wrong_free, null::dereferenced, size::too_small, range::unchecked_index],
     };
-    let last: [Check; 3] = [state::filled_fields, state::vouching_flag, outside_the_library];
+    let last: [Check; 5] = [
+        order::unopened,
+        order::never_reset,
+        state::filled_fields,
+        state::vouching_flag,
+        outside_the_library,
+    ];
     // Any other check would draw a wrong lesson from a struct that was never set up.
     for check in [state::uninitialized as Check].iter().chain(checks).chain(&last) {
         if let Some(ruling) = check(&case)? {

@@ -54,10 +54,15 @@ pub fn dereferenced(case: &Case) -> Result<Option<Ruling>> {
     }
     // The marker proves nothing where the library looks at the pointer on an earlier line, too.
     for argument in nulls.iter().filter(|it| it.call.index == case.call.index) {
-        if argument.ty.callback().is_none()
-            && case.passes(&with_stand_in(case, argument))?
-            && !case.depends_on_data()?
-        {
+        let is_needed = match argument.ty.callback() {
+            Some(_) => case
+                .lab
+                .replay(&case.with(argument, MARKER))?
+                .crash
+                .is_some_and(|it| it.address == Some(MARKER)),
+            None => case.passes(&with_stand_in(case, argument))?,
+        };
+        if is_needed && !case.depends_on_data()? {
             let mut ruling =
                 not_null(case, argument, "which it checks in some places but not here");
             ruling.grade = Grade::Unconfirmed;

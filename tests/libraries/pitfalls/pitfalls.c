@@ -179,3 +179,21 @@ int sum_pairs(const struct pair *begin, const struct pair *end) {
 size_t count(const char *data, size_t size, int flags) {
     return flags & COUNT_NULL_TERMINATED ? strlen(data) : size;
 }
+
+struct queue *queue_new(void) { return malloc(sizeof(struct queue)); }
+int queue_top(struct queue *queue) { return queue->items[queue->room % 8]; }
+int queue_peek(struct queue *queue) { return queue->items[queue->room]; }
+void queue_group_open(struct queue *queue) { queue->room--; }
+void queue_group_close(struct queue *queue) { queue->room += 2; }
+
+void log_start(struct job *job) { job->total = calloc(1, sizeof(int)); }
+void log_finish(struct job *job) { free(job->total); }
+
+static FILE *volatile no_stream;
+
+int load(reader read) {
+    char byte;
+    if (read)
+        return (int)read(NULL, &byte, 1);
+    return fgetc(no_stream);
+}
