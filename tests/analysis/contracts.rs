@@ -1,0 +1,154 @@
+use cargo_intelligen::project::{Lesson, Rule};
+
+use crate::{analyse, check};
+
+#[test]
+fn lengths_are_found_in_any_position_and_form() {
+    let library = analyse(
+        "int sum(size_t, const uint32_t *);
+         int pack(const char *src, char *dst, int src_size, int dst_capacity);
+         int take(void *out, size_t *out_len, const void *in, size_t in_len);
+         int span(const char *begin, const char *end);
+         int peek(const unsigned char *at, const unsigned char *packet, int len);
+         int byte_at(const unsigned char *data, size_t size, size_t offset);
+         void put(const void *items, size_t size, size_t count);
+         int key(const unsigned char *secret);
+         int frame(short samples[160]);
+         void upper(char *text);
+         int count(const char *text);",
+        "int sum(size_t k, const uint32_t *v) { int s = 0; for (size_t i = 0; i < k; i++) s += v[i]; return s; }
+         int pack(const char *src, char *dst, int n, int room) { if (n > room) return -1; memcpy(dst, src, n); return n; }
+         int take(void *out, size_t *out_len, const void *in, size_t in_len) { if (in_len > *out_len) return 1; memcpy(out, in, in_len); *out_len = in_len; return 0; }
+         int span(const char *begin, const char *end) { int s = 0; while (begin < end) s += *begin++; return s; }
+         int peek(const unsigned char *at, const unsigned char *packet, int len) { return at < packet + len ? *at + packet[0] : 0; }
+         int byte_at(const unsigned char *data, size_t size, size_t offset) { return size ? data[offset] : 0; }
+         void put(const void *items, size_t size, size_t count) { fwrite(items, size, count, stdout); }
+         int key(const unsigned char *secret) { unsigned char k[32]; memcpy(k, secret, 32); return k[3]; }
+         int frame(short samples[160]) { int s = 0; for (int i = 0; i < 160; i++) s += samples[i]; return s; }
+         void upper(char *text) { for (; *text; text++) *text &= ~32; }
+         int count(const char *text) { return text ? strlen(text) : 0; }",
+    );
+    check(
+        &library.contracts(),
+        "sum: k is the length of `v` in elements;
+         pack: src_size is the length of `src` in bytes;
+         pack: dst is an output buffer;
+         pack: dst_capacity is the length of `dst` in bytes;
+         take: out_len is points to the length of `out` in bytes;
+         take: in_len is the length of `in` in bytes;
+         span: end is the end of `begin`;
+         peek: at is points into `packet`;
+         byte_at: offset is an index into `data`;
+         put: count is always 1;
+         key: secret is a buffer of 32 bytes;
+         frame: samples is a buffer of 320 bytes;
+         upper: text is a writable string;
+         count: text is a string, or null;",
+    );
+}
+
+#[test]
+fn objects_come_from_their_constructors_and_go_to_their_destructors() {
+    let library = crate::analyse_tree(crate::Tree::copy_of("tests/libraries/depot"));
+    check(
+        &library.contracts(),
+        "depot_new: result is a new `depot`, freed by `depot_free`;
+         depot_open: out is receives a new `depot`, freed by `depot_free`;
+         depot_add: item is a live `item` that the caller owns;
+         depot_add: `item` is stored in `depot`
+         depot_find: result is a borrowed `item`;
+         depot_describe: result is new memory, freed by `free`;
+         depot_cursor: the result may point into `depot`
+         depot_free: depot is a live `depot`, which is freed, or null;
+         scanner_init: scanner is zeroed memory that becomes a new `scanner`, freed by `scanner_end`;
+         scanner_init: zero means failure
+         scanner_start: scanner is zeroed memory that becomes a new `scanner`
+         scanner_run: scanner.avail_in is the length of `next_in` in bytes;
+         depot_load: flags is flags among DEPOT_LOAD_TRIM, DEPOT_LOAD_UNIQUE, DEPOT_LOAD_UPPER;
+         depot_load_file: file is an open file;
+         depot_load_path: path is the path of a scratch file;
+         depot_load_fd: fd is the descriptor of an open file;
+         depot_load_from: reader is a callback;
+         depot_sort: order is one of 0, 1, 2;
+         depot_sort: rules is one of the library's globals;
+         item_printf: format is the string \"%s\";
+         depot_configure: settings.limit is a number
+         depot_weigh: scale is a struct filled member by member;
+         depot_set_allocator: skipped: it changes state that is global
+         depot_publish: skipped: it uses the network
+         depot_control: skipped: it is variadic
+         depot_planned: skipped: it is declared, but",
+    );
+}
+
+#[test]
+fn a_pointer_may_be_null_only_if_every_use_is_behind_a_check() {
+    let library = analyse(
+        "int guarded(int *p); int late(int *p); int passed(int *p); int asserted(int *p); int replaced(int *p);",
+        "static int use(int *p) { return *p; }
+         int guarded(int *p) { return p ? use(p) : 0; }
+         int late(int *p) { int v = *p; return p ? v : 0; }
+         int passed(int *p) { return guarded(p); }
+         int asserted(int *p) { assert(p); return 0; }
+         int replaced(int *p) { int own = 0; if (!p) p = &own; return *p; }",
+    );
+    check(
+        &library.contracts(),
+        "guarded: p is points to one number, or null;
+         late: p is points to one number;
+         passed: p is points to one number, or null;
+         asserted: p is points to one number;
+         replaced: p is points to one number, or null;",
+    );
+}
+
+#[test]
+fn numbers_are_offered_what_they_are_compared_with_even_after_being_stored() {
+    let library = analyse(
+        "typedef struct box box; box *box_new(void); void box_set(box *b, int magic); int box_run(box *b);
+         void *grab(size_t size); int pick(int which); int hello(int version);",
+        "struct box { int magic; };
+         box *box_new(void) { return calloc(1, sizeof(box)); }
+         void box_set(box *b, int magic) { b->magic = magic; }
+         int box_run(box *b) { switch (b->magic) { case 4660: return 1; case 22136: return 2; } return 0; }
+         void *grab(size_t size) { return malloc(size); }
+         int pick(int which) { static const int table[] = {1, 2}; return table[which]; }
+         int hello(int version) { return version == 7; }",
+    );
+    check(
+        &library.contracts(),
+        "box_set: magic is any number, often 4660, 22136;
+         grab: size is a number from 0 to 1024;
+         pick: which is always 0;
+         hello: version is always 7;",
+    );
+}
+
+#[test]
+fn only_a_pointer_with_no_better_source_is_lazy() {
+    let library = analyse(
+        "struct hidden; int command(void *request); int opaque(struct hidden *h); int notify(void (*done)(void *), void *context);",
+        "struct request { int *values; }; struct hidden { int *p; };
+         int command(void *request) { return *((struct request *)request)->values; }
+         int opaque(struct hidden *h) { return *h->p; }
+         int notify(void (*done)(void *), void *context) { done(context); return 0; }",
+    );
+    check(&library.contracts(), "command: request is lazy memory;\nopaque: h is lazy memory;\nnotify: context is user data;");
+}
+
+#[test]
+fn a_decoder_that_is_not_told_its_input_length_is_left_out() {
+    let library = analyse(
+        "void unpack(const unsigned char *src, unsigned char *dst, int dst_size);",
+        "void unpack(const unsigned char *src, unsigned char *dst, int dst_size) { for (int i = 0; i < dst_size; i++) { dst[i] = *src; src += *src; } }",
+    );
+    check(&library.contracts(), "unpack: skipped: it decodes `src` without being told its length");
+}
+
+#[test]
+fn lessons_tighten_a_contract() {
+    let library = analyse("int f(int *p, int n); int g(void);", "int f(int *p, int n) { return p ? *p : n; } int g(void) { return 0; }");
+    let lesson = |function: &str, rule| Lesson { function: function.into(), rule, evidence: "seen".into() };
+    let lessons = [lesson("f", Rule::NotNull { parameter: 0 }), lesson("f", Rule::Range { parameter: 1, min: 2, max: 9 }), lesson("g", Rule::Avoid)];
+    check(&library.contracts_with(b"", &lessons).unwrap(), "f: p is points to one number;\nf: n is a number from 2 to 9;\ng: skipped: it has a precondition");
+}

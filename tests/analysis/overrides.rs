@@ -1,0 +1,57 @@
+use crate::{Analysed, analyse, check};
+
+fn library() -> Analysed {
+    analyse(
+        "int feed(const char *a, int b, int c); char *name(void); void release(char *p); int noisy(void);",
+        "int feed(const char *a, int b, int c) { return b + c; }
+         char *name(void) { return strdup(\"x\"); }
+         void release(char *p) { }
+         int noisy(void) { return 0; }",
+    )
+}
+
+const CONFIG: &str = "version = 1 # caf\u{e9}
+[functions.feed.parameters]
+c = { role = \"length\", of = \"a\" }
+b = { values = [3, 5] }
+[functions.name]
+destructor = \"release\"
+[functions.noisy]
+skip = true
+";
+
+#[test]
+fn overrides_win_however_the_file_was_saved() {
+    let library = library();
+    let latin1: Vec<u8> = CONFIG.chars().map(|character| character as u8).collect();
+    let windows = format!("\u{feff}{}", CONFIG.replace('\n', "\r\n"));
+    let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for saved in [CONFIG.as_bytes(), &latin1, windows.as_bytes(), &utf16] {
+        check(
+            &library.contracts_with(saved, &[]).unwrap(),
+            "feed: c is the length of `a` in bytes;
+             feed: b is one of 3, 5;
+             name: result is new memory, freed by `release`;
+             noisy: skipped: intelligen.toml",
+        );
+    }
+}
+
+#[test]
+fn a_mistake_is_reported_with_its_line() {
+    let library = library();
+    for (config, expected) in [
+        ("\n[functions.feeed]\nskip = true", "intelligen.toml:2: the library has no function `feeed`; did you mean `feed`?"),
+        ("[functions.feed]\n\nskipp = true", "intelligen.toml:3: unknown field `skipp`"),
+        ("[functions.feed.parameters]\nz = { nullable = true }", "intelligen.toml:2: `feed` has no such parameter; it has: a, b, c"),
+        ("[functions.feed.parameters]\nb = { role = \"length\" }", "intelligen.toml:2: this role needs `of`"),
+        ("[functions.feed.parameters]\nb = { role = \"string\" }", "intelligen.toml:2: this role does not suit"),
+        ("[functions.feed.parameters]\nb = { range = [5, 1] }", "intelligen.toml:2: give one of"),
+        ("[functions.name]\ndestructor = \"nothing\"", "intelligen.toml:2: this is neither `free` nor"),
+        ("version = 2", "intelligen.toml:1: only version 1 is known"),
+        ("\n\n[functions", "intelligen.toml:3: "),
+    ] {
+        let error = library.contracts_with(config.as_bytes(), &[]).err().expect(config).to_string();
+        assert!(error.contains(expected), "{error}");
+    }
+}

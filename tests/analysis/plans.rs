@@ -1,0 +1,84 @@
+use cargo_intelligen::plan::{Selection, plan};
+use cargo_intelligen::project::{Target, TargetKind};
+
+use crate::{Analysed, Tree, analyse};
+
+fn targets(library: &Analysed, selection: Selection) -> anyhow::Result<Vec<Target>> {
+    let contracts = library.contracts();
+    Ok(plan(&contracts, &library.facts, &selection, &[])?.harnesses.iter().map(|harness| harness.target()).collect())
+}
+
+fn names(targets: &[Target]) -> Vec<&str> {
+    targets.iter().map(|target| target.name.as_str()).collect()
+}
+
+#[test]
+fn priority_counts_accesses_memory_functions_and_each_call() {
+    let tree = Tree::empty("lib");
+    tree.write("lib.h", "void leaf(int *p); void copy(char *a, char *b); void top(int *p); int even(int *p); int local(int x);");
+    tree.write(
+        "lib.c",
+        "#include <string.h>
+         #include \"lib.h\"
+         void leaf(int *p) { p[1] = p[0]; }
+         void copy(char *a, char *b) { strcpy(a, b); }
+         void top(int *p) { leaf(p); leaf(p); *p = 0; copy(0, 0); }
+         static int odd(int *p) { return *p ? even(p + 1) : 0; }
+         int even(int *p) { return *p ? odd(p + 1) : 1; }
+         int local(int x) { int a[2] = {x, x}; return a[x & 1]; }",
+    );
+    let ranking = tree.json(&["rank"]);
+    let rows: Vec<String> = ranking["functions"].as_array().unwrap().iter().map(|row| format!("{} {} {}", row["name"].as_str().unwrap(), row["priority"], row["public"])).collect();
+    assert_eq!(rows, ["top 6 true", "even 2 true", "leaf 2 true", "odd 2 false", "copy 1 true", "local 0 true"]);
+}
+
+fn parsers() -> Analysed {
+    analyse(
+        "int parse_text(const char *text); int parse(const char *data, size_t size); int parse_file(FILE *file);
+         int checksum(const unsigned char *data, size_t size); int version(void);",
+        "int parse(const char *d, size_t size) { int s = 0; for (size_t i = 2; i < size; i++) { if (d[i] == 'a') s += d[i - 1]; if (d[i] == 'b') s -= d[i - 2]; if (d[i] == 'c') s *= d[0]; if (d[i] == 'd') s ^= d[1]; if (d[i] == 'e') s |= d[2]; } return s; }
+         int parse_text(const char *text) { return parse(text, strlen(text)); }
+         int parse_file(FILE *file) { char b[64]; return parse(b, fread(b, 1, 64, file)); }
+         int checksum(const unsigned char *data, size_t size) { int s = 0; while (size--) s += data[size]; return s; }
+         int version(void) { return 1; }",
+    )
+}
+
+#[test]
+fn wrappers_of_one_parser_count_once_and_the_sequence_has_the_rest() {
+    let targets = targets(&parsers(), Selection::default()).unwrap();
+    assert_eq!(names(&targets)[..2], ["parse", "checksum"]);
+    let sequence = targets.last().unwrap();
+    assert_eq!(sequence.kind, TargetKind::Sequence);
+    assert_eq!(sequence.calls, ["parse_text", "parse", "parse_file", "checksum", "version"]);
+}
+
+#[test]
+fn the_user_can_choose_the_entries() {
+    let library = parsers();
+    let chosen = |selection| names(&targets(&library, selection).unwrap()).join(" ");
+    assert_eq!(chosen(Selection { top: Some(1), ..Selection::default() }), "parse");
+    assert_eq!(chosen(Selection { entries: vec!["version".into()], ..Selection::default() }), "version");
+    assert_eq!(chosen(Selection { all: true, excluded: vec!["parse_*".into()], ..Selection::default() }), "parse checksum version sequence");
+    let error = targets(&library, Selection { entries: vec!["pars".into()], ..Selection::default() }).unwrap_err();
+    assert!(error.to_string().contains("no function `pars` for --entry; did you mean `parse`?"), "{error}");
+}
+
+#[test]
+fn an_entry_gets_the_chain_that_makes_and_frees_its_objects() {
+    let library = analyse(
+        "typedef struct code code; typedef struct result result;
+         code *compile(const char *pattern, size_t length); void code_free(code *c);
+         result *result_new(int size); result *result_for(const code *c); void result_free(result *r);
+         int match(const code *c, const char *subject, size_t length, result *r);",
+        "struct code { char first; }; struct result { int hits; };
+         code *compile(const char *pattern, size_t length) { code *c = malloc(sizeof *c); c->first = length ? pattern[0] : 0; return c; }
+         void code_free(code *c) { free(c); }
+         result *result_new(int size) { return calloc(1, sizeof(result)); }
+         result *result_for(const code *c) { return result_new(c->first); }
+         void result_free(result *r) { free(r); }
+         int match(const code *c, const char *subject, size_t length, result *r) { for (size_t i = 0; i < length; i++) r->hits += subject[i] == c->first; return 0; }",
+    );
+    let targets = targets(&library, Selection { entries: vec!["match".into()], ..Selection::default() }).unwrap();
+    assert_eq!(targets[0].calls[..5], ["compile", "result_for", "match", "result_free", "code_free"]);
+}

@@ -1,0 +1,8 @@
+//! `init` from end to end, with the real clang, sanitizers and libFuzzer.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod bad_input;
+mod harnesses;
+mod signatures;
