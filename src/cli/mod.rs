@@ -44,6 +44,9 @@ pub struct Global {
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,
+    /// Run the library's code even where the kernel cannot keep it from your files and the network
+    #[arg(long, global = true)]
+    allow_weak_fence: bool,
 }
 
 #[derive(clap::Subcommand)]
@@ -106,6 +109,10 @@ pub fn main() -> ExitCode {
     let arguments =
         std::env::args_os().enumerate().filter(|(index, word)| *index != 1 || word != "intelligen");
     let Cli { global, command } = Cli::parse_from(arguments.map(|(_, word)| word));
+    if global.allow_weak_fence {
+        // SAFETY: no other thread has started.
+        unsafe { std::env::set_var("INTELLIGEN_FENCE", "best-effort") };
+    }
     let outcome = match command {
         Command::Init(args) => init::run(args, &global),
         Command::Rank(args) => rank::run(args, &global),

@@ -40,9 +40,6 @@ pub struct Args {
     /// Let inputs make the library's allocations fail, to exercise its error paths
     #[arg(long)]
     fail_allocations: bool,
-    /// Run even where the kernel cannot keep the library from your files and the network
-    #[arg(long)]
-    allow_weak_fence: bool,
     /// Leave out the harnesses that invent memory
     #[arg(long)]
     no_lazy: bool,
@@ -59,10 +56,6 @@ struct Outcome {
 }
 
 pub fn run(args: Args, global: &Global) -> Result<Exit> {
-    if args.allow_weak_fence {
-        // SAFETY: no other thread has started. Triage's children need it as well as the fuzzers.
-        unsafe { std::env::set_var("INTELLIGEN_FENCE", "best-effort") };
-    }
     let project = global.project()?;
     let _lock = project.lock()?;
     let toolchain = Toolchain::find()?;

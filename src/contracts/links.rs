@@ -1,8 +1,8 @@
 //! What a call does to the ownership of its objects.
 
+use super::library::Library;
 use super::model::*;
 use super::names::ENDINGS;
-use super::roles::Library;
 use super::subject::Callee;
 use crate::facts::{self, Holders, Use};
 

@@ -5,11 +5,13 @@ mod callbacks;
 mod describe;
 pub mod inline;
 mod lengths;
+mod library;
 mod links;
 mod model;
 mod names;
 mod objects;
 mod paper;
+mod pointers;
 mod roles;
 mod screen;
 mod structs;
@@ -26,7 +28,8 @@ use crate::api::Api;
 use crate::config::Config;
 use crate::facts::{Facts, Use};
 use crate::project::{Lesson, Skipped};
-use roles::{Group, Library};
+use library::Library;
+use roles::Group;
 use subject::Callee;
 
 /// A function must have this much code behind it to be the one that works a stream.
@@ -169,7 +172,10 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
         } else if let Some(record) =
             pointee.record().and_then(|record| library.api.records.get(record))
         {
-            let is_worker = callee.facts.priority >= STREAM_WORKER
+            let takes_little_else = callee.slots.len() <= 2
+                && callee.slots.iter().filter(|slot| slot.ty.is_pointer()).count() == 1;
+            let least_priority = if takes_little_else { STREAM_WORKER / 16 } else { STREAM_WORKER };
+            let is_worker = callee.facts.priority >= least_priority
                 && !pointee.is_const
                 && !objects.is_destructor(name);
             object.refill = record

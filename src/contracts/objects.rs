@@ -21,6 +21,8 @@ pub struct Objects {
     made: BTreeSet<String>,
     /// The types that live in the caller's memory, between an initialiser and a destructor.
     caller_allocated: BTreeSet<String>,
+    /// The types that are made and destroyed in several ways that do not mix, as for reading and for writing.
+    with_purposes: BTreeSet<String>,
     /// By type; under "" are those of plain memory, each with the type it is declared to take.
     destructors: BTreeMap<String, Vec<(Destructor, Type)>>,
 }
@@ -113,7 +115,37 @@ impl Objects {
             }
         }
         callees.iter().for_each(|callee| objects.note_destructor(callee));
+        objects.with_purposes = objects
+            .destructors
+            .keys()
+            .filter(|name| objects.has_purposes(name, callees))
+            .cloned()
+            .collect();
         objects
+    }
+
+    /// Whether it has two destructors that are each named after a constructor of their own.
+    fn has_purposes(&self, name: &str, callees: &[Callee]) -> bool {
+        let destructors: Vec<&str> = self.destructors[name]
+            .iter()
+            .map(|(destructor, _)| destructor.function.as_str())
+            .collect();
+        let makers = || {
+            callees.iter().filter(|callee| {
+                callee.returns_fresh() && type_name(&callee.declared.signature.result) == Some(name)
+            })
+        };
+        let is_apart = |one: &str, other: &str| {
+            makers().any(|maker| {
+                common_prefix(&maker.declared.name, one) >= common_prefix(one, other) + 3
+            })
+        };
+        let are_apart = |one: &str, other: &str| {
+            one != other
+                && (self.caller_allocated.contains(name)
+                    || is_apart(one, other) && is_apart(other, one))
+        };
+        destructors.iter().any(|one| destructors.iter().any(|other| are_apart(one, other)))
     }
 
     fn note_destructor(&mut self, callee: &Callee) {
@@ -187,8 +219,7 @@ impl Objects {
     /// purposes, each with its own destructor, has a pool for each.
     pub fn kind(&self, ty: &Type, function: &str) -> Option<String> {
         let name = type_name(ty).filter(|_| self.is_object(ty))?;
-        let has_purposes = self.caller_allocated.contains(name)
-            && self.destructors.get(name).is_some_and(|all| all.len() > 1);
+        let has_purposes = self.with_purposes.contains(name);
         Some(match self.destructor(ty, function).filter(|_| has_purposes) {
             Some(destructor) => format!("{name} until {}", destructor.function),
             None => name.to_owned(),

@@ -1,52 +1,14 @@
 //! Gives each parameter of a function, or each member of a struct, its role.
 
 use super::lengths::{self, Pair};
+use super::library::Library;
 use super::model::*;
 use super::names::Name;
-use super::objects::{Objects, has_pointers, is_stream};
+use super::objects::{has_pointers, is_stream};
 use super::subject::{Relations, Slot, is_byte, is_count};
-use super::values::{self, Macros, Number};
-use super::{callbacks, structs};
-use crate::api::{Api, Kind, Type};
-use crate::facts::{self, Facts, Use};
-
-const OPEN_MODES: [&[u8]; 4] = [b"rb", b"wb", b"r", b"w"];
-
-/// What is known of the library as a whole.
-pub struct Library<'a> {
-    pub api: &'a Api,
-    pub facts: &'a Facts,
-    pub objects: Objects,
-    pub macros: Macros,
-}
-
-impl Library<'_> {
-    /// Whether destroying an object of one type could destroy one of the other: their destructors share code that frees.
-    pub fn could_free(&self, holder: &Type, held: &Type) -> bool {
-        let destructor = |ty| {
-            self.facts
-                .index_of(&self.api.function(&self.objects.destructor(ty, "")?.function)?.symbol)
-        };
-        let (Some(holder), Some(held)) = (destructor(holder), destructor(held)) else {
-            return false;
-        };
-        let functions = &self.facts.functions;
-        let takes_apart = |helper: &usize| {
-            functions[*helper]
-                .parameters
-                .iter()
-                .any(|parameter| parameter.usage.now.contains(Use::FREED | Use::STRUCTURED))
-        };
-        let reach = self.facts.reach(holder);
-        reach.contains(&held)
-            || functions[held]
-                .callees
-                .iter()
-                .copied()
-                .filter(takes_apart)
-                .any(|helper| reach.contains(&helper))
-    }
-}
+use super::values::{self, Number};
+use crate::api::{Kind, Type};
+use crate::facts::{self, Use};
 
 /// Siblings that get their roles together.
 pub struct Group<'a> {
@@ -60,7 +22,8 @@ pub struct Group<'a> {
     pub depth: usize,
 }
 
-type Verdict = (Role, String);
+/// A role, and the evidence for it.
+pub type Verdict = (Role, String);
 
 impl Group<'_> {
     /// An error is the reason why the function cannot be called.
@@ -88,7 +51,9 @@ impl Group<'_> {
                 && !slot.now(Use::CALLED)
                 && slot.ever(Use::NULL_CHECKED)
                 && self.is_only_callback()
-                && !slot.is_asserted;
+                && !slot.is_asserted
+                && Name::new(self.function).has(&["set"])
+                && role.carries_data() == 0;
             Argument {
                 name: slot.label.clone(),
                 ty: slot.ty.clone(),
@@ -286,7 +251,7 @@ impl Group<'_> {
         (Role::Number(values), evidence)
     }
 
-    fn values(
+    pub(super) fn values(
         &self,
         slot: &Slot,
         ty: &Type,
@@ -305,200 +270,4 @@ impl Group<'_> {
             },
         )
     }
-
-    /// The role of something that is no integer, and that no sibling measures.
-    fn alone(&self, index: usize) -> Result<Verdict, String> {
-        let slot = &self.slots[index];
-        let verdict = |role, evidence: &str| Ok((role, evidence.to_owned()));
-        let unsupported = || {
-            format!(
-                "`{}` has the type `{}`, which cannot be made from input",
-                slot.label, slot.ty.spelling
-            )
-        };
-        let pointee = match &slot.ty.kind {
-            Kind::Float => return verdict(Role::Float, "its type is floating-point"),
-            Kind::Record(_) => {
-                return structs::filled(self, &slot.ty)
-                    .map(|role| (role, "it is a struct passed by value".into()))
-                    .ok_or_else(unsupported);
-            }
-            Kind::Pointer(pointee) => pointee,
-            _ => return Err(unsupported()),
-        };
-        if is_stream(&slot.ty) {
-            return verdict(Role::Stream, "its type is `FILE *`");
-        }
-        if let Some(kind) = self.library.objects.kind(&slot.ty, self.function) {
-            return verdict(
-                object(kind, slot, false),
-                "only the library makes objects of this type",
-            );
-        }
-        match &pointee.kind {
-            Kind::Function(_) => match callbacks::choices(
-                self.library.api,
-                self.library.facts,
-                self.owner,
-                self.slots,
-                index,
-            ) {
-                Some((symbols, evidence)) => verdict(Role::Symbol(symbols), evidence),
-                None => Err(unsupported()),
-            },
-            Kind::Record(_) => Ok(structs::pointed_to(self, slot, pointee)),
-            Kind::Pointer(inner) => Ok(self.pointer_to_pointer(slot, pointee, inner)),
-            Kind::VaList | Kind::Unsupported => Err(unsupported()),
-            Kind::Void if slot.now(Use::CLEARED) && slot.now(Use::STRUCTURED) => verdict(
-                Role::Roomy { least: slot.usage.extent, is_input: false },
-                "the code clears it and keeps its state there",
-            ),
-            Kind::Void
-                if slot.now(Use::STRUCTURED) && !slot.now(Use::INDEXED) && slot.now(Use::READ)
-                    || slot.now(Use::HOLDS_POINTERS) =>
-            {
-                verdict(
-                    Role::Lazy,
-                    "the code reads a struct through it, of a type that the header does not give",
-                )
-            }
-            Kind::Void
-                if !slot.now(Use::READ | Use::WRITTEN)
-                    && self.slots.iter().any(|sibling| sibling.ty.callback().is_some())
-                    && !slot.name.mentions(&["buf"]) =>
-            {
-                verdict(Role::UserData, "it comes with a callback, which gets it back")
-            }
-            Kind::Void
-                if !slot.now(Use::READ | Use::WRITTEN)
-                    && slot.name.direction().is_none()
-                    && !slot
-                        .usage
-                        .later
-                        .intersects(Use::STRUCTURED | Use::HOLDS_POINTERS | Use::INDEXED) =>
-            {
-                verdict(Role::UserData, "the library only passes it on")
-            }
-            _ => Ok(self.unmeasured(slot, pointee)),
-        }
-    }
-
-    fn pointer_to_pointer(&self, slot: &Slot, pointee: &Type, inner: &Type) -> Verdict {
-        let objects = &self.library.objects;
-        let is_consumed = slot.pointee.now.contains(Use::FREED) && !slot.gets_fresh
-            || objects.is_destructor(self.function);
-        let is_input = slot.now(Use::READ) && (!slot.now(Use::WRITTEN) || is_consumed);
-        let is_followed = slot.pointee.now.intersects(Use::READ)
-            && !slot.pointee.now.contains(Use::NULL_CHECKED)
-            && !slot.gets_fresh;
-        let (role, evidence) = match objects.kind(pointee, self.function) {
-            Some(kind) if is_input => {
-                (object(kind, slot, true), "the code takes an object from it")
-            }
-            None if is_input && is_byte(inner) && inner.kind != Kind::Void => {
-                (Role::Strings, "the code reads strings from it")
-            }
-            None if is_followed && is_byte(inner) => {
-                (Role::Cursor, "the code reads through the pointer in it, and moves that")
-            }
-            None if is_input && slot.pointee.ever(Use::READ | Use::WRITTEN) => {
-                (Role::Lazy, "the code follows the pointers in it, and nothing says to how much")
-            }
-            _ if slot.now(Use::INDEXED) || slot.usage.extent > 8 => (
-                Role::Roomy { least: slot.usage.extent, is_input: false },
-                "the code stores several pointers in it",
-            ),
-            _ => (
-                Role::Out(objects.product(pointee, slot.gets_fresh, self.function)),
-                "the code stores a pointer in it",
-            ),
-        };
-        (role, evidence.into())
-    }
-
-    /// Bytes or numbers whose count is no argument.
-    fn unmeasured(&self, slot: &Slot, pointee: &Type) -> Verdict {
-        let element = pointee.size.unwrap_or(1);
-        let declared_bytes = slot.declared_elements.unwrap_or(0) * element;
-        let is_input = pointee.is_const || slot.ever(Use::READ) || !slot.ever(Use::WRITTEN);
-        let is_overwritten = !pointee.is_const
-            && slot.now(Use::WRITTEN)
-            && (slot.name.direction() == Some(false)
-                || !slot.now(Use::STRING | Use::TERMINATOR_CHECKED)
-                || self.slots.iter().any(Slot::points_to_const));
-        let has_loose_length = self.slots.iter().any(|other| {
-            is_count(&other.ty) && (other.name.is_length() || other.name.is_dimension())
-        });
-        let is_plain_text = pointee.kind == Kind::Char
-            && !(has_loose_length && slot.now(Use::INDEXED))
-            && (slot.usage.extent <= 1 || slot.ever(Use::INDEXED));
-        let is_text = slot.now(Use::STRING)
-            || (slot.ever(Use::TERMINATOR_CHECKED | Use::STRING)
-                && !has_loose_length
-                && element <= 1)
-            || is_plain_text;
-        let (role, evidence) = match () {
-            _ if slot.now(Use::PATH) => (Role::Path, "the code opens it as a file"),
-            _ if slot.now(Use::OPEN_MODE) => (
-                Role::Text { element, words: OPEN_MODES.map(<[u8]>::to_vec).into() },
-                "the code opens a file with it as the mode",
-            ),
-            _ if slot.now(Use::FORMAT) && !slot.now(Use::TERMINATOR_CHECKED) => {
-                (Role::Literal("text".into()), "it is a format, which must match its arguments")
-            }
-            _ if declared_bytes > 0 => (
-                Role::Fixed { bytes: declared_bytes.max(slot.usage.extent), is_input },
-                "the header gives its number of elements",
-            ),
-            _ if is_text && !is_overwritten => {
-                let evidence = if slot.ever(Use::STRING | Use::TERMINATOR_CHECKED) {
-                    "the code reads it up to a terminator"
-                } else {
-                    "it is a `char *` with no length"
-                };
-                (
-                    Role::Text { element, words: slot.usage.texts.iter().cloned().collect() },
-                    evidence,
-                )
-            }
-            _ if slot.ever(Use::INDEXED) || (slot.usage.extent == 0 && is_byte(pointee)) => (
-                Role::Roomy { least: slot.usage.extent, is_input: is_input && !is_overwritten },
-                "the code indexes it, and no argument gives its size",
-            ),
-            _ if pointee.kind == Kind::Void && !pointee.is_const => (
-                Role::Roomy { least: slot.usage.extent, is_input },
-                "the code uses it as a type that the header does not give",
-            ),
-            _ if slot.usage.extent > element || !pointee.is_integer() => (
-                Role::Fixed { bytes: slot.usage.extent.max(element), is_input },
-                "the code accesses it at constant offsets only",
-            ),
-            _ if slot.now(Use::READ) && !slot.name.is_length() => {
-                return (
-                    Role::Cell(self.values(slot, pointee, &slot.pointee, false).0),
-                    "the code reads one number from it".into(),
-                );
-            }
-            _ => (Role::Cell(Values::only(0)), "the code stores one number in it"),
-        };
-        (role, evidence.into())
-    }
-}
-
-fn object(kind: String, slot: &Slot, by_address: bool) -> Role {
-    let is_const = if by_address {
-        slot.ty.pointee().and_then(Type::pointee).is_some_and(|inner| inner.is_const)
-    } else {
-        slot.points_to_const()
-    };
-    let need = if is_const { Need::Read } else { Need::Change };
-    Role::Object(Object {
-        kind,
-        need,
-        by_address,
-        is_freed: false,
-        is_rearranged: false,
-        preconditions: Vec::new(),
-        refill: None,
-    })
 }

@@ -288,7 +288,7 @@ pub fn feeder_of<'a>(reader: &Step, steps: &[Step<'a>], facts: &Facts) -> Option
         };
         let is_kept = facts.functions[contract.facts].ownership.kept_by(data).has_parameter(0);
         let is_named_so = crate::contracts::Name::new(contract.name())
-            .mentions(&["input", "src", "source", "read"]);
+            .mentions(&["input", "src", "source", "read", "buffer", "stream", "file"]);
         is_kept
             && is_named_so
             && step.reach * SETTER_RATIO < reader.reach

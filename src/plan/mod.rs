@@ -20,10 +20,12 @@ use entry::Chain;
 use select::Selector;
 
 /// More harnesses than this would only split the time.
-const USUAL_ENTRIES: usize = 6;
+const USUAL_ENTRIES: usize = 12;
 const USUAL_LAZY_ENTRIES: usize = 4;
 /// By default an entry must add at least one part in this many of the library.
 const LEAST_SHARE: u64 = 33;
+/// Or else this much, which is a small parser.
+const SMALL_PARSER: u64 = 50;
 
 /// Which functions get harnesses.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args, Serialize, Deserialize)]
@@ -240,11 +242,11 @@ impl<'a> Planner<'a, '_> {
             }
             None if !is_default => {}
             None if is_paper_mode => {
-                entries =
-                    selector.choose(self.steps.to_vec(), USUAL_ENTRIES + USUAL_LAZY_ENTRIES, 1)
+                entries = selector.choose(self.steps.to_vec(), USUAL_ENTRIES, 1)
             }
             None => {
-                entries = selector.choose(readers, USUAL_ENTRIES, least_gain.max(1));
+                entries =
+                    selector.choose(readers, USUAL_ENTRIES, least_gain.clamp(1, SMALL_PARSER));
                 entries.extend(Selector::new(self.facts).choose(
                     self.lazy.to_vec(),
                     USUAL_LAZY_ENTRIES,

@@ -133,7 +133,10 @@ fn only_a_pointer_with_no_better_source_is_lazy() {
          int opaque(struct hidden *h) { return *h->p; }
          int notify(void (*done)(void *), void *context) { done(context); return 0; }",
     );
-    check(&library.contracts(), "command: request is lazy memory;\nopaque: h is lazy memory;\nnotify: context is user data;");
+    check(
+        &library.contracts(),
+        "command: request is lazy memory;\nopaque: h is lazy memory;\nnotify: context is user data;",
+    );
 }
 
 #[test]
@@ -147,8 +150,19 @@ fn a_decoder_that_is_not_told_its_input_length_is_left_out() {
 
 #[test]
 fn lessons_tighten_a_contract() {
-    let library = analyse("int f(int *p, int n); int g(void);", "int f(int *p, int n) { return p ? *p : n; } int g(void) { return 0; }");
-    let lesson = |function: &str, rule| Lesson { function: function.into(), rule, evidence: "seen".into() };
-    let lessons = [lesson("f", Rule::NotNull { parameter: 0 }), lesson("f", Rule::Range { parameter: 1, min: 2, max: 9 }), lesson("g", Rule::Avoid)];
-    check(&library.contracts_with(b"", &lessons).unwrap(), "f: p is points to one number;\nf: n is a number from 2 to 9;\ng: skipped: it has a precondition");
+    let library = analyse(
+        "int f(int *p, int n); int g(void);",
+        "int f(int *p, int n) { return p ? *p : n; } int g(void) { return 0; }",
+    );
+    let lesson =
+        |function: &str, rule| Lesson { function: function.into(), rule, evidence: "seen".into() };
+    let lessons = [
+        lesson("f", Rule::NotNull { parameter: 0 }),
+        lesson("f", Rule::Range { parameter: 1, min: 2, max: 9 }),
+        lesson("g", Rule::Avoid),
+    ];
+    check(
+        &library.contracts_with(b"", &lessons).unwrap(),
+        "f: p is points to one number;\nf: n is a number from 2 to 9;\ng: skipped: it has a precondition",
+    );
 }

@@ -25,7 +25,8 @@ fn any_bytes_parse_and_any_payload_survives_being_written() {
             bytes[position] = rng.u8(..);
         }
         let input = Input::parse(&bytes);
-        let size: usize = input.calls().flat_map(Call::each_field).map(|field| field.bytes.len()).sum();
+        let size: usize =
+            input.calls().flat_map(Call::each_field).map(|field| field.bytes.len()).sum();
         assert!(size + input.payload.len() <= bytes.len());
         let mut written = Vec::new();
         format::write(&mut written, &bytes, []);
@@ -42,7 +43,12 @@ fn simpler_inputs_lose_calls_first_and_are_never_longer() {
 
 #[test]
 fn migration_moves_fields_that_kept_their_meaning_and_resets_the_others() {
-    let encodings = |fields: &[&str]| Encodings::from([("parse".to_owned(), fields.iter().map(|field| field.to_string()).collect())]);
+    let encodings = |fields: &[&str]| {
+        Encodings::from([(
+            "parse".to_owned(),
+            fields.iter().map(|field| field.to_string()).collect(),
+        )])
+    };
     assert!(Migration::between(&encodings(&["a", "b"]), &encodings(&["a", "b"])).is_none());
     let migration = Migration::between(&encodings(&["a", "b"]), &encodings(&["b", "c"])).unwrap();
     let migrated = migration.apply(VERSION_1).unwrap();

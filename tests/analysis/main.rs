@@ -27,7 +27,8 @@ struct Analysed {
 
 fn analyse(header: &str, source: &str) -> Analysed {
     let tree = Tree::empty("lib");
-    tree.write("lib.h", format!("{INCLUDES}{header}")).write("lib.c", format!("#include \"lib.h\"\n{source}"));
+    tree.write("lib.h", format!("{INCLUDES}{header}"))
+        .write("lib.c", format!("#include \"lib.h\"\n{source}"));
     analyse_tree(tree)
 }
 
@@ -35,9 +36,17 @@ fn analyse_tree(tree: Tree) -> Analysed {
     let mut toolchain = Toolchain::find().unwrap();
     toolchain.wrapper = env!("CARGO_BIN_EXE_cargo-intelligen").into();
     let work = tempfile::tempdir().unwrap();
-    let library = capture::capture(&tree.root, &Default::default(), &tree.root.join("fuzz"), work.path(), &toolchain).unwrap();
+    let library = capture::capture(
+        &tree.root,
+        &Default::default(),
+        &tree.root.join("fuzz"),
+        work.path(),
+        &toolchain,
+    )
+    .unwrap();
     let mut api = api::read(&library, &toolchain).unwrap();
-    let wrappers = inline::wrappers(&mut api, &library, &work.path().join("wrappers.c"), &toolchain).unwrap();
+    let wrappers =
+        inline::wrappers(&mut api, &library, &work.path().join("wrappers.c"), &toolchain).unwrap();
     let facts = Facts::gather(&[library.units, vec![wrappers]].concat(), &toolchain).unwrap();
     Analysed { tree, api, facts }
 }
@@ -47,7 +56,14 @@ impl Analysed {
     fn contracts_with(&self, config: &[u8], lessons: &[Lesson]) -> anyhow::Result<Contracts> {
         self.tree.write("fuzz/intelligen.toml", config);
         let config = Config::load(&Project { dir: self.tree.root.join("fuzz") })?;
-        infer(&Sources { api: &self.api, facts: &self.facts, lessons, config: &config, wanted: &[], is_all_lazy: false })
+        infer(&Sources {
+            api: &self.api,
+            facts: &self.facts,
+            lessons,
+            config: &config,
+            wanted: &[],
+            is_all_lazy: false,
+        })
     }
 
     fn contracts(&self) -> Contracts {
@@ -58,11 +74,27 @@ impl Analysed {
 /// Checks lines of the form `function: what explain says`, or `function: skipped: reason`. Each needs only be a prefix.
 #[track_caller]
 fn check(contracts: &Contracts, expected: &str) {
-    let mut said: Vec<String> = contracts.skipped.iter().map(|skipped| format!("{}: skipped: {}", skipped.function, skipped.reason)).collect();
+    let mut said: Vec<String> = contracts
+        .skipped
+        .iter()
+        .map(|skipped| format!("{}: skipped: {}", skipped.function, skipped.reason))
+        .collect();
     for explained in contracts.callable.iter().map(|contract| contract.explanation()) {
-        let terms = explained.parameters.iter().chain(&explained.result).map(|term| format!("{} is {};", term.name, term.role));
-        said.extend(terms.chain(explained.notes.iter().cloned()).map(|line| format!("{}: {line}", explained.function)));
+        let terms = explained
+            .parameters
+            .iter()
+            .chain(&explained.result)
+            .map(|term| format!("{} is {};", term.name, term.role));
+        said.extend(
+            terms
+                .chain(explained.notes.iter().cloned())
+                .map(|line| format!("{}: {line}", explained.function)),
+        );
     }
-    let missing: Vec<&str> = expected.lines().map(str::trim).filter(|line| !said.iter().any(|said| said.starts_with(line))).collect();
+    let missing: Vec<&str> = expected
+        .lines()
+        .map(str::trim)
+        .filter(|line| !said.iter().any(|said| said.starts_with(line)))
+        .collect();
     assert!(missing.is_empty(), "missing:\n{}\n\nsaid:\n{}", missing.join("\n"), said.join("\n"));
 }

@@ -41,13 +41,28 @@ fn overrides_win_however_the_file_was_saved() {
 fn a_mistake_is_reported_with_its_line() {
     let library = library();
     for (config, expected) in [
-        ("\n[functions.feeed]\nskip = true", "intelligen.toml:2: the library has no function `feeed`; did you mean `feed`?"),
+        (
+            "\n[functions.feeed]\nskip = true",
+            "intelligen.toml:2: the library has no function `feeed`; did you mean `feed`?",
+        ),
         ("[functions.feed]\n\nskipp = true", "intelligen.toml:3: unknown field `skipp`"),
-        ("[functions.feed.parameters]\nz = { nullable = true }", "intelligen.toml:2: `feed` has no such parameter; it has: a, b, c"),
-        ("[functions.feed.parameters]\nb = { role = \"length\" }", "intelligen.toml:2: this role needs `of`"),
-        ("[functions.feed.parameters]\nb = { role = \"string\" }", "intelligen.toml:2: this role does not suit"),
+        (
+            "[functions.feed.parameters]\nz = { nullable = true }",
+            "intelligen.toml:2: `feed` has no such parameter; it has: a, b, c",
+        ),
+        (
+            "[functions.feed.parameters]\nb = { role = \"length\" }",
+            "intelligen.toml:2: this role needs `of`",
+        ),
+        (
+            "[functions.feed.parameters]\nb = { role = \"string\" }",
+            "intelligen.toml:2: this role does not suit",
+        ),
         ("[functions.feed.parameters]\nb = { range = [5, 1] }", "intelligen.toml:2: give one of"),
-        ("[functions.name]\ndestructor = \"nothing\"", "intelligen.toml:2: this is neither `free` nor"),
+        (
+            "[functions.name]\ndestructor = \"nothing\"",
+            "intelligen.toml:2: this is neither `free` nor",
+        ),
         ("version = 2", "intelligen.toml:1: only version 1 is known"),
         ("\n\n[functions", "intelligen.toml:3: "),
     ] {

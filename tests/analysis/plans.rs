@@ -5,7 +5,11 @@ use crate::{Analysed, Tree, analyse};
 
 fn targets(library: &Analysed, selection: Selection) -> anyhow::Result<Vec<Target>> {
     let contracts = library.contracts();
-    Ok(plan(&contracts, &library.facts, &selection, &[])?.harnesses.iter().map(|harness| harness.target()).collect())
+    Ok(plan(&contracts, &library.facts, &selection, &[])?
+        .harnesses
+        .iter()
+        .map(|harness| harness.target())
+        .collect())
 }
 
 fn names(targets: &[Target]) -> Vec<&str> {
@@ -28,8 +32,18 @@ fn priority_counts_accesses_memory_functions_and_each_call() {
          int local(int x) { int a[2] = {x, x}; return a[x & 1]; }",
     );
     let ranking = tree.json(&["rank"]);
-    let rows: Vec<String> = ranking["functions"].as_array().unwrap().iter().map(|row| format!("{} {} {}", row["name"].as_str().unwrap(), row["priority"], row["public"])).collect();
-    assert_eq!(rows, ["top 6 true", "even 2 true", "leaf 2 true", "odd 2 false", "copy 1 true", "local 0 true"]);
+    let rows: Vec<String> = ranking["functions"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|row| {
+            format!("{} {} {}", row["name"].as_str().unwrap(), row["priority"], row["public"])
+        })
+        .collect();
+    assert_eq!(
+        rows,
+        ["top 6 true", "even 2 true", "leaf 2 true", "odd 2 false", "copy 1 true", "local 0 true"]
+    );
 }
 
 fn parsers() -> Analysed {
@@ -58,10 +72,21 @@ fn the_user_can_choose_the_entries() {
     let library = parsers();
     let chosen = |selection| names(&targets(&library, selection).unwrap()).join(" ");
     assert_eq!(chosen(Selection { top: Some(1), ..Selection::default() }), "parse");
-    assert_eq!(chosen(Selection { entries: vec!["version".into()], ..Selection::default() }), "version");
-    assert_eq!(chosen(Selection { all: true, excluded: vec!["parse_*".into()], ..Selection::default() }), "parse checksum version sequence");
-    let error = targets(&library, Selection { entries: vec!["pars".into()], ..Selection::default() }).unwrap_err();
-    assert!(error.to_string().contains("no function `pars` for --entry; did you mean `parse`?"), "{error}");
+    assert_eq!(
+        chosen(Selection { entries: vec!["version".into()], ..Selection::default() }),
+        "version"
+    );
+    assert_eq!(
+        chosen(Selection { all: true, excluded: vec!["parse_*".into()], ..Selection::default() }),
+        "parse checksum version sequence"
+    );
+    let error =
+        targets(&library, Selection { entries: vec!["pars".into()], ..Selection::default() })
+            .unwrap_err();
+    assert!(
+        error.to_string().contains("no function `pars` for --entry; did you mean `parse`?"),
+        "{error}"
+    );
 }
 
 #[test]
@@ -79,6 +104,11 @@ fn an_entry_gets_the_chain_that_makes_and_frees_its_objects() {
          void result_free(result *r) { free(r); }
          int match(const code *c, const char *subject, size_t length, result *r) { for (size_t i = 0; i < length; i++) r->hits += subject[i] == c->first; return 0; }",
     );
-    let targets = targets(&library, Selection { entries: vec!["match".into()], ..Selection::default() }).unwrap();
-    assert_eq!(targets[0].calls[..5], ["compile", "result_for", "match", "result_free", "code_free"]);
+    let targets =
+        targets(&library, Selection { entries: vec!["match".into()], ..Selection::default() })
+            .unwrap();
+    assert_eq!(
+        targets[0].calls[..5],
+        ["compile", "result_for", "match", "result_free", "code_free"]
+    );
 }

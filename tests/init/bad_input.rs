@@ -4,7 +4,8 @@ use crate::common::Tree;
 
 fn library() -> Tree {
     let tree = Tree::empty("lib");
-    tree.write("lib.h", "int parse(const char *text);\n").write("lib.c", "int parse(const char *text) { return *text; }\n");
+    tree.write("lib.h", "int parse(const char *text);\n")
+        .write("lib.c", "int parse(const char *text) { return *text; }\n");
     tree
 }
 
@@ -24,7 +25,12 @@ fn a_failed_init_names_the_cause_and_leaves_nothing_behind() {
     fails(&library(), &["init", "--exclude", "*"], "parse: it matches --exclude");
     fails(&library(), &["init", "--build-cmd", "echo broken; false"], "broken");
     fails(library().write("lib.h", "int parse(;\n"), &["init", "--header", "lib.h"], "lib.h");
-    library().tool(&["init"]).env("INTELLIGEN_CLANG", "/no/such/clang").assert().code(1).stderr(contains("INTELLIGEN_CLANG"));
+    library()
+        .tool(&["init"])
+        .env("INTELLIGEN_CLANG", "/no/such/clang")
+        .assert()
+        .code(1)
+        .stderr(contains("INTELLIGEN_CLANG"));
 }
 
 #[test]

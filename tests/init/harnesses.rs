@@ -15,14 +15,21 @@ fn strings<'a>(list: &'a Value, key: &str) -> BTreeSet<&'a str> {
 fn a_correct_library_full_of_contracts_is_covered_and_never_crashes() {
     let tree = Tree::copy_of("tests/libraries/depot");
     let listed = tree.json(&["init"]);
-    assert_eq!(strings(&listed["skipped"], "function"), ["depot_control", "depot_planned", "depot_publish", "depot_set_allocator"].into());
+    assert_eq!(
+        strings(&listed["skipped"], "function"),
+        ["depot_control", "depot_planned", "depot_publish", "depot_set_allocator"].into()
+    );
     assert_eq!(strings(&listed["targets"], "kind"), ["entry", "sequence"].into());
 
     tree.tool(&["run", "--runs", "150000", "--seed", "1", "--jobs", "1"]).assert().success();
     assert_eq!(tree.json(&["findings"])["findings"], json!([]));
     let coverage = tree.json(&["coverage"]);
     let functions = coverage["functions"].as_array().unwrap();
-    let missed: BTreeSet<&str> = functions.iter().filter(|function| function["covered"] == false).map(|function| function["name"].as_str().unwrap()).collect();
+    let missed: BTreeSet<&str> = functions
+        .iter()
+        .filter(|function| function["covered"] == false)
+        .map(|function| function["name"].as_str().unwrap())
+        .collect();
     assert_eq!(missed, ["depot_control", "depot_publish", "depot_set_allocator"].into());
 
     // A second `init` keeps what is the user's, and carries the corpus over to a changed contract.
@@ -30,14 +37,26 @@ fn a_correct_library_full_of_contracts_is_covered_and_never_crashes() {
     let edited = tree.read(&entry) + "// Mine.\n";
     let manifest = tree.read("fuzz/Cargo.toml") + "# Mine.\n";
     let config = "[functions.depot_load.parameters]\nflags = { values = [0, 2] }\n";
-    tree.write(&entry, &edited).write("fuzz/Cargo.toml", &manifest).write("fuzz/intelligen.toml", config).write("fuzz/artifacts/sequence/mine", "kept");
+    tree.write(&entry, &edited)
+        .write("fuzz/Cargo.toml", &manifest)
+        .write("fuzz/intelligen.toml", config)
+        .write("fuzz/artifacts/sequence/mine", "kept");
     let corpus = || fs::read_dir(tree.root.join("fuzz/corpus/sequence")).unwrap().count();
     let inputs = corpus();
-    tree.tool(&["explain", "depot_load"]).assert().success().stdout(contains("flags: one of 0, 2\n      evidence: intelligen.toml, line 2")).stderr(contains("Migrated"));
+    tree.tool(&["explain", "depot_load"])
+        .assert()
+        .success()
+        .stdout(contains("flags: one of 0, 2\n      evidence: intelligen.toml, line 2"))
+        .stderr(contains("Migrated"));
     assert_eq!(corpus(), inputs);
     assert!(tree.root.join("fuzz/corpus-originals/sequence").is_dir());
     tree.tool(&["init"]).assert().success();
-    for (path, content) in [(entry.as_str(), edited.as_str()), ("fuzz/Cargo.toml", &manifest), ("fuzz/intelligen.toml", config), ("fuzz/artifacts/sequence/mine", "kept")] {
+    for (path, content) in [
+        (entry.as_str(), edited.as_str()),
+        ("fuzz/Cargo.toml", &manifest),
+        ("fuzz/intelligen.toml", config),
+        ("fuzz/artifacts/sequence/mine", "kept"),
+    ] {
         assert_eq!(tree.read(path), content);
     }
     assert!(corpus() > 0);
@@ -51,9 +70,21 @@ fn a_plain_harness_catches_a_planted_overflow_and_takes_samples_unchanged() {
     assert_eq!(target["kind"], "entry");
     let corpus = tree.root.join("fuzz/corpus").join(target["name"].as_str().unwrap());
     let sample = tree.read("samples/server.ini").into_bytes();
-    assert!(fs::read_dir(&corpus).unwrap().any(|input| fs::read(input.unwrap().path()).unwrap() == sample));
+    assert!(
+        fs::read_dir(&corpus)
+            .unwrap()
+            .any(|input| fs::read(input.unwrap().path()).unwrap() == sample)
+    );
 
-    let output = Command::new(target["binary"].as_str().unwrap()).arg(corpus).args(["-runs=500000", "-seed=1"]).current_dir(&tree.root).output().unwrap();
+    let output = Command::new(target["binary"].as_str().unwrap())
+        .arg(corpus)
+        .args(["-runs=500000", "-seed=1"])
+        .current_dir(&tree.root)
+        .output()
+        .unwrap();
     let log = String::from_utf8_lossy(&output.stderr);
-    assert!(log.contains("AddressSanitizer: heap-buffer-overflow") && log.contains("src/parse.c"), "{log}");
+    assert!(
+        log.contains("AddressSanitizer: heap-buffer-overflow") && log.contains("src/parse.c"),
+        "{log}"
+    );
 }

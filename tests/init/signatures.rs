@@ -37,12 +37,20 @@ const NAMES: &str = "self type fn match gen loop run bytes piece result c steps 
 #[test]
 fn the_crate_compiles_for_random_signatures() {
     let mut rng = fastrand::Rng::with_seed(7);
-    let (types, mut names): (Vec<&str>, Vec<&str>) = (TYPES.split(", ").collect(), NAMES.split(' ').collect());
+    let (types, mut names): (Vec<&str>, Vec<&str>) =
+        (TYPES.split(", ").collect(), NAMES.split(' ').collect());
     let (mut header, mut source) = (DECLARATIONS.to_owned(), DEFINITIONS.to_owned());
-    let functions: Vec<String> = ["move", "impl", "run", "c", "fuzz"].map(String::from).into_iter().chain((0..150).map(|number| format!("f{number}"))).collect();
+    let functions: Vec<String> = ["move", "impl", "run", "c", "fuzz"]
+        .map(String::from)
+        .into_iter()
+        .chain((0..150).map(|number| format!("f{number}")))
+        .collect();
     for function in &functions {
         rng.shuffle(&mut names);
-        let parameters: Vec<String> = names[..rng.usize(1..6)].iter().map(|name| format!("{} {name}", rng.choice(&types).unwrap())).collect();
+        let parameters: Vec<String> = names[..rng.usize(1..6)]
+            .iter()
+            .map(|name| format!("{} {name}", rng.choice(&types).unwrap()))
+            .collect();
         let result = rng.choice(&types).unwrap();
         let declaration = format!("{result} {function}({})", parameters.join(", "));
         writeln!(header, "{declaration};").unwrap();
@@ -52,9 +60,22 @@ fn the_crate_compiles_for_random_signatures() {
     tree.write("lib.h", header).write("lib.c", source);
 
     let listed = tree.json(&["init"]);
-    let called: BTreeSet<&str> = listed["targets"].as_array().unwrap().iter().flat_map(|target| target["calls"].as_array().unwrap()).map(|call| call.as_str().unwrap()).collect();
+    let called: BTreeSet<&str> = listed["targets"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .flat_map(|target| target["calls"].as_array().unwrap())
+        .map(|call| call.as_str().unwrap())
+        .collect();
     for function in functions.iter().filter(|function| !called.contains(function.as_str())) {
-        let skipped = listed["skipped"].as_array().unwrap().iter().find(|skipped| skipped["function"] == **function);
-        assert!(skipped.is_some_and(|skipped| skipped["reason"].as_str().unwrap().contains("__int128")), "{function}: {skipped:?}");
+        let skipped = listed["skipped"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|skipped| skipped["function"] == **function);
+        assert!(
+            skipped.is_some_and(|skipped| skipped["reason"].as_str().unwrap().contains("__int128")),
+            "{function}: {skipped:?}"
+        );
     }
 }

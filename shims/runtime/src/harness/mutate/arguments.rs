@@ -1,0 +1,108 @@
+//! Changes to one argument of one call.
+
+use super::bytes::mutate_bytes;
+use super::{Mutator, weighted};
+use crate::harness::buffers::ECHO;
+use crate::harness::{Payload, Shape};
+use crate::input::{self, Call};
+
+impl Mutator<'_> {
+    pub(super) fn change_argument(&mut self) -> bool {
+        for step in self.harness.fixed.iter().filter(|step| !step.fields.is_empty()) {
+            if !self.draft.calls.iter().any(|(id, _)| *id == step.id) {
+                self.draft.insert(0, Call { step: step.id, fields: &[] });
+            }
+        }
+        let (harness, draft) = (self.harness, &*self.draft);
+        let fields = draft
+            .calls
+            .iter()
+            .enumerate()
+            .filter_map(|(position, (id, _))| Some((position, draft.step(*id)?)))
+            .flat_map(|(position, step)| {
+                step.fields.iter().enumerate().map(move |(index, shape)| {
+                    let shape = match harness.payload {
+                        // The payload has the bytes; the field only says how to cut them.
+                        Payload::Field(main, field) if (main.id, field) == (step.id, index) => {
+                            Shape::Choice
+                        }
+                        _ => *shape,
+                    };
+                    let share = match shape {
+                        Shape::Data => 12 * step.weight,
+                        Shape::Text | Shape::Flags => 3,
+                        Shape::Number => 2,
+                        _ => 1,
+                    };
+                    ((position, index, shape), share * step.weight)
+                })
+            });
+        let Some((position, index, shape)) = weighted(&mut self.rng, fields) else { return false };
+        self.change_field(position, index, shape);
+        true
+    }
+
+    pub(super) fn change_field(&mut self, position: usize, index: usize, shape: Shape) {
+        let mut choice = self.draft.get_field(position, index);
+        let (rng, bytes) = (&mut self.rng, &mut self.draft.bytes);
+        match shape {
+            Shape::Object(_) | Shape::OptionalObject(_) | Shape::Choice => {
+                choice = if rng.u8(..4) == 0 { 0 } else { rng.u8(..) };
+                bytes.clear();
+            }
+            Shape::Flags => {
+                let mut word = [0; 8];
+                word.iter_mut().zip(bytes.iter()).for_each(|(to, from)| *to = *from);
+                let width = 4 << rng.u32(..=4);
+                let flags = match rng.u8(..8) {
+                    0 => rng.u64(..) & rng.u64(..),
+                    1 => 1 << rng.u32(..width),
+                    _ => u64::from_le_bytes(word) ^ 1 << rng.u32(..width),
+                };
+                bytes.clear();
+                bytes.extend_from_slice(&flags.to_le_bytes());
+            }
+            Shape::Number if rng.u8(..3) == 0 => {
+                // libFuzzer knows what the library compared it with.
+                choice = 0;
+                bytes.resize(8, 0);
+                mutate_bytes(bytes, rng, 8);
+            }
+            Shape::Number => {
+                choice = rng.u8(..);
+                bytes.clear();
+                (0..1 << rng.u8(..4)).for_each(|_| bytes.push(rng.u8(..)));
+            }
+            Shape::Data | Shape::Text => match rng.u8(..if shape == Shape::Data { 40 } else { 10 })
+            {
+                0 => choice = if rng.bool() { rng.u8(ECHO..) } else { rng.u8(..ECHO) },
+                1 => self.borrow_bytes(),
+                2 if shape == Shape::Text => {
+                    // From nothing, libFuzzer often makes exactly one word of the dictionary.
+                    bytes.clear();
+                    mutate_bytes(bytes, rng, input::LONGEST_FIELD);
+                }
+                _ => mutate_bytes(bytes, rng, input::LONGEST_FIELD),
+            },
+        }
+        self.draft.set_field(position, index, choice);
+    }
+
+    /// Takes the bytes of another argument, as a key that is stored and then looked up needs.
+    pub(super) fn borrow_bytes(&mut self) {
+        let draft = &*self.draft;
+        let fields = draft
+            .calls
+            .iter()
+            .enumerate()
+            .filter_map(|(position, (id, _))| Some((position, draft.step(*id)?)))
+            .flat_map(|(position, step)| {
+                step.fields.iter().enumerate().map(move |(index, shape)| {
+                    ((position, index), u32::from(matches!(shape, Shape::Data | Shape::Text)))
+                })
+            });
+        if let Some((position, index)) = weighted(&mut self.rng, fields) {
+            self.draft.get_field(position, index);
+        }
+    }
+}

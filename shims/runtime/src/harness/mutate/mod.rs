@@ -1,0 +1,164 @@
+//! Mutation that respects an input's structure: it changes one argument, or inserts, drops or splices whole calls.
+
+mod arguments;
+mod bytes;
+mod calls;
+mod draft;
+
+use std::cell::RefCell;
+
+use fastrand::Rng;
+
+use super::run::MOST_CALLS;
+use super::{Harness, Payload, Step};
+use crate::campaign;
+use crate::input::{self, Call, Input};
+use bytes::mutate_bytes;
+use draft::Draft;
+
+thread_local! {
+    static DRAFT: RefCell<Draft> = RefCell::default();
+}
+
+impl Harness {
+    /// For `fuzz_mutator!`.
+    pub fn mutate(
+        &'static self,
+        data: &mut [u8],
+        size: usize,
+        max_size: usize,
+        seed: u32,
+    ) -> usize {
+        self.edit(seed, |mutator| {
+            mutator.load(&data[..size]);
+            mutator.mutate();
+            mutator.store(&mut data[..max_size]).unwrap_or(size.min(max_size))
+        })
+    }
+
+    /// For `fuzz_crossover!`. libFuzzer calls it for half of all mutations, which is far more than pays.
+    pub fn cross_over(
+        &'static self,
+        first: &[u8],
+        second: &[u8],
+        out: &mut [u8],
+        seed: u32,
+    ) -> usize {
+        self.edit(seed, |mutator| {
+            mutator.load(first);
+            if mutator.rng.u8(..5) == 0 {
+                mutator.splice(Input::parse(second));
+            } else {
+                mutator.mutate();
+            }
+            mutator.store(out).unwrap_or(0)
+        })
+    }
+
+    fn edit(&'static self, seed: u32, edit: impl FnOnce(&mut Mutator) -> usize) -> usize {
+        campaign::between_inputs();
+        DRAFT.with_borrow_mut(|draft| {
+            if draft.steps.is_empty() {
+                draft.steps.extend(self.fixed.iter().copied().chain(self.optional_steps()));
+                draft.steps.sort_by_key(|step| step.id);
+            }
+            edit(&mut Mutator { harness: self, draft, rng: Rng::with_seed(u64::from(seed)) })
+        })
+    }
+}
+
+struct Mutator<'a> {
+    harness: &'static Harness,
+    draft: &'a mut Draft,
+    rng: Rng,
+}
+
+impl Mutator<'_> {
+    fn load(&mut self, data: &[u8]) {
+        let (input, draft) = (Input::parse(data), &mut *self.draft);
+        draft.payload.clear();
+        draft.payload.extend_from_slice(input.payload);
+        draft.calls.clear();
+        draft.arena.clear();
+        for call in input.calls() {
+            if draft.step(call.step).is_some() || call.step == input::FAIL_ALLOCATION {
+                draft.insert(draft.calls.len(), call);
+            }
+        }
+    }
+
+    fn store(&mut self, out: &mut [u8]) -> Option<usize> {
+        let mut output = std::mem::take(&mut self.draft.output);
+        let draft = &*self.draft;
+        let is_wanted = |call: &Call| match draft.step(call.step) {
+            Some(step) => self.is_fixed(step) || !campaign::is_switched_off(step.function.name),
+            None => call.step == input::FAIL_ALLOCATION && campaign::may_fail_allocations(),
+        };
+        let calls = (0..draft.calls.len()).map(|position| draft.call(position)).filter(is_wanted);
+        input::write(&mut output, &draft.payload, calls.take(MOST_CALLS));
+        let written = out.get_mut(..output.len()).map(|out| out.copy_from_slice(&output));
+        self.draft.output = output;
+        written.map(|()| self.draft.output.len())
+    }
+
+    fn is_fixed(&self, step: &Step) -> bool {
+        self.harness.fixed.iter().any(|fixed| fixed.id == step.id)
+    }
+
+    fn mutate(&mut self) {
+        if self.take_shared() {
+            return;
+        }
+        if campaign::may_fail_allocations() && self.rng.u8(..8) == 0 {
+            self.draft.calls.retain(|(step, _)| *step != input::FAIL_ALLOCATION);
+            let most = 1 << self.rng.u8(1..8);
+            let nth = self.rng.u8(..=most);
+            return self
+                .draft
+                .insert(0, Call { step: input::FAIL_ALLOCATION, fields: &[nth, 0, 0] });
+        }
+        // Of a hundred mutations, how many go to the payload, and how many of the rest to the choice of calls.
+        let (to_payload, to_calls) = match self.harness.payload {
+            Payload::Unused => (0, 25),
+            Payload::LazyStore => (70, 25),
+            Payload::Field(..) if self.has_second_data() => (35, 12),
+            Payload::Field(..) => (80, 40),
+        };
+        let is_done = self.rng.u8(..100) >= to_payload
+            && (self.rng.u8(..100) < to_calls && self.change_calls()
+                || self.change_argument()
+                || self.change_calls());
+        if !is_done {
+            mutate_bytes(&mut self.draft.payload, &mut self.rng, usize::MAX);
+        }
+    }
+
+    fn has_second_data(&self) -> bool {
+        self.harness.fixed.iter().filter(|step| step.data_field().is_some()).count() > 1
+    }
+
+    /// Starts from an input with which another harness reached new code.
+    fn take_shared(&mut self) -> bool {
+        let (mut message, mut output) =
+            (std::mem::take(&mut self.draft.message), std::mem::take(&mut self.draft.output));
+        let is_taken =
+            campaign::receive(&mut message) && self.harness.import(&message, &mut output);
+        if is_taken {
+            self.load(&output);
+        }
+        (self.draft.message, self.draft.output) = (message, output);
+        is_taken
+    }
+}
+
+/// Picks one item, with a chance in proportion to its weight.
+fn weighted<T>(rng: &mut Rng, items: impl Iterator<Item = (T, u32)>) -> Option<T> {
+    let (mut total, mut chosen) = (0, None);
+    for (item, weight) in items.filter(|(_, weight)| *weight > 0) {
+        total += weight;
+        if rng.u32(..total) < weight {
+            chosen = Some(item);
+        }
+    }
+    chosen
+}

@@ -1,0 +1,41 @@
+//! What is known of the library as a whole.
+
+use super::objects::Objects;
+use super::values::Macros;
+use crate::api::{Api, Type};
+use crate::facts::{Facts, Use};
+
+pub struct Library<'a> {
+    pub api: &'a Api,
+    pub facts: &'a Facts,
+    pub objects: Objects,
+    pub macros: Macros,
+}
+
+impl Library<'_> {
+    /// Whether destroying an object of one type could destroy one of the other: their destructors share code that frees.
+    pub fn could_free(&self, holder: &Type, held: &Type) -> bool {
+        let destructor = |ty| {
+            self.facts
+                .index_of(&self.api.function(&self.objects.destructor(ty, "")?.function)?.symbol)
+        };
+        let (Some(holder), Some(held)) = (destructor(holder), destructor(held)) else {
+            return false;
+        };
+        let functions = &self.facts.functions;
+        let takes_apart = |helper: &usize| {
+            functions[*helper]
+                .parameters
+                .iter()
+                .any(|parameter| parameter.usage.now.contains(Use::FREED | Use::STRUCTURED))
+        };
+        let reach = self.facts.reach(holder);
+        reach.contains(&held)
+            || functions[held]
+                .callees
+                .iter()
+                .copied()
+                .filter(takes_apart)
+                .any(|helper| reach.contains(&helper))
+    }
+}
