@@ -13,7 +13,7 @@ pub use select::{Crate, Selection, builds_c, dependencies, host, select};
 use super::assemble::{Build, assemble};
 use super::record::Recorder;
 use super::relocate::Transient;
-use super::tree::{files_below, has_extension, parent};
+use super::tree::{Tree, files_below, has_extension, parent};
 use super::{BuildSystem, Job, Library, Options};
 use crate::console;
 use crate::process::Command;
@@ -26,6 +26,7 @@ const C_BUILD_FILES: [&str; 4] = ["CMakeLists.txt", "configure", "configure.ac",
 pub struct Built<'a> {
     job: Job<'a>,
     package: String,
+    skip: PathBuf,
     recorder: Recorder,
     outcome: build::Outcome,
     /// The Rust functions whose stand-ins end the input.
@@ -49,7 +50,7 @@ pub(super) fn capture(
         return Ok(None);
     }
     let has_c = || {
-        let tree = super::tree::Tree::read(root, &[skip, work]);
+        let tree = Tree::read(root, &[skip, work]);
         tree.is_ok_and(|tree| tree.files_ending("c").next().is_some())
     };
     let crates = match select(&root.canonicalize()?, &options.cargo) {
@@ -93,7 +94,15 @@ impl<'a> Built<'a> {
         let watch = |cargo| adjust(recorder.watch(cargo).env("PATH", &path));
         let outcome = build::vendored(it, scratch.path(), &watch)?;
         let cut_short = stand_ins::add(it, &outcome.out_dir, &recorder)?;
-        Ok(Self { job, package: it.name().into(), recorder, outcome, cut_short, _scratch: scratch })
+        Ok(Self {
+            job,
+            package: it.name().into(),
+            skip: skip.into(),
+            recorder,
+            outcome,
+            cut_short,
+            _scratch: scratch,
+        })
     }
 
     /// With a `header`, that one stands for the public ones.
@@ -102,15 +111,16 @@ impl<'a> Built<'a> {
         if options.libraries.is_empty() {
             options.libraries = self.outcome.own_libraries();
         }
-        options.headers.extend(header.map(Path::to_owned));
-        let job = Job::new(
-            &self.job.tree.root,
-            &options,
-            &self.job.work,
-            &self.job.work,
-            self.job.toolchain,
-        )?;
-        let job = Job { name: self.job.name.clone(), ..job };
+        // Not `Job::new`, which would clear away the build.
+        let job = Job {
+            name: self.job.name.clone(),
+            tree: Tree::read(&self.job.tree.root, &[&self.skip, &self.job.work])?,
+            options: &options,
+            headers: header.map_or_else(|| self.job.headers.clone(), |it| vec![it.to_owned()]),
+            work: self.job.work.clone(),
+            generated: self.job.generated.clone(),
+            toolchain: self.job.toolchain,
+        };
         let build = Build {
             system: BuildSystem::Cargo(self.package.clone()),
             root: job.tree.root.clone(),
