@@ -102,12 +102,16 @@ fn settings(crate_dir: &Path) -> Result<(Recipe, Clang, Flags)> {
     check
         .args(&recipe.header_flags)
         .args(&flags.support)
-        .arg("-fsyntax-only")
+        .args(["-fsyntax-only", "-fno-caret-diagnostics"])
         .arg(crate_dir.join(image::INTERFACE));
     run(&mut check).map_err(|error| {
+        let faults = error.lines().filter_map(|line| line.split_once("error: "));
+        // An assertion's own message follows the quoted condition.
+        let faults: Vec<_> = faults.filter_map(|(_, fault)| fault.rsplit("': ").next()).collect();
         format!(
             "the library's interface has changed since the harnesses were made; \
-             run `cargo intelligen init` and `cargo intelligen oss-fuzz` again\n{error}"
+             run `cargo intelligen init` and `cargo intelligen oss-fuzz` again\n{}",
+            faults.join("\n")
         )
     })?;
     Ok((recipe, clang, flags))
