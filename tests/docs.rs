@@ -1,0 +1,34 @@
+//! The manual names only what exists, and the code map leaves nothing out.
+
+use std::fs;
+use std::path::Path;
+
+use regex::Regex;
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+#[test]
+fn the_code_map_matches_the_tree() {
+    let map = fs::read_to_string(root().join("docs/architecture.md")).unwrap();
+    for path in Regex::new(r"`((?:src|shims)/[^`]+)`").unwrap().captures_iter(&map) {
+        assert!(root().join(&path[1]).exists(), "{} is gone", &path[1]);
+    }
+    for entry in fs::read_dir(root().join("src")).unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        let is_mapped = map.contains(&format!("`src/{name}`"));
+        assert!(is_mapped || ["lib.rs", "main.rs"].contains(&name.as_str()), "src/{name} is missing");
+    }
+}
+
+#[test]
+fn links_between_pages_lead_somewhere() {
+    let link = Regex::new(r"\]\(([^):#]+)[^):]*\)").unwrap();
+    let pages = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    for page in pages.chain([root().join("README.md")]) {
+        for target in link.captures_iter(&fs::read_to_string(&page).unwrap()) {
+            assert!(page.with_file_name(&target[1]).exists(), "{page:?} links to {}", &target[1]);
+        }
+    }
+}
