@@ -18,7 +18,10 @@ fn the_code_map_matches_the_tree() {
     for entry in fs::read_dir(root().join("src")).unwrap() {
         let name = entry.unwrap().file_name().into_string().unwrap();
         let is_mapped = map.contains(&format!("`src/{name}`"));
-        assert!(is_mapped || ["lib.rs", "main.rs"].contains(&name.as_str()), "src/{name} is missing");
+        assert!(
+            is_mapped || ["lib.rs", "main.rs"].contains(&name.as_str()),
+            "src/{name} is missing"
+        );
     }
 }
 

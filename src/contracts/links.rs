@@ -121,6 +121,8 @@ fn own_needs(
     let record = slot.ty.pointee().and_then(|pointee| library.api.records.get(pointee.record()?));
     let is_changed = callee.is_in(callee.facts.ownership.changes, index);
     let Role::Object(object) = &mut contract.arguments[index].role else { return };
+    object.is_finished =
+        index == 0 && is_changed && callee.name.has(&["finish", "finalize", "finalise"]);
     object.preconditions = callee.preconditions(index);
     object.is_rearranged = callee.frees_inside(index) && object.need != Need::Read;
     if !is_changed && !is_freed {

@@ -128,6 +128,8 @@ pub struct Object {
     /// It is passed as a pointer to the pointer.
     pub by_address: bool,
     pub is_freed: bool,
+    /// After the call it is only to be read or destroyed.
+    pub is_finished: bool,
     /// The callee may free parts of it.
     pub is_rearranged: bool,
     /// What the callee asserts about its members.
@@ -245,6 +247,7 @@ pub enum Behaviour {
     Return(i64),
     Allocate {
         sizes: Vec<usize>,
+        is_zeroed: bool,
     },
     Reallocate {
         block: usize,

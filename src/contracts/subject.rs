@@ -30,6 +30,7 @@ pub struct Slot {
     /// A null would be dereferenced, or fail an assertion.
     pub is_asserted: bool,
     pub is_written_first: bool,
+    pub has_prefix: bool,
     pub sets_global: bool,
     /// The callee leaves new memory in it.
     pub gets_fresh: bool,
@@ -80,6 +81,7 @@ impl<'a> Callee<'a> {
                 is_nullable: known.usage.now.contains(Use::NULL_CHECKED) && !known.is_required,
                 is_essential: index == 0 || known.is_required || known.null_ends_it,
                 is_asserted: known.is_required,
+                has_prefix: known.has_prefix,
                 is_written_first: known.is_written_first,
                 sets_global: known.sets_global,
                 gets_fresh: position
@@ -160,6 +162,7 @@ impl Slot {
             is_nullable: false,
             is_essential: true,
             is_asserted: false,
+            has_prefix: false,
             is_written_first: false,
             sets_global: false,
             gets_fresh: false,

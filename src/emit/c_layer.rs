@@ -188,10 +188,13 @@ fn definition(Callback { name, signature, behaviour }: &Callback) -> String {
     };
     let body = match behaviour {
         Behaviour::Return(value) => returning(&value.to_string()),
-        Behaviour::Allocate { sizes } if sizes.len() == 1 => {
+        Behaviour::Allocate { sizes, is_zeroed: true } if sizes.len() == 1 => {
+            returning(&format!("calloc(1, p{})", sizes[0]))
+        }
+        Behaviour::Allocate { sizes, .. } if sizes.len() == 1 => {
             returning(&format!("malloc(p{})", sizes[0]))
         }
-        Behaviour::Allocate { sizes } => {
+        Behaviour::Allocate { sizes, .. } => {
             returning(&format!("calloc(p{}, p{})", sizes[0], sizes[1]))
         }
         Behaviour::Reallocate { block, size } => {

@@ -221,6 +221,9 @@ impl Call<'_, '_> {
                 (Some(object), Some(variable)) if object.is_freed => {
                     self.writer.line(format!("run.gone({variable});"))
                 }
+                (Some(object), Some(variable)) if object.is_finished => {
+                    self.writer.line(format!("run.finished({variable});"))
+                }
                 (Some(object), Some(variable)) if object.is_rearranged => {
                     self.writer.line(format!("run.rearranged({variable});"))
                 }

@@ -73,6 +73,8 @@ pub struct Parameter {
     /// With a null, most of the function is passed over.
     pub null_ends_it: bool,
     pub is_written_first: bool,
+    /// The function uses memory well before its start.
+    pub has_prefix: bool,
     /// The function stores it in a global.
     pub sets_global: bool,
 }
@@ -114,14 +116,17 @@ impl Facts {
 fn analyse(program: &Program) -> Facts {
     let origins: Vec<Origins> = program.bodies.iter().map(Origins::trace).collect();
     let calls = CallGraph::build(program, &origins);
-    let ((mut usages, relations), (ownership, required)) = rayon::join(
+    let ((mut usages, relations), (required, ownership)) = rayon::join(
         || {
             (
                 usage::usages(program, &origins, &calls),
                 relations::relations(program, &origins, &calls),
             )
         },
-        || (ownership::ownership(program, &calls), nulls::required(program, &calls)),
+        || {
+            let ownership = ownership::ownership(program, &calls);
+            (nulls::required(program, &calls, &ownership), ownership)
+        },
     );
     let call_sites: Vec<Vec<usize>> = program
         .bodies
@@ -146,6 +151,7 @@ fn analyse(program: &Program) -> Facts {
             is_required: required[index].contains(&position),
             null_ends_it: nulls::ends_early(body, position),
             is_written_first: state::is_written_first(program, body, position),
+            has_prefix: state::has_prefix(body, position),
             sets_global: sets_global(body, position),
         };
         functions.push(Function {

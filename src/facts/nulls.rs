@@ -5,11 +5,16 @@ use std::collections::{BTreeSet, HashSet};
 use super::calls::CallGraph;
 use super::ir::*;
 use super::libc;
+use super::ownership::Ownership;
 use super::solver::solve;
 use super::usage::Use;
 
 /// For each body, the parameters that are dereferenced or asserted on some path that a null takes.
-pub fn required(program: &Program, calls: &CallGraph) -> Vec<BTreeSet<usize>> {
+pub fn required(
+    program: &Program,
+    calls: &CallGraph,
+    ownership: &[Ownership],
+) -> Vec<BTreeSet<usize>> {
     let mut required = vec![BTreeSet::new(); program.bodies.len()];
     solve(&calls.callers, calls.bottom_up(), |index| {
         let body = &program.bodies[index];
@@ -23,7 +28,7 @@ pub fn required(program: &Program, calls: &CallGraph) -> Vec<BTreeSet<usize>> {
             .filter(|parameter| !required[index].contains(parameter));
         let found: Vec<usize> = undecided
             .filter(|parameter| {
-                NullWalk::new(body, *parameter).fails(program, calls, index, &required)
+                NullWalk::new(body, *parameter).fails(program, calls, index, &required, ownership)
             })
             .collect();
         required[index].extend(&found);
@@ -80,6 +85,7 @@ impl<'a> NullWalk<'a> {
         calls: &CallGraph,
         index: usize,
         required: &[BTreeSet<usize>],
+        ownership: &[Ownership],
     ) -> bool {
         let body = self.body;
         self.is_reached[0] = true;
@@ -143,7 +149,17 @@ impl<'a> NullWalk<'a> {
                             {
                                 return true;
                             }
-                            false
+                            // A callee that hands its argument back hands a null back too.
+                            let hands_back = |position| {
+                                targets
+                                    .iter()
+                                    .filter_map(|target| program.symbols[*target].body)
+                                    .any(|callee| ownership[callee].returns.has_parameter(position))
+                            };
+                            !tested.contains(&value)
+                                && arguments.iter().enumerate().any(|(position, argument)| {
+                                    self.derives(*argument) && hands_back(position)
+                                })
                         }
                         _ => false,
                     };

@@ -10,6 +10,8 @@ use super::usage::Use;
 
 /// How many calls deep to look for the first access.
 const DEEPEST_CALL: usize = 4;
+/// More than any header in front of a block.
+const FAR_BELOW: i64 = 1024;
 
 /// An assertion that a member of a parameter is zero, or is not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,6 +21,13 @@ pub struct Precondition {
     pub size: u64,
     pub is_zero: bool,
     field: Option<FieldId>,
+}
+
+/// Whether the function starts by working out an address far below the parameter, where the caller must then have memory.
+pub fn has_prefix(body: &Body, parameter: usize) -> bool {
+    body.instructions[body.blocks[0].clone()].iter().any(|instruction| {
+        matches!(instruction, Instruction::Offset { base, constant, .. } if *base == Operand::Parameter(parameter) && *constant <= -FAR_BELOW)
+    })
 }
 
 /// Whether the first thing in the function's text that touches the parameter's memory is a write.

@@ -10,8 +10,6 @@ use super::solver::solve;
 
 const MOST_CONSTANTS: usize = 64;
 const MOST_TEXTS: usize = 32;
-/// More than any header in front of a block.
-const FAR_BELOW: i64 = 1024;
 /// No harness makes a larger block of fixed size.
 const LARGEST_EXTENT: u64 = 1 << 20;
 
@@ -52,8 +50,6 @@ bitflags::bitflags! {
         const MUST_NOT_RETURN = 1 << 21;
         /// Filled by `memset`, from its start.
         const CLEARED = 1 << 22;
-        /// An address far below it is worked out, so the caller must have memory there.
-        const HAS_PREFIX = 1 << 23;
     }
 }
 
@@ -252,10 +248,7 @@ impl Collector<'_> {
                     }
                 }
             }
-            Instruction::Offset { base, index, field, constant, .. } => {
-                if constant <= -FAR_BELOW && matches!(base, Operand::Parameter(_)) {
-                    self.note(base, Usage::only(Use::HAS_PREFIX));
-                }
+            Instruction::Offset { base, index, field, .. } => {
                 if field.is_some() {
                     self.note(base, Usage::only(Use::STRUCTURED));
                 }

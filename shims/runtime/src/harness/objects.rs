@@ -274,6 +274,14 @@ impl Run<'_> {
         }
     }
 
+    /// The call has brought `object` to its end: from now on it is only read, and destroyed.
+    pub fn finished<T>(&mut self, object: *mut T) {
+        self.rearranged(object);
+        if let Some(index) = self.storage.pool.find(object as usize) {
+            self.storage.pool.objects[index].is_read_only = true;
+        }
+    }
+
     /// The call has destroyed `object`, or taken it for good.
     pub fn gone<T>(&mut self, object: *mut T) {
         let pool = &mut self.storage.pool;
