@@ -83,7 +83,7 @@ fn measure_all(args: &Args, bench: &Bench) -> Result<usize> {
     for library in if args.library.is_empty() { all() } else { args.library.clone() } {
         let cases = pending(args, bench, library)?;
         if !cases.is_empty() {
-            match Contest::build(bench, library, &cases, &cores) {
+            match Contest::build(bench, library, &cases) {
                 Ok(contest) => contests.push((contest, cases)),
                 Err(error) => failed(library.name, error),
             }
@@ -137,21 +137,11 @@ fn pending(args: &Args, bench: &Bench, library: &Library) -> Result<Vec<Case>> {
 }
 
 impl Contest {
-    fn build(
-        bench: &Bench,
-        library: &'static Library,
-        cases: &[Case],
-        cores: &[Core],
-    ) -> Result<Self> {
+    fn build(bench: &Bench, library: &'static Library, cases: &[Case]) -> Result<Self> {
         let needs = |side| cases.iter().any(|case| case.side == side);
         let ours = Ours::prepare(bench, library, needs(Side::Ours))?;
         console::status("Building", library.name);
         let theirs = Theirs::build(bench, library, &ours, needs(Side::Theirs))?;
-        if needs(Side::Ours) {
-            for &core in cores {
-                ours.make_copy(bench, core)?;
-            }
-        }
         Ok(Self { library, ours, theirs })
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -16,14 +17,15 @@ use serde_json::Value;
 use crate::bench::Bench;
 use crate::libraries::Library;
 use crate::measurement::{Fuzzed, Run};
-use crate::pinning::Core;
+
 use crate::{files, sources};
 
 /// What a crate holds from earlier fuzzing, `init`'s trial included.
 const FUZZING_RESULTS: [&str; 3] = ["corpus", "artifacts", "findings"];
 
 pub struct Ours {
-    /// As `init` left it. Only copies are fuzzed.
+    /// Held while the crate is being fuzzed.
+    turn: Mutex<()>,
     pub project: Project,
     pub model: Model,
     pub init: Init,
@@ -50,24 +52,12 @@ impl Ours {
                 init
             }
         };
-        // Or else `run` would act on the last lessons, in a copy that then differs from this crate.
+        // Or else the first `run` would act on the last lessons, and change the crate.
         let model = pipeline::refresh(&project, &bench.toolchain)?;
         for variant in [Variant::Address, Variant::Coverage] {
             builder::build(&project, variant, &bench.toolchain)?;
         }
-        Ok(Self { model, project, init })
-    }
-
-    /// A built copy of the crate, beside it so that its paths to the library hold.
-    pub fn make_copy(&self, bench: &Bench, core: Core) -> Result<Project> {
-        let copy = self.copy(core);
-        files::copy(&self.project.dir, &copy.dir)?;
-        builder::build(&copy, Variant::Address, &bench.toolchain)?;
-        Ok(copy)
-    }
-
-    fn copy(&self, core: Core) -> Project {
-        Project { dir: self.project.dir.with_file_name(format!("fuzz-{}", core.0)) }
+        Ok(Self { turn: Mutex::default(), model, project, init })
     }
 
     fn targets(&self) -> impl Iterator<Item = &Target> {
@@ -81,17 +71,26 @@ impl Ours {
     }
 
     pub fn fuzz(&self, bench: &Bench, run: &Run) -> Result<Fuzzed> {
-        let copy = self.copy(run.core);
-        // Nothing that an earlier run found or learnt may help this one.
+        let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
+        // Nothing that this run finds or learns may help a later one.
+        let (state, saved) = (self.project.state_dir(), run.dir.join("state"));
+        files::copy(&state, &saved)?;
+        let fuzzed = self.campaign(bench, run);
+        files::copy(&saved, &state)?;
+        files::remove(&saved)?;
+        fuzzed
+    }
+
+    fn campaign(&self, bench: &Bench, run: &Run) -> Result<Fuzzed> {
+        let project = &self.project;
         for name in FUZZING_RESULTS {
-            files::remove(&copy.dir.join(name))?;
+            files::remove(&project.dir.join(name))?;
         }
-        files::copy(&self.project.state_dir(), &copy.state_dir())?;
         for target in self.targets() {
-            run.start_corpus(&copy.corpus(&target.name))?;
+            run.start_corpus(&project.corpus(&target.name))?;
         }
 
-        let tool = run.core.command(bench.tool()).arg("--json").arg("--fuzz-dir").arg(&copy.dir);
+        let tool = run.core.command(bench.tool()).arg("--json").arg("--fuzz-dir").arg(&project.dir);
         let tool = tool.dir(run.dir);
         let campaign = tool
             .clone()
@@ -107,8 +106,8 @@ impl Ours {
             let grade = finding["grade"].as_str().context("a finding has no grade")?;
             *fuzzed.crashes.entry(grade.into()).or_default() += 1;
         }
-        for name in FUZZING_RESULTS.iter().filter(|name| copy.dir.join(name).exists()) {
-            fs::rename(copy.dir.join(name), run.dir.join(name))?;
+        for name in FUZZING_RESULTS.iter().filter(|name| project.dir.join(name).exists()) {
+            fs::rename(project.dir.join(name), run.dir.join(name))?;
         }
         let corpus = |target: &Target| -> (PathBuf, PathBuf) {
             let binary = builder::binary(&self.project, Variant::Coverage, &target.name);
