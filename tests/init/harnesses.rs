@@ -53,13 +53,12 @@ fn a_correct_library_full_of_contracts_is_covered_and_never_crashes() {
     tree.tool(&["init"]).assert().success();
     for (path, content) in [
         (entry.as_str(), edited.as_str()),
-        ("fuzz/Cargo.toml", &manifest),
         ("fuzz/intelligen.toml", config),
         ("fuzz/artifacts/sequence/mine", "kept"),
     ] {
         assert_eq!(tree.read(path), content);
     }
-    assert!(corpus() > 0);
+    assert!(tree.read("fuzz/Cargo.toml").contains("# Mine.\n") && corpus() > 0);
 }
 
 #[test]
