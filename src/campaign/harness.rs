@@ -8,7 +8,8 @@ use anyhow::Result;
 
 use super::inputs::{Inputs, files_in};
 use super::tuning::{
-    self, HANGS_TO_SWITCH_OFF, RARE_CRASH_RUNS, REPEATS_TO_SWITCH_OFF, SWITCH_OFF_TIME,
+    self, DRY_SPELL_RUNS, HANGS_TO_SWITCH_OFF, RARE_CRASH_RUNS, REPEATS_TO_SWITCH_OFF,
+    SWITCH_OFF_TIME,
 };
 use super::{Options, harness_command};
 use crate::builder;
@@ -34,6 +35,10 @@ pub struct Harness<'a> {
     pub empty_input_crash: Option<Grade>,
     /// Why it cannot be run any more.
     pub failure: Option<String>,
+    /// Whether libFuzzer also keeps inputs that only reach known edges more often.
+    pub counts_hits: bool,
+    /// How many edges it had found, and its count of mutations at the last of them.
+    last_find: (u64, u64),
     /// By function.
     switches: BTreeMap<String, Switch>,
 }
@@ -74,6 +79,8 @@ impl<'a> Harness<'a> {
             skips_first_inputs: false,
             empty_input_crash: None,
             failure: None,
+            counts_hits: false,
+            last_find: (0, 0),
             switches: BTreeMap::new(),
         })
     }
@@ -95,6 +102,7 @@ impl<'a> Harness<'a> {
             .env("UBSAN_OPTIONS", before_users("UBSAN_OPTIONS", tuning::UBSAN_OPTIONS))
             .args(tuning::libfuzzer_flags(self.longest_input, tuning::timeout(options.time)))
             .arg(format!("-seed={}", if seed == 0 { u32::MAX } else { seed }))
+            .arg(format!("-use_counters={}", u8::from(self.counts_hits)))
             .arg(format!("-reload={}", u8::from(has_twins)))
             .arg(format!("-detect_leaks={}", u8::from(self.detects_leaks)))
             .arg(format!("-artifact_prefix={}/", self.inputs.incoming.display()))
@@ -136,6 +144,14 @@ impl<'a> Harness<'a> {
         switch.is_off = true;
         switch.times_off += 1;
         true
+    }
+
+    /// Turns to hit counts once new edges have dried up. Until then they would only swamp the corpus.
+    pub fn note_progress(&mut self, found_edges: u64, mutations: u64) {
+        if found_edges > self.last_find.0 {
+            self.last_find = (found_edges, mutations);
+        }
+        self.counts_hits |= mutations - self.last_find.1 > DRY_SPELL_RUNS.max(mutations / 2);
     }
 
     /// Switches on the functions whose pause is over.

@@ -47,6 +47,7 @@ struct Process {
     child: Child,
     has_ended: Arc<AtomicBool>,
     mutations_at_start: u64,
+    counts_hits: bool,
     _scratch: TempDir,
 }
 
@@ -185,8 +186,13 @@ impl<'a> Supervisor<'a> {
     fn start_turn(&mut self, index: usize, runs_left: u64) -> Result<()> {
         let start = Instant::now();
         let is_counted = self.options.runs.is_some();
+        let total = |number| self.total(self.workers[index].harness, number);
+        let (found_edges, mutations) =
+            (total(|seat| &seat.found_edges), total(|seat| &seat.mutations));
         let seat = &self.board.seats[index];
         let harness = &mut self.harnesses[self.workers[index].harness];
+        harness.note_progress(found_edges, mutations);
+        self.workers[index].process.take_if(|process| process.counts_hits != harness.counts_hits);
         harness.forgive();
         seat.switch_off(harness.switched_off());
         seat.skips_first_inputs.set(harness.skips_first_inputs);
@@ -226,7 +232,13 @@ impl<'a> Supervisor<'a> {
         };
         let is_reproducible = self.options.runs.is_some();
         let child = Child::start(&command, self.board.descriptor(), is_reproducible, on_end)?;
-        Ok(Process { child, has_ended, mutations_at_start, _scratch: scratch })
+        Ok(Process {
+            child,
+            has_ended,
+            mutations_at_start,
+            counts_hits: harness.counts_hits,
+            _scratch: scratch,
+        })
     }
 
     fn has_died(&self, index: usize) -> bool {

@@ -14,6 +14,8 @@ pub const LAZY_SHARE: f64 = 0.05;
 pub const GUARANTEED_SHARE: f64 = 0.2;
 /// What a higher hit count is worth, beside an edge that no harness had reached.
 pub const FEATURE_WORTH: f64 = 0.02;
+/// The fewest mutations without a new edge after which a harness turns to hit counts.
+pub const DRY_SPELL_RUNS: u64 = 50_000;
 /// A function is switched off when it has hit the same known crash this often in close succession.
 pub const REPEATS_TO_SWITCH_OFF: u32 = 3;
 /// A hang costs as much as many crashes.
@@ -53,7 +55,7 @@ pub fn libfuzzer_flags(longest_input: u64, timeout: u64) -> Vec<String> {
     vec![
         format!("-max_len={}", longest_input.clamp(MAX_LENGTH, MAX_SEED_LENGTH)),
         format!("-timeout={timeout}"),
-        // Under length control the first inputs have no room for a list of calls.
+        // The mutator controls the length of data itself; libFuzzer would leave no room for a list of calls.
         "-len_control=0".into(),
         "-verbosity=0".into(),
         "-close_fd_mask=3".into(),

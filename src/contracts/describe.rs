@@ -58,6 +58,9 @@ impl Object {
     fn summary(&self) -> String {
         let condition = match self.need {
             _ if self.is_freed => ", which is freed",
+            _ if self.results == Results::Read => {
+                " that holds the results of a call that succeeded"
+            }
             _ if self.is_finished => ", which is not changed again",
             Need::Owned => " that the caller owns",
             Need::Unrelated => " not yet linked to the other arguments",

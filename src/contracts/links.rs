@@ -2,7 +2,7 @@
 
 use super::library::Library;
 use super::model::*;
-use super::names::ENDINGS;
+use super::names::{ENDINGS, Name};
 use super::subject::Callee;
 use crate::facts::{self, Holders, Use};
 
@@ -206,5 +206,67 @@ fn require(contract: &mut Contract, index: usize, need: Need, evidence: &str) {
         && object.need != Need::Owned
     {
         (object.need, argument.evidence) = (need, evidence.to_owned());
+    }
+}
+
+/// Finds the objects that only hold the results of a big function, such as the captures of a match:
+/// it changes them beside the object that it works on, and no big function works on them.
+/// The small functions that read one have nothing to read until such a call has succeeded.
+pub fn mark_result_holders(contracts: &mut [Contract], facts: &facts::Facts) {
+    const BIG: u64 = 1000;
+    let is_big = |contract: &Contract| facts.functions[contract.facts].priority >= BIG;
+    let subject = |contract: &Contract| {
+        contract
+            .arguments
+            .first()
+            .and_then(|first| first.role.object())
+            .map(|object| object.kind.clone())
+    };
+    let is_writer = |contract: &Contract| {
+        is_big(contract)
+            && contract.function.signature.result.is_signed()
+            && subject(contract).is_some()
+    };
+    let written = |contract: &Contract| -> Vec<String> {
+        let changed = contract.arguments.iter().skip(1).filter_map(|argument| {
+            argument
+                .role
+                .object()
+                .filter(|object| object.need == Need::Change && argument.is_essential)
+        });
+        changed.map(|object| object.kind.clone()).collect()
+    };
+    let mut holders: Vec<String> =
+        contracts.iter().filter(|contract| is_writer(contract)).flat_map(written).collect();
+    holders.retain(|kind| {
+        !contracts.iter().any(|contract| {
+            subject(contract).as_ref() == Some(kind)
+                && (is_big(contract) || Name::new(contract.name()).has(&["set", "add"]))
+        })
+    });
+    for contract in contracts {
+        let is_writer = is_writer(contract);
+        for (index, argument) in contract.arguments.iter_mut().enumerate() {
+            if is_writer
+                && !argument.is_essential
+                && argument.role.object().is_some_and(|object| holders.contains(&object.kind))
+            {
+                // What it would leave there is not what the readers expect of a success.
+                (argument.role, argument.evidence) =
+                    (Role::Null, "it holds results, and the function can do without".into());
+            }
+            if let Role::Object(object) = &mut argument.role
+                && holders.contains(&object.kind)
+                && !object.is_freed
+            {
+                object.results = if index == 0 {
+                    Results::Read
+                } else if is_writer {
+                    Results::Written
+                } else {
+                    Results::Ignored
+                };
+            }
+        }
     }
 }

@@ -110,6 +110,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             Err(reason) => contracts.skip(name, reason),
         }
     }
+    links::mark_result_holders(&mut contracts.callable, facts);
     Ok(contracts)
 }
 

@@ -128,6 +128,7 @@ pub struct Object {
     /// It is passed as a pointer to the pointer.
     pub by_address: bool,
     pub is_freed: bool,
+    pub results: Results,
     /// After the call it is only to be read or destroyed.
     pub is_finished: bool,
     /// The callee may free parts of it.
@@ -136,6 +137,15 @@ pub struct Object {
     pub preconditions: Vec<Precondition>,
     /// Members that carry the call's input and output, and the size of the struct.
     pub refill: Option<(u64, Vec<Member>)>,
+}
+
+/// What a call does with an object whose purpose is to hold the results of another.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Results {
+    Ignored,
+    /// It leaves them there, unless it returns a negative number.
+    Written,
+    Read,
 }
 
 /// Mirrors the runtime's type of this name.

@@ -201,6 +201,7 @@ fn object(kind: String, slot: &Slot, by_address: bool) -> Role {
         need,
         by_address,
         is_freed: false,
+        results: Results::Ignored,
         is_finished: false,
         is_rearranged: false,
         preconditions: Vec::new(),

@@ -84,7 +84,7 @@ impl Macros {
                 || (hinted > 0 && list.len() > 1)
                 || hits().any(|named| named.value > 0xffff);
             if is_telling {
-                (16 * count + 6 * hinted).saturating_sub(list.len() - count)
+                (16 * count + 10 * hinted).saturating_sub(list.len() - count)
             } else {
                 0
             }
@@ -261,6 +261,14 @@ fn flags(macros: &Macros, number: &Number) -> Option<Vec<Constant>> {
                 .map(Constant::from)
                 .collect(),
         };
+    let is_vouching = |flag: &Constant| {
+        let mut namesakes =
+            lists.iter().flat_map(|list| list.iter()).filter(|named| named.value == flag.value);
+        namesakes.any(|named| {
+            named.is_promise() && Name::new(&named.name).shared_words(number.function) > 1
+        })
+    };
+    let flags: Vec<Constant> = flags.into_iter().filter(|flag| !is_vouching(flag)).collect();
     Some(flags).filter(|flags| !flags.is_empty())
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::catalog::{Catalog, symbol_identifier};
 use super::syntax::{self, Scope, byte_string, comment, slice};
-use crate::contracts::{Argument, Member, Need, Object, Role, Symbol, Values};
+use crate::contracts::{Argument, Member, Need, Object, Results, Role, Symbol, Values};
 
 /// One field of the input that the statements read.
 #[derive(Clone)]
@@ -122,6 +122,7 @@ impl<'a> Writer<'a, '_> {
             Role::Text { words, .. } if !words.is_empty() => {
                 format!("run.word({})", slice(words, |word| byte_string(word)))
             }
+            _ if main.is_some() && self.is_deep => "run.main_data()".into(),
             _ => "run.data()".into(),
         };
         self.main_field = main.map(|_| self.fields.len()).or(self.main_field);
@@ -391,6 +392,9 @@ impl<'a> Writer<'a, '_> {
             object: Some(variable.clone()),
             ..Made::default()
         };
+        if object.results == Results::Read {
+            self.line(format!("run.require_filled({variable})?;"));
+        }
         for asserted in &object.preconditions {
             self.line("// The function asserts this of one of its members.");
             self.line(format!(

@@ -6,7 +6,9 @@ use super::arguments::{Field, Made, Writer};
 use super::catalog::Catalog;
 use super::syntax::{self, Scope, comment, identifier, slice};
 use crate::api::Kind;
-use crate::contracts::{Argument, Bond, Contract, Destructor, Party, Product, Role, Success};
+use crate::contracts::{
+    Argument, Bond, Contract, Destructor, Party, Product, Results, Role, Success,
+};
 use crate::plan::Step;
 
 /// How a call fits into a harness.
@@ -132,6 +134,7 @@ impl Call<'_, '_> {
         if contract.result != Product::Nothing
             || contract.success != Success::Always
             || self.counted_output().is_some()
+            || contract.objects().iter().any(|(object, _)| object.results == Results::Written)
         {
             self.result = self.fresh(Party::Result, "result");
             let cast = if result.pointee().is_some_and(|pointee| pointee.is_const) {
@@ -217,6 +220,11 @@ impl Call<'_, '_> {
     fn update_objects(&mut self) {
         let contract = self.contract;
         for (argument, made) in contract.arguments.iter().zip(&self.made) {
+            if let (Some(Results::Written), Some(variable)) =
+                (argument.role.object().map(|object| object.results), &made.object)
+            {
+                self.writer.line(format!("run.filled({variable}, {} >= 0);", self.result));
+            }
             match (argument.role.object(), &made.object) {
                 (Some(object), Some(variable)) if object.is_freed => {
                     self.writer.line(format!("run.gone({variable});"))

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::model::*;
-use crate::contracts::{Contract, Need, Party, Product, Role};
+use crate::contracts::{Contract, Name, Need, Party, Product, Role};
 use crate::facts::Facts;
 
 /// A function with this many times less behind it than the entry only sets something.
@@ -43,8 +43,26 @@ impl<'a, 'b> Chain<'a, 'b> {
             self.add(feeder, entry.reach, &mut Vec::new())?.takes_payload = true;
         }
         let contract = entry.contract;
-        let fixed = self.add(entry, entry.reach, &mut Vec::new())?;
-        fixed.takes_payload = feeder.is_none() && !is_lazy && contract.data_argument().is_some();
+        self.add(entry, entry.reach, &mut Vec::new())?;
+        let mut calls: Vec<&mut Fixed> = self
+            .stages
+            .iter_mut()
+            .filter_map(|stage| if let Stage::Fixed(fixed) = stage { Some(fixed) } else { None })
+            .collect();
+        // Where a constructor is a parser too, all else depends on what that gets.
+        let is_parser = |call: &&mut Fixed| {
+            call.step.reach * SETTER_RATIO > entry.reach
+                && call
+                    .step
+                    .contract
+                    .data_argument()
+                    .is_some_and(|data| is_parsed(call.step.contract, data))
+        };
+        let first_parser = calls.iter().position(is_parser).unwrap_or(calls.len() - 1);
+        calls[first_parser].takes_payload |= feeder.is_none()
+            && !is_lazy
+            && calls[first_parser].step.contract.data_argument().is_some();
+        let fixed = calls.pop()?;
         if fixed.takes_payload && is_streaming(contract) {
             fixed.repeat = Repeat::Pieces;
         } else if feeder.is_some()
@@ -258,6 +276,14 @@ pub fn is_needed(contract: &Contract, index: usize) -> bool {
     !argument.is_nullable || (argument.is_essential && !contract.makes(&object.kind))
 }
 
+/// Whether the argument is more than a name or a setting.
+fn is_parsed(contract: &Contract, index: usize) -> bool {
+    let argument = &contract.arguments[index];
+    !matches!(argument.role, Role::Text { .. })
+        || Name::new(contract.name()).mentions(&["parse", "compile", "load", "read", "decode"])
+            && !Name::new(contract.name()).has(&["create", "new"])
+}
+
 /// Whether it takes its input piece by piece into an object.
 fn is_streaming(contract: &Contract) -> bool {
     let takes_bytes = |role: &Role| {
@@ -287,7 +313,7 @@ pub fn feeder_of<'a>(reader: &Step, steps: &[Step<'a>], facts: &Facts) -> Option
             return false;
         };
         let is_kept = facts.functions[contract.facts].ownership.kept_by(data).has_parameter(0);
-        let is_named_so = crate::contracts::Name::new(contract.name())
+        let is_named_so = Name::new(contract.name())
             .mentions(&["input", "src", "source", "read", "buffer", "stream", "file"]);
         is_kept
             && is_named_so

@@ -258,6 +258,18 @@ impl<'a> Planner<'a, '_> {
         entries.retain(|step| seen.insert(step.contract.name()));
         let mut harnesses: Vec<Harness> =
             entries.iter().filter_map(|entry| self.entry(*entry)).collect();
+        if is_default && !all {
+            // An entry that another harness always calls on its payload adds nothing.
+            let is_fed_by = |other: &Harness, name: &str| {
+                other.name != name && other.stages.iter().any(|stage| matches!(stage, Stage::Fixed(fixed) if fixed.takes_payload && fixed.step.contract.name() == name))
+            };
+            let covered: Vec<String> = harnesses
+                .iter()
+                .map(|harness| harness.name.clone())
+                .filter(|name| harnesses.iter().any(|other| is_fed_by(other, name)))
+                .collect();
+            harnesses.retain(|harness| !covered.contains(&harness.name));
+        }
         if is_paper_mode {
             let purpose = "Calls each entry function in turn.".into();
             harnesses.push(Harness {

@@ -6,6 +6,7 @@ use std::ffi::c_void;
 use super::Run;
 use crate::call::Word;
 use crate::heap::{self, Allocation};
+use crate::input::Field;
 use crate::memory::{self, Extent};
 use crate::{files, lazy};
 
@@ -123,9 +124,21 @@ impl<'a> Run<'a> {
         bytes
     }
 
+    /// Like [`Run::data`], for what a call mainly works on. By default that is what an earlier call worked
+    /// on: a pattern is then matched against text that has its literals, and one input serves several parsers.
+    pub fn main_data(&mut self) -> &'a [u8] {
+        let is_default = self.arguments.field(0) == Field::default();
+        let own = self.data();
+        if !is_default {
+            self.last_data = own;
+        }
+        self.last_data
+    }
+
     /// The input's payload, in place of a field.
     pub fn payload(&mut self) -> &'a [u8] {
         self.field();
+        self.last_data = self.input.payload;
         self.input.payload
     }
 

@@ -180,6 +180,7 @@ impl Run<'_> {
                     destructor,
                     is_owned: true,
                     is_read_only: false,
+                    is_filled: false,
                 },
                 None,
             );
@@ -241,6 +242,7 @@ impl Run<'_> {
                 destructor: None,
                 is_owned: false,
                 is_read_only,
+                is_filled: false,
             },
             lender,
         );
@@ -272,6 +274,22 @@ impl Run<'_> {
         if let Some(family) = self.storage.pool.family_of(object as usize) {
             self.storage.pool.retire_sharers(family);
         }
+    }
+
+    /// Notes whether the call has left its results in `object`.
+    pub fn filled<T>(&mut self, object: *mut T, has_succeeded: bool) {
+        if let Some(index) = self.storage.pool.find(object as usize) {
+            self.storage.pool.objects[index].is_filled = has_succeeded;
+        }
+    }
+
+    /// Ends the step if `object` holds no results to read.
+    pub fn require_filled<T>(&mut self, object: *mut T) -> Outcome {
+        let pool = &self.storage.pool;
+        pool.find(object as usize)
+            .map_or(true, |index| pool.objects[index].is_filled)
+            .then_some(())
+            .ok_or(Stop::NoObject)
     }
 
     /// The call has brought `object` to its end: from now on it is only read, and destroyed.

@@ -34,6 +34,8 @@ pub struct Object {
     pub destructor: Option<&'static Destructor>,
     pub is_owned: bool,
     pub is_read_only: bool,
+    /// The last call that was to leave its results in it succeeded.
+    pub is_filled: bool,
 }
 
 #[derive(Default)]

@@ -46,6 +46,8 @@ pub struct Run<'a> {
     pub(super) arguments: Call<'a>,
     /// The heap's serial number when the current call began.
     pub(super) first_serial: u64,
+    /// The bytes that the latest call to have any mainly worked on.
+    pub(super) last_data: &'a [u8],
     /// The most bytes of data in any argument so far.
     pub(super) longest_data: usize,
     /// Whether the library was left with memory that the harness cannot free.
@@ -62,6 +64,7 @@ impl<'a> Run<'a> {
             storage,
             arguments: Call::default(),
             first_serial: 0,
+            last_data: &[],
             longest_data: 0,
             has_leftovers: false,
         }

@@ -44,6 +44,10 @@ impl Mutator<'_> {
 
     pub(super) fn change_field(&mut self, position: usize, index: usize, shape: Shape) {
         let mut choice = self.draft.get_field(position, index);
+        if shape == Shape::Data && choice == 0 && self.draft.bytes.is_empty() && self.rng.bool() {
+            // It stood for the payload, so that is where a change starts from.
+            self.draft.bytes.extend_from_slice(&self.draft.payload);
+        }
         let (rng, bytes) = (&mut self.rng, &mut self.draft.bytes);
         match shape {
             Shape::Object(_) | Shape::OptionalObject(_) | Shape::Choice => {
@@ -66,7 +70,7 @@ impl Mutator<'_> {
                 // libFuzzer knows what the library compared it with.
                 choice = 0;
                 bytes.resize(8, 0);
-                mutate_bytes(bytes, rng, 8);
+                mutate_bytes(bytes, rng, &self.growth, 8);
             }
             Shape::Number => {
                 choice = rng.u8(..);
@@ -77,12 +81,16 @@ impl Mutator<'_> {
             {
                 0 => choice = if rng.bool() { rng.u8(ECHO..) } else { rng.u8(..ECHO) },
                 1 => self.borrow_bytes(),
+                2 if shape == Shape::Data => {
+                    choice = 0;
+                    bytes.clear();
+                }
                 2 if shape == Shape::Text => {
                     // From nothing, libFuzzer often makes exactly one word of the dictionary.
                     bytes.clear();
-                    mutate_bytes(bytes, rng, input::LONGEST_FIELD);
+                    mutate_bytes(bytes, rng, &self.growth, input::LONGEST_FIELD);
                 }
-                _ => mutate_bytes(bytes, rng, input::LONGEST_FIELD),
+                _ => mutate_bytes(bytes, rng, &self.growth, input::LONGEST_FIELD),
             },
         }
         self.draft.set_field(position, index, choice);

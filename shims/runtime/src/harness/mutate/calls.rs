@@ -110,6 +110,9 @@ impl Mutator<'_> {
         self.draft.insert(position, Call { step: step.id, fields: &[] });
         for (index, shape) in step.fields.iter().enumerate() {
             let is_bytes = matches!(shape, Shape::Data | Shape::Text);
+            if *shape == Shape::Data && self.rng.u8(..3) == 0 {
+                continue;
+            }
             if is_bytes && self.rng.bool() {
                 self.draft.bytes.clear();
                 self.borrow_bytes();
@@ -142,10 +145,14 @@ impl Mutator<'_> {
 
     pub(super) fn splice(&mut self, other: Input) {
         let count = other.calls().count();
-        if !matches!(self.harness.payload, Payload::Unused)
-            && (count == 0 || self.rng.u8(..4) != 0 && !self.has_second_data())
+        if !matches!(self.harness.payload, Payload::Unused) && (count == 0 || self.rng.u8(..4) != 0)
         {
-            return splice_bytes(&mut self.draft.payload, other.payload, &mut self.rng);
+            return splice_bytes(
+                &mut self.draft.payload,
+                other.payload,
+                &mut self.rng,
+                &self.growth,
+            );
         }
         let Some(donor) = other.calls().nth(self.rng.usize(..count.max(1))) else { return };
         let data = other.calls().filter_map(|call| {
@@ -160,7 +167,12 @@ impl Mutator<'_> {
                 self.draft.calls.iter().position(|(step, _)| *step == donor.step)
             {
                 let choice = self.draft.get_field(position, index);
-                splice_bytes(&mut self.draft.bytes, donor.field(index).bytes, &mut self.rng);
+                splice_bytes(
+                    &mut self.draft.bytes,
+                    donor.field(index).bytes,
+                    &mut self.rng,
+                    &self.growth,
+                );
                 return self.draft.set_field(position, index, choice);
             }
         }

@@ -17,6 +17,7 @@ pub struct Draft {
     pub fields: Vec<u8>,
     pub output: Vec<u8>,
     pub message: Vec<u8>,
+    pub mutations: usize,
     /// The harness's steps by id.
     pub steps: Vec<&'static Step>,
 }

@@ -13,7 +13,7 @@ use super::run::MOST_CALLS;
 use super::{Harness, Payload, Step};
 use crate::campaign;
 use crate::input::{self, Call, Input};
-use bytes::mutate_bytes;
+use bytes::{Growth, mutate_bytes};
 use draft::Draft;
 
 thread_local! {
@@ -62,7 +62,13 @@ impl Harness {
                 draft.steps.extend(self.fixed.iter().copied().chain(self.optional_steps()));
                 draft.steps.sort_by_key(|step| step.id);
             }
-            edit(&mut Mutator { harness: self, draft, rng: Rng::with_seed(u64::from(seed)) })
+            draft.mutations += 1;
+            edit(&mut Mutator {
+                growth: Growth::after(draft.mutations),
+                harness: self,
+                draft,
+                rng: Rng::with_seed(u64::from(seed)),
+            })
         })
     }
 }
@@ -71,6 +77,7 @@ struct Mutator<'a> {
     harness: &'static Harness,
     draft: &'a mut Draft,
     rng: Rng,
+    growth: Growth,
 }
 
 impl Mutator<'_> {
@@ -121,15 +128,15 @@ impl Mutator<'_> {
         let (to_payload, to_calls) = match self.harness.payload {
             Payload::Unused => (0, 25),
             Payload::LazyStore => (70, 25),
-            Payload::Field(..) if self.has_second_data() => (35, 12),
-            Payload::Field(..) => (80, 40),
+            Payload::Field(..) if self.has_second_data() => (80, 25),
+            Payload::Field(..) => (92, 40),
         };
         let is_done = self.rng.u8(..100) >= to_payload
             && (self.rng.u8(..100) < to_calls && self.change_calls()
                 || self.change_argument()
                 || self.change_calls());
         if !is_done {
-            mutate_bytes(&mut self.draft.payload, &mut self.rng, usize::MAX);
+            mutate_bytes(&mut self.draft.payload, &mut self.rng, &self.growth, usize::MAX);
         }
     }
 
