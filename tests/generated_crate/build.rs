@@ -104,7 +104,16 @@ fn cargo_fuzz_lists_runs_and_shrinks_with_the_c_instrumented() {
     for folder in ["corpus", "artifacts"] {
         let _ = fs::remove_dir_all(dir.join(folder));
     }
-    let crash = cargo_fuzz(&["run", "plain", "--", "-seed=1", "-runs=5000000", "-max_len=8"]);
+    // The entropic schedule can starve the one input that leads on.
+    let crash = cargo_fuzz(&[
+        "run",
+        "plain",
+        "--",
+        "-seed=1",
+        "-runs=5000000",
+        "-max_len=8",
+        "-entropic=0",
+    ]);
     crash.fails_with(&["heap-buffer-overflow", "in probe_memory"]);
     assert_eq!(fs::read_dir(dir.join("artifacts/plain")).unwrap().count(), 1);
 
