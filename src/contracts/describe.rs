@@ -61,6 +61,7 @@ impl Object {
             _ if self.results == Results::Read => {
                 " that holds the results of a call that succeeded"
             }
+            _ if self.ends_on_error => ", which is not changed again after a negative result",
             _ if self.is_finished => ", which is not changed again",
             Need::Owned => " that the caller owns",
             Need::Unrelated => " not yet linked to the other arguments",

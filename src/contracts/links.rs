@@ -4,6 +4,7 @@ use super::library::Library;
 use super::model::*;
 use super::names::{ENDINGS, Name};
 use super::subject::Callee;
+use crate::api::Kind;
 use crate::facts::{self, Holders, Use};
 
 /// Sets what the call needs of each object, and says how it leaves them linked.
@@ -120,7 +121,17 @@ fn own_needs(
         || (index == 0 && library.objects.is_destructor(&callee.declared.name));
     let record = slot.ty.pointee().and_then(|pointee| library.api.records.get(pointee.record()?));
     let is_changed = callee.is_in(callee.facts.ownership.changes, index);
+    let takes_bytes = contract
+        .all_arguments()
+        .iter()
+        .any(|argument| matches!(argument.role, Role::Buffer { .. }));
+    let result = &callee.declared.signature.result;
+    let is_stream_step = takes_bytes
+        && callee.facts.priority >= super::STREAM_WORKER
+        && matches!(result.kind, Kind::Int { .. })
+        && result.size >= Some(4);
     let Role::Object(object) = &mut contract.arguments[index].role else { return };
+    object.ends_on_error = index == 0 && is_changed && !slot.points_to_const() && is_stream_step;
     object.is_finished =
         index == 0 && is_changed && callee.name.has(&["finish", "finalize", "finalise"]);
     object.preconditions = callee.preconditions(index);

@@ -129,6 +129,8 @@ pub struct Object {
     pub by_address: bool,
     pub is_freed: bool,
     pub results: Results,
+    /// After a negative result it is only to be read or destroyed, as a decoder rarely resumes after an error.
+    pub ends_on_error: bool,
     /// After the call it is only to be read or destroyed.
     pub is_finished: bool,
     /// The callee may free parts of it.

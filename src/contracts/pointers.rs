@@ -202,6 +202,7 @@ fn object(kind: String, slot: &Slot, by_address: bool) -> Role {
         by_address,
         is_freed: false,
         results: Results::Ignored,
+        ends_on_error: false,
         is_finished: false,
         is_rearranged: false,
         preconditions: Vec::new(),

@@ -134,7 +134,10 @@ impl Call<'_, '_> {
         if contract.result != Product::Nothing
             || contract.success != Success::Always
             || self.counted_output().is_some()
-            || contract.objects().iter().any(|(object, _)| object.results == Results::Written)
+            || contract
+                .objects()
+                .iter()
+                .any(|(object, _)| object.results == Results::Written || object.ends_on_error)
         {
             self.result = self.fresh(Party::Result, "result");
             let cast = if result.pointee().is_some_and(|pointee| pointee.is_const) {
@@ -224,6 +227,15 @@ impl Call<'_, '_> {
                 (argument.role.object().map(|object| object.results), &made.object)
             {
                 self.writer.line(format!("run.filled({variable}, {} >= 0);", self.result));
+            }
+            if let (Some(true), Some(variable)) =
+                (argument.role.object().map(|object| object.ends_on_error), &made.object)
+            {
+                let bits = 8 * contract.function.signature.result.size.unwrap_or(8);
+                self.writer.line(format!(
+                    "if ({} as i{bits}) < 0 {{\nrun.finished({variable});\n}}",
+                    self.result
+                ));
             }
             match (argument.role.object(), &made.object) {
                 (Some(object), Some(variable)) if object.is_freed => {

@@ -94,11 +94,14 @@ impl Run<'_> {
             .unwrap_or(std::ptr::null_mut())
     }
 
-    /// Passes an object that the harness made earlier, if it is still there.
+    /// Passes an object that the harness made earlier, if it is still there and not finished.
     pub fn pass<T>(&mut self, object: *mut T) -> Outcome<*mut T> {
         self.field();
         let pool = &mut self.storage.pool;
-        pool.passed.push(pool.find(object as usize).ok_or(Stop::NoObject)?);
+        let is_finished =
+            |index: &usize| pool.objects[*index].is_read_only && pool.objects[*index].is_owned;
+        let index = pool.find(object as usize).filter(|index| !is_finished(index));
+        pool.passed.push(index.ok_or(Stop::NoObject)?);
         Ok(object)
     }
 
