@@ -13,30 +13,23 @@ impl Mutator<'_> {
                 self.draft.insert(0, Call { step: step.id, fields: &[] });
             }
         }
-        let (harness, draft) = (self.harness, &*self.draft);
-        let fields = draft
-            .calls
-            .iter()
-            .enumerate()
-            .filter_map(|(position, (id, _))| Some((position, draft.step(*id)?)))
-            .flat_map(|(position, step)| {
-                step.fields.iter().enumerate().map(move |(index, shape)| {
-                    let shape = match harness.payload {
-                        // The payload has the bytes; the field only says how to cut them.
-                        Payload::Field(main, field) if (main.id, field) == (step.id, index) => {
-                            Shape::Choice
-                        }
-                        _ => *shape,
-                    };
-                    let share = match shape {
-                        Shape::Data => 12 * step.weight,
-                        Shape::Text | Shape::Flags => 3,
-                        Shape::Number => 2,
-                        _ => 1,
-                    };
-                    ((position, index, shape), share * step.weight)
-                })
-            });
+        let payload = self.harness.payload;
+        let fields = self.draft.fields().map(|(position, step, index)| {
+            let shape = match payload {
+                // The payload has the bytes; the field only says how to cut them.
+                Payload::Field(main, field) if (main.id, field) == (step.id, index) => {
+                    Shape::Choice
+                }
+                _ => step.fields[index],
+            };
+            let share = match shape {
+                Shape::Data => 12 * step.weight,
+                Shape::Text | Shape::Flags => 3,
+                Shape::Number => 2,
+                _ => 1,
+            };
+            ((position, index, shape), share * step.weight)
+        });
         let Some((position, index, shape)) = weighted(&mut self.rng, fields) else { return false };
         self.change_field(position, index, shape);
         true
@@ -98,17 +91,9 @@ impl Mutator<'_> {
 
     /// Takes the bytes of another argument, as a key that is stored and then looked up needs.
     pub(super) fn borrow_bytes(&mut self) {
-        let draft = &*self.draft;
-        let fields = draft
-            .calls
-            .iter()
-            .enumerate()
-            .filter_map(|(position, (id, _))| Some((position, draft.step(*id)?)))
-            .flat_map(|(position, step)| {
-                step.fields.iter().enumerate().map(move |(index, shape)| {
-                    ((position, index), u32::from(matches!(shape, Shape::Data | Shape::Text)))
-                })
-            });
+        let fields = self.draft.fields().map(|(position, step, index)| {
+            ((position, index), u32::from(matches!(step.fields[index], Shape::Data | Shape::Text)))
+        });
         if let Some((position, index)) = weighted(&mut self.rng, fields) {
             self.draft.get_field(position, index);
         }

@@ -32,6 +32,18 @@ impl Draft {
         self.steps.binary_search_by_key(&id, |step| step.id).ok().map(|index| self.steps[index])
     }
 
+    /// Each field of each call: the call's position, its step, and the field's index.
+    pub fn fields(&self) -> impl Iterator<Item = (usize, &'static Step, usize)> + '_ {
+        let steps = self
+            .calls
+            .iter()
+            .enumerate()
+            .filter_map(|(position, (id, _))| Some((position, self.step(*id)?)));
+        steps.flat_map(|(position, step)| {
+            (0..step.fields.len()).map(move |index| (position, step, index))
+        })
+    }
+
     pub fn insert(&mut self, position: usize, call: Call) {
         let start = self.arena.len();
         self.arena.extend_from_slice(call.fields);

@@ -103,6 +103,10 @@ impl Mutator<'_> {
         };
         let calls = (0..draft.calls.len()).map(|position| draft.call(position)).filter(is_wanted);
         input::write(&mut output, &draft.payload, calls.take(MOST_CALLS));
+        // libFuzzer takes an empty result for a failed mutation.
+        if output.is_empty() {
+            output.push(self.rng.u8(..));
+        }
         let written = out.get_mut(..output.len()).map(|out| out.copy_from_slice(&output));
         self.draft.output = output;
         written.map(|()| self.draft.output.len())
