@@ -246,7 +246,7 @@ fn override_ownership(
     let holder = of.map_or(Party::Result, Party::Argument);
     contract.links.retain(|link| {
         (link.object, link.bond) != (this, Bond::HeldBy)
-            && (link.other, link.bond) != (this, Bond::DependsOn)
+            && (link.other != this || link.bond == Bond::HeldBy)
     });
     match name {
         RoleName::Moved => {

@@ -131,6 +131,9 @@ impl Contract {
         let (object, other) = (self.party_name(link.object), self.party_name(link.other));
         match link.bond {
             Bond::HeldBy => format!("{object} is stored in {other}, which is left to free it"),
+            Bond::Aliases => {
+                format!("{object} may share parts with {other}, so neither is changed again")
+            }
             Bond::DependsOn => format!("{object} may point into {other}, which must outlive it"),
         }
     }

@@ -98,7 +98,31 @@ pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Res
         }
     }
     product_links(library, callee, contract);
+    mark_aliases(contract);
     Ok(())
+}
+
+/// An object that points into one of its own type, without owning it, is a reference or a shallow copy.
+fn mark_aliases(contract: &mut Contract) {
+    let products = contract.products();
+    let object = |party: Party| match party {
+        Party::Argument(index) => contract.arguments[index].role.object(),
+        Party::Result => None,
+    };
+    let kind = |party: Party| {
+        let made = products.iter().find(|(maker, _)| *maker == party);
+        made.and_then(|(_, product)| product.kind()).or(object(party).map(|it| it.kind.as_str()))
+    };
+    let is_alias = |link: &Link| {
+        let is_lent =
+            object(link.other).is_some_and(|it| matches!(it.need, Need::Read | Need::Unrelated));
+        link.bond == Bond::DependsOn && is_lent && kind(link.object) == kind(link.other)
+    };
+    let marked = |link: &Link| Link {
+        bond: if is_alias(link) { Bond::Aliases } else { link.bond },
+        ..*link
+    };
+    contract.links = contract.links.iter().map(marked).collect();
 }
 
 fn own_needs(

@@ -235,6 +235,8 @@ pub enum Bond {
     HeldBy,
     /// It may point to the other.
     DependsOn,
+    /// It may share parts with the other, which is of its own type.
+    Aliases,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -258,7 +258,11 @@ impl Call<'_, '_> {
                     &comment("//", &format!("Now {}.", contract.link_summary(link)));
                 self.writer.line(format!(
                     "run.{}({object}, {other});",
-                    if link.bond == Bond::HeldBy { "held_by" } else { "depends_on" }
+                    match link.bond {
+                        Bond::HeldBy => "held_by",
+                        Bond::DependsOn => "depends_on",
+                        Bond::Aliases => "aliases",
+                    }
                 ));
             }
         }

@@ -149,6 +149,18 @@ fn a_decoder_that_is_not_told_its_input_length_is_left_out() {
 }
 
 #[test]
+fn a_reference_and_what_it_refers_to_are_not_changed_again() {
+    let library = analyse(
+        "typedef struct node node; node *node_new(void); node *node_refer(const node *to); void node_free(node *n);",
+        "struct node { const node *child; };
+         node *node_new(void) { return calloc(1, sizeof(node)); }
+         node *node_refer(const node *to) { node *n = node_new(); n->child = to; return n; }
+         void node_free(node *n) { free(n); }",
+    );
+    check(&library.contracts(), "node_refer: the result may share parts with `to`");
+}
+
+#[test]
 fn lessons_tighten_a_contract() {
     let library = analyse(
         "int f(int *p, int n); int g(void);",

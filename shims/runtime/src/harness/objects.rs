@@ -272,6 +272,24 @@ impl Run<'_> {
         }
     }
 
+    /// `object` may share parts with `other`, which is of its own type. A change to either would
+    /// leave the other dangling, so from now on both are only read, and destroyed at the end.
+    pub fn aliases<T, O>(&mut self, object: *mut T, other: *mut O) {
+        self.depends_on(object, other);
+        let pool = &mut self.storage.pool;
+        if let (Some(first), Some(second)) =
+            (pool.family_of(object as usize), pool.family_of(other as usize))
+        {
+            for member in
+                pool.objects.iter_mut().filter(|member| [first, second].contains(&member.family))
+            {
+                (member.is_read_only, member.is_owned) = (true, false);
+            }
+            // It may be a reference, whose destructor leaves what was added to it.
+            self.has_leftovers = true;
+        }
+    }
+
     /// The call may have freed parts of `object`, so whatever else pointed into it is not used again.
     pub fn rearranged<T>(&mut self, object: *mut T) {
         if let Some(family) = self.storage.pool.family_of(object as usize) {
