@@ -16,7 +16,7 @@ fn fuzz(tree: &Tree) -> (bool, String) {
     let mut fuzzer = Command::new(target["binary"].as_str().unwrap());
     let output = fuzzer
         .arg(corpus)
-        .args(["-runs=100000", "-seed=1"])
+        .args(["-runs=300000", "-seed=1"])
         .current_dir(&tree.root)
         .output()
         .unwrap();

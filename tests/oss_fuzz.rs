@@ -112,7 +112,7 @@ impl Library {
         // The coverage build has no feedback to fuzz by, and replays what the others found.
         let corpus = self.tree.root.with_file_name(format!("corpus-{version}"));
         fs::create_dir_all(&corpus).unwrap();
-        let runs = if sanitizer == Variant::Coverage { "-runs=0" } else { "-runs=30000" };
+        let runs = if sanitizer == Variant::Coverage { "-runs=0" } else { "-runs=100000" };
         let said = fuzzer(&self.lazy)
             .args(["-seed=1", "-len_control=0", runs])
             .arg(corpus)

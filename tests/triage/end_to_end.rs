@@ -8,7 +8,7 @@ use crate::common::Tree;
 fn each_defect_is_confirmed_exactly_once() {
     let tree = Tree::copy_of("tests/libraries/defects");
     tree.tool(&["init"]).assert().success();
-    tree.tool(&["run", "--runs", "20000", "--seed", "1"]).assert().code(3);
+    tree.tool(&["run", "--runs", "60000", "--seed", "1"]).assert().code(3);
 
     let listed = tree.json(&["findings"]);
     let findings = listed["findings"].as_array().unwrap();
