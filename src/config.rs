@@ -37,6 +37,7 @@ pub struct Accepted {
 pub struct FunctionOverride {
     pub skip: Option<bool>,
     pub once: Option<bool>,
+    pub after: Option<Spanned<Vec<Spanned<String>>>>,
     pub zero_is_success: Option<bool>,
     pub result: Option<Spanned<ResultOwnership>>,
     pub destructor: Option<Spanned<String>>,
@@ -125,7 +126,9 @@ impl Config {
         exists: impl Fn(&str) -> bool,
         known: impl Iterator<Item = &'a str>,
     ) -> Result<()> {
-        match self.functions.keys().find(|name| !exists(name.get_ref())) {
+        let earlier = self.functions.values().filter_map(|wishes| wishes.after.as_ref());
+        let mut named = self.functions.keys().chain(earlier.flat_map(Spanned::get_ref));
+        match named.find(|name| !exists(name.get_ref())) {
             Some(name) => Err(self.error(
                 name.span(),
                 &format!(

@@ -10,6 +10,7 @@ pub mod capture;
 pub mod cli;
 pub mod config;
 pub mod console;
+pub mod consumers;
 pub mod contracts;
 pub mod coverage;
 pub mod emit;

@@ -8,7 +8,8 @@ use include_dir::{Dir, DirEntry, include_dir};
 use sha2::{Digest, Sha256};
 
 use crate::build_support::recipe::{self, Recipe};
-use crate::capture::{Language, Library};
+use crate::capture::{Bindings, Language, Library};
+use crate::emit::DEPENDENCY;
 use crate::project::{Target, TargetKind};
 
 /// File contents by their path in the crate.
@@ -24,7 +25,20 @@ pub fn files(library: &Library, crate_dir: &Path, targets: &[Target]) -> Result<
     let mut files = embedded(&TEMPLATE, "");
     fill(&mut files, "{{package}}", &package);
     fill(&mut files, "{{shims}}", &shims_version());
+    let library_from_crate = pathdiff::diff_paths(&library.root, crate_dir)
+        .with_context(|| format!("no path leads from {} to the library", crate_dir.display()))?;
     let manifest = files.entry("Cargo.toml".into()).or_default();
+    if let Some(Bindings { package, features, .. }) = &library.bindings {
+        let (package, path) = (package.as_str(), library_from_crate.to_string_lossy().into_owned());
+        let features = Vec::from_iter(features.iter().cloned());
+        let source = toml::toml! {
+            package = package
+            path = path
+            default-features = false
+            features = features
+        };
+        manifest.extend(format!("\n[dependencies.{DEPENDENCY}]\n{source}").bytes());
+    }
     for Target { name, .. } in targets {
         let path = toml::Value::from(format!("fuzz_targets/{name}.rs"));
         let name = toml::Value::from(name.as_str());
@@ -33,8 +47,6 @@ pub fn files(library: &Library, crate_dir: &Path, targets: &[Target]) -> Result<
     let lock = files.entry("Cargo.lock".into()).or_default();
     *lock = sort_lock_file(&String::from_utf8_lossy(lock)).into_bytes();
 
-    let library_from_crate = pathdiff::diff_paths(&library.root, crate_dir)
-        .with_context(|| format!("no path leads from {} to the library", crate_dir.display()))?;
     let recipe = recipe_for(library, targets)
         .render(crate_dir, &library_from_crate)
         .map_err(|error| anyhow!(error))?;
@@ -120,6 +132,7 @@ fn recipe_for(library: &Library, targets: &[Target]) -> Recipe {
         units: units.collect(),
         header_flags: library.header_flags.clone(),
         link_flags: library.link_flags.clone(),
+        links_early: library.bindings.is_some(),
         harnesses: harnesses.collect(),
     }
 }

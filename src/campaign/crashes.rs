@@ -57,9 +57,11 @@ impl Supervisor<'_> {
         let harness = &mut self.harnesses[death.harness];
         let bytes = inputs::read(&input)?;
         let is_set_aside = death.was_loading && harness.inputs.set_aside(&bytes)?;
-        if is_set_aside {
+        if is_set_aside && !std::mem::replace(&mut harness.has_set_aside, true) {
             let (name, dir) = (&harness.target.name, harness.inputs.artifacts.display());
-            console::note(format!("an input in the corpus of {name} crashes; it is now in {dir}"));
+            console::note(format!(
+                "an input in the corpus of {name} crashes; it is now in {dir}, where any others go too"
+            ));
         }
         let is_first_input = death.was_loading && matches!(bytes[..], [] | [b'\n']);
         let starts_skipping = is_first_input && !harness.skips_first_inputs;
@@ -139,6 +141,9 @@ impl Supervisor<'_> {
         let is_avoided = if death.log.contains("LeakSanitizer: detected memory leaks") {
             // The code that leaks is still worth fuzzing for worse.
             is_repeat && std::mem::take(&mut harness.detects_leaks)
+        } else if verdict.finding.kind == "exit" && !harness.survives_exit {
+            harness.survives_exit = true;
+            true
         } else {
             let avoid = |call| harness.avoid(call, offence, death.mutations, self.options);
             verdict.call.clone().is_some_and(avoid)

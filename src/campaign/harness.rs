@@ -11,7 +11,7 @@ use super::tuning::{
     self, DRY_SPELL_RUNS, HANGS_TO_SWITCH_OFF, RARE_CRASH_RUNS, REPEATS_TO_SWITCH_OFF,
     SWITCH_OFF_TIME,
 };
-use super::{Options, harness_command};
+use super::{Options, SURVIVE_EXIT, harness_command};
 use crate::builder;
 use crate::process::Command;
 use crate::project::{Project, Target};
@@ -30,7 +30,11 @@ pub struct Harness<'a> {
     /// Deaths in a row before the first mutation that we could do nothing about.
     pub failed_starts: u32,
     pub detects_leaks: bool,
+    /// Whether the library's `exit` only ends the input.
+    pub survives_exit: bool,
     pub skips_first_inputs: bool,
+    /// Whether an input of its corpus has crashed.
+    pub has_set_aside: bool,
     /// The grade of its crash on the empty input.
     pub empty_input_crash: Option<Grade>,
     /// Why it cannot be run any more.
@@ -76,7 +80,9 @@ impl<'a> Harness<'a> {
             vain_deaths: 0,
             failed_starts: 0,
             detects_leaks: true,
+            survives_exit: false,
             skips_first_inputs: false,
+            has_set_aside: false,
             empty_input_crash: None,
             failure: None,
             counts_hits: false,
@@ -97,7 +103,8 @@ impl<'a> Harness<'a> {
         let dictionary = project.dictionary(&self.target.name);
         // A restart with the same seed would walk into the same crash. To libFuzzer, 0 means any seed.
         let seed = options.seed.wrapping_add(self.starts.wrapping_mul(0x9e37_79b9));
-        harness_command(&binary, scratch)
+        let command = harness_command(&binary, scratch);
+        if self.survives_exit { command.env(SURVIVE_EXIT, "1") } else { command }
             .env("ASAN_OPTIONS", before_users("ASAN_OPTIONS", tuning::ASAN_OPTIONS))
             .env("UBSAN_OPTIONS", before_users("UBSAN_OPTIONS", tuning::UBSAN_OPTIONS))
             .args(tuning::libfuzzer_flags(self.longest_input, tuning::timeout(options.time)))

@@ -37,6 +37,8 @@ use crate::triage::{self, Triage};
 use display::Display;
 use supervisor::Supervisor;
 
+/// With this variable set, a harness takes the library's `exit` for the end of the input.
+pub const SURVIVE_EXIT: &str = "INTELLIGEN_SURVIVE_EXIT";
 const REFRESH: Duration = Duration::from_millis(500);
 const SAVE: Duration = Duration::from_secs(10);
 /// A run bounded by count gives up on a harness that has died in vain this often.

@@ -156,6 +156,7 @@ pub fn assemble(
         consumers: consumers.into_iter().map(|consumer| consumer.unit).collect(),
         public_headers,
         header_flags,
+        bindings: None,
     }))
 }
 

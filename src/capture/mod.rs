@@ -3,6 +3,7 @@
 mod arguments;
 mod assemble;
 pub mod cargo;
+mod consumers;
 mod direct;
 mod header_only;
 mod headerless;
@@ -31,6 +32,7 @@ use anyhow::{Context, Result, bail};
 
 pub use arguments::{Invocation, Role};
 use assemble::{Build, Shortfall, assemble};
+pub use consumers::Consumers;
 pub use headers::parse as parse_headers;
 pub use model::*;
 use record::Recorder;

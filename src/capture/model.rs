@@ -1,5 +1,6 @@
 //! What a build told us about the library. All paths are absolute.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,23 @@ pub struct Library {
     pub header_flags: Vec<String>,
     /// What it needs from the system, such as `-lm`.
     pub link_flags: Vec<String>,
+    /// Where `root` is a crate that declares the library's functions.
+    pub bindings: Option<Bindings>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Bindings {
+    pub package: String,
+    pub features: BTreeSet<String>,
+    /// By symbol.
+    pub functions: BTreeMap<String, Declaration>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Declaration {
+    /// From the crate's root.
+    pub path: String,
+    pub arity: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

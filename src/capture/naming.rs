@@ -39,6 +39,10 @@ pub fn is_test(relative: &Path) -> bool {
     is_test_name(&stem(relative)) || folders(relative).any(|folder| is_test_name(&folder))
 }
 
+pub fn is_fuzzer(relative: &Path) -> bool {
+    relative.to_string_lossy().to_lowercase().contains("fuzz")
+}
+
 /// Whether a file, given from the root, belongs to a bundled copy of someone else's project.
 pub fn is_vendored(relative: &Path) -> bool {
     folders(relative).any(|folder| is_among(&folder, VENDOR_FOLDERS))

@@ -16,6 +16,10 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
             contract.is_once = true;
             return Ok(());
         }
+        Rule::After { ref functions } => {
+            contract.first_object_mut().into_iter().for_each(|it| it.after = functions.clone());
+            return Ok(());
+        }
         Rule::NotNull { parameter }
         | Rule::MinimumSize { parameter, .. }
         | Rule::Range { parameter, .. } => parameter,
@@ -69,6 +73,12 @@ pub fn apply_override(
     destructor_named: impl Fn(&str) -> Option<Destructor>,
 ) -> Result<()> {
     contract.is_once = wishes.once.unwrap_or(contract.is_once);
+    if let Some(after) = &wishes.after {
+        let object = contract.first_object_mut().ok_or_else(|| {
+            config.error(after.span(), "this function takes no object; remove `after`")
+        })?;
+        object.after = after.get_ref().iter().map(|name| name.get_ref().clone()).collect();
+    }
     if let Some(succeeds) = wishes.zero_is_success {
         contract.success = if succeeds { Success::Zero } else { Success::NonZero };
     }
@@ -285,6 +295,11 @@ fn is_measurable(role: &Role) -> bool {
 /// Drops what referred to a role that an override has replaced.
 fn unbind_orphans(contract: &mut Contract) {
     for index in 0..contract.arguments.len() {
+        if let Role::Setting { of, .. } = contract.arguments[index].role
+            && !matches!(contract.arguments[of].role, Role::Number(_))
+        {
+            contract.arguments[index].role = Role::Null;
+        }
         if measured(&contract.arguments[index].role)
             .is_some_and(|of| !is_measurable(&contract.arguments[of].role))
         {

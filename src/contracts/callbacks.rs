@@ -138,6 +138,7 @@ fn behaviours(
     }
     if signature.result.kind == Kind::Void
         && (slot.ever(Use::MUST_NOT_RETURN)
+            || (slot.ever(Use::CALLED_AT_END) && slot.name.mentions(&["err", "fail"]))
             || name.has(&["fatal", "panic", "abort", "exit", "longjmp", "die"]))
     {
         return (vec![Behaviour::Abandon], "the library does not expect it to return");

@@ -32,6 +32,9 @@ impl Argument {
             Role::Cursor => "points to a pointer to a string".into(),
             Role::Fixed { bytes, .. } => format!("a buffer of {bytes} bytes"),
             Role::Roomy { .. } => "a buffer with room to spare".into(),
+            Role::Vast { .. } => "a vast buffer".into(),
+            Role::Rows { .. } => "an array of vast rows".into(),
+            Role::Setting { of, .. } => format!("what the option in `{}` takes", siblings[*of]),
             Role::Cell(_) => "points to one number".into(),
             Role::Out(product) => format!("receives {}", product.summary()),
             Role::Object(object) => object.summary(),
@@ -50,7 +53,11 @@ impl Argument {
             Role::Path => "the path of a scratch file".into(),
             Role::Lazy => "lazy memory".into(),
         };
-        if self.is_nullable { format!("{what}, or null") } else { what }
+        match self.usual {
+            Some(usual) => format!("{what}, usually {usual}"),
+            None if self.is_nullable => format!("{what}, or null"),
+            None => what,
+        }
     }
 }
 
@@ -61,14 +68,21 @@ impl Object {
             _ if self.results == Results::Read => {
                 " that holds the results of a call that succeeded"
             }
-            _ if self.ends_on_error => ", which is not changed again after a negative result",
+            _ if self.ends_on == Some(Failure::Negative) => {
+                ", which is not changed again after a negative result"
+            }
+            _ if self.ends_on.is_some() => ", which is not changed again after a result of 0",
             _ if self.is_finished => ", which is not changed again",
             Need::Owned => " that the caller owns",
             Need::Unrelated => " not yet linked to the other arguments",
             Need::Member(..) => " in the first argument's list",
             Need::Read | Need::Change => "",
         };
-        format!("a live `{}`{condition}", type_of(&self.kind))
+        let after = match self.after.as_slice() {
+            [] => String::new(),
+            all => format!(", after `{}`", all.join("` or `")),
+        };
+        format!("a live `{}`{condition}{after}", type_of(&self.kind))
     }
 }
 
@@ -181,6 +195,7 @@ impl Contract {
             parameters,
             result,
             notes: notes.collect(),
+            precursors: self.precursors.clone(),
         }
     }
 }

@@ -79,6 +79,7 @@ fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) ->
         (pointer.points_to_const(), 1, ""),
         (is_opposed, -12, ""),
         (number.name.is_position(), -12, ""),
+        (pointer.points_to_bytes() && !is_untyped && number.name.counts_records(), -24, ""),
         (number.name.mentions(&["flag", "option", "mode", "type", "level"]), -12, ""),
         // Most likely one number, for the callee to set.
         (!pointer.points_to_bytes() && !pointer.ever(Use::INDEXED) && !is_measured, -12, ""),

@@ -1,8 +1,9 @@
 //! What is known of the library as a whole.
 
+use super::names::Name;
 use super::objects::Objects;
 use super::values::Macros;
-use crate::api::{Api, Type};
+use crate::api::{Api, ConstantValue, Type};
 use crate::facts::{Facts, Use};
 
 pub struct Library<'a> {
@@ -13,6 +14,19 @@ pub struct Library<'a> {
 }
 
 impl Library<'_> {
+    /// The version that the headers give as a string.
+    pub fn version(&self) -> Option<&str> {
+        self.api.constants.iter().find_map(|constant| match &constant.value {
+            ConstantValue::Text(text)
+                if Name::new(&constant.name).has(&["version", "ver"])
+                    && text.starts_with(|first: char| first.is_ascii_digit()) =>
+            {
+                Some(text.as_str())
+            }
+            _ => None,
+        })
+    }
+
     /// Whether destroying an object of one type could destroy one of the other: their destructors share code that frees.
     pub fn could_free(&self, holder: &Type, held: &Type) -> bool {
         let destructor = |ty| {

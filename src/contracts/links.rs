@@ -7,6 +7,9 @@ use super::subject::Callee;
 use crate::api::Kind;
 use crate::facts::{self, Holders, Use};
 
+/// A function with this much behind it does the library's real work.
+const BIG: u64 = 1000;
+
 /// Sets what the call needs of each object, and says how it leaves them linked.
 pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Result<(), String> {
     let objects: Vec<usize> = (0..callee.slots.len())
@@ -54,7 +57,21 @@ pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Res
             && library.objects.is_caller_allocated(&callee.slots[held].ty)
             && !callee.slots[held].is_written_first
             && callee.is_in(callee.shared_with(held), holder);
-        if (holds(holder, held) || is_copied)
+        // It works through the struct while its holder frees things, so the struct's parts may be among them.
+        let is_used_up = !is_alike
+            && holder < held
+            && (holds(holder, held) || is_copied)
+            && callee.facts.priority >= BIG
+            && callee.frees_inside(holder)
+            && !callee.slots[held].points_to_const()
+            && library.objects.is_caller_allocated(&callee.slots[held].ty)
+            && library.objects.destructor(&callee.slots[held].ty, "").is_some();
+        if is_used_up {
+            require(contract, held, Need::Owned, "the callee keeps it, and frees what it keeps");
+            if let Role::Object(object) = &mut contract.arguments[held].role {
+                object.is_freed = true;
+            }
+        } else if (holds(holder, held) || is_copied)
             && can_free
             && !callee.slots[held].points_to_const()
             && (holder < held || !holds(held, holder))
@@ -150,12 +167,14 @@ fn own_needs(
         .iter()
         .any(|argument| matches!(argument.role, Role::Buffer { .. }));
     let result = &callee.declared.signature.result;
-    let is_stream_step = takes_bytes
-        && callee.facts.priority >= super::STREAM_WORKER
-        && matches!(result.kind, Kind::Int { .. })
-        && result.size >= Some(4);
+    let is_status = matches!(result.kind, Kind::Int { .. }) && result.size >= Some(4);
+    let failure = match callee.facts.priority {
+        BIG.. if says_true_or_false(library, callee) => Some(Failure::Zero),
+        super::STREAM_WORKER.. if takes_bytes && is_status => Some(Failure::Negative),
+        _ => None,
+    };
     let Role::Object(object) = &mut contract.arguments[index].role else { return };
-    object.ends_on_error = index == 0 && is_changed && !slot.points_to_const() && is_stream_step;
+    object.ends_on = failure.filter(|_| index == 0 && is_changed && !slot.points_to_const());
     object.is_finished =
         index == 0 && is_changed && callee.name.has(&["finish", "finalize", "finalise"]);
     object.preconditions = callee.preconditions(index);
@@ -183,6 +202,16 @@ fn own_needs(
             callee.name.mentions(ENDINGS) || library.objects.is_destructor(&callee.declared.name);
         require(contract, index, Need::Owned, "the callee may free it");
     }
+}
+
+/// Whether it returns 1 for success and 0 for failure.
+fn says_true_or_false(library: &Library, callee: &Callee) -> bool {
+    let kind = &callee.declared.signature.result.kind;
+    let constants = &callee.facts.constant_results;
+    *kind == Kind::Bool
+        || matches!(kind, Kind::Int { signed: true })
+            && constants.iter().eq(&[0, 1])
+            && super::success(library, callee) == Success::NonZero
 }
 
 /// A new object may be kept by an argument, and may point to any of them.
@@ -248,7 +277,6 @@ fn require(contract: &mut Contract, index: usize, need: Need, evidence: &str) {
 /// it changes them beside the object that it works on, and no big function works on them.
 /// The small functions that read one have nothing to read until such a call has succeeded.
 pub fn mark_result_holders(contracts: &mut [Contract], facts: &facts::Facts) {
-    const BIG: u64 = 1000;
     let is_big = |contract: &Contract| facts.functions[contract.facts].priority >= BIG;
     let subject = |contract: &Contract| {
         contract

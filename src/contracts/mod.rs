@@ -3,6 +3,7 @@
 mod amend;
 mod callbacks;
 mod describe;
+mod handlers;
 pub mod inline;
 mod lengths;
 mod library;
@@ -12,16 +13,18 @@ mod names;
 mod objects;
 mod paper;
 mod pointers;
+mod purposes;
 mod roles;
 mod screen;
 mod structs;
 mod subject;
 mod values;
+mod variadic;
 
 use anyhow::Result;
 
 pub use model::*;
-pub use names::Name;
+pub use names::{Name, common_prefix};
 pub use paper::free;
 
 use crate::api::Api;
@@ -111,6 +114,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
         }
     }
     links::mark_result_holders(&mut contracts.callable, facts);
+    purposes::keep_apart(&mut contracts.callable);
     Ok(contracts)
 }
 
@@ -143,6 +147,9 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
     if matches!(result.kind, crate::api::Kind::Unsupported | crate::api::Kind::VaList) {
         return Err(format!("it returns `{}`, which a harness cannot hold", result.spelling));
     }
+    if function.is_inline && selects_freely(library, callee) {
+        return Err("it leaves to its caller which option a variadic function gets".into());
+    }
     let group = Group {
         library,
         function: name,
@@ -162,17 +169,17 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
         let (Role::Object(object), Some(pointee)) = (&mut argument.role, slot.ty.pointee()) else {
             continue;
         };
+        let record = pointee.record().and_then(|record| library.api.records.get(record));
         if let (true, Some(size)) = (objects.is_initialised_by(callee, index), pointee.size) {
             argument.role = Role::Initialised {
                 kind: object.kind.clone(),
                 size,
                 destructor: objects.destructor(&slot.ty, name),
+                members: record.map_or(Vec::new(), |it| handlers::managers(library, it, name)),
             };
             (argument.is_nullable, argument.evidence) =
                 (false, "the function fills it from scratch".into());
-        } else if let Some(record) =
-            pointee.record().and_then(|record| library.api.records.get(record))
-        {
+        } else if let Some(record) = record {
             let takes_little_else = callee.slots.len() <= 2
                 && callee.slots.iter().filter(|slot| slot.ty.is_pointer()).count() == 1;
             let least_priority = if takes_little_else { STREAM_WORKER / 16 } else { STREAM_WORKER };
@@ -186,7 +193,7 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
         }
     }
     if function.signature.is_variadic {
-        complete_format(callee, &mut arguments)?;
+        variadic::complete(library, callee, &mut arguments)?;
     }
     let is_initialiser =
         arguments.iter().any(|argument| matches!(argument.role, Role::Initialised { .. }));
@@ -222,34 +229,23 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
         is_once: false,
         is_setup: screen::is_setup(callee),
         is_internal: false,
+        followers: Vec::new(),
+        precursors: Vec::new(),
     };
     links::infer(library, callee, &mut contract)?;
     Ok(contract)
 }
 
-/// Makes a printf-like function print one string.
-fn complete_format(callee: &Callee, arguments: &mut Vec<Argument>) -> Result<(), String> {
-    let is_format = callee.slots.last().is_some_and(|last| {
-        last.points_to_bytes() && (last.now(Use::FORMAT) || last.name.has(&["format", "fmt"]))
-    });
-    let Some(format) =
-        arguments.last_mut().filter(|_| is_format && !callee.name.mentions(&["scan"]))
-    else {
-        return Err("it is variadic, and nothing says what its further arguments are".into());
+/// Whether it hands a selector of the caller's to a variadic function, beside a value of one fixed type.
+fn selects_freely(library: &Library, callee: &Callee) -> bool {
+    let is_variadic = |index: &usize| {
+        let called = library.api.function(&library.facts.functions[*index].name);
+        called.is_some_and(|it| {
+            it.signature.is_variadic && it.signature.parameters.len() < callee.slots.len()
+        })
     };
-    (format.role, format.is_nullable, format.evidence) = (
-        Role::Literal("%s".into()),
-        false,
-        "it is a format, which must match its arguments".into(),
-    );
-    let text = Argument {
-        name: "formatted".into(),
-        role: Role::Text { element: 1, words: Vec::new() },
-        evidence: "the format asks for it".into(),
-        ..format.clone()
-    };
-    arguments.push(text);
-    Ok(())
+    let inner = callee.facts.callees.iter().flat_map(|it| &library.facts.functions[*it].callees);
+    callee.facts.callees.iter().chain(inner).any(is_variadic)
 }
 
 /// Zero is success, unless the function, or one that it hands the work to, returns zero on finding a null

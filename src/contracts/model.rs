@@ -1,5 +1,6 @@
 //! How a function may be called, as data.
 
+use super::names::Name;
 use crate::api::{Function, Signature, Type};
 use crate::facts::Precondition;
 
@@ -23,6 +24,10 @@ pub struct Contract {
     pub is_setup: bool,
     /// It is in no public header.
     pub is_internal: bool,
+    /// What consumers call next on its objects, commonest first.
+    pub followers: Vec<String>,
+    /// What they call just before it on its first object; empty if that may be nothing.
+    pub precursors: Vec<String>,
 }
 
 /// A parameter, or a member of a struct that the caller fills.
@@ -34,6 +39,8 @@ pub struct Argument {
     pub is_nullable: bool,
     /// Even if it may be null, the function does little without it.
     pub is_essential: bool,
+    /// The number that consumers pass most often.
+    pub usual: Option<i64>,
     pub evidence: String,
 }
 
@@ -95,6 +102,19 @@ pub enum Role {
         least: u64,
         is_input: bool,
     },
+    /// Memory whose size depends on an object's state, such as a decoded frame.
+    Vast {
+        is_input: bool,
+    },
+    /// An array of pointers to such memory.
+    Rows {
+        is_input: bool,
+    },
+    /// What a variadic function takes for the option that a sibling selects.
+    Setting {
+        of: usize,
+        cases: Vec<(Constant, Takes)>,
+    },
     /// Points to one number.
     Cell(Values),
     /// Points to a pointer that the callee sets.
@@ -105,6 +125,8 @@ pub enum Role {
         kind: String,
         size: u64,
         destructor: Option<Destructor>,
+        /// Those that the caller sets first.
+        members: Vec<Member>,
     },
     /// A struct that the caller fills, by pointer or by value.
     Struct {
@@ -122,6 +144,18 @@ pub enum Role {
 }
 
 #[derive(Clone, Debug)]
+pub enum Takes {
+    Number {
+        min: i64,
+        max: i64,
+        offered: Vec<Constant>,
+    },
+    Text,
+    /// Room for the option's present value.
+    Room,
+}
+
+#[derive(Clone, Debug)]
 pub struct Object {
     pub kind: String,
     pub need: Need,
@@ -129,16 +163,24 @@ pub struct Object {
     pub by_address: bool,
     pub is_freed: bool,
     pub results: Results,
-    /// After a negative result it is only to be read or destroyed, as a decoder rarely resumes after an error.
-    pub ends_on_error: bool,
+    /// After such a result it is only to be read or destroyed, as a decoder rarely resumes after an error.
+    pub ends_on: Option<Failure>,
     /// After the call it is only to be read or destroyed.
     pub is_finished: bool,
     /// The callee may free parts of it.
     pub is_rearranged: bool,
     /// What the callee asserts about its members.
     pub preconditions: Vec<Precondition>,
+    /// Unless this is empty, one of these functions has made it or been called on it.
+    pub after: Vec<String>,
     /// Members that carry the call's input and output, and the size of the struct.
     pub refill: Option<(u64, Vec<Member>)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Failure {
+    Negative,
+    Zero,
 }
 
 /// What a call does with an object whose purpose is to hold the results of another.
@@ -293,6 +335,51 @@ impl Values {
     pub fn only(value: i64) -> Self {
         Self::OneOf(vec![value.into()])
     }
+
+    pub fn admits(&self, value: i64) -> bool {
+        let is_among = |constants: &[Constant]| constants.iter().any(|it| it.value == value);
+        match self {
+            Self::Any { .. } => true,
+            Self::Range { min, max, offered } => {
+                (*min..=*max).contains(&value) || is_among(offered)
+            }
+            Self::OneOf(constants) => is_among(constants),
+            Self::Flags(flags) => flags.iter().fold(value, |rest, flag| rest & !flag.value) == 0,
+        }
+    }
+}
+
+impl Argument {
+    /// One that is never null.
+    pub fn required(name: &str, ty: &Type, role: Role, evidence: impl Into<String>) -> Self {
+        Self {
+            name: name.to_owned(),
+            ty: ty.clone(),
+            role,
+            is_nullable: false,
+            is_essential: true,
+            usual: None,
+            evidence: evidence.into(),
+        }
+    }
+}
+
+impl Object {
+    pub fn new(kind: String, need: Need) -> Self {
+        Self {
+            kind,
+            need,
+            by_address: false,
+            is_freed: false,
+            results: Results::Ignored,
+            ends_on: None,
+            is_finished: false,
+            is_rearranged: false,
+            preconditions: Vec::new(),
+            after: Vec::new(),
+            refill: None,
+        }
+    }
 }
 
 impl Product {
@@ -316,6 +403,7 @@ impl Role {
     pub fn members(&self) -> &[Member] {
         match self {
             Self::Struct { members, .. }
+            | Self::Initialised { members, .. }
             | Self::Object(Object { refill: Some((_, members)), .. }) => members,
             _ => &[],
         }
@@ -333,7 +421,9 @@ impl Role {
             Self::Symbol(symbols) if symbols.iter().any(Symbol::is_reader) => 4,
             Self::Stream | Self::Descriptor | Self::Path => 3,
             Self::Buffer { .. } | Self::Text { .. } | Self::Fixed { is_input: true, .. } => 2,
-            Self::Roomy { is_input: true, .. } => 1,
+            Self::Roomy { is_input: true, .. }
+            | Self::Vast { is_input: true }
+            | Self::Rows { is_input: true } => 1,
             _ => self
                 .members()
                 .iter()
@@ -347,6 +437,16 @@ impl Role {
 impl Symbol {
     pub fn is_reader(&self) -> bool {
         matches!(self, Self::Callback(Callback { behaviour: Behaviour::Read { .. }, .. }))
+    }
+
+    /// A reader with no result has no other way to say that the input has run out.
+    pub fn may_abandon(&self) -> bool {
+        let is_mute = matches!(self, Self::Callback(it) if !it.signature.result.is_integer());
+        self.abandons() || (self.is_reader() && is_mute)
+    }
+
+    pub fn abandons(&self) -> bool {
+        matches!(self, Self::Callback(Callback { behaviour: Behaviour::Abandon, .. }))
     }
 }
 
@@ -399,6 +499,37 @@ impl Contract {
             .into_iter()
             .filter_map(|argument| Some((argument.role.object()?, argument.is_nullable)))
             .collect()
+    }
+
+    /// Whether its data is a file that it writes.
+    pub fn writes_a_file(&self) -> bool {
+        let is_file = self.data_argument().is_some_and(|index| {
+            matches!(self.arguments[index].role, Role::Stream | Role::Descriptor | Role::Path)
+        });
+        let words = ["save", "write", "print", "dump", "output", "emit", "export", "dest"];
+        is_file && Name::new(self.name()).mentions(&words)
+    }
+
+    /// Whether its data is a string beside an object, and so more likely a key than something to parse.
+    pub fn takes_only_a_name(&self) -> bool {
+        let is_string = self
+            .data_argument()
+            .is_some_and(|index| matches!(self.arguments[index].role, Role::Text { .. }));
+        is_string && !self.objects().is_empty()
+    }
+
+    /// Whether it is a way for bytes, a file or a stream to enter the library.
+    pub fn reads_input(&self) -> bool {
+        self.data_argument().is_some_and(|index| self.arguments[index].role.carries_data() >= 3)
+            && !self.writes_a_file()
+            && !self.takes_only_a_name()
+    }
+
+    pub fn first_object_mut(&mut self) -> Option<&mut Object> {
+        self.arguments.iter_mut().find_map(|argument| match &mut argument.role {
+            Role::Object(object) => Some(object),
+            _ => None,
+        })
     }
 
     /// The argument that is best given a harness's payload: the first of the most suitable.

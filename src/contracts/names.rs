@@ -35,6 +35,10 @@ impl Name {
         Self { words: words.filter(|word| !word.is_empty()).map(str::to_owned).collect() }
     }
 
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.words.iter().map(String::as_str)
+    }
+
     pub fn has(&self, words: &[&str]) -> bool {
         self.words.iter().any(|word| words.contains(&word.as_str()))
     }
@@ -54,6 +58,14 @@ impl Name {
         self.has(LENGTHS)
             || self.words.iter().any(is_joined)
             || self.words.first().is_some_and(|word| word == "n" || word == "nb")
+    }
+
+    /// Whether it counts things that may each take several bytes, as `num_chunks` does.
+    pub fn counts_records(&self) -> bool {
+        let is_plural = |word: &str| word.len() > 3 && word.ends_with('s');
+        self.has(&["num", "count", "n"])
+            && self.words().any(is_plural)
+            && !self.mentions(&["bytes", "chars", "octets", "items", "elem"])
     }
 
     pub fn is_position(&self) -> bool {

@@ -153,8 +153,9 @@ impl Objects {
         let is_named_so = callee.name.mentions(ENDINGS);
         let by_address = slot.ty.pointee().is_some_and(|pointee| self.is_object(pointee));
         let ty = slot.ty.pointee().filter(|_| by_address).unwrap_or(&slot.ty);
-        let others_can_be_zero =
-            rest.iter().all(|other| is_named_so && (other.ty.is_integer() || other.is_nullable));
+        let others_can_be_zero = rest
+            .iter()
+            .all(|other| is_named_so && (other.ty.is_integer() || other.now(Use::NULL_CHECKED)));
         if !others_can_be_zero
             || rest.len() >= MOST_DESTRUCTOR_ARGUMENTS
             || callee.declared.signature.result.is_pointer()
@@ -317,9 +318,13 @@ fn sets_up(callee: &Callee, index: usize) -> bool {
     let is_named_so = is_first && callee.name.has(&INITIALISERS[..3]);
     let is_hinted = (is_first && callee.name.has(INITIALISERS))
         || (index > 0 && slot.gets_fresh && callee.name.has(FILLERS));
+    // As a function that puts defaults in a struct does, so that its call can be an argument.
+    let is_handed_back = callee.slots.len() == 1
+        && !slot.now(Use::READ)
+        && callee.is_in(callee.facts.ownership.returns, index);
     let is_ended = index == 0 && callee.name.has(ENDINGS) && !callee.name.has(INITIALISERS);
     slot.now(Use::WRITTEN)
         && !slot.points_to_const()
         && !is_ended
-        && (is_named_so || slot.is_written_first && (is_hinted || is_cleared))
+        && (is_named_so || slot.is_written_first && (is_hinted || is_cleared || is_handed_back))
 }

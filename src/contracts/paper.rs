@@ -59,7 +59,7 @@ pub fn free() -> api::Function {
     declaration("free", api::Signature { parameters, result: c_type(None), is_variadic: false })
 }
 
-fn c_type(scalar: Option<Scalar>) -> Type {
+pub fn c_type(scalar: Option<Scalar>) -> Type {
     let (kind, spelling, size) = match scalar {
         None => (Kind::Void, "void".into(), None),
         Some(Scalar::Pointer) => (Kind::Pointer(Box::new(c_type(None))), "void *".into(), Some(8)),

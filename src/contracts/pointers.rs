@@ -1,6 +1,7 @@
 //! The role of a pointer, struct or float that no sibling measures.
 
 use super::model::*;
+use super::names::Name;
 use super::objects::is_stream;
 use super::roles::{Group, Verdict};
 use super::subject::{Slot, is_byte, is_count};
@@ -87,6 +88,10 @@ impl Group<'_> {
         }
     }
 
+    fn has_object(&self) -> bool {
+        self.depth == 0 && self.slots.iter().any(|slot| self.library.objects.is_object(&slot.ty))
+    }
+
     fn pointer_to_pointer(&self, slot: &Slot, pointee: &Type, inner: &Type) -> Verdict {
         let objects = &self.library.objects;
         let is_consumed = slot.pointee.now.contains(Use::FREED) && !slot.gets_fresh
@@ -98,6 +103,15 @@ impl Group<'_> {
         let (role, evidence) = match objects.kind(pointee, self.function) {
             Some(kind) if is_input => {
                 (object(kind, slot, true), "the code takes an object from it")
+            }
+            None if is_input
+                && matches!(inner.kind, Kind::Int { .. } | Kind::Float)
+                && !inner.is_const
+                && !slot.pointee.ever(Use::STRING | Use::TERMINATOR_CHECKED)
+                && self.has_object() =>
+            {
+                let is_input = !Name::new(self.function).mentions(&["read", "dec", "get"]);
+                (Role::Rows { is_input }, "it holds rows, whose length is the object's to know")
             }
             None if is_input && is_byte(inner) && inner.kind != Kind::Void => {
                 (Role::Strings, "the code reads strings from it")
@@ -141,6 +155,12 @@ impl Group<'_> {
                 && !has_loose_length
                 && element <= 1)
             || is_plain_text;
+        let version = self.library.version().filter(|_| slot.name.has(&["version", "ver"]));
+        if let Some(version) = version
+            .filter(|_| is_plain_text && pointee.is_const && self.depth == 0 && !self.has_object())
+        {
+            return (Role::Literal(version.into()), "it is named as the headers' version".into());
+        }
         let (role, evidence) = match () {
             _ if slot.now(Use::PATH) => (Role::Path, "the code opens it as a file"),
             _ if slot.now(Use::OPEN_MODE) => (
@@ -165,6 +185,13 @@ impl Group<'_> {
                     evidence,
                 )
             }
+            _ if slot.ever(Use::INDEXED)
+                && !slot.ever(Use::STRUCTURED | Use::FREED)
+                && self.has_object() =>
+            {
+                let is_input = is_input && !is_overwritten;
+                (Role::Vast { is_input }, "the code indexes it, as far as the object's state says")
+            }
             _ if slot.ever(Use::INDEXED) || (slot.usage.extent == 0 && is_byte(pointee)) => (
                 Role::Roomy { least: slot.usage.extent, is_input: is_input && !is_overwritten },
                 "the code indexes it, and no argument gives its size",
@@ -179,7 +206,7 @@ impl Group<'_> {
             ),
             _ if slot.now(Use::READ) && !slot.name.is_length() => {
                 return (
-                    Role::Cell(self.values(slot, pointee, &slot.pointee, false).0),
+                    Role::Cell(self.values(slot, pointee, &slot.pointee, None).0),
                     "the code reads one number from it".into(),
                 );
             }
@@ -196,16 +223,5 @@ fn object(kind: String, slot: &Slot, by_address: bool) -> Role {
         slot.points_to_const()
     };
     let need = if is_const { Need::Read } else { Need::Change };
-    Role::Object(Object {
-        kind,
-        need,
-        by_address,
-        is_freed: false,
-        results: Results::Ignored,
-        ends_on_error: false,
-        is_finished: false,
-        is_rearranged: false,
-        preconditions: Vec::new(),
-        refill: None,
-    })
+    Role::Object(Object { by_address, ..Object::new(kind, need) })
 }

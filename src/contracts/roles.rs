@@ -41,11 +41,17 @@ impl Group<'_> {
             }
         }
         self.empty_struct_ranges(&mut verdicts);
-        let beside_guess =
-            verdicts.iter().flatten().any(|(role, _)| matches!(role, Role::Roomy { .. }));
+        let has_dimension = self.slots.iter().any(|slot| slot.name.is_dimension());
+        let room = |(role, _): &Verdict| match role {
+            Role::Vast { .. } if !has_dimension => Some(values::LARGEST_VAST_COUNT),
+            Role::Roomy { .. } | Role::Vast { .. } | Role::Rows { .. } => {
+                Some(values::LARGEST_DIMENSION)
+            }
+            _ => None,
+        };
+        let room = verdicts.iter().flatten().filter_map(room).min();
         let argument = |(index, (slot, verdict)): (usize, (&Slot, Option<Verdict>))| {
-            let (role, evidence) =
-                verdict.unwrap_or_else(|| self.integer(index, &pairs, beside_guess));
+            let (role, evidence) = verdict.unwrap_or_else(|| self.integer(index, &pairs, room));
             let is_optional_callback = matches!(role, Role::Symbol(_))
                 && slot.ty.callback().is_some()
                 && !slot.now(Use::CALLED)
@@ -54,13 +60,12 @@ impl Group<'_> {
                 && !slot.is_asserted
                 && Name::new(self.function).has(&["set"])
                 && role.carries_data() == 0;
+            // Without our handler, an error would end the process.
+            let is_way_out = matches!(&role, Role::Symbol(all) if all.iter().any(Symbol::abandons));
             Argument {
-                name: slot.label.clone(),
-                ty: slot.ty.clone(),
-                role,
-                is_nullable: slot.is_nullable || is_optional_callback,
+                is_nullable: (slot.is_nullable || is_optional_callback) && !is_way_out,
                 is_essential: slot.is_essential,
-                evidence,
+                ..Argument::required(&slot.label, &slot.ty, role, evidence)
             }
         };
         Ok(self.slots.iter().zip(verdicts).enumerate().map(argument).collect())
@@ -209,7 +214,7 @@ impl Group<'_> {
         }
     }
 
-    fn integer(&self, index: usize, pairs: &[Pair], beside_guess: bool) -> Verdict {
+    fn integer(&self, index: usize, pairs: &[Pair], room: Option<i64>) -> Verdict {
         let slot = &self.slots[index];
         if is_count(&slot.ty) && (slot.now(Use::DESCRIPTOR) || slot.name.has(&["fd"])) {
             return (Role::Descriptor, "it is named or used as a file descriptor".into());
@@ -247,7 +252,7 @@ impl Group<'_> {
                 );
             }
         }
-        let (values, evidence) = self.values(slot, &slot.ty, &slot.usage, beside_guess);
+        let (values, evidence) = self.values(slot, &slot.ty, &slot.usage, room);
         (Role::Number(values), evidence)
     }
 
@@ -256,18 +261,12 @@ impl Group<'_> {
         slot: &Slot,
         ty: &Type,
         usage: &facts::Usage,
-        beside_guess: bool,
+        room: Option<i64>,
     ) -> (Values, String) {
         values::infer(
             self.library.api,
             &self.library.macros,
-            &Number {
-                function: &Name::new(self.function),
-                name: &slot.name,
-                ty,
-                usage,
-                beside_guess,
-            },
+            &Number { function: &Name::new(self.function), name: &slot.name, ty, usage, room },
         )
     }
 }

@@ -52,10 +52,11 @@ fn trusted_memory(callee: &Callee, contract: &Contract, index: usize) -> Option<
     if slot.has_prefix && matches!(role, Role::Buffer { .. } | Role::Output { .. }) {
         return Some(format!("it relies on memory before the start of `{}`", slot.label));
     }
-    let is_unmeasured = matches!(role, Role::Roomy { is_input: true, .. })
-        && slot.points_to_bytes()
-        && slot.points_to_const()
-        && slot.now(Use::INDEXED);
+    let is_unmeasured =
+        matches!(role, Role::Roomy { is_input: true, .. } | Role::Vast { is_input: true })
+            && slot.points_to_bytes()
+            && slot.points_to_const()
+            && slot.now(Use::INDEXED);
     let decodes = slot.now(Use::STRUCTURED)
         || contract.arguments.iter().any(|argument| matches!(argument.role, Role::Output { .. }));
     (is_unmeasured && decodes).then(|| {

@@ -120,14 +120,7 @@ pub fn filled(group: &Group, ty: &Type) -> Option<Role> {
             bytes: leaf.field.ty.size.unwrap_or(1) - u64::from(is_text),
             is_input: true,
         };
-        Argument {
-            name: leaf.path.clone(),
-            ty: leaf.field.ty.clone(),
-            role,
-            is_nullable: false,
-            is_essential: true,
-            evidence: "it is an array inside the struct".into(),
-        }
+        Argument::required(&leaf.path, &leaf.field.ty, role, "it is an array inside the struct")
     };
     let members = leaves.iter().zip(values).chain(arrays.iter().map(|leaf| (leaf, array(leaf))));
     let members = members.map(|(leaf, value)| Member {
@@ -208,14 +201,7 @@ pub fn stream_members(record: &Record) -> Vec<Member> {
                 length.name,
                 if is_input { "input" } else { "output" }
             );
-            let value = Argument {
-                name: field.name.clone(),
-                ty: field.ty.clone(),
-                role,
-                is_nullable: false,
-                is_essential: true,
-                evidence,
-            };
+            let value = Argument::required(&field.name, &field.ty, role, evidence);
             members.push(Member { offset_bits: field.offset_bits, width_bits: None, value });
         }
     }

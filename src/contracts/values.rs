@@ -12,7 +12,9 @@ const LARGEST_SIZE: i64 = 1024;
 /// Thresholds up to this are worth crossing all the same.
 const LARGEST_OFFERED_SIZE: i64 = 1 << 17;
 /// Keeps a product of sizes within a buffer whose size the library is not told.
-const LARGEST_DIMENSION: i64 = 16;
+pub const LARGEST_DIMENSION: i64 = 16;
+/// The same for a single count and a vast buffer.
+pub const LARGEST_VAST_COUNT: i64 = 8192;
 const MOST_OFFERED: usize = 48;
 /// Constants this many lines apart belong to different lists.
 const LIST_GAP: u32 = 12;
@@ -22,8 +24,8 @@ pub struct Number<'a> {
     pub name: &'a Name,
     pub ty: &'a Type,
     pub usage: &'a Usage,
-    /// Whether the call has a buffer of unstated size.
-    pub beside_guess: bool,
+    /// Where the call has a buffer of unstated size, the most that it has room for.
+    pub room: Option<i64>,
 }
 
 /// The headers' integer macros, in the lists that they are written in.
@@ -66,6 +68,13 @@ impl Macros {
         });
         lists.extend(enums);
         Self { lists }
+    }
+
+    /// The names of a variadic setter's options: for each value, its name in the list that fits best.
+    pub fn options(&self, values: &BTreeSet<i64>, number: &Number) -> Vec<(Constant, Name)> {
+        let lists = self.ranked(values, number);
+        let named = |value: &i64| lists.iter().copied().flatten().find(|it| it.value == *value);
+        values.iter().filter_map(named).map(|it| (it.constant(), Name::new(&it.name))).collect()
     }
 
     /// The lists that hold some of `values`, likeliest first.
@@ -133,7 +142,8 @@ pub fn infer(api: &Api, macros: &Macros, number: &Number) -> (Values, String) {
         return (Values::Flags(flags), "the code tests these bits of it".into());
     }
     let is_checked = usage.ever(Use::ORDERED) || !usage.equals.is_empty();
-    if usage.now.contains(Use::INDEX) && !usage.ever(Use::ALLOCATION_SIZE) && !number.beside_guess {
+    if usage.now.contains(Use::INDEX) && !usage.ever(Use::ALLOCATION_SIZE) && number.room.is_none()
+    {
         if !is_checked && ty.size > Some(1) {
             return (Values::only(0), "it is an index that the code never checks".into());
         }
@@ -149,13 +159,10 @@ pub fn infer(api: &Api, macros: &Macros, number: &Number) -> (Values, String) {
     if is_size
         || name.is_position()
         || usage.ever(Use::ALLOCATION_SIZE | Use::COPY_SIZE | Use::BOUND)
-        || number.beside_guess
+        || number.room.is_some()
     {
-        let (max, largest) = if number.beside_guess {
-            (LARGEST_DIMENSION, LARGEST_DIMENSION)
-        } else {
-            (LARGEST_SIZE, LARGEST_OFFERED_SIZE)
-        };
+        let max = number.room.unwrap_or(LARGEST_SIZE);
+        let largest = number.room.unwrap_or(LARGEST_OFFERED_SIZE);
         let least = if usage.limits.iter().any(|limit| (-1..=1).contains(limit)) && ty.is_signed() {
             -1
         } else {

@@ -7,7 +7,7 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use crate::builder::{self, Variant};
-use crate::campaign::{files_in, harness_command, tethered};
+use crate::campaign::{SURVIVE_EXIT, files_in, harness_command, tethered};
 use crate::console;
 use crate::process::tail;
 use crate::project::{Project, Target};
@@ -86,6 +86,7 @@ fn run(binary: &Path, inputs: &[PathBuf], dir: &Path) -> Result<Result<PathBuf, 
     let profile = output_dir.join("default.profraw");
     let command = harness_command(binary, scratch.path())
         .env("LLVM_PROFILE_FILE", &profile)
+        .env(SURVIVE_EXIT, "1")
         .env("ASAN_OPTIONS", "symbolize=0:detect_leaks=0")
         .env("UBSAN_OPTIONS", "symbolize=0")
         .args([&format!("-timeout={TIMEOUT_SECONDS}"), "-close_fd_mask=3", "-detect_leaks=0"])

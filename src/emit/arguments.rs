@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use super::catalog::{Catalog, symbol_identifier};
 use super::syntax::{self, Scope, byte_string, comment, slice};
-use crate::contracts::{Argument, Member, Need, Object, Results, Role, Symbol, Values};
+use crate::contracts::{
+    Argument, Constant, Member, Need, Object, Results, Role, Symbol, Takes, Values,
+};
 
 /// One field of the input that the statements read.
 #[derive(Clone)]
@@ -49,11 +51,12 @@ fn phase(role: &Role) -> u8 {
         Role::Object(Object { need: Need::Unrelated, .. }) => 2,
         Role::Object(_) => 3,
         Role::Output { .. } => 5,
-        Role::Roomy { .. } => 6,
+        Role::Roomy { .. } | Role::Vast { .. } | Role::Rows { .. } => 6,
         Role::Length { .. }
         | Role::LengthCell { .. }
         | Role::Index { .. }
         | Role::Inside { .. }
+        | Role::Setting { .. }
         | Role::End { .. } => 7,
         _ => 4,
     }
@@ -161,7 +164,38 @@ impl<'a> Writer<'a, '_> {
                 ),
             ),
         };
+        let expression = match argument.usual {
+            Some(usual) => format!("run.usually({}, |run| {expression})", syntax::number(usual)),
+            None => expression,
+        };
         self.reading(argument, shape, expression)
+    }
+
+    fn setting(
+        &mut self,
+        argument: &Argument,
+        selector: &Made,
+        cases: &[(Constant, Takes)],
+    ) -> String {
+        let case = |(option, takes): &(Constant, Takes)| {
+            let takes = match takes {
+                Takes::Number { min, max, offered } => format!(
+                    "Number({}, {}, {})",
+                    syntax::number(*min),
+                    syntax::number(*max),
+                    slice(offered, syntax::constant)
+                ),
+                other => format!("{other:?}"),
+            };
+            format!("({}, Takes::{takes}),\n", syntax::constant(option))
+        };
+        self.reading(argument, "Number", "number".into());
+        self.reading(argument, "Text", "bytes".into());
+        format!(
+            "run.setting({}, &[\n{}])",
+            selector.value,
+            cases.iter().map(case).collect::<String>()
+        )
     }
 
     fn argument(
@@ -218,6 +252,7 @@ impl<'a> Writer<'a, '_> {
             Role::Null => "std::ptr::null_mut()".into(),
             Role::Lazy => format!("run.lazy({name:?})"),
             Role::UserData => "run.user_data().cast()".into(),
+            Role::Setting { of, cases } => self.setting(argument, &siblings[*of], cases),
             Role::End { of } => format!("{}.end()", block_of(of)),
             Role::Inside { of } => {
                 self.reading(argument, "Number", format!("run.inside({})", block_of(of)))
@@ -267,6 +302,8 @@ impl<'a> Writer<'a, '_> {
                 | Role::Cursor
                 | Role::Fixed { is_input: true, .. }
                 | Role::Roomy { is_input: true, .. }
+                | Role::Vast { is_input: true }
+                | Role::Rows { is_input: true }
         ) {
             self.bytes(argument);
         }
@@ -285,6 +322,10 @@ impl<'a> Writer<'a, '_> {
             Role::Roomy { least, is_input } => {
                 format!("run.roomy({}, {least})", if *is_input { "bytes" } else { "&[]" })
             }
+            Role::Vast { is_input: true } => "run.vast_input(bytes)".into(),
+            Role::Vast { .. } => "run.vast_output()".into(),
+            Role::Rows { is_input: true } => "run.input_rows(bytes)".into(),
+            Role::Rows { .. } => "run.output_rows()".into(),
             Role::Fixed { bytes: size, .. }
             | Role::Struct { size, .. }
             | Role::Initialised { size, .. } => format!("run.zeroed({size})"),
@@ -307,7 +348,9 @@ impl<'a> Writer<'a, '_> {
                     if *unit == 1 { String::new() } else { format!(" / {unit}") }
                 ));
             }
-            Role::Struct { members: all, .. } => members = self.fill(&block, all),
+            Role::Struct { members: all, .. } | Role::Initialised { members: all, .. } => {
+                members = self.fill(&block, all)
+            }
             _ => {}
         }
         let mut value = format!("{block}.start()");
@@ -394,6 +437,10 @@ impl<'a> Writer<'a, '_> {
         };
         if object.results == Results::Read {
             self.line(format!("run.require_filled({variable})?;"));
+        }
+        if !object.after.is_empty() {
+            let steps = slice(&object.after, |name| format!("step_id({name:?})"));
+            self.line(format!("run.require_after({variable}, {steps})?;"));
         }
         for asserted in &object.preconditions {
             self.line("// The function asserts this of one of its members.");

@@ -7,8 +7,9 @@ use super::catalog::Catalog;
 use super::syntax::{self, Scope, comment, identifier, slice};
 use crate::api::Kind;
 use crate::contracts::{
-    Argument, Bond, Contract, Destructor, Party, Product, Results, Role, Success,
+    Argument, Bond, Contract, Destructor, Failure, Party, Product, Results, Role, Success,
 };
+use crate::facts::walks::Check;
 use crate::plan::Step;
 
 /// How a call fits into a harness.
@@ -21,6 +22,7 @@ pub struct Placement {
     pub is_in_pieces: bool,
     /// A product that later calls need, and the name for it.
     pub wanted: Option<(Party, String)>,
+    pub needs_result: bool,
 }
 
 pub struct Written {
@@ -29,6 +31,8 @@ pub struct Written {
     pub main_field: Option<usize>,
     /// The variable for the wanted product.
     pub product: Option<String>,
+    /// The variable for the result, if there is one.
+    pub result: String,
 }
 
 pub fn write<'a>(
@@ -64,6 +68,17 @@ pub fn write<'a>(
         fields: call.writer.fields,
         main_field: call.writer.main_field,
         product,
+        result: call.result,
+    }
+}
+
+/// The condition under which `result` fails the check.
+pub fn failure_of(check: Check, contract: &Contract, result: &str) -> String {
+    let bits = 8 * contract.function.signature.result.size.unwrap_or(8);
+    match check {
+        Check::Is(value) => format!("{result} as i{bits} != {value}_i64 as i{bits}"),
+        Check::IsNot(value) => format!("{result} as i{bits} == {value}_i64 as i{bits}"),
+        Check::NotNegative => format!("({result} as i{bits}) < 0"),
     }
 }
 
@@ -107,7 +122,12 @@ impl Call<'_, '_> {
     /// The output buffer whose length the call returns.
     fn counted_output(&self) -> Option<usize> {
         let output = self.contract.arguments.iter().position(|argument| {
-            matches!(argument.role, Role::Output { .. } | Role::Roomy { is_input: false, .. })
+            matches!(
+                argument.role,
+                Role::Output { .. }
+                    | Role::Roomy { is_input: false, .. }
+                    | Role::Vast { is_input: false }
+            )
         })?;
         let has_cell =
             self.contract.arguments.iter().any(
@@ -132,12 +152,13 @@ impl Call<'_, '_> {
         }
         let call = format!("c::{}({})?", identifier(contract.name()), values.join(", "));
         if contract.result != Product::Nothing
+            || self.placement.needs_result
             || contract.success != Success::Always
             || self.counted_output().is_some()
             || contract
                 .objects()
                 .iter()
-                .any(|(object, _)| object.results == Results::Written || object.ends_on_error)
+                .any(|(object, _)| object.results == Results::Written || object.ends_on.is_some())
         {
             self.result = self.fresh(Party::Result, "result");
             let cast = if result.pointee().is_some_and(|pointee| pointee.is_const) {
@@ -228,14 +249,13 @@ impl Call<'_, '_> {
             {
                 self.writer.line(format!("run.filled({variable}, {} >= 0);", self.result));
             }
-            if let (Some(true), Some(variable)) =
-                (argument.role.object().map(|object| object.ends_on_error), &made.object)
+            if let (Some(failure), Some(variable)) =
+                (argument.role.object().and_then(|object| object.ends_on), &made.object)
             {
-                let bits = 8 * contract.function.signature.result.size.unwrap_or(8);
-                self.writer.line(format!(
-                    "if ({} as i{bits}) < 0 {{\nrun.finished({variable});\n}}",
-                    self.result
-                ));
+                let check =
+                    if failure == Failure::Zero { Check::IsNot(0) } else { Check::NotNegative };
+                let failed = failure_of(check, contract, &self.result);
+                self.writer.line(format!("if {failed} {{\nrun.finished({variable});\n}}"));
             }
             match (argument.role.object(), &made.object) {
                 (Some(object), Some(variable)) if object.is_freed => {
@@ -248,6 +268,13 @@ impl Call<'_, '_> {
                     self.writer.line(format!("run.rearranged({variable});"))
                 }
                 _ => {}
+            }
+        }
+        if self.writer.catalog.prerequisites.contains(contract.name()) {
+            let taken = self.made.iter().filter_map(|made| made.object.as_ref());
+            for object in taken.chain(self.products.iter().map(|(_, variable)| variable)) {
+                self.writer
+                    .line(format!("run.note_call({object}, step_id({:?}));", contract.name()));
             }
         }
         for link in &contract.links {

@@ -6,11 +6,13 @@ use heck::ToShoutySnakeCase;
 
 use super::syntax::identifier;
 use crate::api::{Api, Function, Type};
+use crate::capture::Bindings;
 use crate::contracts::{self, Contract, Destructor, Role, Symbol};
 use crate::plan::Plan;
 
 pub struct Catalog<'a> {
     pub api: &'a Api,
+    pub bindings: Option<&'a Bindings>,
     /// In the order of the crate's table.
     pub functions: Vec<Callable>,
     positions: BTreeMap<String, usize>,
@@ -21,6 +23,8 @@ pub struct Catalog<'a> {
     pub destructors: BTreeMap<String, Destructor>,
     /// The statics that stand for steps.
     pub step_names: HashSet<String>,
+    /// The functions that must come before some other.
+    pub prerequisites: HashSet<&'a str>,
 }
 
 pub struct Callable {
@@ -42,7 +46,7 @@ impl Callable {
 }
 
 impl<'a> Catalog<'a> {
-    pub fn new(api: &'a Api, plan: &Plan<'a>) -> Self {
+    pub fn new(api: &'a Api, bindings: Option<&'a Bindings>, plan: &Plan<'a>) -> Self {
         let contracts = || plan.steps.iter().map(|step| step.contract);
         let products: Vec<_> =
             contracts().flat_map(Contract::products).map(|(_, product)| product).collect();
@@ -80,6 +84,7 @@ impl<'a> Catalog<'a> {
         };
         Self {
             api,
+            bindings,
             positions: functions
                 .iter()
                 .enumerate()
@@ -89,6 +94,9 @@ impl<'a> Catalog<'a> {
             symbols: symbols.map(|symbol| (symbol_name(symbol).to_owned(), symbol)).collect(),
             kinds: kinds.into_iter().map(constant).collect(),
             destructors,
+            prerequisites: (contracts().flat_map(Contract::objects))
+                .flat_map(|(object, _)| object.after.iter().map(String::as_str))
+                .collect(),
             step_names: contracts().map(|contract| identifier(contract.name())).collect(),
         }
     }

@@ -6,6 +6,7 @@ use std::fmt::Write;
 use super::call::{self, Placement};
 use super::catalog::Catalog;
 use super::syntax::{Scope, comment, identifier, indented, slice};
+use crate::build_support::early_archive;
 use crate::plan::{Fixed, Harness, Phase, Repeat, Stage, Step};
 use crate::project::TargetKind;
 
@@ -15,6 +16,8 @@ pub fn target<'a>(catalog: &'a Catalog<'a>, harness: &Harness<'a>) -> String {
     let (mut body, mut lists) = (Vec::new(), String::new());
     let (mut fixed_steps, mut list_names) = (Vec::new(), Vec::<String>::new());
     let mut variables = BTreeMap::new();
+    // The loop that is being written: what begins its calls, and the calls.
+    let mut rounds: (String, Vec<String>) = Default::default();
     let mut payload =
         if harness.kind == TargetKind::Lazy { "Payload::LazyStore" } else { "Payload::Unused" }
             .to_owned();
@@ -50,25 +53,37 @@ pub fn target<'a>(catalog: &'a Catalog<'a>, harness: &Harness<'a>) -> String {
                 if let Some(field) = field {
                     payload = format!("Payload::Field({step}, {field})");
                 }
-                code = match (fixed.repeat, field) {
-                    (Repeat::Pieces, Some(field)) => format!(
-                        "for piece in run.pieces({field}) {{\nrun.again({step});\n{code}}}\n"
-                    ),
-                    (Repeat::Rounds, _) => {
-                        format!("for _ in 0..run.rounds() {{\nrun.again({step});\n{code}}}\n")
-                    }
-                    _ => code,
-                };
+                if let Some(check) = fixed.check {
+                    let leave =
+                        if fixed.repeat == Repeat::Once { "return Ok(())" } else { "break" };
+                    let _ = writeln!(
+                        code,
+                        "if {} {{\n{leave};\n}}",
+                        call::failure_of(check, fixed.step.contract, &written.result)
+                    );
+                }
                 if let Some(product) = written.product {
                     let _ = writeln!(code, "if {product}.is_null() {{\nreturn Ok(());\n}}");
                     variables.insert(position, product);
                 }
-                body.push(format!(
-                    "{}run.begin({step});\n{code}",
-                    comment("//", &fixed.step.contract.declaration())
-                ));
+                let about = comment("//", &fixed.step.contract.declaration());
+                match (fixed.repeat, field) {
+                    (Repeat::Rounds, _) => {
+                        rounds.0 += &format!("run.begin({step});\n");
+                        rounds.1.push(format!("{about}run.again({step});\n{code}"));
+                    }
+                    (Repeat::Pieces, Some(field)) => body.push(format!(
+                        "{about}run.begin({step});\nfor piece in run.pieces({field}) {{\nrun.again({step});\n{code}}}\n"
+                    )),
+                    _ => body.push(format!("{about}run.begin({step});\n{code}")),
+                }
                 fixed_steps.push(step);
             }
+        }
+        let next = harness.stages.get(position + 1).and_then(Stage::fixed);
+        if !rounds.1.is_empty() && next.is_none_or(|next| next.repeat != Repeat::Rounds) {
+            let (beginnings, calls) = std::mem::take(&mut rounds);
+            body.push(format!("{beginnings}for _ in 0..run.rounds() {{\n{}}}\n", calls.join("\n")));
         }
     }
     indented(&format!(
@@ -78,7 +93,7 @@ pub fn target<'a>(catalog: &'a Catalog<'a>, harness: &Harness<'a>) -> String {
 
 use harness::prelude::*;
 use libfuzzer_sys::{{fuzz_crossover, fuzz_mutator, fuzz_target}};
-
+{link}
 /// When this returns, the objects that `run` owns are destroyed, newest first, and then its buffers are freed.
 unsafe fn fuzz(run: &mut Run) -> Outcome {{
 {body}Ok(())
@@ -102,10 +117,19 @@ HARNESS.cross_over(first, second, out, seed)
 }});
 ",
         purpose = comment("//!", &harness.purpose),
+        link = catalog.bindings.map_or(String::new(), |_| early_link(harness)),
         body = body.join("\n"),
         fixed = slice(fixed_steps, |step| step),
         optional = slice(list_names, |name| name),
     ))
+}
+
+fn early_link(harness: &Harness) -> String {
+    format!(
+        "\n// The instrumented C must reach the linker before the copy that the crate builds for itself.\n\
+         #[link(name = {:?}, kind = \"static\", modifiers = \"+whole-archive\")]\nextern \"C\" {{}}\n",
+        early_archive(harness.kind == TargetKind::Lazy)
+    )
 }
 
 fn placement(
@@ -115,11 +139,7 @@ fn placement(
     variables: &BTreeMap<usize, String>,
 ) -> Placement {
     // An object is named after the first parameter that takes it.
-    let users = harness
-        .stages
-        .iter()
-        .filter_map(|stage| if let Stage::Fixed(user) = stage { Some(user) } else { None });
-    let mut names = users.flat_map(|user| {
+    let mut names = harness.fixed().flat_map(|user| {
         user.given
             .iter()
             .filter(|(_, stage)| **stage == position)
@@ -136,6 +156,7 @@ fn placement(
             _ if fixed.takes_payload => "run.payload()",
             _ => "",
         },
+        needs_result: fixed.check.is_some(),
         is_in_pieces: fixed.repeat == Repeat::Pieces,
         wanted: fixed.provides.as_ref().zip(names.next()).map(|((_, party), name)| (*party, name)),
     }

@@ -9,7 +9,7 @@ use super::syntax::{self, Scope, comment, identifier, indented, slice};
 use crate::input::Encodings;
 use crate::plan::Plan;
 
-pub const ROOT: &str =
+const ROOT: &str =
     "//! What the fuzz targets share: the library's types, its functions, and how to call each.
 #![allow(non_snake_case, non_upper_case_globals, non_camel_case_types, clippy::all)]
 
@@ -35,14 +35,26 @@ pub mod prelude {
 }
 ";
 
+/// `lib.rs`.
+pub fn root(catalog: &Catalog) -> String {
+    let declared = if catalog.bindings.is_some() { "mod declared;\n" } else { "" };
+    ROOT.replace("pub mod objects;", &format!("{declared}pub mod objects;"))
+}
+
 /// `table.rs`: the C layer's entry points.
 pub fn table(catalog: &Catalog) -> String {
     let (mut thunks, mut functions, mut symbols, mut named) =
         (String::new(), String::new(), String::new(), String::new());
-    for Callable { function, .. } in &catalog.functions {
+    for callable @ Callable { function, .. } in &catalog.functions {
         let thunk = super::c_layer::thunk_name(&function.name);
         let _ = writeln!(thunks, "fn {thunk}(arguments: *const u64, result: *mut u64);");
-        let _ = writeln!(functions, "Function {{ name: {:?}, thunk: {thunk} }},", function.name);
+        let declared = super::declared::declaration(catalog, callable)
+            .map_or("None".into(), |_| format!("Some(crate::declared::{thunk})"));
+        let _ = writeln!(
+            functions,
+            "Function {{ name: {:?}, thunk: {thunk}, declared: {declared} }},",
+            function.name
+        );
     }
     for (position, symbol) in catalog.symbols.values().enumerate() {
         let thunk = super::c_layer::address_name(symbol_name(symbol));
@@ -163,12 +175,13 @@ pub fn steps<'a>(catalog: &'a Catalog<'a>, plan: &Plan<'a>) -> (String, Encoding
             .collect();
         let _ = write!(
             code,
-            "\n{}pub static {}: Step = Step {{\nfunction: {},\nid: step_id({name:?}),\nfields: {},\nmakes: {},\nweight: {},\nrun: |run| unsafe {{\n{}Ok(())\n}},\n}};\n",
+            "\n{}pub static {}: Step = Step {{\nfunction: {},\nid: step_id({name:?}),\nfields: {},\nmakes: {},\nfollowers: {},\nweight: {},\nrun: |run| unsafe {{\n{}Ok(())\n}},\n}};\n",
             comment("///", &format!("`{}`", contract.declaration())),
             identifier(name),
             catalog.function(name),
             slice(&written.fields, |field| format!("Shape::{}", field.shape)),
             slice(made, |kind| kind),
+            slice(&contract.followers, |name| format!("step_id({name:?})")),
             step.weight(),
             written.code,
         );

@@ -4,6 +4,7 @@ mod arguments;
 mod c_layer;
 mod call;
 mod catalog;
+mod declared;
 mod dictionary;
 mod harness;
 mod library;
@@ -13,12 +14,14 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::api::Api;
+use crate::capture::Bindings;
 use crate::contracts::Contract;
 use crate::facts::Facts;
 use crate::input::Encodings;
 use crate::plan::Plan;
 use crate::scaffold::Files;
 use catalog::Catalog;
+pub use declared::DEPENDENCY;
 
 pub fn target_file(name: &str) -> PathBuf {
     format!("fuzz_targets/{name}.rs").into()
@@ -27,15 +30,16 @@ pub fn target_file(name: &str) -> PathBuf {
 /// `shipped` are the words of the library's own dictionaries.
 pub fn files(
     api: &Api,
+    bindings: Option<&Bindings>,
     facts: &Facts,
     plan: &Plan,
     shipped: &BTreeSet<Vec<u8>>,
 ) -> (Files, Encodings) {
-    let catalog = Catalog::new(api, plan);
+    let catalog = Catalog::new(api, bindings, plan);
     let contracts: Vec<&Contract> = plan.steps.iter().map(|step| step.contract).collect();
     let (steps, encodings) = library::steps(&catalog, plan);
     let shared = [
-        ("src/lib.rs", library::ROOT.to_owned()),
+        ("src/lib.rs", library::root(&catalog)),
         ("src/bindings.rs", api.bindings.clone()),
         ("src/table.rs", library::table(&catalog)),
         ("src/c.rs", library::functions(&catalog)),
@@ -47,6 +51,9 @@ pub fn files(
     ];
     let mut files: Files =
         shared.into_iter().map(|(path, text)| (path.into(), text.into_bytes())).collect();
+    files.extend(
+        bindings.map(|_| ("src/declared.rs".into(), declared::thunks(&catalog).into_bytes())),
+    );
     for harness in &plan.harnesses {
         files.insert(target_file(&harness.name), harness::target(&catalog, harness).into_bytes());
         files.insert(

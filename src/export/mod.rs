@@ -20,6 +20,7 @@ pub use fuzzers::{Fuzzer, LeftOut};
 pub use interface::interface_checks;
 use upstream::Repository;
 
+use crate::emit::DEPENDENCY;
 use crate::project::{Model, Project};
 use crate::scaffold::Files;
 use crate::toolchain::Toolchain;
@@ -143,7 +144,9 @@ impl Exporter<'_> {
             files.extend(below(COMPANIONS, fuzzers::companions(project, fuzzer)?));
         }
         if crate_travels {
-            files.extend(below(TRAVELLING_CRATE, crate_files(&project.dir)?));
+            let mut travelling = crate_files(&project.dir)?;
+            self.redirect_bindings(&export, &mut travelling)?;
+            files.extend(below(TRAVELLING_CRATE, travelling));
         }
         let mut files = below(&export.folder, files);
         if options.clusterfuzzlite {
@@ -151,6 +154,23 @@ impl Exporter<'_> {
         }
         output::write(project, &export.folder, &files, options.force)?;
         Ok(export)
+    }
+
+    /// Points a travelling crate to where the image has the `-sys` crate.
+    fn redirect_bindings(&self, export: &Export, files: &mut Files) -> Result<()> {
+        let library = &self.model.library;
+        let manifest =
+            files.get_mut(Path::new("Cargo.toml")).filter(|_| library.bindings.is_some());
+        let Some(manifest) = manifest else { return Ok(()) };
+        let clone = match export.is_clusterfuzzlite {
+            true => PathBuf::from("../../.."),
+            false => Path::new("../..").join(&export.name),
+        };
+        let path = clone.join(library.root.strip_prefix(&export.repository)?);
+        let mut document: toml_edit::DocumentMut = String::from_utf8_lossy(manifest).parse()?;
+        document["dependencies"][DEPENDENCY]["path"] = toml_edit::value(&*path.to_string_lossy());
+        *manifest = document.to_string().into_bytes();
+        Ok(())
     }
 
     fn warn_of_local_paths(&self, repository: &Path) {

@@ -8,6 +8,7 @@ use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine};
 use rayon::prelude::*;
+use tempfile::TempDir;
 
 use super::ir::Program;
 use super::lower::lower;
@@ -28,30 +29,54 @@ const ANALYSIS_FLAGS: &[&str] = &[
     "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION",
 ];
 
+/// The units as one program.
 pub fn read(units: &[Unit], toolchain: &Toolchain) -> Result<Program> {
-    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
     let units: Vec<&Unit> =
         units.iter().filter(|unit| matches!(unit.language, Language::C | Language::Cxx)).collect();
-    let bar = console::bar("Analysing", units.len() as u64);
-    let compile = |(index, unit): (usize, &&Unit)| -> Result<PathBuf> {
-        let output = scratch.path().join(format!("{index}.bc"));
-        let clang = Command::new(&toolchain.clang).args(&unit.flags).args(ANALYSIS_FLAGS);
-        clang.arg(&unit.source).arg("-o").arg(&output).read().with_context(|| {
+    let (_scratch, files) = compile(&units, toolchain)?;
+    let (machine, mut program) = (native_machine()?, Program::default());
+    for (unit, file) in units.iter().zip(files) {
+        let file = file.with_context(|| {
             format!(
                 "clang cannot compile {}; make it build with clang, or pass --build-cmd",
                 unit.source.display()
             )
         })?;
-        bar.inc(1);
-        Ok(output)
-    };
-    let files: Vec<PathBuf> = units.par_iter().enumerate().map(compile).collect::<Result<_>>()?;
-    let machine = native_machine()?;
-    let mut program = Program::default();
-    for file in &files {
-        add(&mut program, file, &machine)?;
+        add(&mut program, &file, &machine)?;
     }
     Ok(program)
+}
+
+/// Each unit as a program of its own, for `visit`. Those that do not compile are passed over.
+pub fn read_each(
+    units: &[Unit],
+    toolchain: &Toolchain,
+    mut visit: impl FnMut(&Unit, &Program),
+) -> Result<()> {
+    let (_scratch, files) = compile(&Vec::from_iter(units), toolchain)?;
+    let machine = native_machine()?;
+    for (unit, file) in units.iter().zip(files).filter_map(|(unit, file)| Some((unit, file.ok()?)))
+    {
+        let mut program = Program::default();
+        add(&mut program, &file, &machine)?;
+        visit(unit, &program);
+    }
+    Ok(())
+}
+
+/// The files last as long as the folder.
+fn compile(units: &[&Unit], toolchain: &Toolchain) -> Result<(TempDir, Vec<Result<PathBuf>>)> {
+    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let bar = console::bar("Analysing", units.len() as u64);
+    let compile = |(index, unit): (usize, &&Unit)| {
+        let output = scratch.path().join(format!("{index}.bc"));
+        let clang = Command::new(&toolchain.clang).args(&unit.flags).args(ANALYSIS_FLAGS);
+        let said = clang.arg(&unit.source).arg("-o").arg(&output).read();
+        bar.inc(1);
+        said.map(|_| output)
+    };
+    let files = units.par_iter().enumerate().map(compile).collect();
+    Ok((scratch, files))
 }
 
 fn add(program: &mut Program, file: &Path, machine: &TargetMachine) -> Result<()> {

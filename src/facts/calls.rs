@@ -13,13 +13,22 @@ pub struct CallGraph {
     /// For each body, the bodies that it calls in any way.
     pub callees: Vec<Vec<usize>>,
     pub callers: Vec<Vec<usize>>,
+    /// The members in which the library only ever puts functions that do not return.
+    pub fatal_handlers: BTreeSet<FieldId>,
 }
 
 impl CallGraph {
     pub fn build(program: &Program, origins: &[Origins]) -> Self {
         let held = function_pointers(program, origins);
         let count = program.bodies.len();
+        let is_fatal =
+            |symbol: &SymbolId| program.body_of(*symbol).is_some_and(Body::never_returns);
+        let fatal_handlers = held.iter().filter_map(|(place, functions)| match place {
+            Place::Field(field) if functions.iter().all(is_fatal) => Some(*field),
+            _ => None,
+        });
         let mut graph = Self {
+            fatal_handlers: fatal_handlers.collect(),
             indirect: HashMap::new(),
             callees: vec![Vec::new(); count],
             callers: vec![Vec::new(); count],

@@ -1,6 +1,6 @@
 //! The library's code, reduced to what the analyses ask about. It holds nothing of LLVM's.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::libc;
 
@@ -108,6 +108,8 @@ pub enum Instruction {
         right: Operand,
     },
     Convert(Operand),
+    /// Takes the next argument of `...`.
+    Variadic(Option<Scalar>),
     /// One of these values: a phi, whose choices name their blocks, or a select.
     Merge(Vec<(Operand, Option<BlockId>)>),
     Branch {
@@ -189,6 +191,21 @@ impl Body {
 
     pub fn terminator(&self, block: BlockId) -> &Instruction {
         &self.instructions[self.blocks[block].end - 1]
+    }
+
+    pub fn never_returns(&self) -> bool {
+        !self.instructions.iter().any(|instruction| matches!(instruction, Instruction::Return(_)))
+    }
+
+    /// The blocks that `start` can lead to, itself first.
+    pub fn blocks_from(&self, start: BlockId) -> Vec<BlockId> {
+        let (mut reached, mut seen, mut next) = (vec![start], HashSet::from([start]), 0);
+        while let Some(block) = reached.get(next) {
+            let successors = self.terminator(*block).successors();
+            reached.extend(successors.into_iter().filter(|successor| seen.insert(*successor)));
+            next += 1;
+        }
+        reached
     }
 
     /// Whether the block fails an assertion, aborts or exits.

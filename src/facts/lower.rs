@@ -191,6 +191,10 @@ impl Lowering<'_> {
         let operator = match LLVMGetInstructionOpcode(value) {
             LLVMAlloca => return Instruction::Slot,
             LLVMGetElementPtr => return self.offset(value),
+            // Clang expands `va_arg` itself, and only this name tells of it.
+            LLVMLoad if name_of(LLVMGetOperand(value, 0)).starts_with("vaarg.addr") => {
+                return Instruction::Variadic(self.scalar(LLVMTypeOf(value)));
+            }
             LLVMLoad => {
                 return Instruction::Load {
                     address: self.nth(value, 0),

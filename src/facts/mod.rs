@@ -11,9 +11,11 @@ mod ownership;
 mod priority;
 mod relations;
 mod results;
+mod settings;
 mod solver;
 mod state;
 mod usage;
+pub mod walks;
 mod words;
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
@@ -22,6 +24,7 @@ pub use ir::{Prototype, Scalar};
 pub use libc::Effect;
 pub use ownership::{Holders, Ownership};
 pub use relations::Link;
+pub use settings::{Setting, Settings};
 pub use state::Precondition;
 pub use usage::{Usage, Use};
 
@@ -38,6 +41,7 @@ pub struct Facts {
     pub globals: HashSet<String>,
     /// By the struct's name and the member's offset.
     fields: HashMap<(String, u64), Usage>,
+    fatal_handlers: HashSet<(String, u64)>,
 }
 
 pub struct Function {
@@ -57,6 +61,8 @@ pub struct Function {
     pub preconditions: BTreeSet<Precondition>,
     /// No path through it returns.
     pub never_returns: bool,
+    /// For a variadic function, what it takes for each value of a selector.
+    pub settings: Option<Settings>,
     pub nearest_effect: Option<EffectCall>,
     pub words: BTreeSet<Vec<u8>>,
 }
@@ -101,6 +107,11 @@ impl Facts {
         self.fields.get(&(record.to_owned(), offset)).cloned().unwrap_or_default()
     }
 
+    /// Whether the member is a handler whose default does not return.
+    pub fn is_fatal_handler(&self, record: &str, offset: u64) -> bool {
+        self.fatal_handlers.contains(&(record.to_owned(), offset))
+    }
+
     /// The functions that a call of `function` can lead to, itself first.
     pub fn reach(&self, function: usize) -> Vec<usize> {
         let (mut reached, mut seen, mut next) = (vec![function], HashSet::from([function]), 0);
@@ -140,6 +151,8 @@ fn analyse(program: &Program) -> Facts {
     let priorities = priority::priorities(&own_scores, &call_sites);
     let preconditions = state::preconditions(program, &calls);
     let effects = nearest_effects(program, &call_sites);
+    let mut settings: Vec<_> =
+        program.bodies.iter().map(|body| settings::settings(program, body, &usages)).collect();
     let mut usage_of = |place| usages.remove(&place).unwrap_or_default();
 
     let mut functions = Vec::new();
@@ -167,10 +180,8 @@ fn analyse(program: &Program) -> Facts {
             failure_values: results::failure_values(body),
             constant_results: results::constant_results(body),
             preconditions: preconditions[index].clone(),
-            never_returns: !body
-                .instructions
-                .iter()
-                .any(|instruction| matches!(instruction, Instruction::Return(_))),
+            never_returns: body.never_returns(),
+            settings: settings[index].take(),
             nearest_effect: effects[index].clone(),
             words: words::words(program, body),
         });
@@ -188,6 +199,10 @@ fn analyse(program: &Program) -> Facts {
         globals: defined()
             .filter(|(_, symbol)| symbol.body.is_none())
             .map(|(name, _)| name)
+            .collect(),
+        fatal_handlers: (program.fields.iter())
+            .filter(|(_, field)| calls.fatal_handlers.contains(field))
+            .map(|(key, _)| key.clone())
             .collect(),
         fields: program
             .fields

@@ -17,6 +17,8 @@ pub enum Place {
     Field(FieldId),
     Global(SymbolId),
     Slot(SymbolId, ValueId),
+    /// An argument of `...`, where it is taken.
+    Variadic(SymbolId, ValueId),
     /// The address of a function.
     Code(SymbolId),
 }
@@ -55,7 +57,7 @@ impl<'a> Origins<'a> {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for (value, instruction) in body.instructions.iter().enumerate() {
-                for origin in origins.flowing_into(instruction) {
+                for origin in origins.flowing_into(value, instruction) {
                     changed |= join(&mut origins.of_value[value], origin);
                 }
             }
@@ -90,7 +92,7 @@ impl<'a> Origins<'a> {
         }
     }
 
-    fn flowing_into(&self, instruction: &Instruction) -> Vec<Origin> {
+    fn flowing_into(&self, value: ValueId, instruction: &Instruction) -> Vec<Origin> {
         let changed = |operand, change| {
             self.of(operand)
                 .into_iter()
@@ -99,6 +101,9 @@ impl<'a> Origins<'a> {
         match *instruction {
             Instruction::Load { address, .. } => {
                 self.place_at(address).map(|place| (place, Change::NONE)).into_iter().collect()
+            }
+            Instruction::Variadic(_) => {
+                vec![(Place::Variadic(self.body.symbol, value), Change::NONE)]
             }
             // An array inside a struct cannot take an access past the struct.
             Instruction::Offset { base, constant, index, within_array, .. }

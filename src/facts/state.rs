@@ -98,7 +98,16 @@ fn opening_assertions(program: &Program, body: &Body) -> Vec<Precondition> {
     let (mut found, mut block) = (Vec::new(), 0);
     let has_effects = |block: BlockId| {
         body.instructions[body.blocks[block].clone()].iter().any(|instruction| {
-            matches!(instruction, Instruction::Store { .. } | Instruction::Call { .. })
+            match instruction {
+                Instruction::Store { address, .. } => !body.is_on_stack(*address),
+                // This is how a local struct gets its first value.
+                Instruction::Call { callee: Operand::Function(callee), arguments, .. }
+                    if program.symbols[*callee].name.starts_with("llvm.mem") =>
+                {
+                    !body.is_on_stack(arguments[0])
+                }
+                _ => matches!(instruction, Instruction::Call { .. }),
+            }
         })
     };
     for _ in 0..body.blocks.len() {

@@ -50,6 +50,8 @@ bitflags::bitflags! {
         const MUST_NOT_RETURN = 1 << 21;
         /// Filled by `memset`, from its start.
         const CLEARED = 1 << 22;
+        /// Called by a function that never returns.
+        const CALLED_AT_END = 1 << 23;
     }
 }
 
@@ -119,6 +121,7 @@ fn changed_use(uses: Use, change: Change) -> Use {
         | Use::DESCRIPTOR
         | Use::DIVISOR
         | Use::MUST_NOT_RETURN
+        | Use::CALLED_AT_END
         | Use::CLEARED;
     let is_accessed = uses.intersects(Use::READ | Use::WRITTEN | Use::FREED);
     match change {
@@ -156,7 +159,8 @@ struct Graph {
 pub fn usages(program: &Program, origins: &[Origins], calls: &CallGraph) -> HashMap<Place, Usage> {
     let mut graph = Graph::default();
     for (index, origins) in origins.iter().enumerate() {
-        let mut collector = Collector { program, origins, graph: &mut graph };
+        let never_returns = origins.body.never_returns();
+        let mut collector = Collector { program, origins, never_returns, graph: &mut graph };
         for (value, instruction) in origins.body.instructions.iter().enumerate() {
             collector.instruction(instruction);
             if let Instruction::Call { callee, arguments, .. } = instruction {
@@ -223,6 +227,7 @@ impl Graph {
 struct Collector<'a> {
     program: &'a Program,
     origins: &'a Origins<'a>,
+    never_returns: bool,
     graph: &'a mut Graph,
 }
 
@@ -309,14 +314,10 @@ impl Collector<'_> {
         arguments: &[Operand],
     ) {
         let never_returns = matches!(self.origins.body.instructions.get(call + 1), Some(Instruction::Jump(next)) if next.is_empty());
-        self.note(
-            callee,
-            Usage::only(if never_returns {
-                Use::CALLED | Use::MUST_NOT_RETURN
-            } else {
-                Use::CALLED
-            }),
-        );
+        let mut uses = Use::CALLED;
+        uses.set(Use::MUST_NOT_RETURN, never_returns);
+        uses.set(Use::CALLED_AT_END, self.never_returns);
+        self.note(callee, Usage::only(uses));
         for &target in targets {
             let symbol = &self.program.symbols[target];
             match self.program.body_of(target) {

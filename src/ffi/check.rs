@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::compare::Comparison;
-use super::rust::{Bindings, Expansion, Item, Role};
+use super::rust::{self, Bindings, Item, Role};
 use super::{Report, Symbol, render};
 use crate::api::{self, Api};
 use crate::capture::cargo::{Built, Crate};
@@ -20,14 +20,11 @@ pub fn check(it: &Crate, toolchain: &Toolchain, report: &mut Report) -> Result<(
     let scratch = tempfile::Builder::new().prefix("intelligen-ffi-").tempdir();
     let scratch = scratch.context("cannot make a temporary folder")?;
     let (work, options) = (scratch.path(), Options::default());
-    let expansion = Expansion::new(work)?;
-    let built = Built::new(it, &options, work, work, toolchain, &|cargo| {
-        expansion.attach(cargo, it.dir())
-    })?;
+    let built = Built::new(it, &options, work, work, toolchain)?;
 
     console::status("Checking", it.name());
-    let bindings =
-        expansion.read().with_context(|| format!("cannot read the Rust of {}", it.name()))?;
+    let bindings = rust::read(&built.expansion, work)
+        .with_context(|| format!("cannot read the Rust of {}", it.name()))?;
     // Rust may be the only place where the functions are declared.
     let no_header = work.join("empty.h");
     fs::write(&no_header, "")?;

@@ -7,11 +7,13 @@ use anyhow::{Context, Result, bail};
 
 use super::samples;
 use crate::api::{self, Api};
-use crate::capture::Library;
+use crate::capture::{Consumers, Library};
 use crate::config::Config;
+use crate::consumers::{self, Teachings};
 use crate::contracts::inline::{self, WRAPPER_PREFIX};
 use crate::contracts::{self, Contract, Contracts, Sources};
 use crate::facts::Facts;
+use crate::facts::walks::{self, Walk};
 use crate::input::Encodings;
 use crate::plan::{self, Selection};
 use crate::process::Command;
@@ -25,6 +27,7 @@ pub struct Analysis {
     pub library: Library,
     api: Api,
     facts: Facts,
+    walks: Vec<Walk>,
     shipped_words: BTreeSet<Vec<u8>>,
 }
 
@@ -32,11 +35,18 @@ pub struct Generation {
     pub model: Model,
     pub files: Files,
     pub encodings: Encodings,
+    /// The literals that consumers have the library parse.
+    pub seeds: BTreeSet<Vec<u8>>,
 }
 
 impl Analysis {
     /// `crate_dir` is no part of the library, though it may lie inside.
-    pub fn of(library: Library, crate_dir: &Path, toolchain: &Toolchain) -> Result<Self> {
+    pub fn of(
+        library: Library,
+        consumers: &Consumers,
+        crate_dir: &Path,
+        toolchain: &Toolchain,
+    ) -> Result<Self> {
         console::status(
             "Analysing",
             format!("{} ({})", library.name, console::count(library.units.len(), "file")),
@@ -47,7 +57,10 @@ impl Analysis {
             inline::wrappers(&mut api, &library, &scratch.path().join("wrappers.c"), toolchain)?;
         let facts = Facts::gather(&[library.units.as_slice(), &[wrappers]].concat(), toolchain)?;
         let shipped_words = samples::dictionary_words(&library.root, crate_dir);
-        Ok(Self { library, api, facts, shipped_words })
+        let public = api.functions.iter().map(|function| function.symbol.as_str()).collect();
+        let walks =
+            walks::gather(&consumers.units(&library, crate_dir)?, &public, &facts, toolchain)?;
+        Ok(Self { library, api, facts, walks, shipped_words })
     }
 
     pub fn ranking(&self) -> Vec<Ranked> {
@@ -101,7 +114,9 @@ impl Analysis {
             is_all_lazy: selection.lazy,
         })?;
         self.drop_uncompilable(&mut contracts, toolchain)?;
-        let plan = plan::plan(&contracts, facts, selection, dropped)?;
+        let Teachings { slices, seeds } =
+            consumers::learn(&self.walks, &mut contracts.callable, facts);
+        let plan = plan::plan(&contracts, facts, &slices, selection, dropped)?;
         if plan.harnesses.is_empty() {
             let reasons: String = plan
                 .skipped
@@ -114,7 +129,8 @@ impl Analysis {
                 library.name
             );
         }
-        let (files, encodings) = emit::files(api, facts, &plan, &self.shipped_words);
+        let (files, encodings) =
+            emit::files(api, library.bindings.as_ref(), facts, &plan, &self.shipped_words);
         let model = Model {
             library: library.clone(),
             api: api.clone(),
@@ -124,7 +140,7 @@ impl Analysis {
             dropped: dropped.to_vec(),
             contracts: contracts.callable.iter().map(Contract::explanation).collect(),
         };
-        Ok(Generation { model, files, encodings })
+        Ok(Generation { model, files, encodings, seeds })
     }
 
     /// One awkward declaration should cost one function, not the crate.

@@ -41,7 +41,7 @@ pub fn install(
     has_history: bool,
     toolchain: &Toolchain,
 ) -> Result<Model> {
-    let Generation { model, mut files, encodings } = generation;
+    let Generation { model, mut files, encodings, .. } = generation;
     let ledger = Ledger::open(project)?;
     add_generated_sources(&model.library.generated, &mut files)?;
     let checks = export::interface_checks(&model.library, &model.api, &model.targets, toolchain)?;

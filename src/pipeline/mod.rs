@@ -5,6 +5,7 @@ mod install;
 mod ledger;
 mod samples;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::builder::{self, Variant};
+use crate::capture::Consumers;
 use crate::config::Config;
 use crate::plan::Selection;
 use crate::project::{self, Dropped, Model, Project, Ranked};
@@ -32,6 +34,8 @@ pub struct Settings {
     pub capture: capture::Options,
     #[command(flatten)]
     pub selection: Selection,
+    #[command(flatten)]
+    pub consumers: Consumers,
     /// Do not seed the corpora with the library's sample files
     #[arg(long)]
     pub no_seeds: bool,
@@ -78,14 +82,14 @@ pub fn init(
         let _ = fs::remove_dir_all(&project.dir)
             .and_then(|()| if was_there { fs::create_dir(&project.dir) } else { Ok(()) });
     }
-    let (model, init) = started?;
+    let (Written { model, seeds }, init) = started?;
     install::add_parent_manifest(project, root)?;
     if !init.settings.no_seeds {
-        match samples::seed(project, &model.library.root, &model.targets)? {
+        match samples::seed(project, &model.library.root, &model.targets, seeds)? {
             0 => {}
             count => console::status(
                 "Seeding",
-                format!("with {} of the library's", console::count(count, "sample file")),
+                format!("with {} from the library's tree", console::count(count, "sample")),
             ),
         }
     }
@@ -102,13 +106,13 @@ pub fn refresh(project: &Project, toolchain: &Toolchain) -> Result<Model> {
         return Ok(model);
     }
     let init = Init {
-        analysis: Analysis::of(model.library, &project.dir, toolchain)?,
+        analysis: Analysis::of(model.library, &settings.consumers, &project.dir, toolchain)?,
         project,
         settings,
         config,
         toolchain,
     };
-    init.write(&model.dropped, true)
+    Ok(init.write(&model.dropped, true)?.model)
 }
 
 /// The ranking of a library that has no fuzz crate.
@@ -118,7 +122,8 @@ pub fn rank(root: &Path, options: &capture::Options, toolchain: &Toolchain) -> R
         Project::for_library(root).dir,
     );
     let library = capture::capture(root, options, &crate_dir, work.path(), toolchain)?;
-    Ok(Analysis::of(library, &crate_dir, toolchain)?.ranking())
+    let none = Consumers { no_consumers: true, ..Consumers::default() };
+    Ok(Analysis::of(library, &none, &crate_dir, toolchain)?.ranking())
 }
 
 fn sources_digest(project: &Project, config: &Config) -> Result<String> {
@@ -130,6 +135,11 @@ fn sources_digest(project: &Project, config: &Config) -> Result<String> {
             .chain_update(config.overrides_text())
             .finalize(),
     ))
+}
+
+struct Written {
+    model: Model,
+    seeds: BTreeSet<Vec<u8>>,
 }
 
 struct Init<'a> {
@@ -149,6 +159,7 @@ impl<'a> Init<'a> {
         toolchain: &'a Toolchain,
     ) -> Result<Self> {
         let config = Config::load(project)?;
+        settings.consumers.resolve()?;
         let earlier =
             project::load::<Settings>(&settings_file(project))?.unwrap_or_default().capture;
         if settings.capture == capture::Options::default() && earlier != settings.capture {
@@ -157,7 +168,7 @@ impl<'a> Init<'a> {
         }
         let library = capture::capture(root, &settings.capture, &project.dir, work, toolchain)?;
         Ok(Self {
-            analysis: Analysis::of(library, &project.dir, toolchain)?,
+            analysis: Analysis::of(library, &settings.consumers, &project.dir, toolchain)?,
             project,
             settings,
             config,
@@ -165,15 +176,16 @@ impl<'a> Init<'a> {
         })
     }
 
-    fn write(&self, dropped: &[Dropped], has_history: bool) -> Result<Model> {
+    fn write(&self, dropped: &[Dropped], has_history: bool) -> Result<Written> {
         let Self { project, settings, config, .. } = self;
-        let generation = self.analysis.generate(
+        let mut generation = self.analysis.generate(
             &settings.selection,
             &project.lessons()?,
             dropped,
             config,
             self.toolchain,
         )?;
+        let seeds = std::mem::take(&mut generation.seeds);
         let model = install::install(project, generation, has_history, self.toolchain)?;
         project::save(
             &settings_file(project),
@@ -189,13 +201,13 @@ impl<'a> Init<'a> {
                 if names.len() < model.targets.len() { ", ..." } else { "" }
             ),
         );
-        Ok(model)
+        Ok(Written { model, seeds })
     }
 
-    fn write_and_build(&self, dropped: &[Dropped], has_history: bool) -> Result<Model> {
-        let model = self.write(dropped, has_history)?;
+    fn write_and_build(&self, dropped: &[Dropped], has_history: bool) -> Result<Written> {
+        let written = self.write(dropped, has_history)?;
         builder::build(self.project, Variant::Address, self.toolchain)?;
-        Ok(model)
+        Ok(written)
     }
 
     /// Tries the harnesses until they stop teaching us preconditions, then drops those that are of no use.
@@ -222,7 +234,7 @@ impl<'a> Init<'a> {
                 console::status("Dropped", format!("{name}: {reason}"))
             });
             if !lessons.is_empty() || !dropped.is_empty() {
-                model = self.write_and_build(&dropped, has_history)?;
+                model = self.write_and_build(&dropped, has_history)?.model;
             }
             if is_last {
                 break;

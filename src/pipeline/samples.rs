@@ -53,8 +53,13 @@ fn is_sample(path: &Path) -> bool {
     is_placed_so && !is_housekeeping && !NOT_SAMPLES.contains(&extension.as_str())
 }
 
-/// Copies the smallest samples into the corpus of each entry harness, and says how many there were.
-pub fn seed(project: &Project, root: &Path, targets: &[Target]) -> Result<usize> {
+/// Copies the smallest sample files and the longest `literals` into the corpus of each entry harness, and says how many there were.
+pub fn seed(
+    project: &Project,
+    root: &Path,
+    targets: &[Target],
+    literals: BTreeSet<Vec<u8>>,
+) -> Result<usize> {
     let sized = files(root, &project.dir)
         .filter_map(|entry| Some((entry.metadata().ok()?.len(), entry.into_path())));
     let mut samples: Vec<(u64, PathBuf)> = sized
@@ -64,10 +69,15 @@ pub fn seed(project: &Project, root: &Path, targets: &[Target]) -> Result<usize>
         .collect();
     samples.sort();
     samples.truncate(MOST_SAMPLES);
-    for content in samples.iter().filter_map(|(_, path)| fs::read(path).ok()) {
-        let name = format!("seed-{}", hex::encode(&Sha256::digest(&content)[..10]));
+    let mut literals = Vec::from_iter(literals);
+    literals.sort_by_key(|literal| std::cmp::Reverse(literal.len()));
+    literals.truncate(MOST_SAMPLES);
+    let samples: Vec<Vec<u8>> =
+        samples.iter().filter_map(|(_, path)| fs::read(path).ok()).chain(literals).collect();
+    for content in &samples {
+        let name = format!("seed-{}", hex::encode(&Sha256::digest(content)[..10]));
         for target in targets.iter().filter(|target| target.kind == TargetKind::Entry) {
-            write_atomically(&project.corpus(&target.name).join(&name), &content)?;
+            write_atomically(&project.corpus(&target.name).join(&name), content)?;
         }
     }
     Ok(samples.len())

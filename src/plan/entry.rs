@@ -3,23 +3,34 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::model::*;
-use crate::contracts::{Contract, Name, Need, Party, Product, Role};
+use crate::consumers::Part;
+use crate::contracts::{Contract, Name, Need, Party, Product, Role, common_prefix};
 use crate::facts::Facts;
 
 /// A function with this many times less behind it than the entry only sets something.
-const SETTER_RATIO: u64 = 8;
+pub const SETTER_RATIO: u64 = 8;
 
 pub struct Chain<'a, 'b> {
     steps: &'b [Step<'a>],
     stages: Vec<Stage<'a>>,
     /// The functions that are already in a stage, or soon will be.
     claimed: BTreeSet<&'a str>,
+    /// The function that the chain is for.
+    entry: &'a str,
+    /// The kinds of object that calls in a loop make for each other.
+    made_in_loop: BTreeSet<String>,
 }
 
 impl<'a, 'b> Chain<'a, 'b> {
     /// Starts with the library's own set-up. `steps` are the calls that may be added.
     pub fn new(steps: &'b [Step<'a>]) -> Self {
-        let mut chain = Self { steps, stages: Vec::new(), claimed: BTreeSet::new() };
+        let mut chain = Self {
+            steps,
+            stages: Vec::new(),
+            claimed: BTreeSet::new(),
+            entry: "",
+            made_in_loop: BTreeSet::new(),
+        };
         // One set-up function usually calls the others.
         if let Some(setup) = steps
             .iter()
@@ -39,6 +50,7 @@ impl<'a, 'b> Chain<'a, 'b> {
         is_lazy: bool,
     ) -> Option<Vec<Stage<'a>>> {
         self.claimed.extend(feeder.iter().chain([&entry]).map(|step| step.contract.name()));
+        self.entry = entry.contract.name();
         if let Some(feeder) = feeder {
             self.add(feeder, entry.reach, &mut Vec::new())?.takes_payload = true;
         }
@@ -70,21 +82,62 @@ impl<'a, 'b> Chain<'a, 'b> {
         {
             fixed.repeat = Repeat::Rounds;
         }
-        let made = contract
-            .products()
-            .into_iter()
-            .filter_map(|(_, product)| product.kind().map(str::to_owned));
-        let needed = (0..contract.arguments.len()).filter(|index| is_needed(contract, *index));
-        let taken =
-            needed.filter_map(|index| Some(contract.arguments[index].role.object()?.kind.clone()));
-        let kinds: BTreeSet<String> = made.chain(taken).collect();
+        Some(self.then_uses(&[contract]))
+    }
+
+    /// Makes a consumer's calls, in its order.
+    pub fn along(mut self, parts: &[(Step<'a>, &Part)]) -> Option<Vec<Stage<'a>>> {
+        let deepest = parts.iter().map(|(step, _)| *step).max_by_key(|step| step.reach)?;
+        self.entry = deepest.contract.name();
+        self.claimed.extend(parts.iter().map(|(step, _)| step.contract.name()));
+        for group in parts.chunk_by(|(_, one), (_, next)| one.is_repeated && next.is_repeated) {
+            // What the calls of a loop need is made before it.
+            let mut prepared = Vec::new();
+            for (step, part) in group {
+                prepared.push(self.prepare(*step, deepest.reach, &mut Vec::new())?);
+                self.made_in_loop.extend(kinds_made(step.contract).filter(|_| part.is_repeated));
+            }
+            for ((step, part), given) in group.iter().zip(prepared) {
+                let is_new = |(party, product): (Party, Product)| {
+                    let kind = product.kind().filter(|kind| self.provider_of(kind).is_none())?;
+                    (!part.is_repeated).then(|| (kind.to_owned(), party))
+                };
+                let provides = step.contract.products().into_iter().find_map(is_new);
+                let fixed = self.push(*step, given);
+                (fixed.provides, fixed.takes_payload) = (provides, part.takes_input);
+                fixed.check =
+                    part.check.filter(|_| step.contract.function.signature.result.is_integer());
+                fixed.repeat = match part.is_repeated {
+                    true => Repeat::Rounds,
+                    false
+                        if part.takes_input
+                            && is_streaming(step.contract)
+                            && step.reach * SETTER_RATIO > deepest.reach =>
+                    {
+                        Repeat::Pieces
+                    }
+                    false => Repeat::Once,
+                };
+            }
+        }
+        Some(self.then_uses(&Vec::from_iter(parts.iter().map(|(step, _)| step.contract))))
+    }
+
+    /// Lets the input go on with what these calls have made and worked on.
+    fn then_uses(mut self, contracts: &[&Contract]) -> Vec<Stage<'a>> {
+        let mut kinds = BTreeSet::new();
+        for contract in contracts {
+            let needed = (0..contract.arguments.len()).filter(|index| is_needed(contract, *index));
+            let taken = needed.filter_map(|index| contract.arguments[index].role.object());
+            kinds.extend(taken.map(|object| object.kind.clone()).chain(kinds_made(contract)));
+        }
         self.choose(Phase::Uses, |step| {
             step.contract
                 .objects()
                 .iter()
                 .any(|(object, _)| kinds.contains(&object.kind) && !object.is_freed)
         });
-        Some(self.stages)
+        self.stages
     }
 
     /// Calls each of `entries` in turn, as far as their objects can be made.
@@ -116,22 +169,81 @@ impl<'a, 'b> Chain<'a, 'b> {
         entry_reach: u64,
         pending: &mut Vec<&'a str>,
     ) -> Option<&mut Fixed<'a>> {
+        let given = self.prepare(step, entry_reach, pending)?;
+        Some(self.push(step, given))
+    }
+
+    /// Adds the calls that must come before `step`, and says which of them gives each argument.
+    fn prepare(
+        &mut self,
+        step: Step<'a>,
+        entry_reach: u64,
+        pending: &mut Vec<&'a str>,
+    ) -> Option<BTreeMap<usize, usize>> {
         self.claimed.insert(step.contract.name());
         let mut given = BTreeMap::new();
         for (index, argument) in step.contract.arguments.iter().enumerate() {
-            let Some(object) = argument.role.object().filter(|_| is_needed(step.contract, index))
-            else {
+            for member in argument.role.members().iter().filter_map(|it| it.value.role.object()) {
+                if self.provider_of(&member.kind).is_none() {
+                    self.construct(&member.kind, entry_reach, pending)?;
+                }
+            }
+            let Some(object) = argument.role.object().filter(|object| {
+                is_needed(step.contract, index) && !self.made_in_loop.contains(&object.kind)
+            }) else {
                 continue;
             };
+            if self.offer_tables(&object.kind) {
+                continue;
+            }
             let is_free = |position: &usize| !given.values().any(|taken| taken == position);
             let position = match self.provider_of(&object.kind).filter(is_free) {
                 Some(position) => position,
                 None => self.construct(&object.kind, entry_reach, pending)?,
             };
             given.insert(index, position);
+            self.add_one_of(&object.after, entry_reach, pending);
         }
         self.options_for(step.contract, entry_reach);
-        Some(self.push(step, given))
+        Some(given)
+    }
+
+    /// Where getters hand out several tables of this kind, such as one for each codec, the input picks among them all.
+    fn offer_tables(&mut self, kind: &str) -> bool {
+        let makers = self.steps.iter().filter(|step| step.contract.makes(kind));
+        let is_getter = |step: &&Step| {
+            step.contract.arguments.is_empty()
+                && matches!(step.contract.result, Product::Borrowed { .. })
+        };
+        let mut getters: Vec<Step> = makers.clone().filter(is_getter).copied().collect();
+        if getters.len() < 2 || makers.count() > getters.len() {
+            return false;
+        }
+        getters.retain(|getter| !self.is_fixed(getter.contract.name()));
+        getters.into_iter().for_each(|getter| _ = self.push(getter, BTreeMap::new()));
+        true
+    }
+
+    /// Adds the call among `functions` that best takes input, unless one of them is made already.
+    fn add_one_of(&mut self, functions: &[String], entry_reach: u64, pending: &mut Vec<&'a str>) {
+        if functions.iter().any(|name| self.is_fixed(name)) {
+            return;
+        }
+        let is_wanted = |step: &&Step| {
+            let name = step.contract.name();
+            functions.iter().any(|it| it == name) && !pending.contains(&name)
+        };
+        if let Some(&step) =
+            self.steps.iter().filter(is_wanted).max_by_key(|it| data_fitness(it.contract))
+        {
+            pending.push(step.contract.name());
+            self.add(step, entry_reach, pending);
+            pending.pop();
+        }
+    }
+
+    fn is_fixed(&self, function: &str) -> bool {
+        self.stages.iter().filter_map(Stage::fixed).any(|it| it.step.contract.name() == function)
     }
 
     fn construct(
@@ -195,20 +307,35 @@ impl<'a, 'b> Chain<'a, 'b> {
                     || matches!(argument.role, Role::Number(crate::contracts::Values::Flags(_)))
             })
             .count();
-        let data = contract
-            .data_argument()
-            .map_or(0, |index| contract.arguments[index].role.carries_data());
+        // Where one type serves for reading and for writing, the names say which is meant.
+        let is_for_it = self.steps.iter().any(|other| {
+            other.contract.name() == self.entry
+                && other
+                    .contract
+                    .objects()
+                    .iter()
+                    .any(|(it, _)| it.after.iter().any(|it| it == contract.name()))
+        });
+        let is_akin = common_prefix(contract.name(), self.entry) > self.shared_prefix(kind) + 2;
         let plainness = std::cmp::Reverse((is_self_made, to_make, needs_text && !is_parser));
         (
             is_owned,
             !contract.function.is_deprecated,
             is_parser,
+            is_for_it,
             plainness,
+            is_akin,
             at_hand.len(),
-            data,
+            data_fitness(contract),
             knobs,
             std::cmp::Reverse(contract.arguments.len()),
         )
+    }
+
+    /// How much of the entry's name all constructors of this kind start with.
+    fn shared_prefix(&self, kind: &str) -> usize {
+        let makers = self.steps.iter().filter(|step| step.contract.makes(kind));
+        makers.map(|step| common_prefix(step.contract.name(), self.entry)).min().unwrap_or(0)
     }
 
     fn provider_of(&self, kind: &str) -> Option<usize> {
@@ -260,12 +387,21 @@ impl<'a, 'b> Chain<'a, 'b> {
             given,
             takes_payload: false,
             repeat: Repeat::Once,
+            check: None,
         }));
         let Some(Stage::Fixed(fixed)) = self.stages.last_mut() else {
             unreachable!("it has just been pushed")
         };
         fixed
     }
+}
+
+pub fn kinds_made(contract: &Contract) -> impl Iterator<Item = String> {
+    contract.products().into_iter().filter_map(|(_, product)| product.kind().map(str::to_owned))
+}
+
+pub fn data_fitness(contract: &Contract) -> u32 {
+    contract.data_argument().map_or(0, |index| contract.arguments[index].role.carries_data())
 }
 
 /// Whether the call is pointless without the object at `index`. A null check on the object that a function
@@ -317,17 +453,9 @@ pub fn feeder_of<'a>(reader: &Step, steps: &[Step<'a>], facts: &Facts) -> Option
             .mentions(&["input", "src", "source", "read", "buffer", "stream", "file"]);
         is_kept
             && is_named_so
+            && !contract.writes_a_file()
             && step.reach * SETTER_RATIO < reader.reach
             && contract.objects().first().is_some_and(|(object, _)| object.kind == source.kind)
     };
-    steps
-        .iter()
-        .rev()
-        .filter(feeds)
-        .max_by_key(|step| {
-            step.contract
-                .data_argument()
-                .map(|data| step.contract.arguments[data].role.carries_data())
-        })
-        .copied()
+    steps.iter().rev().filter(feeds).max_by_key(|step| data_fitness(step.contract)).copied()
 }

@@ -3,6 +3,7 @@
 mod entry;
 mod model;
 mod select;
+mod slices;
 
 use std::collections::BTreeSet;
 
@@ -13,7 +14,8 @@ use serde::{Deserialize, Serialize};
 pub use model::*;
 
 use crate::config::suggestion;
-use crate::contracts::{Contract, Contracts, Name, Role};
+use crate::consumers::Slice;
+use crate::contracts::{Contract, Contracts};
 use crate::facts::Facts;
 use crate::project::{Dropped, Skipped, TargetKind};
 use entry::Chain;
@@ -51,6 +53,7 @@ pub struct Selection {
 pub fn plan<'a>(
     contracts: &'a Contracts,
     facts: &Facts,
+    slices: &[Slice],
     selection: &Selection,
     dropped: &[Dropped],
 ) -> Result<Plan<'a>> {
@@ -71,7 +74,7 @@ pub fn plan<'a>(
         let names: BTreeSet<&str> = feasible.iter().map(|contract| contract.name()).collect();
         plain.into_iter().filter(|step| names.contains(step.contract.name())).collect()
     };
-    let planner = Planner { facts, selection, steps: &steps, plain: &plain, lazy: &lazy };
+    let planner = Planner { facts, slices, selection, steps: &steps, plain: &plain, lazy: &lazy };
     let mut harnesses = planner.harnesses(planner.named(&skipped)?);
     let mut names = BTreeSet::new();
     for harness in &mut harnesses {
@@ -150,23 +153,6 @@ fn with_objects<'a>(contracts: Vec<&'a Contract>, skipped: &mut Vec<Skipped>) ->
     contracts.iter().copied().filter(keep).collect()
 }
 
-/// Whether its data is a string beside an object, and so more likely a key than something to parse.
-fn takes_only_a_name(contract: &Contract) -> bool {
-    let is_string = contract
-        .data_argument()
-        .is_some_and(|index| matches!(contract.arguments[index].role, Role::Text { .. }));
-    is_string && !contract.objects().is_empty()
-}
-
-fn writes_a_file(contract: &Contract) -> bool {
-    let is_file = contract.data_argument().is_some_and(|index| {
-        matches!(contract.arguments[index].role, Role::Stream | Role::Descriptor | Role::Path)
-    });
-    is_file
-        && Name::new(contract.name())
-            .mentions(&["save", "write", "print", "dump", "output", "emit", "export"])
-}
-
 /// A name that cargo and OSS-Fuzz accept for a binary, and that is not yet `taken`.
 fn legal_name(wanted: &str, taken: &mut BTreeSet<String>) -> String {
     const RESERVED: [&str; 5] = ["harness", "build", "deps", "examples", "incremental"];
@@ -179,6 +165,7 @@ fn legal_name(wanted: &str, taken: &mut BTreeSet<String>) -> String {
 
 struct Planner<'a, 'b> {
     facts: &'b Facts,
+    slices: &'b [Slice],
     selection: &'b Selection,
     steps: &'b [Step<'a>],
     /// The steps that need no invented memory, even for their objects.
@@ -215,7 +202,7 @@ impl<'a> Planner<'a, '_> {
         let is_default = named.is_empty() && top.is_none();
         let least_gain =
             self.facts.functions.iter().map(|function| function.size).sum::<u64>() / LEAST_SHARE;
-        let mut selector = Selector::new(self.facts);
+        let mut selector = Selector::new(self.facts, self.steps);
         let takes_input = |step: &&Step| {
             step.contract.data_argument().is_some()
                 || entry::feeder_of(step, self.plain, self.facts).is_some()
@@ -223,8 +210,8 @@ impl<'a> Planner<'a, '_> {
         let mut readers: Vec<Step> = self.plain.iter().filter(takes_input).copied().collect();
         let deepest = readers.iter().map(|step| step.reach).max().unwrap_or(0);
         readers.retain(|step| {
-            !writes_a_file(step.contract)
-                && (2 * step.reach >= deepest || !takes_only_a_name(step.contract))
+            !step.contract.writes_a_file()
+                && (2 * step.reach >= deepest || !step.contract.takes_only_a_name())
         });
         let mut entries = named;
         match top.map(|top| top as usize) {
@@ -247,7 +234,7 @@ impl<'a> Planner<'a, '_> {
             None => {
                 entries =
                     selector.choose(readers, USUAL_ENTRIES, least_gain.clamp(1, SMALL_PARSER));
-                entries.extend(Selector::new(self.facts).choose(
+                entries.extend(Selector::new(self.facts, self.steps).choose(
                     self.lazy.to_vec(),
                     USUAL_LAZY_ENTRIES,
                     least_gain.max(1),
@@ -261,7 +248,10 @@ impl<'a> Planner<'a, '_> {
         if is_default && !all {
             // An entry that another harness always calls on its payload adds nothing.
             let is_fed_by = |other: &Harness, name: &str| {
-                other.name != name && other.stages.iter().any(|stage| matches!(stage, Stage::Fixed(fixed) if fixed.takes_payload && fixed.step.contract.name() == name))
+                other.name != name
+                    && other
+                        .fixed()
+                        .any(|fixed| fixed.takes_payload && fixed.step.contract.name() == name)
             };
             let covered: Vec<String> = harnesses
                 .iter()
@@ -279,6 +269,7 @@ impl<'a> Planner<'a, '_> {
                 stages: Chain::new(self.steps).in_turn(&entries),
             });
         } else if is_default {
+            harnesses.extend(slices::harnesses(self.slices, self.plain, &harnesses, self.facts));
             harnesses.extend(self.sequences(&harnesses));
         }
         // Stable, so that the order of choice holds within a kind.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::contracts::{Contract, Party};
+use crate::facts::walks::Check;
 use crate::project::{Skipped, Target, TargetKind};
 
 pub struct Plan<'a> {
@@ -48,6 +49,8 @@ pub struct Fixed<'a> {
     pub given: BTreeMap<usize, usize>,
     pub takes_payload: bool,
     pub repeat: Repeat,
+    /// What its result must be for the harness, or the rounds, to go on.
+    pub check: Option<Check>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,8 +58,14 @@ pub enum Repeat {
     Once,
     /// Once for each piece of the payload.
     Pieces,
-    /// Until it has had the chance to use up the payload that an earlier call gave.
+    /// Until it has had the chance to use up the payload that an earlier call gave. Neighbours share the loop.
     Rounds,
+}
+
+impl<'a> Stage<'a> {
+    pub fn fixed(&self) -> Option<&Fixed<'a>> {
+        if let Self::Fixed(fixed) = self { Some(fixed) } else { None }
+    }
 }
 
 impl Step<'_> {
@@ -74,15 +83,13 @@ impl<'a> Harness<'a> {
         })
     }
 
+    pub fn fixed(&self) -> impl Iterator<Item = &Fixed<'a>> {
+        self.stages.iter().filter_map(Stage::fixed)
+    }
+
     /// Its fixed calls come first, in order; then their destructors, and then what the input may add.
     pub fn target(&self) -> Target {
-        let fixed: Vec<&Contract> = self
-            .stages
-            .iter()
-            .filter_map(|stage| {
-                if let Stage::Fixed(fixed) = stage { Some(fixed.step.contract) } else { None }
-            })
-            .collect();
+        let fixed: Vec<&Contract> = self.fixed().map(|fixed| fixed.step.contract).collect();
         let name = |contract: &Contract| contract.name().to_owned();
         let always = fixed
             .iter()

@@ -1,7 +1,8 @@
 //! Chooses entry functions by what is not yet reached, so that five wrappers of one parser count once.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use super::entry::{data_fitness, kinds_made};
 use super::model::Step;
 use crate::contracts::Role;
 use crate::facts::Facts;
@@ -13,12 +14,21 @@ const MOST_CANDIDATES: usize = 400;
 
 pub struct Selector<'a> {
     facts: &'a Facts,
+    /// For each kind of object, how many arguments its plainest constructor has.
+    set_up: HashMap<String, usize>,
     reached: HashSet<usize>,
 }
 
 impl<'a> Selector<'a> {
-    pub fn new(facts: &'a Facts) -> Self {
-        Self { facts, reached: HashSet::new() }
+    pub fn new(facts: &'a Facts, steps: &[Step]) -> Self {
+        let mut set_up = HashMap::new();
+        for Step { contract, .. } in steps {
+            for kind in kinds_made(contract) {
+                let fewest = set_up.entry(kind).or_insert(usize::MAX);
+                *fewest = contract.arguments.len().min(*fewest);
+            }
+        }
+        Self { facts, set_up, reached: HashSet::new() }
     }
 
     /// Up to `most` entries, stopping when the best one left adds less than `least_gain`.
@@ -52,7 +62,9 @@ impl<'a> Selector<'a> {
             let near = (0..candidates.len())
                 .rev()
                 .filter(|index| gains[*index] as f64 >= NEAR_BEST * best as f64);
-            let Some(index) = near.max_by_key(|index| directness(&candidates[*index].0)) else {
+            let Some(index) =
+                near.max_by_key(|index| directness(&candidates[*index].0, &self.set_up))
+            else {
                 break;
             };
             let (step, reach) = candidates.remove(index);
@@ -63,12 +75,13 @@ impl<'a> Selector<'a> {
     }
 }
 
-/// Best is a buffer with its length, a result to go on with, no objects to make first, and options to vary.
-fn directness(step: &Step) -> impl Ord + use<> {
+/// Best is a buffer with its length, a result to go on with, no objects to make first, options to vary,
+/// and constructors with little to get wrong.
+fn directness(step: &Step, set_up: &HashMap<String, usize>) -> impl Ord + use<> {
     let contract = step.contract;
-    let data =
-        contract.data_argument().map_or(0, |index| contract.arguments[index].role.carries_data());
-    let required = contract.objects().iter().filter(|(_, is_nullable)| !is_nullable).count();
+    let data = data_fitness(contract);
+    let required = || contract.objects().into_iter().filter(|(_, is_nullable)| !is_nullable);
+    let effort: usize = required().filter_map(|(object, _)| set_up.get(&object.kind)).sum();
     let options = contract
         .arguments
         .iter()
@@ -86,7 +99,8 @@ fn directness(step: &Step) -> impl Ord + use<> {
         data,
         std::cmp::Reverse(other_data),
         gives,
-        std::cmp::Reverse(required),
+        std::cmp::Reverse(required().count()),
         options.min(2),
+        std::cmp::Reverse(effort),
     )
 }

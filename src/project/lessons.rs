@@ -31,6 +31,10 @@ pub enum Rule {
     },
     /// It asserts if called twice on one object.
     Once,
+    /// One of these must have been called on its first object.
+    After {
+        functions: Vec<String>,
+    },
     /// It has a precondition that we cannot express, so no harness calls it.
     Avoid,
 }

@@ -35,6 +35,8 @@ pub struct Explanation {
     pub parameters: Vec<Term>,
     pub result: Option<Term>,
     pub notes: Vec<String>,
+    /// What consumers call just before it on its first object; empty if that may be nothing.
+    pub precursors: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

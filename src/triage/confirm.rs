@@ -102,6 +102,9 @@ impl Triage<'_> {
         Ok(match lab.run_reproducer(&program)? {
             Some(crash) if self.cause(&crash).is_same_as(&record.cause) => None,
             Some(crash) => Some(format!("Its reproducer shows something else: {}.", crash.kind)),
+            None if self.model.library.bindings.is_some() => Some(
+                "Its C reproducer runs without a report, so the crate's declaration may be wrong; run `cargo intelligen check-ffi`.".to_owned(),
+            ),
             None => Some("Its reproducer runs without a report.".to_owned()),
         })
     }

@@ -160,7 +160,7 @@ impl Triage<'_> {
             |frame: &Frame| frame.file.starts_with(self.project.dir.join("shims/runtime/c"));
         for (depth, frame) in frames.iter().filter(|it| !is_our_wrapper(it)).enumerate() {
             if let Some(call) = frame.function.strip_prefix(THUNK_PREFIX) {
-                stack.call = Some(call.to_owned());
+                stack.call = Some(call.trim_end_matches(".declared").to_owned());
                 break;
             }
             if frame.function == "LLVMFuzzerTestOneInput" {

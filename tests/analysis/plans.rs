@@ -5,7 +5,7 @@ use crate::{Analysed, Tree, analyse};
 
 fn targets(library: &Analysed, selection: Selection) -> anyhow::Result<Vec<Target>> {
     let contracts = library.contracts();
-    Ok(plan(&contracts, &library.facts, &selection, &[])?
+    Ok(plan(&contracts, &library.facts, &[], &selection, &[])?
         .harnesses
         .iter()
         .map(|harness| harness.target())

@@ -66,6 +66,7 @@ impl Probe {
             products: Vec::new(),
             units,
             consumers: Vec::new(),
+            bindings: None,
             public_headers: vec![root.join("probe.h")],
             header_flags: flags,
             link_flags: vec!["-lm".into()],

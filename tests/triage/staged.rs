@@ -44,6 +44,7 @@ impl Staged {
                 flags: flags.clone(),
             }],
             consumers: Vec::new(),
+            bindings: None,
             public_headers: vec![root.join("pitfalls.h")],
             header_flags: flags,
             link_flags: Vec::new(),
@@ -147,7 +148,9 @@ fn table(api: &Api) -> String {
     let names =
         api.functions.iter().map(|it| it.name.as_str()).chain(FOREIGN.map(|(name, _)| name));
     let functions: Vec<_> = names
-        .map(|name| format!("call::Function {{ name: {name:?}, thunk: {} }}", thunk(name)))
+        .map(|name| {
+            format!("call::Function {{ name: {name:?}, thunk: {}, declared: None }}", thunk(name))
+        })
         .collect();
     format!(
         "static LIBRARY: call::Library = call::Library {{ functions: &[{}], \

@@ -12,7 +12,7 @@ mod undefined;
 
 pub use clang::CLANG_VARIABLE;
 pub use flags::Variant;
-pub use script::{PLAIN_ARCHIVE, PLAIN_FLAGS, build};
+pub use script::{PLAIN_ARCHIVE, PLAIN_FLAGS, build, early_archive};
 pub use undefined::UNDEFINED_LIST;
 
 /// An error is a message for the user, with its cause.

@@ -20,6 +20,8 @@ pub struct Recipe {
     /// Under these the public headers parse.
     pub header_flags: Vec<String>,
     pub link_flags: Vec<String>,
+    /// A dependency has its own copy of the C, which the linker must not meet first.
+    pub links_early: bool,
     pub harnesses: Vec<Harness>,
 }
 
@@ -83,6 +85,7 @@ impl Recipe {
                 ("products", _, names) => recipe.products = names.to_vec(),
                 ("headers", _, flags) => recipe.header_flags = flags.to_vec(),
                 ("link", _, flags) => recipe.link_flags = flags.to_vec(),
+                ("link-early", _, []) => recipe.links_early = true,
                 (kind @ ("harness" | "lazy-harness"), _, [name]) => {
                     recipe
                         .harnesses
@@ -129,6 +132,9 @@ impl Recipe {
         line("products", &self.products)?;
         line("headers", &self.header_flags)?;
         line("link", &self.link_flags)?;
+        if self.links_early {
+            line("link-early", &[])?;
+        }
         for harness in &self.harnesses {
             line(
                 if harness.is_lazy { "lazy-harness" } else { "harness" },

@@ -1,5 +1,6 @@
 //! The body of a fuzz crate's build script.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -19,6 +20,11 @@ const UNDEFINED_VARIABLE: &str = "INTELLIGEN_UNDEFINED";
 pub const PLAIN_ARCHIVE: &str = "libplain.a";
 /// In `OUT_DIR`: what that archive needs from the system, one flag to a line.
 pub const PLAIN_FLAGS: &str = "libplain.flags";
+
+/// Where the recipe says `link-early`, a harness names this archive of all its C in `#[link]`.
+pub fn early_archive(is_lazy: bool) -> &'static str {
+    if is_lazy { "instrumented-lazy" } else { "instrumented" }
+}
 
 /// Compiles the library and tells cargo how to link each harness. On failure it says why and exits.
 pub fn build() {
@@ -63,10 +69,20 @@ fn try_build() -> Result<()> {
         &plain.iter().map(|job| objects.plain(job)).collect::<Vec<_>>(),
         &out_dir,
     )?;
+    let mut archived = BTreeSet::new();
     for harness in &recipe.harnesses {
         let linked = if harness.is_lazy { &hooked } else { &plain };
-        let linked = linked.iter().map(|job| objects.linked(job)).chain(stubs.clone());
-        let linked = linked.map(|object| word(&object)).collect();
+        let mut linked: Vec<_> =
+            linked.iter().map(|job| objects.linked(job)).chain(stubs.clone()).collect();
+        if recipe.links_early {
+            let archive = out_dir.join(format!("lib{}.a", early_archive(harness.is_lazy)));
+            let members = std::mem::take(&mut linked);
+            if archived.insert(archive.clone()) {
+                clang.archive(&archive, &members)?;
+                println!("cargo:rustc-link-search=native={}", out_dir.display());
+            }
+        }
+        let linked = linked.iter().map(|object| word(object)).collect();
         let arguments =
             [runtimes.before.clone(), linked, recipe.link_flags.clone(), runtimes.after.clone()];
         let file = out_dir.join(format!("{}.link", harness.name));

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <setjmp.h>
+#include <stdlib.h>
 
 typedef void thunk(const uint64_t *arguments, uint64_t *result);
 
@@ -28,4 +29,30 @@ _Noreturn void intelligen_abandon(void) {
         _longjmp(*innermost, 1);
     /* One of the library's own threads, which has no call to return from. */
     pthread_exit(NULL);
+}
+
+/* Memory that is zero, or as AddressSanitizer's malloc left it. */
+static bool is_unset(const struct __jmp_buf_tag *target) {
+    const long *registers = target->__jmpbuf;
+    return registers[0] == registers[1] && registers[1] == registers[6] && registers[6] == registers[7];
+}
+
+/* A library may jump to a buffer that its caller was to set. Ours is the call's guard. */
+void REPLACES(longjmp)(jmp_buf target, int value) {
+    is_unset(target) ? intelligen_abandon() : longjmp(target, value);
+}
+
+void REPLACES(_longjmp)(jmp_buf target, int value) {
+    is_unset(target) ? intelligen_abandon() : _longjmp(target, value);
+}
+
+void REPLACES(siglongjmp)(sigjmp_buf target, int value) {
+    is_unset(target) ? intelligen_abandon() : siglongjmp(target, value);
+}
+
+/* Once `exit` is known to be how the library reports errors, it only ends the input. */
+void REPLACES(exit)(int status) {
+    if (innermost && getenv("INTELLIGEN_SURVIVE_EXIT"))
+        intelligen_abandon();
+    exit(status);
 }

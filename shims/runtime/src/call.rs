@@ -1,7 +1,7 @@
 //! Every call into the library passes here, so that it can be guarded and traced.
 
 use crate::guard::{self, Abandoned, Thunk};
-use crate::trace;
+use crate::{lazy, trace};
 
 /// One argument or result. Integers are sign- or zero-extended as their type says, every float is the
 /// bits of an `f64`, and a struct passed by value is the address of a block that holds it.
@@ -11,6 +11,8 @@ pub struct Function {
     /// Its name in C.
     pub name: &'static str,
     pub thunk: Thunk,
+    /// Does the same through a Rust crate's declaration of the function.
+    pub declared: Option<Thunk>,
 }
 
 /// A function or global whose address can be an argument.
@@ -45,7 +47,9 @@ impl Symbol {
 pub unsafe fn call(function: &'static Function, arguments: &[Word]) -> Result<Word, Abandoned> {
     trace::call(function.name, arguments);
     let mut result = 0;
-    let outcome = guard::guarded(function.thunk, arguments.as_ptr(), &mut result).map(|()| result);
+    // The lazy store abandons calls by a jump, which must not cross Rust.
+    let thunk = function.declared.filter(|_| !lazy::is_active()).unwrap_or(function.thunk);
+    let outcome = guard::guarded(thunk, arguments.as_ptr(), &mut result).map(|()| result);
     trace::returned(outcome);
     outcome
 }

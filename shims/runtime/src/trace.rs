@@ -72,9 +72,13 @@ fn record(event: impl FnOnce(&mut Recorder)) {
             event(recorder);
         }
     }
-    if IS_ON.load(Relaxed) {
+    if is_on() {
         with_recorder(event);
     }
+}
+
+pub(crate) fn is_on() -> bool {
+    IS_ON.load(Relaxed)
 }
 
 pub fn begin_input(_library: &'static Library) {

@@ -40,3 +40,22 @@ impl AsWord for () {
 
     fn from_word(_: Word) -> Self {}
 }
+
+/// The word's low bytes as whatever type a declaration has, as a C caller's register would give them.
+///
+/// # Safety
+/// They must be a valid `T`, as they are if the declaration is right.
+pub unsafe fn to_declared<T>(word: Word) -> T {
+    let mut value = std::mem::MaybeUninit::<T>::zeroed();
+    let size = size_of::<T>().min(size_of::<Word>());
+    value.as_mut_ptr().cast::<u8>().copy_from(word.to_le_bytes().as_ptr(), size);
+    value.assume_init()
+}
+
+/// # Safety
+/// `T` must have no padding.
+pub unsafe fn from_declared<T>(value: T) -> Word {
+    let (mut bytes, size) = ([0; size_of::<Word>()], size_of::<T>().min(size_of::<Word>()));
+    bytes.as_mut_ptr().copy_from(std::ptr::from_ref(&value).cast(), size);
+    Word::from_le_bytes(bytes)
+}

@@ -15,6 +15,7 @@ use crate::process::{Command, tail};
 
 pub struct Outcome {
     pub out_dir: PathBuf,
+    pub features: BTreeSet<String>,
     pub link_arguments: Vec<String>,
     /// What the crate's own script has cargo link.
     linked: Vec<String>,
@@ -110,6 +111,7 @@ fn build(
     let links = scripts.iter().flat_map(libraries).map(|name| format!("-l{name}"));
     Ok(Outcome {
         out_dir: own.out_dir.clone().into(),
+        features: features.clone(),
         link_arguments: scripts.iter().flat_map(search).chain(links).collect(),
         linked: libraries(own),
     })

@@ -1,22 +1,25 @@
 //! Captures the C that a crate's build script compiles.
 
 mod build;
+mod declarations;
+mod expansion;
 mod select;
 mod stand_ins;
+pub mod syntax;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+pub use expansion::Expansion;
 pub use select::{Crate, Selection, builds_c, dependencies, host, select};
 
 use super::assemble::{Build, assemble};
 use super::record::Recorder;
 use super::relocate::Transient;
 use super::tree::{Tree, files_below, has_extension, parent};
-use super::{BuildSystem, Job, Library, Options};
+use super::{Bindings, BuildSystem, Job, Library, Options};
 use crate::console;
-use crate::process::Command;
 use crate::toolchain::Toolchain;
 
 /// Beside one of these, a `Cargo.toml` is a C library's bindings, and the library is what is meant.
@@ -28,6 +31,7 @@ pub struct Built<'a> {
     package: String,
     skip: PathBuf,
     recorder: Recorder,
+    pub expansion: Expansion,
     outcome: build::Outcome,
     /// The Rust functions whose stand-ins end the input.
     cut_short: Vec<String>,
@@ -62,24 +66,28 @@ pub(super) fn capture(
             crates.iter().map(|it| format!("{}@{}", it.name(), it.package.version)).collect();
         bail!("several crates here build C; choose one with --package: {}", names.join(", "));
     };
-    let built = Built::new(only, options, skip, work, toolchain, &|cargo| cargo)?;
+    let built = Built::new(only, options, skip, work, toolchain)?;
     for name in &built.cut_short {
         console::warn(format!(
             "`{name}` is written in Rust, which harnesses do not link; an input that reaches it ends there"
         ));
     }
-    built.library(None).map(Some)
+    let mut library = built.library(None)?;
+    // A stand-in leaves by a jump, which must not cross the Rust that calls a declaration.
+    if built.cut_short.is_empty() {
+        library.bindings = built.bindings();
+    }
+    Ok(Some(library))
 }
 
 impl<'a> Built<'a> {
-    /// Builds `it` below `work`. `adjust` may add to cargo's environment.
+    /// Builds `it` below `work`.
     pub fn new(
         it: &Crate,
         options: &'a Options,
         skip: &Path,
         work: &Path,
         toolchain: &'a Toolchain,
-        adjust: &dyn Fn(Command) -> Command,
     ) -> Result<Self> {
         let mut job = Job::new(it.dir(), options, skip, work, toolchain)?;
         job.name = it.library_name().into();
@@ -91,7 +99,8 @@ impl<'a> Built<'a> {
         let recorder = Recorder::new(&scratch.path().join("recorder"), toolchain)?;
         // rustc links with the `cc` on PATH, which is none of the library's business.
         let path = std::env::var_os("PATH").unwrap_or_default();
-        let watch = |cargo| adjust(recorder.watch(cargo).env("PATH", &path));
+        let expansion = Expansion::new(scratch.path())?;
+        let watch = |cargo| expansion.attach(recorder.watch(cargo).env("PATH", &path), it.dir());
         let outcome = build::vendored(it, scratch.path(), &watch)?;
         let cut_short = stand_ins::add(it, &outcome.out_dir, &recorder)?;
         Ok(Self {
@@ -99,10 +108,18 @@ impl<'a> Built<'a> {
             package: it.name().into(),
             skip: skip.into(),
             recorder,
+            expansion,
             outcome,
             cut_short,
             _scratch: scratch,
         })
+    }
+
+    /// `None` if the crate offers no foreign function to others.
+    fn bindings(&self) -> Option<Bindings> {
+        let functions = declarations::public(&self.expansion.syntax().ok()?);
+        let (package, features) = (self.package.clone(), self.outcome.features.clone());
+        (!functions.is_empty()).then_some(Bindings { package, features, functions })
     }
 
     /// With a `header`, that one stands for the public ones.

@@ -1,6 +1,6 @@
 //! Asks rustc what a crate declares.
 //!
-//! The crate's own build also writes it with macros and `cfg` expanded. That text gets one
+//! The crate's text, with macros and `cfg` expanded, gets one
 //! `static` for each declaration and is compiled with debug information, which then holds
 //! every type with its aliases resolved and its layout. None of the crate's code is run.
 
@@ -11,7 +11,6 @@ mod probe;
 mod sources;
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -21,24 +20,12 @@ use regex::Regex;
 pub use model::*;
 pub use sources::Sources;
 
+use crate::capture::cargo::Expansion;
 use crate::process::{Command, tail};
-
-const WRAPPER: &str = r#"#!/bin/sh
-if [ "$CARGO_MANIFEST_DIR" = "$INTELLIGEN_EXPAND" ] && [ "${CARGO_CRATE_NAME#build_script_}" = "$CARGO_CRATE_NAME" ]; then
-    printf '%s\0' "$PWD" "$@" >"$0.arguments"
-    RUSTC_BOOTSTRAP=1 "$@" -Zunpretty=expanded >"$0.rs" 2>"$0.log"
-fi
-exec "$@"
-"#;
 
 /// How rustc asks for a feature gate.
 static FEATURE_GATE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"add `#!\[feature\((\w+)\)\]`").expect("a valid pattern"));
-
-/// Stands between cargo and rustc while one crate is built.
-pub struct Expansion {
-    wrapper: PathBuf,
-}
 
 /// How cargo ran rustc on the crate.
 struct Invocation {
@@ -47,91 +34,66 @@ struct Invocation {
     arguments: Vec<String>,
 }
 
-impl Expansion {
-    pub fn new(work: &Path) -> Result<Self> {
-        let wrapper = work.join("expand");
-        fs::write(&wrapper, WRAPPER)?;
-        fs::set_permissions(&wrapper, fs::Permissions::from_mode(0o755))?;
-        Ok(Self { wrapper })
-    }
+/// For after the crate's build. `work` is a folder for us to write in.
+pub fn read(expansion: &Expansion, work: &Path) -> Result<Bindings> {
+    let invocation = Invocation::parse(&expansion.command_line()?)?;
+    let mut file = expansion.syntax()?;
+    let probes = probe::insert(&mut file);
+    let module = compile(&invocation, work, &quote::quote!(#file).to_string())?;
+    let module = ir::Module::parse(&module);
 
-    /// Makes `cargo` expand the package in `package_dir` as it builds it.
-    pub fn attach(&self, cargo: Command, package_dir: &Path) -> Command {
-        cargo.env("RUSTC_WRAPPER", &self.wrapper).env("INTELLIGEN_EXPAND", package_dir)
+    let mut reader = debug_info::Reader::new(&module);
+    let mut items = Vec::new();
+    for (index, probe) in probes.probes.iter().enumerate() {
+        let item = reader.item(&probe::name(index), &probe.name, &probe.role);
+        items.push(
+            item.with_context(|| format!("cannot read rustc's description of `{}`", probe.name))?,
+        );
     }
+    let sources = Sources::read(&invocation.source_files()?, &probes.probes);
+    Ok(Bindings {
+        items,
+        records: reader.records,
+        exports: probes.exports,
+        links: probes.links,
+        sources,
+    })
+}
 
-    /// For after the build.
-    pub fn read(&self) -> Result<Bindings> {
-        let output = |extension| {
-            fs::read_to_string(self.wrapper.with_extension(extension))
-                .context("cargo compiled no library for it")
-        };
-        let invocation = Invocation::parse(&output("arguments")?)?;
-        let mut file =
-            syn::parse_file(&output("rs")?).context("cannot parse the expanded crate")?;
-        if file.items.is_empty() {
-            bail!("rustc did not expand the crate\n{}", tail(&output("log")?));
+/// Gives LLVM IR. Expanded macros use internals that differ among releases, so rustc is asked which.
+fn compile(invocation: &Invocation, work: &Path, text: &str) -> Result<String> {
+    let (source, module) = (work.join("probe.rs"), work.join("probe.ll"));
+    // Lines keep rustc's error messages short.
+    fs::write(&source, text.replace("} # [", "}\n# [").replace("; # [", ";\n# ["))?;
+    let mut rustc = Command::new(&invocation.rustc)
+        .env("RUSTC_BOOTSTRAP", "1")
+        .dir(&invocation.dir)
+        .args([
+            "--crate-type=lib",
+            "--cap-lints=allow",
+            "--emit=llvm-ir",
+            "-g",
+            "-Ccodegen-units=1",
+            "-o",
+        ])
+        .args([&module, &source]);
+    for option in ["--edition", "--extern", "-L", "--target"] {
+        rustc = rustc.args(invocation.values(option).flat_map(|value| [option, value]));
+    }
+    let mut features = std::collections::BTreeSet::new();
+    loop {
+        let gates = features.iter().map(|feature| format!("-Zcrate-attr=feature({feature})"));
+        let output = rustc.clone().args(gates).output()?;
+        if output.status.success() {
+            return Ok(fs::read_to_string(module)?);
         }
-        let probes = probe::insert(&mut file);
-        let module = self.compile(&invocation, &quote::quote!(#file).to_string())?;
-        let module = ir::Module::parse(&module);
-
-        let mut reader = debug_info::Reader::new(&module);
-        let mut items = Vec::new();
-        for (index, probe) in probes.probes.iter().enumerate() {
-            let item = reader.item(&probe::name(index), &probe.name, &probe.role);
-            items.push(
-                item.with_context(|| {
-                    format!("cannot read rustc's description of `{}`", probe.name)
-                })?,
+        let (said, known) = (String::from_utf8_lossy(&output.stderr), features.len());
+        features.extend(FEATURE_GATE.captures_iter(&said).map(|found| found[1].to_owned()));
+        if features.len() == known {
+            bail!(
+                "the expanded crate does not compile, which is our fault; please report it\n{}",
+                tail(&said)
             );
-        }
-        let sources = Sources::read(&invocation.source_files()?, &probes.probes);
-        Ok(Bindings {
-            items,
-            records: reader.records,
-            exports: probes.exports,
-            links: probes.links,
-            sources,
-        })
-    }
-
-    /// Gives LLVM IR. Expanded macros use internals that differ among releases, so rustc is asked which.
-    fn compile(&self, invocation: &Invocation, text: &str) -> Result<String> {
-        let (source, module) =
-            (self.wrapper.with_file_name("probe.rs"), self.wrapper.with_file_name("probe.ll"));
-        // Lines keep rustc's error messages short.
-        fs::write(&source, text.replace("} # [", "}\n# [").replace("; # [", ";\n# ["))?;
-        let mut rustc = Command::new(&invocation.rustc)
-            .env("RUSTC_BOOTSTRAP", "1")
-            .dir(&invocation.dir)
-            .args([
-                "--crate-type=lib",
-                "--cap-lints=allow",
-                "--emit=llvm-ir",
-                "-g",
-                "-Ccodegen-units=1",
-                "-o",
-            ])
-            .args([&module, &source]);
-        for option in ["--edition", "--extern", "-L", "--target"] {
-            rustc = rustc.args(invocation.values(option).flat_map(|value| [option, value]));
-        }
-        let mut features = std::collections::BTreeSet::new();
-        loop {
-            let gates = features.iter().map(|feature| format!("-Zcrate-attr=feature({feature})"));
-            let output = rustc.clone().args(gates).output()?;
-            if output.status.success() {
-                return Ok(fs::read_to_string(module)?);
-            }
-            let (said, known) = (String::from_utf8_lossy(&output.stderr), features.len());
-            features.extend(FEATURE_GATE.captures_iter(&said).map(|found| found[1].to_owned()));
-            if features.len() == known {
-                bail!(
-                    "the expanded crate does not compile, which is our fault; please report it\n{}",
-                    tail(&said)
-                );
-            }
         }
     }
 }

@@ -6,11 +6,11 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{
-    Attribute, Block, Expr, FnArg, ForeignItem, ImplItem, Item, Lit, Meta, Signature, Stmt,
-    parse_quote,
+    Attribute, Block, FnArg, ForeignItem, ImplItem, Item, Meta, Signature, Stmt, parse_quote,
 };
 
 use super::Role;
+use crate::capture::cargo::syntax::{attribute, symbol, text, value, without_safety};
 
 #[derive(Default)]
 pub struct Probes {
@@ -105,12 +105,6 @@ impl Probes {
                 settings.iter().flatten().filter(|it| it.path().is_ident("name")).filter_map(value),
             );
         }
-        let symbol =
-            |attributes: &[Attribute], name: &syn::Ident| match text(attributes, "link_name") {
-                // bindgen's mark for a name that the linker gets as it is.
-                Some(symbol) => symbol.trim_start_matches('\u{1}').to_owned(),
-                None => name.unraw().to_string(),
-            };
         let mut added = Vec::new();
         for item in &block.items {
             match without_safety(item) {
@@ -195,34 +189,4 @@ fn drop_helper_attributes(item: &mut Item) {
     };
     attributes.retain(|attribute| attribute.path().is_ident("repr"));
     fields.into_iter().for_each(|field| field.attrs.clear());
-}
-
-/// syn leaves `safe fn`, `safe static` and `unsafe static` unparsed.
-fn without_safety(item: &ForeignItem) -> ForeignItem {
-    let ForeignItem::Verbatim(tokens) = item else { return item.clone() };
-    let plain = tokens
-        .clone()
-        .into_iter()
-        .filter(|token| !["safe", "unsafe"].contains(&&*token.to_string()));
-    syn::parse2(plain.collect()).unwrap_or_else(|_| item.clone())
-}
-
-/// Looks inside `#[unsafe(...)]` too.
-fn attribute(attributes: &[Attribute], name: &str) -> Option<Meta> {
-    let meta = |attribute: &Attribute| match attribute.path().is_ident("unsafe") {
-        true => attribute.parse_args().ok(),
-        false => Some(attribute.meta.clone()),
-    };
-    attributes.iter().filter_map(meta).find(|meta| meta.path().is_ident(name))
-}
-
-fn text(attributes: &[Attribute], name: &str) -> Option<String> {
-    value(&attribute(attributes, name)?)
-}
-
-fn value(meta: &Meta) -> Option<String> {
-    match &meta.require_name_value().ok()?.value {
-        Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => Some(text.value()),
-        _ => None,
-    }
 }

@@ -71,7 +71,9 @@ pub fn judge(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Option<Ruling>> 
         Class::Arithmetic => &[range::arithmetic],
         _ => &[lifetime::wrong_free, null::dereferenced, size::too_small, range::unchecked_index],
     };
-    let last: [Check; 5] = [
+    let last: [Check; 7] = [
+        order::skipped_call,
+        order::never_prepared,
         order::unopened,
         order::never_reset,
         state::filled_fields,

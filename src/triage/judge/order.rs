@@ -4,7 +4,11 @@ use anyhow::Result;
 
 use super::Ruling;
 use super::case::Case;
+use crate::api::Function;
+use crate::project::Rule;
 use crate::triage::Grade;
+use crate::triage::crash::{Class, NEAR_NULL};
+use crate::triage::program::Call;
 
 /// The last word of a function that closes something, and of one that opens it.
 const PAIRS: [(&str, &str); 5] =
@@ -32,6 +36,72 @@ pub fn unopened(case: &Case) -> Result<Option<Ruling>> {
         }
     }
     Ok(None)
+}
+
+/// A call that lacks what every consumer does first, and stumbles over a null or a zero.
+pub fn skipped_call(case: &Case) -> Result<Option<Ruling>> {
+    let function = case.call.function;
+    let contract = case.lab.triage.model.contracts.iter().find(|it| it.function == function);
+    let Some(precursors) = contract.map(|it| &it.precursors).filter(|it| !it.is_empty()) else {
+        return Ok(None);
+    };
+    let is_unset = match case.crash.class() {
+        Class::Abort | Class::Arithmetic => true,
+        _ => case.crash.address.is_some_and(|address| address < NEAR_NULL),
+    };
+    let objects = case.call.arguments.iter().filter_map(|it| it.statement());
+    let mut earlier = objects.flat_map(|object| case.program.receivers(object));
+    if !is_unset
+        || earlier.any(|(call, _)| precursors.iter().any(|it| it == call.function))
+        || case.depends_on_data()?
+    {
+        return Ok(None);
+    }
+    let reason = format!(
+        "It needs no particular data, and the library's own code calls `{function}` only after `{}`.",
+        precursors.join("` or `")
+    );
+    let rule = Rule::After { functions: precursors.clone() };
+    Ok(Some(Ruling::new(Grade::Unconfirmed, reason).teaching(function, rule)))
+}
+
+/// A null that every caller would meet who went straight from the constructor to this function.
+pub fn never_prepared(case: &Case) -> Result<Option<Ruling>> {
+    let Some(object) = case.arguments_of(case.call).next() else { return Ok(None) };
+    let is_setter = |function: &&Function| {
+        let parameters = &function.signature.parameters;
+        function.name != case.call.function
+            && parameters
+                .first()
+                .is_some_and(|first| first.ty.is_pointer() && first.ty.kind == object.ty.kind)
+            && parameters[1..].iter().any(|it| it.ty.is_pointer())
+    };
+    if case.crash.address.is_none_or(|address| address >= NEAR_NULL)
+        || case.program.fails_an_allocation()
+        || !case.api.functions.iter().any(|it| is_setter(&it))
+    {
+        return Ok(None);
+    }
+    // What gives no pointer, and is not the first to get one of the harness's blocks, makes no object.
+    let is_maker = |call: &Call| {
+        let blocks = call.arguments.first().and_then(|it| it.statement());
+        let mut initialised =
+            blocks.filter(|it| case.program.block_size(*it).is_some()).into_iter();
+        case.program.statements.iter().any(|it| it.uses(call.index))
+            || initialised.any(|block| {
+                case.program.receivers(block).next().is_some_and(|it| it.0.index == call.index)
+            })
+    };
+    let others = case.program.calls().filter(|it| it.index != case.call.index && !is_maker(it));
+    let bare = case.program.without(others.map(|it| it.index));
+    if case.recurrence(&bare)?.is_none() || case.depends_on_data()? {
+        return Ok(None);
+    }
+    let reason = format!(
+        "It needs no particular data, and happens on an object fresh from its constructor, so `{}` likely needs another call first.",
+        case.call.function
+    );
+    Ok(Some(Ruling::new(Grade::Unconfirmed, reason)))
 }
 
 /// An object that is used as its constructor left it, though it has a function that sets it up.

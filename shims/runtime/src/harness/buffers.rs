@@ -266,7 +266,8 @@ impl<'a> Run<'a> {
 
     /// Remembers the `length` bytes that the library wrote at `start`, if they lie in live memory.
     pub fn keep_output<T>(&mut self, start: *mut T, length: usize) {
-        if let Some(bytes) = live_bytes(start as usize)
+        if let Some(bytes) = self
+            .live_bytes(start as usize)
             .and_then(|bytes| bytes.get(..length))
             .filter(|bytes| !bytes.is_empty())
         {
@@ -277,8 +278,9 @@ impl<'a> Run<'a> {
 
     /// Remembers the string at `start`.
     pub fn keep_text<T>(&mut self, start: *mut T) {
-        if let Some(length) =
-            live_bytes(start as usize).and_then(|bytes| bytes.iter().position(|byte| *byte == 0))
+        if let Some(length) = self
+            .live_bytes(start as usize)
+            .and_then(|bytes| bytes.iter().position(|byte| *byte == 0))
         {
             self.keep_output(start, length);
         }
@@ -312,7 +314,7 @@ impl<'a> Run<'a> {
         self.block(&[], 256, Extent::Guessed).start()
     }
 
-    fn block(&mut self, content: &[u8], size: usize, extent: Extent) -> Block {
+    pub(super) fn block(&mut self, content: &[u8], size: usize, extent: Extent) -> Block {
         self.longest_data = self.longest_data.max(content.len());
         let allocation: Allocation = memory::block(content, size, extent);
         self.storage.blocks.push(allocation);
@@ -320,16 +322,14 @@ impl<'a> Run<'a> {
         self.first_serial = allocation.serial + 1;
         Block { address: allocation.start, size }
     }
-}
 
-/// From `address` to the end of the live allocation that it lies in.
-fn live_bytes<'a>(address: usize) -> Option<&'a [u8]> {
-    let allocation = heap::containing(address)?;
-    // SAFETY: the allocation is live, and callers are done with the bytes before the next library call.
-    Some(unsafe {
-        std::slice::from_raw_parts(
-            address as *const u8,
-            allocation.start + allocation.size - address,
-        )
-    })
+    /// From `address` to the end of the live memory that it lies in.
+    fn live_bytes(&self, address: usize) -> Option<&'a [u8]> {
+        let size = match heap::containing(address) {
+            Some(allocation) => allocation.start + allocation.size - address,
+            None => self.storage.vast.iter().find_map(|vast| vast.size_at(address))?,
+        };
+        // SAFETY: the memory is live, and callers are done with the bytes before the next library call.
+        Some(unsafe { std::slice::from_raw_parts(address as *const u8, size) })
+    }
 }

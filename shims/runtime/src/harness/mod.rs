@@ -7,10 +7,12 @@ mod objects;
 mod pool;
 mod run;
 mod share;
+mod vast;
 
 use std::cell::RefCell;
 
 pub use buffers::{Block, Piece};
+pub use numbers::Takes;
 pub use objects::{Destructor, Need};
 pub use pool::ObjectType;
 pub use run::{Outcome, Run, Stop};
@@ -28,6 +30,8 @@ pub struct Step {
     pub fields: &'static [Shape],
     /// The objects that it can give.
     pub makes: &'static [ObjectType],
+    /// The steps that the library's own users make next.
+    pub followers: &'static [u32],
     /// How much of the library lies behind it, from 1 up; the mutator spends its effort accordingly.
     pub weight: u32,
     /// Safe if the contracts that it was generated from are right.

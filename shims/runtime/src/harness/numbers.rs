@@ -22,6 +22,15 @@ const SPECIAL_FLOATS: [f64; 12] = [
     f64::NAN,
 ];
 
+/// What a variadic function takes for one of its options.
+pub enum Takes<'a> {
+    /// The least, the most, and some likely values.
+    Number(i64, i64, &'a [i64]),
+    Text,
+    /// Room for the option's present value.
+    Room,
+}
+
 fn raw<'a, T: Arbitrary<'a> + Default>(field: Field<'a>) -> T {
     Unstructured::new(field.bytes).arbitrary().unwrap_or_default()
 }
@@ -50,6 +59,28 @@ impl Run<'_> {
             2 | 3 if !offered.is_empty() => offered[usize::from(raw::<u16>(field)) % offered.len()],
             2 => fold(i64::from(raw::<u8>(field)), range),
             _ => fold(i64::from(field.choice / 4 % 20) - 2, range),
+        }
+    }
+
+    /// `usual` by default, or else what `choose` makes of the field.
+    pub fn usually(&mut self, usual: i64, choose: impl FnOnce(&mut Self) -> i64) -> i64 {
+        let is_default = self.arguments.field(0) == Field::default();
+        let chosen = choose(self);
+        if is_default { usual } else { chosen }
+    }
+
+    /// The argument that follows `option`. It reads two fields, one for a number and one for text.
+    pub fn setting<T>(&mut self, option: i64, cases: &[(i64, Takes)]) -> *mut T {
+        let takes = cases.iter().find(|(case, _)| *case == option).map(|(_, takes)| takes);
+        let number = match takes {
+            Some(Takes::Number(min, max, offered)) => self.number_in(*min..=*max, offered),
+            _ => self.number_in(0..=0, &[]),
+        };
+        let text = self.data();
+        match takes {
+            Some(Takes::Text) => self.string(text, 1).start(),
+            Some(Takes::Room) => self.user_data().cast(),
+            _ => number as *mut T,
         }
     }
 

@@ -135,12 +135,22 @@ impl Run<'_> {
 
     /// Ends the step if it was made on this object before.
     pub fn once<T>(&mut self, object: *mut T, step: u32) -> Outcome {
-        let used_up = &mut self.storage.pool.used_up;
-        if used_up.contains(&(object as usize, step)) {
+        if self.storage.pool.history.contains(&(object as usize, step)) {
             return Err(Stop::NoObject);
         }
-        used_up.push((object as usize, step));
+        self.note_call(object, step);
         Ok(())
+    }
+
+    /// Notes that `step` has made `object`, or been made on it.
+    pub fn note_call<T>(&mut self, object: *mut T, step: u32) {
+        self.storage.pool.history.push((object as usize, step));
+    }
+
+    /// Ends the step unless one of `steps` has been noted for `object`.
+    pub fn require_after<T>(&mut self, object: *mut T, steps: &[u32]) -> Outcome {
+        let is_done = |step: &u32| self.storage.pool.history.contains(&(object as usize, *step));
+        (object.is_null() || steps.iter().any(is_done)).then_some(()).ok_or(Stop::NoObject)
     }
 
     /// Takes on an object that the call made, to be destroyed by the end of the input. Null is ignored.

@@ -48,15 +48,15 @@ pub struct Pool {
     has_retired: bool,
     /// The objects given to the current call.
     pub passed: Vec<usize>,
-    /// The steps that may be made only once on an object, and were: its address and the step.
-    pub used_up: Vec<(usize, u32)>,
+    /// The steps that matter to later ones: an object's address, and a step that was made on it.
+    pub history: Vec<(usize, u32)>,
 }
 
 impl Pool {
     pub fn clear(&mut self) {
         self.objects.clear();
         self.needs.clear();
-        self.used_up.clear();
+        self.history.clear();
         (self.gone, self.has_retired) = (0, false);
     }
 

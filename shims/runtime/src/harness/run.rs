@@ -2,6 +2,7 @@
 
 use super::Step;
 use super::pool::Pool;
+use super::vast::Vast;
 use crate::guard::Abandoned;
 use crate::heap::{self, Allocation};
 use crate::input::{Call, Field, Input};
@@ -32,6 +33,8 @@ pub type Outcome<T = ()> = Result<T, Stop>;
 pub struct Storage {
     pub(super) pool: Pool,
     pub(super) blocks: Vec<Allocation>,
+    /// For input and for output.
+    pub(super) vast: [Vast; 2],
     /// The bytes that the library last produced.
     pub(super) output: Vec<u8>,
     /// The step of each call made, and its position in the input if it has one.
@@ -125,6 +128,7 @@ impl<'a> Run<'a> {
     pub(super) unsafe fn finish(mut self, outcome: Outcome) -> bool {
         let is_tidy = outcome != Err(Stop::Abandoned) && self.destroy_all().is_ok();
         self.storage.blocks.drain(..).for_each(heap::release);
+        self.storage.vast.iter_mut().for_each(Vast::clear);
         is_tidy && !self.has_leftovers && self.storage.pool.is_all_destroyed()
     }
 }

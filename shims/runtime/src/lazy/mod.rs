@@ -48,6 +48,12 @@ fn is_watched(address: usize) -> bool {
     address.wrapping_sub(WATCH_START.load(Relaxed)) < WATCH_LENGTH.load(Relaxed)
 }
 
+/// Whether this process has used the store.
+#[inline]
+pub fn is_active() -> bool {
+    WATCH_LENGTH.load(Relaxed) != 0
+}
+
 /// `bytes` decide everything invented until `end_input`.
 pub fn begin_input(bytes: &[u8]) {
     globals::save();

@@ -10,6 +10,7 @@ use crate::input::{Call, Input};
 const DEEPEST_SETUP: usize = 3;
 /// Inputs with more calls than this tend to shrink.
 const USUAL_CALLS: usize = 10;
+const LONGEST_WALK: usize = 4;
 
 impl Mutator<'_> {
     pub(super) fn change_calls(&mut self) -> bool {
@@ -42,6 +43,9 @@ impl Mutator<'_> {
 
     /// Inserts a call, more likely one that uses the objects at hand.
     fn add_call(&mut self, position: usize) -> bool {
+        if self.rng.u8(..4) == 0 && self.add_followers(position) {
+            return true;
+        }
         for tries_left in (0..4).rev() {
             let Some(step) = self.any_optional_step() else { return false };
             let mut needed = step.fields.iter().filter_map(|shape| match shape {
@@ -57,6 +61,20 @@ impl Mutator<'_> {
             }
         }
         true
+    }
+
+    /// Goes on from the call before `position` as the library's own users do.
+    fn add_followers(&mut self, mut position: usize) -> bool {
+        let before = self.draft.calls[..position].last().and_then(|(id, _)| self.draft.step(*id));
+        let Some(mut last) = before.or(self.harness.fixed.last().copied()) else { return false };
+        let start = position;
+        for _ in 0..self.rng.usize(1..=LONGEST_WALK) {
+            let next = self.rng.choice(last.followers).and_then(|id| self.draft.step(*id));
+            let Some(next) = next.filter(|next| !self.is_fixed(next)) else { break };
+            position = self.insert_with_setup(position, next, DEEPEST_SETUP) + 1;
+            last = next;
+        }
+        position > start
     }
 
     /// The better of two, by weight.

@@ -1,0 +1,107 @@
+//! The paths by which another crate can call a crate's foreign functions.
+
+use std::collections::BTreeMap;
+
+use syn::{ForeignItem, Item, UseTree, Visibility};
+
+use super::syntax::{symbol, without_safety};
+use crate::capture::Declaration;
+
+/// Re-exports may form a cycle.
+const DEEPEST_IMPORT: usize = 8;
+
+/// What a module offers, by the path from it.
+type Offered = Vec<(String, Foreign)>;
+
+#[derive(Clone)]
+struct Foreign {
+    symbol: String,
+    arity: usize,
+}
+
+/// By symbol. Variadic functions are left out.
+pub fn public(file: &syn::File) -> BTreeMap<String, Declaration> {
+    let mut all = offered(&file.items, &file.items, DEEPEST_IMPORT);
+    all.sort_by_key(|(path, _)| std::cmp::Reverse(path.len()));
+    let declaration = |(path, Foreign { symbol, arity })| (symbol, Declaration { path, arity });
+    all.into_iter().map(declaration).collect()
+}
+
+fn offered(module: &[Item], root: &[Item], depth: usize) -> Offered {
+    let is_public = |visibility: &Visibility| matches!(visibility, Visibility::Public(_));
+    let mut all = Offered::new();
+    for item in module {
+        match item {
+            Item::ForeignMod(block) => {
+                for item in block.items.iter().map(without_safety) {
+                    if let ForeignItem::Fn(function) = item
+                        && is_public(&function.vis)
+                        && function.sig.variadic.is_none()
+                    {
+                        let (name, arity) = (&function.sig.ident, function.sig.inputs.len());
+                        all.push((
+                            name.to_string(),
+                            Foreign { symbol: symbol(&function.attrs, name), arity },
+                        ));
+                    }
+                }
+            }
+            Item::Mod(inner) if is_public(&inner.vis) => {
+                let items = inner.content.iter().flat_map(|(_, items)| offered(items, root, depth));
+                all.extend(items.map(|(path, it)| (format!("{}::{path}", inner.ident), it)));
+            }
+            Item::Use(import) if is_public(&import.vis) && depth > 0 => {
+                all.extend(imported(&import.tree, module, root, depth - 1));
+            }
+            _ => {}
+        }
+    }
+    all
+}
+
+fn imported(tree: &UseTree, module: &[Item], root: &[Item], depth: usize) -> Offered {
+    let named = |name: &syn::Ident, new: &syn::Ident| {
+        let all = offered(module, root, depth).into_iter();
+        all.filter(|(path, _)| name == path).map(|(_, it)| (new.to_string(), it)).collect()
+    };
+    match tree {
+        UseTree::Glob(_) => offered(module, root, depth),
+        UseTree::Name(it) => named(&it.ident, &it.ident),
+        UseTree::Rename(it) => named(&it.ident, &it.rename),
+        UseTree::Group(group) => {
+            group.items.iter().flat_map(|tree| imported(tree, module, root, depth)).collect()
+        }
+        UseTree::Path(path) => {
+            let inner = module.iter().find_map(|item| match item {
+                Item::Mod(inner) if inner.ident == path.ident => {
+                    Some(&inner.content.as_ref()?.1[..])
+                }
+                _ => None,
+            });
+            let inner = match path.ident.to_string().as_str() {
+                "crate" => Some(root),
+                "self" => Some(module),
+                _ => inner,
+            };
+            inner.map_or(Offered::new(), |inner| imported(&path.tree, inner, root, depth))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_function_is_found_by_its_shortest_public_path() {
+        let file = syn::parse_quote! {
+            mod all { extern "C" { pub fn glob(a: i32); fn private(); pub fn dots(a: i32, ...); } }
+            mod some { extern "C" { #[link_name = "real"] pub fn named(); pub fn hidden(); } }
+            pub mod open { extern "C" { pub fn nested(a: i32, b: i32); } }
+            pub use all::*;
+            pub use self::some::{named as renamed};
+        };
+        let found: Vec<_> = (super::public(&file).iter())
+            .map(|(symbol, it)| format!("{symbol} {} {}", it.path, it.arity))
+            .collect();
+        assert_eq!(found, ["glob glob 1", "nested open::nested 2", "real renamed 0"]);
+    }
+}

@@ -1,0 +1,80 @@
+//! The C that uses the library: its tests, examples and tools, whether or not its build compiles them.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::tree::{Tree, distinct, files_below, has_extension, parent};
+use super::wrapper::OLD_C;
+use super::{Language, Library, Unit, naming, scan};
+
+const MOST_CONSUMERS: usize = 150;
+/// A larger file is generated, and calls functions in no order that a person would.
+const LARGEST_CONSUMER: u64 = 400 << 10;
+
+/// Which code to learn from.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+#[group(id = "consumer_options")]
+pub struct Consumers {
+    /// Also learn from the C in this folder how the library is used (repeatable)
+    #[arg(long = "consumer", value_name = "DIR", conflicts_with = "no_consumers")]
+    pub folders: Vec<PathBuf>,
+    /// Do not learn from the library's tests, examples and tools
+    #[arg(long)]
+    pub no_consumers: bool,
+}
+
+impl Consumers {
+    /// Makes the folders valid from anywhere.
+    pub fn resolve(&mut self) -> Result<()> {
+        for folder in &mut self.folders {
+            let advice =
+                || format!("--consumer {} is no folder; give one that holds C", folder.display());
+            let resolved = folder.canonicalize().with_context(advice)?;
+            ensure!(resolved.is_dir(), advice());
+            *folder = resolved;
+        }
+        Ok(())
+    }
+
+    /// `crate_dir` is no part of the library, though it may lie inside.
+    pub fn units(&self, library: &Library, crate_dir: &Path) -> Result<Vec<Unit>> {
+        if self.no_consumers {
+            return Ok(Vec::new());
+        }
+        let tree = Tree::read(&library.root, &[crate_dir])?;
+        let members: HashSet<&Path> = library.units.iter().map(|it| &*it.source).collect();
+        let is_beside = |file: &&Path| {
+            let relative = tree.relative(file);
+            !members.contains(file)
+                && !naming::is_vendored(relative)
+                && (naming::is_aside(relative)
+                    || naming::is_test(relative)
+                    || scan::identifiers(file).contains("main"))
+        };
+        let given = self.folders.iter().flat_map(|folder| files_below(folder));
+        let files = given
+            .filter(|file| has_extension(file, "c"))
+            .chain(library.consumers.iter().map(|it| it.source.clone()))
+            .chain(tree.files_ending("c").filter(is_beside).map(Path::to_owned));
+        // What a fuzz harness does is what we are to find out, and to be measured against.
+        let is_fit = |file: &PathBuf| {
+            file.metadata().is_ok_and(|it| it.len() <= LARGEST_CONSUMER)
+                && !file.strip_prefix(&library.root).is_ok_and(naming::is_fuzzer)
+                && !scan::identifiers(file).contains("LLVMFuzzerTestOneInput")
+        };
+        let unit = |source: PathBuf| {
+            let built = library.consumers.iter().find(|it| it.source == source);
+            let mut flags = built.map_or(&library.header_flags, |it| &it.flags).clone();
+            let headers = library.public_headers.iter().map(|header| parent(header));
+            for dir in distinct(headers) {
+                flags.extend(["-idirafter".into(), dir.to_string_lossy().into_owned()]);
+            }
+            flags.extend(OLD_C.iter().map(|flag| flag.to_string()));
+            Unit { source, language: Language::C, flags }
+        };
+        Ok(distinct(files).into_iter().filter(is_fit).take(MOST_CONSUMERS).map(unit).collect())
+    }
+}

@@ -1,0 +1,113 @@
+//! What all consumers together say about each function: its arguments, and the calls before and after it.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::{Event, Instance};
+use crate::contracts::{Argument, Contract, Role, Values};
+use crate::facts::Facts;
+use crate::facts::walks::Value;
+
+const MOST_CONSTANTS: usize = 12;
+const MOST_FOLLOWERS: usize = 8;
+const LONGEST_WORD: usize = 64;
+/// A function with less behind it stores or looks up its text, and does not parse it.
+const PARSER: u64 = 100;
+
+/// The distinct items, commonest first.
+fn by_frequency<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut counts = BTreeMap::new();
+    items.into_iter().for_each(|item| *counts.entry(item).or_insert(0usize) += 1);
+    let mut counted = Vec::from_iter(counts);
+    counted.sort_by_key(|(_, count)| Reverse(*count));
+    counted.into_iter().map(|(item, _)| item).collect()
+}
+
+fn texts(event: &Event, index: usize) -> Vec<Vec<u8>> {
+    match (event.call.arguments.get(index), event.call.pointees.get(index)) {
+        (Some(Value::Text(texts)), _) | (_, Some(Value::Text(texts))) => texts.to_vec(),
+        _ => Vec::new(),
+    }
+}
+
+pub fn seeds(histories: &[Vec<Event>], contracts: &[Contract], facts: &Facts) -> BTreeSet<Vec<u8>> {
+    let parsed = |event: &Event| {
+        let contract = &contracts[event.function];
+        let data = contract.data_argument()?;
+        let is_bytes =
+            matches!(contract.arguments[data].role, Role::Buffer { .. } | Role::Text { .. });
+        let is_parser = facts.functions[contract.facts].priority >= PARSER
+            || matches!(contract.arguments[data].role, Role::Buffer { .. });
+        (is_bytes && is_parser).then(|| texts(event, data))
+    };
+    histories.iter().flatten().filter_map(parsed).flatten().filter(|it| !it.is_empty()).collect()
+}
+
+pub fn offer_arguments(histories: &[Vec<Event>], contracts: &mut [Contract]) {
+    let mut uses: Vec<Vec<&Event>> = vec![Vec::new(); contracts.len()];
+    histories.iter().flatten().for_each(|event| uses[event.function].push(event));
+    for (contract, events) in contracts.iter_mut().zip(uses) {
+        let data = contract.data_argument();
+        for (index, argument) in contract.arguments.iter_mut().enumerate() {
+            match &mut argument.role {
+                Role::Text { element: 1, words } if data != Some(index) => {
+                    let mut new = by_frequency(events.iter().flat_map(|it| texts(it, index)));
+                    new.retain(|word| word.len() <= LONGEST_WORD && !words.contains(word));
+                    words.extend(new.into_iter().take(MOST_CONSTANTS));
+                }
+                _ => offer_numbers(
+                    argument,
+                    events.iter().filter_map(|it| it.call.arguments.get(index)),
+                ),
+            }
+        }
+    }
+}
+
+fn offer_numbers<'a>(argument: &mut Argument, passed: impl Iterator<Item = &'a Value>) {
+    let Role::Number(values) = &mut argument.role else { return };
+    let numbers = by_frequency(passed.filter_map(|value| match *value {
+        Value::Int(number) if values.admits(number) => Some(number),
+        _ => None,
+    }));
+    let is_fixed = matches!(values, Values::OneOf(all) if all.len() == 1);
+    argument.usual = numbers.first().copied().filter(|usual| *usual > 0 && !is_fixed);
+    if let Values::Any { offered } | Values::Range { offered, .. } = values {
+        let new =
+            numbers.into_iter().filter(|number| !offered.iter().any(|it| it.value == *number));
+        let new: Vec<_> = new.take(MOST_CONSTANTS).map(Into::into).collect();
+        offered.extend(new);
+    }
+}
+
+/// Merges the orders of all consumers into one graph.
+pub fn link_calls(histories: &[Vec<Event>], contracts: &mut [Contract]) {
+    let mut followers = vec![Vec::new(); contracts.len()];
+    // `None` stands for an object that is fresh from its constructor.
+    let mut precursors = vec![BTreeSet::new(); contracts.len()];
+    for events in histories {
+        let mut last: HashMap<&Instance, (usize, bool)> = HashMap::new();
+        for event in events {
+            for (position, object) in event.taken.iter().enumerate() {
+                let before = last.insert(object, (event.function, false));
+                before.iter().for_each(|(earlier, _)| followers[*earlier].push(event.function));
+                match before {
+                    _ if position > 0 => {}
+                    Some((earlier, _)) if earlier == event.function => {}
+                    Some((earlier, is_maker)) => {
+                        precursors[event.function].insert((!is_maker).then_some(earlier));
+                    }
+                    None => {}
+                }
+            }
+            last.extend(event.made.iter().map(|object| (object, (event.function, true))));
+        }
+    }
+    let names: Vec<String> = contracts.iter().map(|it| it.name().to_owned()).collect();
+    for ((contract, followers), precursors) in contracts.iter_mut().zip(followers).zip(precursors) {
+        let likeliest = by_frequency(followers).into_iter().take(MOST_FOLLOWERS);
+        contract.followers = likeliest.map(|it| names[it].clone()).collect();
+        let named = precursors.into_iter().map(|it| Some(names[it?].clone()));
+        contract.precursors = named.collect::<Option<_>>().unwrap_or_default();
+    }
+}

@@ -1,0 +1,92 @@
+//! What the library's tests, examples and tools do with it: for each of their functions, the calls along one path.
+//! The code is only read, never run.
+
+mod path;
+mod walker;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::ir::Program;
+use super::{Facts, bitcode, direct_callees};
+use crate::capture::Unit;
+use crate::toolchain::Toolchain;
+
+#[derive(Debug)]
+pub struct Walk {
+    pub source: PathBuf,
+    pub calls: Vec<Call>,
+}
+
+#[derive(Debug)]
+pub struct Call {
+    pub symbol: String,
+    pub arguments: Vec<Value>,
+    /// What each argument points to.
+    pub pointees: Vec<Value>,
+    pub result: Value,
+    /// The loops that it is in, outermost first. A number stands for one loop within a walk.
+    pub loops: Vec<usize>,
+    /// What the consumer wants of the result before it goes on.
+    pub check: Option<Check>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    Int(i64),
+    /// One of these literals.
+    Text(Rc<[Vec<u8>]>),
+    /// An offset from something that we can only tell apart from other things.
+    Thing(usize, i64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Check {
+    Is(i64),
+    IsNot(i64),
+    NotNegative,
+}
+
+/// `public` are the symbols whose calls count.
+pub fn gather(
+    consumers: &[Unit],
+    public: &HashSet<&str>,
+    library: &Facts,
+    toolchain: &Toolchain,
+) -> Result<Vec<Walk>> {
+    let own: HashSet<&str> = library.functions.iter().map(|it| it.name.as_str()).collect();
+    let mut walks = Vec::new();
+    bitcode::read_each(consumers, toolchain, |unit, program| {
+        let paths = path::Paths::new(program, public);
+        // A unit test may include the library's source.
+        let has_library = (program.symbols.iter()).any(|it| {
+            it.body.is_some() && library.index_of(&it.name).is_some() && public.contains(&*it.name)
+        });
+        let is_the_librarys = |body: &usize| {
+            let name = program.symbols[program.bodies[*body].symbol].name.as_str();
+            public.contains(name) || (has_library && own.contains(name))
+        };
+        for root in roots(program).filter(|body| !is_the_librarys(body)) {
+            let calls = walker::walk(program, public, &paths, root);
+            walks.extend((!calls.is_empty()).then(|| Walk { source: unit.source.clone(), calls }));
+        }
+    })?;
+    Ok(walks)
+}
+
+/// `main`, the functions that it calls, since a path through it takes only some, and those that nothing calls.
+fn roots(program: &Program) -> impl Iterator<Item = usize> {
+    let is_main = |symbol: usize| program.symbols[symbol].name == "main";
+    let called_by = |main: bool| -> HashSet<usize> {
+        let callers = program.bodies.iter().filter(|body| is_main(body.symbol) == main);
+        callers.flat_map(direct_callees).collect()
+    };
+    let (by_main, by_others) = (called_by(true), called_by(false));
+    (0..program.bodies.len()).filter(move |body| {
+        let symbol = &program.bodies[*body].symbol;
+        by_main.contains(symbol) || !by_others.contains(symbol)
+    })
+}

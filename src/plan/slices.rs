@@ -1,0 +1,114 @@
+//! Entry harnesses that make the calls which a consumer makes around its input.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::entry::{Chain, SETTER_RATIO};
+use super::model::{Harness, Step};
+use crate::consumers::{Part, Slice};
+use crate::contracts::Role;
+use crate::facts::Facts;
+use crate::project::TargetKind;
+
+const MOST_SLICES: usize = 4;
+const MOST_PARTS: usize = 12;
+/// A slice must lead to at least one part in this many of the library that no earlier slice does.
+const LEAST_SHARE: u64 = 20;
+
+struct Candidate<'a, 'b> {
+    slice: &'b Slice,
+    parts: Vec<(Step<'a>, &'b Part)>,
+    reach: HashSet<usize>,
+}
+
+/// The best slices that do more than the `inferred` harnesses do anyway.
+pub fn harnesses<'a>(
+    slices: &[Slice],
+    steps: &[Step<'a>],
+    inferred: &[Harness<'a>],
+    facts: &Facts,
+) -> Vec<Harness<'a>> {
+    let by_name: HashMap<&str, Step> = steps.iter().map(|it| (it.contract.name(), *it)).collect();
+    let mut seen = BTreeSet::new();
+    let mut candidates = Vec::new();
+    for slice in slices {
+        let Some(parts) = essentials(slice, &by_name) else { continue };
+        let names: Vec<&str> = parts.iter().map(|(step, _)| step.contract.name()).collect();
+        let most = parts.iter().map(|(step, _)| step.reach).max().unwrap_or(0);
+        let is_made_by = |harness: &Harness| {
+            let mut big = parts.iter().filter(|(step, _)| step.reach * SETTER_RATIO >= most);
+            big.all(|(step, _)| {
+                harness.fixed().any(|it| it.step.contract.name() == step.contract.name())
+            })
+        };
+        if names.len() > 1 && !inferred.iter().any(is_made_by) && seen.insert(names) {
+            let reach =
+                parts.iter().flat_map(|(step, _)| facts.reach(step.contract.facts)).collect();
+            candidates.push(Candidate { slice, parts, reach });
+        }
+    }
+    let size = |function: &usize| facts.functions[*function].size;
+    let least = (0..facts.functions.len()).map(|it| size(&it)).sum::<u64>() / LEAST_SHARE;
+    let (mut harnesses, mut reached) = (Vec::new(), HashSet::new());
+    while harnesses.len() < MOST_SLICES {
+        // Each further call is one more that may end the input early.
+        let worth = |candidate: &Candidate| {
+            let gain = candidate.reach.difference(&reached).map(size).sum::<u64>();
+            (gain > least).then(|| gain * (100 - candidate.parts.len() as u64))
+        };
+        let ranked =
+            candidates.iter().enumerate().rev().filter_map(|(at, it)| Some((worth(it)?, at)));
+        let Some((_, best)) = ranked.max_by_key(|(worth, _)| *worth) else { break };
+        let candidate = candidates.remove(best);
+        if let Some(harness) = harness(&candidate, steps) {
+            harnesses.push(harness);
+            reached.extend(candidate.reach);
+        }
+    }
+    harnesses
+}
+
+/// Without the calls that only set or get something, which are left to the input.
+fn essentials<'a, 'b>(
+    slice: &'b Slice,
+    steps: &HashMap<&str, Step<'a>>,
+) -> Option<Vec<(Step<'a>, &'b Part)>> {
+    let known = slice.parts.iter().filter_map(|part| Some((*steps.get(&*part.function)?, part)));
+    let known: Vec<(Step, &Part)> = known.collect();
+    let most = known.iter().map(|(step, _)| step.reach).max()?;
+    let (mut kept, mut needed) = (Vec::new(), BTreeSet::new());
+    for (step, part) in known.into_iter().rev() {
+        let contract = step.contract;
+        let has_output = contract.arguments.iter().any(|it| matches!(it.role, Role::Output { .. }));
+        let sets_sink = (contract.writes_a_file() || has_output)
+            && contract.objects().iter().any(|(object, _)| needed.contains(&object.kind));
+        let is_maker = needed.iter().any(|kind: &String| contract.makes(kind));
+        let is_customary = kept
+            .first()
+            .is_some_and(|(next, _): &(Step, _)| next.contract.precursors.contains(&part.function));
+        if part.takes_input
+            || sets_sink
+            || is_maker
+            || is_customary
+            || step.reach * SETTER_RATIO >= most
+        {
+            needed.extend(contract.objects().iter().map(|(object, _)| object.kind.clone()));
+            kept.insert(0, (step, part));
+        }
+    }
+    kept.truncate(MOST_PARTS);
+    kept.iter().any(|(_, part)| part.takes_input).then_some(kept)
+}
+
+fn harness<'a>(
+    Candidate { slice, parts, .. }: &Candidate<'a, '_>,
+    steps: &[Step<'a>],
+) -> Option<Harness<'a>> {
+    let deepest = parts.iter().map(|(step, _)| step).max_by_key(|step| step.reach)?.contract.name();
+    let file = slice.source.file_name()?.to_string_lossy();
+    Some(Harness {
+        name: format!("{deepest}_as_used"),
+        kind: TargetKind::Entry,
+        purpose: format!("Fuzzes `{deepest}` with the calls that {file:?} makes around it."),
+        stages: Chain::new(steps).along(parts)?,
+    })
+}
