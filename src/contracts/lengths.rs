@@ -81,6 +81,7 @@ fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) ->
         (number.name.is_position(), -12, ""),
         (pointer.points_to_bytes() && !is_untyped && number.name.counts_records(), -24, ""),
         (number.name.mentions(&["flag", "option", "mode", "type", "level"]), -12, ""),
+        (number.name.has(&["bits", "log"]) && !is_measured, -12, ""),
         // Most likely one number, for the callee to set.
         (!pointer.points_to_bytes() && !pointer.ever(Use::INDEXED) && !is_measured, -12, ""),
         (

@@ -54,6 +54,7 @@ impl Name {
                 .iter()
                 .any(|end| word.ends_with(end))
                 || (word.starts_with("num") && word != "number")
+                || matches!(word.as_str(), "nitems" | "nelem" | "nelems" | "nobj")
         };
         self.has(LENGTHS)
             || self.words.iter().any(is_joined)

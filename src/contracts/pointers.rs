@@ -155,10 +155,7 @@ impl Group<'_> {
                 && !has_loose_length
                 && element <= 1)
             || is_plain_text;
-        let version = self.library.version().filter(|_| slot.name.has(&["version", "ver"]));
-        if let Some(version) = version
-            .filter(|_| is_plain_text && pointee.is_const && self.depth == 0 && !self.has_object())
-        {
+        if let Some(version) = self.version_for(slot) {
             return (Role::Literal(version.into()), "it is named as the headers' version".into());
         }
         let (role, evidence) = match () {

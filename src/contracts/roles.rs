@@ -62,13 +62,22 @@ impl Group<'_> {
                 && role.carries_data() == 0;
             // Without our handler, an error would end the process.
             let is_way_out = matches!(&role, Role::Symbol(all) if all.iter().any(Symbol::abandons));
+            let is_settled = is_way_out || matches!(role, Role::Literal(_));
             Argument {
-                is_nullable: (slot.is_nullable || is_optional_callback) && !is_way_out,
+                is_nullable: (slot.is_nullable || is_optional_callback) && !is_settled,
                 is_essential: slot.is_essential,
                 ..Argument::required(&slot.label, &slot.ty, role, evidence)
             }
         };
         Ok(self.slots.iter().zip(verdicts).enumerate().map(argument).collect())
+    }
+
+    /// The headers' version, if the slot is a string by which the caller says what it was compiled against.
+    pub(super) fn version_for(&self, slot: &Slot) -> Option<&str> {
+        let is_string = slot.ty.pointee().is_some_and(|it| it.kind == Kind::Char && it.is_const);
+        let is_check = slot.name.has(&["version", "ver"])
+            && Name::new(self.function).mentions(&["init", "create", "new", "open", "check"]);
+        self.library.version().filter(|_| is_string && is_check)
     }
 
     fn is_only_callback(&self) -> bool {
@@ -79,7 +88,8 @@ impl Group<'_> {
         let Some(pointee) = slot.ty.pointee() else { return false };
         let is_special = slot.now(Use::PATH | Use::OPEN_MODE | Use::FORMAT)
             || self.library.objects.is_object(&slot.ty)
-            || is_stream(&slot.ty);
+            || is_stream(&slot.ty)
+            || self.version_for(slot).is_some();
         !is_special
             && match &pointee.kind {
                 Kind::Void => !slot.now(Use::HOLDS_POINTERS) || slot.now(Use::CLEARED),
@@ -223,6 +233,18 @@ impl Group<'_> {
             && slot.name.has(&["final", "last", "eof", "terminate", "finished", "done"])
         {
             return (Role::Final, "it is named as the mark of the last piece".into());
+        }
+        let mut sizes = self
+            .slots
+            .iter()
+            .filter_map(|other| other.ty.pointee().filter(|it| it.record().is_some())?.size);
+        if let Some(size) =
+            sizes.find(|size| slot.name.is_length() && slot.usage.equals.contains(&(*size as i64)))
+        {
+            return (
+                Role::Number(Values::only(size as i64)),
+                "it is compared with the size of the struct".into(),
+            );
         }
         for pair in pairs.iter().filter(|_| is_count(&slot.ty)) {
             let buffer = &self.slots[pair.buffer];

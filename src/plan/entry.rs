@@ -328,6 +328,7 @@ impl<'a, 'b> Chain<'a, 'b> {
             at_hand.len(),
             data_fitness(contract),
             knobs,
+            Name::new(contract.name()).shared_words(&Name::new(self.entry)),
             std::cmp::Reverse(contract.arguments.len()),
         )
     }

@@ -17,7 +17,8 @@ const LEAST_SHARE: u64 = 20;
 struct Candidate<'a, 'b> {
     slice: &'b Slice,
     parts: Vec<(Step<'a>, &'b Part)>,
-    reach: HashSet<usize>,
+    /// What it leads to, with the kind of object that gets the input: each kind is another interface.
+    reach: HashSet<(Option<&'a str>, usize)>,
 }
 
 /// The best slices that do more than the `inferred` harnesses do anyway.
@@ -41,18 +42,23 @@ pub fn harnesses<'a>(
             })
         };
         if names.len() > 1 && !inferred.iter().any(is_made_by) && seen.insert(names) {
-            let reach =
-                parts.iter().flat_map(|(step, _)| facts.reach(step.contract.facts)).collect();
+            let objects = parts
+                .iter()
+                .filter(|(_, part)| part.takes_input)
+                .flat_map(|(step, _)| step.contract.objects());
+            let kind = objects.map(|(object, _)| object.kind.as_str()).next();
+            let reach = parts.iter().flat_map(|(step, _)| facts.reach(step.contract.facts));
+            let reach = reach.map(|function| (kind, function)).collect();
             candidates.push(Candidate { slice, parts, reach });
         }
     }
-    let size = |function: &usize| facts.functions[*function].size;
-    let least = (0..facts.functions.len()).map(|it| size(&it)).sum::<u64>() / LEAST_SHARE;
+    let least = facts.functions.iter().map(|it| it.size).sum::<u64>() / LEAST_SHARE;
     let (mut harnesses, mut reached) = (Vec::new(), HashSet::new());
     while harnesses.len() < MOST_SLICES {
         // Each further call is one more that may end the input early.
-        let worth = |candidate: &Candidate| {
-            let gain = candidate.reach.difference(&reached).map(size).sum::<u64>();
+        let worth = |candidate: &Candidate<'a, '_>| {
+            let new = candidate.reach.difference(&reached);
+            let gain = new.map(|(_, function)| facts.functions[*function].size).sum::<u64>();
             (gain > least).then(|| gain * (100 - candidate.parts.len() as u64))
         };
         let ranked =

@@ -46,7 +46,10 @@ impl Cause {
             (Some(site), Some(allocated)) if class == Class::Access && places.len() == 1 => {
                 let buffer = self::places(allocated, root, false).join(", ");
                 let access = if crash.is_write { "writes" } else { "reads" };
-                Some((format!("{} {access} {buffer}", site.function), site.line))
+                // A function that writes past a buffer of its own has got one size wrong, on however many lines.
+                let is_own = allocated.frames.iter().take(2).any(|it| it.function == site.function);
+                let line = if crash.is_write && is_own { 0 } else { site.line };
+                Some((format!("{} {access} {buffer}", site.function), line))
             }
             _ => None,
         };

@@ -9,8 +9,8 @@ use crate::trace;
 const SIZE: usize = 16 << 20;
 /// Unreadable memory on both sides.
 const MARGIN: usize = 1 << 30;
-/// More than any count of rows that a contract allows.
-const ROWS: usize = 32;
+/// The most rows that a contract lets a call ask for.
+const ROWS: usize = 16;
 
 #[derive(Default)]
 pub struct Vast {

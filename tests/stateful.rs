@@ -1,0 +1,57 @@
+//! A library with a strict order of calls, learned from its own test.
+
+mod common;
+
+use common::Tree;
+use predicates::str::contains;
+use serde_json::Value;
+
+fn names(list: &Value, key: &str) -> Vec<String> {
+    list.as_array().unwrap().iter().map(|it| it[key].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn a_consumers_calls_lead_to_a_defect_behind_an_option_and_to_nothing_false() {
+    let tree = Tree::copy_of("tests/libraries/raster");
+    let listed = tree.json(&["init"]);
+    let targets = listed["targets"].as_array().unwrap();
+    let slice =
+        targets.iter().find(|it| it["name"] == "raster_read_rows_as_used").expect("a slice");
+    let protocol = [
+        "raster_default_errors",
+        "raster_init",
+        "raster_set_source",
+        "raster_read_header",
+        "raster_start",
+        "raster_read_rows",
+        "raster_destroy",
+    ];
+    assert_eq!(slice["calls"].as_array().unwrap()[..protocol.len()], protocol);
+
+    let corpus = std::fs::read_dir(tree.root.join("fuzz/corpus/raster_read_rows_as_used")).unwrap();
+    let corpus: Vec<Vec<u8>> =
+        corpus.map(|it| std::fs::read(it.unwrap().path()).unwrap()).collect();
+    assert!(
+        corpus.contains(&b"RS\x01\x01\x03\x01\x02\x03".to_vec()),
+        "the test's literal is no seed"
+    );
+    assert!(!corpus.contains(&b"from the harness".to_vec()));
+
+    let explained = tree.tool(&["explain", "raster_init"]).assert().success();
+    explained.stdout(contains("version: the string \"2.1\"")).stdout(contains("size: always 32"));
+
+    tree.tool(&["run", "--runs", "40000", "--seed", "1"]).assert().code(3);
+    let findings = &tree.json(&["findings"])["findings"];
+    assert_eq!(names(findings, "function"), ["raster_read_rows"], "{findings:#}");
+    assert_eq!(names(findings, "grade"), ["confirmed"]);
+    let reproducer = std::fs::read_to_string(findings[0]["reproducer"].as_str().unwrap()).unwrap();
+    assert!(reproducer.contains("raster_control(image, "), "{reproducer}");
+}
+
+#[test]
+fn a_consumer_folder_must_exist() {
+    let tree = Tree::copy_of("tests/libraries/raster");
+    let refused = tree.tool(&["init", "--consumer", "absent"]).assert().code(1);
+    refused.stderr(contains("--consumer absent is no folder"));
+    assert!(!tree.root.join("fuzz").exists());
+}
