@@ -3,6 +3,7 @@
 //! They can only choose among what the contracts allow, so code that tests an error on purpose teaches no misuse.
 
 mod habits;
+mod layers;
 mod slices;
 
 use std::collections::{BTreeSet, HashMap};
@@ -47,6 +48,7 @@ pub fn learn(walks: &[Walk], contracts: &mut [Contract], facts: &Facts) -> Teach
     let seeds = habits::seeds(&histories, contracts, facts);
     habits::offer_arguments(&histories, contracts);
     habits::link_calls(&histories, contracts);
+    layers::keep_apart(&histories, contracts, facts);
     Teachings { slices, seeds }
 }
 

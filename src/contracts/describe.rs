@@ -78,11 +78,12 @@ impl Object {
             Need::Member(..) => " in the first argument's list",
             Need::Read | Need::Change => "",
         };
-        let after = match self.after.as_slice() {
+        let order = |when: &str, all: &[String]| match all {
             [] => String::new(),
-            all => format!(", after `{}`", all.join("` or `")),
+            all => format!(", {when} `{}`", all.join("` or `")),
         };
-        format!("a live `{}`{condition}{after}", type_of(&self.kind))
+        let (after, never) = (order("after", &self.after), order("never after", &self.never_after));
+        format!("a live `{}`{condition}{after}{never}", type_of(&self.kind))
     }
 }
 

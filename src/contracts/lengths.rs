@@ -67,6 +67,10 @@ fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) ->
     let is_walked = pointer.ever(Use::INDEXED) && !pointer.now(Use::STRING);
     let is_size_type = number.ty.aliases.iter().any(|alias| alias.to_lowercase().contains("size"));
     let is_untyped = pointer.ty.pointee().is_some_and(|pointee| pointee.kind == Kind::Void);
+    // Such as the four letters of a chunk's type.
+    let is_label = pointer.name.has(&["name", "tag", "type", "id"])
+        && pointer.usage.extent > 1
+        && !pointer.ever(Use::INDEXED);
     let signs = [
         (is_measured, 9, "the code measures it by that"),
         (number.name.is_length(), 7, "that is named as a length"),
@@ -79,6 +83,7 @@ fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) ->
         (pointer.points_to_const(), 1, ""),
         (is_opposed, -12, ""),
         (number.name.is_position(), -12, ""),
+        (is_label && !is_measured && !number.name.measures(&pointer.name), -12, ""),
         (pointer.points_to_bytes() && !is_untyped && number.name.counts_records(), -24, ""),
         (number.name.mentions(&["flag", "option", "mode", "type", "level"]), -12, ""),
         (number.name.has(&["bits", "log"]) && !is_measured, -12, ""),

@@ -210,7 +210,7 @@ fn says_true_or_false(library: &Library, callee: &Callee) -> bool {
     let constants = &callee.facts.constant_results;
     *kind == Kind::Bool
         || matches!(kind, Kind::Int { signed: true })
-            && constants.iter().eq(&[0, 1])
+            && constants.iter().filter(|result| **result != 0).eq(&[1])
             && super::success(library, callee) == Success::NonZero
 }
 

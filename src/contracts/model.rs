@@ -173,6 +173,8 @@ pub struct Object {
     pub preconditions: Vec<Precondition>,
     /// Unless this is empty, one of these functions has made it or been called on it.
     pub after: Vec<String>,
+    /// None of these has been called on it.
+    pub never_after: Vec<String>,
     /// Members that carry the call's input and output, and the size of the struct.
     pub refill: Option<(u64, Vec<Member>)>,
 }
@@ -377,6 +379,7 @@ impl Object {
             is_rearranged: false,
             preconditions: Vec::new(),
             after: Vec::new(),
+            never_after: Vec::new(),
             refill: None,
         }
     }

@@ -263,6 +263,10 @@ impl Group<'_> {
                     ),
                 );
             }
+            if slot.name.is_position() && pair.buffer < index && index < pair.length {
+                let evidence = format!("`{}` may count from it", self.slots[pair.length].label);
+                return (Role::Number(Values::only(0)), evidence);
+            }
             if is_used_on_it
                 && (slot.name.is_position() || slot.name.is_length() || !slot.now(Use::ORDERED))
                 && slot.usage.masks.len() < 2

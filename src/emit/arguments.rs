@@ -438,9 +438,13 @@ impl<'a> Writer<'a, '_> {
         if object.results == Results::Read {
             self.line(format!("run.require_filled({variable})?;"));
         }
-        if !object.after.is_empty() {
-            let steps = slice(&object.after, |name| format!("step_id({name:?})"));
-            self.line(format!("run.require_after({variable}, {steps})?;"));
+        for (rule, functions) in [("after", &object.after), ("never_after", &object.never_after)] {
+            if !functions.is_empty() {
+                self.line(format!(
+                    "run.require_{rule}({variable}, {})?;",
+                    syntax::step_ids(functions)
+                ));
+            }
         }
         for asserted in &object.preconditions {
             self.line("// The function asserts this of one of its members.");

@@ -23,7 +23,7 @@ pub struct Catalog<'a> {
     pub destructors: BTreeMap<String, Destructor>,
     /// The statics that stand for steps.
     pub step_names: HashSet<String>,
-    /// The functions that must come before some other.
+    /// The functions that must, or must not, come before some other.
     pub prerequisites: HashSet<&'a str>,
 }
 
@@ -95,7 +95,8 @@ impl<'a> Catalog<'a> {
             kinds: kinds.into_iter().map(constant).collect(),
             destructors,
             prerequisites: (contracts().flat_map(Contract::objects))
-                .flat_map(|(object, _)| object.after.iter().map(String::as_str))
+                .flat_map(|(object, _)| object.after.iter().chain(&object.never_after))
+                .map(String::as_str)
                 .collect(),
             step_names: contracts().map(|contract| identifier(contract.name())).collect(),
         }

@@ -181,7 +181,7 @@ pub fn steps<'a>(catalog: &'a Catalog<'a>, plan: &Plan<'a>) -> (String, Encoding
             catalog.function(name),
             slice(&written.fields, |field| format!("Shape::{}", field.shape)),
             slice(made, |kind| kind),
-            slice(&contract.followers, |name| format!("step_id({name:?})")),
+            syntax::step_ids(&contract.followers),
             step.weight(),
             written.code,
         );

@@ -114,6 +114,10 @@ pub fn flag(flag: &Constant) -> String {
     }
 }
 
+pub fn step_ids(functions: &[String]) -> String {
+    slice(functions, |name| format!("step_id({name:?})"))
+}
+
 pub fn slice<T>(items: impl IntoIterator<Item = T>, render: impl FnMut(T) -> String) -> String {
     format!("&[{}]", items.into_iter().map(render).collect::<Vec<_>>().join(", "))
 }

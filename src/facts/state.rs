@@ -57,8 +57,11 @@ fn first_access(program: &Program, body: &Body, parameter: usize, depth: usize) 
 /// For each body, what it asserts before doing anything else, and the callbacks that it or its callees
 /// assert to be set. A caller can test those itself, and leave the call out.
 pub fn preconditions(program: &Program, calls: &CallGraph) -> Vec<BTreeSet<Precondition>> {
-    let own: Vec<Vec<Precondition>> =
-        program.bodies.iter().map(|body| opening_assertions(program, body)).collect();
+    // A function that never returns is an error's way out, and asserts nothing by aborting.
+    let opening = |body: &Body| {
+        if body.never_returns() { Vec::new() } else { opening_assertions(program, body) }
+    };
+    let own: Vec<Vec<Precondition>> = program.bodies.iter().map(opening).collect();
     let called = program
         .bodies
         .iter()

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::entry::{Chain, SETTER_RATIO};
 use super::model::{Harness, Step};
 use crate::consumers::{Part, Slice};
-use crate::contracts::Role;
+use crate::contracts::{Need, Role};
 use crate::facts::Facts;
 use crate::project::TargetKind;
 
@@ -41,7 +41,13 @@ pub fn harnesses<'a>(
                 harness.fixed().any(|it| it.step.contract.name() == step.contract.name())
             })
         };
-        if names.len() > 1 && !inferred.iter().any(is_made_by) && seen.insert(names) {
+        // Calls that only read can come in any order, and the other harnesses make them.
+        let has_order =
+            parts.iter().skip_while(|(_, part)| !part.takes_input).skip(1).any(|(step, _)| {
+                step.reach * SETTER_RATIO >= most
+                    && step.contract.objects().iter().any(|(object, _)| object.need == Need::Change)
+            });
+        if has_order && !inferred.iter().any(is_made_by) && seen.insert(names) {
             let objects = parts
                 .iter()
                 .filter(|(_, part)| part.takes_input)

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use anyhow::Result;
 
-use crate::api::{Api, Kind, Record, Type};
+use crate::api::{Api, ConstantValue, Kind, Record, Type};
 use crate::triage::crash::Crash;
 use crate::triage::lab::{Lab, Run};
 use crate::triage::program::{Call, Program, Statement, Value};
@@ -148,7 +148,9 @@ impl<'a> Case<'a> {
         for (index, statement) in other.statements.iter_mut().enumerate() {
             let extra = |length: usize| if lengthens { 2 * length + 64 } else { 0 };
             match statement {
-                Statement::Block { content, size, is_guessed } if self.is_data(index) => {
+                Statement::Block { content, size, is_guessed }
+                    if self.is_data(index) && !self.is_constant(content) =>
+                {
                     let is_terminated = content.last() == Some(&0);
                     let length = content.len() - usize::from(is_terminated);
                     let is_string = !*is_guessed && length as u64 + 1 == *size;
@@ -169,6 +171,13 @@ impl<'a> Case<'a> {
             }
         }
         other
+    }
+
+    /// Whether it is a string that the headers name, such as their version.
+    fn is_constant(&self, content: &[u8]) -> bool {
+        let content = content.strip_suffix(&[0]).unwrap_or(content);
+        let is_it = |value: &ConstantValue| matches!(value, ConstantValue::Text(text) if text.len() > 2 && text.as_bytes() == content);
+        self.api.constants.iter().any(|constant| is_it(&constant.value))
     }
 
     /// Whether what `statement` gave holds bytes or samples, rather than a struct, a pointer or a length.

@@ -22,10 +22,10 @@ pub fn is_precondition_depth(case: &Case) -> bool {
 /// An assertion that the data can decide is the library's bug. One that it cannot is a precondition.
 pub fn assertion(case: &Case) -> Result<Option<Ruling>> {
     let Some(site) = case.crash.site() else { return Ok(None) };
-    if case.depends_on_data()? {
+    let line = source_line(site, &case.lab.triage.model.library.root);
+    if !line.as_ref().is_some_and(|line| is_about_a_number(case, line)) && case.depends_on_data()? {
         return Ok(None);
     }
-    let line = source_line(site, &case.lab.triage.model.library.root);
     let check = line
         .map_or_else(|| "a check".to_owned(), |line| format!("`{}`", line.trim_end_matches(';')));
     // An earlier assertion would keep ours from being reached, which is not getting past it.
@@ -66,6 +66,17 @@ pub fn assertion(case: &Case) -> Result<Option<Ruling>> {
     let ruling = Ruling::new(grade, reason);
     // A check far below may guard one order of calls in a function that is otherwise worth calling.
     Ok(Some(if grade == Grade::Misuse { ruling.teaching(function, Rule::Avoid) } else { ruling }))
+}
+
+/// Whether the public function itself asserts, and names an integer that the harness chose freely.
+fn is_about_a_number(case: &Case, line: &str) -> bool {
+    let Some(function) = case.api.function(case.call.function) else { return false };
+    let is_named = |(argument, _): (Argument, i64)| {
+        let name = &function.signature.parameters[argument.position].name;
+        pattern!(r"[.>]?\w+").find_iter(line).any(|word| word.as_str() == name)
+    };
+    case.crash.stack.frames.len() == 1
+        && case.free_integers().filter(|(it, _)| it.call.index == case.call.index).any(is_named)
 }
 
 /// A crash that needs nothing but the numbers that the harness put in a struct.

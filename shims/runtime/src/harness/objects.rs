@@ -135,9 +135,7 @@ impl Run<'_> {
 
     /// Ends the step if it was made on this object before.
     pub fn once<T>(&mut self, object: *mut T, step: u32) -> Outcome {
-        if self.storage.pool.history.contains(&(object as usize, step)) {
-            return Err(Stop::NoObject);
-        }
+        self.require_never_after(object, &[step])?;
         self.note_call(object, step);
         Ok(())
     }
@@ -149,8 +147,16 @@ impl Run<'_> {
 
     /// Ends the step unless one of `steps` has been noted for `object`.
     pub fn require_after<T>(&mut self, object: *mut T, steps: &[u32]) -> Outcome {
-        let is_done = |step: &u32| self.storage.pool.history.contains(&(object as usize, *step));
-        (object.is_null() || steps.iter().any(is_done)).then_some(()).ok_or(Stop::NoObject)
+        (object.is_null() || self.has_noted(object, steps)).then_some(()).ok_or(Stop::NoObject)
+    }
+
+    /// Ends the step if one of `steps` has been noted for `object`.
+    pub fn require_never_after<T>(&mut self, object: *mut T, steps: &[u32]) -> Outcome {
+        (!self.has_noted(object, steps)).then_some(()).ok_or(Stop::NoObject)
+    }
+
+    fn has_noted<T>(&self, object: *mut T, steps: &[u32]) -> bool {
+        steps.iter().any(|step| self.storage.pool.history.contains(&(object as usize, *step)))
     }
 
     /// Takes on an object that the call made, to be destroyed by the end of the input. Null is ignored.
