@@ -212,3 +212,49 @@ fn exec_catches_a_wrong_length_that_plain_cargo_fuzz_misses() {
         .stderr(contains("heap-buffer-overflow"))
         .stderr(contains("Instrumented the C of checksum"));
 }
+
+#[test]
+fn harnesses_call_through_the_crates_declarations_into_instrumented_c_and_export() {
+    let tree = Tree::empty("sum-sys");
+    let manifest =
+        "[package]\nname = \"sum-sys\"\nedition = \"2021\"\n[build-dependencies]\ncc = \"1\"\n";
+    tree.write("Cargo.toml", manifest)
+        .write("build.rs", "fn main() { cc::Build::new().file(\"c/sum.c\").compile(\"sum\"); }")
+        .write(
+            "c/sum.h",
+            "int sum(const char *data, int size);\nint last(const char *data, int size);\n",
+        )
+        .write(
+            "c/sum.c",
+            "#include \"sum.h\"
+             int sum(const char *data, int size) {
+                 int all = 0;
+                 for (int at = 0; at < size; at++) all += data[at];
+                 return all;
+             }
+             int last(const char *data, int size) {
+                 if (size < 1) return 0;
+                 return data[0] == 'L' ? data[size] : 0;
+             }",
+        )
+        // `sum` is declared with half a pointer.
+        .write(
+            "src/lib.rs",
+            "mod raw { extern \"C\" {
+                 pub fn sum(data: u32, size: i32) -> i32;
+                 pub fn last(data: *const u8, size: i32) -> i32;
+             } }
+             pub use raw::*;",
+        );
+    tree.tool(&["init"]).assert().success();
+    tree.tool(&["run", "--runs", "5000", "--seed", "1"]).assert().code(3);
+    let findings = &tree.json(&["findings"])["findings"];
+    assert_eq!(column(findings, &["function", "grade"]), ["last confirmed", "sum unconfirmed"]);
+    assert!(findings.to_string().contains("the crate's declaration may be wrong"), "{findings:#}");
+
+    let export =
+        ["oss-fuzz", "--repo", "https://example.org/sum", "--contact", "me@example.org", "--all"];
+    tree.tool(&export).assert().success();
+    let travelling = tree.read("fuzz/oss-fuzz/sum/third_party/fuzz/Cargo.toml");
+    assert!(travelling.contains("path = \"../../sum/\""), "{travelling}");
+}

@@ -10,7 +10,7 @@ use std::collections::{BTreeSet, HashMap};
 
 pub use slices::{Part, Slice};
 
-use crate::contracts::{Contract, Party, Role};
+use crate::contracts::{Argument, Contract, Party, Role};
 use crate::facts::Facts;
 use crate::facts::walks::{Call, Check, Value, Walk};
 
@@ -70,7 +70,18 @@ fn events<'a>(
     for call in &walk.calls {
         let Some(&function) = positions.get(call.symbol.as_str()) else { continue };
         let contract = &contracts[function];
-        let is_meant_to_fail = matches!(call.check, Some(Check::Is(..0)));
+        // A constructor's first object is often an optional parent.
+        let makes_any = contract.products().iter().any(|(_, product)| product.kind().is_some());
+        let lacks_object = |(argument, value): (&Argument, &Value)| {
+            argument.role.object().is_some() && argument.is_essential && *value == Value::Int(0)
+        };
+        let is_meant_to_fail = matches!(call.check, Some(Check::Is(..0)))
+            || contract
+                .arguments
+                .iter()
+                .zip(&call.arguments)
+                .skip(usize::from(makes_any))
+                .any(lacks_object);
         if is_meant_to_fail || call.arguments.len() < contract.function.signature.parameters.len() {
             continue;
         }

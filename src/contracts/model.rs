@@ -521,11 +521,21 @@ impl Contract {
         is_string && !self.objects().is_empty()
     }
 
+    /// Whether it has data that is more than a name or a setting.
+    pub fn parses_its_data(&self) -> bool {
+        let name = Name::new(self.name());
+        self.data_argument().is_some_and(|index| {
+            !matches!(self.arguments[index].role, Role::Text { .. })
+                || name.mentions(&["parse", "compile", "load", "read", "decode"])
+                    && !name.has(&["create", "new"])
+        })
+    }
+
     /// Whether it is a way for bytes, a file or a stream to enter the library.
     pub fn reads_input(&self) -> bool {
         self.data_argument().is_some_and(|index| self.arguments[index].role.carries_data() >= 3)
             && !self.writes_a_file()
-            && !self.takes_only_a_name()
+            && self.parses_its_data()
     }
 
     pub fn first_object_mut(&mut self) -> Option<&mut Object> {

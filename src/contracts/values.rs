@@ -131,7 +131,8 @@ pub fn infer(api: &Api, macros: &Macros, number: &Number) -> (Values, String) {
         return (Values::OneOf(vec![0.into(), 1.into()]), "its type is bool".into());
     }
     if let Kind::Enum(kind) = &ty.kind
-        && let Some(values) = api.enums.get(kind).and_then(|found| variants(&found.variants, usage))
+        && let Some(values) =
+            api.enums.get(kind).and_then(|found| variants(&found.variants, number))
     {
         return (values, format!("its type is the enum `{}`", ty.spelling));
     }
@@ -194,7 +195,7 @@ pub fn infer(api: &Api, macros: &Macros, number: &Number) -> (Values, String) {
     (Values::Any { offered }, evidence.into())
 }
 
-fn variants(variants: &[(String, i64)], usage: &Usage) -> Option<Values> {
+fn variants(variants: &[(String, i64)], number: &Number) -> Option<Values> {
     let is_marker = |name: &str| {
         Name::new(name).has(&["max", "count", "last", "num", "end", "sentinel", "maxcode"])
     };
@@ -202,11 +203,23 @@ fn variants(variants: &[(String, i64)], usage: &Usage) -> Option<Values> {
         ((name, _), rest) if is_marker(name) && !rest.is_empty() => rest,
         _ => variants,
     };
-    let mut values: Vec<i64> =
-        real.iter().map(|(_, value)| *value).collect::<BTreeSet<_>>().into_iter().collect();
+    // Nothing is of the type "none", though an option may well be.
+    let is_no_type = |name: &str| {
+        number.name.has(&["type", "kind"])
+            && real.len() > 2
+            && Name::new(name).has(&["none", "invalid"])
+    };
+    let mut values: Vec<i64> = real
+        .iter()
+        .filter(|(name, _)| !is_no_type(name))
+        .map(|(_, value)| *value)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect();
+    values.first()?;
     values.sort_by_key(|value| value.unsigned_abs());
     let are_bits = values.iter().all(|value| value.count_ones() <= 1) && values.len() > 3;
-    Some(if are_bits && !usage.masks.is_empty() {
+    Some(if are_bits && !number.usage.masks.is_empty() {
         Values::Flags(values.into_iter().filter(|value| *value != 0).map(Constant::from).collect())
     } else {
         Values::OneOf(values.into_iter().map(Constant::from).collect())

@@ -416,7 +416,10 @@ impl<'a> Writer<'a, '_> {
         let ty = syntax::pointer_type(self.catalog.api, pointer);
         let variable = match given {
             Some(variable) => {
-                self.line(format!("run.pass({variable})?;"));
+                self.line(match object.need {
+                    Need::Read | Need::Change => format!("run.pass({variable})?;"),
+                    _ => format!("run.pass_if({variable}, {need})?;"),
+                });
                 variable.clone()
             }
             None => {

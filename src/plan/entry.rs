@@ -63,12 +63,7 @@ impl<'a, 'b> Chain<'a, 'b> {
             .collect();
         // Where a constructor is a parser too, all else depends on what that gets.
         let is_parser = |call: &&mut Fixed| {
-            call.step.reach * SETTER_RATIO > entry.reach
-                && call
-                    .step
-                    .contract
-                    .data_argument()
-                    .is_some_and(|data| is_parsed(call.step.contract, data))
+            call.step.reach * SETTER_RATIO > entry.reach && call.step.contract.parses_its_data()
         };
         let first_parser = calls.iter().position(is_parser).unwrap_or(calls.len() - 1);
         calls[first_parser].takes_payload |= feeder.is_none()
@@ -411,14 +406,6 @@ pub fn is_needed(contract: &Contract, index: usize) -> bool {
     let argument = &contract.arguments[index];
     let Some(object) = argument.role.object() else { return false };
     !argument.is_nullable || (argument.is_essential && !contract.makes(&object.kind))
-}
-
-/// Whether the argument is more than a name or a setting.
-fn is_parsed(contract: &Contract, index: usize) -> bool {
-    let argument = &contract.arguments[index];
-    !matches!(argument.role, Role::Text { .. })
-        || Name::new(contract.name()).mentions(&["parse", "compile", "load", "read", "decode"])
-            && !Name::new(contract.name()).has(&["create", "new"])
 }
 
 /// Whether it takes its input piece by piece into an object.

@@ -7,6 +7,7 @@ mod contracts;
 mod inputs;
 mod overrides;
 mod plans;
+mod protocols;
 
 use cargo_intelligen::api::{self, Api};
 use cargo_intelligen::capture;

@@ -105,6 +105,15 @@ impl Run<'_> {
         Ok(object)
     }
 
+    /// Like [`Run::pass`], for a call that needs more of the object than that it is there.
+    pub fn pass_if<T>(&mut self, object: *mut T, need: Need) -> Outcome<*mut T> {
+        let pool = &self.storage.pool;
+        pool.find(object as usize)
+            .filter(|index| need.is_met(pool, *index))
+            .ok_or(Stop::NoObject)?;
+        self.pass(object)
+    }
+
     fn pick<T>(&mut self, kind: ObjectType, need: Need, choice: u8) -> Option<*mut T> {
         let pool = &self.storage.pool;
         let suitable = || {

@@ -10,6 +10,8 @@ use crate::input::{Call, Field, Input};
 /// More calls than this in one input are ignored.
 pub const MOST_CALLS: usize = 40;
 const MOST_ROUNDS: usize = 200;
+/// A round takes about as long as the memory that the library holds is large.
+const WORK_OF_ALL_ROUNDS: usize = 8 << 20;
 
 /// Why a step or a harness ended early.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -87,7 +89,8 @@ impl<'a> Run<'a> {
 
     /// How many times to call a function that takes one item from the payload each time.
     pub fn rounds(&self) -> usize {
-        (self.input.payload.len() + 4).min(MOST_ROUNDS)
+        let held = heap::live_size() - self.storage.vast.iter().map(Vast::allocated).sum::<usize>();
+        (self.input.payload.len() + 4).min(MOST_ROUNDS).min(2 + WORK_OF_ALL_ROUNDS / (held + 1))
     }
 
     fn start(&mut self, call: Call<'a>) {

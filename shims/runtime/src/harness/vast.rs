@@ -42,6 +42,11 @@ impl Vast {
         }
     }
 
+    /// How much of the heap it takes.
+    pub fn allocated(&self) -> usize {
+        self.traced.filter(|block| heap::is_live(*block)).map_or(0, |block| block.size)
+    }
+
     /// The size of this buffer, if `address` is its start.
     pub fn size_at(&self, address: usize) -> Option<usize> {
         (self.mapped == Some(address)).then_some(SIZE)

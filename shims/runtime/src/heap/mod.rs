@@ -106,6 +106,11 @@ pub fn containing(address: usize) -> Option<Allocation> {
     at_start.or_else(|| heap.current.iter().find(holds_it)).map(allocation)
 }
 
+/// The bytes in this input's live allocations.
+pub fn live_size() -> usize {
+    heap().current.iter().map(|(_, record)| record.size).sum()
+}
+
 pub fn is_live(allocation: Allocation) -> bool {
     heap().is_live(allocation)
 }

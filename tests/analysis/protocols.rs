@@ -1,0 +1,113 @@
+use cargo_intelligen::contracts::Role;
+use cargo_intelligen::project::{Lesson, Rule};
+
+use crate::{analyse, check};
+
+const CODEC: &str = "typedef struct codec codec;
+    codec *codec_create_read(const char *version);
+    codec *codec_create_write(const char *version);
+    void codec_destroy_read(codec *c);
+    void codec_destroy_write(codec *c);
+    void codec_on_error(codec *c, void (*error_fn)(const char *), void (*warning_fn)(const char *));
+    void codec_read_frame(codec *c, short *frame, int frame_size);
+    void codec_prime(codec *c);
+    int codec_match(const unsigned char *sig, size_t start, size_t num_to_check);
+    int codec_keep(const unsigned char *list, int num_chunks);
+    int codec_chunk(const unsigned char *chunk_name, unsigned length);
+    size_t codec_put(const void *buf, size_t size, size_t nitems);
+    #define CODEC_VERSION \"3.1\"\n";
+
+const CODEC_C: &str = "struct codec { int channels; void (*fail)(const char *), (*warn)(const char *); };
+    codec *codec_create_read(const char *version) { return *version == '3' ? calloc(1, sizeof(codec)) : NULL; }
+    codec *codec_create_write(const char *version) { return *version == '3' ? calloc(1, sizeof(codec)) : NULL; }
+    void codec_destroy_read(codec *c) { free(c); }
+    void codec_destroy_write(codec *c) { free(c); }
+    void codec_on_error(codec *c, void (*e)(const char *), void (*w)(const char *)) { c->fail = e; c->warn = w; }
+    static _Noreturn void fail(codec *c) { if (c->fail) c->fail(\"no\"); puts(\"bye\"); abort(); }
+    void codec_read_frame(codec *c, short *frame, int n) { for (int i = 0; i < n * c->channels; i++) frame[i] = 0; }
+    void codec_prime(codec *c) { if (c->channels++) fail(c); c->warn(\"primed\"); }
+    int codec_match(const unsigned char *sig, size_t start, size_t n) { return memcmp(sig + start, \"SIGNATURE\", n); }
+    int codec_keep(const unsigned char *list, int n) { int s = 0; for (int i = 0; i < n; i++) s += list[5 * i]; return s; }
+    int codec_chunk(const unsigned char *name, unsigned length) { return name[0] + name[3] + length; }
+    size_t codec_put(const void *buf, size_t size, size_t nitems) { return fwrite(buf, size, nitems, stdout); }";
+
+#[test]
+fn what_only_looks_like_a_length_is_none() {
+    check(
+        &analyse(CODEC, CODEC_C).contracts(),
+        "codec_create_read: version is the string \"3.1\";
+         codec_read_frame: frame is a vast buffer;
+         codec_read_frame: frame_size is a number from 0 to 8192;
+         codec_match: start is always 0;
+         codec_keep: list is a buffer with room to spare;
+         codec_chunk: chunk_name is a buffer of 4 bytes;
+         codec_put: nitems is always 1;",
+    );
+}
+
+#[test]
+fn only_the_handler_on_the_way_to_the_end_abandons_the_call() {
+    let contracts = analyse(CODEC, CODEC_C).contracts();
+    let setter = contracts.callable.iter().find(|it| it.name() == "codec_on_error").unwrap();
+    let abandons = |index: usize| matches!(&setter.arguments[index].role, Role::Symbol(all) if all[0].abandons());
+    assert_eq!([abandons(1), abandons(2)], [true, false]);
+}
+
+#[test]
+fn a_required_order_comes_from_purposes_lessons_and_the_user() {
+    let library = analyse(CODEC, CODEC_C);
+    check(
+        &library.contracts(),
+        "codec_read_frame: c is a live `codec`, after `codec_create_read`;",
+    );
+
+    let functions = vec!["codec_on_error".into()];
+    let lesson = Lesson {
+        function: "codec_prime".into(),
+        rule: Rule::After { functions },
+        evidence: String::new(),
+    };
+    let config = b"[functions.codec_read_frame]\nafter = [\"codec_prime\"]";
+    check(
+        &library.contracts_with(config, &[lesson]).unwrap(),
+        "codec_prime: c is a live `codec`, after `codec_on_error`;
+         codec_read_frame: c is a live `codec`, after `codec_prime`;",
+    );
+    let misspelt =
+        library.contracts_with(b"[functions.codec_prime]\nafter = [\"codec_prim\"]", &[]);
+    assert!(
+        misspelt
+            .err()
+            .unwrap()
+            .to_string()
+            .contains(":2: the library has no function `codec_prim`")
+    );
+}
+
+#[test]
+fn a_variadic_setter_gets_the_named_options_whose_arguments_can_be_made() {
+    let library = analyse(
+        "#define KNOB_LEVEL 11\n#define KNOB_READ 12\n#define KNOB_PAIR 13\n#define KNOB_HOOK 14\n#define KNOB_RESET 15\n
+         int knob_set(int knob, ...);
+         int knob_all(int count, ...);",
+        "static int level;
+         static int with_list(int knob, va_list list) {
+             switch (knob) {
+             case KNOB_LEVEL: return va_arg(list, int) > level;
+             case KNOB_READ: *va_arg(list, long *) = level; return 0;
+             case KNOB_PAIR: return va_arg(list, int) + *va_arg(list, int *);
+             case KNOB_HOOK: return va_arg(list, int (*)(void))();
+             case KNOB_RESET: return 1;
+             case 99: return va_arg(list, int);
+             }
+             return -1;
+         }
+         int knob_set(int knob, ...) { va_list l; va_start(l, knob); int r = with_list(knob, l); va_end(l); return r; }
+         int knob_all(int n, ...) { va_list l; va_start(l, n); while (n--) level += va_arg(l, int); va_end(l); return 0; }",
+    );
+    check(
+        &library.contracts(),
+        "knob_set: knob is one of KNOB_LEVEL, KNOB_READ, KNOB_RESET;
+         knob_all: skipped: it is variadic",
+    );
+}
