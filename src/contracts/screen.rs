@@ -13,7 +13,7 @@ pub fn objection(callee: &Callee, contract: &Contract) -> Option<String> {
     if callee.facts.never_returns {
         return Some("it never returns".into());
     }
-    if let Some(call) = &callee.facts.nearest_effect {
+    for call in &callee.facts.nearest_effects {
         // Deeper than this, the effect is a side issue, which the fence takes care of.
         let (deepest, purpose) = match call.effect {
             Effect::Network => (10, "it uses the network"),

@@ -63,7 +63,7 @@ pub struct Function {
     pub never_returns: bool,
     /// For a variadic function, what it takes for each value of a selector.
     pub settings: Option<Settings>,
-    pub nearest_effect: Option<EffectCall>,
+    pub nearest_effects: Vec<EffectCall>,
     pub words: BTreeSet<Vec<u8>>,
 }
 
@@ -150,7 +150,9 @@ fn analyse(program: &Program) -> Facts {
         program.bodies.iter().map(|body| priority::own_score(program, body)).collect();
     let priorities = priority::priorities(&own_scores, &call_sites);
     let preconditions = state::preconditions(program, &calls);
-    let effects = nearest_effects(program, &call_sites);
+    let effects = nearest_effects(program, &call_sites, |_| true);
+    // An event loop waits in a backend that it picks at run time. Other effects behind a pointer are rarely a call's purpose.
+    let waits = nearest_effects(program, &calls.callees, |effect| effect == Effect::Blocking);
     let mut settings: Vec<_> =
         program.bodies.iter().map(|body| settings::settings(program, body, &usages)).collect();
     let mut usage_of = |place| usages.remove(&place).unwrap_or_default();
@@ -182,7 +184,7 @@ fn analyse(program: &Program) -> Facts {
             preconditions: preconditions[index].clone(),
             never_returns: body.never_returns(),
             settings: settings[index].take(),
-            nearest_effect: effects[index].clone(),
+            nearest_effects: [&effects[index], &waits[index]].into_iter().flatten().cloned().collect(),
             words: words::words(program, body),
         });
     }
@@ -224,8 +226,8 @@ fn sets_global(body: &Body, parameter: usize) -> bool {
     })
 }
 
-/// Spreads outwards from the functions that call the C library, along direct calls only.
-fn nearest_effects(program: &Program, call_sites: &[Vec<usize>]) -> Vec<Option<EffectCall>> {
+/// Spreads the `wanted` effects outwards from the functions that call the C library.
+fn nearest_effects(program: &Program, call_sites: &[Vec<usize>], wanted: impl Fn(Effect) -> bool) -> Vec<Option<EffectCall>> {
     let own = |body| {
         let outside = direct_callees(body)
             .map(|callee| &program.symbols[callee])
@@ -234,6 +236,7 @@ fn nearest_effects(program: &Program, call_sites: &[Vec<usize>]) -> Vec<Option<E
             .filter_map(|callee| {
                 Some((libc::effect(libc::plain_name(&callee.name))?, &callee.name))
             })
+            .filter(|(effect, _)| wanted(*effect))
             .min()?;
         Some(EffectCall { effect, through: name.clone(), depth: 0 })
     };

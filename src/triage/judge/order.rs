@@ -4,11 +4,10 @@ use anyhow::Result;
 
 use super::Ruling;
 use super::case::Case;
-use crate::api::Function;
 use crate::project::Rule;
 use crate::triage::Grade;
 use crate::triage::crash::{Class, NEAR_NULL};
-use crate::triage::program::Call;
+use crate::triage::program::{Call, Value};
 
 /// The last word of a function that closes something, and of one that opens it.
 const PAIRS: [(&str, &str); 5] =
@@ -65,43 +64,43 @@ pub fn skipped_call(case: &Case) -> Result<Option<Ruling>> {
     Ok(Some(Ruling::new(Grade::Unconfirmed, reason).teaching(function, rule)))
 }
 
-/// A null that every caller would meet who went straight from the constructor to this function.
+/// A null that every caller would meet who went straight to this function, from a constructor or from nothing.
 pub fn never_prepared(case: &Case) -> Result<Option<Ruling>> {
-    let Some(object) = case.arguments_of(case.call).next() else { return Ok(None) };
-    let is_setter = |function: &&Function| {
-        let parameters = &function.signature.parameters;
-        function.name != case.call.function
-            && parameters
-                .first()
-                .is_some_and(|first| first.ty.is_pointer() && first.ty.kind == object.ty.kind)
-            && parameters[1..].iter().any(|it| it.ty.is_pointer())
-    };
-    if case.crash.address.is_none_or(|address| address >= NEAR_NULL)
-        || case.program.fails_an_allocation()
-        || !case.api.functions.iter().any(|it| is_setter(&it))
-    {
+    let Case { program, call, .. } = *case;
+    if case.crash.address.is_none_or(|address| address >= NEAR_NULL) || program.fails_an_allocation() {
         return Ok(None);
     }
-    // What gives no pointer, and is not the first to get one of the harness's blocks, makes no object.
-    let is_maker = |call: &Call| {
-        let blocks = call.arguments.first().and_then(|it| it.statement());
-        let mut initialised =
-            blocks.filter(|it| case.program.block_size(*it).is_some()).into_iter();
-        case.program.statements.iter().any(|it| it.uses(call.index))
-            || initialised.any(|block| {
-                case.program.receivers(block).next().is_some_and(|it| it.0.index == call.index)
-            })
+    // A constructor gives a pointer that is used, or is the first to get one of the harness's blocks.
+    let is_maker = |it: &Call| {
+        let block = it.arguments.first().and_then(|it| it.statement());
+        let first = block.filter(|it| program.block_size(*it).is_some());
+        program.statements.iter().any(|statement| statement.uses(it.index))
+            || first.and_then(|block| program.receivers(block).next()).is_some_and(|(first, _)| first.index == it.index)
     };
-    let others = case.program.calls().filter(|it| it.index != case.call.index && !is_maker(it));
-    let bare = case.program.without(others.map(|it| it.index));
-    if case.recurrence(&bare)?.is_none() || case.depends_on_data()? {
+    let others: Vec<usize> =
+        program.calls().filter(|it| it.index != call.index && !is_maker(it)).map(|it| it.index).collect();
+    for number in [0, 1] {
+        let free = case.free_integers().filter(|(it, _)| it.call.index == call.index);
+        let plain = free.fold(program.clone(), |plain, (it, _)| {
+            plain.with_argument(call.index, it.position, Value::Number(number))
+        });
+        if case.recurrence(&plain.without(others.iter().copied()))?.is_none() {
+            return Ok(None);
+        }
+    }
+    if case.depends_on_data()? {
         return Ok(None);
     }
     let reason = format!(
-        "It needs no particular data, and happens on an object fresh from its constructor, so `{}` likely needs another call first.",
-        case.call.function
+        "It needs no particular data or numbers, and no call but constructors, so `{}` likely needs another call first.",
+        call.function
     );
-    Ok(Some(Ruling::new(Grade::Unconfirmed, reason)))
+    let ruling = Ruling::new(Grade::Unconfirmed, reason);
+    // Without an object, what it lacks is global, and no harness sets that.
+    let has_object = call.arguments.iter().filter_map(|it| it.statement()).any(|it| {
+        program.block_size(it).is_none() || program.receivers(it).count() > 1
+    });
+    Ok(Some(if has_object { ruling } else { ruling.teaching(call.function, Rule::Avoid) }))
 }
 
 /// An object that is used as its constructor left it, though it has a function that sets it up.
