@@ -47,6 +47,7 @@ pub fn offer_arguments(histories: &[Vec<Event>], contracts: &mut [Contract]) {
     let mut uses: Vec<Vec<&Event>> = vec![Vec::new(); contracts.len()];
     histories.iter().flatten().for_each(|event| uses[event.function].push(event));
     for (contract, events) in contracts.iter_mut().zip(uses) {
+        contract.uses = events.len();
         let data = contract.data_argument();
         for (index, argument) in contract.arguments.iter_mut().enumerate() {
             match &mut argument.role {

@@ -229,6 +229,7 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
         is_once: false,
         is_setup: screen::is_setup(callee),
         is_internal: false,
+        uses: 0,
         followers: Vec::new(),
         precursors: Vec::new(),
     };

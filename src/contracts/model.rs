@@ -24,6 +24,8 @@ pub struct Contract {
     pub is_setup: bool,
     /// It is in no public header.
     pub is_internal: bool,
+    /// How often consumers call it.
+    pub uses: usize,
     /// What consumers call next on its objects, commonest first.
     pub followers: Vec<String>,
     /// What they call just before it on its first object; empty if that may be nothing.

@@ -15,6 +15,7 @@ const LARGEST_OFFERED_SIZE: i64 = 1 << 17;
 pub const LARGEST_DIMENSION: i64 = 16;
 /// The same for a single count and a vast buffer.
 pub const LARGEST_VAST_COUNT: i64 = 8192;
+const MOST_THREADS: i64 = 3;
 const MOST_OFFERED: usize = 48;
 /// Constants this many lines apart belong to different lists.
 const LIST_GAP: u32 = 12;
@@ -138,6 +139,10 @@ pub fn infer(api: &Api, macros: &Macros, number: &Number) -> (Values, String) {
     }
     if let (true, Some(version)) = (name.has(&["version", "ver", "abi"]), usage.equals.last()) {
         return (Values::only(*version), "it is a version, and compared with this one".into());
+    }
+    if name.has(&["threads", "nthreads", "workers"]) {
+        let range = Values::Range { min: 0, max: MOST_THREADS, offered: Vec::new() };
+        return (range, "it is named as a count of threads, and more only cost time".into());
     }
     if let Some(flags) = flags(macros, number).filter(|_| !is_size) {
         return (Values::Flags(flags), "the code tests these bits of it".into());

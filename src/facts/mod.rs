@@ -184,7 +184,11 @@ fn analyse(program: &Program) -> Facts {
             preconditions: preconditions[index].clone(),
             never_returns: body.never_returns(),
             settings: settings[index].take(),
-            nearest_effects: [&effects[index], &waits[index]].into_iter().flatten().cloned().collect(),
+            nearest_effects: [&effects[index], &waits[index]]
+                .into_iter()
+                .flatten()
+                .cloned()
+                .collect(),
             words: words::words(program, body),
         });
     }
@@ -227,7 +231,11 @@ fn sets_global(body: &Body, parameter: usize) -> bool {
 }
 
 /// Spreads the `wanted` effects outwards from the functions that call the C library.
-fn nearest_effects(program: &Program, call_sites: &[Vec<usize>], wanted: impl Fn(Effect) -> bool) -> Vec<Option<EffectCall>> {
+fn nearest_effects(
+    program: &Program,
+    call_sites: &[Vec<usize>],
+    wanted: impl Fn(Effect) -> bool,
+) -> Vec<Option<EffectCall>> {
     let own = |body| {
         let outside = direct_callees(body)
             .map(|callee| &program.symbols[callee])

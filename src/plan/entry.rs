@@ -32,11 +32,9 @@ impl<'a, 'b> Chain<'a, 'b> {
             made_in_loop: BTreeSet::new(),
         };
         // One set-up function usually calls the others.
-        if let Some(setup) = steps
-            .iter()
-            .filter(|step| step.contract.is_setup)
-            .max_by_key(|step| (step.reach, std::cmp::Reverse(step.contract.name().len())))
-        {
+        if let Some(setup) = steps.iter().filter(|step| step.contract.is_setup).max_by_key(|step| {
+            (step.contract.uses, step.reach, std::cmp::Reverse(step.contract.name().len()))
+        }) {
             chain.push(*setup, BTreeMap::new());
         }
         chain
@@ -184,16 +182,16 @@ impl<'a, 'b> Chain<'a, 'b> {
                 }
             }
             let Some(object) = argument.role.object().filter(|object| {
-                is_needed(step.contract, index) && !self.made_in_loop.contains(&object.kind)
+                !self.offer_tables(&object.kind)
+                    && is_needed(step.contract, index)
+                    && !self.made_in_loop.contains(&object.kind)
             }) else {
                 continue;
             };
-            if self.offer_tables(&object.kind) {
-                continue;
-            }
             let is_free = |position: &usize| !given.values().any(|taken| taken == position);
             let position = match self.provider_of(&object.kind).filter(is_free) {
                 Some(position) => position,
+                None if argument.is_nullable && !self.is_easily_made(&object.kind) => continue,
                 None => self.construct(&object.kind, entry_reach, pending)?,
             };
             given.insert(index, position);
@@ -235,6 +233,16 @@ impl<'a, 'b> Chain<'a, 'b> {
             self.add(step, entry_reach, pending);
             pending.pop();
         }
+    }
+
+    /// Whether some constructor of this kind needs no object that we do not have yet.
+    fn is_easily_made(&self, kind: &str) -> bool {
+        self.steps.iter().filter(|step| step.contract.makes(kind)).any(|step| {
+            let objects = step.contract.objects();
+            objects.iter().all(|(object, is_nullable)| {
+                *is_nullable || self.provider_of(&object.kind).is_some()
+            })
+        })
     }
 
     fn is_fixed(&self, function: &str) -> bool {

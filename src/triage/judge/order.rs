@@ -67,7 +67,9 @@ pub fn skipped_call(case: &Case) -> Result<Option<Ruling>> {
 /// A null that every caller would meet who went straight to this function, from a constructor or from nothing.
 pub fn never_prepared(case: &Case) -> Result<Option<Ruling>> {
     let Case { program, call, .. } = *case;
-    if case.crash.address.is_none_or(|address| address >= NEAR_NULL) || program.fails_an_allocation() {
+    if case.crash.address.is_none_or(|address| address >= NEAR_NULL)
+        || program.fails_an_allocation()
+    {
         return Ok(None);
     }
     // A constructor gives a pointer that is used, or is the first to get one of the harness's blocks.
@@ -75,10 +77,15 @@ pub fn never_prepared(case: &Case) -> Result<Option<Ruling>> {
         let block = it.arguments.first().and_then(|it| it.statement());
         let first = block.filter(|it| program.block_size(*it).is_some());
         program.statements.iter().any(|statement| statement.uses(it.index))
-            || first.and_then(|block| program.receivers(block).next()).is_some_and(|(first, _)| first.index == it.index)
+            || first
+                .and_then(|block| program.receivers(block).next())
+                .is_some_and(|(first, _)| first.index == it.index)
     };
-    let others: Vec<usize> =
-        program.calls().filter(|it| it.index != call.index && !is_maker(it)).map(|it| it.index).collect();
+    let others: Vec<usize> = program
+        .calls()
+        .filter(|it| it.index != call.index && !is_maker(it))
+        .map(|it| it.index)
+        .collect();
     for number in [0, 1] {
         let free = case.free_integers().filter(|(it, _)| it.call.index == call.index);
         let plain = free.fold(program.clone(), |plain, (it, _)| {
@@ -97,9 +104,11 @@ pub fn never_prepared(case: &Case) -> Result<Option<Ruling>> {
     );
     let ruling = Ruling::new(Grade::Unconfirmed, reason);
     // Without an object, what it lacks is global, and no harness sets that.
-    let has_object = call.arguments.iter().filter_map(|it| it.statement()).any(|it| {
-        program.block_size(it).is_none() || program.receivers(it).count() > 1
-    });
+    let has_object = call
+        .arguments
+        .iter()
+        .filter_map(|it| it.statement())
+        .any(|it| program.block_size(it).is_none() || program.receivers(it).count() > 1);
     Ok(Some(if has_object { ruling } else { ruling.teaching(call.function, Rule::Avoid) }))
 }
 
