@@ -41,4 +41,18 @@ fn a_correct_protocol_is_explored_to_its_depth_and_a_planted_overflow_is_caught(
     let (finished, log) = fuzz(&tree);
     assert!(!finished && log.contains("AddressSanitizer: heap-buffer-overflow"), "{log}");
     assert!(log.contains(" in transfer "), "{log}");
+
+    // No caller may be able to make such memory, so the finding says what was invented.
+    let crash =
+        log.split("Test unit written to ").nth(1).and_then(|rest| rest.lines().next()).unwrap();
+    let name = tree.json(&["list"])["targets"][0]["name"].as_str().unwrap().to_owned();
+    tree.write(&format!("fuzz/corpus/{name}/crash"), std::fs::read(tree.root.join(crash)).unwrap());
+    let replayed = tree.json(&["test"]);
+    let findings = replayed["findings"].as_array().unwrap();
+    let finding = findings.iter().find(|it| it["function"] == "transfer").unwrap();
+    assert_eq!(finding["grade"], "unconfirmed");
+    assert!(
+        finding["reason"].as_str().unwrap().contains("It needs invented memory for `"),
+        "{finding:#}"
+    );
 }

@@ -40,6 +40,19 @@ pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Res
         if is_member(held) || is_member(holder) {
             continue;
         }
+        let is_cursor =
+            kind(contract, holder).is_some_and(|it| Name::new(&it).mentions(&["iter", "cursor"]));
+        if is_cursor
+            && !is_alike
+            && holder < held
+            && holds(holder, held)
+            && callee.name.has(&["reset", "seek", "set", "move"])
+        {
+            let [cursor, place] = [holder, held].map(|index| &callee.slots[index].label);
+            return Err(format!(
+                "`{place}` must be among what `{cursor}` walks, which we cannot tell"
+            ));
+        }
         if is_alike && is_changed(holder) {
             require(
                 contract,

@@ -14,6 +14,7 @@ mod objects;
 mod paper;
 mod pointers;
 mod purposes;
+mod queries;
 mod roles;
 mod screen;
 mod structs;

@@ -111,3 +111,16 @@ fn a_variadic_setter_gets_the_named_options_whose_arguments_can_be_made() {
          knob_all: skipped: it is variadic",
     );
 }
+
+#[test]
+fn a_cursor_is_not_moved_into_another_tree() {
+    let library = analyse(
+        "typedef struct node node; typedef struct iter iter;
+         node *node_new(void); iter *iter_new(node *root); void iter_reset(iter *it, node *to);",
+        "struct node { node *next; }; struct iter { node *root, *at; };
+         node *node_new(void) { return calloc(1, sizeof(node)); }
+         iter *iter_new(node *root) { iter *it = malloc(sizeof *it); it->root = it->at = root; return it; }
+         void iter_reset(iter *it, node *to) { it->at = to; }",
+    );
+    check(&library.contracts(), "iter_reset: skipped: `to` must be among what `it` walks");
+}

@@ -144,6 +144,7 @@ fn a_recipe_keeps_any_flag_and_follows_the_crate_when_it_moves() {
         };
         let odd: [String; 2] = [word(), word()];
         let at = |root: &str| Recipe {
+            links_early: true,
             library: root.into(),
             products: vec!["probe".into()],
             units: vec![Unit {

@@ -1,0 +1,106 @@
+//! What the later stages ask of a contract: what it takes and makes, and how data enters it.
+
+use super::model::*;
+use super::names::Name;
+
+impl Contract {
+    pub fn name(&self) -> &str {
+        &self.function.name
+    }
+
+    /// Its arguments, and the members inside them at any depth.
+    pub fn all_arguments(&self) -> Vec<&Argument> {
+        let mut all: Vec<&Argument> = self.arguments.iter().collect();
+        let mut next = 0;
+        while let Some(argument) = all.get(next) {
+            all.extend(argument.role.members().iter().map(|member| &member.value));
+            next += 1;
+        }
+        all
+    }
+
+    pub fn is_lazy(&self) -> bool {
+        self.is_internal
+            || self.all_arguments().iter().any(|argument| matches!(argument.role, Role::Lazy))
+    }
+
+    /// What the call gives, and where.
+    pub fn products(&self) -> Vec<(Party, Product)> {
+        let product = |(index, argument): (usize, &Argument)| match &argument.role {
+            Role::Out(product) => Some((Party::Argument(index), product.clone())),
+            Role::Initialised { kind, destructor, .. } => Some((
+                Party::Argument(index),
+                Product::Owned { kind: kind.clone(), destructor: destructor.clone() },
+            )),
+            _ => None,
+        };
+        self.arguments
+            .iter()
+            .enumerate()
+            .filter_map(product)
+            .chain([(Party::Result, self.result.clone())])
+            .collect()
+    }
+
+    pub fn makes(&self, kind: &str) -> bool {
+        self.products().iter().any(|(_, product)| product.kind() == Some(kind))
+    }
+
+    /// The objects that it takes, and whether each may be null.
+    pub fn objects(&self) -> Vec<(&Object, bool)> {
+        self.all_arguments()
+            .into_iter()
+            .filter_map(|argument| Some((argument.role.object()?, argument.is_nullable)))
+            .collect()
+    }
+
+    /// Whether its data is a file that it writes.
+    pub fn writes_a_file(&self) -> bool {
+        let is_file = self.data_argument().is_some_and(|index| {
+            matches!(self.arguments[index].role, Role::Stream | Role::Descriptor | Role::Path)
+        });
+        let words = ["save", "write", "print", "dump", "output", "emit", "export", "dest"];
+        is_file && Name::new(self.name()).mentions(&words)
+    }
+
+    /// Whether its data is a string beside an object, and so more likely a key than something to parse.
+    pub fn takes_only_a_name(&self) -> bool {
+        let is_string = self
+            .data_argument()
+            .is_some_and(|index| matches!(self.arguments[index].role, Role::Text { .. }));
+        is_string && !self.objects().is_empty()
+    }
+
+    /// Whether it has data that is more than a name or a setting.
+    pub fn parses_its_data(&self) -> bool {
+        let name = Name::new(self.name());
+        self.data_argument().is_some_and(|index| {
+            !matches!(self.arguments[index].role, Role::Text { .. })
+                || name.mentions(&["parse", "compile", "load", "read", "decode"])
+                    && !name.has(&["create", "new"])
+        })
+    }
+
+    /// Whether it is a way for bytes, a file or a stream to enter the library.
+    pub fn reads_input(&self) -> bool {
+        self.data_argument().is_some_and(|index| self.arguments[index].role.carries_data() >= 3)
+            && !self.writes_a_file()
+            && self.parses_its_data()
+    }
+
+    pub fn first_object_mut(&mut self) -> Option<&mut Object> {
+        self.arguments.iter_mut().find_map(|argument| match &mut argument.role {
+            Role::Object(object) => Some(object),
+            _ => None,
+        })
+    }
+
+    /// The argument that is best given a harness's payload: the first of the most suitable.
+    pub fn data_argument(&self) -> Option<usize> {
+        let suitability = |index: &usize| self.arguments[*index].role.carries_data();
+        (0..self.arguments.len())
+            .rev()
+            .max_by_key(suitability)
+            .filter(|index| suitability(index) > 0)
+    }
+}

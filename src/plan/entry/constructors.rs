@@ -1,0 +1,129 @@
+//! Which function makes each object of a chain.
+
+use std::collections::BTreeMap;
+
+use super::{Chain, data_fitness};
+use crate::contracts::{Name, Product, Role, common_prefix};
+use crate::plan::Step;
+
+impl<'a> Chain<'a, '_> {
+    /// Adds the best constructor of this kind, and gives its position.
+    pub(super) fn construct(
+        &mut self,
+        kind: &'a str,
+        entry_reach: u64,
+        pending: &mut Vec<&'a str>,
+    ) -> Option<usize> {
+        pending.push(kind);
+        let is_usable = |step: &&Step| {
+            let needs = step.contract.objects();
+            step.contract.makes(kind)
+                && needs.iter().all(|(object, is_nullable)| {
+                    *is_nullable || !pending.contains(&object.kind.as_str())
+                })
+        };
+        let most = self.steps.iter().filter(is_usable).map(|step| step.reach).max()?;
+        let maker = *self
+            .steps
+            .iter()
+            .rev()
+            .filter(is_usable)
+            .max_by_key(|step| self.fitness(step, kind, most))?;
+        let party = maker
+            .contract
+            .products()
+            .into_iter()
+            .find(|(_, product)| product.kind() == Some(kind))?
+            .0;
+        self.add(maker, entry_reach, pending)?.provides = Some((kind.to_owned(), party));
+        pending.pop();
+        Some(self.stages.len() - 1)
+    }
+
+    fn fitness(&self, step: &Step, kind: &str, most_reach: u64) -> impl Ord + use<> {
+        let contract = step.contract;
+        let is_owned = contract.products().iter().any(|(_, product)| matches!(product, Product::Owned { kind: made, destructor: Some(_) } if made == kind));
+        let (at_hand, to_make): (Vec<_>, Vec<_>) = contract
+            .objects()
+            .into_iter()
+            .partition(|(object, _)| self.provider_of(&object.kind).is_some());
+        let is_self_made = to_make.iter().any(|(object, _)| object.kind == kind);
+        let to_make = to_make.iter().filter(|(_, is_nullable)| !is_nullable).count();
+        // With its defaults, a constructor fails if it needs a version string that only its macro supplies.
+        let needs_text = contract
+            .arguments
+            .iter()
+            .any(|argument| !argument.is_nullable && argument.role.carries_data() > 0);
+        let is_parser = needs_text
+            && 2 * step.reach > most_reach
+            && self.steps.iter().all(|other| {
+                !other.contract.makes(kind)
+                    || other.contract.data_argument().is_some()
+                    || 4 * other.reach < step.reach
+            });
+        let knobs = contract
+            .arguments
+            .iter()
+            .filter(|argument| {
+                argument.is_nullable
+                    || matches!(argument.role, Role::Number(crate::contracts::Values::Flags(_)))
+            })
+            .count();
+        // Where one type serves for reading and for writing, the names say which is meant.
+        let is_for_it = self.steps.iter().any(|other| {
+            other.contract.name() == self.entry
+                && other
+                    .contract
+                    .objects()
+                    .iter()
+                    .any(|(it, _)| it.after.iter().any(|it| it == contract.name()))
+        });
+        let is_akin = common_prefix(contract.name(), self.entry) > self.shared_prefix(kind) + 2;
+        let plainness = std::cmp::Reverse((is_self_made, to_make, needs_text && !is_parser));
+        (
+            is_owned,
+            !contract.function.is_deprecated,
+            is_parser,
+            is_for_it,
+            plainness,
+            is_akin,
+            at_hand.len(),
+            data_fitness(contract),
+            knobs,
+            Name::new(contract.name()).shared_words(&Name::new(self.entry)),
+            std::cmp::Reverse(contract.arguments.len()),
+        )
+    }
+
+    /// How much of the entry's name all constructors of this kind start with.
+    fn shared_prefix(&self, kind: &str) -> usize {
+        let makers = self.steps.iter().filter(|step| step.contract.makes(kind));
+        makers.map(|step| common_prefix(step.contract.name(), self.entry)).min().unwrap_or(0)
+    }
+
+    /// Where getters hand out several tables of this kind, such as one for each codec, the input picks among them all.
+    pub(super) fn offer_tables(&mut self, kind: &str) -> bool {
+        let makers = self.steps.iter().filter(|step| step.contract.makes(kind));
+        let is_getter = |step: &&Step| {
+            step.contract.arguments.is_empty()
+                && matches!(step.contract.result, Product::Borrowed { .. })
+        };
+        let mut getters: Vec<Step> = makers.clone().filter(is_getter).copied().collect();
+        if getters.len() < 2 || makers.count() > getters.len() {
+            return false;
+        }
+        getters.retain(|getter| !self.is_fixed(getter.contract.name()));
+        getters.into_iter().for_each(|getter| _ = self.push(getter, BTreeMap::new()));
+        true
+    }
+
+    /// Whether some constructor of this kind needs no object that we do not have yet.
+    pub(super) fn is_easily_made(&self, kind: &str) -> bool {
+        self.steps.iter().filter(|step| step.contract.makes(kind)).any(|step| {
+            let objects = step.contract.objects();
+            objects.iter().all(|(object, is_nullable)| {
+                *is_nullable || self.provider_of(&object.kind).is_some()
+            })
+        })
+    }
+}
