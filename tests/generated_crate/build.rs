@@ -57,6 +57,8 @@ fn plain_cargo_builds_the_crate_and_recompiles_only_what_changed() {
     let probe = Probe::write("edited");
     let dir = &probe.project.dir;
     let cargo = Command::new(env!("CARGO")).dir("/").env_remove("CARGO_TARGET_DIR");
+    // Objects from a run with other shims would look as if they had been kept.
+    cargo.clone().dir(dir).args(["clean", "--release", "--package", "probe-fuzz"]).read().unwrap();
     let cargo = cargo
         .args(["build", "--release", "--locked", "--manifest-path"])
         .arg(dir.join("Cargo.toml"));
