@@ -65,7 +65,7 @@ pub fn assemble(
             (selection, _) => selection?,
         };
     if let Some(failure) = &build.failure
-        && !survives(job, &selection, &log, &relative)
+        && !survives(job, &selection, &log, &relative)?
     {
         return Ok(Err(Shortfall::Failed(failure.clone())));
     }
@@ -178,7 +178,7 @@ fn survives(
     selection: &Selection,
     log: &Log,
     relative: &dyn Fn(&Path) -> PathBuf,
-) -> bool {
+) -> Result<bool> {
     let suspects = log.failures.iter().filter(|failure| {
         let file = relative(&failure.source);
         let is_program = scan::identifiers(&failure.source).contains("main");
@@ -189,9 +189,9 @@ fn survives(
     let is_the_library = !job.options.libraries.is_empty()
         || selection.products.iter().any(|product| naming::are_akin(product, &job.name));
     if selection.members.is_empty() || (!suspects.is_empty() && !is_the_library) {
-        return false;
+        return Ok(false);
     }
-    let log = job.log_file();
+    let log = job.kept_log()?;
     match suspects.is_empty() {
         true => console::note(format!(
             "the library built, but something else did not; see {}",
@@ -203,7 +203,7 @@ fn survives(
             log.display()
         )),
     }
-    true
+    Ok(true)
 }
 
 /// The C that was compiled and is no part of the library.

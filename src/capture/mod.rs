@@ -122,7 +122,7 @@ pub fn capture(
         if first_problem.is_some() {
             console::note(format!(
                 "that gave no library (see {}); trying another way",
-                job.log_file().display()
+                job.kept_log()?.display()
             ));
         }
         let problem = match job.attempt(&system, &dir)? {
@@ -195,6 +195,14 @@ impl<'a> Job<'a> {
 
     fn log_file(&self) -> PathBuf {
         self.work.join("capture.log")
+    }
+
+    /// A copy of the log that outlives the work folder, for a message to point to.
+    fn kept_log(&self) -> Result<PathBuf> {
+        let copy = tempfile::Builder::new().prefix("intelligen-capture-").suffix(".log").tempfile();
+        let (_, path) = copy.context("cannot make a temporary file")?.keep()?;
+        fs::copy(self.log_file(), &path)?;
+        Ok(path)
     }
 
     fn define_flags(&self) -> Vec<String> {
