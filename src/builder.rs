@@ -85,6 +85,10 @@ pub fn build(project: &Project, variant: Variant, toolchain: &Toolchain) -> Resu
     Ok(())
 }
 
+pub fn has_built(project: &Project) -> bool {
+    binary(project, Variant::Address, PLAIN_ARCHIVE).exists()
+}
+
 pub fn binary(project: &Project, variant: Variant, target: &str) -> PathBuf {
     project.work_dir().join(variant.name()).join(target)
 }

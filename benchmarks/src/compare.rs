@@ -1,7 +1,7 @@
 //! `compare`: builds everything, then runs the cases that have no result yet, one to a core.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -10,12 +10,12 @@ use cargo_intelligen::console;
 
 use crate::bench::{self, Bench};
 use crate::coverage::Counter;
-use crate::libraries::{self, Library};
+use crate::libraries::{Library, Set};
 use crate::measurement::{Case, Measurement, Run, Setting, Side};
 use crate::ours::Ours;
 use crate::pinning::Core;
 use crate::summary::Summary;
-use crate::theirs::Theirs;
+use crate::theirs::{self, Theirs};
 use crate::{files, sources};
 
 /// Compare the branches that our harnesses and the maintainers' cover in the same time
@@ -24,7 +24,9 @@ use crate::{files, sources};
 pub struct Args {
     #[command(flatten)]
     options: bench::Options,
-    /// Only these libraries [default: all]
+    #[arg(long, default_value = "parsers")]
+    set: Set,
+    /// Only these libraries [default: all of the set]
     #[arg(long, value_delimiter = ',', value_parser = Library::named)]
     library: Vec<&'static Library>,
     #[arg(long, value_delimiter = ',', default_value = "ours,theirs")]
@@ -54,12 +56,19 @@ struct Contest {
     library: &'static Library,
     ours: Ours,
     theirs: Theirs,
+    whole: PathBuf,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let failures = if args.report { 0 } else { measure_all(args, &args.options.open()?)? };
+    let mut failures = 0;
+    if !args.report {
+        let bench = args.options.open()?;
+        for (sides, options) in Side::GROUPS {
+            failures += measure_all(args, &bench, sides, options)?;
+        }
+    }
     let work = args.options.work()?;
-    let summary = Summary::of(&Measurement::load_all(&work, args.time)?, args.time);
+    let summary = Summary::of(args.set, &Measurement::load_all(&work, args.time)?, args.time);
     let (json, markdown) = (serde_json::to_string_pretty(&summary)?, summary.to_string());
     fs::write(work.join("compare.json"), &json)?;
     fs::write(work.join("compare.md"), &markdown)?;
@@ -69,7 +78,7 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 /// Gives the number of failures. One costs its own library or case, not the others.
-fn measure_all(args: &Args, bench: &Bench) -> Result<usize> {
+fn measure_all(args: &Args, bench: &Bench, sides: &[Side], options: &[&str]) -> Result<usize> {
     let cores = Core::available(args.jobs.into())?;
     cores[0].command("true").read().context("the benchmark needs taskset and user namespaces")?;
     let failures = AtomicUsize::new(0);
@@ -78,12 +87,13 @@ fn measure_all(args: &Args, bench: &Bench) -> Result<usize> {
         failures.fetch_add(1, Ordering::Relaxed);
     };
 
-    let all = || libraries::ALL.iter().collect();
+    let all = || args.set.libraries().iter().collect();
     let mut contests = Vec::new();
     for library in if args.library.is_empty() { all() } else { args.library.clone() } {
-        let cases = pending(args, bench, library)?;
+        let mut cases = pending(args, bench, library)?;
+        cases.retain(|case| sides.contains(&case.side));
         if !cases.is_empty() {
-            match Contest::build(bench, library, &cases) {
+            match Contest::build(bench, library, options, &cases) {
                 Ok(contest) => contests.push((contest, cases)),
                 Err(error) => failed(library.name, error),
             }
@@ -94,8 +104,11 @@ fn measure_all(args: &Args, bench: &Bench) -> Result<usize> {
         .iter()
         .flat_map(|(contest, cases)| cases.iter().map(move |case| (contest, case)))
         .collect();
+    if queue.is_empty() {
+        return Ok(failures.into_inner());
+    }
     // An interrupted run then has something to say about every library.
-    queue.sort_by_key(|(_, case)| (case.seed, case.setting as u8));
+    queue.sort_by_key(|(_, case)| (case.seed, case.setting as u8, case.side as u8));
     console::status(
         "Measuring",
         format!("{} cases of {} s on {} cores", queue.len(), args.time, cores.len()),
@@ -121,7 +134,9 @@ fn pending(args: &Args, bench: &Bench, library: &Library) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
     for seed in 1..=args.seeds {
         for &setting in &args.setting {
-            for &side in &args.side {
+            let can_take_part =
+                |side: &&Side| **side != Side::Theirs || !library.harnesses.is_empty();
+            for &side in args.side.iter().filter(can_take_part) {
                 let case =
                     Case { library: library.name.into(), side, setting, seed, seconds: args.time };
                 let is_current =
@@ -137,12 +152,18 @@ fn pending(args: &Args, bench: &Bench, library: &Library) -> Result<Vec<Case>> {
 }
 
 impl Contest {
-    fn build(bench: &Bench, library: &'static Library, cases: &[Case]) -> Result<Self> {
-        let needs = |side| cases.iter().any(|case| case.side == side);
-        let ours = Ours::prepare(bench, library, needs(Side::Ours))?;
+    fn build(
+        bench: &Bench,
+        library: &'static Library,
+        options: &[&str],
+        cases: &[Case],
+    ) -> Result<Self> {
+        let is_theirs = |case: &Case| case.side == Side::Theirs;
+        let ours = Ours::prepare(bench, library, options, !cases.iter().all(is_theirs))?;
         console::status("Building", library.name);
-        let theirs = Theirs::build(bench, library, &ours, needs(Side::Theirs))?;
-        Ok(Self { library, ours, theirs })
+        let theirs = cases.iter().any(is_theirs).then(|| Theirs::build(bench, library, &ours));
+        let whole = theirs::whole_library(bench, library, &ours)?;
+        Ok(Self { library, ours, theirs: theirs.transpose()?.unwrap_or_default(), whole })
     }
 
     fn measure(&self, bench: &Bench, case: &Case, core: Core) -> Result<()> {
@@ -150,22 +171,23 @@ impl Contest {
         files::empty(dir)?;
         let samples = match case.setting {
             Setting::Empty => Vec::new(),
-            Setting::Seeded => sources::samples(bench, self.library)?,
+            Setting::Seeded | Setting::Own => sources::samples(bench, self.library)?,
         };
         let run = Run { case, core, dir, samples: &samples };
         let (fuzzed, named) = match case.side {
-            Side::Ours => (self.ours.fuzz(bench, &run)?, self.ours.calls()),
             Side::Theirs => (self.theirs.fuzz(&run)?, self.theirs.calls.clone()),
+            side => (self.ours.fuzz(bench, &run)?, self.ours.calls(side)),
         };
-
-        let (library, whole) = (&self.ours.model.library, self.theirs.whole_library());
+        let (library, whole) = (&self.ours.model.library, &self.whole);
         let counter = Counter { toolchain: &bench.toolchain, library, whole, core, dir };
         let coverage = counter.count(&fuzzed.corpora)?;
         let public = self.ours.model.api.functions.iter().map(|function| &function.symbol);
         let public: Vec<_> = public.filter(|symbol| coverage.calls.contains_key(*symbol)).collect();
         let called =
             public.iter().filter(|symbol| named.contains(**symbol) && coverage.calls[**symbol] > 0);
+        let missed = self.library.landmarks.iter().filter(|it| !coverage.has_reached(it));
         let measurement = Measurement {
+            missed: missed.map(ToString::to_string).collect(),
             case: case.clone(),
             tool_hash: self.ours.init.tool_hash.clone(),
             init_seconds: self.ours.init.seconds,

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use cargo_intelligen::campaign::SURVIVE_EXIT;
 use cargo_intelligen::capture::Library;
 use cargo_intelligen::console;
 use cargo_intelligen::toolchain::Toolchain;
@@ -37,6 +38,14 @@ pub struct Counter<'a> {
     pub core: Core,
     /// Gets the merged profile, and `branches.txt`, which shows the counts in the source.
     pub dir: &'a Path,
+}
+
+impl Coverage {
+    /// A static function has its file before its name.
+    pub fn has_reached(&self, function: &str) -> bool {
+        let is_it = |name: &str| name.rsplit([':', ';']).next() == Some(function);
+        self.calls.iter().any(|(name, count)| *count > 0 && is_it(name))
+    }
 }
 
 #[derive(Deserialize)]
@@ -79,7 +88,10 @@ impl Counter<'_> {
         }
         let mut profiles = files::list(&raw)?;
         profiles.retain(|path| path.extension().is_some_and(|extension| extension == "profraw"));
-        ensure!(!profiles.is_empty(), "replaying the corpus gave no profile");
+        ensure!(!profiles.is_empty() || corpora.is_empty(), "replaying the corpus gave no profile");
+        // llvm-profdata wants at least one input.
+        profiles.push(raw.join("empty.proftext"));
+        fs::write(raw.join("empty.proftext"), "")?;
         let profile = self.dir.join("merged.profdata");
         let merge = self.core.command(self.toolchain.tool("llvm-profdata")?);
         merge.args(["merge", "--sparse", "-o"]).arg(&profile).args(profiles).read()?;
@@ -115,6 +127,7 @@ impl Counter<'_> {
         let output = replay
             .args(["-close_fd_mask=3", "-timeout=10", "-detect_leaks=0"])
             .args(inputs)
+            .env(SURVIVE_EXIT, "1")
             .env("LLVM_PROFILE_FILE", raw.join("%p.profraw"))
             .env("ASAN_OPTIONS", "detect_leaks=0:symbolize=0")
             .output()?;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use cargo_intelligen::process::Command;
+use walkdir::{DirEntry, WalkDir};
 
 /// What is in a folder, sorted; nothing if the folder is missing.
 pub fn list(dir: &Path) -> Result<Vec<PathBuf>> {
@@ -15,6 +16,12 @@ pub fn list(dir: &Path) -> Result<Vec<PathBuf>> {
     let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     paths.sort();
     Ok(paths)
+}
+
+/// The files at or below `path`, sorted.
+pub fn below(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = WalkDir::new(path).sort_by_file_name().into_iter().flatten();
+    entries.filter(|entry| entry.file_type().is_file()).map(DirEntry::into_path)
 }
 
 pub fn remove(path: &Path) -> Result<()> {

@@ -8,6 +8,7 @@ mod libraries;
 mod measurement;
 mod ours;
 mod pinning;
+mod scale;
 mod sources;
 mod speed;
 mod summary;
@@ -23,12 +24,14 @@ use clap::Parser;
 enum Cli {
     Compare(compare::Args),
     Speed(speed::Args),
+    Scale(scale::Args),
 }
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse() {
         Cli::Compare(args) => compare::run(&args),
         Cli::Speed(args) => speed::run(&args),
+        Cli::Scale(args) => scale::run(&args),
     };
     outcome.map_or_else(
         |error| {

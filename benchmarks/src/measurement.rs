@@ -18,13 +18,22 @@ use crate::pinning::Core;
 pub enum Side {
     Ours,
     Theirs,
+    /// Only the harnesses that were cut from the library's tests, examples and tools
+    Slices,
+    /// What `init --no-consumers` makes
+    NoConsumers,
+    /// What `init --lazy --no-consumers` makes: the paper's method
+    Lazy,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Setting {
     Empty,
+    /// The same sample files for both sides
     Seeded,
+    /// The seeds that `init` chooses for us, and the maintainers' for them
+    Own,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -67,6 +76,18 @@ pub struct Measurement {
     /// Named by a harness, and run.
     pub functions_called: usize,
     pub public_functions: usize,
+    /// The landmarks that were not reached.
+    #[serde(default)]
+    pub missed: Vec<String>,
+}
+
+impl Side {
+    /// The sides that can share one crate, with what `init` gets for it.
+    pub const GROUPS: [(&[Self], &[&str]); 3] = [
+        (&[Self::Ours, Self::Theirs, Self::Slices], &[]),
+        (&[Self::NoConsumers], &["--no-consumers"]),
+        (&[Self::Lazy], &["--lazy", "--no-consumers"]),
+    ];
 }
 
 impl fmt::Display for Case {
@@ -83,8 +104,11 @@ impl Case {
 }
 
 impl Run<'_> {
-    /// Makes a corpus that holds the samples and nothing else.
-    pub fn start_corpus(&self, dir: &Path) -> Result<()> {
+    /// Makes a corpus that holds the samples, or the harness's `own` seeds, and nothing else.
+    pub fn start_corpus(&self, dir: &Path, own: &Path) -> Result<()> {
+        if self.case.setting == Setting::Own && own.exists() {
+            return files::copy(own, dir);
+        }
         files::empty(dir)?;
         for (index, sample) in self.samples.iter().enumerate() {
             fs::write(dir.join(format!("sample-{index}")), sample)?;

@@ -16,7 +16,7 @@ use serde_json::Value;
 
 use crate::bench::Bench;
 use crate::libraries::Library;
-use crate::measurement::{Fuzzed, Run};
+use crate::measurement::{Fuzzed, Run, Side};
 
 use crate::{files, sources};
 
@@ -29,25 +29,38 @@ pub struct Ours {
     pub project: Project,
     pub model: Model,
     pub init: Init,
+    /// Has what `init` put in each corpus, without what its trial found.
+    seeds: PathBuf,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Init {
     pub tool_hash: String,
     pub seconds: f64,
+    #[serde(default)]
+    options: Vec<String>,
 }
 
 impl Ours {
-    /// Runs `init` if there is no crate yet, or if `renew` is set and another build of the tool made it.
-    pub fn prepare(bench: &Bench, library: &Library, renew: bool) -> Result<Self> {
+    /// Runs `init` if there is no crate with these `options`, or if `renew` is set and another build of the tool made it.
+    pub fn prepare(
+        bench: &Bench,
+        library: &Library,
+        options: &[&str],
+        renew: bool,
+    ) -> Result<Self> {
         sources::unpack(bench, library)?;
         let project = Project { dir: bench.dir(library).join("fuzz") };
-        let record = bench.dir(library).join("init.json");
+        let [record, seeds] = ["init.json", "seeds"].map(|name| bench.dir(library).join(name));
         let init = match project::load::<Init>(&record)? {
-            Some(init) if !renew || init.tool_hash == bench.tool_hash => init,
-            _ => {
+            Some(old) if old.options == options && (!renew || old.tool_hash == bench.tool_hash) => {
+                old
+            }
+            old => {
                 files::remove(&record)?;
-                let init = init(bench, library, &project)?;
+                forget(&project, old.is_some_and(|old| old.tool_hash == bench.tool_hash))?;
+                let init = init(bench, library, options, &project)?;
+                keep_seeds(&project, &seeds)?;
                 project::save(&record, &init)?;
                 init
             }
@@ -57,16 +70,20 @@ impl Ours {
         for variant in [Variant::Address, Variant::Coverage] {
             builder::build(&project, variant, &bench.toolchain)?;
         }
-        Ok(Self { turn: Mutex::default(), model, project, init })
+        Ok(Self { turn: Mutex::default(), model, project, init, seeds })
     }
 
-    fn targets(&self) -> impl Iterator<Item = &Target> {
-        self.model.targets.iter().filter(|target| target.kind != TargetKind::Lazy)
+    fn targets(&self, side: Side) -> impl Iterator<Item = &Target> {
+        self.model.targets.iter().filter(move |target| match side {
+            Side::Lazy => true,
+            Side::Slices => target.name.trim_end_matches('_').ends_with("_as_used"),
+            _ => target.kind != TargetKind::Lazy,
+        })
     }
 
     /// The symbols of the functions that the harnesses name.
-    pub fn calls(&self) -> BTreeSet<String> {
-        let names = self.targets().flat_map(|target| &target.calls);
+    pub fn calls(&self, side: Side) -> BTreeSet<String> {
+        let names = self.targets(side).flat_map(|target| &target.calls);
         names.filter_map(|name| Some(self.model.api.function(name)?.symbol.clone())).collect()
     }
 
@@ -82,19 +99,23 @@ impl Ours {
     }
 
     fn campaign(&self, bench: &Bench, run: &Run) -> Result<Fuzzed> {
-        let project = &self.project;
+        let (project, side) = (&self.project, run.case.side);
+        if self.targets(side).next().is_none() {
+            return Ok(Fuzzed::default());
+        }
         for name in FUZZING_RESULTS {
             files::remove(&project.dir.join(name))?;
         }
-        for target in self.targets() {
-            run.start_corpus(&project.corpus(&target.name))?;
+        for target in self.targets(side) {
+            run.start_corpus(&project.corpus(&target.name), &self.seeds.join(&target.name))?;
         }
 
         let tool = run.core.command(bench.tool()).arg("--json").arg("--fuzz-dir").arg(&project.dir);
         let tool = tool.dir(run.dir);
         let campaign = tool
             .clone()
-            .args(["run", "--jobs", "1", "--no-lazy"])
+            .args(["run", "--jobs", "1"])
+            .args(self.targets(side).map(|target| &target.name))
             .args([format!("--time={}", run.case.seconds), format!("--seed={}", run.case.seed)]);
         let campaign: Value = serde_json::from_slice(&logged(&campaign, &run.dir.join("run"))?)?;
         let findings = logged(&tool.arg("findings"), &run.dir.join("findings"))?;
@@ -113,14 +134,17 @@ impl Ours {
             let binary = builder::binary(&self.project, Variant::Coverage, &target.name);
             (binary, run.dir.join("corpus").join(&target.name))
         };
-        fuzzed.corpora = self.targets().map(corpus).collect();
+        fuzzed.corpora = self.targets(side).map(corpus).collect();
         Ok(fuzzed)
     }
 }
 
-/// Starts from nothing but cargo's own build folder, so no lesson or corpus is carried over.
-fn init(bench: &Bench, library: &Library, project: &Project) -> Result<Init> {
-    console::status("Generating", library.name);
+/// Leaves no lesson or corpus. Cargo's build folder stays, and so may the capture.
+fn forget(project: &Project, keeps_capture: bool) -> Result<()> {
+    if keeps_capture {
+        files::remove(&project.state_dir().join("lessons.json"))?;
+        return FUZZING_RESULTS.iter().try_for_each(|it| files::remove(&project.dir.join(it)));
+    }
     files::remove(&project.work_dir())?;
     for path in files::list(&project.dir)?.iter().filter(|path| !path.ends_with("target")) {
         files::remove(path)?;
@@ -128,15 +152,37 @@ fn init(bench: &Bench, library: &Library, project: &Project) -> Result<Init> {
     if !project.is_vacant() {
         fs::create_dir(project.state_dir())?;
     }
+    Ok(())
+}
+
+fn keep_seeds(project: &Project, seeds: &Path) -> Result<()> {
+    files::empty(seeds)?;
+    for target in project.model()?.targets {
+        files::empty(&seeds.join(&target.name))?;
+        let inputs = files::below(&project.corpus(&target.name));
+        for seed in inputs.filter(|input| files::name(input).starts_with("seed-")) {
+            fs::copy(&seed, seeds.join(&target.name).join(files::name(&seed)))?;
+        }
+    }
+    Ok(())
+}
+
+fn init(bench: &Bench, library: &Library, options: &[&str], project: &Project) -> Result<Init> {
+    console::status("Generating", format!("{} {}", library.name, options.join(" ")));
     let command = Command::new(bench.tool())
         .arg("init")
         .arg(bench.source(library).join(library.root))
         .args(library.init_arguments)
+        .args(options)
         .arg("--fuzz-dir")
         .arg(&project.dir);
     let started = Instant::now();
     logged(&command, &bench.dir(library).join("init"))?;
-    Ok(Init { tool_hash: bench.tool_hash.clone(), seconds: started.elapsed().as_secs_f64() })
+    Ok(Init {
+        tool_hash: bench.tool_hash.clone(),
+        seconds: started.elapsed().as_secs_f64(),
+        options: options.iter().map(ToString::to_string).collect(),
+    })
 }
 
 /// Runs the tool, keeps its output beside `stem`, and gives its stdout. Findings are no failure.

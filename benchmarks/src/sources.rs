@@ -12,7 +12,7 @@ use crate::bench::Bench;
 use crate::files;
 use crate::libraries::{Library, Samples};
 
-/// The Debian release that has the versions of the comparison set.
+/// The Debian release that has the versions that we measure.
 const RELEASE: &str = "bookworm";
 
 /// Fills [`Bench::source`], unless that has been done.
@@ -45,9 +45,10 @@ pub fn unpack(bench: &Bench, library: &Library) -> Result<()> {
 fn find(dir: &Path, library: &Library) -> Result<Option<PathBuf>> {
     let Library { name, version, .. } = library;
     let tree = format!("{name}-{version}");
-    let tarball = format!("{name}_{version}.orig.tar.gz");
+    let tarballs = ["gz", "xz"].map(|end| format!("{name}_{version}.orig.tar.{end}"));
     let present = files::list(dir)?;
-    Ok([tree, tarball].into_iter().map(|name| dir.join(name)).find(|path| present.contains(path)))
+    let mut places = [tree].into_iter().chain(tarballs).map(|name| dir.join(name));
+    Ok(places.find(|path| present.contains(path)))
 }
 
 fn download(dir: &Path, library: &Library) -> Result<PathBuf> {
@@ -96,19 +97,17 @@ fn private_apt(dir: &Path) -> Result<Command> {
     Ok(apt)
 }
 
-/// The contents of the files that both sides get in the seeded setting.
+/// The contents of the sample files that suit every harness.
 pub fn samples(bench: &Bench, library: &Library) -> Result<Vec<Vec<u8>>> {
     let source = bench.source(library);
     let read =
         |path: &Path| fs::read(path).with_context(|| format!("cannot read {}", path.display()));
     match library.samples {
         Samples::Files(places) => {
-            let mut paths = Vec::new();
-            for place in places.iter().map(|place| source.join(place)) {
-                paths.extend(if place.is_dir() { files::list(&place)? } else { vec![place] });
-            }
-            paths.iter().map(|path| read(path)).collect()
+            let paths = places.iter().flat_map(|place| files::below(&source.join(place)));
+            paths.map(|path| read(&path)).collect()
         }
+        Samples::Generated { .. } => Ok(Vec::new()),
         Samples::Patterns(script) => {
             let pattern = regex::bytes::Regex::new(r"(?m-u)^/(.+)/[a-z_,]*$")?;
             let script = read(&source.join(script))?;

@@ -56,7 +56,7 @@ pub fn run(args: &Args) -> Result<()> {
     let core = Core::available(1)?[0];
     let dir = bench.dir(library).join("speed");
     files::empty(&dir)?;
-    let ours = Ours::prepare(&bench, library, true)?;
+    let ours = Ours::prepare(&bench, library, &[], true)?;
     ensure!(
         ours.model.targets.iter().any(|it| it.name == TARGET),
         "`init` made no {TARGET}; update {C_HARNESS}"

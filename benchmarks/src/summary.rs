@@ -5,11 +5,13 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::libraries;
+use crate::libraries::Set;
 use crate::measurement::{Measurement, Setting, Side};
 
 /// The one file whose share is reported by itself, since published work does so.
 const REFERENCE_FILE: &str = "cJSON.c";
+
+const PARTS: [Side; 3] = [Side::Lazy, Side::Slices, Side::NoConsumers];
 
 #[derive(Serialize)]
 pub struct Summary {
@@ -35,6 +37,8 @@ struct Row {
     ours: Option<Medians>,
     theirs: Option<Medians>,
     ratio: Option<f64>,
+    /// In the order of [`PARTS`].
+    parts: [Option<Medians>; 3],
 }
 
 #[derive(Serialize)]
@@ -44,6 +48,8 @@ struct Medians {
     executions_per_second: f64,
     functions_called: f64,
     reference_file_percent: Option<f64>,
+    /// The landmarks that some seed did not reach.
+    missed: BTreeSet<String>,
     /// Summed over the seeds.
     crashes: BTreeMap<String, u64>,
 }
@@ -56,16 +62,16 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
 }
 
 impl Summary {
-    pub fn of(all: &[Measurement], seconds: u64) -> Self {
+    pub fn of(set: Set, all: &[Measurement], seconds: u64) -> Self {
         let mut warnings = BTreeSet::new();
         let ours = all.iter().filter(|run| run.case.side == Side::Ours);
         if ours.map(|run| &run.tool_hash).collect::<BTreeSet<_>>().len() > 1 {
             warnings.insert("Our results come from more than one build of the tool.".into());
         }
         let mut settings = Vec::new();
-        for setting in [Setting::Empty, Setting::Seeded] {
+        for setting in [Setting::Empty, Setting::Seeded, Setting::Own] {
             let mut rows = Vec::new();
-            for name in libraries::ALL.iter().map(|library| library.name) {
+            for name in set.libraries().iter().map(|library| library.name) {
                 let belongs =
                     |run: &&Measurement| run.case.library == name && run.case.setting == setting;
                 let runs: Vec<_> = all.iter().filter(belongs).collect();
@@ -104,6 +110,7 @@ impl Row {
                 .map(|(ours, theirs)| ours.branches / theirs.branches),
             ours,
             theirs,
+            parts: PARTS.map(|side| Medians::of(&of(side))),
         })
     }
 
@@ -130,6 +137,7 @@ impl Medians {
                 reference.map(|file| 100.0 * file.covered as f64 / file.total as f64),
             ),
             crashes,
+            missed: runs.iter().flat_map(|run| run.missed.clone()).collect(),
         })
     }
 
@@ -198,6 +206,27 @@ impl fmt::Display for Table {
                 let shares = row.pair(|side| figure(side.reference_file_percent, 1));
                 writeln!(out, "Percent of the branches of {REFERENCE_FILE}: {shares}.")?;
             }
+        }
+        for Row { library, ours, .. } in &self.libraries {
+            for landmark in ours.iter().flat_map(|ours| &ours.missed) {
+                writeln!(out, "Not reached in {library}: `{landmark}`.")?;
+            }
+        }
+        self.write_parts(out)
+    }
+}
+
+impl Table {
+    fn write_parts(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if self.libraries.iter().flat_map(|row| &row.parts).all(Option::is_none) {
+            return Ok(());
+        }
+        writeln!(out, "\n| Library | `--lazy` | Slices alone | `--no-consumers` | Everything |")?;
+        writeln!(out, "|---|--:|--:|--:|--:|")?;
+        for row in &self.libraries {
+            let sides = row.parts.iter().chain([&row.ours]);
+            let cells = sides.map(|side| figure(side.as_ref().map(|it| it.branches), 0));
+            writeln!(out, "| {} | {} |", row.library, Vec::from_iter(cells).join(" | "))?;
         }
         Ok(())
     }

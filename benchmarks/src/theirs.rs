@@ -8,33 +8,39 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use cargo_intelligen::builder::{self, Variant};
+use cargo_intelligen::capture::Language;
 use cargo_intelligen::process::{Command, tail};
 use cargo_intelligen::project::Project;
 use cargo_intelligen::toolchain::Toolchain;
 
 use crate::bench::Bench;
 use crate::files;
-use crate::libraries::Library;
+use crate::libraries::{Harness, Library, Samples};
 use crate::measurement::{Fuzzed, Run};
 use crate::ours::Ours;
+use crate::pinning::Core;
 
 /// How `timeout` says that the time ran out, and that it had to kill as well.
 const OUT_OF_TIME: [i32; 2] = [124, 137];
 
+const EMPTY_HARNESS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/c/empty.c");
+
+#[derive(Default)]
 pub struct Theirs {
     harnesses: Vec<Binaries>,
-    dictionary: Option<PathBuf>,
+
     /// The functions that the harnesses name.
     pub calls: BTreeSet<String>,
 }
 
 struct Binaries {
     fuzzer: PathBuf,
-    /// Holds the whole library; only the library's code is counted in it.
     coverage: PathBuf,
+    dictionary: Option<PathBuf>,
+    seeds: PathBuf,
 }
 
-/// A harness written in C, compiled.
+/// A harness written in C or C++, compiled.
 pub struct CHarness<'a> {
     toolchain: &'a Toolchain,
     dir: PathBuf,
@@ -51,9 +57,10 @@ impl<'a> CHarness<'a> {
     ) -> Result<Self> {
         files::empty(dir)?;
         let library = &ours.model.library;
+        let unit = library.units.iter().find(|unit| unit.language == Language::C);
+        let flags = unit.context("the library has no C")?.flags.iter().chain(&library.header_flags);
         Command::new(&bench.toolchain.clang)
-            .args(&library.units.first().context("the library has no units")?.flags)
-            .args(&library.header_flags)
+            .args(flags.filter(|flag| !flag.starts_with("-std=")))
             .args(["-c", "-w", "-O1", "-gline-tables-only", "-fsanitize=address,fuzzer-no-link"])
             .arg("-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION")
             .args(sources)
@@ -72,7 +79,7 @@ impl<'a> CHarness<'a> {
             _ => vec![argument],
         };
         Command::new(&self.toolchain.clang)
-            .arg("-fsanitize=address,fuzzer")
+            .args(["-fsanitize=address,fuzzer", "-fsanitize-link-c++-runtime"])
             .args(&self.objects)
             .args(builder::plain_library(project, variant)?.into_iter().flat_map(whole))
             .arg("-o")
@@ -95,31 +102,62 @@ fn executions(log: &str) -> Option<u64> {
         .find_map(|line| line.strip_prefix("stat::number_of_executed_units:")?.trim().parse().ok())
 }
 
+/// A coverage binary that holds the whole library, and no other code that counts.
+pub fn whole_library(bench: &Bench, library: &Library, ours: &Ours) -> Result<PathBuf> {
+    let dir = bench.dir(library).join("whole");
+    CHarness::compile(bench, ours, &[EMPTY_HARNESS.into()], &dir)?
+        .link(&ours.project, Variant::Coverage)
+}
+
+/// One of the maintainers' programs, with the helpers that all of them get.
+fn compile<'a>(
+    bench: &'a Bench,
+    library: &Library,
+    ours: &Ours,
+    harness: &Harness,
+) -> Result<CHarness<'a>> {
+    let defines = library.defines.iter().map(|name| format!("-D{name}"));
+    let paths = library.helpers.iter().chain([&harness.source]);
+    let words = defines.chain(harness.define.clone()).map(OsString::from);
+    let words: Vec<_> =
+        words.chain(paths.map(|it| bench.source(library).join(it).into())).collect();
+    CHarness::compile(bench, ours, &words, &bench.dir(library).join("theirs").join(&harness.name))
+}
+
+/// Gives the folder that has a folder of seeds for each harness, if each has its own.
+fn own_seeds(bench: &Bench, library: &Library, ours: &Ours) -> Result<PathBuf> {
+    let (source, dir) = (bench.source(library), bench.dir(library).join("theirs"));
+    if let Samples::Generated { program, patterns, ready } = library.samples {
+        files::copy(&source.join(ready), &dir.join("seed"))?;
+        let generator = Harness { name: "generator".into(), source: program, define: None };
+        let generator = compile(bench, library, ours, &generator)?;
+        let generator = generator.link(&ours.project, Variant::Address)?;
+        for (harness, patterns) in patterns {
+            files::empty(&dir.join("seed").join(harness))?;
+            let command = Core::available(1)?[0].command(&generator).arg(harness).dir(&dir);
+            let command = command.args(patterns.iter().map(|it| source.join(it)));
+            command.env("ASAN_OPTIONS", "detect_leaks=0").read()?;
+        }
+    }
+    Ok(dir.join("seed"))
+}
+
 impl Theirs {
-    /// With `all` false, builds only the first harness, which counting our side needs.
-    pub fn build(bench: &Bench, library: &Library, ours: &Ours, all: bool) -> Result<Self> {
-        let source = bench.source(library);
-        let (mut harnesses, mut calls) = (Vec::new(), BTreeSet::new());
-        for harness in library.harness_builds().iter().take(if all { usize::MAX } else { 1 }) {
-            let paths = library
-                .helpers
-                .iter()
-                .chain([&harness.source])
-                .map(|path| source.join(path).into());
-            let sources: Vec<_> = harness.define.iter().map(OsString::from).chain(paths).collect();
-            let dir = bench.dir(library).join("theirs").join(&harness.name);
-            let compiled = CHarness::compile(bench, ours, &sources, &dir)?;
-            calls.extend(compiled.calls()?);
-            harnesses.push(Binaries {
+    pub fn build(bench: &Bench, library: &Library, ours: &Ours) -> Result<Self> {
+        let (mut theirs, seeds) = (Self::default(), own_seeds(bench, library, ours)?);
+        for harness in library.harness_builds() {
+            let compiled = compile(bench, library, ours, &harness)?;
+            let dictionary = library.dictionary.map(|it| it.replace('*', &harness.name));
+            let dictionary = dictionary.map(|path| bench.source(library).join(path));
+            theirs.calls.extend(compiled.calls()?);
+            theirs.harnesses.push(Binaries {
                 fuzzer: compiled.link(&ours.project, Variant::Address)?,
                 coverage: compiled.link(&ours.project, Variant::Coverage)?,
+                dictionary: dictionary.filter(|path| path.exists()),
+                seeds: seeds.join(&harness.name),
             });
         }
-        Ok(Self { calls, dictionary: library.dictionary.map(|path| source.join(path)), harnesses })
-    }
-
-    pub fn whole_library(&self) -> &Path {
-        &self.harnesses[0].coverage
+        Ok(theirs)
     }
 
     /// Gives each harness an even share of the time, and a corpus of its own.
@@ -128,22 +166,17 @@ impl Theirs {
         let mut fuzzed = Fuzzed::default();
         for harness in &self.harnesses {
             let dir = run.dir.join(files::name(harness.fuzzer.parent().unwrap_or(run.dir)));
-            run.start_corpus(&dir.join("corpus"))?;
-            self.fuzz_one(&harness.fuzzer, share, run, &dir, &mut fuzzed)?;
+            run.start_corpus(&dir.join("corpus"), &harness.seeds)?;
+            harness.fuzz(share, run, &dir, &mut fuzzed)?;
             fuzzed.corpora.push((harness.coverage.clone(), dir.join("corpus")));
         }
         Ok(fuzzed)
     }
+}
 
+impl Binaries {
     /// Starts the fuzzer again after each crash, until its time is up.
-    fn fuzz_one(
-        &self,
-        fuzzer: &Path,
-        time: Duration,
-        run: &Run,
-        dir: &Path,
-        fuzzed: &mut Fuzzed,
-    ) -> Result<()> {
+    fn fuzz(&self, time: Duration, run: &Run, dir: &Path, fuzzed: &mut Fuzzed) -> Result<()> {
         let deadline = Instant::now() + time;
         for restart in 0.. {
             let left = deadline.saturating_duration_since(Instant::now()).as_secs_f64();
@@ -155,7 +188,7 @@ impl Theirs {
                 .core
                 .command("timeout")
                 .args(["--foreground", "--signal=INT", "--kill-after=1", &format!("{left:.3}")])
-                .arg(fuzzer)
+                .arg(&self.fuzzer)
                 .arg(format!("-seed={}", run.case.seed + 1000 * restart))
                 .args(["-print_final_stats=1", "-close_fd_mask=3", "-timeout=5", "corpus"])
                 .args(self.dictionary.iter().map(|path| format!("-dict={}", path.display())))
@@ -171,7 +204,7 @@ impl Theirs {
             ensure!(
                 executions(&log).is_some(),
                 "{} did not start\n{}",
-                fuzzer.display(),
+                self.fuzzer.display(),
                 tail(&log)
             );
             *fuzzed.crashes.entry("ungraded".into()).or_default() += 1;

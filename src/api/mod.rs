@@ -11,12 +11,15 @@ mod types;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 pub use model::*;
 
 use crate::capture::{self, Library};
 use crate::toolchain::Toolchain;
+
+/// The harnesses for more would take hours to compile.
+const MOST_FUNCTIONS: usize = 20_000;
 
 /// Parses the public headers with the build's own flags and runs bindgen over them.
 pub fn read(library: &Library, toolchain: &Toolchain) -> Result<Api> {
@@ -36,6 +39,11 @@ pub fn read(library: &Library, toolchain: &Toolchain) -> Result<Api> {
     libclang::with(toolchain, flags, |parser| {
         let unit = parser.parse(&prelude)?;
         let mut api = declarations::read(&unit, &own_files, library, parser);
+        ensure!(
+            api.functions.len() <= MOST_FUNCTIONS,
+            "the public headers declare {} functions, and the limit is {MOST_FUNCTIONS}; name fewer headers with --header",
+            api.functions.len()
+        );
         macros::read(&unit, &own_files, &prelude, parser, &mut api)?;
         api.prelude = prelude.clone();
         bindings::generate(&mut api, &own_files, parser.arguments())?;

@@ -39,6 +39,12 @@ impl Consumers {
         Ok(())
     }
 
+    /// The C in the folders that the user named.
+    pub fn given_files(&self) -> impl Iterator<Item = PathBuf> {
+        let files = self.folders.iter().flat_map(|folder| files_below(folder));
+        files.filter(|file| has_extension(file, "c"))
+    }
+
     /// `crate_dir` is no part of the library, though it may lie inside.
     pub fn units(&self, library: &Library, crate_dir: &Path) -> Result<Vec<Unit>> {
         if self.no_consumers {
@@ -54,9 +60,8 @@ impl Consumers {
                     || naming::is_test(relative)
                     || scan::identifiers(file).contains("main"))
         };
-        let given = self.folders.iter().flat_map(|folder| files_below(folder));
-        let files = given
-            .filter(|file| has_extension(file, "c"))
+        let files = self
+            .given_files()
             .chain(library.consumers.iter().map(|it| it.source.clone()))
             .chain(tree.files_ending("c").filter(is_beside).map(Path::to_owned));
         // What a fuzz harness does is what we are to find out, and to be measured against.

@@ -4,11 +4,13 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use walkdir::{DirEntry, WalkDir};
 
 use super::arguments::is_among;
 
+/// Linux has half as many.
+const MOST_ENTRIES: usize = 200_000;
 const NEVER_SOURCE: &str = ".git .hg .svn .libs CMakeFiles CMakeCache.txt autom4te.cache";
 /// A folder that holds one of these is some build's output, or a fuzz crate of ours.
 const OUTPUT_SIGNS: [&str; 4] = ["CACHEDIR.TAG", "CMakeCache.txt", "meson-private", ".intelligen"];
@@ -30,7 +32,12 @@ impl Tree {
         let walk = WalkDir::new(root).into_iter().filter_entry(|entry| {
             entry.depth() == 0 || (!skipped.contains(&entry.path()) && is_source(entry))
         });
-        let mut entries: Vec<DirEntry> = walk.flatten().collect();
+        let mut entries: Vec<DirEntry> = walk.flatten().take(MOST_ENTRIES + 1).collect();
+        ensure!(
+            entries.len() <= MOST_ENTRIES,
+            "{} holds more than {MOST_ENTRIES} files and folders, which is the limit; give the folder of one library",
+            root.display()
+        );
         entries.sort_by(|a, b| a.path().cmp(b.path()));
         Ok(Self { root: root.to_owned(), entries })
     }
@@ -44,6 +51,15 @@ impl Tree {
 
     pub fn files_ending<'a>(&'a self, extension: &'a str) -> impl Iterator<Item = &'a Path> {
         self.files().filter(move |file| has_extension(file, extension))
+    }
+
+    /// The folders outside the tree that its links lead to, as far as a copy follows them.
+    pub fn linked_folders(&self) -> Vec<Self> {
+        let links = self.entries.iter().filter(|entry| entry.path_is_symlink());
+        let targets = links.filter_map(|link| link.path().canonicalize().ok());
+        let outside =
+            targets.filter(|it| !it.starts_with(&self.root) && !self.root.starts_with(it));
+        outside.filter_map(|dir| Self::read(&dir, &[]).ok()).collect()
     }
 
     /// The part of `path` below the root, or all of it.

@@ -15,7 +15,7 @@ use crate::scaffold::{self, Files};
 use crate::toolchain::Toolchain;
 use crate::{config, console, emit, export};
 
-const GENERATED: &str = "generated";
+pub const GENERATED: &str = "generated";
 
 const CONFIG: &str = r#"# Your corrections to the inferred contracts, and the findings that you accept.
 # `cargo intelligen explain FUNCTION` shows a contract. This file is never overwritten.

@@ -38,6 +38,12 @@ impl<'a> Ledger<'a> {
             .is_ok_and(|content| self.digests.get(path) != Some(&digest(&content)))
     }
 
+    /// Whether each of our files in or below `dir` is still there.
+    pub fn is_whole(&self, dir: &str) -> bool {
+        let mut paths = self.digests.keys().filter(|path| path.starts_with(dir));
+        paths.all(|path| self.project.dir.join(path).exists())
+    }
+
     /// Brings the crate in line with `files`. An edited file stays, and gets our new version beside it.
     pub fn write(mut self, files: &Files) -> Result<()> {
         for (path, content) in files {

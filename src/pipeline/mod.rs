@@ -4,6 +4,7 @@ mod analysis;
 mod install;
 mod ledger;
 mod samples;
+mod stamps;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -22,6 +23,7 @@ use crate::toolchain::Toolchain;
 use crate::triage::Triage;
 use crate::{campaign, capture, console};
 use analysis::Analysis;
+use stamps::{Reusable, Stamps};
 
 /// How many times the harnesses are tried, each time with the lessons of the last.
 const MOST_TRIALS: usize = 3;
@@ -39,6 +41,10 @@ pub struct Settings {
     /// Do not seed the corpora with the library's sample files
     #[arg(long)]
     pub no_seeds: bool,
+    /// Build the library and try the harnesses again, even if nothing seems to have changed
+    #[arg(long)]
+    #[serde(skip)]
+    pub fresh: bool,
     /// A digest of the lessons and the configuration that the harnesses were written from.
     #[arg(skip)]
     written_from: String,
@@ -73,16 +79,51 @@ pub fn init(
     })?;
     let project = &Project { dir: project.dir.canonicalize()? };
     let _lock = project.lock()?;
-    let has_history = project.model_file().exists();
-    let work = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let started = Init::start(root, project, settings, work.path(), toolchain)
-        .and_then(|init| Ok((init.write_and_build(&[], has_history)?, init)));
-    if started.is_err() && is_new {
+    let made = renew(root, project, settings, toolchain);
+    if made.is_err() && is_new && !builder::has_built(project) {
         // The error that matters is the one being returned.
         let _ = fs::remove_dir_all(&project.dir)
             .and_then(|()| if was_there { fs::create_dir(&project.dir) } else { Ok(()) });
     }
-    let (Written { model, seeds }, init) = started?;
+    made
+}
+
+fn renew(
+    root: &Path,
+    project: &Project,
+    mut settings: Settings,
+    toolchain: &Toolchain,
+) -> Result<Model> {
+    let (config, has_history) = (Config::load(project)?, project.model_file().exists());
+    let earlier = project::load::<Settings>(&settings_file(project))?.unwrap_or_default();
+    settings.consumers.resolve()?;
+    if settings.capture == capture::Options::default() && earlier.capture != settings.capture {
+        console::note("building the library with the options of the last `init`");
+        settings.capture = earlier.capture;
+    }
+
+    let stamps = Stamps::take(root, project, &settings, toolchain)?;
+    let work = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let library = match if settings.fresh { Reusable::Nothing } else { stamps.reusable(project) } {
+        Reusable::Everything(model)
+            if earlier.written_from == sources_digest(project, &config)? =>
+        {
+            console::status("Fresh", format!("{}: nothing has changed", model.library.name));
+            builder::build(project, Variant::Address, toolchain)?;
+            return Ok(model);
+        }
+        Reusable::Everything(model) | Reusable::Capture(model) => model.library,
+        Reusable::Nothing => {
+            capture::capture(root, &settings.capture, &project.dir, work.path(), toolchain)?
+        }
+    };
+
+    let analysis = Analysis::of(library, &settings.consumers, &project.dir, toolchain)?;
+    let init = Init { analysis, project, settings, config, toolchain };
+    Stamps::forget(project)?;
+    let Written { model, seeds } = init.write(&[], has_history)?;
+    stamps.save_capture(project)?;
+    init.build()?;
     install::add_parent_manifest(project, root)?;
     if !init.settings.no_seeds {
         match samples::seed(project, &model.library.root, &model.targets, seeds)? {
@@ -93,7 +134,9 @@ pub fn init(
             ),
         }
     }
-    init.try_out(model, has_history)
+    let model = init.try_out(model, has_history)?;
+    stamps.save(project)?;
+    Ok(model)
 }
 
 /// Writes the harnesses again if lessons or `intelligen.toml` have changed, and gives the current model.
@@ -150,32 +193,7 @@ struct Init<'a> {
     toolchain: &'a Toolchain,
 }
 
-impl<'a> Init<'a> {
-    fn start(
-        root: &Path,
-        project: &'a Project,
-        mut settings: Settings,
-        work: &Path,
-        toolchain: &'a Toolchain,
-    ) -> Result<Self> {
-        let config = Config::load(project)?;
-        settings.consumers.resolve()?;
-        let earlier =
-            project::load::<Settings>(&settings_file(project))?.unwrap_or_default().capture;
-        if settings.capture == capture::Options::default() && earlier != settings.capture {
-            console::note("building the library with the options of the last `init`");
-            settings.capture = earlier;
-        }
-        let library = capture::capture(root, &settings.capture, &project.dir, work, toolchain)?;
-        Ok(Self {
-            analysis: Analysis::of(library, &settings.consumers, &project.dir, toolchain)?,
-            project,
-            settings,
-            config,
-            toolchain,
-        })
-    }
-
+impl Init<'_> {
     fn write(&self, dropped: &[Dropped], has_history: bool) -> Result<Written> {
         let Self { project, settings, config, .. } = self;
         let mut generation = self.analysis.generate(
@@ -204,10 +222,9 @@ impl<'a> Init<'a> {
         Ok(Written { model, seeds })
     }
 
-    fn write_and_build(&self, dropped: &[Dropped], has_history: bool) -> Result<Written> {
-        let written = self.write(dropped, has_history)?;
-        builder::build(self.project, Variant::Address, self.toolchain)?;
-        Ok(written)
+    fn build(&self) -> Result<()> {
+        console::status("Compiling", "the library and its harnesses");
+        builder::build(self.project, Variant::Address, self.toolchain)
     }
 
     /// Tries the harnesses until they stop teaching us preconditions, then drops those that are of no use.
@@ -215,6 +232,7 @@ impl<'a> Init<'a> {
         let Self { project, toolchain, .. } = *self;
         for trials_left in (0..MOST_TRIALS).rev() {
             let known = project.lessons()?.len();
+            console::status("Trying", console::count(model.targets.len(), "harness"));
             let trial = campaign::trial(project, &model, toolchain)?;
             let lessons = project.lessons()?.split_off(known);
             lessons.iter().for_each(|lesson| {
@@ -234,7 +252,8 @@ impl<'a> Init<'a> {
                 console::status("Dropped", format!("{name}: {reason}"))
             });
             if !lessons.is_empty() || !dropped.is_empty() {
-                model = self.write_and_build(&dropped, has_history)?.model;
+                model = self.write(&dropped, has_history)?.model;
+                self.build()?;
             }
             if is_last {
                 break;

@@ -1,74 +1,8 @@
-//! The comparison set. Paths are relative to the source package.
+//! Parsers and compressors whose maintainers ship harnesses.
 
-use std::path::Path;
+use super::{Library, PLAIN, Samples};
 
-pub struct Library {
-    /// The Debian source package.
-    pub name: &'static str,
-    pub version: &'static str,
-    /// Where a user would run `init`.
-    pub root: &'static str,
-    pub init_arguments: &'static [&'static str],
-    /// Every harness that the maintainers ship.
-    pub harnesses: &'static [&'static str],
-    /// Compiled into each of them.
-    pub helpers: &'static [&'static str],
-    /// Where the maintainers build each harness several times: a macro and its values.
-    pub variants: Option<(&'static str, &'static [&'static str])>,
-    pub dictionary: Option<&'static str>,
-    pub samples: Samples,
-}
-
-pub enum Samples {
-    /// These files, and those in these folders.
-    Files(&'static [&'static str]),
-    /// Every tenth one-line pattern of this test script.
-    Patterns(&'static str),
-}
-
-pub struct Harness {
-    pub name: String,
-    pub source: &'static str,
-    pub define: Option<String>,
-}
-
-impl Library {
-    pub fn named(name: &str) -> Result<&'static Self, String> {
-        let known = || ALL.each_ref().map(|library| library.name).join(", ");
-        let found = ALL.iter().find(|library| library.name == name);
-        found.ok_or_else(|| format!("the libraries are {}", known()))
-    }
-
-    pub fn harness_builds(&self) -> Vec<Harness> {
-        let builds = |source: &&'static str| {
-            let name = Path::new(source).file_stem().unwrap_or_default().to_string_lossy();
-            let Some((variable, values)) = self.variants else {
-                return vec![Harness { name: name.into(), source, define: None }];
-            };
-            let variant = |value| Harness {
-                name: format!("{name}_{value}"),
-                source,
-                define: Some(format!("-D{variable}={value}")),
-            };
-            values.iter().map(variant).collect()
-        };
-        self.harnesses.iter().flat_map(builds).collect()
-    }
-}
-
-const PLAIN: Library = Library {
-    name: "",
-    version: "",
-    root: "",
-    init_arguments: &[],
-    harnesses: &[],
-    helpers: &[],
-    variants: None,
-    dictionary: None,
-    samples: Samples::Files(&[]),
-};
-
-pub static ALL: [Library; 6] = [
+pub static LIBRARIES: [Library; 6] = [
     Library {
         name: "cjson",
         version: "1.7.15",
