@@ -12,6 +12,7 @@ use cargo_metadata::Message;
 use crate::build_support::{
     self, CLANG_VARIABLE, PLAIN_ARCHIVE, PLAIN_FLAGS, UNDEFINED_LIST, recipe::Recipe,
 };
+use crate::capture;
 use crate::process::{self, Command};
 use crate::project::Project;
 use crate::scaffold;
@@ -19,8 +20,8 @@ use crate::toolchain::Toolchain;
 
 /// The exit status of a harness that cannot arm its fence. It has then printed why.
 pub const FENCE_REFUSED: i32 = 78;
-/// The user's settings for their own code, which would instrument or retarget ours.
-const FOREIGN_SETTINGS: [&str; 3] = ["RUSTFLAGS", "CARGO_BUILD_TARGET", "INTELLIGEN_LIBRARY"];
+/// The user's settings for their own code, which would instrument or misplace ours.
+const FOREIGN_SETTINGS: [&str; 2] = ["RUSTFLAGS", "INTELLIGEN_LIBRARY"];
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum, serde::Serialize, serde::Deserialize,
@@ -53,6 +54,8 @@ pub fn build(project: &Project, variant: Variant, toolchain: &Toolchain) -> Resu
     let mut cargo = (FOREIGN_SETTINGS.iter().fold(cargo, Command::env_remove))
         .dir(&project.dir)
         .args(["build", "--release", "--message-format=json", "--color=never"])
+        // Their configuration may name another target, such as musl, which has no sanitizers.
+        .args(["--target", &capture::cargo::host(&project.dir)?])
         .env("CARGO_ENCODED_RUSTFLAGS", "")
         .env(CLANG_VARIABLE, &toolchain.clang);
     if variant != Variant::Address {

@@ -24,5 +24,6 @@ pub mod process;
 pub mod project;
 pub mod report;
 pub mod scaffold;
+pub mod store;
 pub mod toolchain;
 pub mod triage;

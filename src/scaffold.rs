@@ -1,7 +1,6 @@
 //! The parts of a fuzz crate that do not depend on the library's API: manifest, build script, recipe and shims.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use include_dir::{Dir, DirEntry, include_dir};
@@ -11,9 +10,7 @@ use crate::build_support::recipe::{self, Recipe};
 use crate::capture::{Bindings, Language, Library};
 use crate::emit::DEPENDENCY;
 use crate::project::{Target, TargetKind};
-
-/// File contents by their path in the crate.
-pub type Files = BTreeMap<PathBuf, Vec<u8>>;
+use crate::store::Files;
 
 static TEMPLATE: Dir = include_dir!("$CARGO_MANIFEST_DIR/harness-template");
 static RUNTIME: Dir = include_dir!("$CARGO_MANIFEST_DIR/shims/runtime");

@@ -35,3 +35,28 @@ fn links_between_pages_lead_somewhere() {
         }
     }
 }
+
+#[test]
+fn dependencies_between_modules_point_one_way() {
+    let import =
+        Regex::new(r"(?m)^(?:pub )?use crate::(\{[^;]*|\w+)|[^\n\w]crate::(\w+)::").unwrap();
+    let word = Regex::new(r"(?:^|[{,]\s*)(\w+)").unwrap();
+    let source = root().join("src");
+    let modules = Vec::from_iter(fs::read_dir(&source).unwrap().map(|it| it.unwrap().path()));
+    let names = Vec::from_iter(modules.iter().map(|it| it.file_stem().unwrap().to_str().unwrap()));
+    let mut graph = petgraph::graphmap::DiGraphMap::<&str, ()>::new();
+    for (module, name) in modules.iter().zip(&names) {
+        for file in walkdir::WalkDir::new(module).into_iter().map(Result::unwrap) {
+            let text = fs::read_to_string(file.path()).unwrap_or_default();
+            for found in import.captures_iter(&text) {
+                for used in word.captures_iter(found.get(1).or(found.get(2)).unwrap().as_str()) {
+                    graph.extend(names.iter().find(|it| **it == &used[1]).map(|it| (*name, *it)));
+                }
+            }
+        }
+    }
+    assert!(graph.contains_edge("plan", "contracts"));
+    let mut cycles = petgraph::algo::tarjan_scc(&graph);
+    cycles.retain(|modules| modules.len() > 1);
+    assert!(cycles.is_empty(), "{cycles:?}");
+}

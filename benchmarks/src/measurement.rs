@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use cargo_intelligen::project;
+use cargo_intelligen::store;
 use serde::{Deserialize, Serialize};
 
 use crate::coverage::Branches;
@@ -121,7 +121,7 @@ impl Measurement {
     const FILE: &str = "measurement.json";
 
     pub fn load(dir: &Path) -> Result<Option<Self>> {
-        project::load(&dir.join(Self::FILE))
+        store::load(&dir.join(Self::FILE))
     }
 
     pub fn load_all(work: &Path, seconds: u64) -> Result<Vec<Self>> {
@@ -130,7 +130,7 @@ impl Measurement {
     }
 
     pub fn save(&self, dir: &Path) -> Result<()> {
-        project::save(&dir.join(Self::FILE), self)
+        store::save(&dir.join(Self::FILE), self)
     }
 
     pub fn branches(&self) -> Branches {

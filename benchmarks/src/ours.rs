@@ -9,7 +9,8 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use cargo_intelligen::builder::{self, Variant};
 use cargo_intelligen::process::{Command, tail};
-use cargo_intelligen::project::{self, Model, Project, Target, TargetKind};
+use cargo_intelligen::project::{Model, Project, Target, TargetKind};
+use cargo_intelligen::store;
 use cargo_intelligen::{console, pipeline};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -52,7 +53,7 @@ impl Ours {
         sources::unpack(bench, library)?;
         let project = Project { dir: bench.dir(library).join("fuzz") };
         let [record, seeds] = ["init.json", "seeds"].map(|name| bench.dir(library).join(name));
-        let init = match project::load::<Init>(&record)? {
+        let init = match store::load::<Init>(&record)? {
             Some(old) if old.options == options && (!renew || old.tool_hash == bench.tool_hash) => {
                 old
             }
@@ -61,7 +62,7 @@ impl Ours {
                 forget(&project, old.is_some_and(|old| old.tool_hash == bench.tool_hash))?;
                 let init = init(bench, library, options, &project)?;
                 keep_seeds(&project, &seeds)?;
-                project::save(&record, &init)?;
+                store::save(&record, &init)?;
                 init
             }
         };

@@ -8,7 +8,8 @@ use cargo_intelligen::build_support::recipe::{self, Recipe};
 use cargo_intelligen::builder::{self, Variant};
 use cargo_intelligen::console;
 use cargo_intelligen::process::Command;
-use cargo_intelligen::project::{Project, write_atomically};
+use cargo_intelligen::project::Project;
+use cargo_intelligen::store::write_atomically;
 use serde::Serialize;
 
 use crate::bench::{self, Bench};

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::tuning::ARTIFACTS_PER_FINDING;
-use crate::project::{Project, write_atomically};
+use crate::project::Project;
+use crate::store::write_atomically;
 
 /// libFuzzer ignores a failed write, so we stop while there is still room.
 const LEAST_FREE_BYTES: u64 = 16 << 20;

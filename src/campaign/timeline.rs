@@ -6,7 +6,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Summary;
-use crate::project::{self, Project};
+use crate::project::Project;
+use crate::store;
 
 const MOST_POINTS: usize = 400;
 
@@ -30,12 +31,12 @@ pub struct Point {
 impl Timeline {
     /// A damaged record is only a lost plot, so it counts as none.
     pub fn load(project: &Project) -> Self {
-        let saved: Self = project::load(&path(project)).ok().flatten().unwrap_or_default();
+        let saved: Self = store::load(&path(project)).ok().flatten().unwrap_or_default();
         Self { origin: saved.points.last().copied().unwrap_or_default(), ..saved }
     }
 
     pub fn save(&self, project: &Project) -> Result<()> {
-        project::save(&path(project), self)
+        store::save(&path(project), self)
     }
 
     pub(super) fn record(&mut self, summary: &Summary) {

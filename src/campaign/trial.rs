@@ -71,7 +71,7 @@ fn reason_to_drop(supervisor: &Supervisor, index: usize) -> Option<String> {
     // One that was cut short has not shown what it can reach.
     let runs = supervisor.total(index, |seat| &seat.mutations);
     let is_complete = runs >= tuning::trial_bounds(harness.target.kind).0;
-    // Inline functions of the headers have no edges, so a harness with none at all cannot be judged.
+    // One with no edges at all, as where it calls assembly, cannot be judged.
     let adds_nothing = supervisor.total(index, |seat| &seat.first_edges) == 0
         && supervisor.total(index, |seat| &seat.own_edges) > 0;
     (is_complete && adds_nothing && harness.crashes.is_empty())

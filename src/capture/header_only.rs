@@ -10,7 +10,7 @@ use super::select::Selection;
 use super::tree::{name, parent, stem};
 use super::wrapper::Compiler;
 use super::{Job, Language, direct, scan};
-use crate::project::write_atomically;
+use crate::store::write_atomically;
 
 /// The library's units, and the defines under which its headers only declare.
 pub fn select(job: &Job, recorder: &Recorder) -> Result<(Selection, Vec<String>)> {

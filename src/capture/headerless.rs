@@ -26,7 +26,7 @@ pub fn write(members: &[Compilation], dir: &Path) -> Result<Vec<PathBuf>> {
             name.push('_');
         }
         let header = dir.join(format!("{name}.h"));
-        crate::project::write_atomically(&header, declarations.as_bytes())?;
+        crate::store::write_atomically(&header, declarations.as_bytes())?;
         headers.push(header);
     }
     Ok(headers)

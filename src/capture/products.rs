@@ -67,7 +67,7 @@ fn foreign_member(name: &str, bytes: &[u8], spare_dir: &Path) -> Result<Option<C
     let mut names = (0..).map(|twin| spare_dir.join(format!("{stem}{}.o", "_".repeat(twin))));
     let is_free = |path: &PathBuf| !fs::read(path).is_ok_and(|there| there != bytes);
     let source = names.find(is_free).unwrap_or_default();
-    crate::project::write_atomically(&source, bytes)?;
+    crate::store::write_atomically(&source, bytes)?;
     let unit = Unit { source, language: Language::Object, flags: Vec::new() };
     Ok(Some(Compilation { id: new_id(), unit, includes: Vec::new(), symbols, dropped: Vec::new() }))
 }

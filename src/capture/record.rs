@@ -142,7 +142,7 @@ esac
         for entry in fs::read_dir(self.dir.join("records"))? {
             let path = entry?.path();
             if path.extension().is_some_and(|extension| extension == "json") {
-                match crate::project::load(&path)? {
+                match crate::store::load(&path)? {
                     Some(Record::Compiled(compilation)) => log.compilations.push(compilation),
                     Some(Record::Failed(failure)) => log.failures.push(failure),
                     Some(Record::Linked(link)) => log.links.push(link),
@@ -165,7 +165,7 @@ esac
         if source.exists() {
             return Ok(());
         }
-        crate::project::write_atomically(source, &fs::read(self.file(&compilation.id, "source"))?)
+        crate::store::write_atomically(source, &fs::read(self.file(&compilation.id, "source"))?)
     }
 
     /// The folder that holds the recorder, and the build beside it.
@@ -186,7 +186,7 @@ esac
     }
 
     pub(super) fn write(&self, record: &Record) -> Result<()> {
-        crate::project::save(&self.file(&new_id(), "json"), record)
+        crate::store::save(&self.file(&new_id(), "json"), record)
     }
 }
 

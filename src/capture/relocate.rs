@@ -10,7 +10,7 @@ use super::Unit;
 use super::arguments::{PATH_OPTIONS, options};
 use super::record::Compilation;
 use super::tree::{distinct, files_below, parent};
-use crate::project::write_atomically;
+use crate::store::write_atomically;
 
 /// A folder that lasts only as long as the capture.
 #[derive(Clone, Debug)]

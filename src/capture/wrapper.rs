@@ -126,7 +126,7 @@ impl<'a> Compiler<'a> {
     /// An object with which the build can still link, and run, a test program.
     fn compile_blank(&self, invocation: &Invocation, object: &Path) -> Result<Outcome> {
         let source = self.recorder.file("blank", "cc");
-        crate::project::write_atomically(&source, b"__attribute__((weak)) int main() {}\n")?;
+        crate::store::write_atomically(&source, b"__attribute__((weak)) int main() {}\n")?;
         let files = [Path::new("-c"), &source, Path::new("-o"), object];
         let files = files.map(|word| word.to_string_lossy().into_owned());
         self.clang([&invocation.words(&[Role::Dependencies])[..], &files].concat())

@@ -7,7 +7,7 @@ use anyhow::ensure;
 use super::{Exit, Global};
 use crate::campaign::Timeline;
 use crate::toolchain::Toolchain;
-use crate::{coverage, pipeline, project, report, triage};
+use crate::{coverage, pipeline, report, store, triage};
 
 /// Write one HTML page of findings, coverage and what is not yet reached
 #[derive(clap::Args)]
@@ -35,7 +35,7 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let coverage = coverage::measure(&project, &model, &toolchain, !args.no_lazy)?;
     let findings = triage::findings(&project)?;
     let page = report::render(&model, &coverage, &findings, &Timeline::load(&project))?;
-    project::write_atomically(&path, page.as_bytes())?;
+    store::write_atomically(&path, page.as_bytes())?;
     global.print(&serde_json::json!({ "path": path }), || path.display().to_string())?;
     Ok(Exit::Done)
 }

@@ -6,7 +6,7 @@ use super::{Exit, Global};
 use crate::builder::{self, Variant};
 use crate::toolchain::Toolchain;
 use crate::triage::{self, Grade, Triage};
-use crate::{console, project};
+use crate::{console, store};
 
 /// Replay the corpora and all findings, for CI
 #[derive(clap::Args)]
@@ -48,7 +48,7 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let findings = triage::findings(&project)?;
     if let Some(path) = &args.sarif {
         let sarif = format!("{:#}\n", triage::sarif::render(&findings));
-        project::write_atomically(&std::path::absolute(path)?, sarif.as_bytes())?;
+        store::write_atomically(&std::path::absolute(path)?, sarif.as_bytes())?;
     }
     let json = serde_json::json!({ "inputs": inputs, "findings": findings });
     global.print(&json, || triage::listing(&findings))?;

@@ -3,11 +3,8 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::Event;
-use crate::contracts::{Contract, Need};
+use crate::contracts::{BIG, Contract, Need};
 use crate::facts::Facts;
-
-/// Only a function with this much behind it is a layer.
-const BIG: u64 = 1000;
 
 /// Keeps two functions off one object if one does most of the other's work, and consumers use both but never mix them.
 pub fn keep_apart(histories: &[Vec<Event>], contracts: &mut [Contract], facts: &Facts) {

@@ -9,7 +9,7 @@ use anyhow::Result;
 use crate::api::{Api, Function, Macro, Parameter, Signature};
 use crate::capture::{Language, Library, Unit};
 use crate::process::Command;
-use crate::project::write_atomically;
+use crate::store::write_atomically;
 use crate::toolchain::Toolchain;
 
 pub const WRAPPER_PREFIX: &str = "intelligen_inline_";

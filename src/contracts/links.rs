@@ -1,14 +1,12 @@
 //! What a call does to the ownership of its objects.
 
+use super::BIG;
 use super::library::Library;
 use super::model::*;
 use super::names::{ENDINGS, Name};
 use super::subject::Callee;
 use crate::api::Kind;
 use crate::facts::{self, Holders, Use};
-
-/// A function with this much behind it does the library's real work.
-const BIG: u64 = 1000;
 
 /// Sets what the call needs of each object, and says how it leaves them linked.
 pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Result<(), String> {

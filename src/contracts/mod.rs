@@ -39,6 +39,9 @@ use subject::Callee;
 /// A function must have this much code behind it to be the one that works a stream.
 const STREAM_WORKER: u64 = 150;
 
+/// A function with this much behind it does the library's real work.
+pub const BIG: u64 = 1000;
+
 pub struct Contracts {
     pub callable: Vec<Contract>,
     pub skipped: Vec<Skipped>,

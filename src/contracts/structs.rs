@@ -9,6 +9,8 @@ use crate::api::{Api, Field, Kind, Record, Type};
 use crate::facts::Use;
 
 const DEEPEST_STRUCT: usize = 2;
+/// How many elements follow a struct that ends in an array of open length.
+const TAIL_ELEMENTS: i64 = 32;
 
 /// The role of a pointer to a struct that no function of the library makes.
 pub fn pointed_to(group: &Group, slot: &Slot, pointee: &Type) -> (Role, String) {
@@ -19,11 +21,10 @@ pub fn pointed_to(group: &Group, slot: &Slot, pointee: &Type) -> (Role, String) 
             of_this_type(&global.ty) && library.facts.globals.contains(&global.name)
         });
     let globals: Vec<Symbol> = globals.map(|global| Symbol::Global(global.name.clone())).collect();
-    let is_own = pointee
-        .record()
-        .and_then(|name| library.api.records.get(name))
-        .is_some_and(|record| record.is_own);
+    let record = pointee.record().and_then(|name| library.api.records.get(name));
+    let is_own = record.is_some_and(|record| record.is_own);
     let is_read = slot.ever(Use::READ) || pointee.is_const;
+    let has_tail = record.and_then(|it| it.fields.last()).and_then(tail_element).is_some();
     let (role, evidence) = match pointee.size {
         _ if !globals.is_empty() && !slot.now(Use::WRITTEN) => {
             (Role::Symbol(globals), "the library exports these of its type")
@@ -37,15 +38,23 @@ pub fn pointed_to(group: &Group, slot: &Slot, pointee: &Type) -> (Role, String) 
             Role::Roomy { least: slot.usage.extent, is_input: is_read },
             "the code reads past the size of its type",
         ),
-        Some(size) if slot.ever(Use::INDEXED) && !has_pointers(library.api, pointee) && is_own => (
-            Role::Roomy { least: size, is_input: is_read },
-            "the code indexes it, and no argument gives its size",
-        ),
         Some(size)
-            if !is_read
-                || (slot.gets_fresh
-                    && slot.now(Use::WRITTEN)
-                    && !slot.now(Use::HOLDS_POINTERS)) =>
+            if !has_tail
+                && slot.ever(Use::INDEXED)
+                && !has_pointers(library.api, pointee)
+                && is_own =>
+        {
+            (
+                Role::Roomy { least: size, is_input: is_read },
+                "the code indexes it, and no argument gives its size",
+            )
+        }
+        Some(size)
+            if !has_tail
+                && (!is_read
+                    || (slot.gets_fresh
+                        && slot.now(Use::WRITTEN)
+                        && !slot.now(Use::HOLDS_POINTERS))) =>
         {
             (Role::Struct { size, members: Vec::new() }, "the code fills it in")
         }
@@ -80,15 +89,20 @@ pub fn filled(group: &Group, ty: &Type) -> Option<Role> {
     leaves.retain(|leaf| {
         !is_link(leaf) && !Name::new(&leaf.field.name).mentions(&["reserved", "unused", "padding"])
     });
+    let tail = leaves.last().and_then(|leaf| Some((leaf.offset_bits, tail_element(leaf.field)?)));
+    let size_of = |leaf: &Leaf| match tail {
+        Some((offset_bits, element)) if offset_bits == leaf.offset_bits => {
+            element * TAIL_ELEMENTS as u64
+        }
+        _ => leaf.field.ty.size.unwrap_or(0),
+    };
     let (arrays, leaves): (Vec<Leaf>, Vec<Leaf>) =
         leaves.into_iter().partition(|leaf| matches!(leaf.field.ty.kind, Kind::Array(..)));
     let has_nested = leaves
         .iter()
         .any(|leaf| leaf.field.ty.pointee().is_some_and(|pointee| pointee.record().is_some()));
     if (has_nested && group.depth >= DEEPEST_STRUCT)
-        || arrays
-            .iter()
-            .any(|leaf| has_pointers(api, &leaf.field.ty) || leaf.field.ty.size.unwrap_or(0) == 0)
+        || arrays.iter().any(|leaf| has_pointers(api, &leaf.field.ty) || size_of(leaf) == 0)
     {
         return None;
     }
@@ -100,26 +114,23 @@ pub fn filled(group: &Group, ty: &Type) -> Option<Role> {
         depth: group.depth + 1,
         ..*group
     };
-    let values = inner.arguments().ok()?;
+    let mut values = inner.arguments().ok()?;
+    if tail.is_some() {
+        keep_within_tail(&slots, &mut values);
+    }
     let is_unknown = |value: &Argument| {
         matches!(value.role, Role::Lazy | Role::Roomy { .. } | Role::Out(_) | Role::Cursor)
             || value.role.object().is_some_and(|object| object.need != Need::Read)
     };
     // A member that is an index into an array beside it needs more than we know.
-    let has_table = !arrays.is_empty()
-        && slots.iter().any(|slot| {
-            slot.ty.is_integer() && slot.ever(Use::INDEX | Use::COPY_SIZE | Use::BOUND)
-        });
+    let has_table = arrays.len() > usize::from(tail.is_some()) && slots.iter().any(measures);
     if values.iter().any(is_unknown) || has_table {
         return None;
     }
     let array = |leaf: &Leaf| {
         let is_text =
             matches!(&leaf.field.ty.kind, Kind::Array(element, _) if element.kind == Kind::Char);
-        let role = Role::Fixed {
-            bytes: leaf.field.ty.size.unwrap_or(1) - u64::from(is_text),
-            is_input: true,
-        };
+        let role = Role::Fixed { bytes: size_of(leaf) - u64::from(is_text), is_input: true };
         Argument::required(&leaf.path, &leaf.field.ty, role, "it is an array inside the struct")
     };
     let members = leaves.iter().zip(values).chain(arrays.iter().map(|leaf| (leaf, array(leaf))));
@@ -128,7 +139,31 @@ pub fn filled(group: &Group, ty: &Type) -> Option<Role> {
         width_bits: leaf.field.width_bits,
         value,
     });
-    Some(Role::Struct { size: ty.size?, members: members.collect() })
+    let size =
+        arrays.iter().map(|leaf| leaf.offset_bits / 8 + size_of(leaf)).fold(ty.size?, u64::max);
+    Some(Role::Struct { size, members: members.collect() })
+}
+
+/// The size of an element, if this last member is `T name[]`, or its older forms with 0 or 1.
+fn tail_element(last: &Field) -> Option<u64> {
+    match &last.ty.kind {
+        Kind::Array(element, None | Some(0 | 1)) => element.size,
+        _ => None,
+    }
+}
+
+fn measures(slot: &Slot) -> bool {
+    slot.ty.is_integer() && slot.ever(Use::INDEX | Use::COPY_SIZE | Use::BOUND)
+}
+
+fn keep_within_tail(slots: &[Slot], values: &mut [Argument]) {
+    for (slot, value) in slots.iter().zip(values) {
+        if matches!(value.role, Role::Number(_)) && (measures(slot) || slot.name.is_length()) {
+            let max = TAIL_ELEMENTS - i64::from(!slot.name.is_length());
+            value.role = Role::Number(Values::Range { min: 0, max, offered: vec![max.into()] });
+            value.evidence = "it may count or index the array at the struct's end".into();
+        }
+    }
 }
 
 struct Leaf<'a> {

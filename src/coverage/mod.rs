@@ -154,7 +154,7 @@ fn export(
 ) -> Result<Records> {
     // llvm-profdata wants at least one input, and takes an empty file as a profile of nothing.
     let (empty, merged) = (dir.join("empty.proftext"), dir.join("merged.profdata"));
-    crate::project::write_atomically(&empty, b"")?;
+    crate::store::write_atomically(&empty, b"")?;
     let merge = Command::new(toolchain.tool("llvm-profdata")?).args(["merge", "-sparse", "-o"]);
     merge.arg(&merged).arg(&empty).args(profiles).read()?;
     let export = Command::new(toolchain.tool("llvm-cov")?).args(["export", "-format=lcov"]);

@@ -26,6 +26,9 @@ static inline uint64_t intelligen_word(double number) {
     return word;
 }
 
+/* Only the code of an inline function should guide the fuzzer. */
+#define INTELLIGEN_NO_FEEDBACK __attribute__((no_sanitize(\"coverage\")))
+
 /* A harness built on a stale picture of the library would report false bugs. */
 #define INTELLIGEN_UNCHANGED(condition, what) \\
     _Static_assert(condition, what \" has changed since the harnesses were made; run `cargo intelligen init` again\")
@@ -63,7 +66,7 @@ pub fn calls(catalog: &Catalog, contracts: &[&Contract]) -> String {
         let (name, expression) = (address_name(symbol_name(symbol)), symbol_expression(symbol));
         let _ = write!(
             code,
-            "\nvoid {name}(const uint64_t *intelligen_in, uint64_t *intelligen_out) {{\n    *intelligen_out = (uintptr_t){expression};\n}}\n"
+            "\nINTELLIGEN_NO_FEEDBACK\nvoid {name}(const uint64_t *intelligen_in, uint64_t *intelligen_out) {{\n    *intelligen_out = (uintptr_t){expression};\n}}\n"
         );
     }
     code
@@ -142,6 +145,9 @@ fn thunk(Callable { function, parameters, is_internal }: &Callable) -> String {
         ),
         _ => format!("*intelligen_out = (uint64_t){call}"),
     };
+    if !function.is_inline {
+        code += "INTELLIGEN_NO_FEEDBACK\n";
+    }
     format!(
         "{code}void {}(const uint64_t *intelligen_in, uint64_t *intelligen_out) {{\n    {statement};\n}}\n",
         thunk_name(&function.name)

@@ -19,7 +19,7 @@ use crate::contracts::Contract;
 use crate::facts::Facts;
 use crate::input::Encodings;
 use crate::plan::Plan;
-use crate::scaffold::Files;
+use crate::store::Files;
 use catalog::Catalog;
 pub use declared::DEPENDENCY;
 

@@ -11,7 +11,7 @@ use zip::write::SimpleFileOptions;
 use super::{Exporter, check, render};
 use crate::builder::{self, Variant};
 use crate::project::{Project, Target};
-use crate::scaffold::Files;
+use crate::store::Files;
 use crate::triage::{self, Finding, Grade};
 
 /// The seeds are committed to a repository, so the largest stay behind.

@@ -22,7 +22,7 @@ use upstream::Repository;
 
 use crate::emit::DEPENDENCY;
 use crate::project::{Model, Project};
-use crate::scaffold::Files;
+use crate::store::Files;
 use crate::toolchain::Toolchain;
 use crate::{capture, console};
 

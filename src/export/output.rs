@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use sha2::{Digest, Sha256};
 
-use crate::project::{self, Project, write_atomically};
-use crate::scaffold::Files;
+use crate::project::Project;
+use crate::store::Files;
+use crate::store::{self, write_atomically};
 
 /// The digest of each file that an export has written.
 type Written = BTreeMap<PathBuf, String>;
@@ -18,7 +19,7 @@ type Written = BTreeMap<PathBuf, String>;
 pub fn write(project: &Project, folder: &Path, files: &Files, force: bool) -> Result<()> {
     let record = project.work_dir().join("exports.json");
     // Without the record we only ask for --force more often.
-    let mut written: Written = project::load(&record).ok().flatten().unwrap_or_default();
+    let mut written: Written = store::load(&record).ok().flatten().unwrap_or_default();
     let on_disk = |path: &Path| fs::read(path).ok().map(|content| digest(&content));
     let is_untouched =
         |path: &Path| on_disk(path).is_none_or(|found| written.get(path) == Some(&found));
@@ -48,7 +49,7 @@ pub fn write(project: &Project, folder: &Path, files: &Files, force: bool) -> Re
     }
     written.retain(|path, _| path.exists());
     written.extend(files.iter().map(|(path, content)| (path.clone(), digest(content))));
-    project::save(&record, &written)
+    store::save(&record, &written)
 }
 
 fn digest(content: &[u8]) -> String {

@@ -16,7 +16,7 @@ use super::{COMPANIONS, Export, Exporter, LITE_DIR, TRAVELLING_CRATE, image, pac
 use crate::builder::{self, Variant};
 use crate::capture::{BuildSystem, Language, Library};
 use crate::process::quoted;
-use crate::scaffold::Files;
+use crate::store::Files;
 
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/oss-fuzz");
 

@@ -1,8 +1,9 @@
 //! The library's code, reduced to what the analyses ask about. It holds nothing of LLVM's.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::libc;
+use super::solver::reachable;
 
 /// A function or global. Two `static`s of one name in different units are different symbols.
 pub type SymbolId = usize;
@@ -199,13 +200,7 @@ impl Body {
 
     /// The blocks that `start` can lead to, itself first.
     pub fn blocks_from(&self, start: BlockId) -> Vec<BlockId> {
-        let (mut reached, mut seen, mut next) = (vec![start], HashSet::from([start]), 0);
-        while let Some(block) = reached.get(next) {
-            let successors = self.terminator(*block).successors();
-            reached.extend(successors.into_iter().filter(|successor| seen.insert(*successor)));
-            next += 1;
-        }
-        reached
+        reachable(start, self.blocks.len(), |block| self.terminator(block).successors())
     }
 
     /// Whether the block fails an assertion, aborts or exits.

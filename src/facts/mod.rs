@@ -114,13 +114,8 @@ impl Facts {
 
     /// The functions that a call of `function` can lead to, itself first.
     pub fn reach(&self, function: usize) -> Vec<usize> {
-        let (mut reached, mut seen, mut next) = (vec![function], HashSet::from([function]), 0);
-        while let Some(caller) = reached.get(next) {
-            let callees = &self.functions[*caller].callees;
-            reached.extend(callees.iter().filter(|callee| seen.insert(**callee)));
-            next += 1;
-        }
-        reached
+        let callees = |caller: usize| self.functions[caller].callees.iter().copied();
+        solver::reachable(function, self.functions.len(), callees)
     }
 }
 

@@ -6,7 +6,7 @@ use super::calls::CallGraph;
 use super::ir::*;
 use super::libc;
 use super::ownership::Ownership;
-use super::solver::solve;
+use super::solver::{reachable, solve};
 use super::usage::Use;
 
 /// For each body, the parameters that are dereferenced or asserted on some path that a null takes.
@@ -40,19 +40,8 @@ pub fn required(
 /// Whether a null in this parameter leaves most of the function out.
 pub fn ends_early(body: &Body, parameter: usize) -> bool {
     let walk = NullWalk::new(body, parameter);
-    let (mut is_reached, mut pending) = (vec![false; body.blocks.len()], vec![0]);
-    while let Some(block) = pending.pop() {
-        if !std::mem::replace(&mut is_reached[block], true) {
-            pending.extend(walk.successors(block));
-        }
-    }
-    let reached: usize = body
-        .blocks
-        .iter()
-        .zip(is_reached)
-        .filter(|(_, is_reached)| *is_reached)
-        .map(|(block, _)| block.len())
-        .sum();
+    let blocks = reachable(0, body.blocks.len(), |block| walk.successors(block));
+    let reached: usize = blocks.iter().map(|block| body.blocks[*block].len()).sum();
     2 * reached < body.instructions.len()
 }
 

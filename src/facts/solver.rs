@@ -1,4 +1,4 @@
-//! The worklist that the analyses share.
+//! The worklist and the search that the analyses share.
 
 use std::collections::VecDeque;
 
@@ -22,4 +22,20 @@ pub fn solve(
             }
         }
     }
+}
+
+/// The items, numbered below `count`, that `start` leads to: itself first, then the nearest.
+pub fn reachable<I: IntoIterator<Item = usize>>(
+    start: usize,
+    count: usize,
+    successors: impl Fn(usize) -> I,
+) -> Vec<usize> {
+    let (mut reached, mut is_seen, mut next) = (vec![start], vec![false; count], 0);
+    is_seen[start] = true;
+    while let Some(item) = reached.get(next) {
+        let onward = successors(*item).into_iter();
+        reached.extend(onward.filter(|it| !std::mem::replace(&mut is_seen[*it], true)));
+        next += 1;
+    }
+    reached
 }

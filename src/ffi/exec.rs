@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use crate::capture::cargo::{self, Crate, Selection};
 use crate::console;
 use crate::process::Command;
-use crate::project::write_atomically;
+use crate::store::write_atomically;
 use crate::toolchain::Toolchain;
 
 const COMPILER: &str = include_str!("compiler.sh");

@@ -17,8 +17,9 @@ use crate::facts::walks::{self, Walk};
 use crate::input::Encodings;
 use crate::plan::{self, Selection};
 use crate::process::Command;
-use crate::project::{Dropped, Lesson, Model, Ranked, Skipped, write_atomically};
-use crate::scaffold::Files;
+use crate::project::{Dropped, Lesson, Model, Ranked, Skipped};
+use crate::store::Files;
+use crate::store::write_atomically;
 use crate::toolchain::Toolchain;
 use crate::{console, emit};
 

@@ -10,8 +10,10 @@ use super::analysis::Generation;
 use super::ledger::Ledger;
 use crate::build_support::image::INTERFACE;
 use crate::input::{Encodings, Migration};
-use crate::project::{self, Model, Project, write_atomically};
-use crate::scaffold::{self, Files};
+use crate::project::{Model, Project};
+use crate::scaffold;
+use crate::store::Files;
+use crate::store::{self, write_atomically};
 use crate::toolchain::Toolchain;
 use crate::{config, console, emit, export};
 
@@ -47,7 +49,7 @@ pub fn install(
     let checks = export::interface_checks(&model.library, &model.api, &model.targets, toolchain)?;
     files.insert(INTERFACE.into(), checks.into_bytes());
     let mut model =
-        project::relocated(&model, &[(&model.library.generated, &project.dir.join(GENERATED))])?;
+        store::relocated(&model, &[(&model.library.generated, &project.dir.join(GENERATED))])?;
     // A harness that the user has changed is theirs, even if we would no longer make it.
     let earlier = if project.model_file().exists() { project.model()?.targets } else { Vec::new() };
     for target in
@@ -63,7 +65,7 @@ pub fn install(
     ledger.write(&files)?;
     create(&project.dir.join(config::FILE_NAME), CONFIG)?;
     migrate_corpora(project, &encodings, has_history)?;
-    project::save(&project.model_file(), &model)?;
+    store::save(&project.model_file(), &model)?;
     Ok(model)
 }
 
@@ -91,7 +93,7 @@ fn add_generated_sources(dir: &Path, files: &mut Files) -> Result<()> {
 
 fn migrate_corpora(project: &Project, encodings: &Encodings, has_history: bool) -> Result<()> {
     let record = project.state_dir().join("encodings.json");
-    let mut known: Encodings = project::load(&record)?.unwrap_or_default();
+    let mut known: Encodings = store::load(&record)?.unwrap_or_default();
     if let Some(migration) = Migration::between(&known, encodings) {
         let (corpora, aside, mut count) =
             (project.dir.join("corpus"), project.dir.join("corpus-originals"), 0);
@@ -121,5 +123,5 @@ fn migrate_corpora(project: &Project, encodings: &Encodings, has_history: bool) 
     }
     // A function that is left out now may come back, and its calls are still in the corpora.
     known.extend(encodings.clone());
-    project::save(&record, &known)
+    store::save(&record, &known)
 }

@@ -8,8 +8,9 @@ use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 
 use crate::console;
-use crate::project::{self, Project, write_atomically};
-use crate::scaffold::Files;
+use crate::project::Project;
+use crate::store::Files;
+use crate::store::{self, write_atomically};
 
 /// The digest of each file as we last generated it.
 pub struct Ledger<'a> {
@@ -29,7 +30,7 @@ impl<'a> Ledger<'a> {
     pub fn open(project: &'a Project) -> Result<Self> {
         Ok(Self {
             project,
-            digests: project::load(&project.state_dir().join("files.json"))?.unwrap_or_default(),
+            digests: store::load(&project.state_dir().join("files.json"))?.unwrap_or_default(),
         })
     }
 
@@ -93,7 +94,7 @@ impl<'a> Ledger<'a> {
         }
         self.digests.retain(|path, _| self.project.dir.join(path).exists());
         self.digests.extend(files.iter().map(|(path, content)| (path.clone(), digest(content))));
-        project::save(&self.project.state_dir().join("files.json"), &self.digests)
+        store::save(&self.project.state_dir().join("files.json"), &self.digests)
     }
 }
 

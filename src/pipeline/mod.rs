@@ -18,7 +18,8 @@ use crate::builder::{self, Variant};
 use crate::capture::Consumers;
 use crate::config::Config;
 use crate::plan::Selection;
-use crate::project::{self, Dropped, Model, Project, Ranked};
+use crate::project::{Dropped, Model, Project, Ranked};
+use crate::store;
 use crate::toolchain::Toolchain;
 use crate::triage::Triage;
 use crate::{campaign, capture, console};
@@ -52,7 +53,7 @@ pub struct Settings {
 
 /// How `init` was told to build the library.
 pub fn capture_options(project: &Project) -> Result<capture::Options> {
-    let settings = project::load::<Settings>(&settings_file(project))?;
+    let settings = store::load::<Settings>(&settings_file(project))?;
     Ok(settings.map(|settings| settings.capture).unwrap_or_default())
 }
 
@@ -95,7 +96,7 @@ fn renew(
     toolchain: &Toolchain,
 ) -> Result<Model> {
     let (config, has_history) = (Config::load(project)?, project.model_file().exists());
-    let earlier = project::load::<Settings>(&settings_file(project))?.unwrap_or_default();
+    let earlier = store::load::<Settings>(&settings_file(project))?.unwrap_or_default();
     settings.consumers.resolve()?;
     if settings.capture == capture::Options::default() && earlier.capture != settings.capture {
         console::note("building the library with the options of the last `init`");
@@ -142,7 +143,7 @@ fn renew(
 /// Writes the harnesses again if lessons or `intelligen.toml` have changed, and gives the current model.
 pub fn refresh(project: &Project, toolchain: &Toolchain) -> Result<Model> {
     let (model, config) = (project.model()?, Config::load(project)?);
-    let Some(settings) = project::load::<Settings>(&settings_file(project))? else {
+    let Some(settings) = store::load::<Settings>(&settings_file(project))? else {
         return Ok(model);
     };
     if settings.written_from == sources_digest(project, &config)? {
@@ -205,7 +206,7 @@ impl Init<'_> {
         )?;
         let seeds = std::mem::take(&mut generation.seeds);
         let model = install::install(project, generation, has_history, self.toolchain)?;
-        project::save(
+        store::save(
             &settings_file(project),
             &Settings { written_from: sources_digest(project, config)?, ..settings.clone() },
         )?;

@@ -8,7 +8,8 @@ use anyhow::Result;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
-use crate::project::{Project, Target, TargetKind, write_atomically};
+use crate::project::{Project, Target, TargetKind};
+use crate::store::write_atomically;
 
 const LARGEST_SAMPLE: u64 = 32 << 10;
 const MOST_SAMPLES: usize = 400;

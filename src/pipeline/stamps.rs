@@ -9,7 +9,8 @@ use super::Settings;
 use super::install::GENERATED;
 use super::ledger::Ledger;
 use crate::capture::{self, BuildSystem};
-use crate::project::{self, Model, Project};
+use crate::project::{Model, Project};
+use crate::store;
 use crate::toolchain::Toolchain;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -49,7 +50,7 @@ impl Stamps {
 
     /// Damaged records only cost the time to do everything again.
     pub fn reusable(&self, project: &Project) -> Reusable {
-        let last: Self = project::load(&file(project)).ok().flatten().unwrap_or_default();
+        let last: Self = store::load(&file(project)).ok().flatten().unwrap_or_default();
         let is_whole = |dir| Ledger::open(project).is_ok_and(|ledger| ledger.is_whole(dir));
         // A build script may take its C from anywhere, and a generated file may have been deleted.
         let is_lasting = |model: &Model| {
@@ -65,14 +66,14 @@ impl Stamps {
     }
 
     pub fn forget(project: &Project) -> Result<()> {
-        project::save(&file(project), &Self::default())
+        store::save(&file(project), &Self::default())
     }
 
     pub fn save_capture(&self, project: &Project) -> Result<()> {
-        project::save(&file(project), &Self { capture: self.capture.clone(), ..Self::default() })
+        store::save(&file(project), &Self { capture: self.capture.clone(), ..Self::default() })
     }
 
     pub fn save(&self, project: &Project) -> Result<()> {
-        project::save(&file(project), self)
+        store::save(&file(project), self)
     }
 }

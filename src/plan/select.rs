@@ -1,6 +1,6 @@
 //! Chooses entry functions by what is not yet reached, so that five wrappers of one parser count once.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::entry::{data_fitness, kinds_made};
 use super::model::Step;
@@ -16,7 +16,8 @@ pub struct Selector<'a> {
     facts: &'a Facts,
     /// For each kind of object, how many arguments its plainest constructor has.
     set_up: HashMap<String, usize>,
-    reached: HashSet<usize>,
+    /// By function.
+    is_reached: Vec<bool>,
 }
 
 impl<'a> Selector<'a> {
@@ -28,7 +29,7 @@ impl<'a> Selector<'a> {
                 *fewest = contract.arguments.len().min(*fewest);
             }
         }
-        Self { facts, set_up, reached: HashSet::new() }
+        Self { facts, set_up, is_reached: vec![false; facts.functions.len()] }
     }
 
     /// Up to `most` entries, stopping when the best one left adds less than `least_gain`.
@@ -51,7 +52,7 @@ impl<'a> Selector<'a> {
             let gain = |reach: &[usize]| {
                 reach
                     .iter()
-                    .filter(|function| !self.reached.contains(function))
+                    .filter(|function| !self.is_reached[**function])
                     .map(|function| self.facts.functions[*function].size)
                     .sum::<u64>()
             };
@@ -68,7 +69,7 @@ impl<'a> Selector<'a> {
                 break;
             };
             let (step, reach) = candidates.remove(index);
-            self.reached.extend(reach);
+            reach.into_iter().for_each(|function| self.is_reached[function] = true);
             chosen.push(step);
         }
         chosen

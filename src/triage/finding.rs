@@ -11,7 +11,8 @@ use super::program::Program;
 use super::symbols::Frame;
 use crate::builder::Variant;
 use crate::config::Config;
-use crate::project::{self, Lesson, Project};
+use crate::project::{Lesson, Project};
+use crate::store;
 
 const RECORD: &str = "finding.json";
 const PROGRAM: &str = "calls.json";
@@ -153,7 +154,7 @@ pub fn records(project: &Project) -> Result<Vec<Record>> {
 
 impl Record {
     fn load(dir: &Path) -> Result<Option<Self>> {
-        let Some(mut record) = project::load::<Self>(&dir.join(RECORD))? else { return Ok(None) };
+        let Some(mut record) = store::load::<Self>(&dir.join(RECORD))? else { return Ok(None) };
         // The id names the folder that we write to, so it is never taken from the file.
         record.finding.id = dir.file_name().unwrap_or_default().to_string_lossy().into_owned();
         record.finding.input = dir.join(INPUT);
@@ -170,7 +171,7 @@ impl Record {
         let mut portable = self.clone();
         portable.finding.input = INPUT.into();
         portable.finding.reproducer = self.finding.reproducer.as_ref().map(|_| REPRODUCER.into());
-        project::save(&self.dir(project).join(RECORD), &portable)
+        store::save(&self.dir(project).join(RECORD), &portable)
     }
 
     /// Saves what shows the crash, then the record, so that no record is ever without it.
@@ -183,11 +184,11 @@ impl Record {
     ) -> Result<()> {
         let dir = self.dir(project);
         self.finding.input = dir.join(INPUT);
-        project::write_atomically(&self.finding.input, input)?;
-        project::save(&dir.join(PROGRAM), program)?;
+        store::write_atomically(&self.finding.input, input)?;
+        store::save(&dir.join(PROGRAM), program)?;
         let path = dir.join(REPRODUCER);
         match reproducer {
-            Some(text) => project::write_atomically(&path, text.as_bytes())?,
+            Some(text) => store::write_atomically(&path, text.as_bytes())?,
             None if path.exists() => fs::remove_file(&path)?,
             None => {}
         }
@@ -197,7 +198,7 @@ impl Record {
 
     pub fn program(&self, project: &Project) -> Result<Program> {
         let path = self.dir(project).join(PROGRAM);
-        let program: Program = project::load(&path)?.unwrap_or_default();
+        let program: Program = store::load(&path)?.unwrap_or_default();
         if !program.is_well_formed() {
             bail!("{} is damaged; restore it, or remove its folder", path.display());
         }

@@ -121,6 +121,31 @@ mod tests {
     use super::*;
 
     #[test]
+    fn no_log_panics_the_parser() {
+        let log = "==7==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x5020a4 at pc 0x1\n\
+            \x20   #0 0x55aa  (/é/fuzzer+0x1f)\n0x5020a4 is 0 bytes after 4-byte region [0x5020a0,0x5020a4)\n\
+            é.c:3:9: runtime error: null pointer\nDirect leak\n0x10 (4 bytes)\nIndirect leak\n\
+            ==7==Register values:\nSUMMARY: 0xfffffffffffffffff 0xé";
+        let pieces: Vec<&str> = log.split_inclusive([' ', '\n', 'x', ',', '+']).collect();
+        let (mut random, mut parsed) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..5000 {
+            let mut damaged = pieces.clone();
+            for _ in 0..random.usize(1..12) {
+                let (at, other) = (random.usize(..damaged.len()), random.usize(..pieces.len()));
+                match random.u8(..3) {
+                    0 => _ = damaged.remove(at),
+                    1 => damaged.insert(at, pieces[other]),
+                    _ => damaged[at] = pieces[other],
+                }
+            }
+            let Some(report) = Report::parse(&damaged.concat()) else { continue };
+            assert!(!report.kind.is_empty() && !report.lines.is_empty());
+            parsed += 1;
+        }
+        assert!((2500..5000).contains(&parsed), "{parsed}");
+    }
+
+    #[test]
     fn an_overflow_gives_its_address_direction_region_and_frames() {
         let log = "#12 NEW cov: 3\n==7==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x5020a4 at pc 0x1\n\
                    WRITE of size 1 at 0x5020a4 thread T0\n    #0 0x55aa  (/a (b)/fuzzer+0x1f) (BuildId: 00)\n\n\

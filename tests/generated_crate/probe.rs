@@ -7,8 +7,9 @@ use std::sync::OnceLock;
 use cargo_intelligen::builder::{self, Variant};
 use cargo_intelligen::capture::{BuildSystem, Language, Library, Unit};
 use cargo_intelligen::process::Command;
-use cargo_intelligen::project::{Project, Target, TargetKind, write_atomically};
+use cargo_intelligen::project::{Project, Target, TargetKind};
 use cargo_intelligen::scaffold;
+use cargo_intelligen::store::write_atomically;
 use cargo_intelligen::toolchain::Toolchain;
 
 const CALLS: &str = "#include <stdint.h>\n#include <probe.h>\n\

@@ -5,8 +5,9 @@ use cargo_intelligen::api::{self, Api, Function, Kind};
 use cargo_intelligen::builder::{self, Variant};
 use cargo_intelligen::capture::{BuildSystem, Language, Library, Unit};
 use cargo_intelligen::process::Command;
-use cargo_intelligen::project::{self, Model, Project, Target, TargetKind};
+use cargo_intelligen::project::{Model, Project, Target, TargetKind};
 use cargo_intelligen::scaffold;
+use cargo_intelligen::store;
 use cargo_intelligen::toolchain::Toolchain;
 use cargo_intelligen::triage::{Triage, Verdict};
 
@@ -55,7 +56,7 @@ impl Staged {
             |name: &str| Target { name: name.into(), kind: TargetKind::Entry, calls: Vec::new() };
         let targets = vec![target("first"), target("second")];
         for (path, content) in scaffold::files(&library, &project.dir, &targets).unwrap() {
-            project::write_atomically(&project.dir.join(path), &content).unwrap();
+            store::write_atomically(&project.dir.join(path), &content).unwrap();
         }
         tree.write("fuzz/c/callbacks.h", CALLBACKS)
             .write("fuzz/c/calls.c", thunks(&api))
@@ -72,7 +73,7 @@ impl Staged {
             targets,
             skipped: Vec::new(),
         };
-        project::save(&project.state_dir().join("model.json"), &model).unwrap();
+        store::save(&project.state_dir().join("model.json"), &model).unwrap();
         tree.tool(&["test"]).assert().success();
         Self { tree, project, model, toolchain }
     }

@@ -39,9 +39,7 @@ impl Variant {
 pub struct Flags {
     /// For C of our own, whose branches are not the library's.
     pub support: Vec<String>,
-    /// For the C layer. Its branches give no feedback, but the headers' inline functions count as coverage.
-    pub calls: Vec<String>,
-    /// For the library, with feedback for libFuzzer.
+    /// For the library and the C layer, which holds the headers' inline functions. They give feedback to libFuzzer.
     pub library: Vec<String>,
     /// What the library's C++ gets besides.
     pub cxx: Vec<String>,
@@ -73,18 +71,17 @@ impl Flags {
         }
 
         let mut support = [words(COMMON), words(ALWAYS), sanitizers.clone()].concat();
-        let mut calls = support.clone();
+        let mut library = [support.clone(), words(FEEDBACK)].concat();
         let mut link = [sanitizers, words("-fsanitize=fuzzer")].concat();
         if has_feature("COVERAGE") || rust_profiles {
-            calls.extend([PROFILE.into(), "-fcoverage-mapping".into()]);
+            library.extend([PROFILE.into(), "-fcoverage-mapping".into()]);
             link.push(PROFILE.into());
         }
         if rust_profiles {
             from_rustc.push("profile");
             support.push("-DINTELLIGEN_RUSTC_PROFILES".into());
         }
-        let library = [calls.clone(), words(FEEDBACK)].concat();
-        Self { support, calls, library, cxx: Vec::new(), link, from_rustc }
+        Self { support, library, cxx: Vec::new(), link, from_rustc }
     }
 
     /// As OSS-Fuzz's environment has them, by [`IMAGE_VARIABLES`].
@@ -95,18 +92,12 @@ impl Flags {
         });
         let library =
             [c.clone(), defines, words(ALWAYS), words("-UNDEBUG -U_FORTIFY_SOURCE")].concat();
-        let without = |flags: &[String], parts: &[&str]| -> Vec<String> {
-            flags
-                .iter()
-                .filter(|flag| !parts.iter().any(|part| flag.contains(part)))
-                .cloned()
-                .collect()
-        };
-        let calls = without(&library, &[FEEDBACK, "-fsanitize-coverage"]);
-        let mut support = without(&calls, &[PROFILE, "-fcoverage-mapping"]);
+        let measuring = [FEEDBACK, "-fsanitize-coverage", PROFILE, "-fcoverage-mapping"];
+        let mut support = library.clone();
+        support.retain(|flag| !measuring.iter().any(|part| flag.contains(part)));
         support.push("-fno-sanitize=unsigned-integer-overflow".into());
         let link = [cxx.clone(), engine].concat();
         let cxx = cxx.into_iter().filter(|flag| !c.contains(flag)).collect();
-        Self { support, calls, library, cxx, link, from_rustc: Vec::new() }
+        Self { support, library, cxx, link, from_rustc: Vec::new() }
     }
 }

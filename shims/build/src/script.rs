@@ -180,7 +180,7 @@ fn link_order(
     let runtime_flags = [flags.support.clone(), words("-O2 -foptimize-sibling-calls")].concat();
     let calls = own(
         &crate_dir.join("c/calls.c"),
-        [recipe.header_flags.clone(), flags.calls.clone()].concat(),
+        [recipe.header_flags.clone(), flags.library.clone()].concat(),
     );
 
     let mut jobs: Vec<Job> = runtime_c

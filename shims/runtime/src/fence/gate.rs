@@ -60,6 +60,7 @@ extern "C" fn serve(_: *mut libc::c_void) -> *mut libc::c_void {
     }
 }
 
+/// The arguments must suit the call.
 unsafe fn system_call(number: c_long, [a, b, c, d, e]: [usize; 5]) -> c_int {
     libc::syscall(number, a, b, c, d, e) as c_int
 }

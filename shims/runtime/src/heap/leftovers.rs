@@ -7,6 +7,7 @@ use super::table::{self, Record, Table};
 struct Search {
     low: usize,
     high: usize,
+    /// Must be given `context`.
     found: unsafe extern "C" fn(*mut Collector, usize),
     context: *mut Collector,
 }
@@ -47,9 +48,8 @@ impl Collector {
             return current.clear();
         }
         // SAFETY: the sanitizer looks up any address.
-        let all = leftovers
-            .chain(earlier.iter())
-            .filter(|(start, _)| unsafe { intelligen_is_allocated(*start) });
+        let is_allocated = |start| unsafe { intelligen_is_allocated(start) };
+        let all = leftovers.chain(earlier.iter()).filter(|(start, _)| is_allocated(*start));
         self.blocks.extend(all.map(|(start, record)| Block { start, record, is_reached: false }));
         self.blocks.sort_unstable_by_key(|block| block.start);
         self.mark();
@@ -88,6 +88,7 @@ impl Collector {
         self.pending.pop().map(|index| self.blocks[index])
     }
 
+    /// Nothing else may be using `collector`, which holds while the search runs on its behalf.
     unsafe extern "C" fn found(collector: *mut Self, word: usize) {
         let Self { blocks, pending } = &mut *collector;
         let Some(index) = blocks.partition_point(|block| block.start <= word).checked_sub(1) else {
