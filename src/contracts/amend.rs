@@ -34,6 +34,15 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
         (Rule::MinimumSize { bytes, .. }, Role::UserData) => {
             argument.role = Role::Roomy { least: *bytes, is_input: false }
         }
+        (Rule::MinimumSize { .. }, Role::Strings) if argument.is_nullable => {
+            argument.role = Role::Null
+        }
+        (Rule::MinimumSize { .. }, Role::Strings) => {
+            return Err(format!(
+                "its list of strings has a form that we do not know: {}",
+                lesson.evidence
+            ));
+        }
         (&Rule::Range { min, max, .. }, Role::Number(values)) => {
             *values = narrowed(values, min, max)
         }

@@ -68,6 +68,17 @@ impl Group<'_> {
                 )
             }
             Kind::Void
+                if slot.is_nullable
+                    && !slot.now(Use::READ | Use::WRITTEN)
+                    && slot.ever(Use::HOLDS_POINTERS)
+                    && slot.name.mentions(&["user"]) =>
+            {
+                verdict(
+                    Role::Null,
+                    "the library's own handlers would take it for one of its objects",
+                )
+            }
+            Kind::Void
                 if !slot.now(Use::READ | Use::WRITTEN)
                     && self.slots.iter().any(|sibling| sibling.ty.callback().is_some())
                     && !slot.name.mentions(&["buf"]) =>
@@ -106,11 +117,12 @@ impl Group<'_> {
             }
             None if is_input
                 && matches!(inner.kind, Kind::Int { .. } | Kind::Float)
-                && !inner.is_const
+                && (!inner.is_const || self.slots.iter().any(|it| it.name.is_dimension()))
                 && !slot.pointee.ever(Use::STRING | Use::TERMINATOR_CHECKED)
                 && self.has_object() =>
             {
-                let is_input = !Name::new(self.function).mentions(&["read", "dec", "get"]);
+                let is_input =
+                    inner.is_const || !Name::new(self.function).mentions(&["read", "dec", "get"]);
                 (Role::Rows { is_input }, "it holds rows, whose length is the object's to know")
             }
             None if is_input && is_byte(inner) && inner.kind != Kind::Void => {

@@ -64,6 +64,12 @@ impl<'a> Callee<'a> {
             if is_aligned && !has_records { Some(index) } else { starts.get(index).copied() }
         };
         let positions: Vec<Option<usize>> = (0..signature.parameters.len()).map(position).collect();
+        // What such a constructor takes first is a set of handlers or a parent, not what it works on.
+        let makes_from_bytes = Name::new(&declared.name).has(&["create", "new"])
+            && signature
+                .parameters
+                .iter()
+                .any(|it| it.ty.pointee().is_some_and(|it| it.is_const && is_byte(it)));
         let mut labels = BTreeSet::new();
         let slot = |(index, (parameter, position)): (usize, (&api::Parameter, &Option<usize>))| {
             let known =
@@ -79,7 +85,9 @@ impl<'a> Callee<'a> {
                 ty: parameter.ty.clone(),
                 declared_elements: parameter.declared_elements,
                 is_nullable: known.usage.now.contains(Use::NULL_CHECKED) && !known.is_required,
-                is_essential: index == 0 || known.is_required || known.null_ends_it,
+                is_essential: (index == 0 && !makes_from_bytes)
+                    || known.is_required
+                    || known.null_ends_it,
                 is_asserted: known.is_required,
                 has_prefix: known.has_prefix,
                 is_written_first: known.is_written_first,

@@ -114,8 +114,20 @@ impl Facts {
 
     /// The functions that a call of `function` can lead to, itself first.
     pub fn reach(&self, function: usize) -> Vec<usize> {
-        let callees = |caller: usize| self.functions[caller].callees.iter().copied();
+        self.reach_without(function, |_| false)
+    }
+
+    /// The same, by no way that leads through a function that `is_barred`.
+    pub fn reach_without(&self, function: usize, is_barred: impl Fn(usize) -> bool) -> Vec<usize> {
+        let callees = |caller: usize| {
+            self.functions[caller].callees.iter().copied().filter(|it| !is_barred(*it))
+        };
         solver::reachable(function, self.functions.len(), callees)
+    }
+
+    /// How much there is to find in the whole library.
+    pub fn size(&self) -> u64 {
+        self.functions.iter().map(|function| function.size).sum()
     }
 }
 

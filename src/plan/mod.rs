@@ -200,8 +200,7 @@ impl<'a> Planner<'a, '_> {
     fn harnesses(&self, named: Vec<Step<'a>>) -> Vec<Harness<'a>> {
         let Selection { top, all, lazy: is_paper_mode, .. } = *self.selection;
         let is_default = named.is_empty() && top.is_none();
-        let least_gain =
-            self.facts.functions.iter().map(|function| function.size).sum::<u64>() / LEAST_SHARE;
+        let least_gain = self.facts.size() / LEAST_SHARE;
         let mut selector = Selector::new(self.facts, self.steps);
         let takes_input = |step: &&Step| {
             step.contract.data_argument().is_some()

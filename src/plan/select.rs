@@ -12,6 +12,9 @@ const NEAR_BEST: f64 = 0.85;
 /// Only so many of the functions with the most behind them are considered.
 const MOST_CANDIDATES: usize = 400;
 
+/// In a library larger than this nearly everything leads to everything, though no fuzzer gets there.
+const LARGE_LIBRARY: u64 = 60_000;
+
 pub struct Selector<'a> {
     facts: &'a Facts,
     /// For each kind of object, how many arguments its plainest constructor has.
@@ -43,37 +46,58 @@ impl<'a> Selector<'a> {
             std::cmp::Reverse((step.reach, self.facts.functions[step.contract.facts].priority))
         });
         candidates.truncate(MOST_CANDIDATES.max(most));
-        let mut candidates: Vec<(Step, Vec<usize>)> = candidates
-            .into_iter()
-            .map(|step| (step, self.facts.reach(step.contract.facts)))
-            .collect();
+        let reaches: HashMap<usize, u64> =
+            candidates.iter().map(|it| (it.contract.facts, it.reach)).collect();
+        let is_large = self.facts.size() > LARGE_LIBRARY;
+        let candidate = |step: Step<'b>| {
+            let is_part =
+                |function| is_large && reaches.get(&function).is_some_and(|it| *it < step.reach);
+            let (all, own) = (
+                self.facts.reach(step.contract.facts),
+                self.facts.reach_without(step.contract.facts, is_part),
+            );
+            Candidate { step, all, own }
+        };
+        let mut candidates: Vec<Candidate> = candidates.into_iter().map(candidate).collect();
         let mut chosen = Vec::new();
         while chosen.len() < most {
-            let gain = |reach: &[usize]| {
-                reach
-                    .iter()
-                    .filter(|function| !self.is_reached[**function])
-                    .map(|function| self.facts.functions[*function].size)
-                    .sum::<u64>()
+            let gains: Vec<u64> = candidates.iter().map(|it| self.gain(&it.own)).collect();
+            let best = (0..candidates.len()).rev().max_by_key(|index| gains[*index]);
+            let Some(best) = best.filter(|best| gains[*best] >= least_gain) else { break };
+            let is_near = |index: &usize| {
+                let (it, least) = (&candidates[*index], NEAR_BEST * gains[best] as f64);
+                let is_wrapper = || {
+                    let extra = it.step.reach.saturating_sub(candidates[best].step.reach);
+                    extra as f64 <= gains[best] as f64 - least
+                        && it.all.contains(&candidates[best].step.contract.facts)
+                };
+                gains[*index] as f64 >= least || is_large && is_wrapper()
             };
-            let gains: Vec<u64> = candidates.iter().map(|(_, reach)| gain(reach)).collect();
-            let Some(best) = gains.iter().copied().max().filter(|best| *best >= least_gain) else {
-                break;
-            };
-            let near = (0..candidates.len())
-                .rev()
-                .filter(|index| gains[*index] as f64 >= NEAR_BEST * best as f64);
-            let Some(index) =
-                near.max_by_key(|index| directness(&candidates[*index].0, &self.set_up))
-            else {
-                break;
-            };
-            let (step, reach) = candidates.remove(index);
-            reach.into_iter().for_each(|function| self.is_reached[function] = true);
+            let near = (0..candidates.len()).rev().filter(is_near);
+            let index = near
+                .max_by_key(|index| directness(&candidates[*index].step, &self.set_up))
+                .unwrap_or(best);
+            if candidates[index].all.contains(&candidates[best].step.contract.facts) {
+                candidates[best].own.iter().for_each(|function| self.is_reached[*function] = true);
+            }
+            let Candidate { step, own, .. } = candidates.remove(index);
+            own.into_iter().for_each(|function| self.is_reached[function] = true);
             chosen.push(step);
         }
         chosen
     }
+
+    fn gain(&self, functions: &[usize]) -> u64 {
+        let new = functions.iter().filter(|function| !self.is_reached[**function]);
+        new.map(|function| self.facts.functions[*function].size).sum()
+    }
+}
+
+struct Candidate<'a> {
+    step: Step<'a>,
+    all: Vec<usize>,
+    /// In a large library, without what lies behind smaller candidates, which are the better way there.
+    own: Vec<usize>,
 }
 
 /// Best is a buffer with its length, a result to go on with, no objects to make first, options to vary,

@@ -58,7 +58,7 @@ pub fn harnesses<'a>(
             candidates.push(Candidate { slice, parts, reach });
         }
     }
-    let least = facts.functions.iter().map(|it| it.size).sum::<u64>() / LEAST_SHARE;
+    let least = facts.size() / LEAST_SHARE;
     let (mut harnesses, mut reached) = (Vec::new(), HashSet::new());
     while harnesses.len() < MOST_SLICES {
         // Each further call is one more that may end the input early.

@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::model::*;
 use crate::consumers::Part;
-use crate::contracts::{Contract, Name, Need, Party, Product, Role};
-use crate::facts::Facts;
+use crate::contracts::{Contract, Name, Need, Object, Party, Product, Role};
+use crate::facts::{Facts, Holders};
 
 /// A function with this many times less behind it than the entry only sets something.
 pub const SETTER_RATIO: u64 = 8;
@@ -52,7 +52,12 @@ impl<'a, 'b> Chain<'a, 'b> {
         self.claimed.extend(feeder.iter().chain([&entry]).map(|step| step.contract.name()));
         self.entry = entry.contract.name();
         if let Some(feeder) = feeder {
-            self.add(feeder, entry.reach, &mut Vec::new())?.takes_payload = true;
+            let fixed = self.add(feeder, entry.reach, &mut Vec::new())?;
+            fixed.takes_payload = true;
+            if feeder.contract.objects().is_empty() {
+                fixed.provides =
+                    feeder.contract.result.kind().map(|kind| (kind.to_owned(), Party::Result));
+            }
         }
         let contract = entry.contract;
         self.add(entry, entry.reach, &mut Vec::new())?;
@@ -314,11 +319,16 @@ fn is_streaming(contract: &Contract) -> bool {
         && contract.products().iter().all(|(_, product)| product.kind().is_none())
 }
 
-/// For a function that pulls its input from its object, the function that puts it there.
+/// For a function that pulls its input from its object, the function that puts it there, or makes the object around it.
 pub fn feeder_of<'a>(reader: &Step, steps: &[Step<'a>], facts: &Facts) -> Option<Step<'a>> {
     let (source, _) = *reader.contract.objects().first().filter(|(object, _)| {
         object.need == Need::Change && reader.contract.data_argument().is_none()
     })?;
+    let is_for_it = |object: &Object| {
+        object.after.is_empty()
+            || source.after.is_empty()
+            || object.after.iter().any(|it| source.after.contains(it))
+    };
     let feeds = |step: &&Step| {
         let contract = step.contract;
         let Some(data) = contract
@@ -334,7 +344,23 @@ pub fn feeder_of<'a>(reader: &Step, steps: &[Step<'a>], facts: &Facts) -> Option
             && is_named_so
             && !contract.writes_a_file()
             && step.reach * SETTER_RATIO < reader.reach
-            && contract.objects().first().is_some_and(|(object, _)| object.kind == source.kind)
+            && contract
+                .objects()
+                .first()
+                .is_some_and(|(object, _)| object.kind == source.kind && is_for_it(object))
     };
-    steps.iter().rev().filter(feeds).max_by_key(|step| data_fitness(step.contract)).copied()
+    let parses =
+        Name::new(reader.contract.name()).has(&["parse"]) && reader.contract.arguments.len() == 1;
+    let wraps_buffer = |step: &&Step| {
+        let contract = step.contract;
+        let is_kept =
+            |data| facts.functions[contract.facts].ownership.kept_by(data).has(Holders::RESULT);
+        let is_buffer =
+            |data: &usize| matches!(contract.arguments[*data].role, Role::Buffer { .. });
+        contract.result.kind() == Some(&source.kind)
+            && contract.objects().is_empty()
+            && contract.data_argument().filter(is_buffer).is_some_and(is_kept)
+    };
+    let setter = steps.iter().rev().filter(feeds).max_by_key(|step| data_fitness(step.contract));
+    setter.or_else(|| steps.iter().filter(|_| parses).find(wraps_buffer)).copied()
 }

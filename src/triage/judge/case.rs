@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use anyhow::Result;
 
-use crate::api::{Api, ConstantValue, Kind, Record, Type};
+use crate::api::{Api, Record, Type};
 use crate::triage::crash::Crash;
 use crate::triage::lab::{Lab, Run};
 use crate::triage::program::{Call, Program, Statement, Value};
@@ -21,7 +21,7 @@ pub struct Case<'a> {
     pub program: &'a Program,
     /// The call that crashed.
     pub call: Call<'a>,
-    depends_on_data: OnceCell<bool>,
+    pub(super) depends_on_data: OnceCell<bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -119,83 +119,16 @@ impl<'a> Case<'a> {
 
     /// The crash of `program`, if it is on the line of ours.
     pub fn recurrence(&self, program: &Program) -> Result<Option<Crash>> {
-        let crash = self.lab.replay(program)?.crash;
-        Ok(crash.filter(|it| !it.class().is_resource() && it.is_at_site_of(self.crash)))
+        Ok(self.lab.replay(program)?.crash.filter(|it| self.is_ours(it)))
+    }
+
+    pub fn is_ours(&self, crash: &Crash) -> bool {
+        !crash.class().is_resource() && crash.is_at_site_of(self.crash)
     }
 
     /// Whether `program` gets through its last call.
     pub fn passes(&self, program: &Program) -> Result<bool> {
         let Run { crash, trace } = self.lab.replay(program)?;
         Ok(crash.is_none() && trace.program.calls().count() == program.calls().count())
-    }
-
-    /// Whether the crash needs these bytes, rather than any bytes of the same lengths.
-    pub fn depends_on_data(&self) -> Result<bool> {
-        if let Some(&known) = self.depends_on_data.get() {
-            return Ok(known);
-        }
-        let mut depends = false;
-        for filler in [b'a', 0xf1, 1] {
-            let other = self.with_other_data(self.program, filler, false);
-            depends = depends || (other != *self.program && self.recurrence(&other)?.is_none());
-        }
-        Ok(*self.depends_on_data.get_or_init(|| depends))
-    }
-
-    /// Overwrites all data but for terminators. If `lengthens`, strings and files also grow.
-    pub fn with_other_data(&self, program: &Program, filler: u8, lengthens: bool) -> Program {
-        let mut other = program.clone();
-        for (index, statement) in other.statements.iter_mut().enumerate() {
-            let extra = |length: usize| if lengthens { 2 * length + 64 } else { 0 };
-            match statement {
-                Statement::Block { content, size, is_guessed }
-                    if self.is_data(index) && !self.is_constant(content) =>
-                {
-                    let is_terminated = content.last() == Some(&0);
-                    let length = content.len() - usize::from(is_terminated);
-                    let is_string = !*is_guessed && length as u64 + 1 == *size;
-                    let extra = if is_string { extra(length) } else { 0 };
-                    *content = vec![filler; length + extra];
-                    content.extend(is_terminated.then_some(0));
-                    *size += extra as u64;
-                }
-                Statement::File { content, .. } | Statement::Source { content } => {
-                    *content = vec![filler; content.len() + extra(content.len())];
-                }
-                Statement::Write { at, bytes }
-                    if at.statement().is_some_and(|it| self.is_data(it)) =>
-                {
-                    bytes.fill(filler);
-                }
-                _ => {}
-            }
-        }
-        other
-    }
-
-    /// Whether it is a string that the headers name, such as their version.
-    fn is_constant(&self, content: &[u8]) -> bool {
-        let content = content.strip_suffix(&[0]).unwrap_or(content);
-        let is_it = |value: &ConstantValue| matches!(value, ConstantValue::Text(text) if text.len() > 2 && text.as_bytes() == content);
-        self.api.constants.iter().any(|constant| is_it(&constant.value))
-    }
-
-    /// Whether what `statement` gave holds bytes or samples, rather than a struct, a pointer or a length.
-    fn is_data(&self, statement: usize) -> bool {
-        let size = self.program.block_size(statement);
-        let is_plain = |ty: &Type| match ty.pointee() {
-            Some(pointee) if pointee.is_integer() || pointee.kind == Kind::Float => {
-                pointee.size == Some(1) || size > pointee.size
-            }
-            Some(pointee) => pointee.kind == Kind::Void,
-            None => false,
-        };
-        let holds_pointers = self.program.statements.iter().any(|it| {
-            matches!(it, Statement::Store { at, .. } | Statement::Load { at } if at.statement() == Some(statement))
-        });
-        let producer = self.program.call(statement).and_then(|it| self.api.function(it.function));
-        let uses = self.arguments().filter(|it| it.value.statement() == Some(statement));
-        let mut types = uses.map(|it| it.ty).chain(producer.map(|it| &it.signature.result));
-        !holds_pointers && types.all(is_plain)
     }
 }

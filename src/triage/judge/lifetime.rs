@@ -219,7 +219,7 @@ pub fn wrong_free(case: &Case) -> Result<Option<Ruling>> {
     let is_held = crash.address.is_some_and(|address| trace.values.contains(&address));
     let is_chosen = is_destructor_name(call.function)
         && crash.stack.frames.len() <= 2
-        && !case.depends_on_data()?;
+        && (has_rival(case) || !case.depends_on_data()?);
     Ok(match (is_held, is_chosen) {
         (true, _) => misuse(format!(
             "The harness had `{}` free a pointer that it had only borrowed.",
@@ -228,6 +228,12 @@ pub fn wrong_free(case: &Case) -> Result<Option<Ruling>> {
         (false, true) => doubt(wrong_destructor),
         (false, false) => None,
     })
+}
+
+/// Whether the destructor only hands the object to another public one, with less than that can be told.
+fn has_rival(case: &Case) -> bool {
+    let inner = case.crash.site().and_then(|site| case.api.function(&site.function));
+    inner.is_some_and(|it| it.signature.parameters.len() > case.call.arguments.len())
 }
 
 pub fn leak(crash: &Crash, trace: &Trace) -> Ruling {

@@ -5,6 +5,7 @@
 //! makes no difference.
 
 mod case;
+mod data;
 mod lifetime;
 mod null;
 mod order;
@@ -71,17 +72,22 @@ pub fn judge(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Option<Ruling>> 
         Class::Arithmetic => &[range::arithmetic],
         _ => &[lifetime::wrong_free, null::dereferenced, size::too_small, range::unchecked_index],
     };
-    let last: [Check; 7] = [
+    let last: &[Check] = &[
         order::skipped_call,
+        order::unset_callback,
         order::never_prepared,
         order::unopened,
         order::never_reset,
         state::filled_fields,
         state::vouching_flag,
+        state::user_data,
+        order::at_once,
+        order::set_up_again,
+        data::samples_crash_too,
         outside_the_library,
     ];
     // Any other check would draw a wrong lesson from a struct that was never set up.
-    for check in [state::uninitialized as Check].iter().chain(checks).chain(&last) {
+    for check in [state::uninitialized as Check].iter().chain(checks).chain(last) {
         if let Some(ruling) = check(&case)? {
             return Ok(Some(ruling));
         }

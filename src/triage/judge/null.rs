@@ -7,7 +7,8 @@ use super::case::{Argument, Case, SUSPECTS};
 use super::state::is_precondition_depth;
 use crate::project::Rule;
 use crate::triage::Grade;
-use crate::triage::crash::NEAR_NULL;
+use crate::triage::crash::{Class, NEAR_NULL};
+use crate::triage::lab::Run;
 use crate::triage::program::{Call, Program, Statement, Value};
 
 /// Stands in for a null pointer. Nothing is mapped there, so a fault next to it can come from nowhere else.
@@ -67,6 +68,26 @@ pub fn dereferenced(case: &Case) -> Result<Option<Ruling>> {
                 not_null(case, argument, "which it checks in some places but not here");
             ruling.grade = Grade::Unconfirmed;
             return Ok(Some(ruling));
+        }
+    }
+    stored(case, &nulls)
+}
+
+/// A null object that an earlier call kept for this one. A freed block in its place shows who uses it.
+fn stored(case: &Case, nulls: &[Argument]) -> Result<Option<Ruling>> {
+    let is_object = |it: &&Argument| it.ty.pointee().is_some_and(|it| it.record().is_some());
+    for argument in nulls.iter().filter(|it| it.call.index != case.call.index).filter(is_object) {
+        let stand_in = argument.call.index;
+        let release = Statement::Release { block: Value::of(stand_in) };
+        let program = with_stand_in(case, argument).with_inserted(case.call.index + 1, release);
+        let Run { crash, trace } = case.lab.replay(&program)?;
+        let freed = crash.filter(|it| it.class() == Class::Lifetime).and_then(|it| it.region);
+        if freed.is_some_and(|it| trace.values.get(stand_in) == Some(&it.start)) {
+            let evidence = format!("which the library keeps and `{}` uses", case.call.function);
+            return Ok(Some(Ruling {
+                grade: Grade::Unconfirmed,
+                ..not_null(case, argument, &evidence)
+            }));
         }
     }
     Ok(None)

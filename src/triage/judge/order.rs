@@ -4,10 +4,11 @@ use anyhow::Result;
 
 use super::Ruling;
 use super::case::Case;
+use super::state::is_initializer_name;
 use crate::project::Rule;
 use crate::triage::Grade;
 use crate::triage::crash::{Class, NEAR_NULL};
-use crate::triage::program::{Call, Value};
+use crate::triage::program::{Call, Program, Statement, Value};
 
 /// The last word of a function that closes something, and of one that opens it.
 const PAIRS: [(&str, &str); 5] =
@@ -64,52 +65,109 @@ pub fn skipped_call(case: &Case) -> Result<Option<Ruling>> {
     Ok(Some(Ruling::new(Grade::Unconfirmed, reason).teaching(function, rule)))
 }
 
-/// A null that every caller would meet who went straight to this function, from a constructor or from nothing.
+/// A call through a null pointer, on an object whose callbacks the caller can set and has not.
+pub fn unset_callback(case: &Case) -> Result<Option<Ruling>> {
+    let object = case.arguments_of(case.call).next().filter(|it| it.ty.is_pointer());
+    let Some(object) = object.filter(|_| case.crash.text.contains("pc points to the zero page"))
+    else {
+        return Ok(None);
+    };
+    let is_set = |setter: &str| {
+        let mut callbacks = case
+            .arguments()
+            .filter(|it| it.call.function == setter && it.ty.callback().is_some())
+            .peekable();
+        callbacks.peek().is_some() && callbacks.all(|it| it.value != Value::NULL)
+    };
+    let setter = case.api.functions.iter().find(|it| match &it.signature.parameters[..] {
+        [first, rest @ ..] if first.ty.kind == object.ty.kind => {
+            rest.iter().any(|it| it.ty.callback().is_some()) && !is_set(&it.name)
+        }
+        _ => false,
+    });
+    Ok(setter.map(|setter| {
+        let reason = format!(
+            "It calls a function pointer that is null, and the harness had left callbacks unset, such as those of `{}`.",
+            setter.name
+        );
+        Ruling::new(Grade::Unconfirmed, reason)
+    }))
+}
+
+/// A null that every caller would meet who made these calls, whatever their arguments.
 pub fn never_prepared(case: &Case) -> Result<Option<Ruling>> {
-    let Case { program, call, .. } = *case;
-    if case.crash.address.is_none_or(|address| address >= NEAR_NULL)
-        || program.fails_an_allocation()
-    {
+    let function = case.call.function;
+    if case.crash.address.is_none_or(|address| address >= NEAR_NULL) || !is_certain(case, &[])? {
         return Ok(None);
     }
-    // A constructor gives a pointer that is used, or is the first to get one of the harness's blocks.
-    let is_maker = |it: &Call| {
-        let block = it.arguments.first().and_then(|it| it.statement());
-        let first = block.filter(|it| program.block_size(*it).is_some());
-        program.statements.iter().any(|statement| statement.uses(it.index))
-            || first
-                .and_then(|block| program.receivers(block).next())
-                .is_some_and(|(first, _)| first.index == it.index)
-    };
-    let others: Vec<usize> = program
-        .calls()
-        .filter(|it| it.index != call.index && !is_maker(it))
-        .map(|it| it.index)
-        .collect();
-    for number in [0, 1] {
-        let free = case.free_integers().filter(|(it, _)| it.call.index == call.index);
-        let plain = free.fold(program.clone(), |plain, (it, _)| {
-            plain.with_argument(call.index, it.position, Value::Number(number))
-        });
-        if case.recurrence(&plain.without(others.iter().copied()))?.is_none() {
-            return Ok(None);
-        }
-    }
-    if case.depends_on_data()? {
+    let reason = format!(
+        "It needs no particular data or numbers, so `{function}` likely needs another call first."
+    );
+    let ruling = Ruling::new(Grade::Unconfirmed, reason);
+    // Without an object, what it lacks is global, and no harness sets that.
+    Ok(Some(if has_object(case) { ruling } else { ruling.teaching(function, Rule::Avoid) }))
+}
+
+/// Any crash that every caller would meet who went straight from a constructor to this function.
+pub fn at_once(case: &Case) -> Result<Option<Ruling>> {
+    let program = case.program;
+    let others = program.calls().filter(|it| it.index != case.call.index && !is_maker(program, it));
+    if !has_object(case) || !is_certain(case, &Vec::from_iter(others.map(|it| it.index)))? {
         return Ok(None);
     }
     let reason = format!(
         "It needs no particular data or numbers, and no call but constructors, so `{}` likely needs another call first.",
-        call.function
+        case.call.function
     );
-    let ruling = Ruling::new(Grade::Unconfirmed, reason);
-    // Without an object, what it lacks is global, and no harness sets that.
-    let has_object = call
-        .arguments
-        .iter()
-        .filter_map(|it| it.statement())
-        .any(|it| program.block_size(it).is_none() || program.receivers(it).count() > 1);
-    Ok(Some(if has_object { ruling } else { ruling.teaching(call.function, Rule::Avoid) }))
+    Ok(Some(Ruling::new(Grade::Unconfirmed, reason)))
+}
+
+/// An initializer that is given a finished object, which may have been sized for other arguments.
+pub fn set_up_again(case: &Case) -> Result<Option<Ruling>> {
+    let function = case.call.function;
+    let maker = case.call.arguments.first().and_then(|it| case.program.call(it.statement()?));
+    let Some(maker) = maker.filter(|_| is_initializer_name(function)) else { return Ok(None) };
+    let allocator = case.crash.allocated.as_ref().and_then(|stack| stack.call.as_deref());
+    if allocator != Some(maker.function) || case.depends_on_data()? {
+        return Ok(None);
+    }
+    let reason =
+        format!("`{function}` outgrows an object that `{}` had already set up.", maker.function);
+    Ok(Some(Ruling::new(Grade::Unconfirmed, reason).teaching(function, Rule::Avoid)))
+}
+
+/// Whether it crashes with any data and plain numbers, also without the `dropped` calls.
+fn is_certain(case: &Case, dropped: &[usize]) -> Result<bool> {
+    if case.program.fails_an_allocation() {
+        return Ok(false);
+    }
+    for number in [0, 1] {
+        let free = case.free_integers().filter(|(it, _)| it.call.index == case.call.index);
+        let plain = free.fold(case.program.clone(), |plain, (it, _)| {
+            plain.with_argument(case.call.index, it.position, Value::Number(number))
+        });
+        if case.recurrence(&plain.without(dropped.iter().copied()))?.is_none() {
+            return Ok(false);
+        }
+    }
+    Ok(!case.depends_on_data()?)
+}
+
+/// A constructor gives a pointer that is used, or is the first to get one of the harness's blocks.
+fn is_maker(program: &Program, call: &Call) -> bool {
+    let first = call.arguments.first().and_then(|it| it.statement());
+    let block = first.filter(|it| program.block_size(*it).is_some());
+    let first_user = block.and_then(|block| program.receivers(block).next());
+    program.statements.iter().any(|statement| statement.uses(call.index))
+        || first_user.is_some_and(|(user, _)| user.index == call.index)
+}
+
+fn has_object(Case { program, call, .. }: &Case) -> bool {
+    let is_object = |it: usize| match program.statements[it] {
+        Statement::Block { .. } => program.receivers(it).count() > 1,
+        ref other => matches!(other, Statement::Call { .. } | Statement::Load { .. }),
+    };
+    call.arguments.iter().filter_map(|it| it.statement()).any(is_object)
 }
 
 /// An object that is used as its constructor left it, though it has a function that sets it up.

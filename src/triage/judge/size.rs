@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Ruling;
 use super::case::{Argument, Case};
-use crate::api::Kind;
+use crate::api::{Kind, Type};
 use crate::project::Rule;
 use crate::triage::Grade;
 use crate::triage::program::{Program, Statement, Value};
@@ -21,10 +21,15 @@ pub fn too_small(case: &Case) -> Result<Option<Ruling>> {
         return Ok(None);
     };
     let Some(argument) = case.arguments().find(|it| it.value == Value::of(block)) else {
-        let reason = "It overflows a block in a struct, whose size the harness had to guess.";
+        let reason =
+            "It overflows a block in a struct or an array, whose size the harness had to guess.";
+        let is_guessed = is_guessed || !case.depends_on_data()?;
         return Ok(is_guessed.then(|| Ruling::new(Grade::Unconfirmed, reason)));
     };
-    if !is_guessed && (!is_assumed(case, &argument, size) || case.depends_on_data()?) {
+    // How an array of pointers ends is the library's own convention.
+    let is_list =
+        argument.ty.pointee().is_some_and(Type::is_pointer) && !is_counted(case, &argument);
+    if !is_guessed && !is_list && (!is_assumed(case, &argument, size) || case.depends_on_data()?) {
         return Ok(None);
     }
     let (function, parameter) = (argument.call.function, argument.position);
@@ -80,18 +85,24 @@ pub fn too_small(case: &Case) -> Result<Option<Ruling>> {
 /// Whether only its type made the harness take this for one element or for a string: no argument gives its length.
 fn is_assumed(case: &Case, argument: &Argument, size: u64) -> bool {
     let Some(pointee) = argument.ty.pointee() else { return false };
-    let siblings =
-        || case.arguments_of(argument.call).filter(|it| it.position != argument.position);
-    let is_counted = siblings().any(|sibling| {
+    let has_larger_count =
+        siblings(case, argument).any(|it| it.integer().is_some_and(|it| it as u64 > size));
+    let is_one_element = pointee.size == Some(size);
+    let is_read_as_text = pointee.kind == Kind::Char && !case.crash.is_write;
+    !is_counted(case, argument)
+        && (has_larger_count || (!is_read_as_text && (is_one_element || pointee.size <= Some(1))))
+}
+
+fn siblings<'a>(case: &Case<'a>, argument: &Argument<'a>) -> impl Iterator<Item = Argument<'a>> {
+    case.arguments_of(argument.call).filter(|it| it.position != argument.position)
+}
+
+fn is_counted(case: &Case, argument: &Argument) -> bool {
+    siblings(case, argument).any(|sibling| {
         let points_into_it = sibling.value.statement() == argument.value.statement();
         let count = sibling.integer().or_else(|| integer_behind(case, &sibling));
         points_into_it || count.is_some_and(|count| case.counts(count, argument))
-    });
-    let has_larger_count = siblings().any(|it| it.integer().is_some_and(|it| it as u64 > size));
-    let is_one_element = pointee.size == Some(size);
-    let is_read_as_text = pointee.kind == Kind::Char && !case.crash.is_write;
-    !is_counted
-        && (has_larger_count || (!is_read_as_text && (is_one_element || pointee.size <= Some(1))))
+    })
 }
 
 /// The argument that the library runs up to, if it gets through once that is the end of the block.

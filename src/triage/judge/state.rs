@@ -4,7 +4,7 @@ use anyhow::Result;
 use heck::ToSnakeCase;
 
 use super::Ruling;
-use super::case::{Argument, Case};
+use super::case::{Argument, Case, SUSPECTS};
 use super::range::{fine_range, out_of_range};
 use crate::api::{ConstantValue, Function, Kind};
 use crate::project::Rule;
@@ -105,6 +105,27 @@ pub fn filled_fields(case: &Case) -> Result<Option<Ruling>> {
     Ok(None)
 }
 
+/// A crash that needs the block which the harness made up as a `void *` for callbacks.
+pub fn user_data(case: &Case) -> Result<Option<Ruling>> {
+    let is_made_up = |it: &Argument| {
+        let block = it.value.statement().map(|block| &case.program.statements[block]);
+        it.ty.pointee().is_some_and(|pointee| pointee.kind == Kind::Void)
+            && matches!(block, Some(Statement::Block { is_guessed: true, .. }))
+    };
+    for argument in case.arguments().filter(is_made_up).take(SUSPECTS) {
+        let name = case.describe(argument.call, argument.position);
+        let is_named_so =
+            pattern!(r"(?i)^`\w*(user|opaque|ctx|context|cookie|closure|priv)").is_match(&name);
+        if is_named_so && case.recurrence(&case.with(&argument, 0))?.is_none() {
+            let reason = format!(
+                "It needs the memory that the harness made up for {name}, which the library seems to take for an object."
+            );
+            return Ok(Some(Ruling::new(Grade::Unconfirmed, reason)));
+        }
+    }
+    Ok(None)
+}
+
 /// A struct that the harness made up, though the library has a function to initialize it.
 pub fn uninitialized(case: &Case) -> Result<Option<Ruling>> {
     for block in (0..case.program.statements.len()).rev() {
@@ -149,7 +170,7 @@ pub fn uninitialized(case: &Case) -> Result<Option<Ruling>> {
     Ok(None)
 }
 
-fn is_initializer_name(function: &str) -> bool {
+pub fn is_initializer_name(function: &str) -> bool {
     function.to_snake_case().split('_').any(|word| word.starts_with("init"))
 }
 
