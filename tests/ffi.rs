@@ -258,3 +258,27 @@ fn harnesses_call_through_the_crates_declarations_into_instrumented_c_and_export
     let travelling = tree.read("fuzz/oss-fuzz/sum/third_party/fuzz/Cargo.toml");
     assert!(travelling.contains("path = \"../../sum/\""), "{travelling}");
 }
+
+#[test]
+fn a_crate_that_prefers_the_systems_copy_is_asked_for_its_own() {
+    let tree = Tree::empty("twice-sys");
+    let manifest =
+        "[package]\nname = \"twice-sys\"\nedition = \"2021\"\n[features]\nvendored = []\n";
+    let script = r#"fn main() {
+        if cfg!(feature = "vendored") {
+            let build = "$CC -c twice.c -o $OUT_DIR/twice.o && cd $OUT_DIR && ar rc libtwice.a twice.o";
+            std::process::Command::new("sh").args(["-c", build]).status().unwrap();
+            println!("cargo:rustc-link-search={}", std::env::var("OUT_DIR").unwrap());
+            println!("cargo:rustc-link-lib=static=twice");
+        }
+    }"#;
+    tree.write("Cargo.toml", manifest)
+        .write("build.rs", script)
+        .write("twice.h", "int twice(int);\n")
+        .write("twice.c", "#include \"twice.h\"\nint twice(int x) { return 2 * x; }\n")
+        .write("src/lib.rs", "extern \"C\" { pub fn twice(x: i32) -> i32; }");
+    let checked = tree.tool(&["check-ffi"]).assert().success();
+    checked
+        .stderr(contains("asking it for its own copy"))
+        .stdout(contains("functions and statics 1,"));
+}

@@ -6,6 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::ExitStatus;
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 
@@ -13,6 +14,8 @@ use crate::process::Command;
 
 /// How much of the end of a fuzzer's log is kept.
 const LOG_BYTES: usize = 256 << 10;
+/// How long a process may outlive its stderr.
+const LAST_MOMENTS: Duration = Duration::from_secs(1);
 
 /// A harness's command line, with `scratch` as the one folder that the library may change.
 pub fn harness_command(binary: &Path, scratch: &Path) -> Command {
@@ -88,6 +91,10 @@ impl Child {
 
     /// Waits for its end, and gives its status and the end of its stderr.
     pub fn wait(mut self) -> Result<(ExitStatus, String)> {
+        // Its stderr also ends if the library closes that, and a process that cannot report is of no use.
+        if self.handle.wait_timeout(LAST_MOMENTS)?.is_none() {
+            self.kill();
+        }
         let status = self.handle.wait()?.status;
         let log = self.log.take().and_then(|reader| reader.join().ok()).unwrap_or_default();
         Ok((status, String::from_utf8_lossy(&log).into_owned()))
@@ -120,4 +127,16 @@ fn read_tail(mut source: impl Read) -> Vec<u8> {
         tail.drain(..tail.len().saturating_sub(LOG_BYTES));
     }
     tail
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_process_that_closes_its_stderr_is_not_waited_for() {
+        let command = Command::new("sh").args(["-c", "echo bye >&2; exec sleep 3600 2>&-"]);
+        let (status, log) = Child::start(&command, -1, false, || {}).unwrap().wait().unwrap();
+        assert_eq!((status.code(), log.as_str()), (None, "bye\n"));
+    }
 }

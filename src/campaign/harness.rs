@@ -110,6 +110,8 @@ impl<'a> Harness<'a> {
             .args(tuning::libfuzzer_flags(self.longest_input, tuning::timeout(options.time)))
             .arg(format!("-seed={}", if seed == 0 { u32::MAX } else { seed }))
             .arg(format!("-use_counters={}", u8::from(self.counts_hits)))
+            // Slow inputs are chosen less often, unless the run must not depend on the clock.
+            .arg(format!("-entropic_scale_per_exec_time={}", u8::from(options.runs.is_none())))
             .arg(format!("-reload={}", u8::from(has_twins)))
             .arg(format!("-detect_leaks={}", u8::from(self.detects_leaks)))
             .arg(format!("-artifact_prefix={}/", self.inputs.incoming.display()))

@@ -21,6 +21,7 @@ pub struct Part {
     pub takes_input: bool,
     /// It is in an innermost loop that the input comes before.
     pub is_repeated: bool,
+    pub is_optional: bool,
     pub check: Option<Check>,
 }
 
@@ -69,6 +70,7 @@ fn parts(events: &[&Event], contracts: &[Contract]) -> Option<Vec<Part>> {
                 is_repeated: position > input
                     && !events[input].call.loops.starts_with(loops)
                     && !events.iter().any(is_in_inner_loop),
+                is_optional: event.call.is_optional,
                 check: event.call.check,
             });
         }

@@ -16,17 +16,22 @@ pub struct Pair {
 
 /// Pairs each of `buffers` with at most one length, best matches first.
 pub fn pairs(slots: &[Slot], buffers: &[usize], relations: &Relations) -> Vec<Pair> {
-    // Such a buffer's size is a product that we do not work out, so it is given room to spare instead.
-    if slots.iter().any(|slot| slot.ty.is_integer() && slot.name.is_dimension()) {
-        return Vec::new();
-    }
+    // An image's size is a product that we do not work out, so it is given room to spare instead.
+    let has_dimension = slots.iter().any(|slot| slot.ty.is_integer() && slot.name.is_dimension());
+    let is_coded = |buffer: usize, length: usize| {
+        let (pointer, number) = (&slots[buffer], &slots[length]);
+        length == buffer + 1
+            && pointer.points_to_bytes()
+            && number.name.is_length()
+            && (number.name.measures(&pointer.name) || pointer.points_to_const())
+    };
     let mut scored = Vec::new();
     for &buffer in buffers {
         for length in
             (0..slots.len()).filter(|length| *length != buffer && could_be_length(&slots[*length]))
         {
             let (score, evidence) = score(slots, buffer, length, relations);
-            if score >= ENOUGH {
+            if score >= ENOUGH && (!has_dimension || is_coded(buffer, length)) {
                 scored.push((score, Pair { buffer, length, evidence }));
             }
         }

@@ -7,8 +7,10 @@ const LENGTHS: &[&str] = &[
     "avail", "items",
 ];
 const POSITIONS: &[&str] = &["offset", "index", "idx", "pos", "position", "start", "off"];
-const DIMENSIONS: &[&str] =
-    &["width", "height", "stride", "pitch", "channels", "rows", "cols", "columns"];
+const DIMENSIONS: &[&str] = &[
+    "width", "height", "stride", "strides", "pitch", "pitches", "channels", "rows", "cols",
+    "columns",
+];
 /// Lengths in these units say nothing of the bytes needed.
 const COMPOUND_UNITS: &[&str] =
     &["frame", "frames", "samples", "pixels", "rows", "lines", "scanlines", "blocks"];

@@ -99,6 +99,10 @@ impl Group<'_> {
         }
     }
 
+    pub(super) fn has_dimension(&self) -> bool {
+        self.slots.iter().any(|slot| slot.name.is_dimension())
+    }
+
     fn has_object(&self) -> bool {
         self.depth == 0 && self.slots.iter().any(|slot| self.library.objects.is_object(&slot.ty))
     }
@@ -117,12 +121,15 @@ impl Group<'_> {
             }
             None if is_input
                 && matches!(inner.kind, Kind::Int { .. } | Kind::Float)
-                && (!inner.is_const || self.slots.iter().any(|it| it.name.is_dimension()))
+                && (!inner.is_const || self.has_dimension())
                 && !slot.pointee.ever(Use::STRING | Use::TERMINATOR_CHECKED)
                 && self.has_object() =>
             {
-                let is_input =
-                    inner.is_const || !Name::new(self.function).mentions(&["read", "dec", "get"]);
+                let is_input = inner.is_const
+                    || slot
+                        .name
+                        .direction()
+                        .unwrap_or(!Name::new(self.function).mentions(&["read", "dec", "get"]));
                 (Role::Rows { is_input }, "it holds rows, whose length is the object's to know")
             }
             None if is_input && is_byte(inner) && inner.kind != Kind::Void => {
@@ -167,6 +174,8 @@ impl Group<'_> {
                 && !has_loose_length
                 && element <= 1)
             || is_plain_text;
+        let is_image =
+            self.has_dimension() && element == 1 && !slot.now(Use::FREED | Use::STRUCTURED);
         if let Some(version) = self.version_for(slot) {
             return (Role::Literal(version.into()), "it is named as the headers' version".into());
         }
@@ -194,11 +203,15 @@ impl Group<'_> {
                     evidence,
                 )
             }
-            _ if slot.ever(Use::INDEXED)
-                && !slot.ever(Use::STRUCTURED | Use::FREED)
-                && self.has_object() =>
+            _ if slot.name.is_dimension() && slot.ever(Use::INDEXED) && element > 1 => (
+                Role::Roomy { least: slot.usage.extent, is_input: false },
+                "it holds sizes, which must stay small",
+            ),
+            _ if self.has_object()
+                && (slot.ever(Use::INDEXED) && !slot.ever(Use::STRUCTURED | Use::FREED)
+                    || is_image) =>
             {
-                let is_input = is_input && !is_overwritten;
+                let is_input = is_input && !is_overwritten && slot.name.direction() != Some(false);
                 (Role::Vast { is_input }, "the code indexes it, as far as the object's state says")
             }
             _ if slot.ever(Use::INDEXED) || (slot.usage.extent == 0 && is_byte(pointee)) => (

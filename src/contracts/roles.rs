@@ -31,8 +31,12 @@ impl Group<'_> {
         let buffers: Vec<usize> = (0..self.slots.len())
             .filter(|index| self.could_be_buffer(&self.slots[*index]))
             .collect();
-        let pairs = lengths::pairs(self.slots, &buffers, self.relations);
+        let mut pairs = lengths::pairs(self.slots, &buffers, self.relations);
         let mut verdicts: Vec<Option<Verdict>> = vec![None; self.slots.len()];
+        pairs.retain(|pair| {
+            verdicts[pair.length] = self.count_of_structs(pair);
+            verdicts[pair.length].is_none()
+        });
         pairs.iter().for_each(|pair| self.bind(pair, &mut verdicts));
         self.bind_ranges(&buffers, &mut verdicts);
         for (index, slot) in self.slots.iter().enumerate() {
@@ -41,12 +45,11 @@ impl Group<'_> {
             }
         }
         self.empty_struct_ranges(&mut verdicts);
-        let has_dimension = self.slots.iter().any(|slot| slot.name.is_dimension());
+
         let room = |(role, _): &Verdict| match role {
-            Role::Vast { .. } if !has_dimension => Some(values::LARGEST_VAST_COUNT),
-            Role::Roomy { .. } | Role::Vast { .. } | Role::Rows { .. } => {
-                Some(values::LARGEST_DIMENSION)
-            }
+            Role::Vast { .. } if self.has_dimension() => Some(values::LARGEST_VAST_DIMENSION),
+            Role::Vast { .. } => Some(values::LARGEST_VAST_COUNT),
+            Role::Roomy { .. } | Role::Rows { .. } => Some(values::LARGEST_DIMENSION),
             _ => None,
         };
         let room = verdicts.iter().flatten().filter_map(room).min();
@@ -100,6 +103,19 @@ impl Group<'_> {
                         && (pointee.record().is_none() || slot.ever(Use::INDEXED))
                 }
             }
+    }
+
+    /// We fill one struct at a time, so a length that also counts such structs must be 1.
+    fn count_of_structs(&self, pair: &Pair) -> Option<Verdict> {
+        let is_counted = |(index, slot): &(usize, &Slot)| {
+            *index != pair.buffer
+                && slot.ty.pointee().is_some_and(|it| it.record().is_some())
+                && !self.library.objects.is_object(&slot.ty)
+                && self.relations.contains(&(*index, facts::Link::MeasuredBy, pair.length))
+        };
+        let (_, structs) = self.slots.iter().enumerate().find(is_counted)?;
+        let evidence = format!("it counts the elements of `{}`", structs.label);
+        self.slots[pair.length].ty.is_integer().then(|| (Role::Number(Values::only(1)), evidence))
     }
 
     fn bind(&self, pair: &Pair, verdicts: &mut [Option<Verdict>]) {

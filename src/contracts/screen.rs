@@ -1,6 +1,6 @@
 //! Functions that a harness should not call at all.
 
-use super::model::{Contract, Role};
+use super::model::{Argument, Contract, Role};
 use super::names::ENDINGS;
 use super::subject::Callee;
 use crate::facts::{Effect, Holders, Use};
@@ -29,6 +29,18 @@ pub fn objection(callee: &Callee, contract: &Contract) -> Option<String> {
         (0..callee.slots.len()).find_map(|index| trusted_memory(callee, contract, index))
     {
         return Some(reason);
+    }
+    let is_free = |argument: &Argument| matches!(argument.role, Role::Number(_));
+    if let Some((slot, _)) = callee
+        .slots
+        .iter()
+        .zip(&contract.arguments)
+        .find(|(slot, it)| slot.is_tied_to_state && is_free(it))
+    {
+        return Some(format!(
+            "it asserts that `{}` suits the state of an object, which we cannot tell",
+            slot.label
+        ));
     }
     let is_teardown = callee.slots.is_empty()
         && callee.facts.ownership.changes.has(Holders::GLOBAL)
@@ -81,7 +93,9 @@ fn goes_global(callee: &Callee, contract: &Contract, index: usize) -> bool {
 
 pub fn is_setup(callee: &Callee) -> bool {
     let is_named_so = callee.name.has(&["init", "initialize", "initialise", "startup", "setup"]);
-    let is_plain = callee.slots.iter().all(|slot| slot.ty.is_integer())
-        && !callee.declared.signature.result.is_pointer();
+    let is_plain =
+        callee.slots.iter().all(|slot| {
+            slot.ty.is_integer() && slot.name.mentions(&["flag", "opt", "mode", "arg"])
+        }) && !callee.declared.signature.result.is_pointer();
     is_named_so && is_plain && callee.facts.ownership.changes.has(Holders::GLOBAL)
 }

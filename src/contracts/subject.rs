@@ -31,6 +31,7 @@ pub struct Slot {
     pub is_asserted: bool,
     pub is_written_first: bool,
     pub has_prefix: bool,
+    pub is_tied_to_state: bool,
     pub sets_global: bool,
     /// The callee leaves new memory in it.
     pub gets_fresh: bool,
@@ -90,6 +91,7 @@ impl<'a> Callee<'a> {
                     || known.null_ends_it,
                 is_asserted: known.is_required,
                 has_prefix: known.has_prefix,
+                is_tied_to_state: known.is_tied_to_state,
                 is_written_first: known.is_written_first,
                 sets_global: known.sets_global,
                 gets_fresh: position
@@ -171,6 +173,7 @@ impl Slot {
             is_essential: true,
             is_asserted: false,
             has_prefix: false,
+            is_tied_to_state: false,
             is_written_first: false,
             sets_global: false,
             gets_fresh: false,

@@ -13,7 +13,9 @@ const LARGEST_SIZE: i64 = 1024;
 const LARGEST_OFFERED_SIZE: i64 = 1 << 17;
 /// Keeps a product of sizes within a buffer whose size the library is not told.
 pub const LARGEST_DIMENSION: i64 = 16;
-/// The same for a single count and a vast buffer.
+/// The same for a vast buffer.
+pub const LARGEST_VAST_DIMENSION: i64 = 64;
+/// The same for a single count.
 pub const LARGEST_VAST_COUNT: i64 = 8192;
 const MOST_THREADS: i64 = 3;
 const MOST_OFFERED: usize = 48;

@@ -81,6 +81,8 @@ pub struct Parameter {
     pub is_written_first: bool,
     /// The function uses memory well before its start.
     pub has_prefix: bool,
+    /// The function starts by asserting how it compares with something in memory.
+    pub is_tied_to_state: bool,
     /// The function stores it in a global.
     pub sets_global: bool,
 }
@@ -174,6 +176,7 @@ fn analyse(program: &Program) -> Facts {
             null_ends_it: nulls::ends_early(body, position),
             is_written_first: state::is_written_first(program, body, position),
             has_prefix: state::has_prefix(body, position),
+            is_tied_to_state: state::is_tied_to_state(program, body, position),
             sets_global: sets_global(body, position),
         };
         functions.push(Function {

@@ -59,7 +59,10 @@ fn first_access(program: &Program, body: &Body, parameter: usize, depth: usize) 
 pub fn preconditions(program: &Program, calls: &CallGraph) -> Vec<BTreeSet<Precondition>> {
     // A function that never returns is an error's way out, and asserts nothing by aborting.
     let opening = |body: &Body| {
-        if body.never_returns() { Vec::new() } else { opening_assertions(program, body) }
+        let all = if body.never_returns() { Vec::new() } else { opening_assertions(program, body) };
+        all.into_iter()
+            .filter_map(|(condition, must_hold)| precondition(body, condition, must_hold))
+            .collect()
     };
     let own: Vec<Vec<Precondition>> = program.bodies.iter().map(opening).collect();
     let called = program
@@ -97,7 +100,22 @@ pub fn preconditions(program: &Program, calls: &CallGraph) -> Vec<BTreeSet<Preco
         .collect()
 }
 
-fn opening_assertions(program: &Program, body: &Body) -> Vec<Precondition> {
+/// Whether it starts by asserting an order between a member and the parameter, or an element that this indexes.
+pub fn is_tied_to_state(program: &Program, body: &Body, parameter: usize) -> bool {
+    let is_it = |operand| body.unconverted(operand) == Operand::Parameter(parameter);
+    let follows = |operand| {
+        is_it(operand)
+            || matches!(body.definition(operand), Some(Instruction::Offset { index: Some(index), .. }) if is_it(*index))
+    };
+    let is_member = |operand| loaded_field(body, body.unconverted(operand)).is_some();
+    opening_assertions(program, body).iter().any(|(condition, _)| {
+        matches!(body.definition(*condition), Some(&Instruction::Compare { relation: Relation::Ordered, left, right })
+            if follows(left) && is_member(right) || follows(right) && is_member(left))
+    })
+}
+
+/// Each condition that is checked before anything is done, and whether it must be true or false.
+fn opening_assertions(program: &Program, body: &Body) -> Vec<(Operand, bool)> {
     let (mut found, mut block) = (Vec::new(), 0);
     let has_effects = |block: BlockId| {
         body.instructions[body.blocks[block].clone()].iter().any(|instruction| {
@@ -123,29 +141,30 @@ fn opening_assertions(program: &Program, body: &Body) -> Vec<Precondition> {
                 }) else {
                     break;
                 };
-                if let Some(Instruction::Compare {
-                    relation: relation @ (Relation::Equal | Relation::Unequal),
-                    left,
-                    right: Operand::Null | Operand::Int(0),
-                }) = body.definition(condition)
-                    && let Some(Instruction::Load { address, size, .. }) =
-                        body.definition(body.unconverted(*left))
-                    && let Some((parameter, offset)) = member_at(body, *address)
-                {
-                    found.push(Precondition {
-                        parameter,
-                        offset,
-                        size: *size,
-                        is_zero: (*relation == Relation::Equal) == must_hold,
-                        field: loaded_field(body, *left),
-                    });
-                }
+                found.push((condition, must_hold));
                 if must_hold { if_true } else { if_false }
             }
             _ => break,
         };
     }
     found
+}
+
+fn precondition(body: &Body, condition: Operand, must_hold: bool) -> Option<Precondition> {
+    let Instruction::Compare {
+        relation: relation @ (Relation::Equal | Relation::Unequal),
+        left,
+        right: Operand::Null | Operand::Int(0),
+    } = *body.definition(condition)?
+    else {
+        return None;
+    };
+    let Instruction::Load { address, size, .. } = *body.definition(body.unconverted(left))? else {
+        return None;
+    };
+    let (parameter, offset) = member_at(body, address)?;
+    let is_zero = (relation == Relation::Equal) == must_hold;
+    Some(Precondition { parameter, offset, size, is_zero, field: loaded_field(body, left) })
 }
 
 /// The parameter and the offset, if `address` is that of a member of one.

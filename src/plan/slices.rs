@@ -87,6 +87,9 @@ fn essentials<'a, 'b>(
     let known = slice.parts.iter().filter_map(|part| Some((*steps.get(&*part.function)?, part)));
     let known: Vec<(Step, &Part)> = known.collect();
     let most = known.iter().map(|(step, _)| step.reach).max()?;
+    let is_big = |step: &Step| step.reach * SETTER_RATIO >= most;
+    // A call behind an option often fails without its arguments, and so would keep the input from the main loop.
+    let has_loop = known.iter().any(|(step, part)| part.is_repeated && is_big(step));
     let (mut kept, mut needed) = (Vec::new(), BTreeSet::new());
     for (step, part) in known.into_iter().rev() {
         let contract = step.contract;
@@ -94,14 +97,14 @@ fn essentials<'a, 'b>(
         let sets_sink = (contract.writes_a_file() || has_output)
             && contract.objects().iter().any(|(object, _)| needed.contains(&object.kind));
         let is_maker = needed.iter().any(|kind: &String| contract.makes(kind));
-        let is_customary = kept
-            .first()
-            .is_some_and(|(next, _): &(Step, _)| next.contract.precursors.contains(&part.function));
+        let is_customary = kept.first().is_some_and(|(next, _): &(Step, _)| {
+            !part.is_optional && next.contract.precursors.contains(&part.function)
+        });
         if part.takes_input
             || sets_sink
             || is_maker
             || is_customary
-            || step.reach * SETTER_RATIO >= most
+            || is_big(&step) && (part.is_repeated || !part.is_optional || !has_loop)
         {
             needed.extend(contract.objects().iter().map(|(object, _)| object.kind.clone()));
             kept.insert(0, (step, part));

@@ -3,6 +3,8 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod consumers;
+
 mod contracts;
 mod inputs;
 mod overrides;
@@ -22,6 +24,7 @@ const INCLUDES: &str = "#include <assert.h>\n#include <stdarg.h>\n#include <stdi
 
 struct Analysed {
     tree: Tree,
+    library: capture::Library,
     api: Api,
     facts: Facts,
 }
@@ -48,8 +51,9 @@ fn analyse_tree(tree: Tree) -> Analysed {
     let mut api = api::read(&library, &toolchain).unwrap();
     let wrappers =
         inline::wrappers(&mut api, &library, &work.path().join("wrappers.c"), &toolchain).unwrap();
-    let facts = Facts::gather(&[library.units, vec![wrappers]].concat(), &toolchain).unwrap();
-    Analysed { tree, api, facts }
+    let facts =
+        Facts::gather(&[library.units.clone(), vec![wrappers]].concat(), &toolchain).unwrap();
+    Analysed { tree, library, api, facts }
 }
 
 impl Analysed {

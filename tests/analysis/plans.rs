@@ -112,3 +112,36 @@ fn an_entry_gets_the_chain_that_makes_and_frees_its_objects() {
         ["compile", "result_for", "match", "result_free", "code_free"]
     );
 }
+
+#[test]
+fn a_constructor_that_only_keeps_the_buffer_feeds_the_parser() {
+    let library = analyse(
+        "typedef struct source source; source *source_new(const char *data, size_t size); int source_parse(source *s);",
+        "struct source { const char *data; size_t size; int sum; };
+         source *source_new(const char *data, size_t size) { source *s = calloc(1, sizeof *s); s->data = data; s->size = size; return s; }
+         int source_parse(source *s) { while (s->size) if (s->data[--s->size] == 'a') s->sum++; return s->sum; }",
+    );
+    let targets = targets(&library, Selection::default()).unwrap();
+    assert_eq!(names(&targets), ["source_parse", "sequence"]);
+    assert_eq!(targets[0].calls, ["source_new", "source_parse"]);
+}
+
+#[test]
+fn in_a_large_library_a_front_end_does_not_stand_for_the_parsers_behind_it() {
+    let parser = |name| {
+        format!(
+            "void {name}(const char *text, int *out) {{ {} }}\n",
+            "*out = *text;".repeat(16_000)
+        )
+    };
+    let library = analyse(
+        "void left(const char *, int *), right(const char *, int *), shell(const char *, int *);",
+        &(parser("left")
+            + &parser("right")
+            + "void shell(const char *text, int *out) { left(text, out); right(text, out); }"),
+    );
+    assert_eq!(
+        names(&targets(&library, Selection::default()).unwrap()),
+        ["left", "right", "sequence"]
+    );
+}

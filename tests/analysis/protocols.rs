@@ -124,3 +124,43 @@ fn a_cursor_is_not_moved_into_another_tree() {
     );
     check(&library.contracts(), "iter_reset: skipped: `to` must be among what `it` walks");
 }
+
+#[test]
+fn planes_are_no_strings_and_user_data_that_the_library_casts_stays_null() {
+    let library = analyse(
+        "typedef struct image image; image *image_new(void); int image_run(image *it);
+         int image_merge(image *it, const unsigned char **planes, int width);
+         int image_decode(image *it, const unsigned char *data, size_t size, unsigned char *pixels, int width);
+         struct step { const char *name; }; void image_edit(int n, long *results, const struct step *steps);
+         void image_set_user(image *it, void *user_data);",
+        "struct image { void *user; int *sum; };
+         image *image_new(void) { image *it = calloc(1, sizeof *it); return it->user = it; }
+         int image_decode(image *it, const unsigned char *data, size_t size, unsigned char *pixels, int width) { return pixels[width] = data[size / 2]; }
+         void image_edit(int n, long *results, const struct step *steps) { for (int i = 0; i < n; i++) results[i] = strlen(steps[i].name); }
+         int image_run(image *it) { return *((image *)it->user)->sum; }
+         int image_merge(image *it, const unsigned char **planes, int width) { return planes[0][width] + planes[1][width]; }
+         void image_set_user(image *it, void *user_data) { if (user_data) it->user = user_data; }",
+    );
+    check(
+        &library.contracts(),
+        "image_merge: planes is an array of vast rows;
+         image_decode: size is the length of `data` in bytes;
+         image_decode: pixels is a vast buffer;
+         image_edit: n is always 1;
+         image_set_user: user_data is null;",
+    );
+}
+
+#[test]
+fn an_index_that_must_suit_an_objects_state_is_not_guessed_and_a_count_sets_nothing_up() {
+    let library = analyse(
+        "typedef struct list list; list *list_new(void); int list_at(list *l, int index); int list_init(int count);",
+        "struct list { int *start, *top; }; static int limit;
+         list *list_new(void) { return calloc(1, sizeof(list)); }
+         int list_at(list *l, int index) { assert(index > 0 && l->start + index <= l->top); return l->start[index - 1]; }
+         int list_init(int count) { return limit = count; }",
+    );
+    let contracts = library.contracts();
+    check(&contracts, "list_at: skipped: it asserts that `index` suits the state");
+    assert!(contracts.callable.iter().all(|contract| !contract.is_setup));
+}

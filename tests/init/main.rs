@@ -6,3 +6,5 @@ mod common;
 mod bad_input;
 mod harnesses;
 mod signatures;
+mod stored;
+mod untidy;

@@ -24,7 +24,7 @@ const BUGS: [(&str, &str, &str); 11] = [
 type Excuse = (&'static str, Grade, &'static str, Option<(&'static str, Rule)>);
 
 const MODEST: Rule = Rule::Range { parameter: 0, min: 0, max: 4096 };
-const EXCUSES: [Excuse; 25] = [
+const EXCUSES: [Excuse; 32] = [
     ("null:", Grade::Misuse, "NULL as `text`", Some(("measure", Rule::NotNull { parameter: 0 }))),
     (
         "asserted_null:",
@@ -65,6 +65,23 @@ const EXCUSES: [Excuse; 25] = [
     ("unopened:", Grade::Unconfirmed, "no `queue_group_open`", None),
     ("log_finish:", Grade::Unconfirmed, "last call allowed", None),
     ("load:", Grade::Unconfirmed, "NULL as `read`", Some(("load", Rule::NotNull { parameter: 0 }))),
+    (
+        "walk_text:b",
+        Grade::Unconfirmed,
+        "keeps and `walk_text` uses",
+        Some(("walk_new", Rule::NotNull { parameter: 0 })),
+    ),
+    ("walk_text:v", Grade::Unconfirmed, "those of `walk_on_visit`", None),
+    ("walk_text:<", Grade::Unconfirmed, "own sample files", None),
+    ("walk_user:u", Grade::Unconfirmed, "made up for `user`", None),
+    ("walk_init:", Grade::Unconfirmed, "already set up", Some(("walk_init", Rule::Avoid))),
+    ("walk_last:", Grade::Unconfirmed, "no call but constructors", None),
+    (
+        "count_pairs:x",
+        Grade::Misuse,
+        "needs 24",
+        Some(("count_pairs", Rule::MinimumSize { parameter: 0, bytes: 24 })),
+    ),
     ("freed:", Grade::Misuse, "`box_free` had freed", None),
     ("linked:", Grade::Misuse, "still referred", Some(("box_refer", Rule::Avoid))),
     ("kept:name", Grade::Misuse, "keeps `name`", Some(("box_keep", Rule::Avoid))),
@@ -80,6 +97,9 @@ const EXCUSES: [Excuse; 25] = [
 #[test]
 fn bugs_are_confirmed_once_each_and_nothing_else_is() {
     let staged = Staged::new();
+    for sample in ["<a", "<b", "<c"] {
+        staged.tree.write(&format!("fuzz/corpus/first/seed-{}", &sample[1..]), sample);
+    }
     for (input, kind, function) in BUGS {
         let verdict = staged.crash("first", &[input]);
         let finding = &verdict.finding;

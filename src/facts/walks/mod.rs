@@ -30,6 +30,8 @@ pub struct Call {
     pub result: Value,
     /// The loops that it is in, outermost first. A number stands for one loop within a walk.
     pub loops: Vec<usize>,
+    /// It is made only if one of the consumer's own options says so.
+    pub is_optional: bool,
     /// What the consumer wants of the result before it goes on.
     pub check: Option<Check>,
 }

@@ -17,6 +17,8 @@ pub struct Path {
     pub loops: Vec<RangeInclusive<BlockId>>,
     /// For each block, how many calls of the library it makes, also through helpers.
     pub weights: Vec<u64>,
+    /// The blocks that one of the program's own options turns on.
+    pub optional: HashSet<BlockId>,
     /// For each block, where it leads other than back.
     onward: Vec<Vec<BlockId>>,
 }
@@ -74,7 +76,32 @@ impl Path {
             best[block] = (returns, weight.saturating_add(weights[block]));
         }
         let blocks = std::iter::successors(Some(0), |block| next[*block]).collect();
-        Self { blocks, loops, weights, onward }
+        let mut path = Self { blocks, loops, weights, onward, optional: HashSet::new() };
+        path.optional = path.blocks_behind_options(body);
+        path
+    }
+
+    fn blocks_behind_options(&self, body: &Body) -> HashSet<BlockId> {
+        let is_option = |value| {
+            matches!(
+                body.definition(body.unconverted(value)),
+                Some(Instruction::Load { address: Operand::Global(..), .. })
+            )
+        };
+        let mut optional = HashSet::new();
+        for (position, step) in self.blocks.windows(2).enumerate() {
+            if let Instruction::Branch { condition, if_true, if_false } = *body.terminator(step[0])
+                && matches!(body.definition(condition), Some(Instruction::Compare { left, .. }) if is_option(*left))
+            {
+                let (other, rest) = (
+                    if step[1] == if_true { if_false } else { if_true },
+                    &self.blocks[position + 1..],
+                );
+                let rejoins = rest.iter().position(|block| self.leads_to(other, *block));
+                optional.extend(&rest[..rejoins.unwrap_or(0)]);
+            }
+        }
+        optional
     }
 
     pub fn weight(&self) -> u64 {

@@ -20,6 +20,7 @@ pub fn walk(program: &Program, public: &HashSet<&str>, paths: &Paths, root: usiz
         // A global is the thing with its own number.
         things: program.symbols.len(),
         loops: Vec::new(),
+        is_optional: false,
         active: Vec::new(),
     };
     let parameters = program.bodies[root].parameter_names.iter().map(|_| walker.fresh()).collect();
@@ -35,6 +36,7 @@ struct Walker<'a> {
     memory: HashMap<(usize, i64), Value>,
     things: usize,
     loops: Vec<usize>,
+    is_optional: bool,
     /// The bodies that are being walked.
     active: Vec<usize>,
 }
@@ -57,11 +59,13 @@ impl<'a> Walker<'a> {
         let (outer_loops, first_loop) = (self.loops.len(), self.things + 1);
         self.things += path.loops.len();
         self.active.push(index);
+        let was_optional = self.is_optional;
         let mut result = Operand::Other;
         for (position, &block) in path.blocks.iter().enumerate() {
             let around = (first_loop..).zip(&path.loops).filter(|(_, it)| it.contains(&block));
             self.loops.truncate(outer_loops);
             self.loops.extend(around.map(|(number, _)| number));
+            self.is_optional = was_optional || path.optional.contains(&block);
             let before = position.checked_sub(1).map(|before| path.blocks[before]);
             for value in body.blocks[block].clone() {
                 if let Some(known) = self.instruction(&frame, &body.instructions[value], before) {
@@ -75,6 +79,7 @@ impl<'a> Walker<'a> {
         }
         self.loops.truncate(outer_loops);
         self.active.pop();
+        self.is_optional = was_optional;
         self.value(&frame, result)
     }
 
@@ -166,6 +171,7 @@ impl<'a> Walker<'a> {
                 pointees,
                 result: result.clone(),
                 loops: self.loops.clone(),
+                is_optional: self.is_optional,
                 check: None,
             });
             return result;

@@ -70,7 +70,13 @@ pub fn judge(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Option<Ruling>> 
         Class::Lifetime => &[lifetime::dangling],
         Class::Abort => &[null::asserted, state::assertion],
         Class::Arithmetic => &[range::arithmetic],
-        _ => &[lifetime::wrong_free, null::dereferenced, size::too_small, range::unchecked_index],
+        _ => &[
+            lifetime::wrong_free,
+            null::dereferenced,
+            size::short_file,
+            size::too_small,
+            range::unchecked_index,
+        ],
     };
     let last: &[Check] = &[
         order::skipped_call,
@@ -81,6 +87,7 @@ pub fn judge(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Option<Ruling>> 
         state::filled_fields,
         state::vouching_flag,
         state::user_data,
+        size::shared_room,
         order::at_once,
         order::set_up_again,
         data::samples_crash_too,

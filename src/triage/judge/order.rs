@@ -124,16 +124,25 @@ pub fn at_once(case: &Case) -> Result<Option<Ruling>> {
 
 /// An initializer that is given a finished object, which may have been sized for other arguments.
 pub fn set_up_again(case: &Case) -> Result<Option<Ruling>> {
-    let function = case.call.function;
-    let maker = case.call.arguments.first().and_then(|it| case.program.call(it.statement()?));
-    let Some(maker) = maker.filter(|_| is_initializer_name(function)) else { return Ok(None) };
     let allocator = case.crash.allocated.as_ref().and_then(|stack| stack.call.as_deref());
-    if allocator != Some(maker.function) || case.depends_on_data()? {
-        return Ok(None);
+    for call in
+        case.program.calls().filter(|it| is_initializer_name(it.function) && it.arguments.len() > 1)
+    {
+        let maker = call.arguments[0].statement().and_then(|it| case.program.call(it));
+        if let Some(maker) = maker.filter(|maker| allocator == Some(maker.function))
+            && case.recurrence(&case.program.without([call.index]))?.is_none()
+            && !case.depends_on_data()?
+        {
+            let reason = format!(
+                "`{}` outgrows an object that `{}` had already set up.",
+                call.function, maker.function
+            );
+            return Ok(Some(
+                Ruling::new(Grade::Unconfirmed, reason).teaching(call.function, Rule::Avoid),
+            ));
+        }
     }
-    let reason =
-        format!("`{function}` outgrows an object that `{}` had already set up.", maker.function);
-    Ok(Some(Ruling::new(Grade::Unconfirmed, reason).teaching(function, Rule::Avoid)))
+    Ok(None)
 }
 
 /// Whether it crashes with any data and plain numbers, also without the `dropped` calls.

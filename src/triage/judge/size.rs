@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::Ruling;
 use super::case::{Argument, Case};
+use super::range::out_of_range;
 use crate::api::{Kind, Type};
 use crate::project::Rule;
 use crate::triage::Grade;
@@ -40,6 +41,16 @@ pub fn too_small(case: &Case) -> Result<Option<Ruling>> {
         Ok(Some(Ruling::new(Grade::Unconfirmed, reason).teaching(function, Rule::Avoid)))
     };
 
+    if is_guessed
+        && size > LARGEST
+        && case.crash.address > Some(case.trace.values[block])
+        && case.depends_on_data()?
+    {
+        let reason = format!(
+            "The data asks for more than the {size} bytes that the harness guessed for {name}."
+        );
+        return Ok(Some(Ruling::new(Grade::Unconfirmed, reason)));
+    }
     let count = driving_count(case, &argument, block)?;
     let program =
         count.map_or_else(|| case.program.clone(), |it| case.with(&it, SMALL_COUNT as u64));
@@ -80,6 +91,42 @@ pub fn too_small(case: &Case) -> Result<Option<Ruling>> {
                 .teaching(count.call.function, range)
         }
     }))
+}
+
+/// All vast buffers of a harness are the same memory, which the library may not expect.
+pub fn shared_room(case: &Case) -> Result<Option<Ruling>> {
+    let Case { program, call, .. } = *case;
+    let leads_to = |argument: Value, block: usize| {
+        let holds = |it: &Statement| matches!(it, Statement::Store { at, pointer } if at.statement() == argument.statement() && pointer.statement() == Some(block));
+        argument.statement() == Some(block) || program.statements.iter().any(holds)
+    };
+    let mut vast = (0..call.index).filter(|block| program.block_size(*block) > Some(LARGEST));
+    let is_shared =
+        vast.any(|block| call.arguments.iter().filter(|it| leads_to(**it, block)).count() > 1);
+    let reason = format!("The harness gave `{}` the same memory as two arguments.", call.function);
+    Ok(is_shared.then(|| Ruling::new(Grade::Unconfirmed, reason)))
+}
+
+/// A mapped file that is shorter than the harness said.
+pub fn short_file(case: &Case) -> Result<Option<Ruling>> {
+    let is_file = |it: &Value| {
+        it.statement()
+            .is_some_and(|it| matches!(case.program.statements[it], Statement::File { .. }))
+    };
+    let beside_a_file = case
+        .free_integers()
+        .filter(|(it, value)| *value != 0 && it.call.arguments.iter().any(is_file));
+    for (argument, _) in beside_a_file.filter(|_| case.crash.kind == "bus") {
+        if case.recurrence(&case.with(&argument, 0))?.is_none() {
+            return Ok(Some(out_of_range(
+                case,
+                &argument,
+                (0, 0),
+                "which lies beyond the end of the file",
+            )));
+        }
+    }
+    Ok(None)
 }
 
 /// Whether only its type made the harness take this for one element or for a string: no argument gives its length.

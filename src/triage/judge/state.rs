@@ -115,7 +115,8 @@ pub fn user_data(case: &Case) -> Result<Option<Ruling>> {
     for argument in case.arguments().filter(is_made_up).take(SUSPECTS) {
         let name = case.describe(argument.call, argument.position);
         let is_named_so =
-            pattern!(r"(?i)^`\w*(user|opaque|ctx|context|cookie|closure|priv)").is_match(&name);
+            pattern!(r"(?i)^`\w*(user|opaque|ctx|context|cookie|closure|priv|lock|mutex)")
+                .is_match(&name);
         if is_named_so && case.recurrence(&case.with(&argument, 0))?.is_none() {
             let reason = format!(
                 "It needs the memory that the harness made up for {name}, which the library seems to take for an object."

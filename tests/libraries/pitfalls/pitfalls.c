@@ -197,3 +197,40 @@ int load(reader read) {
         return (int)read(NULL, &byte, 1);
     return fgetc(no_stream);
 }
+
+struct walk {
+    box *box;
+    void *user;
+    void (*visit)(int);
+    int *steps;
+};
+
+walk *walk_new(box *box, size_t steps) {
+    walk *made = calloc(1, sizeof *made);
+    made->box = box;
+    made->steps = calloc(steps + (box && box->is_started), sizeof(int));
+    return made->user = made;
+}
+
+void walk_init(walk *walk, size_t steps) { memset(walk->steps, 0, steps * sizeof(int)); }
+void walk_on_visit(walk *walk, void (*visit)(int)) { walk->visit = visit; }
+void walk_set_user(walk *walk, void *user) { walk->user = user ? user : walk; }
+int walk_last(walk *walk) { return walk->steps[-1]; }
+
+int walk_text(walk *walk, const char *text) {
+    if (*text == 'v')
+        walk->visit(1);
+    if (*text == 'b')
+        return walk->box->is_started;
+    if (*text == 'u')
+        return ((struct walk *)walk->user)->steps[0];
+    /* Valid input, for which the caller should have made more room. */
+    return *text == '<' ? walk->steps[2] : 0;
+}
+
+size_t count_pairs(const char **pairs) {
+    size_t count = 0;
+    while (pairs[2 * count])
+        count++;
+    return count;
+}

@@ -59,4 +59,13 @@ void queue_push(struct queue *queue);
 int sum_pairs(const struct pair *begin, const struct pair *end);
 size_t count(const char *data, size_t size, int flags);
 
+typedef struct walk walk;
+walk *walk_new(box *box, size_t steps);
+void walk_init(walk *walk, size_t steps);
+void walk_on_visit(walk *walk, void (*visit)(int));
+void walk_set_user(walk *walk, void *user);
+int walk_last(walk *walk);
+int walk_text(walk *walk, const char *text);
+size_t count_pairs(const char **pairs);
+
 #endif
