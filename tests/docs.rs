@@ -1,4 +1,4 @@
-//! The manual names only what exists, and the code map leaves nothing out.
+//! The manual names only what exists, and the code map and the package leave nothing out.
 
 use std::fs;
 use std::path::Path;
@@ -59,4 +59,16 @@ fn dependencies_between_modules_point_one_way() {
     let mut cycles = petgraph::algo::tarjan_scc(&graph);
     cycles.retain(|modules| modules.len() > 1);
     assert!(cycles.is_empty(), "{cycles:?}");
+}
+
+#[test]
+fn the_package_holds_every_file_that_the_tool_embeds() {
+    let arguments = ["package", "--list", "--allow-dirty", "--offline"];
+    let listed = duct::cmd(env!("CARGO"), arguments).dir(root()).read().unwrap();
+    for folder in ["shims/runtime", "shims/build", "harness-template", "oss-fuzz"] {
+        for entry in walkdir::WalkDir::new(root().join(folder)).into_iter().map(Result::unwrap) {
+            let path = entry.path().strip_prefix(root()).unwrap();
+            assert!(entry.path().is_dir() || listed.lines().any(|it| path == it), "{path:?}");
+        }
+    }
 }
