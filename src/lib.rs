@@ -18,6 +18,7 @@ pub mod export;
 pub mod facts;
 pub mod ffi;
 pub mod input;
+mod pattern;
 pub mod pipeline;
 pub mod plan;
 pub mod process;

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result, ensure};
@@ -13,7 +13,7 @@ use crate::coverage::Counter;
 use crate::libraries::{Library, Set};
 use crate::measurement::{Case, Measurement, Run, Setting, Side};
 use crate::ours::Ours;
-use crate::pinning::Core;
+use crate::pinning::{Core, share_out};
 use crate::summary::Summary;
 use crate::theirs::{self, Theirs};
 use crate::{files, sources};
@@ -88,20 +88,24 @@ fn measure_all(args: &Args, bench: &Bench, sides: &[Side], options: &[&str]) -> 
     };
 
     let all = || args.set.libraries().iter().collect();
-    let mut contests = Vec::new();
+    let mut wanted = Vec::new();
     for library in if args.library.is_empty() { all() } else { args.library.clone() } {
         let mut cases = pending(args, bench, library)?;
         cases.retain(|case| sides.contains(&case.side));
         if !cases.is_empty() {
-            match Contest::build(bench, library, options, &cases) {
-                Ok(contest) => contests.push((contest, cases)),
-                Err(error) => failed(library.name, error),
-            }
+            sources::unpack(bench, library)?;
+            wanted.push((library, cases));
         }
     }
+    // Most of `init` is its trial, which uses one core.
+    let contests = share_out(&cores, wanted, |_, (library, cases)| {
+        let contest = Contest::build(bench, library, options, &cases);
+        Some((contest.map_err(|error| failed(library.name, error)).ok()?, cases))
+    });
 
     let mut queue: Vec<_> = contests
         .iter()
+        .flatten()
         .flat_map(|(contest, cases)| cases.iter().map(move |case| (contest, case)))
         .collect();
     if queue.is_empty() {
@@ -113,18 +117,9 @@ fn measure_all(args: &Args, bench: &Bench, sides: &[Side], options: &[&str]) -> 
         "Measuring",
         format!("{} cases of {} s on {} cores", queue.len(), args.time, cores.len()),
     );
-    let queue = Mutex::new(queue.into_iter());
-    let next = || queue.lock().ok()?.next();
-    let work_on = |core| {
-        while let Some((contest, case)) = next() {
-            if let Err(error) = contest.measure(bench, case, core) {
-                failed(&case.to_string(), error);
-            }
-        }
-    };
-    std::thread::scope(|scope| {
-        for &core in &cores {
-            scope.spawn(move || work_on(core));
+    share_out(&cores, queue, |core, (contest, case)| {
+        if let Err(error) = contest.measure(bench, case, core) {
+            failed(&case.to_string(), error);
         }
     });
     Ok(failures.into_inner())

@@ -1,6 +1,7 @@
 //! Runs library code on one core and away from the network.
 
 use std::ffi::OsStr;
+use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use cargo_intelligen::process::Command;
@@ -27,4 +28,22 @@ impl Core {
             .args(["--cpu-list", &self.0.to_string(), "unshare", "--map-root-user", "--net"])
             .arg(program)
     }
+}
+
+/// Works through `jobs` in order, with one under way for each core. The results are in no order.
+pub fn share_out<Job: Send, Outcome: Send>(
+    cores: &[Core],
+    jobs: Vec<Job>,
+    work: impl Fn(Core, Job) -> Outcome + Sync,
+) -> Vec<Outcome> {
+    let queue = Mutex::new(jobs.into_iter());
+    let next = || queue.lock().ok()?.next();
+    let drain = |core| Vec::from_iter(std::iter::from_fn(next).map(|job| work(core, job)));
+    std::thread::scope(|scope| {
+        let workers = Vec::from_iter(cores.iter().map(|&core| scope.spawn(move || drain(core))));
+        workers
+            .into_iter()
+            .flat_map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
 }

@@ -66,7 +66,7 @@ pub fn product_name(file: &Path) -> String {
     let base = file.strip_suffix(".a").or_else(|| Some(&file[..file.rfind(".so")?]));
     let base = base.unwrap_or(&file);
     let mut base = base.strip_prefix("lib").filter(|rest| !rest.is_empty()).unwrap_or(base);
-    for variant in ["static", "shared", "pic"] {
+    for variant in ["static", "shared", "pic", "s"] {
         let rest = base.strip_suffix(variant).and_then(|rest| rest.strip_suffix(['-', '_']));
         base = rest.unwrap_or(base);
     }

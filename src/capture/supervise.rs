@@ -11,6 +11,7 @@ use anyhow::{Context, Result, bail};
 use super::record::Recorder;
 use super::tree::{parent, text};
 use crate::console;
+use crate::pattern::pattern;
 use crate::process::{Command, quoted, tail};
 
 /// Kills its whole process group once its stdin closes, which also happens if we are killed.
@@ -40,7 +41,21 @@ impl Step {
         // A build that keeps going buries its first error.
         let buried = self.output.lines().filter(is_error).take(3).filter(|it| !end.contains(it));
         let buried: String = buried.map(|line| format!("{line}\n...\n")).collect();
-        (!self.succeeded).then(|| format!("`{}` failed:\n{buried}{end}", self.command))
+        let cause = match self.missing_program() {
+            Some(program) => format!(", likely because `{program}` is not installed"),
+            None => String::new(),
+        };
+        (!self.succeeded).then(|| format!("`{}` failed{cause}:\n{buried}{end}", self.command))
+    }
+
+    /// As Perl, the shells and make each say it.
+    fn missing_program(&self) -> Option<&str> {
+        let said = pattern!(
+            r#"(?m)Can't exec "([\w.+-]+)"|: ([\w.+-]+): (?:command )?not found$|^make\S*: ([\w.+-]+): No such file"#
+        );
+        let names =
+            said.captures_iter(&self.output).filter_map(|it| it.iter().skip(1).flatten().next());
+        names.map(|name| name.as_str()).filter(|name| which::which(name).is_err()).last()
     }
 }
 

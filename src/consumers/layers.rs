@@ -6,6 +6,9 @@ use super::Event;
 use crate::contracts::{BIG, Contract, Need};
 use crate::facts::Facts;
 
+/// An object with more such functions is a container, whose functions share their helpers.
+const MOST_LAYERS: usize = 5;
+
 /// Keeps two functions off one object if one does most of the other's work, and consumers use both but never mix them.
 pub fn keep_apart(histories: &[Vec<Event>], contracts: &mut [Contract], facts: &Facts) {
     let pulls = |contract: &Contract| {
@@ -28,7 +31,9 @@ pub fn keep_apart(histories: &[Vec<Event>], contracts: &mut [Contract], facts: &
         |function: usize| HashSet::<usize>::from_iter(facts.reach(contracts[function].facts));
     let reaches: HashMap<usize, _> = used.iter().map(|(_, it)| (*it, reach(*it))).collect();
     let mut rivals = Vec::new();
-    for (kind, one) in &used {
+    let has_layers =
+        |kind| used.iter().filter(|(its_kind, _)| *its_kind == kind).count() <= MOST_LAYERS;
+    for (kind, one) in used.iter().filter(|(kind, _)| has_layers(*kind)) {
         for (_, other) in used.iter().filter(|(its_kind, other)| its_kind == kind && other != one) {
             let [ours, theirs] = [&reaches[one], &reaches[other]];
             let is_layered =

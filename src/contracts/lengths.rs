@@ -87,6 +87,7 @@ fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) ->
         (!pointer.points_to_const() && number.name.has(&["capacity", "cap", "max"]), 4, ""),
         (pointer.points_to_const(), 1, ""),
         (is_opposed, -12, ""),
+        (number.is_unused && length < buffer, -24, ""),
         (number.name.is_position(), -12, ""),
         (is_label && !is_measured && !number.name.measures(&pointer.name), -12, ""),
         (pointer.points_to_bytes() && !is_untyped && number.name.counts_records(), -24, ""),

@@ -86,6 +86,16 @@ impl Group<'_> {
                 verdict(Role::UserData, "it comes with a callback, which gets it back")
             }
             Kind::Void
+                if self.depth > 0
+                    && !slot.now(Use::READ | Use::WRITTEN)
+                    && !self.slots.iter().any(|it| it.ty.callback().is_some()) =>
+            {
+                verdict(
+                    Role::Null,
+                    "no callback could get it back, so it is likely the library's own",
+                )
+            }
+            Kind::Void
                 if !slot.now(Use::READ | Use::WRITTEN)
                     && slot.name.direction().is_none()
                     && !slot

@@ -61,7 +61,9 @@ pub fn objection(callee: &Callee, contract: &Contract) -> Option<String> {
 /// Memory that the function has no way to check, so that any crash on it would be the caller's fault.
 fn trusted_memory(callee: &Callee, contract: &Contract, index: usize) -> Option<String> {
     let (slot, role) = (&callee.slots[index], &contract.arguments[index].role);
-    if slot.has_prefix && matches!(role, Role::Buffer { .. } | Role::Output { .. }) {
+    if slot.has_prefix
+        && matches!(role, Role::Buffer { .. } | Role::Output { .. } | Role::Struct { .. })
+    {
         return Some(format!("it relies on memory before the start of `{}`", slot.label));
     }
     let is_unmeasured =

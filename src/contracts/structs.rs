@@ -9,6 +9,7 @@ use crate::api::{Api, Field, Kind, Record, Type};
 use crate::facts::Use;
 
 const DEEPEST_STRUCT: usize = 2;
+const STREAM_WORDS: [&str; 6] = ["next", "buf", "buffer", "data", "ptr", "byte"];
 /// How many elements follow a struct that ends in an array of open length.
 const TAIL_ELEMENTS: i64 = 32;
 
@@ -213,6 +214,10 @@ pub fn stream_members(record: &Record) -> Vec<Member> {
     let mut members = Vec::new();
     for pointer in record.fields.iter().filter(|field| field.ty.pointee().is_some_and(is_byte)) {
         let name = Name::new(&pointer.name);
+        // With more to its name, it is a table that happens to be about inputs.
+        if name.words().filter(|word| !STREAM_WORDS.contains(word)).count() > 2 {
+            continue;
+        }
         let measures = |field: &&Field| {
             is_count(&field.ty)
                 && Name::new(&field.name).is_length()

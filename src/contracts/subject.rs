@@ -32,6 +32,7 @@ pub struct Slot {
     pub is_written_first: bool,
     pub has_prefix: bool,
     pub is_tied_to_state: bool,
+    pub is_unused: bool,
     pub sets_global: bool,
     /// The callee leaves new memory in it.
     pub gets_fresh: bool,
@@ -92,6 +93,7 @@ impl<'a> Callee<'a> {
                 is_asserted: known.is_required,
                 has_prefix: known.has_prefix,
                 is_tied_to_state: known.is_tied_to_state,
+                is_unused: known.is_unused,
                 is_written_first: known.is_written_first,
                 sets_global: known.sets_global,
                 gets_fresh: position
@@ -155,7 +157,18 @@ impl<'a> Callee<'a> {
         let is_singleton = ownership.result_kept_by.has(Holders::GLOBAL)
             && ownership.returns_inside.has(Holders::GLOBAL)
             && self.slots.is_empty();
-        ownership.fresh_in.has(Holders::RESULT) && !is_singleton
+        (ownership.fresh_in.has(Holders::RESULT) || self.parses_into_its_result()) && !is_singleton
+    }
+
+    /// A parser may build its result in callbacks, where we lose track of it. With no object, it has nothing to lend.
+    fn parses_into_its_result(&self) -> bool {
+        let is_struct =
+            |ty: &Type| ty.pointee().is_some_and(|it| it.record().is_some() && !it.is_const);
+        let is_plain = |slot: &Slot| !slot.ty.is_pointer() || slot.points_to_bytes();
+        self.name.has(&["parse", "load", "decode"])
+            && is_struct(&self.declared.signature.result)
+            && self.slots.iter().all(is_plain)
+            && !self.facts.ownership.returns_inside.has(Holders::GLOBAL)
     }
 }
 
@@ -174,6 +187,7 @@ impl Slot {
             is_asserted: false,
             has_prefix: false,
             is_tied_to_state: false,
+            is_unused: false,
             is_written_first: false,
             sets_global: false,
             gets_fresh: false,

@@ -116,14 +116,14 @@ impl Named {
     fn constant(&self) -> Constant {
         Constant { value: self.value, name: self.is_bound.then(|| self.name.clone()) }
     }
+}
 
-    /// A flag by which the caller vouches for the input, which a fuzzer cannot.
-    fn is_promise(&self) -> bool {
-        let name = Name::new(&self.name);
-        (name.has(&["no", "skip", "disable"]) && name.mentions(&["check", "valid"]))
-            || name.has(&["unchecked", "nocheck", "trusted", "assume"])
-            || name.mentions(&["nullterm", "terminated"])
-    }
+/// A flag by which the caller vouches for the input, which a fuzzer cannot.
+fn is_promise(name: &str) -> bool {
+    let name = Name::new(name);
+    (name.has(&["no", "skip", "disable"]) && name.mentions(&["check", "valid"]))
+        || name.has(&["unchecked", "nocheck", "trusted", "assume"])
+        || name.mentions(&["nullterm", "terminated"])
 }
 
 /// The values, and the evidence for them.
@@ -218,7 +218,7 @@ fn variants(variants: &[(String, i64)], number: &Number) -> Option<Values> {
     };
     let mut values: Vec<i64> = real
         .iter()
-        .filter(|(name, _)| !is_no_type(name))
+        .filter(|(name, value)| !is_no_type(name) && (*value == 0 || !is_promise(name)))
         .map(|(_, value)| *value)
         .collect::<BTreeSet<_>>()
         .into_iter()
@@ -276,14 +276,14 @@ fn flags(macros: &Macros, number: &Number) -> Option<Vec<Constant>> {
         match 2 * named.len() > bits.len() {
             true => named
                 .iter()
-                .filter(|named| !named.is_promise())
+                .filter(|named| !is_promise(&named.name))
                 .map(|named| {
                     if is_ambiguous(named) { within(&named.value).into() } else { named.constant() }
                 })
                 .collect(),
             false => bits
                 .iter()
-                .filter(|bit| !name_of(bit).is_some_and(Named::is_promise))
+                .filter(|bit| !name_of(bit).is_some_and(|it| is_promise(&it.name)))
                 .copied()
                 .map(Constant::from)
                 .collect(),
@@ -292,7 +292,7 @@ fn flags(macros: &Macros, number: &Number) -> Option<Vec<Constant>> {
         let mut namesakes =
             lists.iter().flat_map(|list| list.iter()).filter(|named| named.value == flag.value);
         namesakes.any(|named| {
-            named.is_promise() && Name::new(&named.name).shared_words(number.function) > 1
+            is_promise(&named.name) && Name::new(&named.name).shared_words(number.function) > 1
         })
     };
     let flags: Vec<Constant> = flags.into_iter().filter(|flag| !is_vouching(flag)).collect();

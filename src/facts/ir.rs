@@ -194,6 +194,22 @@ impl Body {
         &self.instructions[self.blocks[block].end - 1]
     }
 
+    pub fn uses(&self, operand: Operand) -> bool {
+        self.instructions.iter().any(|instruction| match *instruction {
+            Instruction::Compare { left, right, .. }
+            | Instruction::Arithmetic { left, right, .. } => [left, right].contains(&operand),
+            Instruction::Offset { index: Some(one), .. }
+            | Instruction::Call { callee: one, .. }
+            | Instruction::Branch { condition: one, .. }
+            | Instruction::Switch { value: one, .. }
+                if one == operand =>
+            {
+                true
+            }
+            _ => instruction.operands().contains(&operand),
+        })
+    }
+
     pub fn never_returns(&self) -> bool {
         !self.instructions.iter().any(|instruction| matches!(instruction, Instruction::Return(_)))
     }

@@ -83,6 +83,7 @@ pub struct Parameter {
     pub has_prefix: bool,
     /// The function starts by asserting how it compares with something in memory.
     pub is_tied_to_state: bool,
+    pub is_unused: bool,
     /// The function stores it in a global.
     pub sets_global: bool,
 }
@@ -178,6 +179,7 @@ fn analyse(program: &Program) -> Facts {
             has_prefix: state::has_prefix(body, position),
             is_tied_to_state: state::is_tied_to_state(program, body, position),
             sets_global: sets_global(body, position),
+            is_unused: !body.uses(Operand::Parameter(position)),
         };
         functions.push(Function {
             name: program.symbols[body.symbol].name.clone(),

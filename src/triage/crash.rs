@@ -6,8 +6,9 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::Triage;
-use super::log::{Line, Report, pattern};
+use super::log::{Line, Report};
 use super::symbols::{self, Frame};
+use crate::pattern::pattern;
 
 /// A fault below this address is at a field of a null pointer.
 pub const NEAR_NULL: u64 = 1 << 20;

@@ -9,11 +9,11 @@ use anyhow::{Context, Result, bail};
 
 use super::Triage;
 use super::crash::Crash;
-use super::log::pattern;
 use super::program::Program;
 use super::reproducer;
 use super::trace::Trace;
 use crate::builder;
+use crate::pattern::pattern;
 use crate::process::Command;
 
 /// Seconds for one run, as a rule.

@@ -3,15 +3,7 @@
 use std::ops::Range;
 
 use super::symbols::CodeAddress;
-
-macro_rules! pattern {
-    ($text:literal) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("a valid pattern"));
-        &*PATTERN
-    }};
-}
-pub(super) use pattern;
+use crate::pattern::pattern;
 
 /// Words of a report's first line, and the kind that they mean. The first match counts.
 const KINDS: [(&str, &str); 27] = [

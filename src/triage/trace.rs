@@ -15,6 +15,8 @@ pub struct Trace {
     pub program: Program,
     /// What each statement gave in this run, or 0.
     pub values: Vec<u64>,
+    /// What each call that gives a signed integer gave.
+    pub statuses: BTreeMap<usize, i64>,
     /// For each block or object that the library freed, the call that did it.
     pub freed_by: BTreeMap<usize, usize>,
     /// The lazy store's account of what it invented.
@@ -101,6 +103,8 @@ impl Trace {
                 let result = api.function(call.function).map(|it| &it.signature.result);
                 if result.is_none_or(Type::is_pointer) {
                     self.values[call.index] = number(1)?;
+                } else if result.is_some_and(Type::is_signed) && words[0] == "return" {
+                    self.statuses.insert(call.index, number(1)? as i64);
                 }
                 return None;
             }

@@ -15,6 +15,7 @@ const CODEC: &str = "typedef struct codec codec;
     int codec_keep(const unsigned char *list, int num_chunks);
     int codec_chunk(const unsigned char *chunk_name, unsigned length);
     size_t codec_put(const void *buf, size_t size, size_t nitems);
+    int codec_block(int code_size, const unsigned char *code);
     #define CODEC_VERSION \"3.1\"\n";
 
 const CODEC_C: &str = "struct codec { int channels; void (*fail)(const char *), (*warn)(const char *); };
@@ -29,7 +30,8 @@ const CODEC_C: &str = "struct codec { int channels; void (*fail)(const char *), 
     int codec_match(const unsigned char *sig, size_t start, size_t n) { return memcmp(sig + start, \"SIGNATURE\", n); }
     int codec_keep(const unsigned char *list, int n) { int s = 0; for (int i = 0; i < n; i++) s += list[5 * i]; return s; }
     int codec_chunk(const unsigned char *name, unsigned length) { return name[0] + name[3] + length; }
-    size_t codec_put(const void *buf, size_t size, size_t nitems) { return fwrite(buf, size, nitems, stdout); }";
+    size_t codec_put(const void *buf, size_t size, size_t nitems) { return fwrite(buf, size, nitems, stdout); }
+    int codec_block(int code_size, const unsigned char *code) { return code[*code]; }";
 
 #[test]
 fn what_only_looks_like_a_length_is_none() {
@@ -41,7 +43,8 @@ fn what_only_looks_like_a_length_is_none() {
          codec_match: start is always 0;
          codec_keep: list is a buffer with room to spare;
          codec_chunk: chunk_name is a buffer of 4 bytes;
-         codec_put: nitems is always 1;",
+         codec_put: nitems is always 1;
+         codec_block: code is a buffer with room to spare;",
     );
 }
 
@@ -163,4 +166,19 @@ fn an_index_that_must_suit_an_objects_state_is_not_guessed_and_a_count_sets_noth
     let contracts = library.contracts();
     check(&contracts, "list_at: skipped: it asserts that `index` suits the state");
     assert!(contracts.callable.iter().all(|contract| !contract.is_setup));
+}
+
+#[test]
+fn a_tree_that_callbacks_build_belongs_to_the_caller() {
+    let library = analyse(
+        "typedef struct node { struct node *next; } node;
+         node *tree_parse(const char *text);
+         void tree_free(node *root);",
+        "struct scanner { void (*found)(void *); void *user; };
+         static void add(void *root) { *(node **)root = calloc(1, sizeof(node)); }
+         static void scan(struct scanner *s, const char *text) { if (*text) s->found(s->user); }
+         node *tree_parse(const char *text) { node *root = 0; struct scanner s = {add, &root}; scan(&s, text); return root; }
+         void tree_free(node *root) { free(root); }",
+    );
+    check(&library.contracts(), "tree_parse: result is a new `node`, freed by `tree_free`;");
 }

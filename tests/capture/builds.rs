@@ -233,6 +233,13 @@ fn a_library_with_a_file_that_fails_is_an_error_and_no_partial_capture() {
 }
 
 #[test]
+fn a_program_that_the_build_lacks_is_named() {
+    let makefile = ("Makefile", "libtiny.a:\n\tno-such-lexer tiny.l > lexer.c\n");
+    let error = error(&tree(&[HEADER, SOURCE, makefile]), &Options::default());
+    assert!(error.contains("`no-such-lexer` is not installed"), "{error}");
+}
+
+#[test]
 fn nothing_to_capture_is_an_error_with_the_next_step() {
     assert!(error(&tree(&[("README", "")]), &Options::default()).contains("found no C"));
     assert!(error(&tree(&[HEADER, SOURCE]), &command("true")).contains("compiled no C"));

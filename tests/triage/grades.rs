@@ -24,7 +24,7 @@ const BUGS: [(&str, &str, &str); 11] = [
 type Excuse = (&'static str, Grade, &'static str, Option<(&'static str, Rule)>);
 
 const MODEST: Rule = Rule::Range { parameter: 0, min: 0, max: 4096 };
-const EXCUSES: [Excuse; 32] = [
+const EXCUSES: [Excuse; 37] = [
     ("null:", Grade::Misuse, "NULL as `text`", Some(("measure", Rule::NotNull { parameter: 0 }))),
     (
         "asserted_null:",
@@ -73,7 +73,7 @@ const EXCUSES: [Excuse; 32] = [
     ),
     ("walk_text:v", Grade::Unconfirmed, "those of `walk_on_visit`", None),
     ("walk_text:<", Grade::Unconfirmed, "own sample files", None),
-    ("walk_user:u", Grade::Unconfirmed, "made up for `user`", None),
+    ("walk_user:u", Grade::Unconfirmed, "made up for `user`", Some(("walk_set_user", Rule::Avoid))),
     ("walk_init:", Grade::Unconfirmed, "already set up", Some(("walk_init", Rule::Avoid))),
     ("walk_last:", Grade::Unconfirmed, "no call but constructors", None),
     (
@@ -82,6 +82,16 @@ const EXCUSES: [Excuse; 32] = [
         "needs 24",
         Some(("count_pairs", Rule::MinimumSize { parameter: 0, bytes: 24 })),
     ),
+    ("put_row:", Grade::Unconfirmed, "stand for a default", None),
+    ("job_count:j", Grade::Unconfirmed, "meant to set `total`", None),
+    (
+        "sum_table:",
+        Grade::Misuse,
+        "needs 200",
+        Some(("sum_table", Rule::MinimumSize { parameter: 0, bytes: 200 })),
+    ),
+    ("spell:\x05", Grade::Unconfirmed, "must be below 4", None),
+    ("walk_feed:!", Grade::Unconfirmed, "returned `WALK_ENOMEM`", None),
     ("freed:", Grade::Misuse, "`box_free` had freed", None),
     ("linked:", Grade::Misuse, "still referred", Some(("box_refer", Rule::Avoid))),
     ("kept:name", Grade::Misuse, "keeps `name`", Some(("box_keep", Rule::Avoid))),

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use anyhow::Result;
 
-use crate::api::{Api, Record, Type};
+use crate::api::{Api, Kind, Record, Type};
 use crate::triage::crash::Crash;
 use crate::triage::lab::{Lab, Run};
 use crate::triage::program::{Call, Program, Statement, Value};
@@ -71,7 +71,8 @@ impl<'a> Case<'a> {
     /// The integers that the harness chose freely, which leaves out lengths.
     pub fn free_integers(&self) -> impl Iterator<Item = (Argument<'a>, i64)> {
         let is_length = |argument: &Argument<'a>, value: i64| {
-            self.arguments_of(argument.call).any(|other| self.counts(value, &other))
+            !matches!(argument.ty.kind, Kind::Enum(_))
+                && self.arguments_of(argument.call).any(|other| self.counts(value, &other))
         };
         let integers =
             self.arguments().filter_map(|argument| Some((argument, argument.integer()?)));

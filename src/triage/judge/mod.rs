@@ -75,10 +75,12 @@ pub fn judge(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Option<Ruling>> 
             null::dereferenced,
             size::short_file,
             size::too_small,
+            size::zero_as_default,
             range::unchecked_index,
         ],
     };
     let last: &[Check] = &[
+        state::user_data,
         order::skipped_call,
         order::unset_callback,
         order::never_prepared,
@@ -86,10 +88,12 @@ pub fn judge(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Option<Ruling>> 
         order::never_reset,
         state::filled_fields,
         state::vouching_flag,
-        state::user_data,
         size::shared_room,
         order::at_once,
+        null::blank_member,
         order::set_up_again,
+        order::after_error,
+        state::documented,
         data::samples_crash_too,
         outside_the_library,
     ];

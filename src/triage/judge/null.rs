@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::Ruling;
 use super::case::{Argument, Case, SUSPECTS};
 use super::state::is_precondition_depth;
+use crate::api::Type;
 use crate::project::Rule;
 use crate::triage::Grade;
 use crate::triage::crash::{Class, NEAR_NULL};
@@ -27,17 +28,19 @@ fn not_null(case: &Case, argument: &Argument, evidence: &str) -> Ruling {
         .teaching(argument.call.function, Rule::NotNull { parameter: argument.position })
 }
 
+fn follows_marker(case: &Case, program: &Program) -> Result<bool> {
+    let address = case.recurrence(program)?.and_then(|crash| crash.address);
+    Ok(address.is_some_and(|address| address.abs_diff(MARKER) < NEAR_NULL))
+}
+
 pub fn dereferenced(case: &Case) -> Result<Option<Ruling>> {
     if case.crash.address.is_none_or(|address| address >= NEAR_NULL) {
         return Ok(None);
     }
-    let follows = |program: &Program| -> Result<bool> {
-        let address = case.recurrence(program)?.and_then(|crash| crash.address);
-        Ok(address.is_some_and(|address| address.abs_diff(MARKER) < NEAR_NULL))
-    };
+
     let nulls = nulls(case);
     for argument in &nulls {
-        if follows(&case.with(argument, MARKER))? {
+        if follows_marker(case, &case.with(argument, MARKER))? {
             return Ok(Some(not_null(
                 case,
                 argument,
@@ -46,7 +49,7 @@ pub fn dereferenced(case: &Case) -> Result<Option<Ruling>> {
         }
     }
     for (field, user, program) in marked_fields(case) {
-        if follows(&program)? {
+        if follows_marker(case, &program)? {
             let reason = format!(
                 "The harness left {field} NULL when it called `{user}`, and the faulty address follows that field."
             );
@@ -88,6 +91,41 @@ fn stored(case: &Case, nulls: &[Argument]) -> Result<Option<Ruling>> {
                 grade: Grade::Unconfirmed,
                 ..not_null(case, argument, &evidence)
             }));
+        }
+    }
+    Ok(None)
+}
+
+/// A public member that is still null in a copy of nothing. The caller may be meant to fill it in.
+pub fn blank_member(case: &Case) -> Result<Option<Ruling>> {
+    let Case { program, call, .. } = *case;
+    if case.crash.address.is_none_or(|address| address >= NEAR_NULL)
+        || program.fails_an_allocation()
+    {
+        return Ok(None);
+    }
+    for argument in case.arguments_of(call) {
+        let maker = argument.value.statement().and_then(|it| program.call(it));
+        let record = argument.ty.pointee().and_then(|it| case.api.records.get(it.record()?));
+        let has_template = |maker: &Call| {
+            case.arguments_of(*maker).any(|it| {
+                it.value == Value::NULL
+                    && it.ty.pointee().and_then(Type::record)
+                        == argument.ty.pointee().and_then(Type::record)
+            })
+        };
+        let Some((maker, record)) = maker.filter(has_template).zip(record) else { continue };
+        for field in record.fields.iter().filter(|it| it.ty.is_pointer()).take(SUSPECTS) {
+            let at = Value::Reference { statement: maker.index, offset: field.offset_bits / 8 };
+            let marked = program
+                .with_inserted(call.index, Statement::Store { at, pointer: Value::Number(MARKER) });
+            if follows_marker(case, &marked)? {
+                let reason = format!(
+                    "`{}` had no object to copy, so the caller may be meant to set `{}` of its result.",
+                    maker.function, field.name
+                );
+                return Ok(Some(Ruling::new(Grade::Unconfirmed, reason)));
+            }
         }
     }
     Ok(None)

@@ -5,6 +5,8 @@ use anyhow::Result;
 use super::Ruling;
 use super::case::Case;
 use super::state::is_initializer_name;
+use crate::api::{Constant, ConstantValue};
+use crate::pattern::pattern;
 use crate::project::Rule;
 use crate::triage::Grade;
 use crate::triage::crash::{Class, NEAR_NULL};
@@ -140,6 +142,37 @@ pub fn set_up_again(case: &Case) -> Result<Option<Ruling>> {
             return Ok(Some(
                 Ruling::new(Grade::Unconfirmed, reason).teaching(call.function, Rule::Avoid),
             ));
+        }
+    }
+    Ok(None)
+}
+
+/// An object that is fed or read on, after it has refused its data with an error that the headers name.
+pub fn after_error(case: &Case) -> Result<Option<Ruling>> {
+    let object = case.call.arguments.first().and_then(|it| it.statement());
+    let Some(object) = object.filter(|_| case.crash.class() != Class::Lifetime) else {
+        return Ok(None);
+    };
+    for (call, _) in case.program.receivers(object).filter(|(_, position)| *position == 0) {
+        let integers = || case.arguments_of(call).filter_map(|it| it.integer());
+        let takes_data =
+            integers().any(|it| case.arguments_of(call).any(|data| case.counts(it, &data)));
+        // A smaller number may count the bytes that were taken.
+        let status = case
+            .trace
+            .statuses
+            .get(&call.index)
+            .filter(|status| takes_data && **status > 1 && integers().all(|it| it < **status));
+        let is_it = |constant: &&Constant| {
+            matches!(constant.value, ConstantValue::Int(value) if Some(&value) == status)
+                && pattern!(r"ERR|FAIL|INVAL|NOMEM|CORRUPT").is_match(&constant.name)
+        };
+        if let Some(error) = case.api.constants.iter().find(is_it) {
+            let reason = format!(
+                "The harness went on with an object after `{}` had returned `{}`.",
+                call.function, error.name
+            );
+            return Ok(Some(Ruling::new(Grade::Unconfirmed, reason)));
         }
     }
     Ok(None)

@@ -14,6 +14,8 @@ use crate::triage::program::{Program, Statement, Value};
 const LARGEST: u64 = 1 << 20;
 /// The bound for an integer that turns out to say how much a block must hold.
 const SMALL_COUNT: i64 = 64;
+/// To read no more than this past the end of any data is to have forgotten a check.
+const LONGEST_HEADER: u64 = 16;
 
 pub fn too_small(case: &Case) -> Result<Option<Ruling>> {
     let block = case.crash.region.as_ref().and_then(|region| case.trace.block_at(region.start));
@@ -30,7 +32,18 @@ pub fn too_small(case: &Case) -> Result<Option<Ruling>> {
     // How an array of pointers ends is the library's own convention.
     let is_list =
         argument.ty.pointee().is_some_and(Type::is_pointer) && !is_counted(case, &argument);
-    if !is_guessed && !is_list && (!is_assumed(case, &argument, size) || case.depends_on_data()?) {
+    // A table may have the type of a string, but no string is read far past its terminator whatever it holds.
+    let is_table = || {
+        Ok::<_, anyhow::Error>(
+            !is_counted(case, &argument)
+                && overflows(case, case.program, block, size + LONGEST_HEADER)?
+                && !overflows(case, case.program, block, LARGEST)?,
+        )
+    };
+    if !is_guessed
+        && !is_list
+        && (case.depends_on_data()? || !is_assumed(case, &argument, size) && !is_table()?)
+    {
         return Ok(None);
     }
     let (function, parameter) = (argument.call.function, argument.position);
@@ -63,7 +76,13 @@ pub fn too_small(case: &Case) -> Result<Option<Ruling>> {
             return Ok(Some(Ruling::new(Grade::Misuse, reason).teaching(function, Rule::Avoid)));
         }
         let is_before_it = case.crash.address < Some(case.trace.values[block]);
-        return if is_guessed || !is_before_it { unbounded("no size is enough") } else { Ok(None) };
+        // A struct may be a member of a larger one, which only the library makes.
+        let is_struct = argument.ty.pointee().is_some_and(|it| it.record().is_some());
+        return if is_guessed || is_struct || !is_before_it {
+            unbounded("no size is enough")
+        } else {
+            Ok(None)
+        };
     }
     let bytes = smallest_enough(size, |size| Ok(!overflows(&program, size)?))?;
     let taught_before = case.lab.triage.project.lessons()?.into_iter().filter(|lesson| {
@@ -91,6 +110,24 @@ pub fn too_small(case: &Case) -> Result<Option<Ruling>> {
                 .teaching(count.call.function, range)
         }
     }))
+}
+
+/// An empty buffer, of which the library takes some fixed amount: a length of 0 may stand for a default.
+pub fn zero_as_default(case: &Case) -> Result<Option<Ruling>> {
+    let block = case.crash.region.as_ref().and_then(|region| case.trace.block_at(region.start));
+    let Some(block) = block.filter(|block| case.program.block_size(*block) == Some(0)) else {
+        return Ok(None);
+    };
+    let is_it = |it: &Argument| it.value == Value::of(block) && is_counted(case, it);
+    let Some(argument) = case.arguments_of(case.call).find(is_it) else { return Ok(None) };
+    let overflows = |size| overflows(case, case.program, block, size);
+    if !overflows(LONGEST_HEADER)? || overflows(LARGEST)? {
+        return Ok(None);
+    }
+    let name = case.describe(case.call, argument.position);
+    let reason =
+        format!("The harness gave {name} a length of 0, which seems to stand for a default.");
+    Ok(Some(Ruling::new(Grade::Unconfirmed, reason)))
 }
 
 /// All vast buffers of a harness are the same memory, which the library may not expect.

@@ -7,11 +7,11 @@ use super::Ruling;
 use super::case::{Argument, Case, SUSPECTS};
 use super::range::{fine_range, out_of_range};
 use crate::api::{ConstantValue, Function, Kind};
+use crate::pattern::pattern;
 use crate::project::Rule;
 use crate::triage::Grade;
 use crate::triage::cause::source_line;
 use crate::triage::crash::Class;
-use crate::triage::log::pattern;
 use crate::triage::program::{Program, Statement, Value};
 
 /// Whether the crash is in the public function or just below it, where preconditions are checked.
@@ -121,10 +121,31 @@ pub fn user_data(case: &Case) -> Result<Option<Ruling>> {
             let reason = format!(
                 "It needs the memory that the harness made up for {name}, which the library seems to take for an object."
             );
-            return Ok(Some(Ruling::new(Grade::Unconfirmed, reason)));
+            let ruling = Ruling::new(Grade::Unconfirmed, reason);
+            // A function that only stores it is no loss.
+            let is_setter =
+                argument.call.arguments.len() == 2 && argument.call.index != case.call.index;
+            return Ok(Some(if is_setter {
+                ruling.teaching(argument.call.function, Rule::Avoid)
+            } else {
+                ruling
+            }));
         }
     }
     Ok(None)
+}
+
+/// A crash at the door of a function whose comment warns of crashes.
+pub fn documented(case: &Case) -> Result<Option<Ruling>> {
+    let function = case.api.function(case.call.function).filter(|_| is_precondition_depth(case));
+    let warning = pattern!(
+        r"(?i)[@\\]warning\b[^.]*\b(?:must|have to|has to)\b[^.]*|[^.]*\b(?:crash|undefined behaviou?r|is undefined)[^.]*"
+    );
+    Ok(function.and_then(|it| warning.find(&it.comment)).map(|found| {
+        let words = Vec::from_iter(found.as_str().split_whitespace().filter(|it| *it != "*"));
+        let reason = format!("The header warns of `{}`: {}.", case.call.function, words.join(" "));
+        Ruling::new(Grade::Unconfirmed, reason)
+    }))
 }
 
 /// A struct that the harness made up, though the library has a function to initialize it.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::triage::log::pattern;
+use crate::pattern::pattern;
 
 const HELPERS: &str = include_str!("support.c");
 

@@ -234,3 +234,42 @@ size_t count_pairs(const char **pairs) {
         count++;
     return count;
 }
+
+int put_row(const unsigned char *row, size_t size) {
+    int sum = 0;
+    for (size_t i = 0; i < (size ? size : 320); i++)
+        sum += row[i];
+    return sum;
+}
+
+struct job *job_copy(const struct job *from, const char *kind) {
+    struct job *copy = *kind == 'j' ? calloc(1, sizeof *copy) : NULL;
+    if (copy && from)
+        *copy = *from;
+    return copy;
+}
+
+void job_count(struct job *job) {
+    if (job)
+        ++*job->total;
+}
+
+int sum_table(const char *table) {
+    int sum = 0;
+    for (int i = 0; i < 200; i++)
+        sum += table[i];
+    return sum;
+}
+
+int spell(const unsigned char *codes, size_t size) {
+    static const char letters[4] = "acg";
+    return size && *codes < 16 ? letters[*codes] : 0;
+}
+
+int walk_feed(walk *walk, const char *data, size_t size) {
+    if (!walk->user)
+        return walk->steps[3];
+    if (size && *data == '!')
+        walk->user = NULL;
+    return walk->user ? 0 : WALK_ENOMEM;
+}

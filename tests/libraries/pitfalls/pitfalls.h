@@ -67,5 +67,13 @@ void walk_set_user(walk *walk, void *user);
 int walk_last(walk *walk);
 int walk_text(walk *walk, const char *text);
 size_t count_pairs(const char **pairs);
+int put_row(const unsigned char *row, size_t size);
+struct job *job_copy(const struct job *from, const char *kind);
+void job_count(struct job *job);
+int sum_table(const char *table);
+/** \warning Each of `codes` must be below 4. */
+int spell(const unsigned char *codes, size_t size);
+#define WALK_ENOMEM 48
+int walk_feed(walk *walk, const char *data, size_t size);
 
 #endif
