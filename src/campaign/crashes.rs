@@ -23,6 +23,12 @@ pub struct Crash {
     is_set_aside: bool,
 }
 
+impl Death {
+    fn is_leak(&self) -> bool {
+        self.log.contains("LeakSanitizer: detected memory leaks")
+    }
+}
+
 impl Supervisor<'_> {
     pub fn handle(&mut self, death: &Death) -> Result<()> {
         if death.status.code() == Some(FENCE_REFUSED) {
@@ -56,7 +62,9 @@ impl Supervisor<'_> {
     fn file_crash(&mut self, death: &Death, input: PathBuf) -> Result<bool> {
         let harness = &mut self.harnesses[death.harness];
         let bytes = inputs::read(&input)?;
-        let is_set_aside = death.was_loading && harness.inputs.set_aside(&bytes)?;
+        // An input that only leaks stays, as the search for leaks can be turned off.
+        let is_set_aside =
+            death.was_loading && !death.is_leak() && harness.inputs.set_aside(&bytes)?;
         if is_set_aside && !std::mem::replace(&mut harness.has_set_aside, true) {
             let (name, dir) = (&harness.target.name, harness.inputs.artifacts.display());
             console::note(format!(
@@ -138,9 +146,9 @@ impl Supervisor<'_> {
             false if is_hang => Offence::Hang,
             false => Offence::Crash,
         };
-        let is_avoided = if death.log.contains("LeakSanitizer: detected memory leaks") {
+        let is_avoided = if death.is_leak() {
             // The code that leaks is still worth fuzzing for worse.
-            is_repeat && std::mem::take(&mut harness.detects_leaks)
+            (is_repeat || death.was_loading) && std::mem::take(&mut harness.detects_leaks)
         } else if verdict.finding.kind == "exit" && !harness.survives_exit {
             harness.survives_exit = true;
             true

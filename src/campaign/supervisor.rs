@@ -23,6 +23,8 @@ use crate::triage::{Triage, Verdict};
 
 /// How long a process gets to finish its input, or its crash report, at the end.
 const GRACE: Duration = Duration::from_millis(300);
+/// How often a harness may die on its corpus before that costs it time.
+const FREE_STARTS: u32 = 3;
 
 pub struct Supervisor<'a> {
     pub triage: &'a Triage<'a>,
@@ -274,9 +276,14 @@ impl<'a> Supervisor<'a> {
     }
 
     fn close_turn(&mut self, index: usize) {
+        let is_false_start = self.has_died(index) && !self.board.seats[index].is_fuzzing.get();
         let (worker, seat) = (&mut self.workers[index], &self.board.seats[index]);
         let Some(turn) = worker.turn.take() else { return };
         let (harness, time) = (&mut self.harnesses[worker.harness], turn.start.elapsed());
+        // It has had no chance to find anything yet.
+        if is_false_start && harness.time.is_zero() && harness.starts <= FREE_STARTS {
+            return;
+        }
         // The first turn loads the corpus, which says nothing of what the harness can find.
         let charged = if harness.time.is_zero() { time.min(SLICE) } else { time };
         harness.time += time;

@@ -2,6 +2,7 @@
 
 mod amend;
 mod callbacks;
+mod cycles;
 mod describe;
 mod handlers;
 pub mod inline;
@@ -117,6 +118,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             Err(reason) => contracts.skip(name, reason),
         }
     }
+    cycles::break_open(&mut contracts.callable);
     links::mark_result_holders(&mut contracts.callable, facts);
     purposes::keep_apart(&mut contracts.callable);
     Ok(contracts)

@@ -68,7 +68,8 @@ impl Contract {
         let is_string = self
             .data_argument()
             .is_some_and(|index| matches!(self.arguments[index].role, Role::Text { .. }));
-        is_string && !self.objects().is_empty()
+        let is_language = Name::new(self.name()).has(&["eval", "evaluate", "compile"]);
+        is_string && !self.objects().is_empty() && !is_language
     }
 
     /// Whether it has data that is more than a name or a setting.

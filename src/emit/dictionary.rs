@@ -8,6 +8,7 @@ use crate::plan::{Harness, Stage};
 
 /// With more words, each would be tried too seldom.
 const MOST_WORDS: usize = 1500;
+const MOST_REPEATS: usize = 32;
 
 /// `shipped` are the words of the library's own dictionaries.
 pub fn dictionary(harness: &Harness, facts: &Facts, shipped: &BTreeSet<Vec<u8>>) -> String {
@@ -37,7 +38,12 @@ pub fn dictionary(harness: &Harness, facts: &Facts, shipped: &BTreeSet<Vec<u8>>)
             words.insert(word);
         }
     }
-    words.into_iter().fold(
+    // A signature is a gate to much code, and libFuzzer picks among the lines evenly.
+    let signatures: BTreeSet<_> =
+        functions.iter().flat_map(|it| &facts.functions[*it].signatures).take(MOST_WORDS).collect();
+    let repeats = (words.len() / (2 * signatures.len() + 1)).clamp(1, MOST_REPEATS);
+    let signatures = signatures.into_iter().flat_map(|word| std::iter::repeat_n(word, repeats));
+    words.into_iter().chain(signatures).fold(
         String::from("# Strings and numbers that the library looks for.\n"),
         |mut text, word| {
             let escaped = |byte: &u8| match byte {

@@ -65,6 +65,7 @@ pub struct Function {
     pub settings: Option<Settings>,
     pub nearest_effects: Vec<EffectCall>,
     pub words: BTreeSet<Vec<u8>>,
+    pub signatures: BTreeSet<Vec<u8>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -202,6 +203,7 @@ fn analyse(program: &Program) -> Facts {
                 .cloned()
                 .collect(),
             words: words::words(program, body),
+            signatures: words::signatures(body),
         });
     }
     let defined = || {

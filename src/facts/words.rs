@@ -7,6 +7,8 @@ use super::ir::*;
 const LONGEST_WORD: usize = 32;
 /// A table of thousands of names would drown every other word.
 const MOST_FROM_ONE_TABLE: usize = 64;
+/// A table with more rows of binary data holds numbers to compute with.
+const MOST_SIGNATURES_IN_TABLE: usize = 8;
 /// Functions whose string arguments are messages.
 const REPORTERS: [&str; 6] = ["assert", "printf", "rror", "arning", "puts", "Err"];
 
@@ -39,6 +41,47 @@ pub fn words(program: &Program, body: &Body) -> BTreeSet<Vec<u8>> {
     words
 }
 
+/// The runs of bytes that it checks one by one, as in `p[0] == 0x9d && p[1] == 1`. libFuzzer learns nothing from such comparisons.
+pub fn signatures(body: &Body) -> BTreeSet<Vec<u8>> {
+    let checks: Vec<_> = (0..body.blocks.len()).map(|block| byte_check(body, block)).collect();
+    let followers: HashSet<BlockId> =
+        checks.iter().flatten().filter_map(|(_, next)| *next).collect();
+    let run_from = |first: BlockId| {
+        let steps = std::iter::successors(checks[first], |(_, next)| checks[(*next)?]);
+        Vec::from_iter(steps.map(|(byte, _)| byte).take(LONGEST_WORD))
+    };
+    let runs = (0..checks.len()).filter(|block| !followers.contains(block)).map(run_from);
+    runs.filter(|run| run.len() >= 2 && run.iter().all(|byte| *byte != 0)).collect()
+}
+
+/// The byte that the block's last comparison wants, and where the code goes on if it is there.
+fn byte_check(body: &Body, block: BlockId) -> Option<(u8, Option<BlockId>)> {
+    let is_comparison =
+        |value: &ValueId| matches!(body.instructions[*value], Instruction::Compare { .. });
+    let comparison = body.blocks[block].clone().rfind(is_comparison)?;
+    let Instruction::Compare { relation, left, right: Operand::Int(byte) } =
+        body.instructions[comparison]
+    else {
+        return None;
+    };
+    let is_input = match body.definition(body.unconverted(left))? {
+        Instruction::Load { size, .. } => *size == 1,
+        // A reader of bits or bytes. Smaller numbers are likelier its status.
+        Instruction::Call { .. } => byte >= i64::from(b' '),
+        _ => false,
+    };
+    let next = match *body.terminator(block) {
+        Instruction::Branch { condition, if_true, if_false }
+            if condition == Operand::Value(comparison) =>
+        {
+            Some(if relation == Relation::Equal { if_true } else { if_false })
+        }
+        _ => None,
+    };
+    let is_byte = is_input && relation != Relation::Ordered && (-128..256).contains(&byte);
+    is_byte.then_some((byte as u8, next.filter(|next| *next > block)))
+}
+
 fn add_table(words: &mut BTreeSet<Vec<u8>>, program: &Program, table: &Symbol) {
     let named = table.addresses.iter().flat_map(|(_, target)| &program.symbols[*target].texts);
     let mut found = Vec::new();
@@ -52,7 +95,10 @@ fn add_table(words: &mut BTreeSet<Vec<u8>>, program: &Program, table: &Symbol) {
                     && word.iter().filter(|byte| **byte == b' ').count() < 2
             };
             found.extend(text.split(|byte| *byte == 0).filter(is_word));
-        } else if (3..=12).contains(&text.len()) && table.is_constant {
+        } else if (3..=12).contains(&text.len())
+            && table.is_constant
+            && table.texts.len() <= MOST_SIGNATURES_IN_TABLE
+        {
             // Short binary constants are signatures and byte order marks.
             found.push(text.strip_suffix(&[0]).unwrap_or(text));
         }

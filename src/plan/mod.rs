@@ -1,6 +1,7 @@
 //! Decides which harnesses to make. It reads no files and starts no processes.
 
 mod entry;
+mod feasible;
 mod model;
 mod select;
 mod slices;
@@ -62,18 +63,18 @@ pub fn plan<'a>(
     let reach = |contract: &Contract| {
         facts.reach(contract.facts).iter().map(|function| facts.functions[*function].size).sum()
     };
-    let steps: Vec<Step> = with_objects(callable, &mut skipped)
+    let steps: Vec<Step> = feasible::with_objects(callable, &mut skipped)
         .into_iter()
         .map(|contract| Step { contract, reach: reach(contract) })
         .collect();
     let (lazy, plain): (Vec<Step>, Vec<Step>) =
         steps.iter().partition(|step| step.contract.is_lazy());
-    let plain: Vec<Step> = {
-        let feasible =
-            with_objects(plain.iter().map(|step| step.contract).collect(), &mut Vec::new());
-        let names: BTreeSet<&str> = feasible.iter().map(|contract| contract.name()).collect();
-        plain.into_iter().filter(|step| names.contains(step.contract.name())).collect()
-    };
+    let made = feasible::kinds(&Vec::from_iter(plain.iter().map(|step| step.contract)));
+    let is_feasible = |step: &Step| feasible::missing(step.contract, &made).is_none();
+    let (plain, mut stranded): (Vec<Step>, Vec<Step>) = plain.into_iter().partition(is_feasible);
+    // A parser whose object only a lazy function makes is still the best way in.
+    stranded.retain(|step| step.contract.reads_input());
+    let lazy = [lazy, stranded].concat();
     let planner = Planner { facts, slices, selection, steps: &steps, plain: &plain, lazy: &lazy };
     let mut harnesses = planner.harnesses(planner.named(&skipped)?);
     let mut names = BTreeSet::new();
@@ -119,38 +120,6 @@ fn without_excluded<'a>(
         reason: "it matches --exclude".into(),
     }));
     Ok(kept)
-}
-
-/// The contracts whose objects can all be made by the others.
-fn with_objects<'a>(contracts: Vec<&'a Contract>, skipped: &mut Vec<Skipped>) -> Vec<&'a Contract> {
-    let missing = |contract: &'a Contract, made: &BTreeSet<String>| {
-        contract
-            .objects()
-            .into_iter()
-            .find(|(object, is_nullable)| !is_nullable && !made.contains(&object.kind))
-    };
-    let mut made = BTreeSet::new();
-    loop {
-        let possible = contracts.iter().filter(|contract| missing(contract, &made).is_none());
-        let more: BTreeSet<String> = possible
-            .flat_map(|contract| contract.products())
-            .filter_map(|(_, product)| product.kind().map(str::to_owned))
-            .collect();
-        if more.len() == made.len() {
-            break;
-        }
-        made = more;
-    }
-    let keep = |contract: &&'a Contract| {
-        let lacks = missing(contract, &made).map(|(object, _)| {
-            format!("it needs a `{}`, which no function that we can call makes", object.kind)
-        });
-        skipped.extend(
-            lacks.clone().map(|reason| Skipped { function: contract.name().to_owned(), reason }),
-        );
-        lacks.is_none()
-    };
-    contracts.iter().copied().filter(keep).collect()
 }
 
 /// A name that cargo and OSS-Fuzz accept for a binary, and that is not yet `taken`.

@@ -108,9 +108,29 @@ impl Triage<'_> {
             && self.model.ranking.iter().any(|it| it.name == function)
     }
 
+    /// Calls that have no part in a crash would only make it seem to depend on their data.
+    fn focused(&self, lab: &Lab, run: Run) -> Result<Run> {
+        let (whole, crash) = (&run.trace.program, run.crash.as_ref());
+        let Some(crash) =
+            crash.filter(|it| !it.class().is_resource() && run.trace.crashing_call().is_some())
+        else {
+            return Ok(run);
+        };
+        let part = whole.around_last_call();
+        let is_public = whole.calls().all(|call| !self.is_internal(call.function));
+        if whole.invents_memory() || !is_public || part.calls().count() == whole.calls().count() {
+            return Ok(run);
+        }
+        let mut replayed = lab.replay(&part)?;
+        replayed
+            .crash
+            .take_if(|it| !it.is_same_as(crash) || !self.cause(it).is_same_as(&self.cause(crash)));
+        Ok(if replayed.crash.is_some() { replayed } else { run })
+    }
+
     fn examine_input(&self, target: &str, input: &[u8], logged: Crash) -> Result<Examination> {
         let lab = Lab::new(self, target)?.for_kind(&logged.kind);
-        let Run { crash, trace } = lab.run_input(input)?;
+        let Run { crash, trace } = self.focused(&lab, lab.run_input(input)?)?;
         let program = trace.program.tidied();
         let Some(mut crash) = crash else {
             let grade =

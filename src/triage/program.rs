@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use petgraph::unionfind::UnionFind;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -237,6 +238,29 @@ impl Program {
         kept
     }
 
+    /// Without the calls and files that share no memory with the last call, even through others.
+    /// A call that has neither arguments nor a result in use may set up the library, so it stays.
+    pub fn around_last_call(&self) -> Self {
+        let Some(last) = self.calls().next_back() else { return self.clone() };
+        let mut groups = UnionFind::new(self.statements.len());
+        for (index, statement) in self.statements.iter().enumerate() {
+            for used in statement.operands().iter().filter_map(|it| it.statement()) {
+                groups.union(index, used);
+            }
+        }
+        let is_apart = |index: &usize| {
+            !groups.equiv(*index, last.index)
+                && match &self.statements[*index] {
+                    Statement::Call { arguments, .. } => {
+                        !arguments.is_empty() || self.receivers(*index).next().is_some()
+                    }
+                    Statement::Source { .. } | Statement::FailAllocation { .. } => false,
+                    _ => true,
+                }
+        };
+        self.without((0..self.statements.len()).filter(is_apart))
+    }
+
     /// Without the blocks, symbols and reads that no call can see.
     pub fn tidied(&self) -> Self {
         let mut needed = vec![false; self.statements.len()];
@@ -299,6 +323,22 @@ mod tests {
             vec![block(), block(), call("use", &[Value::of(1)]), release(0), release(1)];
         let script = Program { statements }.tidied().script();
         assert_eq!(script, "block 2 stated 01\ncall use @0+0\nrelease @0+0\n");
+    }
+
+    #[test]
+    fn only_what_is_tied_to_the_last_call_is_around_it() {
+        let statements = vec![
+            call("set_up", &[]),
+            call("open", &[]),
+            call("open", &[]),
+            block(),
+            call("feed", &[Value::of(1), Value::of(3)]),
+            call("use", &[Value::of(2)]),
+        ];
+        assert_eq!(
+            Program { statements }.around_last_call().script(),
+            "call set_up\ncall open\ncall use @1+0\n"
+        );
     }
 
     #[test]

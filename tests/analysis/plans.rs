@@ -145,3 +145,21 @@ fn in_a_large_library_a_front_end_does_not_stand_for_the_parsers_behind_it() {
         ["left", "right", "sequence"]
     );
 }
+
+#[test]
+fn objects_that_only_each_other_can_give_start_from_lazy_memory() {
+    let library = analyse(
+        "typedef struct config config; struct option;
+         config *config_new(struct option *options); void config_free(config *c);
+         struct option *config_option(config *c); config *config_section(config *c); int config_parse(config *c, const char *data, size_t size);",
+        "struct option { int kind; }; struct config { config *child; struct option *options; int kind; };
+         struct option *config_option(config *c) { return c ? c->options : 0; }
+         config *config_new(struct option *o) { config *c = calloc(1, sizeof *c); c->kind = o->kind; return c; }
+         void config_free(config *c) { free(c); }
+         config *config_section(config *c) { return c ? c->child : 0; }
+         int config_parse(config *c, const char *d, size_t n) { if (!c) return 0; while (n--) c->kind += d[n]; return 1; }",
+    );
+    let targets = targets(&library, Selection::default()).unwrap();
+    let parser = targets.iter().find(|it| it.name == "config_parse").unwrap();
+    assert_eq!((parser.kind, parser.calls[0].as_str()), (TargetKind::Lazy, "config_new"));
+}

@@ -182,3 +182,16 @@ fn a_tree_that_callbacks_build_belongs_to_the_caller() {
     );
     check(&library.contracts(), "tree_parse: result is a new `node`, freed by `tree_free`;");
 }
+
+#[test]
+fn bytes_that_are_checked_one_by_one_make_a_signature() {
+    let library = analyse(
+        "int sniff(const unsigned char *p); int sync(FILE *file);",
+        "int sniff(const unsigned char *p) { if (p[3] != 0x9d || p[4] != 1 || p[5] != 0x2a) return 0; return p[6] == 'a' || p[6] == 'b' ? 1 : 2; }
+         int sync(FILE *file) { return fgetc(file) == 'I' && fgetc(file) == 0x83; }",
+    );
+    let signatures =
+        |name| &library.facts.functions[library.facts.index_of(name).unwrap()].signatures;
+    assert!(signatures("sniff").iter().any(|it| it.starts_with(b"\x9d\x01\x2a")));
+    assert_eq!(Vec::from_iter(signatures("sync")), [b"I\x83"]);
+}

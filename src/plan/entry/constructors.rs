@@ -14,6 +14,9 @@ impl<'a> Chain<'a, '_> {
         entry_reach: u64,
         pending: &mut Vec<&'a str>,
     ) -> Option<usize> {
+        if pending.contains(&kind) {
+            return None;
+        }
         pending.push(kind);
         let is_usable = |step: &&Step| {
             let needs = step.contract.objects();

@@ -198,7 +198,12 @@ impl<'a, 'b> Chain<'a, 'b> {
             let is_free = |position: &usize| !given.values().any(|taken| taken == position);
             let position = match self.provider_of(&object.kind).filter(is_free) {
                 Some(position) => position,
-                None if argument.is_nullable && !self.is_easily_made(&object.kind) => continue,
+                None if argument.is_nullable
+                    && (pending.contains(&object.kind.as_str())
+                        || !self.is_easily_made(&object.kind)) =>
+                {
+                    continue;
+                }
                 None => self.construct(&object.kind, entry_reach, pending)?,
             };
             given.insert(index, position);

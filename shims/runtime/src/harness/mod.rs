@@ -6,6 +6,7 @@ mod numbers;
 mod objects;
 mod pool;
 mod run;
+mod samples;
 mod share;
 mod vast;
 
@@ -90,6 +91,9 @@ impl Harness {
         }
         let input = Input::parse(data);
         let is_lazy = matches!(self.payload, Payload::LazyStore);
+        if matches!(self.payload, Payload::Field(..)) {
+            samples::offer(input);
+        }
         heap::begin_input();
         trace::begin_input(self.library);
         if is_lazy {

@@ -10,11 +10,13 @@ use std::cell::RefCell;
 use fastrand::Rng;
 
 use super::run::MOST_CALLS;
-use super::{Harness, Payload, Step};
+use super::{Harness, Payload, Step, samples};
 use crate::campaign;
 use crate::input::{self, Call, Input};
 use bytes::{Growth, mutate_bytes};
 use draft::Draft;
+
+const FIRST_SAMPLE_ODDS: usize = 16;
 
 thread_local! {
     static DRAFT: RefCell<Draft> = RefCell::default();
@@ -61,6 +63,7 @@ impl Harness {
             if draft.steps.is_empty() {
                 draft.steps.extend(self.fixed.iter().copied().chain(self.optional_steps()));
                 draft.steps.sort_by_key(|step| step.id);
+                samples::close();
             }
             draft.mutations += 1;
             edit(&mut Mutator {
@@ -117,7 +120,7 @@ impl Mutator<'_> {
     }
 
     fn mutate(&mut self) {
-        if self.take_shared() {
+        if self.take_shared() || self.take_sample() {
             return;
         }
         if campaign::may_fail_allocations() && self.rng.u8(..8) == 0 {
@@ -146,6 +149,14 @@ impl Mutator<'_> {
 
     fn has_second_data(&self) -> bool {
         self.harness.fixed.iter().filter(|step| step.data_field().is_some()).count() > 1
+    }
+
+    /// Gives the input's calls a sample to work on. Samples are slow, so this grows rarer.
+    fn take_sample(&mut self) -> bool {
+        let odds = FIRST_SAMPLE_ODDS + self.draft.mutations / FIRST_SAMPLE_ODDS.pow(2);
+        !self.draft.calls.is_empty()
+            && self.rng.usize(..odds) == 0
+            && samples::pick(&mut self.rng, &mut self.draft.payload)
     }
 
     /// Starts from an input with which another harness reached new code.
