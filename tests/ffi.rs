@@ -262,8 +262,7 @@ fn harnesses_call_through_the_crates_declarations_into_instrumented_c_and_export
 #[test]
 fn a_crate_that_prefers_the_systems_copy_is_asked_for_its_own() {
     let tree = Tree::empty("twice-sys");
-    let manifest =
-        "[package]\nname = \"twice-sys\"\nedition = \"2021\"\n[features]\nvendored = []\n";
+    let manifest = "[package]\nname = \"twice-sys\"\nedition = \"2021\"\nlinks = \"twice\"\n[features]\nvendored = []\n";
     let script = r#"fn main() {
         if cfg!(feature = "vendored") {
             let build = "$CC -c twice.c -o $OUT_DIR/twice.o && cd $OUT_DIR && ar rc libtwice.a twice.o";

@@ -38,6 +38,12 @@ impl Supervisor<'_> {
         let harness = &self.harnesses[death.harness];
         check_free_space(&harness.inputs.corpus)?;
         let has_progressed = match harness.inputs.crash_in(&death.log) {
+            // The input would not crash by itself. If the fault is real, it will be met again.
+            Some(input) if death.was_refused_memory => {
+                self.seats(death.harness).for_each(|seat| seat.gets_all_memory.set(true));
+                inputs::remove(&input)?;
+                true
+            }
             // Leaks that we chose to ignore have added up; the last input is not to blame.
             Some(input) if !harness.detects_leaks && death.log.contains("out-of-memory (used") => {
                 inputs::remove(&input)?;

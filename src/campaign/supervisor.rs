@@ -67,6 +67,7 @@ pub struct Death {
     pub status: std::process::ExitStatus,
     pub log: String,
     pub was_loading: bool,
+    pub was_refused_memory: bool,
     pub mutations: u64,
 }
 
@@ -218,6 +219,7 @@ impl<'a> Supervisor<'a> {
         let harness = &mut self.harnesses[self.workers[index].harness];
         let seat = &self.board.seats[index];
         seat.is_fuzzing.set(false);
+        seat.was_refused_memory.set(false);
         seat.own_edges.set(0);
         let mutations_at_start = seat.mutations.get();
         let scratch = TempDir::new_in(super::scratch_root(project));
@@ -304,7 +306,8 @@ impl<'a> Supervisor<'a> {
         let harness = self.workers[index].harness;
         let was_loading = !self.board.seats[index].is_fuzzing.get();
         let mutations = self.total(harness, |seat| &seat.mutations);
-        self.handle(&Death { harness, status, log, was_loading, mutations })
+        let was_refused_memory = self.board.seats[index].was_refused_memory.get();
+        self.handle(&Death { harness, status, log, was_loading, was_refused_memory, mutations })
     }
 }
 

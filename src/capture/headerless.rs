@@ -1,20 +1,18 @@
 //! Writes headers for a library that has none, from the definitions in its sources.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use anyhow::Result;
-use regex::Regex;
 
 use super::record::Compilation;
 use super::tree::{stem, text};
 use super::{Language, scan};
+use crate::pattern::{Pattern, compiled};
 
 /// A directive, a comment, a literal, or any other single character.
-static PIECE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?s)#(?:\\\r?\n|/\*.*?\*/|[^\n])*|/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|."#)
-        .expect("a valid pattern")
-});
+static PIECE: Pattern = compiled!(
+    r#"(?s)#(?:\\\r?\n|/\*.*?\*/|[^\n])*|/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|."#
+);
 
 /// One header in `dir` for each source that defines a public function.
 pub fn write(members: &[Compilation], dir: &Path) -> Result<Vec<PathBuf>> {

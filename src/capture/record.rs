@@ -5,24 +5,21 @@ use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::Unit;
 use super::objects::{MARKER_HEADER, Symbols};
+use crate::pattern::{Pattern, compiled};
 use crate::process::{Command, quoted};
 use crate::toolchain::Toolchain;
 
 /// Holds the recorder's folder, and so tells our executable that it may be the compiler.
 const RECORDER_VARIABLE: &str = "INTELLIGEN_RECORDER";
 
-static COMPILER_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(\w+-(\w+-)?linux-gnu-)?(cc|gcc|clang|c89|c99|c\+\+|g\+\+|clang\+\+)(-[\d.]+)?$")
-        .expect("a valid pattern")
-});
+static COMPILER_NAME: Pattern =
+    compiled!(r"^(\w+-(\w+-)?linux-gnu-)?(cc|gcc|clang|c89|c99|c\+\+|g\+\+|clang\+\+)(-[\d.]+)?$");
 
 /// One source file, compiled. Its paths are those of the build.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -2,14 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::tree::text;
+use crate::pattern::{Pattern, compiled};
 
-static COMMENT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?s)/\*.*?\*/|//[^\n]*").expect("a valid pattern"));
+static COMMENT: Pattern = compiled!(r"(?s)/\*.*?\*/|//[^\n]*");
 
 pub fn without_comments(file: &Path) -> String {
     COMMENT.replace_all(&text(file), " ").into_owned()

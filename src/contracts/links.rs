@@ -218,10 +218,10 @@ fn own_needs(
 /// Whether it returns 1 for success and 0 for failure.
 fn says_true_or_false(library: &Library, callee: &Callee) -> bool {
     let kind = &callee.declared.signature.result.kind;
-    let constants = &callee.facts.constant_results;
+
     *kind == Kind::Bool
         || matches!(kind, Kind::Int { signed: true })
-            && constants.iter().filter(|result| **result != 0).eq(&[1])
+            && callee.says_only_one_or_zero()
             && super::success(library, callee) == Success::NonZero
 }
 

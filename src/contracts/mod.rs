@@ -267,7 +267,7 @@ fn success(library: &Library, callee: &Callee) -> Success {
         .map(|index| &library.facts.functions[index].failure_values)
         .find(|values| !values.is_empty());
     let is_truth = callee.declared.signature.result.kind == crate::api::Kind::Bool
-        || callee.facts.constant_results.iter().filter(|result| **result != 0).eq(&[1]);
+        || callee.says_only_one_or_zero();
     let is_zero_failure =
         failures.map_or(is_truth, |values| values.iter().all(|value| *value == 0));
     if is_zero_failure { Success::NonZero } else { Success::Zero }

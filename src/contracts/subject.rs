@@ -147,6 +147,10 @@ impl<'a> Callee<'a> {
             .unwrap_or_default()
     }
 
+    pub fn says_only_one_or_zero(&self) -> bool {
+        self.facts.constant_results.iter().filter(|result| **result != 0).eq(&[1])
+    }
+
     pub fn frees_inside(&self, index: usize) -> bool {
         self.is_in(self.facts.ownership.frees_inside, index)
     }

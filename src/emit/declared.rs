@@ -15,9 +15,10 @@ pub fn declaration<'a>(catalog: &Catalog<'a>, callable: &Callable) -> Option<&'a
     let signature = &callable.function.signature;
     let mut types = callable.parameters.iter().map(|(_, ty)| ty).chain([&signature.result]);
     let are_words = types.all(|ty| !matches!(ty.kind, Kind::Float | Kind::Record(_)));
+    let declaration = catalog.bindings?.functions.get(&callable.function.symbol)?;
     // A callback that abandons a call does so by a jump, which must not cross Rust.
-    let may_jump = catalog.symbols.values().any(|symbol| symbol.may_abandon());
-    catalog.bindings?.functions.get(&callable.function.symbol).filter(|_| are_words && !may_jump)
+    let may_jump = || catalog.symbols.values().any(|symbol| symbol.may_abandon());
+    (are_words && !may_jump()).then_some(declaration)
 }
 
 pub fn thunks(catalog: &Catalog) -> String {

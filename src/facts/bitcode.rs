@@ -85,8 +85,9 @@ fn add(program: &mut Program, file: &Path, machine: &TargetMachine) -> Result<()
     let module = Module::parse_bitcode_from_path(file, &context).map_err(|error| {
         anyhow!("cannot read clang's bitcode: {error}; run `cargo intelligen doctor`")
     })?;
+    // C++ calls that may throw become plain calls.
     module
-        .run_passes("mem2reg", machine, PassBuilderOptions::create())
+        .run_passes("lower-invoke,mem2reg", machine, PassBuilderOptions::create())
         .map_err(|error| anyhow!("{error}"))?;
     lower(&module, program);
     Ok(())

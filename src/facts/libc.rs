@@ -13,6 +13,12 @@ pub enum Effect {
 
 /// Strips what clang and glibc add to a name: `llvm.memcpy.p0.p0.i64`, `__strcpy_chk`, `__isoc99_sscanf`, `fopen64`.
 pub fn plain_name(name: &str) -> &str {
+    match name {
+        // C++'s `new` and `delete`.
+        "_Znwm" | "_Znam" => return "malloc",
+        "_ZdlPv" | "_ZdaPv" | "_ZdlPvm" | "_ZdaPvm" => return "free",
+        _ => {}
+    }
     if let Some(intrinsic) = name.strip_prefix("llvm.") {
         return intrinsic.split('.').next().unwrap_or(intrinsic);
     }

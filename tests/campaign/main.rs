@@ -42,6 +42,31 @@ fn coverage_through_invented_memory_is_labelled() {
     assert_eq!(real, [all[0] - all[1], 0]);
 }
 
+#[test]
+fn a_library_that_takes_its_memory_for_granted_gets_it() {
+    let tree = Tree::empty("canvas");
+    tree.write(
+        "canvas.h",
+        "#include <stddef.h>\nint canvas_load(const unsigned char *data, size_t size);",
+    )
+    .write(
+        "canvas.c",
+        "#include <stdlib.h>
+         #include \"canvas.h\"
+         int canvas_load(const unsigned char *data, size_t size) {
+             if (size < 2) return 0;
+             volatile char *pixels = malloc(1 + (size_t)(data[1] == 250) * (40 << 20));
+             pixels[0] = 1;
+             free((void *)pixels);
+             return 1;
+         }",
+    );
+    tree.tool(&["init"]).assert().success();
+    let run = tree.json(&["run", "canvas_load", "--runs=5000", "--seed=1"]);
+    assert_eq!(run["findings"], serde_json::json!([]));
+    assert!(run["executions"].as_u64().unwrap() >= 5000, "{run:#}");
+}
+
 /// The first element of `list` whose `key` is `value`.
 fn with<'a>(list: &'a Value, key: &str, value: &str) -> &'a Value {
     let found = list.as_array().unwrap().iter().find(|element| element[key] == value);

@@ -2,7 +2,6 @@ use std::fs;
 
 use predicates::prelude::*;
 use predicates::str::contains;
-use serde_json::json;
 
 use crate::common::Tree;
 
@@ -25,7 +24,11 @@ fn awkward_declarations_encodings_and_surroundings_are_all_fuzzed() {
     assert_eq!(Vec::from_iter(skipped.iter().map(|it| &it["function"])), ["declared_only"]);
     assert!(listed["targets"].as_array().unwrap().iter().all(|it| it["kind"] != "lazy"));
 
-    assert_eq!(tree.json(&["run", "--runs", "60000", "--seed", "1"])["findings"], json!([]));
+    // What C++ allocates leaks when a call is left by a jump.
+    let run = tree.json(&["run", "--runs", "60000", "--seed", "1"]);
+    for finding in run["findings"].as_array().unwrap() {
+        assert_eq!([&finding["kind"], &finding["grade"]], ["memory-leak", "misuse"], "{finding:#}");
+    }
     let coverage = tree.json(&["coverage"]);
     let functions = coverage["functions"].as_array().unwrap().iter();
     let marks =

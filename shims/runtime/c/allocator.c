@@ -10,20 +10,20 @@
 #include <string.h>
 #include <wchar.h>
 
-bool intelligen_heap_refuses(void);
+bool intelligen_heap_refuses(size_t size);
 void *intelligen_heap_add(void *block, size_t size);
 void intelligen_heap_move(void *old, void *block, size_t size);
 bool intelligen_heap_remove(void *block);
 bool intelligen_heap_resize_invented(void *old, size_t size, void **block);
 
-static bool refused(void) {
-    if (!intelligen_heap_refuses())
+static bool refused(size_t size) {
+    if (!intelligen_heap_refuses(size))
         return false;
     errno = ENOMEM;
     return true;
 }
 
-#define TRACKED(allocation, size) (refused() ? NULL : intelligen_heap_add(allocation, size))
+#define TRACKED(allocation, size) (refused(size) ? NULL : intelligen_heap_add(allocation, size))
 
 void *REPLACES(malloc)(size_t size) { return TRACKED(malloc(size), size); }
 void *REPLACES(calloc)(size_t count, size_t size) { return TRACKED(calloc(count, size), count * size); }
@@ -35,7 +35,7 @@ char *REPLACES(strndup)(const char *text, size_t most) { return TRACKED(strndup(
 wchar_t *REPLACES(wcsdup)(const wchar_t *text) { return TRACKED(wcsdup(text), (wcslen(text) + 1) * sizeof *text); }
 
 int REPLACES(posix_memalign)(void **block, size_t align, size_t size) {
-    int error = intelligen_heap_refuses() ? ENOMEM : posix_memalign(block, align, size);
+    int error = intelligen_heap_refuses(size) ? ENOMEM : posix_memalign(block, align, size);
     if (!error)
         intelligen_heap_add(*block, size);
     return error;
@@ -49,7 +49,7 @@ void REPLACES(free)(void *block) {
 
 static inline __attribute__((always_inline)) void *resize(void *old, size_t size) {
     void *block;
-    if (size && refused())
+    if (size && refused(size))
         return NULL;
     if (old && intelligen_heap_resize_invented(old, size, &block))
         return block;
@@ -69,7 +69,7 @@ void *REPLACES(reallocarray)(void *old, size_t count, size_t size) {
 }
 
 static int print_to_new(char **text, const char *format, va_list values) {
-    int length = refused() ? -1 : vasprintf(text, format, values);
+    int length = refused(0) ? -1 : vasprintf(text, format, values);
     if (length >= 0)
         intelligen_heap_add(*text, (size_t)length + 1);
     return length;

@@ -2,15 +2,18 @@
 
 pub mod board;
 mod counters;
+mod ration;
 
 use std::sync::{Mutex, OnceLock};
 
 use board::{Board, Seat};
+use ration::Ration;
 
 struct Link {
     board: &'static Board,
     seat: &'static Seat,
     buffers: Mutex<Buffers>,
+    ration: Mutex<Ration>,
 }
 
 struct Buffers {
@@ -54,7 +57,12 @@ fn connect(address: &str) -> Option<Link> {
     board.edges[usize::from(seat.is_lazy.get())].total.set(peaks.len() as u64);
     // Growing it during an input would look like a leak to libFuzzer.
     let message = Vec::with_capacity(1 << 16);
-    Some(Link { board, seat, buffers: Mutex::new(Buffers { peaks, message }) })
+    Some(Link {
+        board,
+        seat,
+        buffers: Mutex::new(Buffers { peaks, message }),
+        ration: Mutex::default(),
+    })
 }
 
 /// Whether to return without running `input`. libFuzzer always starts with the same two inputs,
@@ -68,9 +76,13 @@ pub fn skips(input: &[u8]) -> bool {
 /// Called after each input. If it reached code that no harness had reached, `share` is asked for a
 /// message to the other harnesses, which it may leave empty.
 pub fn after_input(share: impl FnOnce(&mut Vec<u8>)) {
-    let Some(Link { board, seat, buffers }) = LINK.get() else { return };
+    let Some(Link { board, seat, buffers, .. }) = LINK.get() else { return };
     let Ok(mut buffers) = buffers.try_lock() else { return };
     seat.executions.add(1);
+    if seat.was_refused_memory.get() {
+        // By itself the input would run differently, so libFuzzer must not keep it.
+        return counters::clear();
+    }
     let edges = &board.edges[usize::from(seat.is_lazy.get())];
     let mut first_edges = 0;
     let has_risen = counters::raise(&mut buffers.peaks, counters::current(), |edge| {
@@ -91,11 +103,28 @@ pub fn after_input(share: impl FnOnce(&mut Vec<u8>)) {
 
 /// Called from the mutator, where libFuzzer's timeout does not run. Waits while it is another harness's turn.
 pub fn between_inputs() {
-    if let Some(Link { board, seat, .. }) = LINK.get() {
+    if let Some(Link { board, seat, ration, .. }) = LINK.get() {
         seat.is_fuzzing.set(true);
+        seat.was_refused_memory.set(false);
         seat.await_turn(&board.bell);
         seat.mutations.add(1);
+        if let Ok(mut ration) = ration.lock() {
+            ration.begin_input(seat.mutations.get());
+        }
     }
+}
+
+/// Whether the library's request for `size` bytes is to fail, to save time.
+pub fn refuses_memory(size: usize) -> bool {
+    let Some(Link { seat, ration, .. }) = LINK.get().filter(|_| size >= ration::LARGE) else {
+        return false;
+    };
+    let is_rationed = seat.is_fuzzing.get() && !seat.gets_all_memory.get();
+    let refuses = is_rationed && ration.lock().is_ok_and(|mut ration| !ration.grants(size));
+    if refuses {
+        seat.was_refused_memory.set(true);
+    }
+    refuses
 }
 
 /// Puts the next unread message from another harness in `message`.

@@ -1,15 +1,12 @@
 //! Turns rustc's debug information into types and values.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::ir::{Module, Node};
 use super::{Field, Item, Kind, Record, RecordId, Role, Signature, Type, Value};
+use crate::pattern::{Pattern, compiled};
 
-static MODULE_PATH: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\w+::").expect("a valid pattern"));
+static MODULE_PATH: Pattern = compiled!(r"\w+::");
 
 pub struct Reader<'a> {
     module: &'a Module<'a>,

@@ -1,17 +1,12 @@
 //! Reads the metadata and the data of textual LLVM IR. rustc's LLVM may be newer than the one we link.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use crate::pattern::{Pattern, compiled};
 
-fn pattern(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("a valid pattern")
-}
-
-static PROPERTY: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(\w+): ("[^"]*"|[^,)]+)"#));
-static BYTES: LazyLock<Regex> = LazyLock::new(|| pattern(r#"c"([^"]*)""#));
-static ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern(r"ptr @([\w.]+)"));
+static PROPERTY: Pattern = compiled!(r#"(\w+): ("[^"]*"|[^,)]+)"#);
+static BYTES: Pattern = compiled!(r#"c"([^"]*)""#);
+static ADDRESS: Pattern = compiled!(r"ptr @([\w.]+)");
 
 #[derive(Default)]
 pub struct Module<'a> {

@@ -12,20 +12,18 @@ mod sources;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail};
-use regex::Regex;
 
 pub use model::*;
 pub use sources::Sources;
 
 use crate::capture::cargo::Expansion;
+use crate::pattern::{Pattern, compiled};
 use crate::process::{Command, tail};
 
 /// How rustc asks for a feature gate.
-static FEATURE_GATE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"add `#!\[feature\((\w+)\)\]`").expect("a valid pattern"));
+static FEATURE_GATE: Pattern = compiled!(r"add `#!\[feature\((\w+)\)\]`");
 
 /// How cargo ran rustc on the crate.
 struct Invocation {

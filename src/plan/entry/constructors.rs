@@ -26,12 +26,13 @@ impl<'a> Chain<'a, '_> {
                 })
         };
         let most = self.steps.iter().filter(is_usable).map(|step| step.reach).max()?;
+        let prefix = self.shared_prefix(kind);
         let maker = *self
             .steps
             .iter()
             .rev()
             .filter(is_usable)
-            .max_by_key(|step| self.fitness(step, kind, most))?;
+            .max_by_key(|step| self.fitness(step, kind, most, prefix))?;
         let party = maker
             .contract
             .products()
@@ -43,7 +44,13 @@ impl<'a> Chain<'a, '_> {
         Some(self.stages.len() - 1)
     }
 
-    fn fitness(&self, step: &Step, kind: &str, most_reach: u64) -> impl Ord + use<> {
+    fn fitness(
+        &self,
+        step: &Step,
+        kind: &str,
+        most_reach: u64,
+        shared_prefix: usize,
+    ) -> impl Ord + use<> {
         let contract = step.contract;
         let is_owned = contract.products().iter().any(|(_, product)| matches!(product, Product::Owned { kind: made, destructor: Some(_) } if made == kind));
         let (at_hand, to_make): (Vec<_>, Vec<_>) = contract
@@ -81,7 +88,7 @@ impl<'a> Chain<'a, '_> {
                     .iter()
                     .any(|(it, _)| it.after.iter().any(|it| it == contract.name()))
         });
-        let is_akin = common_prefix(contract.name(), self.entry) > self.shared_prefix(kind) + 2;
+        let is_akin = common_prefix(contract.name(), self.entry) > shared_prefix + 2;
         let plainness = std::cmp::Reverse((is_self_made, to_make, needs_text && !is_parser));
         (
             is_owned,

@@ -259,7 +259,11 @@ impl<'a, 'b> Chain<'a, 'b> {
                 && step.contract.products().iter().all(|(_, product)| *product == Product::Nothing);
             let is_maker = optional.iter().any(|kind| step.contract.makes(kind))
                 && objects.iter().all(|(_, is_nullable)| *is_nullable);
-            (is_setter || is_maker) && step.reach * SETTER_RATIO < entry_reach
+            // One function for all options may be as large as the entry.
+            let is_switchboard =
+                step.contract.arguments.iter().any(|it| matches!(it.role, Role::Setting { .. }));
+            is_setter && is_switchboard
+                || (is_setter || is_maker) && step.reach * SETTER_RATIO < entry_reach
         });
     }
 

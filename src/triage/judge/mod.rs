@@ -76,6 +76,7 @@ pub fn judge(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Option<Ruling>> 
             size::short_file,
             size::too_small,
             size::zero_as_default,
+            order::set_up_again,
             range::unchecked_index,
         ],
     };
@@ -91,7 +92,6 @@ pub fn judge(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Option<Ruling>> 
         size::shared_room,
         order::at_once,
         null::blank_member,
-        order::set_up_again,
         order::after_error,
         state::documented,
         data::samples_crash_too,

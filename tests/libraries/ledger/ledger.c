@@ -29,9 +29,9 @@ void ledger_add(ledger *book, int amount) {
         book->amounts[book->count++] = amount;
 }
 
-/* The shallow defect: an empty ledger has no last amount. */
+/* The shallow defect: off by one, which shows when there is one amount. */
 int ledger_last(const ledger *book) {
-    return book->amounts[book->count - 1];
+    return book->count ? book->amounts[book->count - 2] : 0;
 }
 
 int ledger_parse(const unsigned char *data, size_t size) {

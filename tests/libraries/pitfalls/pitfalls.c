@@ -223,7 +223,7 @@ int walk_text(walk *walk, const char *text) {
     if (*text == 'b')
         return walk->box->is_started;
     if (*text == 'u')
-        return ((struct walk *)walk->user)->steps[0];
+        return ((struct walk *)walk->user)->steps[0] = 1;
     /* Valid input, for which the caller should have made more room. */
     return *text == '<' ? walk->steps[2] : 0;
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 /// Holds `DESCRIPTOR:SEAT`: the inherited board, and this process's place on it.
 pub const VARIABLE: &str = "INTELLIGEN_CAMPAIGN";
 /// Rises with any change of layout.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 pub const SEATS: usize = 4096;
 const SWITCHES: usize = 256;
 const EDGES: usize = 1 << 22;
@@ -112,6 +112,10 @@ pub struct Seat {
     pub skips_first_inputs: Flag,
     /// The corpus has been loaded.
     pub is_fuzzing: Flag,
+    /// Large allocations are not rationed, since the library does not survive a refusal.
+    pub gets_all_memory: Flag,
+    /// The current input has had an allocation refused.
+    pub was_refused_memory: Flag,
     turn: Signal,
     paused_in_turn: AtomicU32,
     /// The process pauses when `mutations` reaches this.

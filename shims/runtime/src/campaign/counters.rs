@@ -32,6 +32,15 @@ pub fn current() -> &'static [u8] {
     }
 }
 
+/// Makes it seem that the last input ran no code.
+pub fn clear() {
+    let length = current().len();
+    if length > 0 {
+        // SAFETY: the section is writable and that long, and no slice of it is in use.
+        unsafe { intelligen_counter_bounds[0].cast_mut().write_bytes(0, length) }
+    }
+}
+
 /// Raises `peaks` to `counts`, rounded up to one less than a power of two, and says whether any rose.
 /// `on_new_edge` gets each edge that had never run.
 pub fn raise(peaks: &mut [u8], counts: &[u8], mut on_new_edge: impl FnMut(usize)) -> bool {

@@ -6,7 +6,7 @@ mod table;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
-use crate::lazy;
+use crate::{campaign, lazy};
 use table::{Record, Table};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -33,6 +33,8 @@ struct Heap {
     earlier: Table,
     last_serial: u64,
     collector: leftovers::Collector,
+    /// This input's blocks from C++'s `new`. The C++ library may delete one unseen, so they are never released.
+    from_cxx: Vec<Allocation>,
     /// Kept for its capacity.
     snapshot: Vec<Allocation>,
 }
@@ -72,7 +74,13 @@ pub fn begin_input() {
 
 pub fn end_input(leftovers: Leftovers) {
     fail_allocation(0);
-    let Heap { current, earlier, collector, .. } = &mut *heap();
+    let Heap { current, earlier, collector, from_cxx, .. } = &mut *heap();
+    for block in from_cxx.iter() {
+        if current.get(block.start).is_some_and(|record| record.serial == block.serial) {
+            current.remove(block.start);
+        }
+    }
+    table::wipe(from_cxx);
     if leftovers == Leftovers::Release && !current.is_empty() {
         collector.release(current, earlier);
     }
@@ -142,8 +150,9 @@ fn allocation((start, record): (usize, Record)) -> Allocation {
 }
 
 #[no_mangle]
-extern "C" fn intelligen_heap_refuses() -> bool {
+extern "C" fn intelligen_heap_refuses(size: usize) -> bool {
     UNTIL_FAILURE.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)) == Ok(1)
+        || campaign::refuses_memory(size)
 }
 
 #[no_mangle]
@@ -151,6 +160,14 @@ extern "C" fn intelligen_heap_add(block: *mut u8, size: usize) -> *mut u8 {
     if !block.is_null() {
         heap().add(block as usize, size);
     }
+    block
+}
+
+#[no_mangle]
+extern "C" fn intelligen_heap_add_cxx(block: *mut u8, size: usize) -> *mut u8 {
+    let mut heap = heap();
+    let allocation = heap.add(block as usize, size);
+    heap.from_cxx.push(allocation);
     block
 }
 
