@@ -71,6 +71,10 @@ impl<'a> CHarness<'a> {
 
     /// Links it with all of the library as that crate has built it.
     pub fn link(&self, project: &Project, variant: Variant) -> Result<PathBuf> {
+        self.link_with("-fsanitize=address,fuzzer", project, variant)
+    }
+
+    fn link_with(&self, runtimes: &str, project: &Project, variant: Variant) -> Result<PathBuf> {
         let binary = self.dir.join(variant.name());
         let whole = |argument: OsString| match Path::new(&argument).extension() {
             Some(extension) if extension == "a" => {
@@ -79,7 +83,7 @@ impl<'a> CHarness<'a> {
             _ => vec![argument],
         };
         Command::new(&self.toolchain.clang)
-            .args(["-fsanitize=address,fuzzer", "-fsanitize-link-c++-runtime"])
+            .args([runtimes, "-fsanitize-link-c++-runtime"])
             .args(&self.objects)
             .args(builder::plain_library(project, variant)?.into_iter().flat_map(whole))
             .arg("-o")
@@ -131,7 +135,8 @@ fn own_seeds(bench: &Bench, library: &Library, ours: &Ours) -> Result<PathBuf> {
         files::copy(&source.join(ready), &dir.join("seed"))?;
         let generator = Harness { name: "generator".into(), source: program, define: None };
         let generator = compile(bench, library, ours, &generator)?;
-        let generator = generator.link(&ours.project, Variant::Address)?;
+        let generator =
+            generator.link_with("-fsanitize=address", &ours.project, Variant::Address)?;
         for (harness, patterns) in patterns {
             files::empty(&dir.join("seed").join(harness))?;
             let command = Core::available(1)?[0].command(&generator).arg(harness).dir(&dir);

@@ -79,7 +79,14 @@ pub fn dangling(case: &Case) -> Result<Option<Ruling>> {
     let destroyed = given.first().filter(|it| trace.freed_by.get(it) == Some(&freeing.index));
     if let Some(&destroyed) = destroyed {
         let Some(link) = link_between(program, destroyed, &objects(program, call)) else {
-            return Ok(None);
+            let reason = format!(
+                "`{user}` uses an object that the harness had given to `{freer}`. No call linked them, so it may have been the library's default."
+            );
+            return Ok(if holders.contains(&destroyed) && !case.depends_on_data()? {
+                doubt(reason)
+            } else {
+                None
+            });
         };
         let reason = format!(
             "The harness destroyed an object with `{freer}` while another, which it then gave to `{user}`, \

@@ -133,15 +133,17 @@ pub fn set_up_again(case: &Case) -> Result<Option<Ruling>> {
         let maker = call.arguments[0].statement().and_then(|it| case.program.call(it));
         if let Some(maker) = maker.filter(|maker| allocator == Some(maker.function))
             && case.recurrence(&case.program.without([call.index]))?.is_none()
-            && !case.depends_on_data()?
         {
             let reason = format!(
                 "`{}` outgrows an object that `{}` had already set up.",
                 call.function, maker.function
             );
-            return Ok(Some(
-                Ruling::new(Grade::Unconfirmed, reason).teaching(call.function, Rule::Avoid),
-            ));
+            let ruling = Ruling::new(Grade::Unconfirmed, reason);
+            return Ok(Some(if case.depends_on_data()? {
+                ruling
+            } else {
+                ruling.teaching(call.function, Rule::Avoid)
+            }));
         }
     }
     Ok(None)

@@ -273,3 +273,8 @@ int walk_feed(walk *walk, const char *data, size_t size) {
         walk->user = NULL;
     return walk->user ? 0 : WALK_ENOMEM;
 }
+
+static box *default_box;
+
+box *box_new_default(void) { return default_box = box_new(); }
+int default_is_started(void) { return default_box->is_started; }

@@ -70,6 +70,8 @@ size_t count_pairs(const char **pairs);
 int put_row(const unsigned char *row, size_t size);
 struct job *job_copy(const struct job *from, const char *kind);
 void job_count(struct job *job);
+box *box_new_default(void);
+int default_is_started(void);
 int sum_table(const char *table);
 /** \warning Each of `codes` must be below 4. */
 int spell(const unsigned char *codes, size_t size);
