@@ -163,3 +163,20 @@ fn objects_that_only_each_other_can_give_start_from_lazy_memory() {
     let parser = targets.iter().find(|it| it.name == "config_parse").unwrap();
     assert_eq!((parser.kind, parser.calls[0].as_str()), (TargetKind::Lazy, "config_new"));
 }
+
+#[test]
+fn an_entry_that_does_nothing_with_null_gets_its_object_however_it_is_made() {
+    let library = analyse(
+        "typedef struct doc doc; typedef struct query query;
+         doc *doc_new(void); void doc_free(doc *d); query *query_new(doc *d); void query_free(query *q);
+         int query_eval(query *q, const char *data, size_t size);",
+        "struct doc { int sum; }; struct query { int sum; };
+         doc *doc_new(void) { return calloc(1, sizeof(doc)); }
+         void doc_free(doc *d) { free(d); }
+         query *query_new(doc *d) { query *q = malloc(sizeof *q); q->sum = d->sum; return q; }
+         void query_free(query *q) { free(q); }
+         int query_eval(query *q, const char *d, size_t n) { if (!q) return 0; while (n--) q->sum += d[n]; return 1; }",
+    );
+    let targets = targets(&library, Selection::default()).unwrap();
+    assert_eq!(targets[0].calls[..3], ["doc_new", "query_new", "query_eval"]);
+}

@@ -24,10 +24,10 @@ fn awkward_declarations_encodings_and_surroundings_are_all_fuzzed() {
     assert_eq!(Vec::from_iter(skipped.iter().map(|it| &it["function"])), ["declared_only"]);
     assert!(listed["targets"].as_array().unwrap().iter().all(|it| it["kind"] != "lazy"));
 
-    // What C++ allocates leaks when a call is left by a jump.
+    // The library is correct. Its C++ hides a dereference from the analysis, and leaks when a call is left by a jump.
     let run = tree.json(&["run", "--runs", "60000", "--seed", "1"]);
     for finding in run["findings"].as_array().unwrap() {
-        assert_eq!([&finding["kind"], &finding["grade"]], ["memory-leak", "misuse"], "{finding:#}");
+        assert_eq!(finding["grade"], "misuse", "{finding:#}");
     }
     let coverage = tree.json(&["coverage"]);
     let functions = coverage["functions"].as_array().unwrap().iter();

@@ -24,7 +24,7 @@ const BUGS: [(&str, &str, &str); 11] = [
 type Excuse = (&'static str, Grade, &'static str, Option<(&'static str, Rule)>);
 
 const MODEST: Rule = Rule::Range { parameter: 0, min: 0, max: 4096 };
-const EXCUSES: [Excuse; 38] = [
+const EXCUSES: [Excuse; 39] = [
     ("null:", Grade::Misuse, "NULL as `text`", Some(("measure", Rule::NotNull { parameter: 0 }))),
     (
         "asserted_null:",
@@ -93,6 +93,7 @@ const EXCUSES: [Excuse; 38] = [
     ("spell:\x05", Grade::Unconfirmed, "must be below 4", None),
     ("walk_feed:!", Grade::Unconfirmed, "returned `WALK_ENOMEM`", None),
     ("default_is_started:", Grade::Unconfirmed, "the library's default", None),
+    ("parse_step:e", Grade::Unconfirmed, "a step of `parse`", None),
     ("freed:", Grade::Misuse, "`box_free` had freed", None),
     ("linked:", Grade::Misuse, "still referred", Some(("box_refer", Rule::Avoid))),
     ("kept:name", Grade::Misuse, "keeps `name`", Some(("box_keep", Rule::Avoid))),

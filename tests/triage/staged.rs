@@ -5,7 +5,7 @@ use cargo_intelligen::api::{self, Api, Function, Kind};
 use cargo_intelligen::builder::{self, Variant};
 use cargo_intelligen::capture::{BuildSystem, Language, Library, Unit};
 use cargo_intelligen::process::Command;
-use cargo_intelligen::project::{Model, Project, Target, TargetKind};
+use cargo_intelligen::project::{Model, Project, Ranked, Target, TargetKind};
 use cargo_intelligen::scaffold;
 use cargo_intelligen::store;
 use cargo_intelligen::toolchain::Toolchain;
@@ -67,7 +67,12 @@ impl Staged {
         let model = Model {
             library,
             api,
-            ranking: Vec::new(),
+            ranking: vec![Ranked {
+                name: "parse".into(),
+                priority: 1,
+                public: true,
+                callees: vec!["parse_step".into()],
+            }],
             contracts: Default::default(),
             dropped: Default::default(),
             targets,

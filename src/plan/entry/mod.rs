@@ -198,6 +198,17 @@ impl<'a, 'b> Chain<'a, 'b> {
             let is_free = |position: &usize| !given.values().any(|taken| taken == position);
             let position = match self.provider_of(&object.kind).filter(is_free) {
                 Some(position) => position,
+                // The entry itself is worth any effort.
+                None if argument.is_nullable
+                    && step.contract.name() == self.entry
+                    && pending.is_empty() =>
+                {
+                    let Some(position) = self.construct(&object.kind, entry_reach, &mut Vec::new())
+                    else {
+                        continue;
+                    };
+                    position
+                }
                 None if argument.is_nullable
                     && (pending.contains(&object.kind.as_str())
                         || !self.is_easily_made(&object.kind)) =>

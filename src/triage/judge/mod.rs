@@ -93,6 +93,7 @@ pub fn judge(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Option<Ruling>> 
         order::at_once,
         null::blank_member,
         order::after_error,
+        order::inner_step,
         state::documented,
         data::samples_crash_too,
         outside_the_library,

@@ -149,6 +149,24 @@ pub fn set_up_again(case: &Case) -> Result<Option<Ruling>> {
     Ok(None)
 }
 
+/// One rule of a grammar, which the library's own parser enters only after it has looked ahead.
+pub fn inner_step(case: &Case) -> Result<Option<Ruling>> {
+    let function = case.call.function;
+    let takes_only_its_parser = matches!(Vec::from_iter(case.arguments_of(case.call))[..], [only] if only.ty.pointee().is_some_and(|it| it.record().is_some()));
+    let is_rule = takes_only_its_parser
+        && case.crash.stack.frames.len() == 1
+        && function.to_lowercase().contains("parse");
+    let mut ranking =
+        case.lab.triage.model.ranking.iter().filter(|it| is_rule && it.name != function);
+    Ok(ranking.find(|it| it.callees.iter().any(|callee| callee == function)).map(|caller| {
+        let reason = format!(
+            "`{function}` looks like a step of `{}`, which may check the input first.",
+            caller.name
+        );
+        Ruling::new(Grade::Unconfirmed, reason)
+    }))
+}
+
 /// An object that is fed or read on, after it has refused its data with an error that the headers name.
 pub fn after_error(case: &Case) -> Result<Option<Ruling>> {
     let object = case.call.arguments.first().and_then(|it| it.statement());

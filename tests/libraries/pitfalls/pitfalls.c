@@ -218,6 +218,8 @@ void walk_set_user(walk *walk, void *user) { walk->user = user ? user : walk; }
 int walk_last(walk *walk) { return walk->steps[-1]; }
 
 int walk_text(walk *walk, const char *text) {
+    if (*text == 'e')
+        walk->user = NULL;
     if (*text == 'v')
         walk->visit(1);
     if (*text == 'b')
@@ -278,3 +280,5 @@ static box *default_box;
 
 box *box_new_default(void) { return default_box = box_new(); }
 int default_is_started(void) { return default_box->is_started; }
+
+int parse_step(walk *walk) { return walk->user ? 0 : walk->steps[4]; }

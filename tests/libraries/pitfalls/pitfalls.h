@@ -72,6 +72,7 @@ struct job *job_copy(const struct job *from, const char *kind);
 void job_count(struct job *job);
 box *box_new_default(void);
 int default_is_started(void);
+int parse_step(walk *walk);
 int sum_table(const char *table);
 /** \warning Each of `codes` must be below 4. */
 int spell(const unsigned char *codes, size_t size);
