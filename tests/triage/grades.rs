@@ -6,7 +6,7 @@ use cargo_intelligen::triage::{self, Grade};
 use crate::staged::Staged;
 
 /// An input, and the kind and function of its crash.
-const BUGS: [(&str, &str, &str); 11] = [
+const BUGS: [(&str, &str, &str); 12] = [
     ("parse:some \"text\" */ and a \\", "heap-buffer-overflow", "parse"),
     ("parse_checked:!", "assertion-failure", "parse_checked"),
     ("parse_stream:zabcdefghijk", "stack-buffer-overflow", "parse_stream"),
@@ -14,6 +14,7 @@ const BUGS: [(&str, &str, &str); 11] = [
     ("parse_path:zabcdefghijk", "stack-buffer-overflow", "parse_path"),
     ("parse_callback:zabcdefghijk", "stack-buffer-overflow", "parse_callback"),
     ("run_job:1+", "heap-buffer-overflow", "run_job"),
+    ("sum_record:R", "heap-buffer-overflow", "sum_record"),
     ("swap:", "heap-buffer-overflow", "swap"),
     ("reset:", "heap-use-after-free", "box_peek"),
     ("grow:", "segv", "box_grow"),
@@ -24,7 +25,7 @@ const BUGS: [(&str, &str, &str); 11] = [
 type Excuse = (&'static str, Grade, &'static str, Option<(&'static str, Rule)>);
 
 const MODEST: Rule = Rule::Range { parameter: 0, min: 0, max: 4096 };
-const EXCUSES: [Excuse; 39] = [
+const EXCUSES: [Excuse; 40] = [
     ("null:", Grade::Misuse, "NULL as `text`", Some(("measure", Rule::NotNull { parameter: 0 }))),
     (
         "asserted_null:",
@@ -83,6 +84,7 @@ const EXCUSES: [Excuse; 39] = [
         Some(("count_pairs", Rule::MinimumSize { parameter: 0, bytes: 24 })),
     ),
     ("put_row:", Grade::Unconfirmed, "stand for a default", None),
+    ("skip_glyphs:a^b", Grade::Unconfirmed, "units larger than a byte", None),
     ("job_count:j", Grade::Unconfirmed, "meant to set `total`", None),
     (
         "sum_table:",

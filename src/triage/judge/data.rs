@@ -98,7 +98,7 @@ impl Case<'_> {
     }
 
     /// With `data` in place of the statement's `length` bytes, and the arguments that count them changed to suit.
-    fn with_data(&self, index: usize, length: usize, data: &[u8]) -> Program {
+    pub fn with_data(&self, index: usize, length: usize, data: &[u8]) -> Program {
         let mut other = self.program.clone();
         match &mut other.statements[index] {
             Statement::Block { content, size, .. } => {

@@ -76,6 +76,7 @@ pub fn judge(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Option<Ruling>> 
             size::short_file,
             size::too_small,
             size::zero_as_default,
+            size::wider_unit,
             order::set_up_again,
             range::unchecked_index,
         ],

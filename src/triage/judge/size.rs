@@ -130,6 +130,48 @@ pub fn zero_as_default(case: &Case) -> Result<Option<Ruling>> {
     Ok(Some(Ruling::new(Grade::Unconfirmed, reason)))
 }
 
+/// A read past a stated length that grows in step with the data: the length may count characters or samples.
+///
+/// A forgotten check overshoots by the same amount however long the data is, or without end.
+pub fn wider_unit(case: &Case) -> Result<Option<Ruling>> {
+    const FEW_COPIES: usize = 32;
+    const GROWTH: u64 = 8;
+    let block = case.crash.region.as_ref().and_then(|region| case.trace.block_at(region.start));
+    let Some(block) = block.filter(|_| !case.crash.is_write) else { return Ok(None) };
+    let Statement::Block { content, size, .. } = &case.program.statements[block] else {
+        return Ok(None);
+    };
+    let is_length = |it: &Argument| it.integer() == Some(content.len() as i64);
+    let is_passed = case.call.arguments.contains(&Value::of(block));
+    let Some(length) = case.arguments_of(case.call).find(is_length).filter(|_| is_passed) else {
+        return Ok(None);
+    };
+    let repeated = |copies| case.with_data(block, content.len(), &content.repeat(copies));
+    // What follows the data is more of it, since zeros would end a string.
+    let overshoots = |program: &Program, excess: u64| {
+        let mut program = program.clone();
+        let size = program.block_size(block).unwrap_or(0) + excess;
+        let content = content.iter().copied().cycle().take(size as usize).collect();
+        program.statements[block] = Statement::Block { size, is_guessed: false, content };
+        overflows(case, &program, block, size)
+    };
+    let few = repeated(FEW_COPIES);
+    if *size != content.len() as u64
+        || !overshoots(&few, LONGEST_HEADER)?
+        || overshoots(&few, LARGEST)?
+    {
+        return Ok(None);
+    }
+    let excess = smallest_enough(LONGEST_HEADER, |excess| Ok(!overshoots(&few, excess)?))?;
+    let many = repeated(FEW_COPIES * GROWTH as usize);
+    if !overshoots(&many, excess * (GROWTH - 2))? || overshoots(&many, excess * (GROWTH + 2))? {
+        return Ok(None);
+    }
+    let name = case.describe(case.call, length.position);
+    let reason = format!("The library seems to count {name} in units larger than a byte.");
+    Ok(Some(Ruling::new(Grade::Unconfirmed, reason)))
+}
+
 /// All vast buffers of a harness are the same memory, which the library may not expect.
 pub fn shared_room(case: &Case) -> Result<Option<Ruling>> {
     let Case { program, call, .. } = *case;

@@ -282,3 +282,17 @@ box *box_new_default(void) { return default_box = box_new(); }
 int default_is_started(void) { return default_box->is_started; }
 
 int parse_step(walk *walk) { return walk->user ? 0 : walk->steps[4]; }
+
+size_t skip_glyphs(const unsigned char *text, size_t size) {
+    const unsigned char *next = text;
+    while (size-- && *next)
+        next += *next == '^' ? 2 : 1;
+    return next - text;
+}
+
+int sum_record(const unsigned char *record, size_t size) {
+    int sum = 0;
+    for (int i = 0; size && *record == 'R' && i < 4 * *record; i++)
+        sum += record[i];
+    return sum;
+}

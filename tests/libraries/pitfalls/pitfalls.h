@@ -73,6 +73,8 @@ void job_count(struct job *job);
 box *box_new_default(void);
 int default_is_started(void);
 int parse_step(walk *walk);
+size_t skip_glyphs(const unsigned char *text, size_t size);
+int sum_record(const unsigned char *record, size_t size);
 int sum_table(const char *table);
 /** \warning Each of `codes` must be below 4. */
 int spell(const unsigned char *codes, size_t size);
