@@ -74,8 +74,12 @@ impl<'a> Selector<'a> {
                 gains[*index] as f64 >= least || is_large && is_wrapper()
             };
             let near = (0..candidates.len()).rev().filter(is_near);
+            // What a front end adds to a parser is often a gate, such as a keyword that must come first.
+            let layers = |index: usize| std::cmp::Reverse(if is_large { gains[index] } else { 0 });
             let index = near
-                .max_by_key(|index| directness(&candidates[*index].step, &self.set_up))
+                .max_by_key(|index| {
+                    (directness(&candidates[*index].step, &self.set_up), layers(*index))
+                })
                 .unwrap_or(best);
             if candidates[index].all.contains(&candidates[best].step.contract.facts) {
                 candidates[best].own.iter().for_each(|function| self.is_reached[*function] = true);

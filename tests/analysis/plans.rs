@@ -180,3 +180,38 @@ fn an_entry_that_does_nothing_with_null_gets_its_object_however_it_is_made() {
     let targets = targets(&library, Selection::default()).unwrap();
     assert_eq!(targets[0].calls[..3], ["doc_new", "query_new", "query_eval"]);
 }
+
+#[test]
+fn in_a_large_library_the_thinner_of_two_ways_to_one_parser_comes_first() {
+    let library = analyse(
+        "void gated(const char *text, int *out), plain(const char *text, int *out);",
+        &format!(
+            "static void core(const char *text, int *out) {{ {} }}
+             void gated(const char *text, int *out) {{ if (!strncmp(text, \"key(\", 4)) core(text + 4, out); }}
+             void plain(const char *text, int *out) {{ core(text, out); }}",
+            "*out = *text;".repeat(32_000)
+        ),
+    );
+    assert_eq!(targets(&library, Selection::default()).unwrap()[0].name, "plain");
+}
+
+#[test]
+fn an_entry_runs_even_if_the_parser_of_an_optional_object_refuses_the_data() {
+    let library = analyse(
+        "typedef struct doc doc; typedef struct query query;
+         doc *doc_parse(const char *data, size_t size); void doc_free(doc *d);
+         query *query_new(doc *d); void query_free(query *q);
+         int query_eval(query *q, const char *data, size_t size);",
+        "struct doc { int sum; }; struct query { int sum; };
+         doc *doc_parse(const char *d, size_t n) { return n && *d == '<' ? calloc(1, sizeof(doc)) : 0; }
+         void doc_free(doc *d) { free(d); }
+         query *query_new(doc *d) { query *q = calloc(1, sizeof *q); if (d) q->sum = d->sum; return q; }
+         void query_free(query *q) { free(q); }
+         int query_eval(query *q, const char *d, size_t n) { while (n--) q->sum += d[n]; return 1; }",
+    );
+    let contracts = library.contracts();
+    let plan = plan(&contracts, &library.facts, &[], &Selection::default(), &[]).unwrap();
+    let harness = plan.harnesses.iter().find(|it| it.name == "query_eval").unwrap();
+    let calls = harness.fixed().map(|it| (it.step.contract.name(), it.given.len()));
+    assert_eq!(Vec::from_iter(calls), [("doc_parse", 0), ("query_new", 0), ("query_eval", 1)]);
+}

@@ -25,7 +25,7 @@ const BUGS: [(&str, &str, &str); 12] = [
 type Excuse = (&'static str, Grade, &'static str, Option<(&'static str, Rule)>);
 
 const MODEST: Rule = Rule::Range { parameter: 0, min: 0, max: 4096 };
-const EXCUSES: [Excuse; 40] = [
+const EXCUSES: [Excuse; 41] = [
     ("null:", Grade::Misuse, "NULL as `text`", Some(("measure", Rule::NotNull { parameter: 0 }))),
     (
         "asserted_null:",
@@ -85,6 +85,7 @@ const EXCUSES: [Excuse; 40] = [
     ),
     ("put_row:", Grade::Unconfirmed, "stand for a default", None),
     ("skip_glyphs:a^b", Grade::Unconfirmed, "units larger than a byte", None),
+    ("pair_owner:", Grade::Unconfirmed, "of a larger struct", Some(("pair_owner", Rule::Avoid))),
     ("job_count:j", Grade::Unconfirmed, "meant to set `total`", None),
     (
         "sum_table:",

@@ -61,20 +61,29 @@ impl<'a, 'b> Chain<'a, 'b> {
         }
         let contract = entry.contract;
         self.add(entry, entry.reach, &mut Vec::new())?;
+        // Where a constructor is a parser too, all else depends on what that gets.
+        let is_parser = |call: &Fixed| {
+            call.step.reach * SETTER_RATIO > entry.reach && call.step.contract.parses_its_data()
+        };
+        let parsers: Vec<usize> = (0..self.stages.len())
+            .filter(|it| self.stages[*it].fixed().is_some_and(is_parser))
+            .collect();
         let mut calls: Vec<&mut Fixed> = self
             .stages
             .iter_mut()
             .filter_map(|stage| if let Stage::Fixed(fixed) = stage { Some(fixed) } else { None })
             .collect();
-        // Where a constructor is a parser too, all else depends on what that gets.
-        let is_parser = |call: &&mut Fixed| {
-            call.step.reach * SETTER_RATIO > entry.reach && call.step.contract.parses_its_data()
-        };
-        let first_parser = calls.iter().position(is_parser).unwrap_or(calls.len() - 1);
+        let first_parser = calls.iter().position(|call| is_parser(call)).unwrap_or(calls.len() - 1);
         calls[first_parser].takes_payload |= feeder.is_none()
             && !is_lazy
             && calls[first_parser].step.contract.data_argument().is_some();
         let fixed = calls.pop()?;
+        // The entry's data need not be valid for a parser whose result a constructor can do without.
+        for call in calls.iter_mut().filter(|_| contract.data_argument().is_some()) {
+            let arguments = &call.step.contract.arguments;
+            call.given
+                .retain(|index, stage| !arguments[*index].is_nullable || !parsers.contains(stage));
+        }
         if fixed.takes_payload && is_streaming(contract) {
             fixed.repeat = Repeat::Pieces;
         } else if feeder.is_some()

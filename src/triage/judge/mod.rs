@@ -5,6 +5,7 @@
 //! makes no difference.
 
 mod case;
+mod convention;
 mod data;
 mod lifetime;
 mod null;
@@ -67,16 +68,17 @@ pub fn judge(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Option<Ruling>> 
         return Ok(Some(Ruling::new(Grade::Resource, reason)));
     }
     let checks: &[Check] = match class {
-        Class::Lifetime => &[lifetime::dangling],
+        Class::Lifetime => &[convention::embedded, lifetime::dangling],
         Class::Abort => &[null::asserted, state::assertion],
         Class::Arithmetic => &[range::arithmetic],
         _ => &[
             lifetime::wrong_free,
             null::dereferenced,
             size::short_file,
+            convention::embedded,
             size::too_small,
-            size::zero_as_default,
-            size::wider_unit,
+            convention::zero_as_default,
+            convention::wider_unit,
             order::set_up_again,
             range::unchecked_index,
         ],

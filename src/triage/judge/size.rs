@@ -11,11 +11,11 @@ use crate::triage::Grade;
 use crate::triage::program::{Program, Statement, Value};
 
 /// No fixed size is larger.
-const LARGEST: u64 = 1 << 20;
+pub const LARGEST: u64 = 1 << 20;
 /// The bound for an integer that turns out to say how much a block must hold.
 const SMALL_COUNT: i64 = 64;
 /// To read no more than this past the end of any data is to have forgotten a check.
-const LONGEST_HEADER: u64 = 16;
+pub const LONGEST_HEADER: u64 = 16;
 
 pub fn too_small(case: &Case) -> Result<Option<Ruling>> {
     let block = case.crash.region.as_ref().and_then(|region| case.trace.block_at(region.start));
@@ -112,66 +112,6 @@ pub fn too_small(case: &Case) -> Result<Option<Ruling>> {
     }))
 }
 
-/// An empty buffer, of which the library takes some fixed amount: a length of 0 may stand for a default.
-pub fn zero_as_default(case: &Case) -> Result<Option<Ruling>> {
-    let block = case.crash.region.as_ref().and_then(|region| case.trace.block_at(region.start));
-    let Some(block) = block.filter(|block| case.program.block_size(*block) == Some(0)) else {
-        return Ok(None);
-    };
-    let is_it = |it: &Argument| it.value == Value::of(block) && is_counted(case, it);
-    let Some(argument) = case.arguments_of(case.call).find(is_it) else { return Ok(None) };
-    let overflows = |size| overflows(case, case.program, block, size);
-    if !overflows(LONGEST_HEADER)? || overflows(LARGEST)? {
-        return Ok(None);
-    }
-    let name = case.describe(case.call, argument.position);
-    let reason =
-        format!("The harness gave {name} a length of 0, which seems to stand for a default.");
-    Ok(Some(Ruling::new(Grade::Unconfirmed, reason)))
-}
-
-/// A read past a stated length that grows in step with the data: the length may count characters or samples.
-///
-/// A forgotten check overshoots by the same amount however long the data is, or without end.
-pub fn wider_unit(case: &Case) -> Result<Option<Ruling>> {
-    const FEW_COPIES: usize = 32;
-    const GROWTH: u64 = 8;
-    let block = case.crash.region.as_ref().and_then(|region| case.trace.block_at(region.start));
-    let Some(block) = block.filter(|_| !case.crash.is_write) else { return Ok(None) };
-    let Statement::Block { content, size, .. } = &case.program.statements[block] else {
-        return Ok(None);
-    };
-    let is_length = |it: &Argument| it.integer() == Some(content.len() as i64);
-    let is_passed = case.call.arguments.contains(&Value::of(block));
-    let Some(length) = case.arguments_of(case.call).find(is_length).filter(|_| is_passed) else {
-        return Ok(None);
-    };
-    let repeated = |copies| case.with_data(block, content.len(), &content.repeat(copies));
-    // What follows the data is more of it, since zeros would end a string.
-    let overshoots = |program: &Program, excess: u64| {
-        let mut program = program.clone();
-        let size = program.block_size(block).unwrap_or(0) + excess;
-        let content = content.iter().copied().cycle().take(size as usize).collect();
-        program.statements[block] = Statement::Block { size, is_guessed: false, content };
-        overflows(case, &program, block, size)
-    };
-    let few = repeated(FEW_COPIES);
-    if *size != content.len() as u64
-        || !overshoots(&few, LONGEST_HEADER)?
-        || overshoots(&few, LARGEST)?
-    {
-        return Ok(None);
-    }
-    let excess = smallest_enough(LONGEST_HEADER, |excess| Ok(!overshoots(&few, excess)?))?;
-    let many = repeated(FEW_COPIES * GROWTH as usize);
-    if !overshoots(&many, excess * (GROWTH - 2))? || overshoots(&many, excess * (GROWTH + 2))? {
-        return Ok(None);
-    }
-    let name = case.describe(case.call, length.position);
-    let reason = format!("The library seems to count {name} in units larger than a byte.");
-    Ok(Some(Ruling::new(Grade::Unconfirmed, reason)))
-}
-
 /// All vast buffers of a harness are the same memory, which the library may not expect.
 pub fn shared_room(case: &Case) -> Result<Option<Ruling>> {
     let Case { program, call, .. } = *case;
@@ -223,7 +163,7 @@ fn siblings<'a>(case: &Case<'a>, argument: &Argument<'a>) -> impl Iterator<Item 
     case.arguments_of(argument.call).filter(|it| it.position != argument.position)
 }
 
-fn is_counted(case: &Case, argument: &Argument) -> bool {
+pub fn is_counted(case: &Case, argument: &Argument) -> bool {
     siblings(case, argument).any(|sibling| {
         let points_into_it = sibling.value.statement() == argument.value.statement();
         let count = sibling.integer().or_else(|| integer_behind(case, &sibling));
@@ -280,20 +220,25 @@ fn driving_count<'a>(
 }
 
 /// Whether `program` still overflows the block, on any line, when that has this size.
-fn overflows(case: &Case, program: &Program, block: usize, new_size: u64) -> Result<bool> {
-    let mut program = program.clone();
-    if let Statement::Block { size, content, .. } = &mut program.statements[block] {
-        *size = new_size;
-        content.truncate(new_size as usize);
-    }
+pub fn overflows(case: &Case, program: &Program, block: usize, new_size: u64) -> Result<bool> {
+    let program = resized(program, block, new_size);
     Ok(case.lab.replay(&program)?.crash.is_some_and(|crash| match &crash.region {
         Some(region) => region.end - region.start == new_size,
         None => !crash.class().is_resource() && crash.is_at_site_of(case.crash),
     }))
 }
 
+pub fn resized(program: &Program, block: usize, new_size: u64) -> Program {
+    let mut program = program.clone();
+    if let Statement::Block { size, content, .. } = &mut program.statements[block] {
+        *size = new_size;
+        content.truncate(new_size as usize);
+    }
+    program
+}
+
 /// `LARGEST` is known to be enough.
-fn smallest_enough(
+pub fn smallest_enough(
     mut too_small: u64,
     mut is_enough: impl FnMut(u64) -> Result<bool>,
 ) -> Result<u64> {

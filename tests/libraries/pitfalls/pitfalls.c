@@ -296,3 +296,7 @@ int sum_record(const unsigned char *record, size_t size) {
         sum += record[i];
     return sum;
 }
+
+int pair_owner(const struct pair *pair) {
+    return ((const int *)pair)[-4];
+}
