@@ -27,7 +27,7 @@ use anyhow::Result;
 
 pub use model::*;
 pub use names::{Name, common_prefix};
-pub use paper::free;
+pub use paper::{free, internal_functions};
 
 use crate::api::Api;
 use crate::config::Config;

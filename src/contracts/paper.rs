@@ -17,8 +17,11 @@ pub fn internal_functions(api: &api::Api, facts: &Facts) -> Vec<api::Function> {
         .iter()
         .filter(|function| function.is_exported && !public.contains(function.name.as_str()));
     let declare = |function: &crate::facts::Function| {
+        // C cannot declare a C++ function, and an inline one leaves no symbol once it is optimised.
+        let is_mangled = function.name.starts_with("_Z");
         let prototype = function.prototype.as_ref().filter(|_| {
             is_identifier(&function.name)
+                && !is_mangled
                 && !function.name.starts_with(super::inline::WRAPPER_PREFIX)
         })?;
         let parameter = |scalar: &Scalar| api::Parameter {

@@ -1,3 +1,4 @@
+use cargo_intelligen::contracts::internal_functions;
 use cargo_intelligen::plan::{Selection, plan};
 use cargo_intelligen::project::{Target, TargetKind};
 
@@ -214,4 +215,20 @@ fn an_entry_runs_even_if_the_parser_of_an_optional_object_refuses_the_data() {
     let harness = plan.harnesses.iter().find(|it| it.name == "query_eval").unwrap();
     let calls = harness.fixed().map(|it| (it.step.contract.name(), it.given.len()));
     assert_eq!(Vec::from_iter(calls), [("doc_parse", 0), ("query_new", 0), ("query_eval", 1)]);
+}
+
+#[test]
+fn the_papers_mode_declares_internal_c_functions_but_not_those_of_cpp() {
+    let tree = Tree::empty("lib");
+    tree.write("lib.h", "int outer(int *p);")
+        .write("lib.c", "int inner(int *p); int outer(int *p) { return inner(p); }")
+        .write(
+            "inner.cc",
+            "inline int peek(int *p) { return *p; } extern \"C\" int inner(int *p) { return peek(p); }",
+        )
+        .write("Makefile", "liblib.a: lib.o inner.o\n\tar rc $@ $^\n");
+    let library = crate::analyse_tree(tree);
+    assert!(library.facts.functions.iter().any(|it| it.name.contains("peek")));
+    let internal = internal_functions(&library.api, &library.facts);
+    assert_eq!(Vec::from_iter(internal.iter().map(|it| &it.name)), ["inner"]);
 }
