@@ -25,7 +25,7 @@ const BUGS: [(&str, &str, &str); 12] = [
 type Excuse = (&'static str, Grade, &'static str, Option<(&'static str, Rule)>);
 
 const MODEST: Rule = Rule::Range { parameter: 0, min: 0, max: 4096 };
-const EXCUSES: [Excuse; 41] = [
+const EXCUSES: [Excuse; 42] = [
     ("null:", Grade::Misuse, "NULL as `text`", Some(("measure", Rule::NotNull { parameter: 0 }))),
     (
         "asserted_null:",
@@ -86,6 +86,12 @@ const EXCUSES: [Excuse; 41] = [
     ("put_row:", Grade::Unconfirmed, "stand for a default", None),
     ("skip_glyphs:a^b", Grade::Unconfirmed, "units larger than a byte", None),
     ("pair_owner:", Grade::Unconfirmed, "of a larger struct", Some(("pair_owner", Rule::Avoid))),
+    (
+        "walk_query:e",
+        Grade::Unconfirmed,
+        "checks in some places",
+        Some(("walk_query", Rule::NotNull { parameter: 1 })),
+    ),
     ("job_count:j", Grade::Unconfirmed, "meant to set `total`", None),
     (
         "sum_table:",

@@ -66,7 +66,7 @@ pub fn dereferenced(case: &Case) -> Result<Option<Ruling>> {
                 .is_some_and(|it| it.address == Some(MARKER)),
             None => case.passes(&with_stand_in(case, argument))?,
         };
-        if is_needed && !case.depends_on_data()? {
+        if is_needed && (is_only_input(case, argument) || !case.depends_on_data()?) {
             let mut ruling =
                 not_null(case, argument, "which it checks in some places but not here");
             ruling.grade = Grade::Unconfirmed;
@@ -74,6 +74,13 @@ pub fn dereferenced(case: &Case) -> Result<Option<Ruling>> {
         }
     }
     stored(case, &nulls)
+}
+
+/// Whether the call gets no bytes but these, so that any data it depends on has only shaped its objects.
+fn is_only_input(case: &Case, argument: &Argument) -> bool {
+    let is_block = |it: &Value| it.statement().and_then(|it| case.program.block_size(it)).is_some();
+    argument.ty.pointee().is_some_and(|it| it.is_const && it.size == Some(1))
+        && !case.call.arguments.iter().any(is_block)
 }
 
 /// A null object that an earlier call kept for this one. A freed block in its place shows who uses it.

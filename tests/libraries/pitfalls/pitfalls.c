@@ -300,3 +300,9 @@ int sum_record(const unsigned char *record, size_t size) {
 int pair_owner(const struct pair *pair) {
     return ((const int *)pair)[-4];
 }
+
+int walk_query(walk *walk, const char *query) {
+    if (query && *query == '?')
+        return 1;
+    return walk->user ? 0 : *(const volatile char *)query;
+}

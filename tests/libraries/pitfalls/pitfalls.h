@@ -76,6 +76,7 @@ int parse_step(walk *walk);
 size_t skip_glyphs(const unsigned char *text, size_t size);
 int sum_record(const unsigned char *record, size_t size);
 int pair_owner(const struct pair *pair);
+int walk_query(walk *walk, const char *query);
 int sum_table(const char *table);
 /** \warning Each of `codes` must be below 4. */
 int spell(const unsigned char *codes, size_t size);
