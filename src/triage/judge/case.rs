@@ -95,6 +95,11 @@ impl<'a> Case<'a> {
         (is_exact && !(is_one_struct && value != 1)) || (element == 1 && value + 1 == size)
     }
 
+    /// The harness's block that the report names.
+    pub fn reported_block(&self) -> Option<usize> {
+        self.trace.block_at(self.crash.region.as_ref()?.start)
+    }
+
     /// The struct that `block` is passed as, with its first use.
     pub fn record_in(&self, block: usize) -> Option<(&'a Record, Call<'a>)> {
         self.program.block_size(block)?;

@@ -13,8 +13,9 @@ use crate::triage::trace::Trace;
 
 /// An empty buffer, of which the library takes some fixed amount: a length of 0 may stand for a default.
 pub fn zero_as_default(case: &Case) -> Result<Option<Ruling>> {
-    let block = case.crash.region.as_ref().and_then(|region| case.trace.block_at(region.start));
-    let Some(block) = block.filter(|block| case.program.block_size(*block) == Some(0)) else {
+    let Some(block) =
+        case.reported_block().filter(|block| case.program.block_size(*block) == Some(0))
+    else {
         return Ok(None);
     };
     let is_it = |it: &Argument| it.value == Value::of(block) && is_counted(case, it);
@@ -35,8 +36,9 @@ pub fn zero_as_default(case: &Case) -> Result<Option<Ruling>> {
 pub fn wider_unit(case: &Case) -> Result<Option<Ruling>> {
     const FEW_COPIES: usize = 32;
     const GROWTH: u64 = 8;
-    let block = case.crash.region.as_ref().and_then(|region| case.trace.block_at(region.start));
-    let Some(block) = block.filter(|_| !case.crash.is_write) else { return Ok(None) };
+    let Some(block) = case.reported_block().filter(|_| !case.crash.is_write) else {
+        return Ok(None);
+    };
     let Statement::Block { content, size, .. } = &case.program.statements[block] else {
         return Ok(None);
     };

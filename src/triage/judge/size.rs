@@ -18,8 +18,7 @@ const SMALL_COUNT: i64 = 64;
 pub const LONGEST_HEADER: u64 = 16;
 
 pub fn too_small(case: &Case) -> Result<Option<Ruling>> {
-    let block = case.crash.region.as_ref().and_then(|region| case.trace.block_at(region.start));
-    let Some(block) = block else { return Ok(None) };
+    let Some(block) = case.reported_block() else { return Ok(None) };
     let Statement::Block { size, is_guessed, .. } = case.program.statements[block] else {
         return Ok(None);
     };
