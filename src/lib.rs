@@ -7,6 +7,7 @@ pub mod build_support;
 pub mod builder;
 pub mod campaign;
 pub mod capture;
+pub mod claims;
 pub mod cli;
 pub mod config;
 pub mod console;

@@ -1,0 +1,167 @@
+//! What is believed about each function, and on whose word.
+//!
+//! The manual states claims, contracts add their own, `explain` prints them, and triage holds a
+//! crashing program against them.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Claim {
+    pub subject: Subject,
+    pub constraint: Constraint,
+    pub source: Source,
+    /// The rule that made it, such as `must-not-be-null`.
+    pub rule: String,
+    /// What the rule saw. A sentence of the library's is quoted, with its file and line.
+    pub evidence: String,
+}
+
+/// Weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    Guess,
+    Experiment,
+    Consumers,
+    Code,
+    /// Headers, comments and man pages.
+    Manual,
+    User,
+}
+
+/// Parameters count from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    Function,
+    Parameter(usize),
+    /// What lies at this many bytes into the struct that the parameter is, or points to.
+    Member(usize, u64),
+    Result,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Constraint {
+    NotNull,
+    /// Null is allowed, or is promised an error result.
+    MayBeNull,
+    /// It ends with a zero element.
+    Terminated,
+    /// That sibling gives its size.
+    MeasuredBy(Subject),
+    /// It points to at least this many bytes.
+    Bytes(u64),
+    /// The caller must provide enough, and no single argument says how much that is.
+    UnknownSize,
+    /// It is only written.
+    Output,
+    /// The library keeps the pointer, so what it points to must stay.
+    Kept,
+    /// The library takes it over.
+    Taken,
+    /// A live object of this kind.
+    Object(String),
+    /// Memory that the call makes into an object of this kind.
+    Initialised(String),
+    /// The call ends the object's life.
+    Destroyed,
+    /// A struct that the caller fills in.
+    Filled,
+    /// A function pointer, and the C expressions that the harness has for it.
+    Callback(Vec<String>),
+    /// Memory that the library only hands back.
+    UserData,
+
+    /// The result, or what the call leaves there, is an object of this kind.
+    Gives(String),
+    /// The caller is to free what it gets, with this function if one is named.
+    Owned(Option<String>),
+    /// What the caller gets stays the library's.
+    Borrowed,
+    /// These results mean that the call has failed.
+    FailsWith(Failure),
+
+    /// Both ends are included.
+    Range(i64, i64),
+    OneOf(Vec<i64>),
+    /// Any combination of these bits.
+    Flags(i64),
+    /// A value that works.
+    Usually(i64),
+    /// The library checks the number, or promises an error result for a bad one.
+    Checked,
+    /// A position or a size that the library takes on trust.
+    Unchecked,
+
+    /// One of these must have made the object or been called on it. Without an object, they set up the library.
+    After(Vec<String>),
+    /// None of these may have made the object or been called on it.
+    NeverAfter(Vec<String>),
+    /// It may be called only once on an object.
+    Once,
+    /// After it, its object is only to be reset or destroyed.
+    Last,
+    /// It promises an error result for an object that is empty or not ready.
+    AnyState,
+    /// It prepares the library's globals.
+    SetsUp,
+    /// It is not for the library's users.
+    Private,
+    /// A precondition that no other constraint expresses. On a function, it says that input is taken on trust.
+    Condition,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Failure {
+    Negative,
+    /// Also a null pointer.
+    Zero,
+    NonZero,
+}
+
+impl Failure {
+    pub fn holds_for(self, result: i64) -> bool {
+        match self {
+            Self::Negative => result < 0,
+            Self::Zero => result == 0,
+            Self::NonZero => result != 0,
+        }
+    }
+}
+
+impl Source {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Guess => "a guess",
+            Self::Experiment => "an experiment",
+            Self::Consumers => "the library's own callers",
+            Self::Code => "the code",
+            Self::Manual => "the manual",
+            Self::User => "the user",
+        }
+    }
+}
+
+impl Claim {
+    pub fn new(
+        subject: Subject,
+        constraint: Constraint,
+        source: Source,
+        rule: &str,
+        evidence: impl Into<String>,
+    ) -> Self {
+        Self { subject, constraint, source, rule: rule.to_owned(), evidence: evidence.into() }
+    }
+}
+
+/// The claim about `subject` with the strongest source, among those that `read` makes something of.
+pub fn strongest<'a, T>(
+    claims: &'a [Claim],
+    subject: Subject,
+    read: impl Fn(&'a Constraint) -> Option<T>,
+) -> Option<(T, &'a Claim)> {
+    let about = claims.iter().rev().filter(|claim| claim.subject == subject);
+    about.filter_map(|claim| Some((read(&claim.constraint)?, claim))).max_by_key(|(_, it)| it.source)
+}
