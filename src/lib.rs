@@ -19,6 +19,7 @@ pub mod export;
 pub mod facts;
 pub mod ffi;
 pub mod input;
+pub mod manual;
 mod pattern;
 pub mod pipeline;
 pub mod plan;

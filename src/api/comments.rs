@@ -42,6 +42,16 @@ impl Comments {
 
     /// The comments above, inside and after the declaration at `extent`.
     pub fn about(&self, extent: Range<usize>) -> String {
+        let texts = self.spans_about(extent).map(|span| without_marks(&self.text[span.clone()]));
+        texts.collect::<Vec<_>>().join("\n").trim().to_owned()
+    }
+
+    pub fn spans(&self) -> &[Range<usize>] {
+        &self.spans
+    }
+
+    /// Where the comments of [`Self::about`] are.
+    pub fn spans_about(&self, extent: Range<usize>) -> impl Iterator<Item = &Range<usize>> {
         let rest = self.text.get(extent.end..).unwrap_or_default();
         // Only attributes may come before the semicolon; a definition or a macro may have none.
         let stop = rest.iter().position(|byte| b";\n/".contains(byte));
@@ -59,10 +69,7 @@ impl Comments {
         let after = self.spans.get(first_after).filter(|span| {
             self.text[end..span.start].trim_ascii().is_empty() && self.looks_back(span)
         });
-        let spans = above.into_iter().chain(&self.spans[first_inside..first_after]).chain(after);
-        let texts: Vec<String> =
-            spans.map(|span| without_marks(&self.text[span.clone()])).collect();
-        texts.join("\n").trim().to_owned()
+        above.into_iter().chain(&self.spans[first_inside..first_after]).chain(after)
     }
 
     fn follows_code(&self, span: &Range<usize>) -> bool {
@@ -91,12 +98,13 @@ fn lines(text: &[u8]) -> usize {
 
 fn without_marks(comment: &[u8]) -> String {
     let text = String::from_utf8_lossy(comment);
-    let lines = text.lines().map(|line| {
-        let line = line.trim();
-        let line = line.strip_suffix("*/").map_or(line, |rest| rest.trim_end_matches('*'));
-        let opened = line.strip_prefix("/*").or_else(|| line.strip_prefix("//"));
-        let line = opened.map_or(line, |rest| rest.trim_start_matches(['/', '*', '!', '<']));
-        line.trim_start_matches('*').trim()
-    });
-    lines.collect::<Vec<_>>().join("\n").trim().to_owned()
+    text.lines().map(line_without_marks).collect::<Vec<_>>().join("\n").trim().to_owned()
+}
+
+pub fn line_without_marks(line: &str) -> &str {
+    let line = line.trim();
+    let line = line.strip_suffix("*/").map_or(line, |rest| rest.trim_end_matches('*'));
+    let opened = line.strip_prefix("/*").or_else(|| line.strip_prefix("//"));
+    let line = opened.map_or(line, |rest| rest.trim_start_matches(['/', '*', '!', '<']));
+    line.trim_start_matches('*').trim()
 }

@@ -8,7 +8,7 @@ use clang::{Availability, Entity, EntityKind, Linkage, TranslationUnit, TypeKind
 use super::comments::Comments;
 use super::libclang::{Parser, entities_in, extent, location};
 use super::types::Types;
-use super::{Api, Function, Global, Kind, Signature, Type};
+use super::{Api, Function, Global, Kind, Signature, Type, attributes};
 use crate::capture::{Language, Library};
 
 pub fn read<'tu>(
@@ -31,6 +31,7 @@ pub fn read<'tu>(
                         Comments::of(std::fs::read(file).unwrap_or_default())
                     });
                 function.comment = extent(&entity).map(|it| comments.about(it)).unwrap_or_default();
+                attributes::note(entity, &function, &mut api);
                 let kind = entity.get_type().map(|ty| ty.get_canonical_type().get_kind());
                 if kind == Some(TypeKind::FunctionNoPrototype) && !function.is_inline {
                     unprototyped.insert(function.name.clone());

@@ -1,7 +1,8 @@
 //! The library's public interface, read from its headers.
 
+mod attributes;
 mod bindings;
-mod comments;
+pub(crate) mod comments;
 mod declarations;
 mod libclang;
 mod macros;

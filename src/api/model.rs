@@ -1,6 +1,6 @@
 //! What the public headers declare, as plain data.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -19,6 +19,9 @@ pub struct Api {
     pub globals: Vec<Global>,
     /// Function-like macros, in header order.
     pub macros: Vec<Macro>,
+    /// By function, for those that have any.
+    #[serde(default)]
+    pub attributes: BTreeMap<String, Attributes>,
     /// bindgen's output.
     #[serde(skip)]
     pub bindings: String,
@@ -37,6 +40,15 @@ pub struct Function {
     /// The comment above or beside the declaration, without comment marks.
     pub comment: String,
     pub location: Location,
+}
+
+/// What clang sees on a function once macros are expanded. Parameters count from 0.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Attributes {
+    pub non_null: BTreeSet<usize>,
+    pub nullable: BTreeSet<usize>,
+    /// The last variadic argument must be null.
+    pub has_sentinel: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

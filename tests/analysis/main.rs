@@ -7,6 +7,7 @@ mod consumers;
 
 mod contracts;
 mod inputs;
+mod manual;
 mod overrides;
 mod plans;
 mod protocols;

@@ -1,0 +1,54 @@
+//! The API's names, as the lower-case words of a sentence refer to them.
+
+use std::collections::HashMap;
+
+use super::sentences::{Sentence, words_of};
+use crate::api::{Api, ConstantValue, Function};
+
+pub struct Vocabulary<'a> {
+    functions: HashMap<String, &'a Function>,
+    constants: HashMap<String, (&'a str, i64)>,
+}
+
+impl<'a> Vocabulary<'a> {
+    pub fn of(api: &'a Api) -> Self {
+        let macros = api.constants.iter().filter_map(|constant| match constant.value {
+            ConstantValue::Int(value) => Some((constant.name.as_str(), value)),
+            _ => None,
+        });
+        let variants = api.enums.values().flat_map(|it| &it.variants).map(|it| (&*it.0, it.1));
+        Self {
+            functions: api.functions.iter().map(|it| (it.name.to_ascii_lowercase(), it)).collect(),
+            constants: macros.chain(variants).map(|it| (it.0.to_ascii_lowercase(), it)).collect(),
+        }
+    }
+
+    pub fn function(&self, name: &str) -> Option<&'a Function> {
+        self.functions.get(&name.to_ascii_lowercase()).copied().filter(|it| it.name == name)
+    }
+
+    /// The function that a word of `sentence` names. One that could be English needs its brackets.
+    pub fn mentioned(&self, word: &str, sentence: &Sentence) -> Option<&'a Function> {
+        let function = *self.functions.get(word)?;
+        let is_code = word.contains('_') || function.name != word;
+        let written = format!("{}{}", function.name, if is_code { "" } else { "(" });
+        sentence.text.contains(&written).then_some(function)
+    }
+
+    /// The functions that `text` starts with, as in "the a, b or c".
+    pub fn listed(&self, text: &str, sentence: &Sentence) -> Vec<&'a Function> {
+        const LINKS: &[&str] =
+            &["the", "a", "or", "and", "either", "one", "of", "function", "e", "g"];
+        let names = words_of(text).filter(|word| !LINKS.contains(word));
+        names.map_while(|word| self.mentioned(word, sentence)).collect()
+    }
+
+    /// The value of a literal, or of a constant that `sentence` names.
+    pub fn number(&self, word: &str, sentence: &Sentence) -> Option<i64> {
+        if let Some(digits) = word.strip_prefix("0x") {
+            return i64::from_str_radix(digits, 16).ok();
+        }
+        let constant = self.constants.get(word).filter(|(name, _)| sentence.text.contains(name));
+        word.parse().ok().or((word == "zero").then_some(0)).or(constant.map(|it| it.1))
+    }
+}

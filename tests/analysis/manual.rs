@@ -1,0 +1,123 @@
+//! What comments, man pages and attributes are understood to say.
+
+use cargo_intelligen::claims::Claim;
+use cargo_intelligen::manual::Manual;
+
+use crate::analyse_tree;
+use crate::common::Tree;
+
+const PRELUDE: &str = "#include <stddef.h>
+#define KEY_BYTES 33
+#define NOT_NULL(...) __attribute__((nonnull(__VA_ARGS__)))
+#define ACCESS(what)
+#define COUNTED_BY(count)
+enum { BOX_OK, BOX_ERR_FULL = -2, FAST = 4, SLOW = 5 };
+struct list { int count; int *items COUNTED_BY(count); };
+struct other { int size; };
+void box_open(void);
+void box_free(void *box);
+";
+const BUFFER: &str = "int F(char *buf, int n);";
+const POINTER: &str = "char *F(char *buf);";
+
+/// A comment, the declaration under it, and all the claims about that.
+#[rustfmt::skip]
+const CASES: &[(&str, &str, &str)] = &[
+    ("@param buf the text; must not be NULL", BUFFER, "Parameter(0) NotNull"),
+    ("@buf: (nullable): the text", BUFFER, "Parameter(0) MayBeNull"),
+    ("Does nothing if \\p buf is NULL.", BUFFER, "Parameter(0) MayBeNull"),
+    ("@param buf a NUL-terminated name", BUFFER, "Parameter(0) Terminated"),
+    ("@param n the length of buf", BUFFER, "Parameter(0) MeasuredBy(Parameter(1))"),
+    ("`buf` must hold at least KEY_BYTES bytes.", BUFFER, "Parameter(0) Bytes(33)"),
+    ("@param pcm an array of 80 samples", "void F(short *pcm);", "Parameter(0) Bytes(160)"),
+    ("buf must be at least n*3 bytes.", BUFFER, "Parameter(0) UnknownSize"),
+    ("@param[out] buf the name", BUFFER, "Parameter(0) Output"),
+    ("@param buf a name. It is not copied.", BUFFER, "Parameter(0) Kept"),
+    ("The box takes ownership of buf.", BUFFER, "Parameter(0) Taken"),
+    ("@param n effort, between 0 and 9", BUFFER, "Parameter(1) Range(0, 9)"),
+    ("n must be positive.", BUFFER, "Parameter(1) Range(1, 2147483647)"),
+    ("@param n either FAST or SLOW", BUFFER, "Parameter(1) OneOf([4, 5])"),
+    ("Fails if n is out of range.", BUFFER, "Parameter(1) Checked"),
+    ("n must be a multiple of four.", BUFFER, "Parameter(1) Condition"),
+    ("The result must be freed with box_free().", POINTER, "Result Owned(Some(\"box_free\"))"),
+    ("@return a name, which must not be freed", POINTER, "Result Borrowed"),
+    ("Returns 0 on success, -1 on error.", BUFFER, "Result FailsWith(Negative)"),
+    ("Returns 0 on success -1 on error", BUFFER, "Result FailsWith(Negative)"),
+    ("Returns: 0 on success", BUFFER, "Result FailsWith(NonZero)"),
+    ("@return 1 if it succeeded, 0 on error", BUFFER, "Result FailsWith(Zero)"),
+    ("Returns BOX_OK or BOX_ERR_FULL.", BUFFER, "Result FailsWith(Negative)"),
+    ("Must be called after box_open().", BUFFER, "Function After([\"box_open\"])"),
+    ("It cannot be used after box_free().", BUFFER, "Function NeverAfter([\"box_free\"])"),
+    ("This may only be called once.", BUFFER, "Function Once"),
+    ("No further calls are allowed.", BUFFER, "Function Last"),
+    ("Must be called before any other function.", BUFFER, "Function SetsUp"),
+    ("Returns -1 if the queue is empty.", BUFFER, "Function AnyState"),
+    ("There is no bounds checking.", BUFFER, "Function Condition"),
+    ("For internal use only.", BUFFER, "Function Private"),
+    ("", "void F(int *a, int *b) NOT_NULL(2);", "Parameter(1) NotNull"),
+    ("", "void F(int *_Nullable a, int *_Nonnull *b);", "Parameter(0) MayBeNull"),
+    ("", "void F(int *a __attribute__((nonnull)), int *b);", "Parameter(0) NotNull"),
+    ("", "void F(int a, ...) __attribute__((sentinel));", "Parameter(1) Terminated"),
+    ("", "void F(char *a, int n) ACCESS((read_only, 1, 2));", "Parameter(0) MeasuredBy(Parameter(1))"),
+    ("", "void F(struct list *list);", "Member(0, 8) MeasuredBy(Member(0, 0))"),
+    ("", "void F(int *a, /* a tally, or NULL */\n int *b);", "Parameter(0) MayBeNull"),
+    ("For internal use only.", "void F(int a);\n#define box_put(a) F(a)", ""),
+    ("@param buf need not be NUL-terminated", BUFFER, ""),
+    ("@param[in,out] buf the name", BUFFER, ""),
+    ("@param[out] list gets one more item", "void F(struct other *list);", ""),
+    ("It does not validate colours.", BUFFER, ""),
+    ("@param buf may be NULL if n is 0", BUFFER, ""),
+    ("Starts afresh if *buf is NULL.", "void F(char **buf);", ""),
+    ("It does not take ownership of buf.", BUFFER, ""),
+    ("buf may be NULL. buf must not be NULL.", BUFFER, ""),
+    ("Returns 1 if the box is red, 0 otherwise.", BUFFER, ""),
+    ("Returns the number of items, or 0 on error.", BUFFER, ""),
+    ("Returns how much was read, or an error code.", BUFFER, ""),
+    ("Returns a copy, and buf must not be freed.", POINTER, ""),
+    ("Must be called after lunch().", BUFFER, ""),
+    ("Empties the internal buffer.", BUFFER, ""),
+];
+
+fn manual_of(tree: Tree) -> Manual {
+    let analysed = analyse_tree(tree);
+    Manual::read(&analysed.library, &analysed.api, &analysed.tree.root.join("fuzz"))
+}
+
+fn summary(claims: &[Claim]) -> String {
+    Vec::from_iter(claims.iter().map(|it| format!("{:?} {:?}", it.subject, it.constraint)))
+        .join("; ")
+}
+
+#[test]
+fn each_sentence_gives_its_claims_and_no_others() {
+    let mut header = PRELUDE.to_owned();
+    for (index, (comment, declaration, _)) in CASES.iter().enumerate() {
+        let declaration = declaration.replace("F(", &format!("case_{index}("));
+        header += &format!("\n/** {comment} */\n{declaration}\n");
+    }
+    let tree = Tree::empty("lib");
+    tree.write("lib.h", header).write("lib.c", "#include \"lib.h\"\nvoid box_open(void) {}\n");
+    let manual = manual_of(tree);
+    let wrong = Vec::from_iter(CASES.iter().enumerate().filter_map(|(index, case)| {
+        let said = summary(manual.claims(&format!("case_{index}")));
+        (said != case.2).then(|| format!("{case:?} gave {said:?}"))
+    }));
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn definitions_man_pages_and_sections_are_quoted_with_their_lines() {
+    let tree = Tree::empty("lib");
+    let header = "int box_put(int, char *);\nint box_get(char *to);\nint box_size(void);\n\n/* Private functions */\n\nvoid box_grow(void);\n";
+    let source = b"#include \"lib.h\"\r\n/* Caf\xe9.\r\n * The label may\r\n * be NULL. */\r\nint\r\nbox_put(int n, char *label) { return 0; }\r\n";
+    let page = ".SH NAME\nbox_get, box_size \\- boxes\n.SH RETURN VALUE\n.BR box_get ()\nreturns \\-1 on error.\n";
+    tree.write("lib.h", header).write("lib.c", source).write("man/box.3", page);
+    tree.write("fuzz/box.3", page.replace("box_get ()", "box_size ()"));
+    let manual = manual_of(tree);
+    let evidence = |name| Vec::from_iter(manual.claims(name).iter().map(|it| it.evidence.as_str()));
+    assert_eq!(summary(manual.claims("box_put")), "Parameter(1) MayBeNull");
+    assert_eq!(evidence("box_put"), ["\"The label may be NULL.\" (lib.c:3)"]);
+    assert_eq!(evidence("box_get"), ["\"box_get() returns -1 on error.\" (man/box.3:4)"]);
+    assert_eq!(evidence("box_grow"), ["\"Private functions\" (lib.h:5)"]);
+    assert!(evidence("box_size").is_empty());
+}
