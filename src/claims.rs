@@ -102,6 +102,14 @@ pub enum Constraint {
     Once,
     /// After it, its object is only to be reset or destroyed.
     Last,
+    /// It sets something up in its object, which other calls may need.
+    Prepares,
+    /// It ends what that function has begun on the object.
+    Closes(String),
+    /// It may be called on an object after a call has failed.
+    Recovers,
+    /// Its later objects must be parts of its first.
+    Related,
     /// It promises an error result for an object that is empty or not ready.
     AnyState,
     /// It prepares the library's globals.
@@ -112,7 +120,7 @@ pub enum Constraint {
     Condition,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Failure {
     Negative,
@@ -163,5 +171,7 @@ pub fn strongest<'a, T>(
     read: impl Fn(&'a Constraint) -> Option<T>,
 ) -> Option<(T, &'a Claim)> {
     let about = claims.iter().rev().filter(|claim| claim.subject == subject);
-    about.filter_map(|claim| Some((read(&claim.constraint)?, claim))).max_by_key(|(_, it)| it.source)
+    about
+        .filter_map(|claim| Some((read(&claim.constraint)?, claim)))
+        .max_by_key(|(_, it)| it.source)
 }

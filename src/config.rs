@@ -16,7 +16,10 @@ pub const FILE_NAME: &str = "intelligen.toml";
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     version: Option<Spanned<u64>>,
-    pub accepted: Vec<Accepted>,
+    /// Findings that the maintainer knows of, which no longer fail a run.
+    pub accepted: Vec<Remark>,
+    /// Findings that are bugs, whatever their grade.
+    pub real: Vec<Remark>,
     functions: BTreeMap<Spanned<String>, FunctionOverride>,
     #[serde(skip)]
     path: PathBuf,
@@ -24,10 +27,9 @@ pub struct Config {
     text: String,
 }
 
-/// A finding that the maintainer knows of, which no longer fails a run.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Accepted {
+pub struct Remark {
     pub id: String,
     pub reason: String,
 }

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 /// The version in every JSON file that we save.
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 
 /// File contents by their path in a crate.
 pub type Files = BTreeMap<PathBuf, Vec<u8>>;

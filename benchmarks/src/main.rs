@@ -13,6 +13,7 @@ mod sources;
 mod speed;
 mod summary;
 mod theirs;
+mod triage;
 
 use std::process::ExitCode;
 
@@ -25,6 +26,7 @@ enum Cli {
     Compare(compare::Args),
     Speed(speed::Args),
     Scale(scale::Args),
+    Triage(triage::Args),
 }
 
 fn main() -> ExitCode {
@@ -32,6 +34,7 @@ fn main() -> ExitCode {
         Cli::Compare(args) => compare::run(&args),
         Cli::Speed(args) => speed::run(&args),
         Cli::Scale(args) => scale::run(&args),
+        Cli::Triage(args) => triage::run(&args),
     };
     outcome.map_or_else(
         |error| {

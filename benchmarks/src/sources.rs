@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use cargo_intelligen::console;
 use cargo_intelligen::process::{Command, tail};
 
@@ -21,48 +21,48 @@ pub fn unpack(bench: &Bench, library: &Library) -> Result<()> {
     if source.exists() {
         return Ok(());
     }
-    let package = match &bench.sources {
-        Some(dir) => find(dir, library)?.with_context(|| {
-            format!("{} has no {} {}", dir.display(), library.name, library.version)
-        })?,
-        None => download(&bench.work.join("downloads"), library)?,
-    };
     let partial = source.with_extension("partial");
-    if package.is_dir() {
-        files::copy(&package, &partial)?;
-    } else {
-        files::empty(&partial)?;
-        Command::new("tar")
-            .args(["--strip-components=1", "-xf"])
-            .arg(package)
-            .dir(&partial)
-            .read()?;
-    }
+    let Library { name, version, .. } = library;
+    // The tree with Debian's patches, if that has arrived.
+    extract(&package(bench, name, version, &[format!("{name}-{version}")])?, &partial)?;
     Ok(fs::rename(partial, source)?)
 }
 
-/// The tree with Debian's patches, or else the upstream tarball.
-fn find(dir: &Path, library: &Library) -> Result<Option<PathBuf>> {
-    let Library { name, version, .. } = library;
-    let tree = format!("{name}-{version}");
-    let tarballs = ["gz", "xz"].map(|end| format!("{name}_{version}.orig.tar.{end}"));
-    let present = files::list(dir)?;
-    let mut places = [tree].into_iter().chain(tarballs).map(|name| dir.join(name));
-    Ok(places.find(|path| present.contains(path)))
+/// Fills `dir` with the release as its makers published it.
+pub fn unpack_upstream(bench: &Bench, name: &str, version: &str, dir: &Path) -> Result<()> {
+    extract(&package(bench, name, version, &[])?, dir)
 }
 
-fn download(dir: &Path, library: &Library) -> Result<PathBuf> {
-    console::status("Downloading", library.name);
+fn extract(package: &Path, dir: &Path) -> Result<()> {
+    if package.is_dir() {
+        return files::copy(package, dir);
+    }
+    files::empty(dir)?;
+    Command::new("tar").args(["--strip-components=1", "-xf"]).arg(package).dir(dir).read().map(drop)
+}
+
+/// One of the `preferred` files of the source package, or else its upstream tarball.
+fn package(bench: &Bench, name: &str, version: &str, preferred: &[String]) -> Result<PathBuf> {
+    let tarballs = ["gz", "xz", "bz2"].map(|end| format!("{name}_{version}.orig.tar.{end}"));
+    let find = |dir: &Path| {
+        preferred.iter().chain(&tarballs).map(|it| dir.join(it)).find(|it| it.exists())
+    };
+    if let Some(dir) = &bench.sources {
+        return find(dir).with_context(|| format!("{} has no {name} {version}", dir.display()));
+    }
+    console::status("Downloading", name);
+    let dir = bench.work.join("downloads");
     let apt = private_apt(&dir.join("apt"))?;
-    // A mirror may lack Debian's patches, which fails the command yet leaves the tarball.
-    let output = apt.args(["source", "--only-source", library.name]).dir(dir).output()?;
-    find(dir, library)?.with_context(|| {
-        let said = tail(&String::from_utf8_lossy(&output.stderr));
-        format!(
-            "apt-get gave no {} {}; get it and pass --sources\n{said}",
-            library.name, library.version
-        )
-    })
+    let mut said = String::new();
+    // A mirror may lack Debian's patches, which fails the command yet leaves the tarball, or lack the latest update.
+    for wanted in [name.to_owned(), format!("{name}/{RELEASE}")] {
+        let output = apt.clone().args(["source", "--only-source", &wanted]).dir(&dir).output()?;
+        said = tail(&String::from_utf8_lossy(&output.stderr));
+        if let Some(found) = find(&dir) {
+            return Ok(found);
+        }
+    }
+    bail!("apt-get gave no {name} {version}; get it and pass --sources\n{said}")
 }
 
 /// An `apt-get` that knows the sources on the system's Debian mirrors, and keeps its state in `dir`.

@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::inputs::{Inputs, files_in};
 use super::tuning::{
     self, DRY_SPELL_RUNS, HANGS_TO_SWITCH_OFF, RARE_CRASH_RUNS, REPEATS_TO_SWITCH_OFF,
-    SWITCH_OFF_TIME,
+    SWITCH_OFF_RUNS, SWITCH_OFF_TIME,
 };
 use super::{Options, SURVIVE_EXIT, harness_command};
 use crate::builder;
@@ -29,7 +29,8 @@ pub struct Harness<'a> {
     pub vain_deaths: u32,
     /// Deaths in a row before the first mutation that we could do nothing about.
     pub failed_starts: u32,
-    pub detects_leaks: bool,
+    /// Whether libFuzzer looks for leaks too, among the blocks that the runtime does not track.
+    pub libfuzzer_finds_leaks: bool,
     /// Whether the library's `exit` only ends the input.
     pub survives_exit: bool,
     pub skips_first_inputs: bool,
@@ -63,7 +64,14 @@ struct Switch {
     /// It crashed while off: the harness cannot do without it, as with its entry function or a destructor.
     is_useless: bool,
     times_off: u32,
-    on_again: Option<Instant>,
+    on_again: Option<Due>,
+}
+
+/// Under `--runs` nothing may depend on the clock.
+#[derive(Clone, Copy)]
+enum Due {
+    At(Instant),
+    After { mutations: u64 },
 }
 
 impl<'a> Harness<'a> {
@@ -79,7 +87,7 @@ impl<'a> Harness<'a> {
             crashes: BTreeMap::new(),
             vain_deaths: 0,
             failed_starts: 0,
-            detects_leaks: true,
+            libfuzzer_finds_leaks: true,
             survives_exit: false,
             skips_first_inputs: false,
             has_set_aside: false,
@@ -113,7 +121,7 @@ impl<'a> Harness<'a> {
             // Slow inputs are chosen less often, unless the run must not depend on the clock.
             .arg(format!("-entropic_scale_per_exec_time={}", u8::from(options.runs.is_none())))
             .arg(format!("-reload={}", u8::from(has_twins)))
-            .arg(format!("-detect_leaks={}", u8::from(self.detects_leaks)))
+            .arg(format!("-detect_leaks={}", u8::from(self.libfuzzer_finds_leaks)))
             .arg(format!("-artifact_prefix={}/", self.inputs.incoming.display()))
             .args(dictionary.exists().then(|| format!("-dict={}", dictionary.display())))
             // Why it does not start may be on the stderr that we otherwise discard.
@@ -146,10 +154,12 @@ impl<'a> Harness<'a> {
         if switch.is_off || switch.repeats < enough {
             return false;
         }
-        // A real bug may hide others in the same function, so that one gets more chances.
-        let is_for_good = offence == Offence::Misuse || options.runs.is_some();
-        let pause = SWITCH_OFF_TIME * (1 << switch.times_off.min(10));
-        switch.on_again = (!is_for_good).then(|| Instant::now() + pause);
+        // Never for good: a worse bug may lie behind this crash.
+        let factor = 1 << switch.times_off.min(10);
+        switch.on_again = Some(match options.runs {
+            Some(_) => Due::After { mutations: mutations + SWITCH_OFF_RUNS * u64::from(factor) },
+            None => Due::At(Instant::now() + SWITCH_OFF_TIME * factor),
+        });
         switch.is_off = true;
         switch.times_off += 1;
         true
@@ -164,9 +174,13 @@ impl<'a> Harness<'a> {
     }
 
     /// Switches on the functions whose pause is over.
-    pub fn forgive(&mut self) {
+    pub fn forgive(&mut self, mutations: u64) {
+        let is_over = |due: &mut Due| match *due {
+            Due::At(time) => time <= Instant::now(),
+            Due::After { mutations: count } => count <= mutations,
+        };
         for switch in self.switches.values_mut() {
-            if switch.on_again.take_if(|time| *time <= Instant::now()).is_some() {
+            if switch.on_again.take_if(is_over).is_some() {
                 switch.is_off = false;
             }
         }

@@ -48,7 +48,7 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 #[derive(Default)]
 pub struct Options {
-    /// Wall time of the whole campaign.
+    /// Wall time of the whole campaign, apart from grading.
     pub time: Option<Duration>,
     /// Mutations for each harness. With it, no choice depends on the clock.
     pub runs: Option<u64>,
@@ -60,6 +60,21 @@ pub struct Options {
     pub is_trial: bool,
     /// The user's, which win over ours.
     pub libfuzzer_flags: Vec<String>,
+}
+
+impl Options {
+    /// Why no harness looks for leaks.
+    fn leak_gap(&self) -> Option<&'static str> {
+        let is_off = |flags: &str| flags.contains("detect_leaks=0");
+        let variables = ["ASAN_OPTIONS", "LSAN_OPTIONS"].into_iter().flat_map(std::env::var);
+        if self.variant != Variant::Address {
+            Some("only `--sanitizer address` finds leaks")
+        } else if self.libfuzzer_flags.iter().cloned().chain(variables).any(|it| is_off(&it)) {
+            Some("you passed `detect_leaks=0`")
+        } else {
+            None
+        }
+    }
 }
 
 /// Fuzzes until a bound is reached or the user interrupts, then grades what was found.
@@ -80,8 +95,11 @@ pub fn run(triage: &Triage, targets: &[&Target], options: &Options) -> Result<Su
             "grading the findings; press Ctrl-C again to leave that for later",
         );
     }
-    supervisor.examine_postponed()?;
-    triage.finish()?;
+    // What was hit just now is not fixed, and what taught a lesson was replayed before the fuzzing.
+    triage.review(|it| {
+        !it.is_fixed && it.lessons.is_empty() && !supervisor.grades.contains_key(&it.id)
+    })?;
+    triage.complete()?;
     let summary = Summary::of(&supervisor, time, &triage::findings(triage.project)?);
     let failures: Vec<String> = (summary.targets.iter())
         .filter_map(|target| Some(format!("{}: {}", target.name, target.failure.as_ref()?)))
@@ -98,19 +116,21 @@ fn fuzz(supervisor: &mut Supervisor) -> Result<Duration> {
     let mut display = Display::new(options.time);
     let mut timeline = Timeline::load(project);
     let start = Instant::now();
-    let deadline = options.time.and_then(|time| start.checked_add(time));
+    let fuzzed = |supervisor: &Supervisor| start.elapsed().saturating_sub(supervisor.grading);
+    let deadline =
+        |supervisor: &Supervisor| (start + supervisor.grading).checked_add(options.time?);
     let (mut shown, mut saved) = (start, start);
     let allowed = |supervisor: &Supervisor, harness| {
         options.runs.map_or(u64::MAX, |runs| runs_left(supervisor, harness, runs))
     };
     while !is_interrupted()
-        && deadline.is_none_or(|deadline| Instant::now() < deadline)
-        && supervisor.step(deadline, allowed)?
+        && deadline(supervisor).is_none_or(|deadline| Instant::now() < deadline)
+        && supervisor.step(deadline(supervisor), allowed)?
     {
         if shown.elapsed() >= REFRESH {
             shown = Instant::now();
             inputs::check_free_space(&project.dir)?;
-            let summary = Summary::of(supervisor, start.elapsed(), &[]);
+            let summary = Summary::of(supervisor, fuzzed(supervisor), &[]);
             display.show(&summary);
             timeline.record(&summary);
         }
@@ -119,7 +139,7 @@ fn fuzz(supervisor: &mut Supervisor) -> Result<Duration> {
             timeline.save(project)?;
         }
     }
-    let time = start.elapsed();
+    let time = fuzzed(supervisor);
     supervisor.stop()?;
     timeline.record(&Summary::of(supervisor, time, &[]));
     timeline.save(project)?;

@@ -36,6 +36,8 @@ pub struct TargetSummary {
     /// The ids of the findings that it hit.
     pub findings: Vec<String>,
     pub switched_off: BTreeSet<String>,
+    /// Why some or all of its leaks went unseen.
+    pub leak_gap: Option<String>,
     pub failure: Option<String>,
 }
 
@@ -84,6 +86,7 @@ impl Summary {
                 new_edges: supervisor.total(index, |seat| &seat.found_edges),
                 findings: harness.crashes.keys().cloned().collect(),
                 switched_off: harness.ever_switched_off(),
+                leak_gap: leak_gap(supervisor, index),
                 failure: harness.failure.clone(),
             }
         });
@@ -124,4 +127,24 @@ impl Summary {
         });
         std::iter::once(line("harness", heading.map(String::from))).chain(rows).collect()
     }
+}
+
+fn leak_gap(supervisor: &Supervisor, index: usize) -> Option<String> {
+    let (harness, total) = (&supervisor.harnesses[index], |number| supervisor.total(index, number));
+    let (checked, all) = (total(|seat| &seat.leak_checks), total(|seat| &seat.executions));
+    let is_lazy = harness.target.kind == TargetKind::Lazy;
+    let unchecked = (!is_lazy && 2 * checked < all).then(|| {
+        format!(
+            "only {checked} of {all} inputs were checked; the others ended in an error handler, \
+             left a thread running or called `expect_leftovers`"
+        )
+    });
+    let untracked = (!harness.libfuzzer_finds_leaks).then(|| {
+        "after one kept coming back, memory from C++ and system libraries was no longer checked"
+            .to_owned()
+    });
+    let gaps = Vec::from_iter(
+        [harness.target.leak_gap.clone(), unchecked, untracked].into_iter().flatten(),
+    );
+    supervisor.options.leak_gap().map(str::to_owned).or((!gaps.is_empty()).then(|| gaps.join("; ")))
 }

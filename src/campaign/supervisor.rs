@@ -3,6 +3,7 @@
 //! A process lives as long as it can, since a restart has to load the corpus again. Between its
 //! turns it sleeps in the mutator.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -14,12 +15,11 @@ use super::Options;
 use super::bandit::Bandit;
 use super::board::{self, Number, Seat};
 use super::child::Child;
-use super::crashes::Crash;
 use super::harness::Harness;
 use super::shared::SharedBoard;
 use super::tuning::{RARE_CRASH_RUNS, SLICE, SLICE_RUNS};
 use crate::project::{Target, TargetKind};
-use crate::triage::{Triage, Verdict};
+use crate::triage::{Grade, Sampler, Triage};
 
 /// How long a process gets to finish its input, or its crash report, at the end.
 const GRACE: Duration = Duration::from_millis(300);
@@ -32,9 +32,11 @@ pub struct Supervisor<'a> {
     pub board: Arc<SharedBoard>,
     pub harnesses: Vec<Harness<'a>>,
     pub bandit: Bandit,
-    /// One for each distinct crash.
-    pub verdicts: Vec<Verdict>,
-    pub postponed: Vec<Crash>,
+    /// By the id of each finding that was hit.
+    pub grades: BTreeMap<String, Grade>,
+    pub sampler: Sampler,
+    /// The time spent on crashes, which is not the campaign's.
+    pub grading: Duration,
     /// In the order of the board's seats.
     workers: Vec<Worker>,
 }
@@ -79,6 +81,7 @@ impl<'a> Supervisor<'a> {
     ) -> Result<Self> {
         let board = Arc::new(SharedBoard::new()?);
         board.may_fail_allocations.set(options.fail_allocations);
+        board.ignores_leaks.set(options.leak_gap().is_some());
         let mut workers = Vec::new();
         for (harness, target) in targets.iter().enumerate() {
             for _ in 0..processes(target, targets, options) {
@@ -99,8 +102,9 @@ impl<'a> Supervisor<'a> {
             board,
             harnesses: harnesses.collect::<Result<_>>()?,
             bandit: Bandit::new(targets.iter().map(|target| target.kind)),
-            verdicts: Vec::new(),
-            postponed: Vec::new(),
+            grades: BTreeMap::new(),
+            sampler: Sampler::default(),
+            grading: Duration::ZERO,
             workers,
         })
     }
@@ -196,7 +200,7 @@ impl<'a> Supervisor<'a> {
         let harness = &mut self.harnesses[self.workers[index].harness];
         harness.note_progress(found_edges, mutations);
         self.workers[index].process.take_if(|process| process.counts_hits != harness.counts_hits);
-        harness.forgive();
+        harness.forgive(mutations);
         seat.switch_off(harness.switched_off());
         seat.skips_first_inputs.set(harness.skips_first_inputs);
         self.workers[index].turn = Some(Turn {

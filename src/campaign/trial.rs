@@ -8,13 +8,11 @@ use crate::builder::Variant;
 use crate::console;
 use crate::project::{Model, Project, Target, TargetKind};
 use crate::toolchain::Toolchain;
-use crate::triage::{Grade, Triage, Verdict};
+use crate::triage::{Grade, Triage};
 
 pub struct Trial {
     /// Harnesses that are invalid or add nothing, each with its reason.
     pub dropped: Vec<(String, String)>,
-    /// One for each distinct crash.
-    pub verdicts: Vec<Verdict>,
 }
 
 /// Gives each built harness a short run, bounded by runs and seed.
@@ -50,16 +48,13 @@ pub fn trial(project: &Project, model: &Model, toolchain: &Toolchain) -> Result<
         Some((targets[index].name.clone(), reason_to_drop(&supervisor, index)?))
     });
     let dropped = judged.collect();
-    Ok(Trial { dropped, verdicts: std::mem::take(&mut supervisor.verdicts) })
+    Ok(Trial { dropped })
 }
 
 fn reason_to_drop(supervisor: &Supervisor, index: usize) -> Option<String> {
     let harness = &supervisor.harnesses[index];
-    let mut own =
-        supervisor.verdicts.iter().filter(|it| harness.crashes.contains_key(&it.finding.id));
-    if harness.target.kind == TargetKind::Sequence
-        || own.any(|it| it.finding.grade != Grade::Misuse)
-    {
+    let mut grades = harness.crashes.keys().filter_map(|id| supervisor.grades.get(id));
+    if harness.target.kind == TargetKind::Sequence || grades.any(|it| *it != Grade::Misuse) {
         return None;
     }
     if harness.empty_input_crash == Some(Grade::Misuse) {

@@ -20,12 +20,12 @@ pub const DRY_SPELL_RUNS: u64 = 50_000;
 pub const REPEATS_TO_SWITCH_OFF: u32 = 3;
 /// A hang costs as much as many crashes.
 pub const HANGS_TO_SWITCH_OFF: u32 = 2;
-/// In a campaign no longer than this, hangs are examined after the fuzzing.
-pub const SHORT_CAMPAIGN: Duration = Duration::from_secs(600);
 /// Crashes with more mutations than this between them are too rare to be worth avoiding.
 pub const RARE_CRASH_RUNS: u64 = 100_000;
 /// How long a function first stays off. It doubles each time.
-pub const SWITCH_OFF_TIME: Duration = Duration::from_secs(30);
+pub const SWITCH_OFF_TIME: Duration = Duration::from_secs(10);
+/// The same in mutations, under `--runs`.
+pub const SWITCH_OFF_RUNS: u64 = 20_000;
 pub const ARTIFACTS_PER_FINDING: usize = 3;
 
 const MAX_LENGTH: u64 = 4096;

@@ -1,11 +1,13 @@
 //! `cargo intelligen explain`.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::{Exit, Global};
+use crate::claims::Source;
 use crate::config::suggestion;
 use crate::pipeline;
 use crate::project::Term;
@@ -59,6 +61,12 @@ pub fn run(Args { function }: Args, global: &Global) -> Result<Exit> {
             let _ = writeln!(text, "  {name}: {role}\n      evidence: {evidence}");
         }
         contract.iter().flat_map(|contract| &contract.notes).for_each(|note| text += &format!("  {note}\n"));
+        // The evidence above has what the code and the names say.
+        let said = contract.iter().flat_map(|it| &it.claims).filter(|it| it.source >= Source::Manual);
+        let mut quoted = BTreeSet::new();
+        for claim in said.filter(|it| quoted.insert((&it.rule, &it.evidence))) {
+            let _ = writeln!(text, "  {}, by {}: {}", claim.rule, claim.source.name(), claim.evidence);
+        }
         text + &skipped.map_or_else(|| format!("Called by: {}", harnesses.join(", ")), |reason| format!("Not called: {reason}"))
     })?;
     Ok(Exit::Done)

@@ -1,27 +1,49 @@
 //! `cargo intelligen findings`.
 
 use super::{Exit, Global};
-use crate::{console, triage};
+use crate::console;
+use crate::triage::{self, FailOn, Finding, Grade};
 
 /// List the distinct crashes, graded
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  cargo intelligen findings --json")]
-pub struct Args {}
+pub struct Args {
+    /// Also list the crashes that were the harnesses' own fault
+    #[arg(long)]
+    misuse: bool,
+    #[command(flatten)]
+    gate: Gate,
+}
 
-pub fn run(_args: Args, global: &Global) -> anyhow::Result<Exit> {
+#[derive(clap::Args)]
+pub struct Gate {
+    /// Exit with status 3 for an open finding of this grade or a stronger one
+    #[arg(long, value_enum, default_value_t, value_name = "GRADE")]
+    fail_on: FailOn,
+}
+
+pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let findings = triage::findings(&global.project()?)?;
-    global.print(&serde_json::json!({ "findings": findings }), || triage::listing(&findings))?;
-    if let Some(first) = findings.first().filter(|_| !global.json) {
+    global.print(&serde_json::json!({ "findings": findings }), || {
+        triage::listing(&findings, args.misuse)
+    })?;
+    if let Some(first) =
+        findings.first().filter(|it| !global.json && (args.misuse || it.grade != Grade::Misuse))
+    {
         console::note(format!(
             "`cargo intelligen repro {}` shows the calls and the report",
             first.id
         ));
     }
-    Ok(Exit::of_findings(&findings))
+    Ok(args.gate.exit(&findings))
 }
 
-impl Exit {
-    pub(super) fn of_findings(findings: &[triage::Finding]) -> Self {
-        if findings.iter().any(triage::Finding::is_failure) { Self::Findings } else { Self::Done }
+impl Gate {
+    pub fn exit(&self, findings: &[Finding]) -> Exit {
+        if findings.iter().any(|it| it.is_failure(self.fail_on)) {
+            Exit::Findings
+        } else {
+            Exit::Done
+        }
     }
 }

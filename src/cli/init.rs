@@ -9,7 +9,7 @@ use super::{Exit, Global, list};
 use crate::pipeline::{self, Settings};
 use crate::project::Project;
 use crate::toolchain::Toolchain;
-use crate::{console, process};
+use crate::{console, process, triage};
 
 /// Make a fuzz crate for a C library, or bring it up to date
 #[derive(clap::Args)]
@@ -44,7 +44,8 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
         started.elapsed().as_secs_f32()
     );
     console::status("Finished", summary);
-    list::print(&Project::open(Some(&project.dir))?, &model, global, false)?;
+    let opened = Project::open(Some(&project.dir))?;
+    list::print(&opened, &model, global, Some(&triage::findings(&opened)?))?;
     let is_found = global.fuzz_dir.is_none() && args.root.is_none();
     let option = if is_found {
         String::new()

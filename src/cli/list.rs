@@ -1,5 +1,6 @@
 //! `cargo intelligen list`.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use anyhow::Result;
@@ -9,6 +10,7 @@ use super::{Exit, Global};
 use crate::builder::{self, Variant};
 use crate::console;
 use crate::project::{Model, Project, Target};
+use crate::triage::{self, Finding};
 
 /// How many of a harness's calls the text shows.
 const SHOWN_CALLS: usize = 4;
@@ -20,53 +22,72 @@ pub struct Args {}
 
 pub fn run(_: Args, global: &Global) -> Result<Exit> {
     let project = global.project()?;
-    print(&project, &project.model()?, global, true)?;
+    print(&project, &project.model()?, global, None)?;
     Ok(Exit::Done)
 }
 
-pub fn print(project: &Project, model: &Model, global: &Global, with_reasons: bool) -> Result<()> {
-    let described = |Target { name, kind, calls }: &Target| json!({ "name": name, "kind": kind, "calls": calls, "binary": builder::binary(project, Variant::Address, name) });
+/// `init` gives the `findings` of its trial in place of the reasons.
+pub fn print(
+    project: &Project,
+    model: &Model,
+    global: &Global,
+    findings: Option<&[Finding]>,
+) -> Result<()> {
+    let described = |Target { name, kind, calls, leak_gap }: &Target| json!({ "name": name, "kind": kind, "calls": calls, "leak_gap": leak_gap, "binary": builder::binary(project, Variant::Address, name) });
     let targets: Vec<_> = model.targets.iter().map(described).collect();
-    global.print(
-        &json!({ "targets": targets, "skipped": model.skipped, "dropped": model.dropped }),
-        || {
-            let mut text = String::new();
-            let width = model.targets.iter().map(|target| target.name.len()).max().unwrap_or(0);
-            for Target { name, kind, calls } in &model.targets {
-                let (shown, rest) = calls.split_at(calls.len().min(SHOWN_CALLS));
-                let more = if rest.is_empty() {
-                    String::new()
-                } else {
-                    format!(" and {} more", rest.len())
-                };
-                let _ = writeln!(
-                    text,
-                    "{name:width$}  {:8}  {}{more}",
-                    format!("{kind:?}").to_lowercase(),
-                    shown.join(", ")
-                );
-            }
-            if with_reasons {
-                add_reasons(
-                    &mut text,
-                    "Dropped after their trial",
-                    model.dropped.iter().map(|dropped| (&dropped.name, &dropped.reason)),
-                );
-                add_reasons(
-                    &mut text,
-                    "Not called",
-                    model.skipped.iter().map(|skipped| (&skipped.function, &skipped.reason)),
-                );
-            } else if !model.skipped.is_empty() {
-                let _ = writeln!(
-                    text,
-                    "{} not called; `cargo intelligen list` says why",
-                    console::count(model.skipped.len(), "function")
-                );
-            }
-            text
-        },
-    )
+    let mut json =
+        json!({ "targets": targets, "skipped": model.skipped, "dropped": model.dropped });
+    if let Some(findings) = findings {
+        json["findings"] = json!(findings);
+    }
+    global.print(&json, || {
+        let mut text = String::new();
+        let width = model.targets.iter().map(|target| target.name.len()).max().unwrap_or(0);
+        for Target { name, kind, calls, .. } in &model.targets {
+            let (shown, rest) = calls.split_at(calls.len().min(SHOWN_CALLS));
+            let more =
+                if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+            let _ = writeln!(
+                text,
+                "{name:width$}  {:8}  {}{more}",
+                format!("{kind:?}").to_lowercase(),
+                shown.join(", ")
+            );
+        }
+        if findings.is_none() {
+            let gaps = leak_gaps(model.targets.iter().map(|it| (&it.name, &it.leak_gap)));
+            text.extend(gaps.iter().flat_map(|line| [line, "\n"]));
+            add_reasons(
+                &mut text,
+                "Dropped after their trial",
+                model.dropped.iter().map(|dropped| (&dropped.name, &dropped.reason)),
+            );
+            add_reasons(
+                &mut text,
+                "Not called",
+                model.skipped.iter().map(|skipped| (&skipped.function, &skipped.reason)),
+            );
+        } else if !model.skipped.is_empty() {
+            let _ = writeln!(
+                text,
+                "{} not called; `cargo intelligen list` says why",
+                console::count(model.skipped.len(), "function")
+            );
+        }
+        if let Some(findings) = findings.filter(|it| !it.is_empty()) {
+            let _ = write!(text, "\n{}", triage::listing(findings, false));
+        }
+        text
+    })
+}
+
+/// A line for each reason why leaks go unseen, with the harnesses that it holds for.
+pub fn leak_gaps<'a>(gaps: impl Iterator<Item = (&'a String, &'a Option<String>)>) -> Vec<String> {
+    let mut harnesses: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for (name, gap) in gaps {
+        gap.iter().for_each(|gap| harnesses.entry(gap).or_default().push(name));
+    }
+    harnesses.iter().map(|(gap, names)| format!("Leaks in {}: {gap}.", names.join(", "))).collect()
 }
 
 fn add_reasons<'a>(

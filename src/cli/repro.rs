@@ -1,5 +1,6 @@
 //! `cargo intelligen repro`.
 
+use super::findings::Gate;
 use super::{Exit, Global};
 use crate::builder;
 use crate::toolchain::Toolchain;
@@ -11,6 +12,8 @@ use crate::triage::{self, Recheck, Triage};
 pub struct Args {
     /// An id from `cargo intelligen findings`, or its start
     id: String,
+    #[command(flatten)]
+    gate: Gate,
 }
 
 pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
@@ -42,5 +45,5 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     global.print(&serde_json::json!({ "finding": finding, "replay": recheck }), || {
         format!("{}\n{conclusion}", triage::details(&finding, report))
     })?;
-    Ok(Exit::of_findings(&[finding]))
+    Ok(args.gate.exit(&[finding]))
 }

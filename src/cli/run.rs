@@ -6,12 +6,13 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
+use super::findings::Gate;
 use super::{Exit, Global};
 use crate::builder::{self, Variant};
 use crate::campaign::{self, Options, Summary};
-use crate::project::{Model, Target, TargetKind};
+use crate::project::{Model, Project, Target, TargetKind};
 use crate::toolchain::Toolchain;
-use crate::triage::{self, Finding, Triage};
+use crate::triage::{self, Finding, Grade, Triage};
 use crate::{console, pipeline};
 
 /// Fuzz, giving most of the time to the harnesses that still find new code
@@ -43,6 +44,8 @@ pub struct Args {
     /// Leave out the harnesses that invent memory
     #[arg(long)]
     no_lazy: bool,
+    #[command(flatten)]
+    gate: Gate,
     /// Flags for libFuzzer, which win over ours
     #[arg(last = true, value_name = "LIBFUZZER_FLAG", value_parser = parse_flag)]
     libfuzzer_flags: Vec<String>,
@@ -59,9 +62,9 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     let project = global.project()?;
     let _lock = project.lock()?;
     let toolchain = Toolchain::find()?;
-    let model = pipeline::refresh(&project, &toolchain)?;
+    let model = prepare(&project, args.sanitizer, &args.targets, &toolchain)?;
     let targets = select(&model, &args.targets, args.no_lazy)?;
-    builder::build(&project, args.sanitizer, &toolchain)?;
+    let known_lessons = project.lessons()?.len();
 
     let cores = std::thread::available_parallelism().ok().filter(|_| args.runs.is_none());
     let options = Options {
@@ -78,10 +81,32 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     let triage =
         Triage { project: &project, model: &model, toolchain: &toolchain, variant: args.sanitizer };
     let summary = campaign::run(&triage, &targets, &options)?;
+    pipeline::announce(project.lessons()?.get(known_lessons..).unwrap_or_default());
 
     let outcome = Outcome { summary, findings: triage::findings(&project)? };
     global.print(&outcome, || text(&outcome))?;
-    Ok(if outcome.findings.iter().any(Finding::is_failure) { Exit::Findings } else { Exit::Done })
+    Ok(args.gate.exit(&outcome.findings))
+}
+
+/// Brings the harnesses up to date and builds them, with only the lessons whose crashes still happen.
+fn prepare(
+    project: &Project,
+    variant: Variant,
+    names: &[String],
+    toolchain: &Toolchain,
+) -> Result<Model> {
+    let model = pipeline::refresh(project, toolchain)?;
+    // A mistyped name should not wait for the build.
+    select(&model, names, false)?;
+    builder::build(project, variant, toolchain)?;
+    if project.lessons()?.is_empty() {
+        return Ok(model);
+    }
+    Triage { project, model: &model, toolchain, variant }
+        .review(|it| !it.is_fixed && !it.lessons.is_empty())?;
+    let model = pipeline::refresh(project, toolchain)?;
+    builder::build(project, variant, toolchain)?;
+    Ok(model)
 }
 
 fn parse_time(text: &str) -> Result<Duration> {
@@ -141,10 +166,14 @@ fn text(Outcome { summary, findings }: &Outcome) -> String {
     ));
     for target in summary.targets.iter().filter(|target| !target.switched_off.is_empty()) {
         let functions = Vec::from_iter(target.switched_off.iter().map(String::as_str)).join(", ");
-        lines.push(format!("To avoid known crashes, {} stopped calling {functions}.", target.name));
+        lines.push(format!(
+            "To avoid known crashes, {} paused its calls of {functions}.",
+            target.name
+        ));
     }
-    lines.push(format!("\n{}", triage::listing(findings)));
-    if let Some(first) = findings.first() {
+    lines.extend(super::list::leak_gaps(summary.targets.iter().map(|it| (&it.name, &it.leak_gap))));
+    lines.push(format!("\n{}", triage::listing(findings, false).trim_end()));
+    if let Some(first) = findings.first().filter(|it| it.grade != Grade::Misuse) {
         lines.push(format!("`cargo intelligen repro {}` shows the first.", first.id));
     }
     lines.join("\n")

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use super::findings::Gate;
 use super::{Exit, Global};
 use crate::builder::{self, Variant};
 use crate::toolchain::Toolchain;
-use crate::triage::{self, Grade, Triage};
-use crate::{console, store};
+use crate::triage::{self, Triage};
+use crate::{console, pipeline, store};
 
 /// Replay the corpora and all findings, for CI
 #[derive(clap::Args)]
@@ -18,32 +19,33 @@ pub struct Args {
     /// Also write the findings to this file, as SARIF
     #[arg(long, value_name = "FILE")]
     sarif: Option<PathBuf>,
+    #[command(flatten)]
+    gate: Gate,
 }
 
 pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let project = global.project()?;
     let _lock = project.lock()?;
-    let (model, toolchain) = (project.model()?, Toolchain::find()?);
+    let toolchain = Toolchain::find()?;
+    builder::build(&project, args.sanitizer, &toolchain)?;
+    let model = pipeline::with_current_claims(&project, &toolchain)?;
     let past = triage::findings(&project)?;
     let mut inputs = 0;
     for variant in [Variant::Address, Variant::Undefined] {
-        let own: Vec<_> =
-            past.iter().filter(|it| it.sanitizer == variant && it.grade != Grade::Misuse).collect();
-        if variant != args.sanitizer && own.is_empty() {
-            continue;
+        if variant != args.sanitizer {
+            if !past.iter().any(|it| it.sanitizer == variant) {
+                continue;
+            }
+            builder::build(&project, variant, &toolchain)?;
         }
-        builder::build(&project, variant, &toolchain)?;
         let triage = Triage { project: &project, model: &model, toolchain: &toolchain, variant };
-        // `finish` replays the confirmed ones that are still open.
-        for finding in own.into_iter().filter(|it| it.is_fixed || it.grade != Grade::Confirmed) {
-            triage.recheck(finding)?;
-        }
+        triage.review(|_| true)?;
         for target in model.targets.iter().filter(|_| variant == args.sanitizer) {
             let count = triage.replay_corpus(&target.name)?;
             console::status("Replayed", format!("{count} inputs of {}", target.name));
             inputs += count;
         }
-        triage.finish()?;
+        triage.complete()?;
     }
     let findings = triage::findings(&project)?;
     if let Some(path) = &args.sarif {
@@ -51,6 +53,6 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
         store::write_atomically(&std::path::absolute(path)?, sarif.as_bytes())?;
     }
     let json = serde_json::json!({ "inputs": inputs, "findings": findings });
-    global.print(&json, || triage::listing(&findings))?;
-    Ok(Exit::of_findings(&findings))
+    global.print(&json, || triage::listing(&findings, false))?;
+    Ok(args.gate.exit(&findings))
 }

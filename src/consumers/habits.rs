@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{Event, Instance};
-use crate::contracts::{Argument, Contract, Role, Values};
+use crate::claims::{Claim, Constraint, Failure, Source, Subject};
+use crate::contracts::{Argument, Contract, Role, Success, Values};
 use crate::facts::Facts;
-use crate::facts::walks::Value;
+use crate::facts::walks::{Check, Value};
 
 const MOST_CONSTANTS: usize = 12;
 const MOST_FOLLOWERS: usize = 8;
@@ -62,6 +63,48 @@ pub fn offer_arguments(histories: &[Vec<Event>], contracts: &mut [Contract]) {
                 ),
             }
         }
+        witness(contract, &events);
+    }
+}
+
+/// Claims what consumers pass, and what they take for a failure.
+fn witness(contract: &mut Contract, events: &[&Event]) {
+    let claim = |subject, constraint, rule, evidence: &str| {
+        Claim::new(subject, constraint, Source::Consumers, rule, evidence)
+    };
+    for (index, argument) in contract.arguments.iter().enumerate() {
+        let passed =
+            by_frequency(events.iter().filter_map(|it| match it.call.arguments.get(index)? {
+                Value::Int(number) => Some(*number),
+                _ => None,
+            }));
+        let witnessed = passed.into_iter().filter_map(|number| match &argument.role {
+            Role::Number(values) => values.admits(number).then_some(Constraint::Usually(number)),
+            _ => (argument.is_nullable && number == 0).then_some(Constraint::MayBeNull),
+        });
+        let claims = witnessed.take(MOST_CONSTANTS);
+        let subject = Subject::Parameter(index);
+        contract
+            .claims
+            .extend(claims.map(|it| claim(subject, it, "passed", "a consumer passes that")));
+    }
+    let failures = by_frequency(events.iter().filter_map(|it| match it.call.check? {
+        Check::Is(0) => Some(Failure::NonZero),
+        Check::IsNot(0) | Check::Is(1) => Some(Failure::Zero),
+        Check::NotNegative | Check::IsNot(..0) => Some(Failure::Negative),
+        _ => None,
+    }));
+    if let ([failure], Some((_, Source::Guess))) = (&failures[..], contract.failure()) {
+        let evidence = "consumers go on only after another result";
+        contract.claims.push(claim(
+            Subject::Result,
+            Constraint::FailsWith(*failure),
+            "checked",
+            evidence,
+        ));
+        if contract.success != Success::Always {
+            contract.success = Success::given(*failure);
+        }
     }
 }
 
@@ -109,6 +152,16 @@ pub fn link_calls(histories: &[Vec<Event>], contracts: &mut [Contract]) {
         let likeliest = by_frequency(followers).into_iter().take(MOST_FOLLOWERS);
         contract.followers = likeliest.map(|it| names[it].clone()).collect();
         let named = precursors.into_iter().map(|it| Some(names[it?].clone()));
-        contract.precursors = named.collect::<Option<_>>().unwrap_or_default();
+        if let Some(named) = named.collect::<Option<Vec<_>>>().filter(|it| !it.is_empty()) {
+            let evidence = format!("consumers call it only after `{}`", named.join("` or `"));
+            let after = Constraint::After(named);
+            contract.claims.push(Claim::new(
+                Subject::Function,
+                after,
+                Source::Consumers,
+                "preceded",
+                evidence,
+            ));
+        }
     }
 }

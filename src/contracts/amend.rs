@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::model::*;
+use crate::claims::{Claim, Constraint, Failure, Source, Subject};
 use crate::config::{Config, FunctionOverride, ParameterOverride, ResultOwnership, RoleName};
 use crate::project::{Lesson, Rule};
 
@@ -20,6 +21,11 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
             contract.first_object_mut().into_iter().for_each(|it| it.after = functions.clone());
             return Ok(());
         }
+        Rule::NeverAfter { ref functions } => {
+            let object = contract.first_object_mut();
+            object.into_iter().for_each(|it| it.never_after.extend_from_slice(functions));
+            return Ok(());
+        }
         Rule::NotNull { parameter }
         | Rule::MinimumSize { parameter, .. }
         | Rule::Range { parameter, .. } => parameter,
@@ -28,20 +34,24 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
     match (&lesson.rule, &mut argument.role) {
         (Rule::NotNull { .. }, Role::Null) => argument.role = Role::Lazy,
         (Rule::NotNull { .. }, _) => argument.is_nullable = false,
-        (Rule::MinimumSize { bytes, .. }, Role::Roomy { least, .. }) => {
-            *least = (*least).max(*bytes)
+        (
+            Rule::MinimumSize { bytes, .. },
+            Role::Roomy { least: size, .. } | Role::Fixed { bytes: size, .. },
+        ) => *size = (*size).max(*bytes),
+        (Rule::MinimumSize { bytes, .. }, Role::UserData | Role::Cell(_) | Role::Text { .. }) => {
+            argument.role =
+                Role::Roomy { least: *bytes, is_input: argument.role.carries_data() > 0 }
         }
-        (Rule::MinimumSize { bytes, .. }, Role::UserData) => {
-            argument.role = Role::Roomy { least: *bytes, is_input: false }
-        }
-        (Rule::MinimumSize { .. }, Role::Strings) if argument.is_nullable => {
-            argument.role = Role::Null
-        }
-        (Rule::MinimumSize { .. }, Role::Strings) => {
-            return Err(format!(
-                "its list of strings has a form that we do not know: {}",
-                lesson.evidence
-            ));
+        (Rule::MinimumSize { .. }, Role::Strings | Role::Struct { .. } | Role::Object(_)) => {
+            if !argument.is_nullable {
+                return Err(format!(
+                    "it takes a list of a form that we do not know: {}",
+                    lesson.evidence
+                ));
+            }
+            argument.role = Role::Null;
+            unbind_orphans(contract);
+            return Ok(());
         }
         (&Rule::Range { min, max, .. }, Role::Number(values)) => {
             *values = narrowed(values, min, max)
@@ -52,7 +62,7 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
     Ok(())
 }
 
-fn narrowed(values: &Values, min: i64, max: i64) -> Values {
+pub fn narrowed(values: &Values, min: i64, max: i64) -> Values {
     let within = |constants: &[Constant]| {
         constants
             .iter()
@@ -139,6 +149,59 @@ pub fn apply_override(
     }
     unbind_orphans(contract);
     Ok(())
+}
+
+/// Gives the user's word to the claims about what they have overridden. `believed` are those of the contract as it is now.
+pub fn claim_override(contract: &mut Contract, wishes: &FunctionOverride, believed: Vec<Claim>) {
+    let word = |subject, constraint| {
+        Claim::new(subject, constraint, Source::User, "override", crate::config::FILE_NAME)
+    };
+    let mut claims = Vec::new();
+    for (index, argument) in contract.arguments.iter().enumerate() {
+        let Some(wishes) = wishes.parameters.get(argument.name.as_str()) else { continue };
+        let subject = Subject::Parameter(index);
+        let values = [
+            wishes.values.clone().map(Constraint::OneOf),
+            wishes
+                .flags
+                .as_ref()
+                .map(|all| Constraint::Flags(all.iter().fold(0, |all, it| all | it))),
+            wishes.range.map(|[min, max]| Constraint::Range(min, max)),
+            wishes.nullable.map(|it| if it { Constraint::MayBeNull } else { Constraint::NotNull }),
+            wishes.size.map(Constraint::Bytes),
+        ];
+        claims.extend(values.into_iter().flatten().map(|it| word(subject, it)));
+        if wishes.role.is_some() {
+            let about = [subject, argument.role.measured().map_or(subject, Subject::Parameter)];
+            contract.claims.retain(|it| !about.contains(&it.subject));
+            let believed = believed.iter().filter(|it| about.contains(&it.subject)).cloned();
+            claims.extend(believed.map(|it| match it.constraint {
+                Constraint::MayBeNull | Constraint::NotNull => it,
+                constraint => word(it.subject, constraint),
+            }));
+        }
+    }
+    if wishes.result.is_some() || wishes.destructor.is_some() {
+        let is_ownership =
+            |it: &Claim| matches!(it.constraint, Constraint::Owned(_) | Constraint::Borrowed);
+        contract.claims.retain(|it| !is_ownership(it));
+        claims.extend(
+            believed.into_iter().filter(is_ownership).map(|it| word(it.subject, it.constraint)),
+        );
+    }
+    let after = wishes
+        .after
+        .as_ref()
+        .map(|all| all.get_ref().iter().map(|it| it.get_ref().clone()).collect());
+    let order = [
+        after.map(Constraint::After),
+        contract.is_once.then_some(Constraint::Once).filter(|_| wishes.once.is_some()),
+    ];
+    claims.extend(order.into_iter().flatten().map(|it| word(Subject::Function, it)));
+    let failure =
+        wishes.zero_is_success.map(|it| if it { Failure::NonZero } else { Failure::Zero });
+    claims.extend(failure.map(|it| word(Subject::Result, Constraint::FailsWith(it))));
+    contract.claims.extend(claims);
 }
 
 fn position(contract: &Contract, name: &toml::Spanned<String>, config: &Config) -> Result<usize> {

@@ -122,10 +122,7 @@ fn behaviours(
                 vec![Behaviour::Reallocate { block, size }],
                 "it is named and shaped like `realloc`",
             ),
-            _ => (
-                vec![Behaviour::Allocate { sizes, is_zeroed: name.mentions(&["calloc", "zero"]) }],
-                "it is named and shaped like an allocator",
-            ),
+            _ => (vec![Behaviour::Allocate { sizes }], "it is named and shaped like an allocator"),
         };
     }
     if let Some(block) = block.filter(|_| {

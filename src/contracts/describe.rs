@@ -1,6 +1,7 @@
 //! Contracts in words, for `explain` and for the comments in harnesses.
 
 use super::model::*;
+use crate::claims::Failure;
 use crate::project::{Explanation, Term};
 
 impl Argument {
@@ -196,7 +197,7 @@ impl Contract {
             parameters,
             result,
             notes: notes.collect(),
-            precursors: self.precursors.clone(),
+            claims: self.claims.clone(),
         }
     }
 }

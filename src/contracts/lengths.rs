@@ -2,6 +2,7 @@
 
 use super::subject::{Relations, Slot, is_count};
 use crate::api::Kind;
+use crate::claims::{Constraint, Subject};
 use crate::facts::{Link, Use};
 
 /// Any two of: the code measures one by the other, the name is a length's, they are neighbours, the names match.
@@ -54,6 +55,8 @@ fn could_be_length(slot: &Slot) -> bool {
     let is_cell =
         slot.ty.pointee().is_some_and(|pointee| is_count(pointee) && pointee.size > Some(1))
             && slot.now(Use::READ)
+            && !slot.is_written_first
+            && !slot.stated.contains(&Constraint::Output)
             && !slot.now(Use::INDEXED);
     (is_count(&slot.ty) || is_cell)
         && !slot.name.is_in_compound_units()
@@ -76,7 +79,9 @@ fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) ->
     let is_label = pointer.name.has(&["name", "tag", "type", "id"])
         && pointer.usage.extent > 1
         && !pointer.ever(Use::INDEXED);
+    let is_stated = pointer.stated.contains(&Constraint::MeasuredBy(Subject::Parameter(length)));
     let signs = [
+        (is_stated, 12, "the manual says so"),
         (is_measured, 9, "the code measures it by that"),
         (number.name.is_length(), 7, "that is named as a length"),
         (is_next, 6, "that follows it"),

@@ -1,16 +1,22 @@
 //! What is known of the library as a whole.
 
+use std::collections::BTreeSet;
+
 use super::names::Name;
 use super::objects::Objects;
 use super::values::Macros;
 use crate::api::{Api, ConstantValue, Type};
 use crate::facts::{Facts, Use};
+use crate::manual::Manual;
 
 pub struct Library<'a> {
     pub api: &'a Api,
     pub facts: &'a Facts,
     pub objects: Objects,
     pub macros: Macros,
+    pub manual: &'a Manual,
+    /// The structs that some function of the library fills in for its caller.
+    pub filled_records: BTreeSet<&'a str>,
 }
 
 impl Library<'_> {

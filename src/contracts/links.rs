@@ -3,9 +3,10 @@
 use super::BIG;
 use super::library::Library;
 use super::model::*;
-use super::names::{ENDINGS, Name};
+use super::names::{ENDINGS, Name, opener_of};
 use super::subject::Callee;
 use crate::api::Kind;
+use crate::claims::Failure;
 use crate::facts::{self, Holders, Use};
 
 /// Sets what the call needs of each object, and says how it leaves them linked.
@@ -170,7 +171,8 @@ fn own_needs(
     let is_freed = slot.now(Use::FREED)
         || slot.pointee.now.contains(Use::FREED)
             && slot.ty.pointee().is_some_and(|pointee| pointee.is_pointer())
-        || (index == 0 && library.objects.is_destructor(&callee.declared.name));
+        || (index == 0 && library.objects.is_destructor(&callee.declared.name))
+        || tears_down(library, callee);
     let record = slot.ty.pointee().and_then(|pointee| library.api.records.get(pointee.record()?));
     let is_changed = callee.is_in(callee.facts.ownership.changes, index);
     let takes_bytes = contract
@@ -180,7 +182,7 @@ fn own_needs(
     let result = &callee.declared.signature.result;
     let is_status = matches!(result.kind, Kind::Int { .. }) && result.size >= Some(4);
     let failure = match callee.facts.priority {
-        BIG.. if says_true_or_false(library, callee) => Some(Failure::Zero),
+        BIG.. if says_true_or_false(callee, contract) => Some(Failure::Zero),
         super::STREAM_WORKER.. if takes_bytes && is_status => Some(Failure::Negative),
         _ => None,
     };
@@ -215,14 +217,23 @@ fn own_needs(
     }
 }
 
+/// Whether it is a second destructor, which frees an object's parts. An object meets only one.
+fn tears_down(library: &Library, callee: &Callee) -> bool {
+    const WORDS: [&str; 7] = ["destroy", "close", "fini", "deinit", "cleanup", "dispose", "term"];
+    callee.slots.len() == 1
+        && callee.frees_inside(0)
+        && callee.name.words().last().is_some_and(|word| WORDS.contains(&word))
+        && opener_of(&callee.declared.name, library.api).is_none()
+}
+
 /// Whether it returns 1 for success and 0 for failure.
-fn says_true_or_false(library: &Library, callee: &Callee) -> bool {
+fn says_true_or_false(callee: &Callee, contract: &Contract) -> bool {
     let kind = &callee.declared.signature.result.kind;
 
     *kind == Kind::Bool
         || matches!(kind, Kind::Int { signed: true })
             && callee.says_only_one_or_zero()
-            && super::success(library, callee) == Success::NonZero
+            && matches!(contract.failure(), Some((Failure::Zero, _)))
 }
 
 /// A new object may be kept by an argument, and may point to any of them.

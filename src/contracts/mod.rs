@@ -1,9 +1,12 @@
-//! Works out how each function may be called: facts first, names as hints, then experiments and the user's word.
+//! Works out how each function may be called: facts first, names as hints, then the manual,
+//! experiments and the user's word.
 
 mod amend;
+mod beliefs;
 mod callbacks;
 mod cycles;
 mod describe;
+mod failure;
 mod handlers;
 pub mod inline;
 mod lengths;
@@ -18,8 +21,10 @@ mod purposes;
 mod queries;
 mod roles;
 mod screen;
+mod stated;
 mod structs;
 mod subject;
+mod tags;
 mod values;
 mod variadic;
 
@@ -30,8 +35,10 @@ pub use names::{Name, common_prefix};
 pub use paper::{free, internal_functions};
 
 use crate::api::Api;
+use crate::claims::{Claim, Constraint};
 use crate::config::Config;
 use crate::facts::{Facts, Use};
+use crate::manual::Manual;
 use crate::project::{Lesson, Skipped};
 use library::Library;
 use roles::Group;
@@ -51,6 +58,7 @@ pub struct Contracts {
 pub struct Sources<'a> {
     pub api: &'a Api,
     pub facts: &'a Facts,
+    pub manual: &'a Manual,
     pub lessons: &'a [Lesson],
     pub config: &'a Config,
     /// Functions that the user asked for, whatever their effects.
@@ -59,7 +67,7 @@ pub struct Sources<'a> {
 }
 
 pub fn infer(sources: &Sources) -> Result<Contracts> {
-    let Sources { api, facts, config, .. } = *sources;
+    let Sources { api, facts, manual, config, .. } = *sources;
     // An internal function that the user names can only be called the paper's way.
     let mut internal = paper::internal_functions(api, facts);
     internal.retain(|function| sources.is_all_lazy || sources.wanted.contains(&function.name));
@@ -71,7 +79,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
     let mut contracts = Contracts { callable: Vec::new(), skipped: Vec::new() };
     let mut callees = Vec::new();
     for declared in &api.functions {
-        match Callee::new(declared, facts) {
+        match Callee::new(declared, facts, manual) {
             Some(callee) => callees.push(callee),
             None => contracts
                 .skip(&declared.name, "it is declared, but this build has no C code for it".into()),
@@ -82,9 +90,11 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
         facts,
         objects: objects::Objects::find(api, &callees),
         macros: values::Macros::new(api),
+        manual,
+        filled_records: callees.iter().flat_map(Callee::filled_records).collect(),
     };
     let public = callees.len();
-    callees.extend(internal.iter().filter_map(|declared| Callee::new(declared, facts)));
+    callees.extend(internal.iter().filter_map(|declared| Callee::new(declared, facts, manual)));
     let destructor_named = |name: &str| destructor_named(&library, &callees, name);
     for (position, callee) in callees.iter().enumerate() {
         let name = &callee.declared.name;
@@ -99,9 +109,16 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             if let Some(objection) = screen::objection(callee, &contract).filter(|_| !is_wanted) {
                 return Err(objection);
             }
+            let stated = manual.claims(name);
+            if !sources.is_all_lazy {
+                stated.iter().for_each(|it| stated::apply(&mut contract, it, destructor_named));
+            }
+            let inferred = beliefs::of(&library, callee, &contract);
+            contract.claims.retain(|claim| !stated.contains(claim));
+            contract.claims.extend(stated.iter().cloned().chain(inferred));
             for lesson in sources.lessons.iter().filter(|lesson| lesson.function == *name) {
-                amend::apply_lesson(&mut contract, lesson)
-                    .or_else(|reason| if is_wanted { Ok(()) } else { Err(reason) })?;
+                let refusal = amend::apply_lesson(&mut contract, lesson).err();
+                contract.avoided = contract.avoided.or(refusal.filter(|_| !is_wanted));
             }
             Ok(contract)
         });
@@ -112,7 +129,10 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             Ok(mut contract) => {
                 if let Some(wishes) = wishes {
                     amend::apply_override(&mut contract, wishes, config, destructor_named)?;
+                    let believed = beliefs::of(&library, callee, &contract);
+                    amend::claim_override(&mut contract, wishes, believed);
                 }
+                contract.avoided.iter().for_each(|reason| contracts.skip(name, reason.clone()));
                 contracts.callable.push(contract);
             }
             Err(reason) => contracts.skip(name, reason),
@@ -121,6 +141,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
     cycles::break_open(&mut contracts.callable);
     links::mark_result_holders(&mut contracts.callable, facts);
     purposes::keep_apart(&mut contracts.callable);
+    tags::keep_apart(&mut contracts.callable, facts);
     Ok(contracts)
 }
 
@@ -203,19 +224,8 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
     }
     let is_initialiser =
         arguments.iter().any(|argument| matches!(argument.role, Role::Initialised { .. }));
-    let is_plain_memory = |argument: &Argument| {
-        argument.ty.is_pointer()
-            && !matches!(
-                argument.role,
-                Role::Object(_)
-                    | Role::Initialised { .. }
-                    | Role::Out(Product::Owned { .. } | Product::Memory { .. })
-            )
-    };
+    let failure = failure::infer(library, callee);
     let mut contract = Contract {
-        leaves_memory: arguments.iter().zip(&callee.slots).any(|(argument, slot)| {
-            slot.gets_fresh && slot.now(Use::WRITTEN) && is_plain_memory(argument)
-        }),
         function: function.clone(),
         facts: callee.index,
         arguments,
@@ -227,17 +237,21 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
         }
         .into(),
         links: Vec::new(),
-        success: if is_initialiser && result.is_integer() {
-            success(library, callee)
-        } else {
-            Success::Always
+        success: match &failure {
+            Some(Claim { constraint: Constraint::FailsWith(failure), .. })
+                if is_initialiser && result.is_integer() =>
+            {
+                Success::given(*failure)
+            }
+            _ => Success::Always,
         },
         is_once: false,
         is_setup: screen::is_setup(callee),
         is_internal: false,
         uses: 0,
         followers: Vec::new(),
-        precursors: Vec::new(),
+        avoided: None,
+        claims: Vec::from_iter(failure),
     };
     links::infer(library, callee, &mut contract)?;
     Ok(contract)
@@ -253,22 +267,4 @@ fn selects_freely(library: &Library, callee: &Callee) -> bool {
     };
     let inner = callee.facts.callees.iter().flat_map(|it| &library.facts.functions[*it].callees);
     callee.facts.callees.iter().chain(inner).any(is_variadic)
-}
-
-/// Zero is success, unless the function, or one that it hands the work to, returns zero on finding a null
-/// pointer, or only ever says 1 or 0.
-fn success(library: &Library, callee: &Callee) -> Success {
-    let near = library.facts.reach(callee.index).into_iter().take(if callee.facts.size == 0 {
-        3
-    } else {
-        1
-    });
-    let failures = near
-        .map(|index| &library.facts.functions[index].failure_values)
-        .find(|values| !values.is_empty());
-    let is_truth = callee.declared.signature.result.kind == crate::api::Kind::Bool
-        || callee.says_only_one_or_zero();
-    let is_zero_failure =
-        failures.map_or(is_truth, |values| values.iter().all(|value| *value == 0));
-    if is_zero_failure { Success::NonZero } else { Success::Zero }
 }

@@ -1,6 +1,7 @@
 //! How a function may be called, as data.
 
 use crate::api::{Function, Signature, Type};
+use crate::claims::{Claim, Failure};
 use crate::facts::Precondition;
 
 #[derive(Clone, Debug)]
@@ -15,8 +16,6 @@ pub struct Contract {
     pub links: Vec<Link>,
     /// The result that means success, where that matters.
     pub success: Success,
-    /// It may leave new memory where no destructor finds it.
-    pub leaves_memory: bool,
     /// It may be called only once on an object.
     pub is_once: bool,
     /// It prepares the library's globals, and comes before other calls.
@@ -27,8 +26,10 @@ pub struct Contract {
     pub uses: usize,
     /// What consumers call next on its objects, commonest first.
     pub followers: Vec<String>,
-    /// What they call just before it on its first object; empty if that may be nothing.
-    pub precursors: Vec<String>,
+    /// Why no harness calls it, if a lesson forbids that. Findings still replay its calls.
+    pub avoided: Option<String>,
+    /// What the above rests on, and what else is known.
+    pub claims: Vec<Claim>,
 }
 
 /// A parameter, or a member of a struct that the caller fills.
@@ -180,12 +181,6 @@ pub struct Object {
     pub refill: Option<(u64, Vec<Member>)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Failure {
-    Negative,
-    Zero,
-}
-
 /// What a call does with an object whose purpose is to hold the results of another.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Results {
@@ -304,9 +299,9 @@ pub struct Callback {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Behaviour {
     Return(i64),
+    /// Gives zeroed memory, since the allocator that it stands in for may.
     Allocate {
         sizes: Vec<usize>,
-        is_zeroed: bool,
     },
     Reallocate {
         block: usize,
@@ -413,6 +408,14 @@ impl Role {
         }
     }
 
+    /// The sibling whose size it gives.
+    pub fn measured(&self) -> Option<usize> {
+        match self {
+            Self::Length { of, .. } | Self::LengthCell { of, .. } | Self::End { of } => Some(*of),
+            _ => None,
+        }
+    }
+
     pub fn object(&self) -> Option<&Object> {
         if let Self::Object(object) = self { Some(object) } else { None }
     }
@@ -438,7 +441,39 @@ impl Role {
     }
 }
 
+impl Success {
+    /// For a function that sets up a struct, only zero is taken for success unless zero is the failure.
+    pub fn given(failure: Failure) -> Self {
+        if failure == Failure::Zero { Self::NonZero } else { Self::Zero }
+    }
+}
+
 impl Symbol {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Function(name) | Self::Global(name) => name,
+            Self::Callback(callback) => &callback.name,
+        }
+    }
+
+    /// The C expression for its address.
+    pub fn expression(&self) -> String {
+        format!("{}{}", if matches!(self, Self::Global(_)) { "&" } else { "" }, self.name())
+    }
+
+    /// Whether it only returns, though its type asks it to give a pointer.
+    pub fn leaves_work_undone(&self) -> bool {
+        let Self::Callback(Callback { signature, behaviour: Behaviour::Return(_), .. }) = self
+        else {
+            return false;
+        };
+        let is_output = |ty: &Type| {
+            ty.pointee()
+                .is_some_and(|it| !it.is_const && it.pointee().is_some_and(|it| !it.is_const))
+        };
+        signature.result.is_pointer() || signature.parameters.iter().any(|it| is_output(&it.ty))
+    }
+
     pub fn is_reader(&self) -> bool {
         matches!(self, Self::Callback(Callback { behaviour: Behaviour::Read { .. }, .. }))
     }

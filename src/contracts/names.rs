@@ -2,6 +2,8 @@
 
 use heck::ToSnakeCase;
 
+use crate::api::Api;
+
 const LENGTHS: &[&str] = &[
     "len", "length", "size", "sz", "count", "cnt", "capacity", "cap", "bytes", "num", "nmemb",
     "avail", "items",
@@ -128,6 +130,26 @@ impl Name {
     pub fn shared_words(&self, other: &Self) -> usize {
         self.words.iter().filter(|word| other.words.contains(word)).count()
     }
+}
+
+/// The function that begins, on an object that exists already, what this one is named as ending.
+pub fn opener_of(function: &str, api: &Api) -> Option<String> {
+    const PAIRS: [(&str, &str); 5] = [
+        ("close", "open"),
+        ("end", "begin"),
+        ("end", "start"),
+        ("leave", "enter"),
+        ("unlock", "lock"),
+    ];
+    let first = |function: &crate::api::Function| {
+        function.signature.parameters.first().map(|it| it.ty.kind.clone())
+    };
+    let (name, object) = (Name::new(function), first(api.function(function)?)?);
+    PAIRS.iter().filter(|(close, _)| name.has(&[close])).find_map(|(close, open)| {
+        let wanted = || name.words().map(|word| if word == *close { open } else { word });
+        let mut alike = api.functions.iter().filter(|it| first(it).as_ref() == Some(&object));
+        Some(alike.find(|it| Name::new(&it.name).words().eq(wanted()))?.name.clone())
+    })
 }
 
 pub fn common_prefix(first: &str, second: &str) -> usize {

@@ -1,5 +1,6 @@
 //! The role of a pointer, struct or float that no sibling measures.
 
+use super::lengths::Pair;
 use super::model::*;
 use super::names::Name;
 use super::objects::is_stream;
@@ -7,12 +8,13 @@ use super::roles::{Group, Verdict};
 use super::subject::{Slot, is_byte, is_count};
 use super::{callbacks, structs};
 use crate::api::{Kind, Type};
+use crate::claims::Constraint;
 use crate::facts::Use;
 
 const OPEN_MODES: [&[u8]; 4] = [b"rb", b"wb", b"r", b"w"];
 
 impl Group<'_> {
-    pub(super) fn alone(&self, index: usize) -> Result<Verdict, String> {
+    pub(super) fn alone(&self, index: usize, pairs: &[Pair]) -> Result<Verdict, String> {
         let slot = &self.slots[index];
         let verdict = |role, evidence: &str| Ok((role, evidence.to_owned()));
         let unsupported = || {
@@ -105,7 +107,7 @@ impl Group<'_> {
             {
                 verdict(Role::UserData, "the library only passes it on")
             }
-            _ => Ok(self.unmeasured(slot, pointee)),
+            _ => Ok(self.unmeasured(slot, pointee, pairs)),
         }
     }
 
@@ -164,7 +166,7 @@ impl Group<'_> {
     }
 
     /// Bytes or numbers whose count is no argument.
-    fn unmeasured(&self, slot: &Slot, pointee: &Type) -> Verdict {
+    fn unmeasured(&self, slot: &Slot, pointee: &Type, pairs: &[Pair]) -> Verdict {
         let element = pointee.size.unwrap_or(1);
         let declared_bytes = slot.declared_elements.unwrap_or(0) * element;
         let is_input = pointee.is_const || slot.ever(Use::READ) || !slot.ever(Use::WRITTEN);
@@ -173,13 +175,20 @@ impl Group<'_> {
             && (slot.name.direction() == Some(false)
                 || !slot.now(Use::STRING | Use::TERMINATOR_CHECKED)
                 || self.slots.iter().any(Slot::points_to_const));
-        let has_loose_length = self.slots.iter().any(|other| {
-            is_count(&other.ty) && (other.name.is_length() || other.name.is_dimension())
+        // The length of another buffer says nothing against text that is read up to its terminator.
+        let is_read_as_text = pointee.kind == Kind::Char
+            && slot.now(Use::TERMINATOR_CHECKED)
+            && !slot.now(Use::STRUCTURED);
+        let has_loose_length = self.slots.iter().enumerate().any(|(index, other)| {
+            is_count(&other.ty)
+                && (other.name.is_length() || other.name.is_dimension())
+                && !(is_read_as_text && pairs.iter().any(|pair| pair.length == index))
         });
         let is_plain_text = pointee.kind == Kind::Char
             && !(has_loose_length && slot.now(Use::INDEXED))
             && (slot.usage.extent <= 1 || slot.ever(Use::INDEXED));
         let is_text = slot.now(Use::STRING)
+            || slot.stated.contains(&Constraint::Terminated) && pointee.is_const
             || (slot.ever(Use::TERMINATOR_CHECKED | Use::STRING)
                 && !has_loose_length
                 && element <= 1)

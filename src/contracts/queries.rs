@@ -2,6 +2,7 @@
 
 use super::model::*;
 use super::names::Name;
+use crate::claims::{self, Constraint, Failure, Source, Subject};
 
 impl Contract {
     pub fn name(&self) -> &str {
@@ -17,6 +18,22 @@ impl Contract {
             next += 1;
         }
         all
+    }
+
+    /// Which results mean that it has failed, and on whose word.
+    pub fn failure(&self) -> Option<(Failure, Source)> {
+        let read =
+            |it: &Constraint| if let Constraint::FailsWith(it) = it { Some(*it) } else { None };
+        claims::strongest(&self.claims, Subject::Result, read).map(|(it, claim)| (it, claim.source))
+    }
+
+    /// What consumers call just before it on its first object; empty if that may be nothing.
+    pub fn precursors(&self) -> &[String] {
+        let witnessed = self.claims.iter().find_map(|claim| match &claim.constraint {
+            Constraint::After(functions) if claim.source == Source::Consumers => Some(functions),
+            _ => None,
+        });
+        witnessed.map_or(&[], Vec::as_slice)
     }
 
     pub fn is_lazy(&self) -> bool {

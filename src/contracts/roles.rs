@@ -41,7 +41,7 @@ impl Group<'_> {
         self.bind_ranges(&buffers, &mut verdicts);
         for (index, slot) in self.slots.iter().enumerate() {
             if verdicts[index].is_none() && !slot.ty.is_integer() {
-                verdicts[index] = Some(self.alone(index)?);
+                verdicts[index] = Some(self.alone(index, &pairs)?);
             }
         }
         self.empty_struct_ranges(&mut verdicts);
@@ -135,7 +135,11 @@ impl Group<'_> {
                 && !is_output
         });
         let role = match &pointee.kind {
-            Kind::Pointer(inner) if is_byte(inner) && !is_output => Role::Strings,
+            Kind::Pointer(inner)
+                if is_byte(inner) && !is_output && !self.library.objects.is_object(pointee) =>
+            {
+                Role::Strings
+            }
             _ if has_pointers(self.library.api, pointee) && !is_output => {
                 // The buffer is left to get its role as a single element.
                 let one = if length.ty.is_pointer() {

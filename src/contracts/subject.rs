@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use super::names::Name;
 use crate::api::{self, Kind, Type};
+use crate::claims::{Constraint, Subject};
 use crate::facts::{self, Facts, Holders, Link, Usage, Use};
+use crate::manual::Manual;
 
 pub struct Callee<'a> {
     pub declared: &'a api::Function,
@@ -23,6 +25,8 @@ pub struct Slot {
     pub name: Name,
     pub ty: Type,
     pub declared_elements: Option<u64>,
+    /// What the manual says of it.
+    pub stated: Vec<Constraint>,
     pub usage: Usage,
     pub pointee: Usage,
     pub is_nullable: bool,
@@ -42,7 +46,7 @@ pub type Relations = BTreeSet<(usize, Link, usize)>;
 
 impl<'a> Callee<'a> {
     /// `None` if the library does not define it.
-    pub fn new(declared: &'a api::Function, all: &'a Facts) -> Option<Self> {
+    pub fn new(declared: &'a api::Function, all: &'a Facts, manual: &Manual) -> Option<Self> {
         let index = all.index_of(&if declared.is_inline {
             super::inline::wrapper_name(&declared.name)
         } else {
@@ -81,7 +85,10 @@ impl<'a> Callee<'a> {
                 .into_iter()
                 .find(|name| !name.is_empty() && labels.insert(name.to_string()));
             let label = label.map_or_else(|| format!("argument{}", index + 1), str::to_owned);
+            let claims = manual.claims(&declared.name).iter();
+            let stated = claims.filter(|claim| claim.subject == Subject::Parameter(index));
             Slot {
+                stated: stated.map(|claim| claim.constraint.clone()).collect(),
                 name: Name::new(&label),
                 label,
                 ty: parameter.ty.clone(),
@@ -147,6 +154,14 @@ impl<'a> Callee<'a> {
             .unwrap_or_default()
     }
 
+    /// The structs that it fills in from scratch.
+    pub fn filled_records(&self) -> impl Iterator<Item = &'a str> {
+        let parameters = self.declared.signature.parameters.iter().zip(&self.slots);
+        parameters
+            .filter(|(_, slot)| slot.is_written_first)
+            .filter_map(|(it, _)| it.ty.pointee()?.record())
+    }
+
     pub fn says_only_one_or_zero(&self) -> bool {
         self.facts.constant_results.iter().filter(|result| **result != 0).eq(&[1])
     }
@@ -185,6 +200,7 @@ impl Slot {
             name: Name::new(&field.name),
             ty: field.ty.clone(),
             declared_elements: None,
+            stated: Vec::new(),
             // That one function checks it says nothing of the next.
             is_nullable: false,
             is_essential: true,

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use super::catalog::{Callable, Catalog, symbol_expression, symbol_name};
+use super::catalog::{Callable, Catalog};
 use crate::api::{Api, Kind, Type};
 use crate::contracts::{Behaviour, Callback, Contract, Role, Symbol};
 
@@ -63,7 +63,7 @@ pub fn calls(catalog: &Catalog, contracts: &[&Contract]) -> String {
     code.extend(layouts);
     catalog.functions.iter().for_each(|callable| code += &format!("\n{}", thunk(callable)));
     for symbol in catalog.symbols.values() {
-        let (name, expression) = (address_name(symbol_name(symbol)), symbol_expression(symbol));
+        let (name, expression) = (address_name(symbol.name()), symbol.expression());
         let _ = write!(
             code,
             "\nINTELLIGEN_NO_FEEDBACK\nvoid {name}(const uint64_t *intelligen_in, uint64_t *intelligen_out) {{\n    *intelligen_out = (uintptr_t){expression};\n}}\n"
@@ -194,13 +194,10 @@ fn definition(Callback { name, signature, behaviour }: &Callback) -> String {
     };
     let body = match behaviour {
         Behaviour::Return(value) => returning(&value.to_string()),
-        Behaviour::Allocate { sizes, is_zeroed: true } if sizes.len() == 1 => {
+        Behaviour::Allocate { sizes } if sizes.len() == 1 => {
             returning(&format!("calloc(1, p{})", sizes[0]))
         }
-        Behaviour::Allocate { sizes, .. } if sizes.len() == 1 => {
-            returning(&format!("malloc(p{})", sizes[0]))
-        }
-        Behaviour::Allocate { sizes, .. } => {
+        Behaviour::Allocate { sizes } => {
             returning(&format!("calloc(p{}, p{})", sizes[0], sizes[1]))
         }
         Behaviour::Reallocate { block, size } => {

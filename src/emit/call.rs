@@ -6,8 +6,9 @@ use super::arguments::{Field, Made, Writer};
 use super::catalog::Catalog;
 use super::syntax::{self, Scope, comment, identifier, slice};
 use crate::api::Kind;
+use crate::claims::Failure;
 use crate::contracts::{
-    Argument, Bond, Contract, Destructor, Failure, Party, Product, Results, Role, Success,
+    Argument, Bond, Contract, Destructor, Party, Product, Results, Role, Success,
 };
 use crate::facts::walks::Check;
 use crate::plan::Step;
@@ -148,7 +149,6 @@ impl Call<'_, '_> {
         let mut values: Vec<String> = self.made.iter().map(|made| made.value.clone()).collect();
         if result.record().is_some() {
             values.push(format!("run.zeroed({}).start()", result.size.unwrap_or(0)));
-            self.writer.line("run.expect_leftovers();");
         }
         let call = format!("c::{}({})?", identifier(contract.name()), values.join(", "));
         if contract.result != Product::Nothing
@@ -227,14 +227,12 @@ impl Call<'_, '_> {
                 ),
             };
             self.writer.line(match contract.success {
-                Success::Zero if is_initialised => format!(
-                    "if {} == 0 {{\n{statement}\n}} else {{\nrun.expect_leftovers();\n}}",
-                    self.result
-                ),
-                Success::NonZero if is_initialised => format!(
-                    "if {} != 0 {{\n{statement}\n}} else {{\nrun.expect_leftovers();\n}}",
-                    self.result
-                ),
+                Success::Zero if is_initialised => {
+                    format!("if {} == 0 {{\n{statement}\n}}", self.result)
+                }
+                Success::NonZero if is_initialised => {
+                    format!("if {} != 0 {{\n{statement}\n}}", self.result)
+                }
                 _ => statement,
             });
             self.products.push((party, variable));
@@ -292,9 +290,6 @@ impl Call<'_, '_> {
                     }
                 ));
             }
-        }
-        if contract.leaves_memory {
-            self.writer.line("// It may leave new memory in one of the buffers, and no destructor is known for that.\nrun.expect_leftovers();");
         }
     }
 

@@ -47,7 +47,7 @@ impl Callable {
 
 impl<'a> Catalog<'a> {
     pub fn new(api: &'a Api, bindings: Option<&'a Bindings>, plan: &Plan<'a>) -> Self {
-        let contracts = || plan.steps.iter().map(|step| step.contract);
+        let contracts = || plan.contracts();
         let products: Vec<_> =
             contracts().flat_map(Contract::products).map(|(_, product)| product).collect();
         let destructors: BTreeMap<String, Destructor> = products
@@ -91,14 +91,14 @@ impl<'a> Catalog<'a> {
                 .map(|(position, callable)| (callable.function.name.clone(), position))
                 .collect(),
             functions,
-            symbols: symbols.map(|symbol| (symbol_name(symbol).to_owned(), symbol)).collect(),
+            symbols: symbols.map(|symbol| (symbol.name().to_owned(), symbol)).collect(),
             kinds: kinds.into_iter().map(constant).collect(),
             destructors,
             prerequisites: (contracts().flat_map(Contract::objects))
                 .flat_map(|(object, _)| object.after.iter().chain(&object.never_after))
                 .map(String::as_str)
                 .collect(),
-            step_names: contracts().map(|contract| identifier(contract.name())).collect(),
+            step_names: plan.steps.iter().map(|step| identifier(step.contract.name())).collect(),
         }
     }
 
@@ -111,19 +111,7 @@ impl<'a> Catalog<'a> {
     }
 }
 
-pub fn symbol_name(symbol: &Symbol) -> &str {
-    match symbol {
-        Symbol::Function(name) | Symbol::Global(name) => name,
-        Symbol::Callback(callback) => &callback.name,
-    }
-}
-
-/// The C expression for a symbol's address.
-pub fn symbol_expression(symbol: &Symbol) -> String {
-    format!("{}{}", if matches!(symbol, Symbol::Global(_)) { "&" } else { "" }, symbol_name(symbol))
-}
-
 /// Its name in the crate's `symbols` module.
 pub fn symbol_identifier(symbol: &Symbol) -> String {
-    identifier(symbol_name(symbol).trim_start_matches("intelligen_"))
+    identifier(symbol.name().trim_start_matches("intelligen_"))
 }

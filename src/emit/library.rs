@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use super::call::{self, Placement};
-use super::catalog::{Callable, Catalog, symbol_expression, symbol_identifier, symbol_name};
+use super::catalog::{Callable, Catalog, symbol_identifier};
 use super::syntax::{self, Scope, comment, identifier, indented, slice};
 use crate::input::Encodings;
 use crate::plan::Plan;
@@ -57,12 +57,12 @@ pub fn table(catalog: &Catalog) -> String {
         );
     }
     for (position, symbol) in catalog.symbols.values().enumerate() {
-        let thunk = super::c_layer::address_name(symbol_name(symbol));
+        let thunk = super::c_layer::address_name(symbol.name());
         let _ = writeln!(thunks, "fn {thunk}(arguments: *const u64, result: *mut u64);");
         let _ = writeln!(
             symbols,
             "Symbol {{ expression: {:?}, thunk: {thunk} }},",
-            symbol_expression(symbol)
+            symbol.expression()
         );
         let _ = writeln!(
             named,

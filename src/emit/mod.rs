@@ -36,7 +36,7 @@ pub fn files(
     shipped: &BTreeSet<Vec<u8>>,
 ) -> (Files, Encodings) {
     let catalog = Catalog::new(api, bindings, plan);
-    let contracts: Vec<&Contract> = plan.steps.iter().map(|step| step.contract).collect();
+    let contracts: Vec<&Contract> = plan.contracts().collect();
     let (steps, encodings) = library::steps(&catalog, plan);
     let shared = [
         ("src/lib.rs", library::root(&catalog)),

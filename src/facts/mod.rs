@@ -5,6 +5,7 @@ mod calls;
 mod ir;
 mod libc;
 mod lower;
+mod members;
 mod nulls;
 mod origins;
 mod ownership;
@@ -56,6 +57,7 @@ pub struct Function {
     pub parameters: Vec<Parameter>,
     pub relations: relations::Relations,
     pub ownership: Ownership,
+    pub members: members::Members,
     pub failure_values: BTreeSet<i64>,
     pub constant_results: BTreeSet<i64>,
     pub preconditions: BTreeSet<Precondition>,
@@ -166,6 +168,7 @@ fn analyse(program: &Program) -> Facts {
     let waits = nearest_effects(program, &calls.callees, |effect| effect == Effect::Blocking);
     let mut settings: Vec<_> =
         program.bodies.iter().map(|body| settings::settings(program, body, &usages)).collect();
+    let mut members = members::members(program);
     let mut usage_of = |place| usages.remove(&place).unwrap_or_default();
 
     let mut functions = Vec::new();
@@ -192,6 +195,7 @@ fn analyse(program: &Program) -> Facts {
             parameters: body.parameter_names.iter().enumerate().map(parameter).collect(),
             relations: relations[index].clone(),
             ownership: ownership[index].clone(),
+            members: std::mem::take(&mut members[index]),
             failure_values: results::failure_values(body),
             constant_results: results::constant_results(body),
             preconditions: preconditions[index].clone(),

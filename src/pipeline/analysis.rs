@@ -15,6 +15,7 @@ use crate::contracts::{self, Contract, Contracts, Sources};
 use crate::facts::Facts;
 use crate::facts::walks::{self, Walk};
 use crate::input::Encodings;
+use crate::manual::Manual;
 use crate::plan::{self, Selection};
 use crate::process::Command;
 use crate::project::{Dropped, Lesson, Model, Ranked, Skipped};
@@ -28,6 +29,7 @@ pub struct Analysis {
     pub library: Library,
     api: Api,
     facts: Facts,
+    manual: Manual,
     walks: Vec<Walk>,
     shipped_words: BTreeSet<Vec<u8>>,
 }
@@ -61,7 +63,8 @@ impl Analysis {
         let public = api.functions.iter().map(|function| function.symbol.as_str()).collect();
         let walks =
             walks::gather(&consumers.units(&library, crate_dir)?, &public, &facts, toolchain)?;
-        Ok(Self { library, api, facts, walks, shipped_words })
+        let manual = Manual::read(&library, &api, crate_dir);
+        Ok(Self { library, api, facts, manual, walks, shipped_words })
     }
 
     pub fn ranking(&self) -> Vec<Ranked> {
@@ -109,6 +112,7 @@ impl Analysis {
         let mut contracts = contracts::infer(&Sources {
             api,
             facts,
+            manual: &self.manual,
             lessons,
             config,
             wanted: &selection.entries,

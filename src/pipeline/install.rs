@@ -31,6 +31,10 @@ version = 1
 # [[accepted]]
 # id = "0123abcd"
 # reason = "Documented: the caller must check the size first."
+
+# [[real]]
+# id = "4567cdef"
+# reason = "A null name is allowed."
 "#;
 
 /// Cargo's marker for a workspace with no members.

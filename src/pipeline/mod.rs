@@ -18,10 +18,10 @@ use crate::builder::{self, Variant};
 use crate::capture::Consumers;
 use crate::config::Config;
 use crate::plan::Selection;
-use crate::project::{Dropped, Model, Project, Ranked};
+use crate::project::{Dropped, Lesson, Model, Project, Ranked, Rule};
 use crate::store;
 use crate::toolchain::Toolchain;
-use crate::triage::Triage;
+use crate::triage::{self, Triage};
 use crate::{campaign, capture, console};
 use analysis::Analysis;
 use stamps::{Reusable, Stamps};
@@ -42,13 +42,20 @@ pub struct Settings {
     /// Do not seed the corpora with the library's sample files
     #[arg(long)]
     pub no_seeds: bool,
-    /// Build the library and try the harnesses again, even if nothing seems to have changed
+    /// Forget the lessons, build the library and try the harnesses again, even if nothing seems to have changed
     #[arg(long)]
     #[serde(skip)]
     pub fresh: bool,
+    /// Stop once the harnesses are built, for a crate that is only to replay calls.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub no_trial: bool,
     /// A digest of the lessons and the configuration that the harnesses were written from.
     #[arg(skip)]
     written_from: String,
+    /// A digest of the code and the configuration that the claims were inferred from.
+    #[arg(skip)]
+    claimed_from: String,
 }
 
 /// How `init` was told to build the library.
@@ -103,6 +110,10 @@ fn renew(
         settings.capture = earlier.capture;
     }
 
+    if settings.fresh && !project.lessons()?.is_empty() {
+        project.save_lessons(&[])?;
+    }
+    drop_lapsed_lessons(project, root)?;
     let stamps = Stamps::take(root, project, &settings, toolchain)?;
     let work = tempfile::tempdir().context("cannot make a temporary folder")?;
     let library = match if settings.fresh { Reusable::Nothing } else { stamps.reusable(project) } {
@@ -126,6 +137,9 @@ fn renew(
     stamps.save_capture(project)?;
     init.build()?;
     install::add_parent_manifest(project, root)?;
+    if init.settings.no_trial {
+        return Ok(model);
+    }
     if !init.settings.no_seeds {
         match samples::seed(project, &model.library.root, &model.targets, seeds)? {
             0 => {}
@@ -140,13 +154,16 @@ fn renew(
     Ok(model)
 }
 
-/// Writes the harnesses again if lessons or `intelligen.toml` have changed, and gives the current model.
+/// Writes the harnesses again if the library's code, the lessons or `intelligen.toml` have changed, and gives the current model.
 pub fn refresh(project: &Project, toolchain: &Toolchain) -> Result<Model> {
     let (model, config) = (project.model()?, Config::load(project)?);
     let Some(settings) = store::load::<Settings>(&settings_file(project))? else {
         return Ok(model);
     };
-    if settings.written_from == sources_digest(project, &config)? {
+    drop_lapsed_lessons(project, &model.library.root)?;
+    if settings.written_from == sources_digest(project, &config)?
+        && settings.claimed_from == code_digest(&model.library, &config)
+    {
         return Ok(model);
     }
     let init = Init {
@@ -157,6 +174,47 @@ pub fn refresh(project: &Project, toolchain: &Toolchain) -> Result<Model> {
         toolchain,
     };
     Ok(init.write(&model.dropped, true)?.model)
+}
+
+/// The model of the harnesses as they are, with claims about the code as it is now. Nothing is written.
+pub fn with_current_claims(project: &Project, toolchain: &Toolchain) -> Result<Model> {
+    let (model, config) = (project.model()?, Config::load(project)?);
+    let settings = store::load::<Settings>(&settings_file(project))?;
+    let Some(settings) =
+        settings.filter(|it| it.claimed_from != code_digest(&model.library, &config))
+    else {
+        return Ok(model);
+    };
+    let analysis =
+        Analysis::of(model.library.clone(), &settings.consumers, &project.dir, toolchain)?;
+    let now = analysis.generate(&settings.selection, &[], &[], &config, toolchain)?.model;
+    Ok(Model { contracts: now.contracts, ..model })
+}
+
+/// Counts new lessons, and warns of each that takes a function away.
+pub fn announce(lessons: &[Lesson]) {
+    if !lessons.is_empty() {
+        let functions =
+            Vec::from_iter(BTreeSet::from_iter(lessons.iter().map(|it| it.function.as_str())));
+        console::status("Learned", format!("preconditions of {}", functions.join(", ")));
+    }
+    for Lesson { function, evidence, finding, .. } in
+        lessons.iter().filter(|it| it.rule == Rule::Avoid)
+    {
+        console::warn(format!(
+            "`{function}` is left out until its code changes or finding {finding} is gone. {evidence}"
+        ));
+    }
+}
+
+fn drop_lapsed_lessons(project: &Project, root: &Path) -> Result<()> {
+    for lesson in triage::drop_lapsed_lessons(project, root)? {
+        console::status(
+            "Forgot",
+            format!("a lesson on {}, whose code or finding has changed", lesson.function),
+        );
+    }
+    Ok(())
 }
 
 /// The ranking of a library that has no fuzz crate.
@@ -179,6 +237,15 @@ fn sources_digest(project: &Project, config: &Config) -> Result<String> {
             .chain_update(config.overrides_text())
             .finalize(),
     ))
+}
+
+fn code_digest(library: &capture::Library, config: &Config) -> String {
+    let mut digest =
+        Sha256::new().chain_update(env!("CARGO_PKG_VERSION")).chain_update(config.overrides_text());
+    for file in library.units.iter().map(|unit| &unit.source).chain(&library.public_headers) {
+        digest.update(fs::read(file).unwrap_or_default());
+    }
+    hex::encode(digest.finalize())
 }
 
 struct Written {
@@ -208,7 +275,11 @@ impl Init<'_> {
         let model = install::install(project, generation, has_history, self.toolchain)?;
         store::save(
             &settings_file(project),
-            &Settings { written_from: sources_digest(project, config)?, ..settings.clone() },
+            &Settings {
+                written_from: sources_digest(project, config)?,
+                claimed_from: code_digest(&model.library, config),
+                ..settings.clone()
+            },
         )?;
         let names: Vec<&str> =
             model.targets.iter().map(|target| target.name.as_str()).take(8).collect();
@@ -236,9 +307,7 @@ impl Init<'_> {
             console::status("Trying", console::count(model.targets.len(), "harness"));
             let trial = campaign::trial(project, &model, toolchain)?;
             let lessons = project.lessons()?.split_off(known);
-            lessons.iter().for_each(|lesson| {
-                console::status("Learned", format!("{}: {}", lesson.function, lesson.evidence))
-            });
+            announce(&lessons);
             let is_last = lessons.is_empty() || trials_left == 0;
             // A harness that failed before the lessons may do well after them; one that was asked for by name stays.
             let is_asked_for = |name: &String| {
@@ -260,7 +329,9 @@ impl Init<'_> {
                 break;
             }
         }
-        Triage { project, model: &model, toolchain, variant: Variant::Address }.finish()?;
+        let triage = Triage { project, model: &model, toolchain, variant: Variant::Address };
+        triage.review(|it| !it.is_fixed && !it.is_pending && it.grade != triage::Grade::Misuse)?;
+        triage.complete()?;
         Ok(model)
     }
 }

@@ -60,10 +60,11 @@ pub fn plan<'a>(
 ) -> Result<Plan<'a>> {
     let mut skipped = contracts.skipped.clone();
     let callable = without_excluded(&contracts.callable, selection, &mut skipped)?;
+    let wanted = Vec::from_iter(callable.iter().copied().filter(|it| it.avoided.is_none()));
     let reach = |contract: &Contract| {
         facts.reach(contract.facts).iter().map(|function| facts.functions[*function].size).sum()
     };
-    let steps: Vec<Step> = feasible::with_objects(callable, &mut skipped)
+    let steps: Vec<Step> = feasible::with_objects(wanted, &mut skipped)
         .into_iter()
         .map(|contract| Step { contract, reach: reach(contract) })
         .collect();
@@ -98,7 +99,10 @@ pub fn plan<'a>(
     }
     skipped.retain(|skipped| !called.contains(&skipped.function));
     skipped.sort_by(|first, second| first.function.cmp(&second.function));
-    Ok(Plan { steps, harnesses, skipped })
+    let feasible = feasible::with_objects(callable, &mut Vec::new());
+    let is_step = |it: &&Contract| steps.iter().any(|step| std::ptr::eq(step.contract, *it));
+    let dormant = feasible.into_iter().filter(|it| !is_step(it)).collect();
+    Ok(Plan { steps, dormant, harnesses, skipped })
 }
 
 fn without_excluded<'a>(

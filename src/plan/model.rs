@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::contracts::{Contract, Party};
+use crate::contracts::{Contract, Party, Product};
 use crate::facts::walks::Check;
 use crate::project::{Skipped, Target, TargetKind};
 
 pub struct Plan<'a> {
     /// Every call that a harness can make.
     pub steps: Vec<Step<'a>>,
+    /// What lessons have taken from the harnesses. Findings still replay these calls.
+    pub dormant: Vec<&'a Contract>,
     /// Highest priority first.
     pub harnesses: Vec<Harness<'a>>,
     pub skipped: Vec<Skipped>,
@@ -62,6 +64,13 @@ pub enum Repeat {
     Rounds,
 }
 
+impl<'a> Plan<'a> {
+    /// Every function that the crate can call.
+    pub fn contracts(&self) -> impl Iterator<Item = &'a Contract> {
+        self.steps.iter().map(|step| step.contract).chain(self.dormant.iter().copied())
+    }
+}
+
 impl<'a> Stage<'a> {
     pub fn fixed(&self) -> Option<&Fixed<'a>> {
         if let Self::Fixed(fixed) = self { Some(fixed) } else { None }
@@ -105,7 +114,26 @@ impl<'a> Harness<'a> {
             name: self.name.clone(),
             kind: self.kind,
             calls: always.chain(chosen).filter(|call| seen.insert(call.clone())).collect(),
+            leak_gap: self.leak_gap(),
         }
+    }
+
+    fn leak_gap(&self) -> Option<String> {
+        if self.kind == TargetKind::Lazy {
+            return Some("it invents memory, so nothing is checked".into());
+        }
+        let undestroyed = |(_, product): (Party, Product)| match product {
+            Product::Owned { kind, destructor: None } => Some(format!("`{kind}`")),
+            _ => None,
+        };
+        let products = self.steps().flat_map(|step| step.contract.products());
+        let kinds = Vec::from_iter(BTreeSet::from_iter(products.filter_map(undestroyed)));
+        (!kinds.is_empty()).then(|| {
+            format!(
+                "no destructor is known for {}, so what that holds is not checked",
+                kinds.join(", ")
+            )
+        })
     }
 }
 

@@ -98,7 +98,7 @@ fn essentials<'a, 'b>(
             && contract.objects().iter().any(|(object, _)| needed.contains(&object.kind));
         let is_maker = needed.iter().any(|kind: &String| contract.makes(kind));
         let is_customary = kept.first().is_some_and(|(next, _): &(Step, _)| {
-            !part.is_optional && next.contract.precursors.contains(&part.function)
+            !part.is_optional && next.contract.precursors().contains(&part.function)
         });
         if part.takes_input
             || sets_sink

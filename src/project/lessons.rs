@@ -1,5 +1,8 @@
 //! What experiments on crashes have shown about the library's preconditions.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -9,6 +12,18 @@ pub struct Lesson {
     pub rule: Rule,
     /// What was tried and seen, as a sentence for `explain`.
     pub evidence: String,
+    /// The id of the finding that taught it.
+    #[serde(default)]
+    pub finding: String,
+    /// A digest of each file that it was learned on.
+    #[serde(default)]
+    pub code: BTreeMap<PathBuf, String>,
+}
+
+impl Lesson {
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        (&self.function, &self.rule) == (&other.function, &other.rule)
+    }
 }
 
 /// Parameters count from 0.
@@ -33,6 +48,10 @@ pub enum Rule {
     Once,
     /// One of these must have been called on its first object.
     After {
+        functions: Vec<String>,
+    },
+    /// None of these may have made its first object, or been called on it.
+    NeverAfter {
         functions: Vec<String>,
     },
     /// It has a precondition that we cannot express, so no harness calls it.

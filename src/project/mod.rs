@@ -127,17 +127,22 @@ impl Project {
         Ok(load(&self.state_dir().join("lessons.json"))?.unwrap_or_default())
     }
 
-    /// Records the lessons that are new, and says whether there were any.
-    pub fn learn(&self, taught: &[Lesson]) -> Result<bool> {
-        let mut lessons = self.lessons()?;
-        let known = lessons.len();
+    pub fn save_lessons(&self, lessons: &[Lesson]) -> Result<()> {
+        save(&self.state_dir().join("lessons.json"), &lessons)
+    }
+
+    /// Records the lessons that are new, and what the others now rest on.
+    pub fn learn(&self, taught: &[Lesson]) -> Result<()> {
+        let known = self.lessons()?;
+        let mut lessons = known.clone();
         for lesson in taught {
-            if !lessons.iter().any(|old| old.function == lesson.function && old.rule == lesson.rule)
-            {
-                lessons.push(lesson.clone());
+            match lessons.iter_mut().find(|old| old.is_same_as(lesson)) {
+                Some(old) => {
+                    (old.finding, old.code) = (lesson.finding.clone(), lesson.code.clone())
+                }
+                None => lessons.push(lesson.clone()),
             }
         }
-        save(&self.state_dir().join("lessons.json"), &lessons)?;
-        Ok(lessons.len() > known)
+        if lessons == known { Ok(()) } else { self.save_lessons(&lessons) }
     }
 }

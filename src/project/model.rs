@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::api::Api;
 use crate::capture::Library;
+use crate::claims::Claim;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Model {
@@ -21,6 +22,12 @@ pub struct Model {
     pub contracts: Vec<Explanation>,
 }
 
+impl Model {
+    pub fn claims(&self, function: &str) -> &[Claim] {
+        self.contracts.iter().find(|it| it.function == function).map_or(&[], |it| &it.claims)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Dropped {
     pub name: String,
@@ -35,8 +42,8 @@ pub struct Explanation {
     pub parameters: Vec<Term>,
     pub result: Option<Term>,
     pub notes: Vec<String>,
-    /// What consumers call just before it on its first object; empty if that may be nothing.
-    pub precursors: Vec<String>,
+    #[serde(default)]
+    pub claims: Vec<Claim>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -61,6 +68,9 @@ pub struct Target {
     pub kind: TargetKind,
     /// C names.
     pub calls: Vec<String>,
+    /// Why some or all of its leaks go unseen.
+    #[serde(default)]
+    pub leak_gap: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -65,7 +65,7 @@ pub fn render(
         totals => Serde(&coverage.totals),
         inputs => coverage.inputs,
         failed_inputs => coverage.failed_inputs.len(),
-        failures => findings.iter().filter(|finding| finding.is_failure()).count(),
+        failures => findings.iter().filter(|finding| finding.is_failure(Default::default())).count(),
         cards => Serde(cards.collect::<Vec<_>>()),
         plot => Serde(plot::plot(timeline)),
         unreached => Serde(unreached::largest(model, coverage, findings)),

@@ -3,28 +3,38 @@
 //! A cause is made of function names and the text of source lines, never of line numbers or of
 //! anything about the harness, so that an id outlives edits elsewhere.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::crash::{Class, Crash, Stack};
-use super::judge::is_destructor_name;
 use super::symbols::Frame;
+use crate::contracts::Name;
 
 const ID_BYTES: usize = 4;
 const MOST_PLACES: usize = 3;
 /// A function with a body this short, such as a wrapper of `free`, is not where the mistake is.
 const HELPER_LINES: usize = 3;
-/// Accesses to one buffer that are this close together lack the same check.
-const NEARBY_LINES: u32 = 3;
+/// How far above the innermost frame of a hang its loop may be.
+const LOOP_DEPTH: usize = 4;
+/// The words of a function that frees on behalf of its caller. Ids depend on them.
+const DESTRUCTOR_WORDS: &[&str] = &[
+    "cleanup", "close", "dealloc", "decref", "deinit", "del", "delete", "destroy", "dispose",
+    "end", "finalize", "fini", "finish", "free", "release", "term", "unref",
+];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cause {
     pub class: Class,
     places: Vec<String>,
-    /// For an overflow on the heap, what it shares with those on neighbouring lines, and its own line.
-    neighbourhood: Option<(String, u32)>,
+    /// For an overflow, the function and the buffer, which one check would guard on however many lines.
+    #[serde(default)]
+    buffer: Option<String>,
+    /// For a hang or a recursion, the functions that it goes round in, innermost first.
+    #[serde(default)]
+    round: Vec<String>,
 }
 
 impl Cause {
@@ -34,7 +44,7 @@ impl Cause {
         let call = stack.call.clone().unwrap_or_default();
         let mut places = match (class, &crash.freed) {
             (Class::Exhaustion, _) => vec![crash.kind.clone(), call.clone()],
-            (Class::Recursion, _) => recursing_function(stack).into_iter().collect(),
+            (Class::Recursion, _) => cycle(stack).into_iter().min().into_iter().collect(),
             // One dangling pointer is used in many places, but left dangling in one.
             (Class::Lifetime, Some(freed)) if !freed.frames.is_empty() => places(freed, root, true),
             _ => places(stack, root, false),
@@ -42,28 +52,34 @@ impl Cause {
         if places.is_empty() {
             places = vec![crash.kind.clone(), call];
         }
-        let neighbourhood = match (crash.site(), &crash.allocated) {
-            (Some(site), Some(allocated)) if class == Class::Access && places.len() == 1 => {
-                let buffer = self::places(allocated, root, false).join(", ");
-                let access = if crash.is_write { "writes" } else { "reads" };
-                // A function that writes past a buffer of its own has got one size wrong, on however many lines.
-                let is_own = allocated.frames.iter().take(2).any(|it| it.function == site.function);
-                let line = if crash.is_write && is_own { 0 } else { site.line };
-                Some((format!("{} {access} {buffer}", site.function), line))
-            }
+        let buffer = match (crash.site(), &crash.allocated) {
+            (Some(site), Some(allocated)) if class == Class::Access && places.len() == 1 => Some(
+                format!("{} {}", site.function, self::places(allocated, root, false).join(", ")),
+            ),
             _ => None,
         };
-        Self { class, places, neighbourhood }
+        let round = match class {
+            Class::Recursion => cycle(stack),
+            Class::Exhaustion if crash.kind == "timeout" => {
+                stack.frames.iter().map(|it| it.function.clone()).collect()
+            }
+            _ => Vec::new(),
+        };
+        Self { class, places, buffer, round }
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {
-        let is_nearby = match (&self.neighbourhood, &other.neighbourhood) {
-            (Some((ours, a)), Some((theirs, b))) => {
-                ours == theirs && a.abs_diff(*b) <= NEARBY_LINES
-            }
-            _ => false,
+        let is_memory = |it: &Self| matches!(it.class, Class::Access | Class::Lifetime);
+        // A loop is caught in its own code or in a helper, under any caller.
+        let is_within = |inner: &Self, outer: &Self| {
+            let depth = if self.class == Class::Recursion { usize::MAX } else { LOOP_DEPTH };
+            inner.round.iter().take(depth).any(|it| outer.round.first() == Some(it))
         };
-        is_nearby || (self.class, &self.places) == (other.class, &other.places)
+        (self.class == other.class || is_memory(self) && is_memory(other))
+            && (self.places == other.places
+                || self.buffer.is_some() && self.buffer == other.buffer
+                || is_within(self, other)
+                || is_within(other, self))
     }
 
     /// `qualifier` keeps apart findings that share a cause.
@@ -87,7 +103,9 @@ fn places(stack: &Stack, root: &Path, is_freeing: bool) -> Vec<String> {
         let twins = source[start..at].iter().filter(|other| squeezed(other) == squeezed(line));
         places.push(format!("{} {} {}", frame.function, twins.count(), squeezed(line)));
         // What a destructor frees, it frees on behalf of its caller.
-        if end - start > HELPER_LINES && !(is_freeing && is_destructor_name(&frame.function)) {
+        if end - start > HELPER_LINES
+            && !(is_freeing && Name::new(&frame.function).has(DESTRUCTOR_WORDS))
+        {
             break;
         }
     }
@@ -108,11 +126,16 @@ fn function_around(source: &[String], at: usize) -> (usize, usize) {
     (start, length.map_or(source.len(), |length| at + length))
 }
 
-/// The stack runs out anywhere in a cycle of calls, so the cycle goes by its first name.
-fn recursing_function(stack: &Stack) -> Option<String> {
+/// The stack runs out anywhere in a cycle of calls, or else in one large frame.
+fn cycle(stack: &Stack) -> Vec<String> {
     let names = || stack.frames.iter().map(|frame| &frame.function);
     let repeated = names().filter(|&name| names().filter(|&other| other == name).count() > 3);
-    repeated.min().or(names().next()).cloned()
+    let cycle = BTreeSet::from_iter(repeated);
+    if cycle.is_empty() {
+        names().take(1).cloned().collect()
+    } else {
+        cycle.into_iter().cloned().collect()
+    }
 }
 
 fn source_lines(frame: &Frame, root: &Path) -> Vec<String> {

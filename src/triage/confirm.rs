@@ -1,111 +1,121 @@
 //! Shrinks new findings, and confirms those that a standalone C program shows too.
 
+use std::time::Duration;
+
 use anyhow::Result;
 
 use super::crash::{Class, Crash};
-use super::finding::{self, Record};
+use super::filing::PENDING;
 use super::lab::Lab;
-use super::{Examination, Grade, Triage, reproducer, shrink};
+use super::program::Program;
+use super::record::{self, Record};
+use super::{Finding, Grade, Triage, reproducer, shrink};
 use crate::console;
+
+const TIME_FOR_A_BUG: Duration = Duration::from_secs(15);
+const TIME_FOR_ANOTHER: Duration = Duration::from_secs(2);
 
 impl Triage<'_> {
     /// The slow part, for after the fuzzing: shrinks new findings, and builds and runs their reproducers.
-    /// It also notices which confirmed findings have been fixed.
-    pub fn finish(&self) -> Result<()> {
-        let mut records = finding::records(self.project)?;
-        records.retain(|it| it.finding.sanitizer == self.variant);
+    pub fn complete(&self) -> Result<()> {
+        let mut records = record::all(self.project)?;
+        records.retain(|it| it.finding.sanitizer == self.variant && it.finding.is_pending);
         // The likely bugs come first, in case the user does not wait.
-        records.sort_by_key(|it| !it.is_suspected_bug);
+        records.sort_by_key(Record::strength);
         for record in records {
-            if record.finding.is_pending {
-                let spinner = console::spinner("Shrinking");
-                spinner.set_message(console::printable(&record.finding.summary));
-                self.complete(record)?;
-            } else if record.finding.grade == Grade::Confirmed && !record.finding.is_fixed {
-                self.recheck(&record.finding)?;
-            }
+            let spinner = console::spinner("Shrinking");
+            spinner.set_message(console::printable(&record.finding.summary));
+            self.complete_record(record)?;
         }
         Ok(())
     }
 
-    fn complete(&self, mut record: Record) -> Result<()> {
+    fn complete_record(&self, mut record: Record) -> Result<()> {
         let (mut input, mut program) = (record.input()?, record.program(self.project)?);
         let target = self.harness_for(&record.finding)?;
         let lab = Lab::new(self, target)?.for_kind(&record.finding.kind);
-        // Each try at these would cost seconds.
-        let is_slow = matches!(record.cause.class, Class::Exhaustion | Class::Recursion);
-        let crash = if is_slow { None } else { lab.run_input(&input)?.crash };
-        let crash = crash.filter(|it| self.cause(it).is_same_as(&record.cause));
-        if let Some(crash) = &crash {
-            let smaller = shrink::shrink(&lab, &input, crash)?;
-            let examination = self.examine_input(target, &smaller, crash.clone())?;
-            if self.adopt(&mut record, target, &examination, crash) {
-                (input, program) = (smaller, examination.program);
-            }
+        if let Some(smaller) = self.shrink_record(&lab, target, &mut record, &input)? {
+            (input, program) = smaller;
         }
         let text = reproducer::render(self, &record.finding, &program)?;
         if record.is_suspected_bug {
             let doubt = match &text {
-                Some(text) => self.doubt_about(&lab, text, &record)?,
-                None => Some("Its calls cannot be written as C.".to_owned()),
+                Some(text) => self.doubt_about(&lab, text, &record, &program)?,
+                None => Some("But its calls cannot be written as C.".to_owned()),
             };
+            let finding = &mut record.finding;
             record.is_suspected_bug = doubt.is_none();
-            record.finding.grade =
-                if doubt.is_none() { Grade::Confirmed } else { Grade::Unconfirmed };
-            record.finding.reason = doubt.unwrap_or_else(|| {
-                "A C program that uses only the public API shows the same report, on the library built without hooks."
-                    .to_owned()
-            });
+            (finding.grade, finding.rule) = match doubt {
+                None => (Grade::Confirmed, super::SURVIVED.to_owned()),
+                Some(_) => (Grade::Unconfirmed, "no-reproducer".to_owned()),
+            };
+            let outcome = doubt.as_deref().unwrap_or(
+                "A C program that uses only the public API shows it too, on the library built without hooks.",
+            );
+            finding.reason = format!("{} {outcome}", finding.reason.trim_end_matches(PENDING));
         }
         record.finding.is_pending = false;
         record.save_with(self.project, &input, &program, text.as_deref())
     }
 
-    /// Makes the shrunk case the finding's own, if it is the same crash with the same grade.
-    fn adopt(
+    /// Makes a shrunk case the finding's own, if it is the same crash and is judged the same.
+    fn shrink_record(
         &self,
-        record: &mut Record,
+        lab: &Lab,
         target: &str,
-        shrunk: &Examination,
-        crash: &Crash,
-    ) -> bool {
-        if !shrunk.does_repeat || !shrunk.crash.is_same_as(crash) {
-            return false;
+        record: &mut Record,
+        input: &[u8],
+    ) -> Result<Option<(Vec<u8>, Program)>> {
+        // Each try at these would cost seconds.
+        if matches!(record.cause.class, Class::Exhaustion | Class::Recursion) {
+            return Ok(None);
         }
-        let new = self.record(target, shrunk);
-        // With the noise gone, a misuse may show that the longer case hid.
-        if record.is_suspected_bug && new.finding.grade == Grade::Misuse {
-            record.is_suspected_bug = false;
-            record.finding.reason =
-                format!("A simpler input crashes there through misuse. {}", new.finding.reason);
-            return false;
+        let is_its = |crash: &Crash| record.has_cause(&self.cause(crash), crash.severity());
+        let Some(crash) = lab.run_input(input)?.crash.filter(is_its) else { return Ok(None) };
+        let time = if record.is_suspected_bug { TIME_FOR_A_BUG } else { TIME_FOR_ANOTHER };
+        let smaller = shrink::shrink(lab, input, &crash, time)?;
+        if smaller == input {
+            return Ok(None);
         }
-        if (new.is_suspected_bug, new.finding.grade)
-            != (record.is_suspected_bug, record.finding.grade)
+        let shrunk = self.examine_input(target, &smaller, crash)?;
+        let new = self.record(target, &shrunk);
+        if !shrunk.does_repeat
+            || !is_its(&shrunk.ruling.crash)
+            || (new.strength(), &new.blame) != (record.strength(), &record.blame)
         {
-            return false;
+            return Ok(None);
         }
-        let super::Finding { call, reason, stack, calls, report, .. } = new.finding;
-        record.finding =
-            super::Finding { call, reason, stack, calls, report, ..record.finding.clone() };
-        true
+        let Finding { id, targets, lessons, .. } = record.finding.clone();
+        record.finding = Finding { id, targets, lessons, ..new.finding };
+        Ok(Some((smaller, shrunk.ruling.program)))
     }
 
     /// Why the reproducer does not confirm the finding, if it does not.
-    fn doubt_about(&self, lab: &Lab, reproducer: &str, record: &Record) -> Result<Option<String>> {
+    fn doubt_about(
+        &self,
+        lab: &Lab,
+        reproducer: &str,
+        record: &Record,
+        calls: &Program,
+    ) -> Result<Option<String>> {
         let program = match lab.build_reproducer(reproducer)? {
             Ok(program) => program,
             Err(complaint) => {
-                return Ok(Some(format!("Its reproducer does not build:\n{complaint}")));
+                return Ok(Some(format!("But its reproducer does not build:\n{complaint}")));
             }
         };
+        let is_replayed_alike = |crash: &Crash| {
+            Ok::<_, anyhow::Error>(
+                lab.replay(calls)?.crash.is_some_and(|it| self.is_same_crash(&it, crash)),
+            )
+        };
         Ok(match lab.run_reproducer(&program)? {
-            Some(crash) if self.cause(&crash).is_same_as(&record.cause) => None,
-            Some(crash) => Some(format!("Its reproducer shows something else: {}.", crash.kind)),
+            Some(crash) if self.cause(&crash).is_same_as(&record.cause) || is_replayed_alike(&crash)? => None,
+            Some(crash) => Some(format!("But its reproducer shows something else: {}.", crash.headline())),
             None if self.model.library.bindings.is_some() => Some(
-                "Its C reproducer runs without a report, so the crate's declaration may be wrong; run `cargo intelligen check-ffi`.".to_owned(),
+                "But its C reproducer runs without a report, so the crate's declaration may be wrong; run `cargo intelligen check-ffi`.".to_owned(),
             ),
-            None => Some("Its reproducer runs without a report.".to_owned()),
+            None => Some("But its reproducer runs without a report.".to_owned()),
         })
     }
 }

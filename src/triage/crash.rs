@@ -5,9 +5,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::Triage;
 use super::log::{Line, Report};
 use super::symbols::{self, Frame};
+use super::{Severity, Triage};
 use crate::pattern::pattern;
 
 /// A fault below this address is at a field of a null pointer.
@@ -58,12 +58,6 @@ pub enum Class {
     Exit,
 }
 
-impl Class {
-    pub fn is_resource(self) -> bool {
-        matches!(self, Self::Leak | Self::Recursion | Self::Exhaustion | Self::Exit)
-    }
-}
-
 impl Crash {
     /// For a process that died without a report.
     pub fn unexplained(kind: &str, log: &str) -> Self {
@@ -102,14 +96,22 @@ impl Crash {
         self.stack.frames.first()
     }
 
-    /// Whether both happen on one line, whatever their kinds.
-    pub fn is_at_site_of(&self, other: &Self) -> bool {
-        self.site() == other.site()
+    pub fn severity(&self) -> Severity {
+        Severity::of(self.class(), &self.text)
     }
 
-    pub fn is_same_as(&self, other: &Self) -> bool {
-        let site_varies = matches!(self.class(), Class::Recursion | Class::Exhaustion);
-        self.kind == other.kind && (site_varies || self.is_at_site_of(other))
+    pub fn is_null(&self) -> bool {
+        self.class() == Class::Access && self.address.is_some_and(|address| address < NEAR_NULL)
+    }
+
+    pub fn is_null_call(&self) -> bool {
+        self.text.contains("pc points to the zero page")
+    }
+
+    /// As in "segv in `parse`".
+    pub fn headline(&self) -> String {
+        let place = self.site().map(|it| format!(" in `{}`", it.function));
+        format!("{}{}", self.kind, place.unwrap_or_default())
     }
 }
 
@@ -150,7 +152,7 @@ impl Triage<'_> {
             }
         }
         crash.follows_refused_allocation = log.contains("Sanitizer failed to allocate")
-            && (crash.class() == Class::Abort || crash.address.is_some_and(|it| it < NEAR_NULL));
+            && (crash.class() == Class::Abort || crash.is_null());
         Ok(Some(crash))
     }
 

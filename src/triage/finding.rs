@@ -1,31 +1,102 @@
-//! A finding, and its folder under `findings/`.
+//! A finding, as users see it.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::cause::Cause;
-use super::program::Program;
+use super::crash::Class;
+use super::record;
 use super::symbols::Frame;
 use crate::builder::Variant;
-use crate::config::Config;
+use crate::config::{Config, Remark};
 use crate::project::{Lesson, Project};
-use crate::store;
 
-const RECORD: &str = "finding.json";
-const PROGRAM: &str = "calls.json";
-const INPUT: &str = "input";
-const REPRODUCER: &str = "reproducer.c";
-
+/// Strongest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Grade {
     Confirmed,
     Unconfirmed,
-    Misuse,
     Resource,
+    Misuse,
+}
+
+/// The weakest grade that makes a command exit with status 3.
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+pub enum FailOn {
+    #[default]
+    Confirmed,
+    Unconfirmed,
+    Resource,
+    Never,
+}
+
+/// What it takes to reach a bug.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reach {
+    /// Untrusted data alone.
+    Data,
+    /// Particular calls or numbers.
+    Calls,
+}
+
+/// Worst first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Write,
+    Read,
+    Null,
+    /// The process ends, with no damage to memory.
+    #[default]
+    Abort,
+    Hang,
+    Leak,
+}
+
+impl Reach {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Data => "data",
+            Self::Calls => "calls",
+        }
+    }
+}
+
+impl Severity {
+    pub(super) fn of(class: Class, report: &str) -> Self {
+        let says = |phrases: &[&str]| {
+            let mut prose = report.lines().filter(|line| !line.starts_with(' '));
+            prose.any(|line| phrases.iter().any(|it| line.contains(it)))
+        };
+        match class {
+            Class::Access if says(&["points to the zero page", "null pointer of type"]) => {
+                Self::Null
+            }
+            Class::Access | Class::Lifetime => {
+                match says(&["WRITE", "double-free", "attempting free"]) {
+                    true => Self::Write,
+                    false => Self::Read,
+                }
+            }
+            Class::Leak => Self::Leak,
+            Class::Exhaustion => Self::Hang,
+            Class::Abort | Class::Arithmetic | Class::Recursion | Class::Exit => Self::Abort,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Write => "write",
+            Self::Read => "read",
+            Self::Null => "null",
+            Self::Abort => "abort",
+            Self::Hang => "hang",
+            Self::Leak => "leak",
+        }
+    }
 }
 
 impl Grade {
@@ -45,6 +116,11 @@ pub struct Finding {
     pub grade: Grade,
     /// Such as `heap-buffer-overflow`.
     pub kind: String,
+    /// Read off the report.
+    #[serde(skip_deserializing)]
+    pub severity: Severity,
+    /// Known for a bug.
+    pub reach: Option<Reach>,
     /// The innermost frame in the library.
     pub function: String,
     /// The public function that was being called.
@@ -54,7 +130,10 @@ pub struct Finding {
     pub sanitizer: Variant,
     /// One line that says what happened and where.
     pub summary: String,
-    /// Why it has its grade.
+    /// The rule that gave it its grade. Empty if it is still to be judged by repair.
+    #[serde(default)]
+    pub rule: String,
+    /// What that rule tried and saw.
     pub reason: String,
     /// The library's frames, innermost first, with paths from the library's root.
     pub stack: Vec<Frame>,
@@ -70,14 +149,22 @@ pub struct Finding {
     pub is_fixed: bool,
     /// The reason for which `intelligen.toml` accepts it.
     pub accepted: Option<String>,
+    /// The reason for which `intelligen.toml` takes it for real, whatever triage says.
+    pub marked_real: Option<String>,
     pub input: PathBuf,
     pub reproducer: Option<PathBuf>,
 }
 
 impl Finding {
     /// Whether it makes `run` and `test` exit with status 3.
-    pub fn is_failure(&self) -> bool {
-        self.grade == Grade::Confirmed && !self.is_fixed && self.accepted.is_none()
+    pub fn is_failure(&self, fail_on: FailOn) -> bool {
+        let weakest = match fail_on {
+            FailOn::Confirmed => Grade::Confirmed,
+            FailOn::Unconfirmed => Grade::Unconfirmed,
+            FailOn::Resource => Grade::Resource,
+            FailOn::Never => return false,
+        };
+        self.grade <= weakest && !self.is_fixed && self.accepted.is_none()
     }
 
     /// The grade, with what qualifies it.
@@ -85,43 +172,30 @@ impl Finding {
         let note = match (self.is_fixed, &self.accepted) {
             (true, _) => " (fixed)",
             (false, Some(_)) => " (accepted)",
+            (false, None) if self.marked_real.is_some() => " (by you)",
             (false, None) => "",
         };
         format!("{}{note}", self.grade.name())
     }
 }
 
-/// A finding with what only triage needs.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Record {
-    #[serde(flatten)]
-    pub finding: Finding,
-    pub cause: Cause,
-    /// No check found fault with the harness, and no reproducer has failed.
-    pub is_suspected_bug: bool,
-    /// It happened again when its input ran alone, so a clean replay means a fix.
-    pub does_repeat: bool,
-    /// How often it has been filed.
-    pub hits: u64,
-    /// Each harness and public call through which it has been examined.
-    pub routes: Vec<(String, Option<String>)>,
-}
-
 /// Most serious first.
 pub fn findings(project: &Project) -> Result<Vec<Finding>> {
-    let accepted = Config::load(project)?.accepted;
-    let mut findings: Vec<Finding> = records(project)?.into_iter().map(|it| it.finding).collect();
+    let config = Config::load(project)?;
+    let mut findings = Vec::from_iter(record::all(project)?.into_iter().map(|it| it.finding));
     for finding in &mut findings {
-        let entry = accepted.iter().find(|entry| entry.id == finding.id);
-        finding.accepted = entry.map(|entry| entry.reason.clone());
+        let reason =
+            |all: &[Remark]| all.iter().find(|it| it.id == finding.id).map(|it| it.reason.clone());
+        (finding.accepted, finding.marked_real) = (reason(&config.accepted), reason(&config.real));
+        if finding.marked_real.is_some() {
+            finding.grade = Grade::Confirmed;
+        }
     }
-    findings.sort_by_key(|it| (it.is_fixed, it.grade, it.function.clone(), it.id.clone()));
+    findings.sort_by_key(|it| {
+        let reach = it.reach.unwrap_or(Reach::Calls);
+        (it.is_fixed, it.grade, reach, it.severity, it.function.clone(), it.id.clone())
+    });
     Ok(findings)
-}
-
-/// Whether a confirmed finding is neither fixed nor accepted.
-pub fn has_failures(project: &Project) -> Result<bool> {
-    Ok(findings(project)?.iter().any(Finding::is_failure))
 }
 
 /// The finding whose id is `id` or starts with it.
@@ -133,83 +207,4 @@ pub fn find(project: &Project, id: &str) -> Result<Finding> {
         0 => bail!("there is no finding `{id}`; `cargo intelligen findings` lists them"),
         count => bail!("{count} findings start with `{id}`; give more of the id"),
     }
-}
-
-fn root(project: &Project) -> PathBuf {
-    project.dir.join("findings")
-}
-
-pub fn records(project: &Project) -> Result<Vec<Record>> {
-    let root = root(project);
-    if !root.exists() {
-        return Ok(Vec::new());
-    }
-    let mut records = Vec::new();
-    for entry in fs::read_dir(&root).with_context(|| format!("cannot read {}", root.display()))? {
-        records.extend(Record::load(&entry?.path())?);
-    }
-    records.sort_by(|a, b| a.finding.id.cmp(&b.finding.id));
-    Ok(records)
-}
-
-impl Record {
-    fn load(dir: &Path) -> Result<Option<Self>> {
-        let Some(mut record) = store::load::<Self>(&dir.join(RECORD))? else { return Ok(None) };
-        // The id names the folder that we write to, so it is never taken from the file.
-        record.finding.id = dir.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        record.finding.input = dir.join(INPUT);
-        record.finding.reproducer = Some(dir.join(REPRODUCER)).filter(|path| path.exists());
-        Ok(Some(record))
-    }
-
-    fn dir(&self, project: &Project) -> PathBuf {
-        root(project).join(&self.finding.id)
-    }
-
-    /// Saves no absolute path, since the folder may be committed.
-    pub fn save(&self, project: &Project) -> Result<()> {
-        let mut portable = self.clone();
-        portable.finding.input = INPUT.into();
-        portable.finding.reproducer = self.finding.reproducer.as_ref().map(|_| REPRODUCER.into());
-        store::save(&self.dir(project).join(RECORD), &portable)
-    }
-
-    /// Saves what shows the crash, then the record, so that no record is ever without it.
-    pub fn save_with(
-        &mut self,
-        project: &Project,
-        input: &[u8],
-        program: &Program,
-        reproducer: Option<&str>,
-    ) -> Result<()> {
-        let dir = self.dir(project);
-        self.finding.input = dir.join(INPUT);
-        store::write_atomically(&self.finding.input, input)?;
-        store::save(&dir.join(PROGRAM), program)?;
-        let path = dir.join(REPRODUCER);
-        match reproducer {
-            Some(text) => store::write_atomically(&path, text.as_bytes())?,
-            None if path.exists() => fs::remove_file(&path)?,
-            None => {}
-        }
-        self.finding.reproducer = reproducer.map(|_| path);
-        self.save(project)
-    }
-
-    pub fn program(&self, project: &Project) -> Result<Program> {
-        let path = self.dir(project).join(PROGRAM);
-        let program: Program = store::load(&path)?.unwrap_or_default();
-        if !program.is_well_formed() {
-            bail!("{} is damaged; restore it, or remove its folder", path.display());
-        }
-        Ok(program)
-    }
-
-    pub fn input(&self) -> Result<Vec<u8>> {
-        read(&self.finding.input)
-    }
-}
-
-pub fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }

@@ -18,6 +18,10 @@ use crate::process::Command;
 
 /// Seconds for one run, as a rule.
 const PATIENCE: u64 = 10;
+const HANG_PATIENCE: u64 = 1;
+const LEAST_PATIENCE: u64 = 4;
+/// How long a reproducer runs before it counts as hanging, where it is expected to.
+const HANG: Duration = Duration::from_secs(5);
 /// Time beyond libFuzzer's own limit, for a library that keeps it from acting.
 const GRACE: Duration = Duration::from_secs(20);
 /// How much of a log's end is read.
@@ -29,8 +33,6 @@ pub struct Lab<'a> {
     dir: tempfile::TempDir,
     seconds: u64,
     finds_leaks: bool,
-    /// What new allocations hold.
-    filler: u8,
 }
 
 /// What one process did.
@@ -54,20 +56,26 @@ impl<'a> Lab<'a> {
             .and_then(|()| tempfile::Builder::new().prefix("triage-").tempdir_in(&work_dir))
             .with_context(|| format!("cannot make a folder in {}", work_dir.display()))?;
         let binary = builder::binary(triage.project, triage.variant, target);
-        Ok(Self { triage, binary, dir, seconds: PATIENCE, finds_leaks: true, filler: 0xbe })
+        Ok(Self { triage, binary, dir, seconds: PATIENCE, finds_leaks: true })
     }
 
     /// Set up for one kind of crash. Looking for leaks takes longer than most runs, and the
     /// calls of another crash stop short of their destructors.
     pub fn for_kind(self, kind: &str) -> Self {
-        let seconds = if kind == "timeout" { 1 } else { PATIENCE };
+        let seconds = if kind == "timeout" { HANG_PATIENCE } else { PATIENCE };
         Self { seconds, finds_leaks: kind == "memory-leak", ..self }
     }
 
-    /// Another like it, in which memory that the library never sets is zero.
-    pub fn zeroing(&self) -> Result<Self> {
-        let dir = tempfile::tempdir_in(self.dir.path())?;
-        Ok(Self { binary: self.binary.clone(), dir, filler: 0, ..*self })
+    /// For variations of a run that `took` this long, some of which may never end.
+    pub fn hurried(self, took: Duration) -> Self {
+        Self { seconds: self.seconds.min(LEAST_PATIENCE + 10 * took.as_secs()), ..self }
+    }
+
+    /// Whether the calls come back to a state that they have been in.
+    pub fn is_endless(&self, program: &Program) -> Result<bool> {
+        let watched = self.harness().env("INTELLIGEN_REPLAY", "1").env("INTELLIGEN_WATCH", "1");
+        let run = self.run_traced(watched.arg("-timeout=2"), program.script().as_bytes())?;
+        Ok(run.trace.has_cycled && run.crash.is_some_and(|it| it.kind == "timeout"))
     }
 
     pub fn run_input(&self, input: &[u8]) -> Result<Run> {
@@ -135,18 +143,22 @@ impl<'a> Lab<'a> {
             .arg("-detect_leaks=0")
             .arg(self.write("input", input)?)
             .env("INTELLIGEN_TRACE", &trace);
-        let (crash, _) = self.supervise(harness, 1)?;
-        let text = super::finding::read(&trace)?;
-        Ok(Run {
-            crash,
-            trace: Trace::decode(&String::from_utf8_lossy(&text), &self.triage.model.api),
-        })
+        let (mut crash, _) = self.supervise(harness, 1)?;
+        let text = super::record::read(&trace)?;
+        let trace = Trace::decode(&String::from_utf8_lossy(&text), &self.triage.model.api);
+        // A stack that has overflowed is cut off before the harness's frames.
+        if let Some(crash) = crash.as_mut().filter(|it| it.stack.call.is_none()) {
+            crash.stack.call = trace.crashing_call().map(|it| it.function.to_owned());
+        }
+        Ok(Run { crash, trace })
     }
 
     /// Runs a harness on this many inputs, or else a reproducer.
     fn supervise(&self, command: Command, inputs: u32) -> Result<(Option<Crash>, String)> {
         const OPTIONS: &str =
             "symbolize=0:color=never:handle_abort=1:handle_sigill=1:handle_sigtrap=1";
+        // Variables that are off the real stack would escape the watch for endless loops.
+        let is_for_hangs = self.seconds == HANG_PATIENCE;
         let log_path = self.dir.path().join("log");
         // No run may find what another left.
         let _ = fs::remove_dir_all(self.scratch());
@@ -156,7 +168,7 @@ impl<'a> Lab<'a> {
             .env("INTELLIGEN_SCRATCH", self.scratch())
             .env(
                 "ASAN_OPTIONS",
-                format!("{OPTIONS}:allocator_may_return_null=1:max_allocation_size_mb=512:malloc_fill_byte={}", self.filler),
+                format!("{OPTIONS}:allocator_may_return_null=1:max_allocation_size_mb=512:detect_stack_use_after_return={}", u8::from(!is_for_hangs)),
             )
             .env(
                 "LSAN_OPTIONS",
@@ -168,7 +180,10 @@ impl<'a> Lab<'a> {
             .stderr_path(&log_path)
             .start()
             .with_context(|| format!("cannot start {}", self.binary.display()))?;
-        let limit = Duration::from_secs(self.seconds) * inputs.max(1) + GRACE;
+        let limit = match inputs {
+            0 if is_for_hangs => HANG,
+            _ => Duration::from_secs(self.seconds) * inputs.max(1) + GRACE,
+        };
         let status = child.wait_timeout(limit)?.map(|output| output.status);
         if status.is_none() {
             child.kill()?;

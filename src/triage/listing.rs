@@ -1,22 +1,49 @@
 //! Findings as text for the terminal.
 
-use super::Finding;
+use super::{Finding, Grade};
+use crate::console;
 
-/// A table with a line for each finding.
-pub fn listing(findings: &[Finding]) -> String {
-    if findings.is_empty() {
-        return "No findings.".to_owned();
+/// A table with a line for each finding. Misuse is our own fault, so it is only counted unless it is asked for.
+pub fn listing(findings: &[Finding], with_misuse: bool) -> String {
+    let (shown, hidden): (Vec<_>, Vec<_>) =
+        findings.iter().partition(|it| with_misuse || it.grade != Grade::Misuse);
+    let width = shown.iter().map(|it| it.status().len()).max().unwrap_or_default();
+    let line = |it: &&Finding| {
+        let reach = it.reach.map_or("", |it| it.name());
+        format!(
+            "{}  {:width$}  {reach:5}  {:5}  {}\n",
+            it.id,
+            it.status(),
+            it.severity.name(),
+            it.summary
+        )
+    };
+    let mut text = if shown.is_empty() {
+        "No findings.\n".to_owned()
+    } else {
+        shown.iter().map(line).collect()
+    };
+    match hidden.iter().filter(|it| !it.is_fixed).count() {
+        0 => {}
+        count => {
+            text += &format!(
+                "The harnesses misused the library in {}; `cargo intelligen findings --misuse` has the list.\n",
+                console::count(count, "way")
+            )
+        }
     }
-    let width = findings.iter().map(|it| it.status().len()).max().unwrap_or_default();
-    let line = |it: &Finding| format!("{}  {:width$}  {}\n", it.id, it.status(), it.summary);
-    findings.iter().map(line).collect()
+    text
 }
 
 /// All about one finding, with this report of it.
 pub fn details(finding: &Finding, report: &str) -> String {
-    let mut text = format!("{}\n{}\n", listing(std::slice::from_ref(finding)), finding.reason);
+    let mut text =
+        format!("{}\n{}\n", listing(std::slice::from_ref(finding), true), finding.reason);
     if let Some(reason) = &finding.accepted {
         text += &format!("Accepted: {reason}\n");
+    }
+    if let Some(reason) = &finding.marked_real {
+        text += &format!("Marked as real: {reason}\n");
     }
     text += "\nCalls:\n";
     text.extend(finding.calls.iter().map(|line| format!("    {line}\n")));

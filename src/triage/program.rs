@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use petgraph::unionfind::UnionFind;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -112,7 +111,7 @@ impl Statement {
         }
     }
 
-    fn operands_mut(&mut self) -> Vec<&mut Value> {
+    pub fn operands_mut(&mut self) -> Vec<&mut Value> {
         match self {
             Self::Release { block: at } | Self::Write { at, .. } | Self::Load { at } => vec![at],
             Self::Store { at, pointer } => vec![at, pointer],
@@ -207,24 +206,8 @@ impl Program {
         self.statements.iter().any(|it| matches!(it, Statement::Invented { .. }))
     }
 
-    pub fn with_argument(&self, call: usize, position: usize, value: Value) -> Self {
-        let mut changed = self.clone();
-        if let Statement::Call { arguments, .. } = &mut changed.statements[call] {
-            arguments[position] = value;
-        }
-        changed
-    }
-
-    /// With `statement` at `index`, and the later ones moved down.
-    pub fn with_inserted(&self, index: usize, statement: Statement) -> Self {
-        let mut changed = self.clone();
-        changed.renumber(|old| old + usize::from(old >= index));
-        changed.statements.insert(index, statement);
-        changed
-    }
-
     /// Without these statements, nor any that depend on them.
-    pub fn without(&self, dropped: impl IntoIterator<Item = usize>) -> Self {
+    fn without(&self, dropped: impl IntoIterator<Item = usize>) -> Self {
         let mut dropped: BTreeSet<usize> = dropped.into_iter().collect();
         let mut kept = Self::default();
         for (index, statement) in self.statements.iter().enumerate() {
@@ -238,48 +221,34 @@ impl Program {
         kept
     }
 
-    /// Without the calls and files that share no memory with the last call, even through others.
-    /// A call that has neither arguments nor a result in use may set up the library, so it stays.
-    pub fn around_last_call(&self) -> Self {
-        let Some(last) = self.calls().next_back() else { return self.clone() };
-        let mut groups = UnionFind::new(self.statements.len());
-        for (index, statement) in self.statements.iter().enumerate() {
-            for used in statement.operands().iter().filter_map(|it| it.statement()) {
-                groups.union(index, used);
-            }
-        }
-        let is_apart = |index: &usize| {
-            !groups.equiv(*index, last.index)
-                && match &self.statements[*index] {
-                    Statement::Call { arguments, .. } => {
-                        !arguments.is_empty() || self.receivers(*index).next().is_some()
-                    }
-                    Statement::Source { .. } | Statement::FailAllocation { .. } => false,
-                    _ => true,
-                }
-        };
-        self.without((0..self.statements.len()).filter(is_apart))
-    }
-
-    /// Without the blocks, symbols and reads that no call can see.
+    /// Without the blocks, files and symbols that no call can see, nor what follows the last call.
     pub fn tidied(&self) -> Self {
+        use Statement::{Call, FailAllocation, Release, Source, Store, Write};
+        let end = self.calls().next_back().map_or(0, |it| it.index + 1);
         let mut needed = vec![false; self.statements.len()];
-        for (index, statement) in self.statements.iter().enumerate().rev() {
-            use Statement::{Block, Invented, Load, Release, Symbol};
-            needed[index] |= !matches!(
-                statement,
-                Block { .. } | Invented { .. } | Load { .. } | Release { .. } | Symbol { .. }
-            );
-            if needed[index] {
-                statement
-                    .operands()
-                    .iter()
-                    .filter_map(|it| it.statement())
-                    .for_each(|used| needed[used] = true);
+        // A store into a needed block needs what it stores, which may come earlier or later than the call.
+        loop {
+            let before = needed.clone();
+            for (index, statement) in self.statements[..end].iter().enumerate().rev() {
+                needed[index] |= match statement {
+                    Call { .. } | FailAllocation { .. } | Source { .. } => true,
+                    Release { block: at } | Store { at, .. } | Write { at, .. } => {
+                        at.statement().is_none_or(|it| needed[it])
+                    }
+                    _ => false,
+                };
+                if needed[index] {
+                    statement
+                        .operands()
+                        .iter()
+                        .filter_map(|it| it.statement())
+                        .for_each(|used| needed[used] = true);
+                }
+            }
+            if needed == before {
+                return self.without((0..needed.len()).filter(|&index| !needed[index]));
             }
         }
-        let is_release = |index: usize| matches!(self.statements[index], Statement::Release { .. });
-        self.without((0..needed.len()).filter(|&index| !needed[index] && !is_release(index)))
     }
 
     fn renumber(&mut self, new_index: impl Fn(usize) -> usize) {
@@ -317,28 +286,13 @@ mod tests {
     }
 
     #[test]
-    fn tidying_keeps_the_release_of_a_used_block_only() {
+    fn tidying_keeps_only_what_a_call_can_see() {
         let release = |block| Statement::Release { block: Value::of(block) };
+        let used = || call("use", &[Value::of(1)]);
         let statements =
-            vec![block(), block(), call("use", &[Value::of(1)]), release(0), release(1)];
+            vec![block(), block(), used(), release(0), release(1), call("end", &[]), release(1)];
         let script = Program { statements }.tidied().script();
-        assert_eq!(script, "block 2 stated 01\ncall use @0+0\nrelease @0+0\n");
-    }
-
-    #[test]
-    fn only_what_is_tied_to_the_last_call_is_around_it() {
-        let statements = vec![
-            call("set_up", &[]),
-            call("open", &[]),
-            call("open", &[]),
-            block(),
-            call("feed", &[Value::of(1), Value::of(3)]),
-            call("use", &[Value::of(2)]),
-        ];
-        assert_eq!(
-            Program { statements }.around_last_call().script(),
-            "call set_up\ncall open\ncall use @1+0\n"
-        );
+        assert_eq!(script, "block 2 stated 01\ncall use @0+0\nrelease @0+0\ncall end\n");
     }
 
     #[test]

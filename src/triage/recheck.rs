@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::crash::Crash;
-use super::finding::{self, Record};
+use super::crash::{Class, Crash};
 use super::lab::Lab;
-use super::{Finding, Triage};
+use super::record::{self, Record};
+use super::{Finding, Grade, Triage};
 use crate::project::TargetKind;
 
 /// Keeps a command line within the system's limit.
@@ -30,14 +30,60 @@ pub enum Recheck {
 impl Triage<'_> {
     /// Replays a finding, and records whether it is fixed.
     pub fn recheck(&self, finding: &Finding) -> Result<Recheck> {
-        let mut record = finding::records(self.project)?
+        let mut record = record::all(self.project)?
             .into_iter()
             .find(|it| it.finding.id == finding.id)
             .with_context(|| format!("finding {} is no longer there", finding.id))?;
-        let outcome = match self.rerun(&record)? {
+        self.recheck_record(&mut record)
+    }
+
+    /// Replays the findings that are `wanted`, and judges those that have not been judged by repair.
+    pub fn review(&self, wanted: impl Fn(&Finding) -> bool) -> Result<()> {
+        for mut record in record::all(self.project)? {
+            if record.finding.sanitizer == self.variant && wanted(&record.finding) {
+                let is_open = matches!(self.recheck_record(&mut record)?, Recheck::Repeats(_));
+                if is_open
+                    && record.finding.rule.is_empty()
+                    && record.finding.grade != Grade::Confirmed
+                {
+                    self.judge_again(record)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Its lessons are those of the new ruling, and so is its grade unless that is weaker.
+    fn judge_again(&self, mut record: Record) -> Result<()> {
+        let (target, program) = (self.harness_for(&record.finding)?, record.program(self.project)?);
+        let logged = Crash::unexplained(&record.finding.kind, "");
+        let examination =
+            self.judge_run(Lab::new(self, target)?, logged, |lab| lab.replay(&program.tidied()))?;
+        if !examination.does_repeat {
+            return Ok(());
+        }
+        let mut new = self.record(target, &examination);
+        let lessons = std::mem::take(&mut new.finding.lessons);
+        if new.strength() < record.strength() {
+            (new.finding.id, new.finding.targets) =
+                (record.finding.id.clone(), record.finding.targets.clone());
+            new.add_lessons(lessons);
+            new.save_with(self.project, &record.input()?, &examination.ruling.program, None)?;
+            return self.project.learn(&new.finding.lessons);
+        }
+        (record.blame, record.finding.rule, record.finding.reason) =
+            (new.blame, new.finding.rule, new.finding.reason);
+        record.finding.lessons.clear();
+        record.add_lessons(lessons);
+        record.save(self.project)?;
+        self.project.learn(&record.finding.lessons)
+    }
+
+    pub(super) fn recheck_record(&self, record: &mut Record) -> Result<Recheck> {
+        let outcome = match self.rerun(record)? {
             None => Recheck::Unknown,
             Some(None) => Recheck::Gone,
-            Some(Some(crash)) if self.is_still(&crash, &record) => Recheck::Repeats(crash.text),
+            Some(Some(crash)) if self.is_still(&crash, record) => Recheck::Repeats(crash.text),
             Some(Some(crash)) => Recheck::Differs(crash.text),
         };
         let is_fixed = outcome == Recheck::Gone && record.does_repeat;
@@ -51,7 +97,11 @@ impl Triage<'_> {
     /// An attempt at a fix changes the line's text, and with it the cause.
     fn is_still(&self, crash: &Crash, record: &Record) -> bool {
         let is_in_function = crash.site().is_some_and(|it| it.function == record.finding.function);
-        crash.class() == record.cause.class && (is_in_function || crash.class().is_resource())
+        let has_no_site = matches!(
+            crash.class(),
+            Class::Leak | Class::Recursion | Class::Exhaustion | Class::Exit
+        );
+        crash.class() == record.cause.class && (is_in_function || has_no_site)
             || self.cause(crash).is_same_as(&record.cause)
     }
 
@@ -60,14 +110,14 @@ impl Triage<'_> {
         let target = self.harness_for(&record.finding)?;
         let lab = Lab::new(self, target)?.for_kind(&record.finding.kind);
         if let Some(path) = record.finding.reproducer.as_ref().filter(|_| record.is_suspected_bug) {
-            let text = finding::read(path)?;
+            let text = record::read(path)?;
             if let Ok(program) = lab.build_reproducer(&String::from_utf8_lossy(&text))? {
                 return lab.run_reproducer(&program).map(Some);
             }
         }
         let program = record.program(self.project)?;
         if !program.invents_memory() && program.calls().next().is_some() {
-            let run = lab.replay(&program)?;
+            let run = lab.replay(&program.tidied())?;
             if !run.trace.lacks_a_name {
                 return Ok(Some(run.crash));
             }
@@ -79,12 +129,13 @@ impl Triage<'_> {
 
     /// The finding's own harness if it still exists. Any other can replay its calls.
     pub(super) fn harness_for(&self, finding: &Finding) -> Result<&str> {
-        let targets = &self.model.targets;
-        let own = targets.iter().find(|it| finding.targets.first() == Some(&it.name));
-        let plain = || targets.iter().min_by_key(|it| it.kind == TargetKind::Lazy);
-        let target =
-            own.or_else(plain).context("the crate has no harness; run `cargo intelligen init`")?;
-        Ok(&target.name)
+        let own = self.model.targets.iter().find(|it| finding.targets.first() == Some(&it.name));
+        own.map_or_else(|| self.any_harness(), |it| Ok(&it.name))
+    }
+
+    pub(super) fn any_harness(&self) -> Result<&str> {
+        let plain = self.model.targets.iter().min_by_key(|it| it.kind == TargetKind::Lazy);
+        Ok(&plain.context("the crate has no harness; run `cargo intelligen init`")?.name)
     }
 
     /// Runs the harness on each input of its corpus, files the crashes, and says how many inputs there were.

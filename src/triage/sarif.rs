@@ -44,7 +44,7 @@ fn result(finding: &Finding) -> Value {
         "stacks": [{ "frames": frames }],
         "partialFingerprints": { "intelligenFinding/v1": finding.id },
         "suppressions": finding.accepted.iter().map(suppression).collect::<Vec<_>>(),
-        "properties": { "grade": finding.grade },
+        "properties": { "grade": finding.grade, "reach": finding.reach, "severity": finding.severity },
     })
 }
 

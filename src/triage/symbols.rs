@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::SystemTime;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::process::Command;
@@ -38,16 +38,17 @@ pub fn symbolize(
     let keys: Vec<_> = addresses.into_iter().map(|it| (it.clone(), age(&it.module))).collect();
     let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
     let unknown: Vec<_> = keys.iter().filter(|key| !cache.contains_key(key)).cloned().collect();
-    if !unknown.is_empty() {
-        let questions =
-            unknown.iter().map(|(it, _)| format!("\"{}\" {:#x}", it.module.display(), it.offset));
+    for same_module in unknown.chunk_by(|one, next| one.0.module == next.0.module) {
+        // As an option, the path is not parsed for quotes.
         let answers = Command::new(toolchain.tool("llvm-symbolizer")?)
-            .args(["--output-style=JSON", "--no-debuginfod"])
-            .args(questions)
-            .read()?;
+            .args(["--output-style=JSON", "--no-debuginfod", "--obj"])
+            .arg(&same_module[0].0.module)
+            .args(same_module.iter().map(|(it, _)| format!("{:#x}", it.offset)))
+            .output()?;
+        // A module that it cannot read, such as the kernel's own, has no frames.
         let answers: Vec<serde_json::Value> =
-            serde_json::from_str(&answers).context("cannot read llvm-symbolizer's answer")?;
-        cache.extend(unknown.into_iter().zip(answers.iter().map(frames)));
+            serde_json::from_slice(&answers.stdout).unwrap_or_default();
+        cache.extend(same_module.iter().cloned().zip(answers.iter().map(frames)));
     }
     Ok(keys
         .into_iter()

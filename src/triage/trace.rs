@@ -15,14 +15,16 @@ pub struct Trace {
     pub program: Program,
     /// What each statement gave in this run, or 0.
     pub values: Vec<u64>,
-    /// What each call that gives a signed integer gave.
-    pub statuses: BTreeMap<usize, i64>,
+    /// What each call that returned gave.
+    pub results: BTreeMap<usize, i64>,
     /// For each block or object that the library freed, the call that did it.
     pub freed_by: BTreeMap<usize, usize>,
     /// The lazy store's account of what it invented.
     pub inventions: String,
     /// A replay stopped at a function or symbol that the harness does not have.
     pub lacks_a_name: bool,
+    /// The program came back to a state that it had been in.
+    pub has_cycled: bool,
     /// The last call had not returned when the trace ended.
     is_in_call: bool,
     unused_descriptors: Vec<usize>,
@@ -41,13 +43,6 @@ impl Trace {
     /// The call that was running when the process ended.
     pub fn crashing_call(&self) -> Option<Call<'_>> {
         self.program.calls().next_back().filter(|_| self.is_in_call)
-    }
-
-    pub fn address(&self, value: Value) -> u64 {
-        match value {
-            Value::Number(number) => number,
-            Value::Reference { statement, offset } => self.values[statement].wrapping_add(offset),
-        }
     }
 
     /// The harness's block that starts at `address`.
@@ -103,15 +98,18 @@ impl Trace {
                 let result = api.function(call.function).map(|it| &it.signature.result);
                 if result.is_none_or(Type::is_pointer) {
                     self.values[call.index] = number(1)?;
-                } else if result.is_some_and(Type::is_signed) && words[0] == "return" {
-                    self.statuses.insert(call.index, number(1)? as i64);
                 }
+                self.results.insert(call.index, number(1)? as i64);
                 return None;
             }
             "taken" => {
                 let (address, call) = (number(1)?, self.program.calls().next_back()?.index);
                 let holders = (0..self.values.len()).filter(|&it| self.values[it] == address);
                 self.freed_by.extend(holders.map(|holder| (holder, call)));
+                return None;
+            }
+            "cycle" => {
+                self.has_cycled = true;
                 return None;
             }
             "unknown" => {

@@ -17,6 +17,7 @@ use cargo_intelligen::capture;
 use cargo_intelligen::config::Config;
 use cargo_intelligen::contracts::{Contracts, Sources, infer, inline};
 use cargo_intelligen::facts::Facts;
+use cargo_intelligen::manual::Manual;
 use cargo_intelligen::project::{Lesson, Project};
 use cargo_intelligen::toolchain::Toolchain;
 use common::Tree;
@@ -65,6 +66,7 @@ impl Analysed {
         infer(&Sources {
             api: &self.api,
             facts: &self.facts,
+            manual: &Manual::read(&self.library, &self.api, &self.tree.root.join("fuzz")),
             lessons,
             config: &config,
             wanted: &[],

@@ -11,10 +11,12 @@
 #include <wchar.h>
 
 bool intelligen_heap_refuses(size_t size);
-void *intelligen_heap_add(void *block, size_t size);
-void intelligen_heap_move(void *old, void *block, size_t size);
+void *intelligen_heap_add(void *block, size_t size, void *site);
+void intelligen_heap_move(void *old, void *block, size_t size, void *site);
 bool intelligen_heap_remove(void *block);
 bool intelligen_heap_resize_invented(void *old, size_t size, void **block);
+
+#define SITE __builtin_return_address(0)
 
 static bool refused(size_t size) {
     if (!intelligen_heap_refuses(size))
@@ -23,7 +25,7 @@ static bool refused(size_t size) {
     return true;
 }
 
-#define TRACKED(allocation, size) (refused(size) ? NULL : intelligen_heap_add(allocation, size))
+#define TRACKED(allocation, size) (refused(size) ? NULL : intelligen_heap_add(allocation, size, SITE))
 
 void *REPLACES(malloc)(size_t size) { return TRACKED(malloc(size), size); }
 void *REPLACES(calloc)(size_t count, size_t size) { return TRACKED(calloc(count, size), count * size); }
@@ -37,7 +39,7 @@ wchar_t *REPLACES(wcsdup)(const wchar_t *text) { return TRACKED(wcsdup(text), (w
 int REPLACES(posix_memalign)(void **block, size_t align, size_t size) {
     int error = intelligen_heap_refuses(size) ? ENOMEM : posix_memalign(block, align, size);
     if (!error)
-        intelligen_heap_add(*block, size);
+        intelligen_heap_add(*block, size, SITE);
     return error;
 }
 
@@ -55,7 +57,7 @@ static inline __attribute__((always_inline)) void *resize(void *old, size_t size
         return block;
     block = realloc(old, size);
     if (block || !size)
-        intelligen_heap_move(old, block, size);
+        intelligen_heap_move(old, block, size, SITE);
     return block;
 }
 
@@ -71,7 +73,7 @@ void *REPLACES(reallocarray)(void *old, size_t count, size_t size) {
 static int print_to_new(char **text, const char *format, va_list values) {
     int length = refused(0) ? -1 : vasprintf(text, format, values);
     if (length >= 0)
-        intelligen_heap_add(*text, (size_t)length + 1);
+        intelligen_heap_add(*text, (size_t)length + 1, SITE);
     return length;
 }
 
@@ -91,7 +93,7 @@ static ssize_t read_line(char **line, size_t *size, int end, FILE *stream) {
     size_t old_size = *size;
     ssize_t length = getdelim(line, size, end, stream);
     if (*line != old || *size != old_size)
-        intelligen_heap_move(old, *line, *size);
+        intelligen_heap_move(old, *line, *size, SITE);
     return length;
 }
 
@@ -101,5 +103,5 @@ ssize_t REPLACES(__getdelim)(char **line, size_t *size, int end, FILE *stream) {
 
 char *REPLACES(realpath)(const char *path, char *buffer) {
     char *resolved = realpath(path, buffer);
-    return resolved && !buffer ? intelligen_heap_add(resolved, strlen(resolved) + 1) : resolved;
+    return resolved && !buffer ? intelligen_heap_add(resolved, strlen(resolved) + 1, SITE) : resolved;
 }

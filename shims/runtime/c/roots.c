@@ -1,4 +1,4 @@
-/* Where the library can keep a pointer from one input to the next. See heap/leftovers.rs. */
+/* Where the library can keep a pointer from one input to the next. See heap/search.rs. */
 #include "runtime.h"
 
 #include <errno.h>

@@ -6,6 +6,7 @@
 OPTIONAL void __sanitizer_symbolize_pc(void *pc, const char *format, char *buffer, size_t size);
 OPTIONAL const char *__sanitizer_get_report_path(void);
 OPTIONAL void __sanitizer_report_error_summary(const char *line);
+OPTIONAL int __lsan_do_recoverable_leak_check(void);
 
 /* As on OSS-Fuzz, a size that no machine has makes malloc fail, which the library must cope with. */
 const char *__asan_default_options(void) { return "allocator_may_return_null=1:detect_odr_violation=0"; }
@@ -35,4 +36,24 @@ void intelligen_report(const char *line) {
         __sanitizer_report_error_summary(line);
     else
         fprintf(stderr, "%s\n", line);
+}
+
+/* libFuzzer resets this before each input, and the library's functions lower it. */
+__attribute__((weak, tls_model("initial-exec"))) __thread uintptr_t __sancov_lowest_stack;
+
+size_t intelligen_stack_used(void) {
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    return __sancov_lowest_stack && __sancov_lowest_stack < here ? here - __sancov_lowest_stack : 0;
+}
+
+/* Old pointers in the frames that LeakSanitizer is about to reuse would hide a leak. */
+__attribute__((noinline, no_sanitize("address"))) static void wipe_stack(void) {
+    volatile uintptr_t words[2048];
+    for (size_t index = 0; index < sizeof words / sizeof *words; index++)
+        words[index] = 0;
+}
+
+bool intelligen_report_leaks(void) {
+    wipe_stack();
+    return __lsan_do_recoverable_leak_check && __lsan_do_recoverable_leak_check();
 }

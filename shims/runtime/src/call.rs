@@ -1,7 +1,7 @@
 //! Every call into the library passes here, so that it can be guarded and traced.
 
 use crate::guard::{self, Abandoned, Thunk};
-use crate::{lazy, trace};
+use crate::{heap, lazy, trace};
 
 /// One argument or result. Integers are sign- or zero-extended as their type says, every float is the
 /// bits of an `f64`, and a struct passed by value is the address of a block that holds it.
@@ -50,6 +50,7 @@ pub unsafe fn call(function: &'static Function, arguments: &[Word]) -> Result<Wo
     // The lazy store abandons calls by a jump, which must not cross Rust.
     let thunk = function.declared.filter(|_| !lazy::is_active()).unwrap_or(function.thunk);
     let outcome = guard::guarded(thunk, arguments.as_ptr(), &mut result).map(|()| result);
+    heap::note_return(std::ptr::from_ref(function) as usize, result as usize);
     trace::returned(outcome);
     outcome
 }

@@ -75,10 +75,11 @@ pub fn skips(input: &[u8]) -> bool {
 
 /// Called after each input. If it reached code that no harness had reached, `share` is asked for a
 /// message to the other harnesses, which it may leave empty.
-pub fn after_input(share: impl FnOnce(&mut Vec<u8>)) {
+pub fn after_input(was_checked_for_leaks: bool, share: impl FnOnce(&mut Vec<u8>)) {
     let Some(Link { board, seat, buffers, .. }) = LINK.get() else { return };
     let Ok(mut buffers) = buffers.try_lock() else { return };
     seat.executions.add(1);
+    seat.leak_checks.add(was_checked_for_leaks.into());
     if seat.was_refused_memory.get() {
         // By itself the input would run differently, so libFuzzer must not keep it.
         return counters::clear();
@@ -135,6 +136,15 @@ pub fn receive(message: &mut Vec<u8>) -> bool {
 /// Whether the tool has switched this function off, because it keeps hitting a known crash.
 pub fn is_switched_off(function: &str) -> bool {
     LINK.get().is_some_and(|link| link.seat.is_switched_off(function))
+}
+
+/// This process's place in a campaign, if it is in one.
+pub fn seat() -> Option<&'static Seat> {
+    LINK.get().map(|link| link.seat)
+}
+
+pub fn wants_leaks() -> bool {
+    !LINK.get().is_some_and(|link| link.board.ignores_leaks.get())
 }
 
 /// Whether `--fail-allocations` was given.

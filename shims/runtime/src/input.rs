@@ -19,6 +19,9 @@ pub const LONGEST_FIELD: usize = u16::MAX as usize;
 
 /// The step whose one field says which of the library's allocations fails.
 pub const FAIL_ALLOCATION: u32 = 0;
+/// The step that repeats two runs of the data. Its first field's choice is the count, as a power of
+/// two. Each of the next two has a run's length as its choice, and its start as its bytes.
+pub const REPEAT: u32 = 1;
 
 /// The number that stands for a function in inputs: the FNV-1a hash of its name.
 pub const fn step_id(function: &str) -> u32 {

@@ -2,6 +2,7 @@
 
 pub mod call;
 pub mod campaign;
+mod cycle;
 pub mod fence;
 pub mod files;
 pub mod guard;

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use crate::call::{self, Library, Word};
 use crate::heap::{self, Allocation, Leftovers};
 use crate::memory::{self, Extent};
-use crate::{files, trace};
+use crate::{cycle, files, trace};
 
 /// Set when inputs are scripts.
 const VARIABLE: &str = "INTELLIGEN_REPLAY";
@@ -28,6 +28,7 @@ fn run(library: &'static Library, script: &str) {
     heap::begin_input();
     trace::begin_input(library);
     let mut replay = Replay { library, values: Vec::new(), blocks: Vec::new() };
+    cycle::watch(std::ptr::from_ref(&replay) as usize);
     let finished = script.lines().try_for_each(|line| {
         // SAFETY: none can be promised. The script is a crash, replayed to see it happen.
         let value = unsafe { replay.statement(line) }?;
@@ -36,6 +37,8 @@ fn run(library: &'static Library, script: &str) {
     });
     files::end_input();
     trace::end_input();
+    // SAFETY: no memory is given.
+    unsafe { heap::spare_held([]) };
     // A script that stopped early has not reached its destructors.
     heap::end_input(if finished.is_some() { Leftovers::Report } else { Leftovers::Release });
 }

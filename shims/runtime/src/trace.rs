@@ -64,6 +64,13 @@ pub(crate) fn unknown_name() {
     record(|recorder| recorder.line(format_args!("unknown")));
 }
 
+/// The program has come back to a state that it was in before. A signal handler may call it.
+pub(crate) fn cycle() {
+    if let Ok(Some(recorder)) = RECORDER.try_lock().as_deref_mut() {
+        let _ = recorder.file.write_all(b"cycle\n");
+    }
+}
+
 #[inline]
 fn record(event: impl FnOnce(&mut Recorder)) {
     #[cold]

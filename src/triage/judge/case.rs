@@ -1,27 +1,23 @@
-//! One crash under examination, and the experiments that several checks share.
+//! One crash under examination: its calls, held against what is claimed of each function.
 
-use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
-use anyhow::Result;
-
-use crate::api::{Api, Kind, Record, Type};
+use crate::api::{Api, Record, Type};
+use crate::claims::{self, Claim, Constraint, Subject};
+use crate::project::Model;
 use crate::triage::crash::Crash;
-use crate::triage::lab::{Lab, Run};
 use crate::triage::program::{Call, Program, Statement, Value};
 use crate::triage::trace::{Trace, parameter_type};
 
-/// Each suspect costs a process, so only this many of a kind are tried, the latest first.
-pub const SUSPECTS: usize = 12;
-
+#[derive(Clone, Copy)]
 pub struct Case<'a> {
-    pub lab: &'a Lab<'a>,
+    pub model: &'a Model,
     pub api: &'a Api,
     pub crash: &'a Crash,
     pub trace: &'a Trace,
     pub program: &'a Program,
-    /// The call that crashed.
+    /// The call that crashed, or the last one before a leak was seen.
     pub call: Call<'a>,
-    pub(super) depends_on_data: OnceCell<bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -30,9 +26,35 @@ pub struct Argument<'a> {
     pub position: usize,
     pub ty: &'a Type,
     pub value: Value,
+    claims: &'a [Claim],
 }
 
-impl Argument<'_> {
+/// The strongest claim that matches a pattern, of an [`Argument`] or of a subject among claims.
+macro_rules! claim {
+    ($argument:expr, Constraint::$($pattern:tt)+) => {
+        $argument.read(|it| matches!(it, Constraint::$($pattern)+).then_some(())).map(|(_, claim)| claim)
+    };
+    ($claims:expr, $subject:expr, $pattern:pat) => {
+        $crate::claims::strongest($claims, $subject, |it| matches!(it, $pattern).then_some(()))
+            .map(|(_, claim)| claim)
+    };
+}
+pub(super) use claim;
+
+impl<'a> Argument<'a> {
+    pub fn subject(&self) -> Subject {
+        Subject::Parameter(self.position)
+    }
+
+    pub fn claims(&self) -> impl Iterator<Item = &'a Claim> + use<'a> {
+        let subject = self.subject();
+        self.claims.iter().filter(move |claim| claim.subject == subject)
+    }
+
+    pub fn read<T>(&self, read: impl Fn(&'a Constraint) -> Option<T>) -> Option<(T, &'a Claim)> {
+        claims::strongest(self.claims, self.subject(), read)
+    }
+
     /// Unsigned values beyond `i64` count as its largest.
     pub fn integer(&self) -> Option<i64> {
         match self.value {
@@ -43,98 +65,142 @@ impl Argument<'_> {
             _ => None,
         }
     }
+
+    /// The kind of object that it is to be, or to be made into.
+    pub fn kind(&self) -> Option<&'a str> {
+        let kind = self.read(|it| match it {
+            Constraint::Object(kind) | Constraint::Initialised(kind) => Some(kind.as_str()),
+            _ => None,
+        });
+        Some(kind?.0)
+    }
+
+    /// The position of the argument that gives its size.
+    pub fn length(&self) -> Option<(usize, &'a Claim)> {
+        self.read(|it| match it {
+            Constraint::MeasuredBy(Subject::Parameter(length)) => Some(*length),
+            _ => None,
+        })
+    }
+
+    pub fn is_length(&self) -> bool {
+        self.claims.iter().any(|it| it.constraint == Constraint::MeasuredBy(self.subject()))
+    }
 }
 
 impl<'a> Case<'a> {
-    pub fn new(lab: &'a Lab<'a>, crash: &'a Crash, trace: &'a Trace, call: Call<'a>) -> Self {
-        let (api, program) = (&lab.triage.model.api, &trace.program);
-        Self { lab, api, crash, trace, program, call, depends_on_data: OnceCell::new() }
+    pub fn new(model: &'a Model, crash: &'a Crash, trace: &'a Trace) -> Option<Self> {
+        let (api, program) = (&model.api, &trace.program);
+        Some(Self { model, api, crash, trace, program, call: program.calls().next_back()? })
+    }
+
+    pub fn claims(&self, call: Call) -> &'a [Claim] {
+        self.model.claims(call.function)
     }
 
     pub fn arguments_of(&self, call: Call<'a>) -> impl Iterator<Item = Argument<'a>> + use<'a> {
-        let api = self.api;
+        let (api, claims) = (self.api, self.claims(call));
         call.arguments.iter().enumerate().filter_map(move |(position, &value)| {
-            Some(Argument {
-                call,
-                position,
-                ty: parameter_type(api, call.function, position)?,
-                value,
-            })
+            let ty = parameter_type(api, call.function, position)?;
+            Some(Argument { call, position, ty, value, claims })
         })
     }
 
     /// Those of all calls, the latest call first.
-    pub fn arguments(&self) -> impl Iterator<Item = Argument<'a>> {
-        self.program.calls().rev().flat_map(|call| self.arguments_of(call))
+    pub fn arguments(&self) -> impl Iterator<Item = Argument<'a>> + use<'a> {
+        let case = *self;
+        self.program.calls().rev().flat_map(move |call| case.arguments_of(call))
     }
 
-    /// The integers that the harness chose freely, which leaves out lengths.
-    pub fn free_integers(&self) -> impl Iterator<Item = (Argument<'a>, i64)> {
-        let is_length = |argument: &Argument<'a>, value: i64| {
-            !matches!(argument.ty.kind, Kind::Enum(_))
-                && self.arguments_of(argument.call).any(|other| self.counts(value, &other))
-        };
-        let integers =
-            self.arguments().filter_map(|argument| Some((argument, argument.integer()?)));
-        integers.filter(move |(argument, value)| !is_length(argument, *value)).take(SUSPECTS)
-    }
-
-    /// Whether `value` is the length, in bytes or elements, of the buffer that `argument` points to.
-    pub fn counts(&self, value: i64, argument: &Argument) -> bool {
-        let Some(block) = argument.value.statement() else { return false };
-        let Statement::Block { size, is_guessed: false, .. } = self.program.statements[block]
-        else {
-            return false;
-        };
-        let pointee = argument.ty.pointee();
-        let element = pointee.and_then(|it| it.size).unwrap_or(1).max(1);
-        let is_one_struct = pointee.is_some_and(|it| it.record().is_some()) && size == element;
-        let Ok(value) = u64::try_from(value) else { return false };
-        let is_exact = value == size || value.checked_mul(element) == Some(size);
-        // A terminator may follow what the length counts.
-        (is_exact && !(is_one_struct && value != 1)) || (element == 1 && value + 1 == size)
-    }
-
-    /// The harness's block that the report names.
-    pub fn reported_block(&self) -> Option<usize> {
-        self.trace.block_at(self.crash.region.as_ref()?.start)
-    }
-
-    /// The struct that `block` is passed as, with its first use.
-    pub fn record_in(&self, block: usize) -> Option<(&'a Record, Call<'a>)> {
-        self.program.block_size(block)?;
-        self.program.receivers(block).find_map(|(call, position)| {
-            let ty = parameter_type(self.api, call.function, position)?;
-            Some((self.api.records.get(ty.pointee().unwrap_or(ty).record()?)?, call))
-        })
-    }
-
-    pub fn describe(&self, call: Call, position: usize) -> String {
-        let function = self.api.function(call.function);
-        match function.and_then(|it| it.signature.parameters.get(position)) {
-            Some(parameter) if !parameter.name.is_empty() => {
-                format!("`{}` of `{}`", parameter.name, call.function)
+    /// The statement that gave the object in this argument, which may be passed by its address.
+    pub fn object(&self, argument: &Argument) -> Option<usize> {
+        argument.kind()?;
+        let given = argument.value.statement()?;
+        let is_slot = argument.ty.pointee().is_some_and(Type::is_pointer);
+        let mut earlier = self.program.statements[..argument.call.index].iter().rev();
+        let stored = earlier.find_map(|it| match it {
+            Statement::Store { at, pointer } if is_slot && *at == argument.value => {
+                pointer.statement()
             }
-            _ => format!("argument {} of `{}`", position + 1, call.function),
+            _ => None,
+        });
+        Some(stored.unwrap_or(given))
+    }
+
+    /// The objects that a call is given.
+    pub fn objects(&self, call: Call<'a>) -> Vec<usize> {
+        self.arguments_of(call).filter_map(|it| self.object(&it)).collect()
+    }
+
+    /// The calls that work on `object`, which is to say that it is their first.
+    pub fn calls_on(&self, object: usize) -> impl DoubleEndedIterator<Item = Call<'a>> + use<'a> {
+        let case = *self;
+        self.program.calls().filter(move |call| case.objects(*call).first() == Some(&object))
+    }
+
+    /// The call that gave or set up `object`, and where it came out.
+    pub fn maker(&self, object: usize) -> Option<(Call<'a>, Subject)> {
+        let through = |block| {
+            let (call, position) = self.program.receivers(block).next()?;
+            Some((call, Subject::Parameter(position)))
+        };
+        match &self.program.statements[object] {
+            Statement::Call { .. } => Some((self.program.call(object)?, Subject::Result)),
+            Statement::Load { at } => through(at.statement()?),
+            Statement::Block { .. } => through(object).filter(|(call, subject)| {
+                claim!(self.claims(*call), *subject, Constraint::Initialised(_)).is_some()
+            }),
+            _ => None,
         }
     }
 
-    pub fn with(&self, argument: &Argument, word: u64) -> Program {
-        self.program.with_argument(argument.call.index, argument.position, Value::Number(word))
+    /// The calls that made an object that the program uses.
+    pub fn makers(&self) -> BTreeSet<usize> {
+        let used = self.program.calls().flat_map(|call| self.objects(call));
+        used.filter_map(|object| Some(self.maker(object)?.0.index)).collect()
     }
 
-    /// The crash of `program`, if it is on the line of ours.
-    pub fn recurrence(&self, program: &Program) -> Result<Option<Crash>> {
-        Ok(self.lab.replay(program)?.crash.filter(|it| self.is_ours(it)))
+    /// The object that the call ends the life of.
+    pub fn destroyed_by(&self, call: Call<'a>) -> Option<usize> {
+        let is_freed = |it: &Argument| claim!(it, Constraint::Destroyed).is_some();
+        let freed = self.arguments_of(call).find(is_freed).and_then(|it| self.object(&it));
+        // Plain memory has a destructor, but is no object.
+        freed.or_else(|| {
+            let memory = call.arguments.first()?.statement()?;
+            let (maker, subject) = self.maker(memory)?;
+            let owned = Constraint::Owned(Some(call.function.to_owned()));
+            let is_its = self
+                .claims(maker)
+                .iter()
+                .any(|it| (it.subject, &it.constraint) == (subject, &owned));
+            (maker.index != call.index && is_its || call.function == "free").then_some(memory)
+        })
     }
 
-    pub fn is_ours(&self, crash: &Crash) -> bool {
-        !crash.class().is_resource() && crash.is_at_site_of(self.crash)
+    /// The struct that the argument is, or points to.
+    pub fn record(&self, argument: &Argument) -> Option<&'a Record> {
+        self.api.records.get(argument.ty.pointee().unwrap_or(argument.ty).record()?)
     }
 
-    /// Whether `program` gets through its last call.
-    pub fn passes(&self, program: &Program) -> Result<bool> {
-        let Run { crash, trace } = self.lab.replay(program)?;
-        Ok(crash.is_none() && trace.program.calls().count() == program.calls().count())
+    /// The harness's block that the argument points to.
+    pub fn block(&self, argument: &Argument) -> Option<usize> {
+        argument.value.statement().filter(|it| self.program.block_size(*it).is_some())
+    }
+
+    /// Whether the crash is in the public function or just below it, where preconditions are checked.
+    pub fn is_shallow(&self) -> bool {
+        self.crash.stack.frames.len() <= 2
+    }
+
+    pub fn name(&self, argument: &Argument) -> Option<&'a str> {
+        let parameters = &self.api.function(argument.call.function)?.signature.parameters;
+        Some(parameters.get(argument.position)?.name.as_str()).filter(|it| !it.is_empty())
+    }
+
+    pub fn describe(&self, argument: &Argument) -> String {
+        match self.name(argument) {
+            Some(name) => format!("`{name}` of `{}`", argument.call.function),
+            None => format!("argument {} of `{}`", argument.position + 1, argument.call.function),
+        }
     }
 }

@@ -1,117 +1,267 @@
-//! Decides whose fault a crash is, by replaying its calls with one thing changed at a time.
+//! Decides whose fault a crash is, by asking what the harness guessed and repairing each guess in turn.
 //!
-//! That a crash goes away proves little, since any bug goes away if the input is restricted enough.
-//! So each check asks for more: that the faulty address follows the argument, or that the data
-//! makes no difference.
+//! A crash that survives every repair is the library's. Otherwise the guess whose repair cures it is
+//! the reason: misuse if something stronger than a guess forbids it, and unconfirmed if nothing says.
 
 mod case;
-mod convention;
 mod data;
-mod lifetime;
-mod null;
-mod order;
-mod range;
-mod size;
-mod state;
+mod draft;
+mod focus;
+mod guesses;
+mod lessons;
+mod plain;
+mod trial;
 
 use anyhow::Result;
 
-use super::Grade;
 use super::crash::{Class, Crash};
-use super::lab::Lab;
-use super::program::Statement;
+use super::finding::{Grade, Reach};
+use super::lab::{Lab, Run};
+use super::program::{Program, Statement};
 use super::trace::Trace;
-use crate::project::{Lesson, Rule};
-use case::Case;
-pub use lifetime::is_destructor_name;
+use crate::claims::{Constraint, Source, Subject};
+use crate::project::Rule;
+use case::{Case, claim};
+use draft::Draft;
+use guesses::Guess;
+use trial::{Outcome, Showing, Trial};
 
-/// Why a crash is not simply a bug in the library.
-#[derive(Clone, Debug)]
+/// The rule of a crash for which no guess is to blame.
+pub const SURVIVED: &str = "survives-repair";
+/// Each guess costs a process or more, so a program with more than this is not cleared.
+const MOST_GUESSES: usize = 150;
+
 pub struct Ruling {
+    /// `Confirmed` is subject to the reproducer.
     pub grade: Grade,
+    pub rule: &'static str,
     pub reason: String,
-    pub lessons: Vec<Lesson>,
+    /// The same for all crashes that one correction of the harness would cure.
+    pub blame: Option<String>,
+    /// The function, and what to teach about it.
+    pub lesson: Option<(String, Rule)>,
+    pub reach: Option<Reach>,
+    /// The calls that matter, repaired as far as the crash survives that.
+    pub program: Program,
+    pub crash: Crash,
 }
-
-type Check = fn(&Case) -> Result<Option<Ruling>>;
 
 impl Ruling {
-    pub fn new(grade: Grade, reason: impl Into<String>) -> Self {
-        Self { grade, reason: reason.into(), lessons: Vec::new() }
-    }
-
-    fn teaching(mut self, function: &str, rule: Rule) -> Self {
-        let evidence = self.reason.clone();
-        self.lessons.push(Lesson { function: function.to_owned(), rule, evidence });
-        self
+    pub fn new(
+        grade: Grade,
+        rule: &'static str,
+        reason: impl Into<String>,
+        crash: &Crash,
+        trace: &Trace,
+    ) -> Self {
+        let (program, crash) = (trace.program.tidied(), crash.clone());
+        Self {
+            grade,
+            rule,
+            reason: reason.into(),
+            blame: None,
+            lesson: None,
+            reach: None,
+            program,
+            crash,
+        }
     }
 }
 
-/// `None` if nothing speaks against its being the library's bug.
-pub fn judge(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Option<Ruling>> {
-    if let Some(ruling) = invention(lab, trace) {
-        return Ok(Some(ruling));
-    }
+pub fn judge(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Ruling> {
+    let ruling = |grade, rule, reason: &str| Ok(Ruling::new(grade, rule, reason, crash, trace));
     let class = crash.class();
-    if class == Class::Leak {
-        return Ok(Some(lifetime::leak(crash, trace)));
+    if let Some(reason) = invention(lab, trace) {
+        return ruling(Grade::Unconfirmed, "invented", &reason);
+    } else if class != Class::Leak && trace.crashing_call().is_none()
+        || trace.program.calls().next().is_none()
+    {
+        return match crash.site() {
+            _ if matches!(class, Class::Exhaustion | Class::Exit) => ruling(
+                Grade::Resource,
+                "between-calls",
+                "It happened between calls of the library.",
+            ),
+            Some(_) => ruling(
+                Grade::Unconfirmed,
+                "between-calls",
+                "The library crashed outside any traced call, in a thread or an exit handler.",
+            ),
+            None => ruling(
+                Grade::Misuse,
+                "between-calls",
+                "The harness itself crashed, between calls of the library.",
+            ),
+        };
+    } else if class == Class::Exit {
+        return ruling(Grade::Resource, "exit", "The library ends the process.");
+    } else if crash.kind == "abort" && trace.program.fails_an_allocation() {
+        return ruling(
+            Grade::Resource,
+            "large-work",
+            "The library aborts when an allocation fails.",
+        );
     }
-    let Some(call) = trace.crashing_call() else {
-        return Ok(Some(outside_any_call(crash)));
+    let is_endless = crash.kind == "timeout" && lab.is_endless(&trace.program)?;
+    let is_large_work =
+        crash.follows_refused_allocation || class == Class::Exhaustion && !is_endless;
+    let mut run = Run { crash: Some(crash.clone()), trace: trace.clone() };
+    if !is_large_work {
+        run = focus::focused(lab, run)?;
+    }
+    let Some(case) = run.crash.as_ref().and_then(|it| Case::new(lab.triage.model, it, &run.trace))
+    else {
+        return ruling(Grade::Unconfirmed, "between-calls", "It has no call to examine.");
     };
-    let case = Case::new(lab, crash, trace, call);
-    if class.is_resource() || crash.follows_refused_allocation {
-        return range::resource(&case).map(Some);
+    let trial = Trial::new(lab, case);
+    if is_large_work { large_work(&trial) } else { by_repair(&trial, is_endless) }
+}
+
+fn by_repair(trial: &Trial, is_endless: bool) -> Result<Ruling> {
+    let case = &trial.case;
+    let guesses = guesses::all(case);
+    if guesses.len() > MOST_GUESSES {
+        let reason =
+            format!("Its calls rest on {} guesses, which are too many to try.", guesses.len());
+        return Ok(Ruling::new(
+            Grade::Unconfirmed,
+            "too-many-guesses",
+            reason,
+            case.crash,
+            case.trace,
+        ));
     }
-    if crash.kind == "abort" && trace.program.fails_an_allocation() {
-        let reason = "The library aborts when an allocation fails.";
-        return Ok(Some(Ruling::new(Grade::Resource, reason)));
-    }
-    let checks: &[Check] = match class {
-        Class::Lifetime => &[convention::embedded, lifetime::dangling],
-        Class::Abort => &[null::asserted, state::assertion],
-        Class::Arithmetic => &[range::arithmetic],
-        _ => &[
-            lifetime::wrong_free,
-            null::dereferenced,
-            size::short_file,
-            convention::embedded,
-            size::too_small,
-            convention::zero_as_default,
-            convention::wider_unit,
-            order::set_up_again,
-            range::unchecked_index,
-        ],
-    };
-    let last: &[Check] = &[
-        state::user_data,
-        order::skipped_call,
-        order::unset_callback,
-        order::never_prepared,
-        order::unopened,
-        order::never_reset,
-        state::filled_fields,
-        state::vouching_flag,
-        size::shared_room,
-        order::at_once,
-        null::blank_member,
-        order::after_error,
-        order::inner_step,
-        state::documented,
-        data::samples_crash_too,
-        outside_the_library,
-    ];
-    // Any other check would draw a wrong lesson from a struct that was never set up.
-    for check in [state::uninitialized as Check].iter().chain(checks).chain(last) {
-        if let Some(ruling) = check(&case)? {
-            return Ok(Some(ruling));
+    let (mut repaired, mut cleared) = (Draft::of(case.program), Vec::new());
+    let mut culprit: Option<(&Guess, String)> = None;
+    for guess in &guesses {
+        // After a first culprit, only one that is forbidden would change the grade.
+        if culprit
+            .as_ref()
+            .is_some_and(|(known, _)| known.forbidden.is_some() || guess.forbidden.is_none())
+        {
+            continue;
+        }
+        match trial.test(guess, &repaired)? {
+            Showing::Cleared { repair } if !guess.weight.is_hunch => {
+                (guess.repairs[repair].apply)(&mut repaired);
+                cleared.push(format!("{} ({})", guess.deed, guess.repairs[repair].change));
+            }
+            Showing::Blamed { seen } => culprit = Some((guess, seen)),
+            _ => {}
         }
     }
-    Ok(None)
+    if let Some((guess, seen)) = culprit {
+        return blame(trial, guess, &seen, &repaired);
+    }
+    let mut reason = match cleared.is_empty() {
+        true => "No guess of the harness's explains it.".to_owned(),
+        false => {
+            format!("It stays when these guesses are repaired: the harness {}.", cleared.join("; "))
+        }
+    };
+    if is_endless {
+        reason += " Its registers, stack, globals and heap came back to the same state, so it never ends.";
+    }
+    let run = match cleared.is_empty() {
+        true => None,
+        false => {
+            if let Outcome::Survives(run) = trial.replay(&repaired)? {
+                Some(run)
+            } else {
+                None
+            }
+        }
+    };
+    let repaired =
+        run.as_ref().and_then(|run| Case::new(case.model, run.crash.as_ref()?, &run.trace));
+    let case = repaired.as_ref().unwrap_or(case);
+    Ok(Ruling {
+        reach: Some(reach(case)),
+        ..Ruling::new(Grade::Confirmed, SURVIVED, reason, case.crash, case.trace)
+    })
+}
+
+fn blame(trial: &Trial, guess: &Guess, seen: &str, repaired: &Draft) -> Result<Ruling> {
+    let case = &trial.case;
+    let lesson = lessons::teach(trial, guess, repaired)?;
+    let shown = [seen, lesson.as_ref().map_or("", |(_, shown)| shown)];
+    let shown: String =
+        shown.iter().filter(|it| !it.is_empty()).flat_map(|it| ["; ", it]).collect();
+    // An assertion at a function's door is the library's own word.
+    let is_refused = case.crash.kind == "assertion-failure" && case.is_shallow();
+    let refusal = is_refused.then(|| (Source::Code, "the function asserts against it".to_owned()));
+    let (grade, standing) = match guess.forbidden.clone().or(refusal) {
+        Some((source, evidence)) => {
+            (Grade::Misuse, format!("That goes against {}: {evidence}.", source.name()))
+        }
+        None => (Grade::Unconfirmed, "Nothing says whether the library allows that.".to_owned()),
+    };
+    let reason = format!("The harness {}{shown}. {standing}", guess.deed);
+    Ok(Ruling {
+        blame: Some(format!("{} {}", guess.rule, guess.key)),
+        lesson: lesson.map(|(rule, _)| (guess.function.to_owned(), rule)),
+        ..Ruling::new(grade, guess.rule, reason, case.crash, case.trace)
+    })
+}
+
+/// Time or memory, with a bound on the number that bought it, if one did.
+fn large_work(trial: &Trial) -> Result<Ruling> {
+    let case = &trial.case;
+    let what = match case.crash.kind.as_str() {
+        "timeout" => "does not return in time, and was not seen to repeat itself",
+        "file-too-large" => "writes too large a file",
+        "out-of-memory" => "needs more memory than the limit",
+        _ => "asks for more memory than the limit, and does not survive the refusal",
+    };
+    let mut ruling = Ruling::new(
+        Grade::Resource,
+        "large-work",
+        format!("`{}` {what}.", case.call.function),
+        case.crash,
+        case.trace,
+    );
+    let is_large = |it: &case::Argument| {
+        !it.is_length() && it.integer().is_some_and(|it| !(-1..=lessons::MODEST).contains(&it))
+    };
+    // Every wrong try costs a whole timeout.
+    for number in case.arguments().filter(is_large).take(3) {
+        let (mut draft, max) = (Draft::of(case.program), lessons::MODEST);
+        draft.set_argument(
+            number.call.index,
+            number.position,
+            super::program::Value::Number(max as u64),
+        );
+        if matches!(trial.replay(&draft)?, Outcome::Passes) {
+            ruling.reason += &format!(" With {max} as {}, it returns.", case.describe(&number));
+            ruling.lesson = Some((
+                number.call.function.into(),
+                Rule::Range { parameter: number.position, min: 0, max },
+            ));
+            break;
+        }
+    }
+    Ok(ruling)
+}
+
+/// Data alone reaches a crash if one function takes it, and the rest only make, use and destroy the result.
+fn reach(case: &Case) -> Reach {
+    let (makers, is_leak) = (case.makers(), case.crash.class() == Class::Leak);
+    let reader = case.program.calls().rfind(|it| case.takes_data(it.index));
+    let is_plain = |call: super::program::Call| {
+        reader.is_some_and(|reader| reader.function == call.function)
+            || call.index == case.call.index && !is_leak
+            || makers.contains(&call.index)
+            || case.destroyed_by(call).is_some()
+            || claim!(case.claims(call), Subject::Function, Constraint::SetsUp).is_some()
+    };
+    let is_alone = reader.is_some()
+        && case.program.calls().all(is_plain)
+        && !case.program.fails_an_allocation();
+    if is_alone { Reach::Data } else { Reach::Calls }
 }
 
 /// Invented memory and internal entries can put the library in states that no caller could.
-fn invention(lab: &Lab, trace: &Trace) -> Option<Ruling> {
+fn invention(lab: &Lab, trace: &Trace) -> Option<String> {
     const INVENTIONS_SHOWN: usize = 8;
     let mut reasons = Vec::new();
     if let Some(call) = trace.program.calls().find(|call| lab.triage.is_internal(call.function)) {
@@ -131,32 +281,5 @@ fn invention(lab: &Lab, trace: &Trace) -> Option<Ruling> {
             reasons.push(format!("The last values invented were: {}.", last.join("; ")));
         }
     }
-    (!reasons.is_empty()).then(|| Ruling::new(Grade::Unconfirmed, reasons.join(" ")))
-}
-
-fn outside_any_call(crash: &Crash) -> Ruling {
-    if crash.class().is_resource() {
-        Ruling::new(Grade::Resource, "It happened between calls of the library.")
-    } else if crash.site().is_some() {
-        let reason = "The library crashed outside any traced call, in a thread or an exit handler.";
-        Ruling::new(Grade::Unconfirmed, reason)
-    } else {
-        Ruling::new(Grade::Misuse, "The harness itself crashed, between calls of the library.")
-    }
-}
-
-fn outside_the_library(case: &Case) -> Result<Option<Ruling>> {
-    let reason = match &case.crash.stack.callback {
-        // Being asked for more than the buffer holds is the library's doing, as is a dangling pointer.
-        Some(name) if name == "intelligen_read" && case.crash.kind != "segv" => return Ok(None),
-        Some(_) if case.crash.class() == Class::Lifetime => return Ok(None),
-        Some(name) => format!(
-            "It happened in our callback `{name}`, which may have misread what the library passed it."
-        ),
-        None if case.crash.site().is_none() => {
-            "No frame of the library is on the stack.".to_owned()
-        }
-        None => return Ok(None),
-    };
-    Ok(Some(Ruling::new(Grade::Unconfirmed, reason)))
+    (!reasons.is_empty()).then(|| reasons.join(" "))
 }

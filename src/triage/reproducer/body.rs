@@ -10,6 +10,7 @@ pub struct Body<'a> {
     api: &'a Api,
     /// How many bytes of any data to show.
     limit: Option<usize>,
+    holds_results: bool,
     names: Names,
     /// What stands for the value of each statement so far.
     variables: Vec<Variable<'a>>,
@@ -30,11 +31,17 @@ impl<'a> Body<'a> {
             program,
             api,
             limit,
+            holds_results: false,
             names: Names::new(api),
             variables: Vec::new(),
             paths: 0,
             lines: Vec::new(),
         }
+    }
+
+    /// With a variable for each pointer that a call returns, so that dropping one is no leak.
+    pub fn holding_results(self, holds_results: bool) -> Self {
+        Self { holds_results, ..self }
     }
 
     pub fn lines(mut self) -> Vec<String> {
@@ -98,13 +105,18 @@ impl<'a> Body<'a> {
             .and_then(|it| literals::stored_number(content, it, self.api));
         let filled =
             &content[..content.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
-        let value = match filled.is_empty() || number.is_some() {
+        let runs = literals::runs(filled);
+        let value = match filled.is_empty() || number.is_some() || !runs.is_empty() {
             true => format!("calloc(1, {size})"),
             false => format!("heap_block({}, {size})", self.data(filled)),
         };
         let variable = self.declare(index, ty, "block", &value);
         if let Some(number) = number.filter(|_| !filled.is_empty()) {
             self.lines.push(format!("*{} = {number};", variable.expression));
+        }
+        for literals::Run { start, bytes, times } in runs {
+            let (name, data) = (&variable.expression, self.data(bytes));
+            self.lines.push(format!("repeat_at((char *){name} + {start}, {data}, {times});"));
         }
         variable
     }
@@ -139,6 +151,9 @@ impl<'a> Body<'a> {
         let call = format!("{function}({})", arguments.join(", "));
         if self.program.statements.iter().any(|it| it.uses(index)) {
             return Some(self.declare_checked(index, result, &call));
+        }
+        if self.holds_results && result.is_some_and(Type::is_pointer) {
+            return Some(self.declare(index, result, "result", &call));
         }
         self.lines.push(match result_block {
             Some(block) => format!("{} = {call};", self.value(block, result)),

@@ -31,6 +31,41 @@ pub fn string(bytes: &[u8], limit: Option<usize>) -> String {
     text + if shown.len() < bytes.len() { "\"..." } else { "\"" }
 }
 
+/// Bytes that stand some times in a row.
+pub struct Run<'a> {
+    pub start: usize,
+    pub bytes: &'a [u8],
+    pub times: usize,
+}
+
+/// All of `bytes` as runs, if they hold a long repetition, as deep nesting does.
+pub fn runs(bytes: &[u8]) -> Vec<Run<'_>> {
+    const LONGEST_PERIOD: usize = 16;
+    const LEAST_TIMES: usize = 200;
+    let (mut runs, mut plain_start, mut at) = (Vec::new(), 0, 0);
+    let once = |start: usize, end| {
+        (start < end).then(|| Run { start, bytes: &bytes[start..end], times: 1 })
+    };
+    while at < bytes.len() {
+        let run = |period: usize| {
+            let unit = bytes.get(at..at + period)?;
+            let times = bytes[at..].chunks(period).take_while(|it| *it == unit).count();
+            (times >= LEAST_TIMES).then_some(Run { start: at, bytes: unit, times })
+        };
+        match (1..=LONGEST_PERIOD).find_map(run) {
+            Some(run) => {
+                runs.extend(once(plain_start, at));
+                at += run.bytes.len() * run.times;
+                plain_start = at;
+                runs.push(run);
+            }
+            None => at += 1,
+        }
+    }
+    runs.extend(once(plain_start, at).filter(|_| plain_start > 0));
+    runs
+}
+
 pub fn comment(text: &str) -> String {
     text.replace(char::is_control, " ").replace("*/", "* /").replace("??", "? ?")
 }

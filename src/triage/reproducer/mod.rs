@@ -8,7 +8,7 @@ mod support;
 use anyhow::Result;
 
 use super::program::Program;
-use super::{Finding, Triage, finding};
+use super::{Finding, Triage, record};
 use crate::api::Api;
 use crate::builder::Variant;
 use body::Body;
@@ -35,8 +35,9 @@ pub fn render(triage: &Triage, finding: &Finding, program: &Program) -> Result<O
         return Ok(None);
     }
     let header = triage.project.dir.join("c/callbacks.h");
-    let callbacks = if header.exists() { finding::read(&header)? } else { Vec::new() };
-    let lines = Body::new(program, &model.api, None).lines();
+    let callbacks = if header.exists() { record::read(&header)? } else { Vec::new() };
+    let lines =
+        Body::new(program, &model.api, None).holding_results(finding.kind == "memory-leak").lines();
     let body: String = lines.iter().flat_map(|it| ["    ", it, "\n"]).collect();
     let definitions = support::needed_by(&body, &String::from_utf8_lossy(&callbacks));
 
@@ -47,7 +48,7 @@ pub fn render(triage: &Triage, finding: &Finding, program: &Program) -> Result<O
     let wrap =
         if program.fails_an_allocation() { format!(" {WRAP_ALLOCATORS}") } else { String::new() };
     let end = match finding.kind.as_str() {
-        "memory-leak" => "return 0;",
+        "memory-leak" => "exit(0); /* What these variables lead to is not a leak. */",
         _ => "_Exit(0); /* No leak check: the calls stop before their cleanup. */",
     };
     Ok(Some(format!(

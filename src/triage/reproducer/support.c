@@ -14,6 +14,10 @@ static void *heap_block(const void *data, size_t length, size_t size) {
     return memcpy(calloc(1, size), data, length);
 }
 
+static void repeat_at(char *to, const void *data, size_t length, size_t times) {
+    for (; times; times--, to += length) memcpy(to, data, length);
+}
+
 static const char *file_named(const char *name, const void *data, size_t length) {
     FILE *file = fopen(name, "wb");
     fwrite(data, 1, length, file);

@@ -9,9 +9,9 @@ use std::time::Duration;
 /// Holds `DESCRIPTOR:SEAT`: the inherited board, and this process's place on it.
 pub const VARIABLE: &str = "INTELLIGEN_CAMPAIGN";
 /// Rises with any change of layout.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 pub const SEATS: usize = 4096;
-const SWITCHES: usize = 256;
+const SET_SIZE: usize = 256;
 const EDGES: usize = 1 << 22;
 const SLOTS: u64 = 1024;
 const MESSAGE_BYTES: usize = 16 << 10;
@@ -22,6 +22,7 @@ pub struct Board {
     /// Rung when a process pauses or ends.
     pub bell: Signal,
     pub may_fail_allocations: Flag,
+    pub ignores_leaks: Flag,
     /// The library with hooks has other edges, so lazy harnesses use the second.
     pub edges: [Edges; 2],
     pub seats: [Seat; SEATS],
@@ -131,8 +132,13 @@ pub struct Seat {
     /// Edges that the current process has reached.
     pub own_edges: Number,
     pub messages_read: Number,
-    switch_count: Number,
-    switches: [Number; SWITCHES],
+    /// Inputs that were checked for leaks.
+    pub leak_checks: Number,
+    /// The leaks that have been reported.
+    pub known_leaks: Set,
+    /// Inputs with thousands of levels of nesting.
+    pub deep_tries: Number,
+    switches: Set,
 }
 
 impl Seat {
@@ -166,16 +172,30 @@ impl Seat {
     }
 
     pub fn switch_off<'a>(&self, functions: impl Iterator<Item = &'a str>) {
-        let filled = self.switches.iter().zip(functions).map(|(slot, name)| slot.set(hash(name)));
-        self.switch_count.set(filled.count() as u64);
+        self.switches.count.set(0);
+        functions.for_each(|name| self.switches.insert(hash(name)));
     }
 
     pub fn is_switched_off(&self, function: &str) -> bool {
-        let count = self.switch_count.get() as usize;
-        count > 0 && {
-            let wanted = hash(function);
-            self.switches.iter().take(count).any(|slot| slot.get() == wanted)
-        }
+        self.switches.count.get() > 0 && self.switches.contains(hash(function))
+    }
+}
+
+/// A few numbers. When it is full, a new one takes the place of the oldest.
+#[repr(C)]
+pub struct Set {
+    count: Number,
+    items: [Number; SET_SIZE],
+}
+
+impl Set {
+    pub fn insert(&self, item: u64) {
+        self.items[self.count.get() as usize % SET_SIZE].set(item);
+        self.count.add(1);
+    }
+
+    pub fn contains(&self, item: u64) -> bool {
+        self.items.iter().take(self.count.get() as usize).any(|slot| slot.get() == item)
     }
 }
 

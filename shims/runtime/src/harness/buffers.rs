@@ -3,7 +3,7 @@
 
 use std::ffi::c_void;
 
-use super::Run;
+use super::{Run, nesting};
 use crate::call::Word;
 use crate::heap::{self, Allocation};
 use crate::input::Field;
@@ -104,6 +104,16 @@ impl Block {
     }
 }
 
+/// A copy that lives until the input ends and its `blocks` are freed.
+fn lasting<'a>(bytes: &[u8], blocks: &mut Vec<Allocation>) -> &'a mut [u8] {
+    let block = heap::allocate(bytes.len());
+    blocks.push(block);
+    // SAFETY: the block is as long as the bytes, and no one else is given it.
+    let copy = unsafe { std::slice::from_raw_parts_mut(block.start as *mut u8, block.size) };
+    copy.copy_from_slice(bytes);
+    copy
+}
+
 impl<'a> Run<'a> {
     /// The bytes for one argument: its field's, or what the library last produced, so that a reader gets what a writer wrote.
     pub fn data(&mut self) -> &'a [u8] {
@@ -111,15 +121,11 @@ impl<'a> Run<'a> {
         if field.choice < ECHO || self.storage.output.is_empty() {
             return field.bytes;
         }
-        let output = &self.storage.output;
-        let copy = heap::allocate(output.len());
-        self.storage.blocks.push(copy);
-        // SAFETY: the copy is as long as the output, no one else is given it, and it lives until the input ends.
-        let bytes = unsafe { std::slice::from_raw_parts_mut(copy.start as *mut u8, copy.size) };
-        bytes.copy_from_slice(output);
+        let bytes = lasting(&self.storage.output, &mut self.storage.blocks);
         // The field's own bytes damage it: each triple is a position and the bits to flip there.
         for damage in field.bytes.chunks_exact(3).take(usize::from(field.choice % 4)) {
-            bytes[usize::from(u16::from_le_bytes([damage[0], damage[1]])) % copy.size] ^= damage[2];
+            bytes[usize::from(u16::from_le_bytes([damage[0], damage[1]])) % bytes.len()] ^=
+                damage[2];
         }
         bytes
     }
@@ -130,7 +136,8 @@ impl<'a> Run<'a> {
         let is_default = self.arguments.field(0) == Field::default();
         let own = self.data();
         if !is_default {
-            self.last_data = own;
+            let nested = nesting::expanded(own, self.input);
+            self.last_data = nested.map_or(own, |it| lasting(&it, &mut self.storage.blocks));
         }
         self.last_data
     }

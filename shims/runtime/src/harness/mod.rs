@@ -2,6 +2,7 @@
 
 mod buffers;
 mod mutate;
+mod nesting;
 mod numbers;
 mod objects;
 mod pool;
@@ -89,11 +90,14 @@ impl Harness {
         if replay::intercept(self.library, data) || campaign::skips(data) {
             return;
         }
-        let input = Input::parse(data);
+        let mut input = Input::parse(data);
         let is_lazy = matches!(self.payload, Payload::LazyStore);
         if matches!(self.payload, Payload::Field(..)) {
             samples::offer(input);
         }
+        let unexpanded = input;
+        let nested = nesting::expanded(input.payload, input);
+        input.payload = nested.as_deref().unwrap_or(input.payload);
         heap::begin_input();
         trace::begin_input(self.library);
         if is_lazy {
@@ -107,19 +111,21 @@ impl Harness {
         STORAGE.with_borrow_mut(|storage| {
             let mut run = Run::new(input, storage);
             let outcome = (self.body)(&mut run);
-            // Only where the calls are fixed do we know that each object met its right destructor.
-            let reports_leaks = run.finish(outcome) && matches!(self.payload, Payload::Field(..));
+            let reports_leaks = run.finish(outcome) && !is_lazy && campaign::wants_leaks();
+            nesting::note_depth();
             if is_lazy {
                 lazy::end_input();
             }
             files::end_input();
             trace::end_input();
-            heap::end_input(if reports_leaks {
+            let was_checked = heap::end_input(if reports_leaks {
                 heap::Leftovers::Report
             } else {
                 heap::Leftovers::Release
             });
-            campaign::after_input(|message| self.export(input, &storage.made_calls, message));
+            campaign::after_input(was_checked, |message| {
+                self.export(unexpanded, &storage.made_calls, message)
+            });
         });
     }
 

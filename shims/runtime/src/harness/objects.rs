@@ -197,7 +197,6 @@ impl Run<'_> {
         destructor: Option<&'static Destructor>,
     ) {
         let (address, allocation) = (object as usize, heap::containing(object as usize));
-        self.has_leftovers |= destructor.is_none();
         if self.storage.pool.find(address).is_none() {
             self.storage.pool.add(
                 Object {
@@ -274,7 +273,6 @@ impl Run<'_> {
             },
             lender,
         );
-        self.has_leftovers |= allocation.is_some();
     }
 
     /// `holder` may have taken over `object`, so the harness leaves it to `holder`.
@@ -310,8 +308,6 @@ impl Run<'_> {
             {
                 (member.is_read_only, member.is_owned) = (true, false);
             }
-            // It may be a reference, whose destructor leaves what was added to it.
-            self.has_leftovers = true;
         }
     }
 
@@ -354,8 +350,6 @@ impl Run<'_> {
         {
             pool.mark_destroyed(pool.objects[*index].family);
         }
-        // It may have refused, or only dropped a reference.
-        self.has_leftovers = true;
     }
 
     /// Destroys what the harness owns, each object before those that it needs.

@@ -45,7 +45,6 @@ pub struct Pool {
     needs: Vec<Families>,
     /// The families that are destroyed or retired.
     gone: Families,
-    has_retired: bool,
     /// The objects given to the current call.
     pub passed: Vec<usize>,
     /// The steps that matter to later ones: an object's address, and a step that was made on it.
@@ -57,7 +56,7 @@ impl Pool {
         self.objects.clear();
         self.needs.clear();
         self.history.clear();
-        (self.gone, self.has_retired) = (0, false);
+        self.gone = 0;
     }
 
     pub fn begin_call(&mut self) {
@@ -69,8 +68,6 @@ impl Pool {
         if self.objects.len() < CAPACITY {
             self.objects.push(Object { family: family.unwrap_or(self.objects.len()), ..object });
             self.needs.push(0);
-        } else {
-            self.has_retired = true;
         }
     }
 
@@ -146,8 +143,6 @@ impl Pool {
             *needs = *needs & !(1 << family) | 1 << holder;
         }
         self.needs[holder] &= !(1 << holder);
-        // The holder may only have kept it, or refused it, and then nobody frees it.
-        self.has_retired = true;
     }
 
     /// Retires the families that may point to what a call has just freed in `family`.
@@ -162,7 +157,6 @@ impl Pool {
         let retired =
             (shared | self.dependents(shared | 1 << family)) & !self.passed_families() & !self.gone;
         self.gone |= retired;
-        self.has_retired |= retired != 0;
     }
 
     pub fn mark_destroyed(&mut self, family: usize) {
@@ -173,9 +167,5 @@ impl Pool {
     /// The newest root that can be destroyed now.
     pub fn next_to_destroy(&self) -> Option<usize> {
         self.live().find(|index| self.objects[*index].family == *index && !self.is_needed(*index))
-    }
-
-    pub fn is_all_destroyed(&self) -> bool {
-        !self.has_retired && self.live().next().is_none()
     }
 }

@@ -55,7 +55,7 @@ pub struct Run<'a> {
     pub(super) last_data: &'a [u8],
     /// The most bytes of data in any argument so far.
     pub(super) longest_data: usize,
-    /// Whether the library was left with memory that the harness cannot free.
+    /// Whether this input is not to be checked for leaks.
     pub(super) has_leftovers: bool,
 }
 
@@ -118,7 +118,7 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// Says that the library now has memory that no known destructor frees, so that it is not taken for a leak.
+    /// Turns the leak check off for this input.
     pub fn expect_leftovers(&mut self) {
         self.has_leftovers = true;
     }
@@ -127,11 +127,15 @@ impl<'a> Run<'a> {
         self.arguments.take_field()
     }
 
-    /// Destroys the objects, then frees the buffers that they may have kept. Says whether everything was cleaned up.
+    /// Destroys the objects, then frees the buffers that they may have kept. Says whether leaks can be told.
     pub(super) unsafe fn finish(mut self, outcome: Outcome) -> bool {
         let is_tidy = outcome != Err(Stop::Abandoned) && self.destroy_all().is_ok();
+        let can_tell_leaks = is_tidy && !self.has_leftovers;
+        if can_tell_leaks {
+            heap::spare_held(self.storage.vast.iter().filter_map(Vast::head));
+        }
         self.storage.blocks.drain(..).for_each(heap::release);
         self.storage.vast.iter_mut().for_each(Vast::clear);
-        is_tidy && !self.has_leftovers && self.storage.pool.is_all_destroyed()
+        can_tell_leaks
     }
 }

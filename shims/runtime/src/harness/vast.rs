@@ -42,6 +42,11 @@ impl Vast {
         }
     }
 
+    /// The part in which the library might keep pointers. Reading it all would map it all.
+    pub fn head(&self) -> Option<std::ops::Range<usize>> {
+        self.mapped.filter(|_| self.is_in_use).map(|start| start..start + (64 << 10))
+    }
+
     /// How much of the heap it takes.
     pub fn allocated(&self) -> usize {
         self.traced.filter(|block| heap::is_live(*block)).map_or(0, |block| block.size)

@@ -1,23 +1,9 @@
-//! Frees what an input left behind: a conservative mark and sweep from the roots in `c/roots.c`.
+//! Sorts what an input left behind into kept, spare and lost: a conservative mark and sweep.
 
+use super::search::Search;
 use super::table::{self, Record, Table};
 
-/// `struct search` of `c/roots.c`.
-#[repr(C)]
-struct Search {
-    low: usize,
-    high: usize,
-    /// Must be given `context`.
-    found: unsafe extern "C" fn(*mut Collector, usize),
-    context: *mut Collector,
-}
-
 extern "C" {
-    #[allow(improper_ctypes)] // C only hands the context back.
-    fn intelligen_search_roots(search: &Search);
-    #[allow(improper_ctypes)]
-    fn intelligen_search_range(search: &Search, start: usize, end: usize);
-    fn intelligen_library_has_threads() -> bool;
     fn intelligen_is_allocated(block: usize) -> bool;
     fn intelligen_excuse_leak(block: usize);
 }
@@ -38,48 +24,51 @@ pub struct Collector {
 }
 
 impl Collector {
-    /// Empties `current`, and leaves in `earlier` the blocks of both that the library still reaches.
-    pub fn release(&mut self, current: &mut Table, earlier: &mut Table) {
-        let leftovers =
-            current.iter().map(|(start, record)| (start, Record { is_spared: true, ..record }));
-        // SAFETY: it reads a counter.
-        if unsafe { intelligen_library_has_threads() } {
-            leftovers.for_each(|(start, record)| keep(earlier, start, record));
-            return current.clear();
+    /// Spares the blocks of `current` that the search finds from `roots`.
+    pub fn spare(&mut self, current: &mut Table, roots: impl FnOnce(&Search)) {
+        self.mark(current.iter(), roots);
+        for block in self.blocks.iter().filter(|block| block.is_reached) {
+            current.insert(block.start, Record { is_spared: true, ..block.record });
         }
-        // SAFETY: the sanitizer looks up any address.
-        let is_allocated = |start| unsafe { intelligen_is_allocated(start) };
-        let all = leftovers.chain(earlier.iter()).filter(|(start, _)| is_allocated(*start));
-        self.blocks.extend(all.map(|(start, record)| Block { start, record, is_reached: false }));
-        self.blocks.sort_unstable_by_key(|block| block.start);
-        self.mark();
-
-        earlier.clear();
-        for block in &self.blocks {
-            match (block.is_reached, block.record.is_spared) {
-                (true, _) if current.get(block.start).is_some() => {
-                    keep(earlier, block.start, block.record)
-                }
-                (true, _) => earlier.insert(block.start, block.record),
-                // SAFETY: it is a live block from malloc, and the library has no pointer to it.
-                (false, true) => unsafe { libc::free(block.start as *mut _) },
-                // An earlier input's real leak, which is LeakSanitizer's to report.
-                (false, false) => {}
-            }
-        }
-        current.clear();
         table::wipe(&mut self.blocks);
     }
 
-    fn mark(&mut self) {
+    /// Leaves in `earlier` the blocks of both tables that the library's globals reach, and frees the
+    /// other spared ones. What is then left in `current` is lost.
+    pub fn release(&mut self, current: &mut Table, earlier: &mut Table) {
+        self.mark(current.iter().chain(earlier.iter()), Search::globals);
+        earlier.clear();
+        for block in &self.blocks {
+            let is_new = current.remove(block.start).is_some();
+            match (block.is_reached, block.record.is_spared) {
+                (true, _) if is_new => keep(earlier, block.start, block.record),
+                (true, _) => earlier.insert(block.start, block.record),
+                // SAFETY: it is a live block from malloc, and the library has no pointer to it.
+                (false, true) => unsafe { libc::free(block.start as *mut _) },
+                (false, false) if is_new => current.insert(block.start, block.record),
+                // An earlier input's leak, which is LeakSanitizer's to report.
+                (false, false) => {}
+            }
+        }
+        // SAFETY: the sanitizer looks up any address.
+        current.retain(|start| unsafe { intelligen_is_allocated(start) });
+        table::wipe(&mut self.blocks);
+    }
+
+    fn mark(&mut self, all: impl Iterator<Item = (usize, Record)>, roots: impl FnOnce(&Search)) {
+        // SAFETY: the sanitizer looks up any address.
+        let live = all.filter(|(start, _)| unsafe { intelligen_is_allocated(*start) });
+        self.blocks.extend(live.map(|(start, record)| Block { start, record, is_reached: false }));
+        self.blocks.sort_unstable_by_key(|block| block.start);
         let (Some(first), Some(last)) = (self.blocks.first(), self.blocks.last()) else { return };
-        let (low, high) = (first.start, last.start + last.record.size);
-        let search = Search { low, high, found: Self::found, context: self };
-        // SAFETY: every block is live, and during the search the collector is used only through `context`.
+        let wanted = first.start..=last.start + last.record.size;
+        let collector: *mut Self = self;
+        // SAFETY: every block is live, and during the search the collector is used only through the pointer.
         unsafe {
-            intelligen_search_roots(&search);
-            while let Some(Block { start, record, .. }) = (*search.context).next_pending() {
-                intelligen_search_range(&search, start, start + record.size);
+            let search = Search::new(wanted, Self::found, collector);
+            roots(&search);
+            while let Some(Block { start, record, .. }) = (*collector).next_pending() {
+                search.range(start..start + record.size);
             }
         }
     }
@@ -88,9 +77,8 @@ impl Collector {
         self.pending.pop().map(|index| self.blocks[index])
     }
 
-    /// Nothing else may be using `collector`, which holds while the search runs on its behalf.
-    unsafe extern "C" fn found(collector: *mut Self, word: usize) {
-        let Self { blocks, pending } = &mut *collector;
+    extern "C" fn found(&mut self, word: usize) {
+        let Self { blocks, pending } = self;
         let Some(index) = blocks.partition_point(|block| block.start <= word).checked_sub(1) else {
             return;
         };
@@ -103,11 +91,9 @@ impl Collector {
     }
 }
 
-/// Records a block that outlives its input. One that was spared is no leak of the library's, even once it is lost.
+/// Records a block that outlives its input. It is no leak of a later one, even once it is lost.
 pub fn keep(earlier: &mut Table, start: usize, record: Record) {
-    if record.is_spared {
-        // SAFETY: the sanitizer looks up any address.
-        unsafe { intelligen_excuse_leak(start) }
-    }
-    earlier.insert(start, record);
+    // SAFETY: the sanitizer looks up any address.
+    unsafe { intelligen_excuse_leak(start) }
+    earlier.insert(start, Record { is_spared: true, ..record });
 }

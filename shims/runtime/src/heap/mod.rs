@@ -1,12 +1,16 @@
 //! Tracks what the library allocates during one input. Its calls arrive through `c/allocator.c`.
 
+mod leaks;
 mod leftovers;
+mod search;
 mod table;
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use crate::{campaign, lazy};
+pub(crate) use search::Search;
 use table::{Record, Table};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -22,7 +26,7 @@ pub struct Allocation {
 pub enum Leftovers {
     /// Free them, sparing what the library's globals still reach.
     Release,
-    /// Forget them, so that LeakSanitizer sees real leaks.
+    /// The same for those that [`spare_held`] has found. The others are leaks, for LeakSanitizer to report.
     Report,
 }
 
@@ -33,11 +37,24 @@ struct Heap {
     earlier: Table,
     last_serial: u64,
     collector: leftovers::Collector,
+    leaks: leaks::Leaks,
+    returns: Vec<Return>,
     /// This input's blocks from C++'s `new`. The C++ library may delete one unseen, so they are never released.
     from_cxx: Vec<Allocation>,
     /// Kept for its capacity.
     snapshot: Vec<Allocation>,
 }
+
+/// The end of one of this input's calls.
+#[derive(Clone, Copy, Default)]
+struct Return {
+    function: usize,
+    result: usize,
+    last_serial: u64,
+}
+
+/// The site of the harness's own allocations.
+const HARNESS: usize = 0;
 
 static HEAP: LazyLock<Mutex<Heap>> = LazyLock::new(Mutex::default);
 /// How many allocations it is to the one that fails, or 0.
@@ -45,6 +62,7 @@ static UNTIL_FAILURE: AtomicU64 = AtomicU64::new(0);
 
 extern "C" {
     fn intelligen_reset_chance_and_time();
+    fn intelligen_library_has_threads() -> bool;
 }
 
 fn heap() -> MutexGuard<'static, Heap> {
@@ -52,10 +70,11 @@ fn heap() -> MutexGuard<'static, Heap> {
 }
 
 impl Heap {
-    fn add(&mut self, start: usize, size: usize) -> Allocation {
+    fn add(&mut self, start: usize, size: usize, site: usize) -> Allocation {
         self.last_serial += 1;
-        self.current.insert(start, Record { size, serial: self.last_serial, is_spared: false });
-        Allocation { start, size, serial: self.last_serial }
+        let serial = self.last_serial;
+        self.current.insert(start, Record { size, serial, site, is_spared: site == HARNESS });
+        Allocation { start, size, serial }
     }
 
     fn is_live(&self, allocation: Allocation) -> bool {
@@ -72,19 +91,74 @@ pub fn begin_input() {
     unsafe { intelligen_reset_chance_and_time() }
 }
 
-pub fn end_input(leftovers: Leftovers) {
+/// Notes what a call of the library has returned. `function` is the address of anything that stands for it.
+pub fn note_return(function: usize, result: usize) {
+    let Heap { returns, last_serial, .. } = &mut *heap();
+    returns.push(Return { function, result, last_serial: *last_serial });
+}
+
+/// Before the harness frees its blocks: what they, `memory` or any call's result still lead to is the
+/// harness's to free, and so is no leak of the library's.
+///
+/// # Safety
+/// `memory` must be mapped.
+pub unsafe fn spare_held(memory: impl IntoIterator<Item = Range<usize>>) {
+    let Heap { current, collector, returns, snapshot, .. } = &mut *heap();
+    if current.iter().all(|(_, record)| record.site == HARNESS) {
+        return;
+    }
+    snapshot.extend(current.iter().filter(|(_, record)| record.site == HARNESS).map(allocation));
+    collector.spare(current, |search| {
+        let results = returns.iter().map(|it| it.result);
+        results.chain(snapshot.iter().map(|block| block.start)).for_each(|it| search.word(it));
+        memory.into_iter().for_each(|range| search.range(range));
+    });
+    table::wipe(snapshot);
+}
+
+/// Says whether the input was checked for leaks.
+pub fn end_input(leftovers: Leftovers) -> bool {
     fail_allocation(0);
-    let Heap { current, earlier, collector, from_cxx, .. } = &mut *heap();
+    let Heap { current, earlier, collector, leaks, returns, from_cxx, .. } = &mut *heap();
     for block in from_cxx.iter() {
         if current.get(block.start).is_some_and(|record| record.serial == block.serial) {
             current.remove(block.start);
         }
     }
     table::wipe(from_cxx);
-    if leftovers == Leftovers::Release && !current.is_empty() {
+    // SAFETY: it reads a counter.
+    let has_threads = unsafe { intelligen_library_has_threads() };
+    if has_threads {
+        current.iter().for_each(|(start, record)| leftovers::keep(earlier, start, record));
+        current.clear();
+    }
+    if !current.is_empty() {
+        if leftovers == Leftovers::Release {
+            current.spare_all();
+        }
         collector.release(current, earlier);
     }
+    let signature = leak_signature(current, returns);
+    table::wipe(returns);
+    signature.into_iter().for_each(|signature| leaks.settle(current, earlier, signature));
     current.move_into(earlier);
+    leftovers == Leftovers::Report && !has_threads
+}
+
+/// Where and in which call the oldest of the `lost` blocks was allocated, the same in any process.
+fn leak_signature(lost: &Table, returns: &[Return]) -> Option<u64> {
+    let oldest = lost.iter().map(|(_, record)| record).min_by_key(|record| record.serial)?;
+    let call = returns.iter().find(|it| it.last_serial >= oldest.serial);
+    let offset = |address: usize| address.wrapping_sub(end_input as *const () as usize) as u64;
+    Some(offset(oldest.site) ^ call.map_or(0, |it| offset(it.function)).rotate_left(32))
+}
+
+/// Searches this input's blocks, unless the heap is in use. A signal handler may call it.
+pub(crate) fn search_blocks(search: &Search) -> Option<()> {
+    let heap = HEAP.try_lock().ok()?;
+    // SAFETY: the blocks on record are live.
+    heap.current.iter().for_each(|(start, it)| unsafe { search.range(start..start + it.size) });
+    Some(())
 }
 
 /// A tracked block from the C allocator, which the library may free.
@@ -92,7 +166,7 @@ pub fn allocate(size: usize) -> Allocation {
     // SAFETY: malloc takes any size.
     let start = unsafe { libc::malloc(size) } as usize;
     assert!(start != 0, "no memory for an argument of {size} bytes");
-    heap().add(start, size)
+    heap().add(start, size, HARNESS)
 }
 
 /// Frees it, unless the library already has.
@@ -156,9 +230,9 @@ extern "C" fn intelligen_heap_refuses(size: usize) -> bool {
 }
 
 #[no_mangle]
-extern "C" fn intelligen_heap_add(block: *mut u8, size: usize) -> *mut u8 {
+extern "C" fn intelligen_heap_add(block: *mut u8, size: usize, site: usize) -> *mut u8 {
     if !block.is_null() {
-        heap().add(block as usize, size);
+        heap().add(block as usize, size, site);
     }
     block
 }
@@ -166,14 +240,14 @@ extern "C" fn intelligen_heap_add(block: *mut u8, size: usize) -> *mut u8 {
 #[no_mangle]
 extern "C" fn intelligen_heap_add_cxx(block: *mut u8, size: usize) -> *mut u8 {
     let mut heap = heap();
-    let allocation = heap.add(block as usize, size);
+    let allocation = heap.add(block as usize, size, !HARNESS);
     heap.from_cxx.push(allocation);
     block
 }
 
 /// Records a `realloc`. Either block may be null.
 #[no_mangle]
-extern "C" fn intelligen_heap_move(old: *mut u8, block: *mut u8, size: usize) {
+extern "C" fn intelligen_heap_move(old: *mut u8, block: *mut u8, size: usize, site: usize) {
     let mut heap = heap();
     let from_earlier = match heap.current.remove(old as usize) {
         Some(_) => None,
@@ -185,7 +259,7 @@ extern "C" fn intelligen_heap_move(old: *mut u8, block: *mut u8, size: usize) {
         Some(record) => {
             leftovers::keep(&mut heap.earlier, block as usize, Record { size, ..record })
         }
-        None => drop(heap.add(block as usize, size)),
+        None => drop(heap.add(block as usize, size, site)),
     }
 }
 

@@ -10,7 +10,9 @@ const KEPT_CAPACITY: usize = 4096;
 pub struct Record {
     pub size: usize,
     pub serial: u64,
-    /// It would have been released, but that the library could still reach it.
+    /// The code that allocated it, or 0 for the harness.
+    pub site: usize,
+    /// It is no leak of the library's, so it is freed once the library cannot reach it.
     pub is_spared: bool,
 }
 
@@ -37,6 +39,14 @@ impl Table {
 
     pub fn iter(&self) -> impl Iterator<Item = (usize, Record)> + '_ {
         self.0.iter().map(|(key, record)| (!key, *record))
+    }
+
+    pub fn retain(&mut self, is_kept: impl Fn(usize) -> bool) {
+        self.0.retain(|key, _| is_kept(!key));
+    }
+
+    pub fn spare_all(&mut self) {
+        self.0.values_mut().for_each(|record| record.is_spared = true);
     }
 
     pub fn clear(&mut self) {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::harness::Step;
+use crate::harness::nesting::Ladder;
 use crate::input::{Call, Field};
 
 /// An input being changed. Calls refer into `arena`, which only grows, so an edit copies one call.
@@ -18,6 +19,7 @@ pub struct Draft {
     pub output: Vec<u8>,
     pub message: Vec<u8>,
     pub mutations: usize,
+    pub ladder: Ladder,
     /// The harness's steps by id.
     pub steps: Vec<&'static Step>,
 }

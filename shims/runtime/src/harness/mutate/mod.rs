@@ -32,6 +32,9 @@ impl Harness {
         seed: u32,
     ) -> usize {
         self.edit(seed, |mutator| {
+            if let Some(size) = mutator.nest(data, size, max_size) {
+                return size;
+            }
             mutator.load(&data[..size]);
             mutator.mutate();
             mutator.store(&mut data[..max_size]).unwrap_or(size.min(max_size))
@@ -47,6 +50,9 @@ impl Harness {
         seed: u32,
     ) -> usize {
         self.edit(seed, |mutator| {
+            if mutator.draft.ladder.is_climbing() {
+                return mutator.nest(out, 0, out.len()).unwrap_or(0);
+            }
             mutator.load(first);
             if mutator.rng.u8(..5) == 0 {
                 mutator.splice(Input::parse(second));
@@ -113,6 +119,15 @@ impl Mutator<'_> {
         let written = out.get_mut(..output.len()).map(|out| out.copy_from_slice(&output));
         self.draft.output = output;
         written.map(|()| self.draft.output.len())
+    }
+
+    /// Now and then, writes an input with deep nesting over the `size` bytes of `data`.
+    fn nest(&mut self, data: &mut [u8], size: usize, max_size: usize) -> Option<usize> {
+        let Draft { ladder, output, .. } = &mut *self.draft;
+        let has_data = !matches!(self.harness.payload, Payload::LazyStore);
+        (has_data && ladder.climb(&data[..size], &mut self.rng, output)).then_some(())?;
+        data[..max_size].get_mut(..output.len())?.copy_from_slice(output);
+        Some(output.len())
     }
 
     fn is_fixed(&self, step: &Step) -> bool {

@@ -1,0 +1,42 @@
+//! In a campaign, each leak ends one process and is then cleaned up unseen, so that it hides no other.
+
+use super::leftovers::keep;
+use super::table::Table;
+use crate::campaign;
+
+extern "C" {
+    fn intelligen_report_leaks() -> bool;
+}
+
+#[derive(Default)]
+pub struct Leaks {
+    /// How often LeakSanitizer has found a pointer to a lost block, in memory that we do not track.
+    false_alarms: u32,
+    /// Inputs to let pass before it is asked again, since it is slow.
+    pause: u32,
+}
+
+impl Leaks {
+    /// Deals with the `lost` blocks of one input, which are known by `signature`. Outside a campaign
+    /// they are left for libFuzzer to notice.
+    pub fn settle(&mut self, lost: &mut Table, earlier: &mut Table, signature: u64) {
+        let Some(seat) = campaign::seat() else { return lost.clear() };
+        if seat.known_leaks.contains(signature) {
+            // SAFETY: they are live blocks from malloc, which LeakSanitizer has found lost before.
+            lost.iter().for_each(|(start, _)| unsafe { libc::free(start as *mut _) });
+            return lost.clear();
+        }
+        if self.pause > 0 {
+            self.pause -= 1;
+        // SAFETY: it only asks the sanitizer.
+        } else if unsafe { intelligen_report_leaks() } {
+            seat.known_leaks.insert(signature);
+            std::process::abort();
+        } else {
+            self.false_alarms += 1;
+            self.pause = 1 << (self.false_alarms / 4).min(12);
+        }
+        lost.iter().for_each(|(start, record)| keep(earlier, start, record));
+        lost.clear();
+    }
+}

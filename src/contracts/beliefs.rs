@@ -1,0 +1,299 @@
+//! A contract as claims, each with the strongest source that backs it.
+
+use super::library::Library;
+use super::model::*;
+use super::names::{Name, opener_of};
+use super::subject::{Callee, Slot};
+use crate::api::Kind;
+use crate::claims::{Claim, Constraint, Source, Subject};
+use crate::facts::Use;
+
+/// No sensible size, count or position needs to be larger for the code behind it to be tried.
+const MODEST: i64 = 4096;
+const PREPARING: &[&str] = &[
+    "init",
+    "initialize",
+    "initialise",
+    "reset",
+    "setup",
+    "open",
+    "start",
+    "begin",
+    "prepare",
+    "input",
+    "source",
+    "src",
+    "dest",
+    "attach",
+];
+const RECOVERING: &[&str] =
+    &["reset", "clear", "abort", "error", "err", "errno", "status", "message"];
+const LAST: &[&str] = &["finish", "finalize", "finalise", "final", "close", "end", "done"];
+const AMONG_OTHERS: &[&str] = &["remove", "detach", "unlink", "replace", "delete", "erase"];
+
+struct Beliefs<'a> {
+    library: &'a Library<'a>,
+    claims: Vec<Claim>,
+}
+
+pub fn of(library: &Library, callee: &Callee, contract: &Contract) -> Vec<Claim> {
+    let mut beliefs = Beliefs { library, claims: Vec::new() };
+    for (index, argument) in contract.arguments.iter().enumerate() {
+        beliefs.argument(Subject::Parameter(index), argument, callee.slots.get(index));
+    }
+    beliefs.lengths(contract, callee);
+    beliefs.product(Subject::Result, &contract.result, &contract.result_evidence);
+    beliefs.order(contract, callee);
+    for link in &contract.links {
+        let (party, constraint) = match link.bond {
+            Bond::HeldBy => (link.object, Constraint::Taken),
+            Bond::DependsOn | Bond::Aliases => (link.other, Constraint::Kept),
+        };
+        if let Party::Argument(index) = party {
+            let evidence = contract.link_summary(link);
+            beliefs.add(Subject::Parameter(index), constraint, Source::Code, "stored", &evidence);
+        }
+    }
+    beliefs.claims
+}
+
+fn source_if(is_shown_by_code: bool) -> Source {
+    if is_shown_by_code { Source::Code } else { Source::Guess }
+}
+
+impl Beliefs<'_> {
+    fn add(&mut self, subject: Subject, what: Constraint, source: Source, rule: &str, why: &str) {
+        self.claims.push(Claim::new(subject, what, source, rule, why));
+    }
+
+    /// A member has no `slot`.
+    fn argument(&mut self, subject: Subject, argument: &Argument, slot: Option<&Slot>) {
+        let ever = |uses| slot.is_some_and(|it| it.ever(uses));
+        let (constraint, source, rule) = match &argument.role {
+            Role::Number(values) => return self.number(subject, argument, values, slot),
+            Role::Out(product) => {
+                self.product(subject, product, &argument.evidence);
+                (Constraint::Output, Source::Code, "written-pointer")
+            }
+            Role::Text { .. } | Role::Literal(_) | Role::Path => {
+                let is_read_so = ever(Use::STRING | Use::TERMINATOR_CHECKED | Use::PATH);
+                (Constraint::Terminated, source_if(is_read_so), "string")
+            }
+            Role::Buffer { is_terminated: true, .. } => {
+                (Constraint::Terminated, Source::Guess, "string")
+            }
+            Role::Output { .. } => (Constraint::Output, Source::Code, "written-buffer"),
+            Role::Fixed { bytes, .. } => {
+                let is_declared = slot.is_some_and(|it| it.declared_elements.is_some());
+                let source = if is_declared { Source::Manual } else { Source::Guess };
+                (Constraint::Bytes(*bytes), source, "fixed-size")
+            }
+            Role::Roomy { .. } | Role::Vast { .. } | Role::Rows { .. } | Role::Strings => {
+                (Constraint::UnknownSize, Source::Code, "unmeasured")
+            }
+            Role::Object(object) => {
+                if object.is_freed {
+                    self.add(
+                        subject,
+                        Constraint::Destroyed,
+                        Source::Code,
+                        "freed",
+                        &argument.evidence,
+                    );
+                }
+                (Constraint::Object(object.kind.clone()), Source::Code, "object")
+            }
+            Role::Initialised { kind, destructor, .. } => {
+                let product = Product::Owned { kind: kind.clone(), destructor: destructor.clone() };
+                self.product(subject, &product, &argument.evidence);
+                (Constraint::Initialised(kind.clone()), Source::Code, "filled-from-scratch")
+            }
+            Role::Struct { members, .. } if members.is_empty() => {
+                (Constraint::Output, Source::Code, "written-struct")
+            }
+            Role::Struct { .. } => {
+                let record = argument.ty.pointee().unwrap_or(&argument.ty).record();
+                let is_callers = !record.is_some_and(|it| self.library.filled_records.contains(it));
+                (Constraint::Filled, source_if(is_callers), "public-struct")
+            }
+            Role::Symbol(symbols) if argument.ty.callback().is_some() => {
+                let expressions = symbols.iter().map(Symbol::expression).collect();
+                let source = source_if(!symbols.iter().any(Symbol::leaves_work_undone));
+                (Constraint::Callback(expressions), source, "callback")
+            }
+            Role::UserData => (Constraint::UserData, Source::Guess, "passed-on"),
+            _ => return self.nullness(subject, argument, slot),
+        };
+        self.add(subject, constraint, source, rule, &argument.evidence);
+        self.nullness(subject, argument, slot);
+        if let Subject::Parameter(index) = subject {
+            for member in argument.role.members().iter().filter(|it| it.value.ty.is_pointer()) {
+                self.argument(Subject::Member(index, member.offset_bits / 8), &member.value, None);
+            }
+        }
+    }
+
+    fn nullness(&mut self, subject: Subject, argument: &Argument, slot: Option<&Slot>) {
+        match slot.filter(|_| argument.ty.is_pointer()) {
+            Some(slot) if slot.is_asserted => {
+                let evidence = "the code dereferences or asserts it without a check";
+                self.add(subject, Constraint::NotNull, Source::Code, "dereferenced", evidence)
+            }
+            Some(slot) if slot.is_nullable => {
+                let evidence = "the code checks it for null";
+                self.add(subject, Constraint::MayBeNull, Source::Code, "null-checked", evidence)
+            }
+            _ => {}
+        }
+    }
+
+    fn number(
+        &mut self,
+        subject: Subject,
+        argument: &Argument,
+        values: &Values,
+        slot: Option<&Slot>,
+    ) {
+        let Some(slot) = slot else { return };
+        let (usage, name, why) = (&slot.usage, &slot.name, &argument.evidence);
+        let numbers = |constants: &[Constant]| Vec::from_iter(constants.iter().map(|it| it.value));
+        let is_size = name.is_length()
+            || name.is_dimension()
+            || name.is_in_compound_units()
+            || slot.ever(Use::ALLOCATION_SIZE | Use::COPY_SIZE | Use::DIVISOR);
+        let is_position = name.is_position() || slot.ever(Use::INDEX | Use::BOUND);
+        let (constraint, source, rule) = match values {
+            Values::OneOf(all) if matches!(slot.ty.kind, Kind::Enum(_) | Kind::Bool) => {
+                (Constraint::OneOf(numbers(all)), Source::Code, "enum")
+            }
+            Values::OneOf(all) => (Constraint::OneOf(numbers(all)), Source::Guess, "listed"),
+            Values::Flags(all) => {
+                let bits = all.iter().fold(0, |bits, it| bits | it.value);
+                (Constraint::Flags(bits), Source::Guess, "tested-bits")
+            }
+            _ if is_size || is_position => {
+                (Constraint::Range(is_size.into(), MODEST), Source::Guess, "quantity")
+            }
+            _ if usage.equals.len() > 1 && usage.limits.is_empty() => (
+                Constraint::OneOf(usage.equals.iter().copied().collect()),
+                Source::Guess,
+                "compared",
+            ),
+            _ => return,
+        };
+        self.add(subject, constraint, source, rule, why);
+        // A comparison with 0 or 1 is most often a loop's.
+        let has_limit = usage.limits.iter().any(|limit| *limit > 1);
+        if has_limit || slot.now(Use::INDEX) && slot.now(Use::BOUND) {
+            self.add(
+                subject,
+                Constraint::Checked,
+                Source::Code,
+                "bounded",
+                "the code compares it with a limit",
+            );
+        } else if slot.now(Use::INDEX | Use::DIVISOR)
+            && !slot.ever(Use::ORDERED)
+            && usage.equals.is_empty()
+        {
+            let evidence = "the code uses it as an index or a divisor, and never checks it";
+            self.add(subject, Constraint::Unchecked, Source::Code, "unchecked", evidence);
+        }
+    }
+
+    fn lengths(&mut self, contract: &Contract, callee: &Callee) {
+        let relations = callee.relations();
+        for (index, argument) in contract.arguments.iter().enumerate() {
+            if let Some(of) = argument.role.measured() {
+                let is_plain = callee.slots.get(of).zip(callee.slots.get(index)).is_some_and(
+                    |(buffer, length)| {
+                        relations.contains(&(of, crate::facts::Link::MeasuredBy, index))
+                            || length.name.measures(&buffer.name)
+                            || length.name.is_length() && index == of + 1
+                    },
+                );
+                let (buffer, length) = (Subject::Parameter(of), Subject::Parameter(index));
+                let evidence = &contract.arguments[of].evidence;
+                self.add(
+                    buffer,
+                    Constraint::MeasuredBy(length),
+                    source_if(is_plain),
+                    "length",
+                    evidence,
+                );
+            }
+            let members = argument.role.members();
+            let subject = |member: &Member| Subject::Member(index, member.offset_bits / 8);
+            for (length, of) in
+                members.iter().filter_map(|it| Some((it, it.value.role.measured()?)))
+            {
+                let source = source_if(argument.role.object().is_some());
+                let constraint = Constraint::MeasuredBy(subject(length));
+                self.add(
+                    subject(&members[of]),
+                    constraint,
+                    source,
+                    "length",
+                    &members[of].value.evidence,
+                );
+            }
+        }
+    }
+
+    fn product(&mut self, subject: Subject, product: &Product, why: &str) {
+        if let Some(kind) = product.kind() {
+            self.add(subject, Constraint::Gives(kind.into()), Source::Code, "object", why);
+        }
+        let destructor = product.destructors().last().map(|it| it.function.clone());
+        match product {
+            Product::Nothing => {}
+            Product::Borrowed { .. } => {
+                self.add(subject, Constraint::Borrowed, Source::Code, "lent", why)
+            }
+            Product::Owned { .. } => {
+                self.add(subject, Constraint::Owned(destructor), Source::Code, "fresh", why)
+            }
+            // Whether one `free` is all that it takes is not known.
+            Product::Memory { is_text, .. } => {
+                self.add(subject, Constraint::Owned(destructor), source_if(*is_text), "fresh", why)
+            }
+        }
+    }
+
+    /// What the function's name says of its place in an object's life.
+    fn order(&mut self, contract: &Contract, callee: &Callee) {
+        let api = self.library.api;
+        let mut named = |constraint, rule| {
+            self.add(Subject::Function, constraint, Source::Guess, rule, "it is named so")
+        };
+        if contract.is_setup {
+            named(Constraint::SetsUp, "set-up-name");
+        }
+        let objects = Vec::from_iter(contract.arguments.iter().filter_map(|it| it.role.object()));
+        let Some(object) = objects.first() else { return };
+        // The name of the type says nothing of the function.
+        let kind = Name::new(&object.kind);
+        let has =
+            |words: &[&str]| callee.name.words().any(|it| words.contains(&it) && !kind.has(&[it]));
+        let sets_callback = callee.slots.iter().any(|it| it.ty.callback().is_some());
+        if object.need != Need::Read && (has(PREPARING) || sets_callback && objects.len() == 1) {
+            named(Constraint::Prepares, "preparing-name");
+        }
+        if object.need != Need::Read && has(&PREPARING[..3]) {
+            named(Constraint::Initialised(object.kind.clone()), "preparing-name");
+        }
+        if has(RECOVERING) || has(&PREPARING[..3]) {
+            named(Constraint::Recovers, "recovering-name");
+        }
+        match opener_of(contract.name(), api) {
+            Some(opener) => named(Constraint::Closes(opener), "closing-name"),
+            None if object.is_finished || has(LAST) && object.need != Need::Read => {
+                named(Constraint::Last, "last-name")
+            }
+            None => {}
+        }
+        if objects.len() > 1 && has(AMONG_OTHERS) {
+            named(Constraint::Related, "removing-name");
+        }
+    }
+}

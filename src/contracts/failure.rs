@@ -1,0 +1,86 @@
+//! Which results of a function mean that it has failed.
+
+use super::library::Library;
+use super::names::Name;
+use super::subject::Callee;
+use crate::api::{ConstantValue, Kind};
+use crate::claims::{self, Claim, Constraint, Failure, Source, Subject};
+
+const SUCCESS: &[&str] = &["ok", "success", "succeeded", "noerror", "noerr"];
+const ERROR: &[&str] = &["err", "fail", "invalid"];
+
+/// `None` for a function with no result that could say so.
+pub fn infer(library: &Library, callee: &Callee) -> Option<Claim> {
+    let read = |it: &Constraint| matches!(it, Constraint::FailsWith(_)).then_some(());
+    let stated =
+        claims::strongest(library.manual.claims(&callee.declared.name), Subject::Result, read);
+    let claim = |failure, source, rule, evidence: &str| {
+        Some(Claim::new(Subject::Result, Constraint::FailsWith(failure), source, rule, evidence))
+    };
+    let result = &callee.declared.signature.result;
+    if result.is_pointer() {
+        return claim(Failure::Zero, Source::Guess, "null-result", "it returns a pointer");
+    } else if !result.is_integer() {
+        return None;
+    } else if let Some((_, stated)) = stated {
+        return Some(stated.clone());
+    }
+    // A wrapper says what the function behind it says.
+    let near = library.facts.reach(callee.index).into_iter();
+    let mut near = near.take(if callee.facts.size == 0 { 3 } else { 1 });
+    let refusals = near.find_map(|it| {
+        Some(&library.facts.functions[it].failure_values).filter(|values| !values.is_empty())
+    });
+    let named = named_success(library, callee);
+    match (refusals, named) {
+        (_, Some((name, 0))) if matches!(result.kind, Kind::Enum(_)) => {
+            claim(Failure::NonZero, Source::Code, "named-result", &format!("`{name}` is 0"))
+        }
+        (Some(values), _) => {
+            let failure = match () {
+                _ if values.iter().all(|it| *it == 0) => Failure::Zero,
+                _ if values.iter().all(|it| *it <= 0) => Failure::Negative,
+                _ => Failure::NonZero,
+            };
+            claim(
+                failure,
+                Source::Code,
+                "result-after-null",
+                "it returns that on finding a null pointer",
+            )
+        }
+        (_, Some((name, value))) => {
+            let failure = if value == 0 { Failure::NonZero } else { Failure::Zero };
+            claim(failure, Source::Guess, "named-result", &format!("`{name}` is {value}"))
+        }
+        _ if result.kind == Kind::Bool || callee.says_only_one_or_zero() => {
+            claim(Failure::Zero, Source::Guess, "true-or-false", "it only ever says 1 or 0")
+        }
+        _ => claim(Failure::Negative, Source::Guess, "negative-result", "it returns a number"),
+    }
+}
+
+/// The constant that is named as success, if the function returns that and one that is named as an error.
+fn named_success<'a>(library: &Library<'a>, callee: &Callee) -> Option<(&'a str, i64)> {
+    let (api, kind) = (library.api, &callee.declared.signature.result.kind);
+    let is_success = |(name, value): &(&str, i64)| {
+        let name = Name::new(name);
+        (0..=1).contains(value)
+            && (name.has(SUCCESS) || name.has(&["no"]) && name.mentions(&["err"]))
+    };
+    let variants =
+        |it: &'a crate::api::Enum| it.variants.iter().map(|(name, value)| (&**name, *value));
+    if let Kind::Enum(name) = kind {
+        return variants(api.enums.get(name)?).find(is_success);
+    }
+    let macros = api.constants.iter().filter_map(|it| match it.value {
+        ConstantValue::Int(value) => Some((it.name.as_str(), value)),
+        _ => None,
+    });
+    let returned = macros
+        .chain(api.enums.values().flat_map(variants))
+        .filter(|(_, value)| callee.facts.constant_results.contains(value));
+    let success = returned.clone().find(is_success).filter(|_| *kind != Kind::Bool)?;
+    let mut errors = returned.filter(|(name, _)| Name::new(name).mentions(ERROR));
+    errors.any(|(_, value)| value != success.1).then_some(success)
+}

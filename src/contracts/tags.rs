@@ -1,0 +1,77 @@
+//! Run-time types: one C type whose constructors each set a tag, on which some functions rely unchecked.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::model::{Contract, Product};
+use super::names::Name;
+use crate::claims::{Claim, Constraint, Source, Subject};
+use crate::facts::Facts;
+
+struct Family {
+    field: usize,
+    /// Each constructor, with the tag that it sets.
+    makers: Vec<(String, i64)>,
+}
+
+/// A function that is named for some of the types and never looks at the tag gets no object of the others.
+pub fn keep_apart(contracts: &mut [Contract], facts: &Facts) {
+    let families = families(contracts, facts);
+    let takes_objects: BTreeSet<String> =
+        contracts.iter().filter(|it| !it.objects().is_empty()).map(|it| it.name().into()).collect();
+    for contract in contracts {
+        let Some(kind) = contract.arguments.first().and_then(|it| it.role.object()) else {
+            continue;
+        };
+        let Some(family) = families.get(&kind.kind) else { continue };
+        if contract.makes(&kind.kind)
+            || facts.functions[contract.facts].members.read.contains(&family.field)
+        {
+            continue;
+        }
+        let meant: BTreeSet<i64> =
+            Name::new(contract.name()).words().filter_map(|word| family.tag_named(word)).collect();
+        let (right, wrong): (Vec<_>, Vec<_>) =
+            family.makers.iter().partition(|(_, tag)| meant.contains(tag));
+        let Some((example, _)) = right.first().filter(|_| !wrong.is_empty()) else { continue };
+        let wrong: Vec<String> = wrong.iter().map(|(name, _)| name.clone()).collect();
+        // The harness cannot tell what a constructor has made from what it was given.
+        let plain = wrong.iter().filter(|name| !takes_objects.contains(*name)).cloned();
+        contract.first_object_mut().into_iter().for_each(|it| it.never_after.extend(plain.clone()));
+        contract.claims.push(Claim::new(
+            Subject::Function,
+            Constraint::NeverAfter(wrong),
+            Source::Code,
+            "run-time-type",
+            format!("it is named for the type that `{example}` sets, and never checks that"),
+        ));
+    }
+}
+
+impl Family {
+    /// The one tag of the constructors that have this word in their names.
+    fn tag_named(&self, word: &str) -> Option<i64> {
+        let named = self.makers.iter().filter(|(name, _)| Name::new(name).has(&[word]));
+        let tags: BTreeSet<i64> = named.map(|(_, tag)| *tag).collect();
+        tags.first().copied().filter(|_| tags.len() == 1)
+    }
+}
+
+/// For each kind, the member that most constructors set to constants of their own.
+fn families(contracts: &[Contract], facts: &Facts) -> BTreeMap<String, Family> {
+    let mut setters: BTreeMap<(&str, usize), Vec<(String, i64)>> = BTreeMap::new();
+    for contract in contracts {
+        let Product::Owned { kind, .. } = &contract.result else { continue };
+        let constants = Vec::from_iter(&facts.functions[contract.facts].members.constants);
+        for stores in constants.chunk_by(|one, next| one.0 == next.0) {
+            if let [(field, tag)] = stores {
+                setters.entry((kind, *field)).or_default().push((contract.name().into(), *tag));
+            }
+        }
+    }
+    let variety =
+        |makers: &[(String, i64)]| BTreeSet::from_iter(makers.iter().map(|it| it.1)).len();
+    let mut setters = Vec::from_iter(setters.into_iter().filter(|(_, it)| variety(it) > 1));
+    setters.sort_by_key(|(_, makers)| variety(makers));
+    let family = |((kind, field), makers): ((&str, _), _)| (kind.into(), Family { field, makers });
+    setters.into_iter().map(family).collect()
+}

@@ -1,0 +1,76 @@
+//! Drops the calls that have no part in a crash, and with them their guesses.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::case::{Case, claim};
+use super::draft::Draft;
+use super::guesses;
+use super::trial::{Outcome, Trial};
+use crate::claims::{Constraint, Subject};
+use crate::triage::crash::Class;
+use crate::triage::lab::{Lab, Run};
+
+const REPLAYS: usize = 80;
+/// Each replay of these takes a second or so.
+const SLOW_REPLAYS: usize = 6;
+
+pub fn focused(lab: &Lab, mut run: Run) -> Result<Run> {
+    let is_slow = run.crash.as_ref().is_some_and(|it| it.class() == Class::Exhaustion);
+    let mut replays = if is_slow { SLOW_REPLAYS } else { REPLAYS };
+    // Runs of calls, ever shorter, from the last backwards: a call is freed by the loss of its users.
+    let mut length = run.trace.program.calls().count();
+    let mut kept = 0;
+    while replays > 0 && length > 0 {
+        let Some(case) =
+            run.crash.as_ref().and_then(|it| Case::new(lab.triage.model, it, &run.trace))
+        else {
+            break;
+        };
+        let spare = spare_calls(&case);
+        let dropped = Vec::from_iter(spare.iter().rev().skip(kept).take(length));
+        if dropped.is_empty() {
+            (length, kept) = (if length == 1 { 0 } else { length.min(spare.len()).div_ceil(2) }, 0);
+            continue;
+        }
+        let mut draft = Draft::of(case.program);
+        dropped.iter().for_each(|it| draft.remove(**it));
+        replays -= 1;
+        match Trial::new(lab, case).replay(&draft)? {
+            Outcome::Survives(smaller) if adds_no_guess(&case, &smaller) => run = *smaller,
+            _ => kept += dropped.len(),
+        }
+    }
+    Ok(run)
+}
+
+/// The calls that a correct program could do without.
+fn spare_calls(case: &Case) -> Vec<usize> {
+    let is_leak = case.crash.class() == Class::Leak;
+    let makers = case.makers();
+    let is_spare = |call: &crate::triage::program::Call| {
+        let is_needed = match is_leak {
+            true => case.destroyed_by(*call).is_some(),
+            false => call.index == case.call.index,
+        };
+        // A struct would be left behind, never set up.
+        let sets_up_struct = case.claims(*call).iter().any(|it| {
+            it.subject != Subject::Function && matches!(it.constraint, Constraint::Initialised(_))
+        });
+        let is_set_up = claim!(case.claims(*call), Subject::Function, Constraint::SetsUp).is_some();
+        let is_used = || case.objects(*call).iter().any(|it| case.calls_on(*it).count() > 1);
+        !(is_needed || is_set_up || sets_up_struct && makers.contains(&call.index) && is_used())
+    };
+    case.program.calls().filter(is_spare).map(|it| it.index).collect()
+}
+
+/// The same line may crash for another reason once a call that it needs is gone.
+fn adds_no_guess(case: &Case, smaller: &Run) -> bool {
+    let firm = |case: &Case| -> BTreeSet<_> {
+        let all = guesses::all(case).into_iter().filter(|it| !it.weight.is_hunch);
+        all.map(|it| (it.rule, it.key)).collect()
+    };
+    let smaller = smaller.crash.as_ref().and_then(|it| Case::new(case.model, it, &smaller.trace));
+    smaller.is_some_and(|smaller| firm(&smaller).is_subset(&firm(case)))
+}

@@ -1,0 +1,154 @@
+//! Guessed arguments: null pointers, numbers and callbacks.
+
+use super::{Guess, MARKER, Proof, Teaching};
+use crate::api::Kind;
+use crate::claims::{Claim, Constraint, Source};
+use crate::project::Rule;
+use crate::triage::crash::Class;
+use crate::triage::judge::case::{Argument, Case, claim};
+use crate::triage::judge::draft::Draft;
+use crate::triage::judge::plain::plain_numbers;
+use crate::triage::program::{Statement, Value};
+
+const OUR_CALLBACKS: &str = "intelligen_on_";
+
+pub fn nulls<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let (case, mut guesses) = (*case, Vec::new());
+    for null in case.arguments().filter(|it| it.ty.is_pointer() && it.value == Value::NULL) {
+        let claim = claim!(null, Constraint::NotNull | Constraint::MayBeNull);
+        let allowed = claim.filter(|it| it.constraint == Constraint::MayBeNull).map(|it| it.source);
+        let is_forbidden = claim.is_some() && allowed.is_none();
+        let could_explain = case.crash.is_null() || case.crash.class() == Class::Abort;
+        if allowed >= Some(Source::Manual) || !could_explain && !is_forbidden {
+            continue;
+        }
+        let (call, position) = (null.call.index, null.position);
+        let guess = || {
+            Guess::of(&null, format!("passed NULL as {}", case.describe(&null)))
+                .against(claim.filter(|_| is_forbidden))
+                .teaching(Teaching::Rule(Rule::NotNull { parameter: position }))
+        };
+        if case.crash.is_null() {
+            let mark = move |it: &mut Draft| it.set_argument(call, position, Value::Number(MARKER));
+            let marked = guess().hunch(true).tested(
+                Proof::Marker,
+                "with an unmapped address in its place",
+                mark,
+            );
+            guesses.push(match claim {
+                Some(_) => marked,
+                None => marked
+                    .because(Source::Experiment, "it is dereferenced, and no check of it is known"),
+            });
+        }
+        // Where the code provides for null, another value may only have led away from the bug.
+        let replaced = guess().yielding_to_data(allowed.is_some() && case.crash.is_null());
+        guesses.push(replaced.repaired("with a plain value in its place", move |draft| {
+            let value = case.plain(draft, call, case.claims(null.call), null.subject(), null.ty);
+            draft.set_argument(call, position, value);
+        }));
+    }
+    guesses
+}
+
+/// `None` if the claim says nothing of which values are allowed.
+fn admits(claim: &Claim, value: i64) -> Option<bool> {
+    match &claim.constraint {
+        Constraint::Range(min, max) => Some((*min..=*max).contains(&value)),
+        Constraint::OneOf(all) => Some(all.contains(&value)),
+        Constraint::Flags(bits) => Some(value & !bits == 0),
+        Constraint::Usually(usual) if *usual == value => Some(true),
+        _ => None,
+    }
+}
+
+/// A number is data, unless a claim rules it out, it is an index that nothing checks, or the library stops at a check.
+pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let is_check = matches!(case.crash.class(), Class::Abort | Class::Arithmetic);
+    let mut guesses = Vec::new();
+    for number in case.arguments().filter(|it| !it.is_length()) {
+        let (call, position) = (number.call.index, number.position);
+        let set = move |word: u64| {
+            move |it: &mut Draft| it.set_argument(call, position, Value::Number(word))
+        };
+        if number.ty.kind == Kind::Float && is_check {
+            let guess = Guess::of(&number, format!("chose {} freely", case.describe(&number)));
+            guesses.push(guess.repaired("with 1.0 in its place", set(1f64.to_bits())));
+        }
+        let Some(value) = number.integer() else { continue };
+        let verdicts = number.claims().filter_map(|it| Some((admits(it, value)?, it)));
+        let verdict = verdicts.max_by_key(|(is_admitted, it)| (it.source, *is_admitted));
+        let checked = claim!(number, Constraint::Checked).map(|it| it.source);
+        let unchecked = claim!(number, Constraint::Unchecked);
+        let is_costly = case.crash.class() == Class::Exhaustion && !(-1..=4096).contains(&value);
+        let broken = match verdict {
+            _ if checked >= Some(Source::Manual) && !is_costly => continue,
+            Some((false, claim)) if claim.source > Source::Guess => Some(claim),
+            Some((true, claim)) if claim.source >= Source::Manual => continue,
+            _ if unchecked.is_some() => unchecked,
+            Some((true, claim)) if claim.source > Source::Guess => continue,
+            Some((true, Claim { constraint: Constraint::OneOf(_) | Constraint::Flags(_), .. })) => {
+                continue;
+            }
+            Some((false, _)) if checked.is_none() => None,
+            _ if is_check || is_costly => None,
+            _ => continue,
+        };
+        let deed = format!("passed {value} as {}", case.describe(&number));
+        let guess = Guess::of(&number, deed).against(broken).teaching(Teaching::Range(number));
+        // No index is safe in an object that may be empty.
+        let has_safe_value = unchecked.is_none()
+            || call != case.call.index
+            || !case.is_shallow()
+            || case.crash.class() != Class::Access
+            || case.objects(number.call).is_empty();
+        let plain = plain_numbers(case.claims(number.call), number.subject());
+        guesses.push(match () {
+            _ if !has_safe_value => guess,
+            _ if plain.contains(&value) => continue,
+            _ => plain.into_iter().fold(guess, |guess, it| {
+                guess.repaired(format!("with {it} in its place"), set(it as u64))
+            }),
+        });
+    }
+    guesses
+}
+
+/// A callback of ours that may not do what the library expects of it.
+pub fn callbacks<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let ours = |argument: &Argument| match &case.program.statements[argument.value.statement()?] {
+        Statement::Symbol { expression } if expression.starts_with(OUR_CALLBACKS) => {
+            Some(expression)
+        }
+        _ => None,
+    };
+    let mut guesses = Vec::new();
+    for (callback, expression) in case.arguments().filter_map(|it| Some((it, ours(&it)?))) {
+        let (call, position) = (callback.call.index, callback.position);
+        let choices =
+            callback.read(|it| if let Constraint::Callback(all) = it { Some(all) } else { None });
+        // It may have been handed something to free, or be trusted to give something.
+        let is_doubtful = case.crash.class() == Class::Leak
+            || choices.is_some_and(|(_, claim)| claim.source == Source::Guess);
+        let guess = || {
+            let deed = format!(
+                "passed a callback that does next to nothing as {}",
+                case.describe(&callback)
+            );
+            Guess::of(&callback, deed).hunch(true).yielding_to_data(!is_doubtful)
+        };
+        let other = choices.and_then(|(all, _)| all.iter().find(|it| *it != expression));
+        guesses.extend(other.map(|other| {
+            guess().repaired(format!("with `{other}` in its place"), move |draft| {
+                let symbol = draft.insert(call, Statement::Symbol { expression: other.clone() });
+                draft.set_argument(call, position, symbol);
+            })
+        }));
+        if is_doubtful && !expression.ends_with("_read") {
+            guesses.push(guess().repaired("with NULL in its place", move |it| {
+                it.set_argument(call, position, Value::NULL)
+            }));
+        }
+    }
+    guesses
+}

@@ -1,0 +1,154 @@
+//! What a blamed guess teaches: as narrow a rule as keeps the harness from making it again.
+
+use anyhow::Result;
+
+use super::case::Argument;
+use super::draft::Draft;
+use super::guesses::{Guess, LARGEST_SIZE, Teaching};
+use super::trial::{Outcome, Trial};
+use crate::project::Rule;
+use crate::triage::crash::Class;
+use crate::triage::program::Value;
+
+/// A size or count up to this costs neither much time nor much memory.
+pub const MODEST: i64 = 4096;
+/// Up to here every value is tried, since redzones are narrow and sets of values have gaps.
+const DENSE: i64 = 8;
+
+/// The rule, and what the search for it has shown.
+pub fn teach(trial: &Trial, guess: &Guess, base: &Draft) -> Result<Option<(Rule, String)>> {
+    let found = match &guess.lesson {
+        Teaching::Nothing => None,
+        Teaching::Rule(rule) => Some((rule.clone(), String::new())),
+        Teaching::Range(number) => range(trial, number, base)?.map(|(min, max)| {
+            (
+                Rule::Range { parameter: number.position, min, max },
+                format!("{min} to {max} get through"),
+            )
+        }),
+        Teaching::Size(argument, block) => size(trial, *block, base)?.map(|bytes| {
+            (
+                Rule::MinimumSize { parameter: argument.position, bytes },
+                format!("{bytes} bytes are enough for these calls"),
+            )
+        }),
+    };
+    if found.is_some() {
+        return Ok(found);
+    }
+    // The last resort: the plainest use of the function crashes, and nothing narrower would help.
+    let case = &trial.case;
+    let makers = case.makers();
+    let is_plainest = guess.function == case.call.function
+        && case.program.calls().all(|it| it.index == case.call.index || makers.contains(&it.index));
+    let is_hopeless = is_plainest && guess.repairs.is_empty() && !trial.needs_data()?;
+    Ok(is_hopeless.then(|| (Rule::Avoid, String::new())))
+}
+
+fn range(trial: &Trial, number: &Argument, base: &Draft) -> Result<Option<(i64, i64)>> {
+    if trial.case.crash.class() == Class::Exhaustion {
+        // Every wrong try would cost a whole timeout.
+        return Ok(Some((0, MODEST)));
+    }
+    let (Some(bad), is_access) = (number.integer(), trial.case.crash.class() == Class::Access)
+    else {
+        return Ok(None);
+    };
+    let mut is_fine = |value: i64| {
+        let mut draft = base.clone();
+        draft.set_argument(number.call.index, number.position, Value::Number(value as u64));
+        // A negative index may well land in other live memory.
+        Ok(!(is_access && value < 0) && matches!(trial.replay(&draft)?, Outcome::Passes))
+    };
+    let bits = 8 * number.ty.size.unwrap_or(8).clamp(1, 8) as u32;
+    let (lowest, highest) = match number.ty.is_signed() {
+        true => (i64::MIN >> (64 - bits), i64::MAX >> (64 - bits)),
+        false => (0, (u64::MAX >> (64 - bits)).try_into().unwrap_or(i64::MAX)),
+    };
+    // Beyond this a try could take as long as the number is large.
+    let (lowest, highest) = (lowest.max(-MODEST), highest.min(16 * MODEST));
+    for start in [1, 0, 8, 64, MODEST].into_iter().filter(|&it| it != bad && it <= highest) {
+        if is_fine(start)? {
+            let min =
+                edge(start, if bad < start { lowest.max(bad + 1) } else { lowest }, &mut is_fine)?;
+            let max = edge(
+                start,
+                if bad > start { highest.min(bad - 1) } else { highest },
+                &mut is_fine,
+            )?;
+            return Ok(Some((min, max)));
+        }
+    }
+    Ok(None)
+}
+
+/// The last fine value on the way from `start` to `limit`, by ever longer steps and then by halving.
+fn edge(start: i64, limit: i64, is_fine: &mut impl FnMut(i64) -> Result<bool>) -> Result<i64> {
+    let mut fine = start;
+    let mut bad = loop {
+        if fine == limit {
+            return Ok(fine);
+        }
+        let step = if fine.abs() < DENSE { 1 } else { fine.abs() * fine.abs().min(255) / 4 };
+        let next = fine + (limit - fine).clamp(-step, step);
+        if !is_fine(next)? {
+            break next;
+        }
+        fine = next;
+    };
+    while (bad - fine).abs() > 1 {
+        let middle = (fine + bad) / 2;
+        *(if is_fine(middle)? { &mut fine } else { &mut bad }) = middle;
+    }
+    Ok(fine)
+}
+
+/// The least size at which the library stays within the block.
+fn size(trial: &Trial, block: usize, base: &Draft) -> Result<Option<u64>> {
+    let is_enough = |size: u64| {
+        let mut draft = base.clone();
+        draft.resize(block, size);
+        let crash = match trial.replay(&draft)? {
+            Outcome::Survives(run) => run.crash,
+            Outcome::CrashesElsewhere(crash) => Some(*crash),
+            _ => None,
+        };
+        Ok::<_, anyhow::Error>(crash.is_none_or(|it| {
+            it.region
+                .as_ref()
+                .map_or(it.site() != trial.case.crash.site(), |it| it.end - it.start != size)
+        }))
+    };
+    let mut too_small = trial.case.program.block_size(block).unwrap_or(0);
+    if too_small >= LARGEST_SIZE || !is_enough(LARGEST_SIZE)? {
+        return Ok(None);
+    }
+    let mut enough = (too_small * 4).clamp(64, LARGEST_SIZE);
+    while enough < LARGEST_SIZE && !is_enough(enough)? {
+        (too_small, enough) = (enough, enough * 4);
+    }
+    while enough - too_small > 1 {
+        let middle = too_small.midpoint(enough);
+        *(if is_enough(middle)? { &mut enough } else { &mut too_small }) = middle;
+    }
+    Ok(Some(enough))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_search_finds_every_edge_exactly_and_in_few_tries() {
+        for last in 1..3000 {
+            let mut tries = 0;
+            let mut is_fine = |value| {
+                tries += 1;
+                Ok(value <= last)
+            };
+            assert_eq!(edge(1, 16 * MODEST, &mut is_fine).unwrap(), last);
+            assert!(tries < 32, "{tries} tries for {last}");
+        }
+        assert_eq!(edge(1, -MODEST, &mut |_| Ok(true)).unwrap(), -MODEST);
+    }
+}

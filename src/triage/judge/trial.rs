@@ -1,0 +1,123 @@
+//! Replays repaired programs, and says what became of the crash.
+
+use std::cell::OnceCell;
+
+use anyhow::Result;
+
+use super::case::Case;
+use super::draft::Draft;
+use super::guesses::{Guess, MARKER, Proof};
+use crate::triage::crash::{Class, Crash, NEAR_NULL};
+use crate::triage::lab::{Lab, Run};
+
+pub struct Trial<'a> {
+    pub lab: &'a Lab<'a>,
+    pub case: Case<'a>,
+    needs_data: OnceCell<bool>,
+}
+
+pub enum Outcome {
+    Survives(Box<Run>),
+    /// Every call returned.
+    Passes,
+    CrashesElsewhere(Box<Crash>),
+    /// The crashing call was never made.
+    StopsShort,
+}
+
+/// What the repairs of one guess have shown.
+pub enum Showing {
+    /// The crash is the same after this repair.
+    Cleared {
+        repair: usize,
+    },
+    Blamed {
+        seen: String,
+    },
+    Nothing,
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(lab: &'a Lab<'a>, case: Case<'a>) -> Self {
+        Self { lab, case, needs_data: OnceCell::new() }
+    }
+
+    pub fn replay(&self, draft: &Draft) -> Result<Outcome> {
+        let (program, positions) = draft.finish();
+        if self.case.crash.class() != Class::Leak && !positions.contains_key(&self.case.call.index)
+        {
+            return Ok(Outcome::StopsShort);
+        }
+        let run = self.lab.replay(&program.tidied())?;
+        Ok(match &run.crash {
+            Some(crash) if self.lab.triage.is_same_crash(crash, self.case.crash) => {
+                Outcome::Survives(run.into())
+            }
+            Some(crash) => Outcome::CrashesElsewhere(crash.clone().into()),
+            None if run.trace.program.calls().count() == program.calls().count() => Outcome::Passes,
+            None => Outcome::StopsShort,
+        })
+    }
+
+    /// Whether the crash goes away when the data is plain text, of the same length or of a short one.
+    pub fn needs_data(&self) -> Result<bool> {
+        if self.needs_data.get().is_none() {
+            let mut needs = false;
+            for plain in self.case.with_plain_data() {
+                needs = needs || !matches!(self.replay(&plain)?, Outcome::Survives(_));
+            }
+            _ = self.needs_data.set(needs);
+        }
+        Ok(self.needs_data.get() == Some(&true))
+    }
+
+    /// Tries the repairs of `guess` on `base`.
+    pub fn test(&self, guess: &Guess, base: &Draft) -> Result<Showing> {
+        if guess.weight.yields_to_data && self.needs_data()? {
+            return Ok(Showing::Nothing);
+        }
+        let (mut cures, mut others, mut crashes) = (Vec::new(), Vec::new(), 0);
+        for (index, repair) in guess.repairs.iter().enumerate() {
+            let mut draft = base.clone();
+            (repair.apply)(&mut draft);
+            let (change, outcome) = (&repair.change, self.replay(&draft)?);
+            match (repair.proof, outcome) {
+                (Proof::Marker, outcome) if self.follows_marker(&outcome) => {
+                    cures.push(format!("{change}, the fault moves to that address"))
+                }
+                (Proof::Marker, _) => {}
+                (Proof::Cure, Outcome::Survives(_)) => {
+                    return Ok(Showing::Cleared { repair: index });
+                }
+                (Proof::Contrast, Outcome::Survives(_) | Outcome::CrashesElsewhere(_)) => {
+                    crashes += 1
+                }
+                (_, Outcome::Passes) => cures.push(format!("{change}, the calls run cleanly")),
+                (_, Outcome::CrashesElsewhere(crash)) => {
+                    others.push(format!("{change}, they end in {} instead", crash.headline()))
+                }
+                _ => others.push(format!("{change}, the crashing call is not reached")),
+            }
+        }
+        let is_contrast = guess.repairs.iter().any(|it| it.proof == Proof::Contrast);
+        Ok(match cures.first().or(others.first().filter(|_| !guess.weight.is_hunch)) {
+            Some(_) if is_contrast && crashes < 2 => Showing::Nothing,
+            Some(seen) => Showing::Blamed { seen: seen.clone() },
+            None if guess.weight.is_hunch => Showing::Nothing,
+            None => Showing::Blamed { seen: String::new() },
+        })
+    }
+
+    /// A fault on an earlier line only shows that the pointer is used once it is not null.
+    fn follows_marker(&self, outcome: &Outcome) -> bool {
+        let crash = match outcome {
+            Outcome::Survives(run) => run.crash.as_ref(),
+            Outcome::CrashesElsewhere(crash) => Some(&**crash),
+            _ => None,
+        };
+        crash.is_some_and(|crash| {
+            crash.address.is_some_and(|address| address.abs_diff(MARKER) < NEAR_NULL)
+                && (crash.site() == self.case.crash.site() || self.case.crash.is_null_call())
+        })
+    }
+}

@@ -1,0 +1,154 @@
+//! A finding's folder under `findings/`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::cause::Cause;
+use super::crash::Class;
+use super::program::Program;
+use super::{Finding, Grade, Severity, Verdict};
+use crate::project::{Lesson, Project};
+use crate::store;
+
+const RECORD: &str = "finding.json";
+const PROGRAM: &str = "calls.json";
+const INPUT: &str = "input";
+const REPRODUCER: &str = "reproducer.c";
+
+/// A finding with what only triage needs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    #[serde(flatten)]
+    pub finding: Finding,
+    pub cause: Cause,
+    /// The guess of the harness's that explains it.
+    pub blame: Option<String>,
+    /// It survived every repair, and no reproducer has failed.
+    pub is_suspected_bug: bool,
+    /// It happened again when its input ran alone, so a clean replay means a fix.
+    pub does_repeat: bool,
+}
+
+fn root(project: &Project) -> PathBuf {
+    project.dir.join("findings")
+}
+
+pub fn all(project: &Project) -> Result<Vec<Record>> {
+    let root = root(project);
+    if !root.exists() {
+        return Ok(Vec::new());
+    }
+    let mut records = Vec::new();
+    for entry in fs::read_dir(&root).with_context(|| format!("cannot read {}", root.display()))? {
+        records.extend(Record::load(&entry?.path())?);
+    }
+    records.sort_by(|a, b| a.finding.id.cmp(&b.finding.id));
+    Ok(records)
+}
+
+impl Record {
+    fn load(dir: &Path) -> Result<Option<Self>> {
+        let Some(mut record) = store::load::<Self>(&dir.join(RECORD))? else { return Ok(None) };
+        // The id names the folder that we write to, so it is never taken from the file.
+        record.finding.id = dir.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        record.finding.input = dir.join(INPUT);
+        record.finding.reproducer = Some(dir.join(REPRODUCER)).filter(|path| path.exists());
+        record.finding.severity = Severity::of(record.cause.class, &record.finding.report);
+        Ok(Some(record))
+    }
+
+    /// Less is stronger.
+    pub fn strength(&self) -> Grade {
+        if self.is_suspected_bug { Grade::Confirmed } else { self.finding.grade }
+    }
+
+    /// A null, a read and a write on one line are three mistakes.
+    pub fn has_cause(&self, cause: &Cause, severity: Severity) -> bool {
+        self.cause.is_same_as(cause)
+            && (cause.class == Class::Lifetime
+                || self.cause.class == Class::Lifetime
+                || self.finding.severity == severity)
+    }
+
+    pub fn note_target(&mut self, project: &Project, target: &str) -> Result<()> {
+        if self.finding.targets.iter().any(|it| it == target) {
+            return Ok(());
+        }
+        self.finding.targets.push(target.to_owned());
+        self.save(project)
+    }
+
+    pub fn add_lessons(&mut self, lessons: Vec<Lesson>) {
+        for lesson in lessons {
+            self.finding.lessons.retain(|it| !it.is_same_as(&lesson));
+            self.finding.lessons.push(Lesson { finding: self.finding.id.clone(), ..lesson });
+        }
+    }
+
+    /// For a crash in `call` that is taken for this finding.
+    pub fn verdict(&self, call: Option<String>) -> Verdict {
+        let finding = self.finding.clone();
+        Verdict {
+            is_new: false,
+            call: call.or(finding.call.clone()),
+            rule: finding.rule.clone(),
+            reason: finding.reason.clone(),
+            is_blamed: self.blame.is_some(),
+            finding,
+        }
+    }
+
+    fn dir(&self, project: &Project) -> PathBuf {
+        root(project).join(&self.finding.id)
+    }
+
+    /// Saves no absolute path, since the folder may be committed.
+    pub fn save(&self, project: &Project) -> Result<()> {
+        let mut portable = self.clone();
+        portable.finding.input = INPUT.into();
+        portable.finding.reproducer = self.finding.reproducer.as_ref().map(|_| REPRODUCER.into());
+        store::save(&self.dir(project).join(RECORD), &portable)
+    }
+
+    /// Saves what shows the crash, then the record, so that no record is ever without it.
+    pub fn save_with(
+        &mut self,
+        project: &Project,
+        input: &[u8],
+        program: &Program,
+        reproducer: Option<&str>,
+    ) -> Result<()> {
+        let dir = self.dir(project);
+        self.finding.input = dir.join(INPUT);
+        store::write_atomically(&self.finding.input, input)?;
+        store::save(&dir.join(PROGRAM), program)?;
+        let path = dir.join(REPRODUCER);
+        match reproducer {
+            Some(text) => store::write_atomically(&path, text.as_bytes())?,
+            None if path.exists() => fs::remove_file(&path)?,
+            None => {}
+        }
+        self.finding.reproducer = reproducer.map(|_| path);
+        self.save(project)
+    }
+
+    pub fn program(&self, project: &Project) -> Result<Program> {
+        let path = self.dir(project).join(PROGRAM);
+        let program: Program = store::load(&path)?.unwrap_or_default();
+        if !program.is_well_formed() {
+            bail!("{} is damaged; restore it, or remove its folder", path.display());
+        }
+        Ok(program)
+    }
+
+    pub fn input(&self) -> Result<Vec<u8>> {
+        read(&self.finding.input)
+    }
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}

@@ -1,0 +1,42 @@
+//! Which of a campaign's crashes are judged. A later crash at a known place may be something else,
+//! so each place is looked at again whenever its crashes have multiplied.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::crash::Class;
+use super::{Triage, Verdict};
+
+const FACTOR: u64 = 4;
+/// Each look at a hang takes seconds.
+const SLOW_FACTOR: u64 = 32;
+
+/// For each harness, call and kind of crash at one place: how many there were, and the last one's finding.
+#[derive(Default)]
+pub struct Sampler(HashMap<String, (u64, String)>);
+
+impl Sampler {
+    /// Like [`Triage::examine`], but most repeats are taken for what the last one was.
+    pub fn examine(
+        &mut self,
+        triage: &Triage,
+        target: &str,
+        input: &Path,
+        log: &str,
+    ) -> Result<Verdict> {
+        let mut place = String::new();
+        let verdict = triage.examine_unless(target, input, log, |crash| {
+            let cause = triage.cause(crash).id(crash.severity().name());
+            place = format!("{target} {:?} {cause}", crash.stack.call);
+            let (count, finding) = self.0.get(&place)?;
+            let factor = if crash.class() == Class::Exhaustion { SLOW_FACTOR } else { FACTOR };
+            let is_due = factor.pow((count + 1).ilog(factor)) == count + 1;
+            (!is_due).then(|| finding.clone())
+        })?;
+        let (count, finding) = self.0.entry(place).or_default();
+        (*count, *finding) = (*count + 1, verdict.finding.id.clone());
+        Ok(verdict)
+    }
+}
