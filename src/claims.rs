@@ -81,6 +81,10 @@ pub enum Constraint {
     Borrowed,
     /// These results mean that the call has failed.
     FailsWith(Failure),
+    /// These results only ask for more, or say that the work is done.
+    GoesOnAfter(Vec<i64>),
+    /// The object that it gives has this run-time type.
+    Tagged(i64),
 
     /// Both ends are included.
     Range(i64, i64),

@@ -94,7 +94,11 @@ fn witness(contract: &mut Contract, events: &[&Event]) {
         Check::NotNegative | Check::IsNot(..0) => Some(Failure::Negative),
         _ => None,
     }));
-    if let ([failure], Some((_, Source::Guess))) = (&failures[..], contract.failure()) {
+    // One path through a loop says less than the names of the results do.
+    let is_named = contract.claims.iter().any(|it| it.rule == "named-result");
+    if let ([failure], Some((_, Source::Guess)), false) =
+        (&failures[..], contract.failure(), is_named)
+    {
         let evidence = "consumers go on only after another result";
         contract.claims.push(claim(
             Subject::Result,

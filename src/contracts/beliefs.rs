@@ -33,11 +33,14 @@ const AMONG_OTHERS: &[&str] = &["remove", "detach", "unlink", "replace", "delete
 
 struct Beliefs<'a> {
     library: &'a Library<'a>,
+    /// The function is given a buffer with its length.
+    has_buffer: bool,
     claims: Vec<Claim>,
 }
 
 pub fn of(library: &Library, callee: &Callee, contract: &Contract) -> Vec<Claim> {
-    let mut beliefs = Beliefs { library, claims: Vec::new() };
+    let has_buffer = contract.arguments.iter().any(|it| it.role.measured().is_some());
+    let mut beliefs = Beliefs { library, has_buffer, claims: Vec::new() };
     for (index, argument) in contract.arguments.iter().enumerate() {
         beliefs.argument(Subject::Parameter(index), argument, callee.slots.get(index));
     }
@@ -76,7 +79,10 @@ impl Beliefs<'_> {
                 (Constraint::Output, Source::Code, "written-pointer")
             }
             Role::Text { .. } | Role::Literal(_) | Role::Path => {
-                let is_read_so = ever(Use::STRING | Use::TERMINATOR_CHECKED | Use::PATH);
+                let is_text =
+                    argument.ty.pointee().is_some_and(|it| it.kind == Kind::Char || it.is_const);
+                let is_read_so =
+                    ever(Use::STRING | Use::PATH) || is_text && ever(Use::TERMINATOR_CHECKED);
                 (Constraint::Terminated, source_if(is_read_so), "string")
             }
             Role::Buffer { is_terminated: true, .. } => {
@@ -162,6 +168,16 @@ impl Beliefs<'_> {
             || name.is_in_compound_units()
             || slot.ever(Use::ALLOCATION_SIZE | Use::COPY_SIZE | Use::DIVISOR);
         let is_position = name.is_position() || slot.ever(Use::INDEX | Use::BOUND);
+        if self.has_buffer && name.is_position() && matches!(values, Values::Range { .. }) {
+            let evidence = "a length beside it may count from it";
+            return self.add(
+                subject,
+                Constraint::OneOf(vec![0]),
+                Source::Guess,
+                "offset",
+                evidence,
+            );
+        }
         let (constraint, source, rule) = match values {
             Values::OneOf(all) if matches!(slot.ty.kind, Kind::Enum(_) | Kind::Bool) => {
                 (Constraint::OneOf(numbers(all)), Source::Code, "enum")
@@ -171,9 +187,11 @@ impl Beliefs<'_> {
                 let bits = all.iter().fold(0, |bits, it| bits | it.value);
                 (Constraint::Flags(bits), Source::Guess, "tested-bits")
             }
-            _ if is_size || is_position => {
-                (Constraint::Range(is_size.into(), MODEST), Source::Guess, "quantity")
-            }
+            _ if is_size || is_position => (
+                Constraint::Range((name.is_dimension() || slot.ever(Use::DIVISOR)).into(), MODEST),
+                Source::Guess,
+                "quantity",
+            ),
             _ if usage.equals.len() > 1 && usage.limits.is_empty() => (
                 Constraint::OneOf(usage.equals.iter().copied().collect()),
                 Source::Guess,

@@ -6,8 +6,10 @@ use super::subject::Callee;
 use crate::api::{ConstantValue, Kind};
 use crate::claims::{self, Claim, Constraint, Failure, Source, Subject};
 
-const SUCCESS: &[&str] = &["ok", "success", "succeeded", "noerror", "noerr"];
-const ERROR: &[&str] = &["err", "fail", "invalid"];
+const SUCCESS: &[&str] = &["ok", "success", "succeeded", "eok", "noerror", "noerr"];
+const ERROR: &[&str] = &["err", "fail", "inval", "nomem"];
+const PROGRESS: &[&str] =
+    &["again", "more", "continue", "need", "pending", "partial", "done", "eof", "end"];
 
 /// `None` for a function with no result that could say so.
 pub fn infer(library: &Library, callee: &Callee) -> Option<Claim> {
@@ -58,6 +60,38 @@ pub fn infer(library: &Library, callee: &Callee) -> Option<Claim> {
         }
         _ => claim(Failure::Negative, Source::Guess, "negative-result", "it returns a number"),
     }
+}
+
+/// The results that the headers name as progress, in the lists that name a success.
+pub fn progress(library: &Library, callee: &Callee) -> Option<Claim> {
+    let (success, _) = named_success(library, callee)?;
+    let (api, family) = (library.api, Name::new(success).words().next()?.to_owned());
+    let macros = api.constants.iter().filter_map(|it| match it.value {
+        ConstantValue::Int(value) => Some((&it.name, value)),
+        _ => None,
+    });
+    let variants =
+        api.enums.values().flat_map(|it| &it.variants).map(|(name, value)| (name, *value));
+    let is_progress = |name: &Name| {
+        let is_word = |word: &str| {
+            PROGRESS.iter().any(|it| word == *it || word.strip_prefix('e') == Some(it))
+        };
+        name.has(&[&family]) && name.words().any(is_word)
+    };
+    let named = macros.chain(variants).filter(|(name, _)| is_progress(&Name::new(name)));
+    let values = Vec::from_iter(
+        named.map(|(_, value)| value).filter(|it| callee.facts.constant_results.contains(it)),
+    );
+    let evidence = "the headers name them so";
+    (!values.is_empty()).then(|| {
+        Claim::new(
+            Subject::Result,
+            Constraint::GoesOnAfter(values),
+            Source::Guess,
+            "named-result",
+            evidence,
+        )
+    })
 }
 
 /// The constant that is named as success, if the function returns that and one that is named as an error.

@@ -251,7 +251,7 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
         uses: 0,
         followers: Vec::new(),
         avoided: None,
-        claims: Vec::from_iter(failure),
+        claims: failure.into_iter().chain(failure::progress(library, callee)).collect(),
     };
     links::infer(library, callee, &mut contract)?;
     Ok(contract)

@@ -19,6 +19,18 @@ pub fn keep_apart(contracts: &mut [Contract], facts: &Facts) {
     let takes_objects: BTreeSet<String> =
         contracts.iter().filter(|it| !it.objects().is_empty()).map(|it| it.name().into()).collect();
     for contract in contracts {
+        let makers =
+            contract.result.kind().and_then(|it| families.get(it)).map_or(&[][..], |it| &it.makers);
+        if let Some((_, tag)) = makers.iter().find(|(name, _)| name == contract.name()) {
+            let evidence = "it sets a member to a constant that other constructors set to others";
+            contract.claims.push(Claim::new(
+                Subject::Result,
+                Constraint::Tagged(*tag),
+                Source::Code,
+                "run-time-type",
+                evidence,
+            ));
+        }
         let Some(kind) = contract.arguments.first().and_then(|it| it.role.object()) else {
             continue;
         };

@@ -12,15 +12,18 @@ pub fn constant_results(body: &Body) -> BTreeSet<i64> {
     let results = body.instructions.iter().filter_map(|instruction| {
         if let Instruction::Return(result) = instruction { Some(*result) } else { None }
     });
-    let choices = results.flat_map(|result| match body.definition(result) {
-        Some(Instruction::Merge(choices)) => choices.iter().map(|(choice, _)| *choice).collect(),
-        _ => vec![result],
-    });
-    choices
-        .filter_map(
-            |choice| if let Operand::Int(constant) = choice { Some(constant) } else { None },
-        )
-        .collect()
+    let (mut pending, mut seen, mut constants) =
+        (Vec::from_iter(results), HashSet::new(), BTreeSet::new());
+    while let Some(result) = pending.pop() {
+        match (result, body.definition(result)) {
+            (Operand::Int(constant), _) => _ = constants.insert(constant),
+            (Operand::Value(value), Some(Instruction::Merge(choices))) if seen.insert(value) => {
+                pending.extend(choices.iter().map(|(choice, _)| *choice))
+            }
+            _ => {}
+        }
+    }
+    constants
 }
 
 /// The constants that it is bound to return once it has found a null pointer.

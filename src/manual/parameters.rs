@@ -116,7 +116,7 @@ fn subjects(form: Form, groups: &Captures, sentence: &Sentence) -> Vec<usize> {
         }
         (Predicate, _) => {
             let named = pattern!(
-                r"(?:^|[,;:(] ?|\b(?:that|and|but|so|then|into|from) )(?:both )?(?:the )?(?:(?:parameter|argument|buffer|array|pointer) )?(\w+(?:(?:,|,? and) \w+)*)(?: (?:parameters?|arguments?|pointers?|buffers?|strings?|arrays?))? $"
+                r"(?:^|[,;:(] ?|\b(?:that|and|but|so|then|into|from) )(?:both |(?:each|all|every \w+) (?:of|in) )?(?:the )?(?:(?:parameter|argument|buffer|array|pointer) )?(\w+(?:(?:,|,? and) \w+)*)(?: (?:parameters?|arguments?|pointers?|buffers?|strings?|arrays?))? $"
             );
             let names = named.captures(lead).and_then(|it| it.get(1)).map_or("", |it| it.as_str());
             let listed = words_of(names).rev().filter(|word| *word != "and");

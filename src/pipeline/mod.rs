@@ -46,8 +46,8 @@ pub struct Settings {
     #[arg(long)]
     #[serde(skip)]
     pub fresh: bool,
-    /// Stop once the harnesses are built, for a crate that is only to replay calls.
-    #[arg(skip)]
+    /// Stop once the harnesses are built: no seeds, no trial, and none of the library's code is run
+    #[arg(long)]
     #[serde(skip)]
     pub no_trial: bool,
     /// A digest of the lessons and the configuration that the harnesses were written from.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::crash::{Class, Crash, Stack};
-use super::symbols::Frame;
+use super::source::{function_around, source_lines};
 use crate::contracts::Name;
 
 const ID_BYTES: usize = 4;
@@ -112,20 +112,6 @@ fn places(stack: &Stack, root: &Path, is_freeing: bool) -> Vec<String> {
     places
 }
 
-/// The lines that open and close the function, told by their starting at the margin.
-fn function_around(source: &[String], at: usize) -> (usize, usize) {
-    let opens = |line: &String| {
-        line.starts_with(|first: char| first == '{' || first == '_' || first.is_alphabetic())
-            && !line.trim_end().ends_with(':')
-    };
-    let start = source[..=at].iter().rposition(opens).unwrap_or(0);
-    if start == at && source[at].trim_end().ends_with('}') {
-        return (at, at);
-    }
-    let length = source[at..].iter().position(|line| line.starts_with('}'));
-    (start, length.map_or(source.len(), |length| at + length))
-}
-
 /// The stack runs out anywhere in a cycle of calls, or else in one large frame.
 fn cycle(stack: &Stack) -> Vec<String> {
     let names = || stack.frames.iter().map(|frame| &frame.function);
@@ -138,17 +124,6 @@ fn cycle(stack: &Stack) -> Vec<String> {
     }
 }
 
-fn source_lines(frame: &Frame, root: &Path) -> Vec<String> {
-    let bytes = std::fs::read(root.join(&frame.file)).unwrap_or_default();
-    String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect()
-}
-
-/// The text of the frame's line.
-pub fn source_line(frame: &Frame, root: &Path) -> Option<String> {
-    let line = source_lines(frame, root).into_iter().nth((frame.line as usize).checked_sub(1)?)?;
-    Some(line.trim().to_owned())
-}
-
 fn squeezed(line: &str) -> String {
     line.split_whitespace().collect()
 }
@@ -156,6 +131,7 @@ fn squeezed(line: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::triage::Frame;
 
     const SOURCE: &str = "static int get(char *p) { return *p; }\nint parse(char *p)\n{\n  get(p);\n  \
                           p++;\n  get(p);\n  return p[1];\n}\n";

@@ -12,6 +12,7 @@ use super::record::{self, Record};
 use super::{Finding, Grade, Triage, reproducer, shrink};
 use crate::console;
 
+const VARIATIONS: usize = 24;
 const TIME_FOR_A_BUG: Duration = Duration::from_secs(15);
 const TIME_FOR_ANOTHER: Duration = Duration::from_secs(2);
 
@@ -37,12 +38,28 @@ impl Triage<'_> {
         if let Some(smaller) = self.shrink_record(&lab, target, &mut record, &input)? {
             (input, program) = smaller;
         }
-        let text = reproducer::render(self, &record.finding, &program)?;
+        let mut text = reproducer::render(self, &record.finding, &program)?;
         if record.is_suspected_bug {
-            let doubt = match &text {
+            let mut doubt = match &text {
                 Some(text) => self.doubt_about(&lab, text, &record, &program)?,
                 None => Some("But its calls cannot be written as C.".to_owned()),
             };
+            // An access far out of bounds is seen only if it happens to land in a red zone, and those lie elsewhere in the reproducer.
+            let may_be_luck =
+                doubt.is_some() && text.is_some() && record.cause.class == Class::Access;
+            for other in program.clone().variations().take(if may_be_luck { VARIATIONS } else { 0 })
+            {
+                let Some(other_text) = reproducer::render(self, &record.finding, &other)? else {
+                    break;
+                };
+                if self.shows(&lab, &other, &record)?
+                    && self.doubt_about(&lab, &other_text, &record, &other)?.is_none()
+                {
+                    record.finding.calls = reproducer::calls(&other, &self.model.api);
+                    (doubt, text, program) = (None, Some(other_text), other);
+                    break;
+                }
+            }
             let finding = &mut record.finding;
             record.is_suspected_bug = doubt.is_none();
             (finding.grade, finding.rule) = match doubt {
@@ -88,6 +105,13 @@ impl Triage<'_> {
         let Finding { id, targets, lessons, .. } = record.finding.clone();
         record.finding = Finding { id, targets, lessons, ..new.finding };
         Ok(Some((smaller, shrunk.ruling.program)))
+    }
+
+    fn shows(&self, lab: &Lab, program: &Program, record: &Record) -> Result<bool> {
+        Ok(lab
+            .replay(program)?
+            .crash
+            .is_some_and(|it| record.has_cause(&self.cause(&it), it.severity())))
     }
 
     /// Why the reproducer does not confirm the finding, if it does not.

@@ -27,6 +27,8 @@ pub struct Crash {
     pub region: Option<Range<u64>>,
     /// It aborts, or uses a null pointer, after an allocation beyond the limit was refused.
     pub follows_refused_allocation: bool,
+    /// It has landed in freed memory that neither the library nor the harness ever had.
+    pub is_wild: bool,
     pub stack: Stack,
     pub freed: Option<Stack>,
     pub allocated: Option<Stack>,
@@ -66,6 +68,7 @@ impl Crash {
 
     pub fn class(&self) -> Class {
         match self.kind.as_str() {
+            _ if self.is_wild => Class::Access,
             "heap-use-after-free" | "double-free" => Class::Lifetime,
             "abort" | "assertion-failure" => Class::Abort,
             "memory-leak" => Class::Leak,
@@ -94,6 +97,17 @@ impl Crash {
 
     pub fn site(&self) -> Option<&Frame> {
         self.stack.frames.first()
+    }
+
+    /// Code that the compiler has merged from several lines is on line 0.
+    pub fn is_at_site_of(&self, other: &Self) -> bool {
+        match self.site().zip(other.site()) {
+            Some((one, other)) => {
+                one.function == other.function
+                    && (one.line == other.line || one.line.min(other.line) == 0)
+            }
+            None => self.site() == other.site(),
+        }
     }
 
     pub fn severity(&self) -> Severity {

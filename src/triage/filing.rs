@@ -80,8 +80,12 @@ impl Triage<'_> {
         let is_misuse = |record: &Record| record.finding.grade == Grade::Misuse;
         let mut homes = Vec::from_iter(records.iter().filter(|it| {
             let is_cured_alike = new.blame.is_some() && it.blame == new.blame;
+            let is_blamed_otherwise =
+                new.blame.is_some() && it.blame.is_some() && it.finding.rule != new.finding.rule;
             is_cured_alike
-                || it.has_cause(&new.cause, new.finding.severity) && is_misuse(it) == is_misuse(new)
+                || it.has_cause(&new.cause, new.finding.severity)
+                    && is_misuse(it) == is_misuse(new)
+                    && !is_blamed_otherwise
         }));
         homes.sort_by_key(|it| (it.finding.is_fixed, it.strength()));
         for home in homes {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::Triage;
-use super::crash::Crash;
+use super::crash::{Crash, Stack};
 use super::program::Program;
 use super::reproducer;
 use super::trace::Trace;
@@ -149,6 +149,11 @@ impl<'a> Lab<'a> {
         // A stack that has overflowed is cut off before the harness's frames.
         if let Some(crash) = crash.as_mut().filter(|it| it.stack.call.is_none()) {
             crash.stack.call = trace.crashing_call().map(|it| it.function.to_owned());
+        }
+        if let Some(crash) = crash.as_mut().filter(|it| it.kind == "heap-use-after-free") {
+            let is_foreign = |it: &Stack| it.call.is_none() && it.frames.is_empty();
+            let is_ours = crash.region.as_ref().and_then(|it| trace.block_at(it.start)).is_some();
+            crash.is_wild = !is_ours && crash.freed.iter().chain(&crash.allocated).all(is_foreign);
         }
         Ok(Run { crash, trace })
     }

@@ -20,6 +20,7 @@ mod reproducer;
 mod sampling;
 pub mod sarif;
 mod shrink;
+mod source;
 mod symbols;
 mod trace;
 
@@ -117,10 +118,9 @@ impl Triage<'_> {
             Class::Recursion => self.cause(one).is_same_as(&self.cause(other)),
             _ if is_memory(one) && is_memory(other) => {
                 one.is_null() == other.is_null()
-                    && (one.site() == other.site()
-                        || self.cause(one).is_same_as(&self.cause(other)))
+                    && (one.is_at_site_of(other) || self.cause(one).is_same_as(&self.cause(other)))
             }
-            _ => one.kind == other.kind && one.site() == other.site(),
+            _ => one.kind == other.kind && one.is_at_site_of(other),
         }
     }
 

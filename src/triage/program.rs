@@ -251,6 +251,31 @@ impl Program {
         }
     }
 
+    /// The program with one of the last bytes of some data changed, in each way that moves an index far or by one.
+    pub fn variations(&self) -> impl Iterator<Item = Self> {
+        const LAST_BYTES: usize = 4;
+        let blocks = self.statements.iter().enumerate().rev().flat_map(|(index, it)| {
+            let content =
+                if let Statement::Block { content, .. } = it { &content[..] } else { &[] };
+            content
+                .iter()
+                .enumerate()
+                .rev()
+                .take(LAST_BYTES)
+                .map(move |(at, byte)| (index, at, *byte))
+        });
+        let changes = blocks.flat_map(|(index, at, byte)| {
+            [0xff, 0x7f, byte.wrapping_add(1), byte.wrapping_sub(1)].map(|byte| (index, at, byte))
+        });
+        changes.map(|(index, at, byte)| {
+            let mut other = self.clone();
+            if let Statement::Block { content, .. } = &mut other.statements[index] {
+                content[at] = byte;
+            }
+            other
+        })
+    }
+
     fn renumber(&mut self, new_index: impl Fn(usize) -> usize) {
         for operand in self.statements.iter_mut().flat_map(Statement::operands_mut) {
             if let Value::Reference { statement, .. } = operand {

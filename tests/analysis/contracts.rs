@@ -166,8 +166,13 @@ fn lessons_tighten_a_contract() {
         "int f(int *p, int n); int g(void);",
         "int f(int *p, int n) { return p ? *p : n; } int g(void) { return 0; }",
     );
-    let lesson =
-        |function: &str, rule| Lesson { function: function.into(), rule, evidence: "seen".into() };
+    let lesson = |function: &str, rule| Lesson {
+        function: function.into(),
+        rule,
+        evidence: "seen".into(),
+        finding: String::new(),
+        code: Default::default(),
+    };
     let lessons = [
         lesson("f", Rule::NotNull { parameter: 0 }),
         lesson("f", Rule::Range { parameter: 1, min: 2, max: 9 }),
@@ -176,5 +181,92 @@ fn lessons_tighten_a_contract() {
     check(
         &library.contracts_with(b"", &lessons).unwrap(),
         "f: p is points to one number;\nf: n is a number from 2 to 9;\ng: skipped: it has a precondition",
+    );
+}
+
+#[test]
+fn success_is_told_by_the_headers_constants_and_by_its_comments() {
+    let analysed = analyse(
+        "#define URL_OK 0\n#define URL_ERROR_SYNTAX 1
+         typedef struct { const char *host; size_t length; } url;
+         int url_parse(url *url, const char *text);
+         typedef struct { const char *name; } tag;
+         /* Returns 1 on success, and 0 on failure. */
+         int tag_parse(tag *tag, const char *text);",
+        "int url_parse(url *url, const char *text) {
+             memset(url, 0, sizeof *url);
+             if (*text != '/') return URL_ERROR_SYNTAX;
+             url->host = text;
+             return URL_OK;
+         }
+         int tag_parse(tag *tag, const char *text) { memset(tag, 0, sizeof *tag); tag->name = text; return *text ? 1 : 0; }",
+    );
+    check(&analysed.contracts(), "url_parse: zero means success\ntag_parse: zero means failure");
+}
+
+#[test]
+fn a_count_that_is_only_written_is_no_length_and_a_plain_string_needs_none() {
+    let analysed = analyse(
+        "void put_number(unsigned long number, unsigned char *der, int *der_len);
+         size_t shout(const char *text, char *out, size_t out_size);",
+        "void put_number(unsigned long number, unsigned char *der, int *der_len) {
+             for (*der_len = 0; number; number >>= 8) der[(*der_len)++] = number;
+         }
+         size_t shout(const char *text, char *out, size_t out_size) {
+             size_t count = 0;
+             while (*text && count < out_size) out[count++] = *text++ & ~32;
+             return count;
+         }",
+    );
+    check(
+        &analysed.contracts(),
+        "put_number: der is a buffer with room to spare
+         put_number: der_len is points to one number
+         shout: text is a string
+         shout: out_size is the length of `out`",
+    );
+}
+
+#[test]
+fn an_object_meets_one_destructor_and_no_accessor_of_another_type() {
+    let analysed = analyse(
+        "typedef struct cell cell;
+         cell *cell_new_number(long number);
+         cell *cell_new_text(void);
+         size_t cell_text_length(const cell *cell);
+         long cell_get_number(const cell *cell);
+         void cell_cleanup(cell *cell);
+         void cell_free(cell *cell);",
+        "struct cell { int type; char *text; long number; };
+         static cell *make(int type) { cell *made = calloc(1, sizeof *made); made->type = type; return made; }
+         cell *cell_new_number(long number) { cell *made = make(1); made->number = number; return made; }
+         cell *cell_new_text(void) { cell *made = make(2); made->text = strdup(\"\"); return made; }
+         size_t cell_text_length(const cell *cell) { return strlen(cell->text); }
+         long cell_get_number(const cell *cell) { return cell->type == 1 ? cell->number : 0; }
+         void cell_cleanup(cell *cell) { free(cell->text); }
+         void cell_free(cell *cell) { free(cell->text); free(cell); }",
+    );
+    check(
+        &analysed.contracts(),
+        "cell_text_length: cell is a live `cell`, never after `cell_new_number`;
+         cell_get_number: cell is a live `cell`;
+         cell_cleanup: cell is a live `cell`, which is freed",
+    );
+}
+
+#[test]
+fn the_manual_corrects_sizes_nulls_and_ranges() {
+    let analysed = analyse(
+        "/** @param key `key` must hold at least 32 bytes.
+          *  @param salt must not be NULL.
+          *  @param rounds must be between 2 and 9. */
+         int mix(const unsigned char *key, const char *salt, int rounds);",
+        "int mix(const unsigned char *key, const char *salt, int rounds) {
+             return key[1] * rounds + (salt ? (int)strlen(salt) : 0);
+         }",
+    );
+    check(
+        &analysed.contracts(),
+        "mix: key is a buffer of 32 bytes;\nmix: salt is a string;\nmix: rounds is a number from 2 to 9",
     );
 }

@@ -66,6 +66,8 @@ fn a_required_order_comes_from_purposes_lessons_and_the_user() {
 
     let functions = vec!["codec_on_error".into()];
     let lesson = Lesson {
+        finding: String::new(),
+        code: Default::default(),
         function: "codec_prime".into(),
         rule: Rule::After { functions },
         evidence: String::new(),

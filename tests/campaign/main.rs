@@ -23,7 +23,7 @@ fn a_library_is_fuzzed_measured_and_reported() {
     coverage::every_file_counts_and_bad_inputs_are_survived(&tree, parser);
     run::a_corpus_file_that_crashes_is_set_aside(&tree, parser);
     run::a_crash_left_unexamined_is_met_again(&tree, parser);
-    run::a_hang_is_filed_when_the_fuzzing_is_over(&tree, parser);
+    run::an_endless_loop_is_a_bug(&tree, parser);
     trial::a_harness_that_adds_nothing_or_cannot_start_is_dropped(&tree, parser);
     run::an_interrupted_run_finishes_and_a_killed_one_leaves_no_child(&tree);
     report::the_page_shows_everything_and_keeps_text_as_text(&tree);

@@ -57,11 +57,11 @@ pub fn a_crash_left_unexamined_is_met_again(tree: &Tree, parser: &str) {
     assert_eq!(tree.json(&["run", parser, "--runs", "1", "--seed", "1"])["crashes"], 1);
 }
 
-pub fn a_hang_is_filed_when_the_fuzzing_is_over(tree: &Tree, parser: &str) {
+pub fn an_endless_loop_is_a_bug(tree: &Tree, parser: &str) {
     tree.write(&format!("fuzz/corpus/{parser}/slow"), "please hang");
     let run = tree.json(&["run", parser, "--runs=100", "--time=239", "--seed=1"]);
     assert!(run["executions"].as_u64().unwrap() >= 100);
-    assert_eq!(with(&run["findings"], "kind", "timeout")["grade"], "resource");
+    assert_eq!(with(&run["findings"], "kind", "timeout")["grade"], "confirmed");
     assert!(names(tree, &format!("fuzz/target/intelligen/incoming/{parser}")).is_empty());
 }
 

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use assert_cmd::Command;
+use cargo_intelligen::project::{Model, Project};
 use serde_json::Value;
 
 /// A library in a folder of its own, removed when dropped.
@@ -61,6 +62,15 @@ impl Tree {
         command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz-crates"));
         command.current_dir(&self.root).arg("intelligen").args(arguments);
         command
+    }
+
+    /// Makes a crate with a harness for each of the `entries`, and runs none.
+    pub fn init_without_trial(&self, entries: &[&str]) -> (Project, Model) {
+        let project = Project { dir: self.root.join("fuzz") };
+        let entries = entries.iter().flat_map(|entry| ["--entry", entry]);
+        self.tool(&["init", "--no-trial"]).args(entries).assert().success();
+        let model = project.model().unwrap();
+        (project, model)
     }
 
     /// The `--json` result of a command that ends with status 0 or 3.

@@ -10,10 +10,10 @@ use crate::staged::Staged;
 fn a_bug_fails_the_test_until_it_is_accepted_or_fixed() {
     let Staged { tree, .. } = Staged::new();
     tree.tool(&["findings"]).assert().success().stdout("No findings.\n");
-    tree.write("fuzz/corpus/first/a", "closed_files:\x01x")
-        .write("fuzz/corpus/first/b", "parse:\x1b[31m much that does not matter \\")
-        .write("fuzz/corpus/second/c", "parse:\\")
-        .write("fuzz/corpus/second/d", b"scale:\xff");
+    tree.write("fuzz/corpus/version/a", "closed_files:\x01x")
+        .write("fuzz/corpus/version/b", "parse:\x1b[31m much that does not matter \\")
+        .write("fuzz/corpus/second_time/c", "parse:\\")
+        .write("fuzz/corpus/second_time/d", b"scale:\xff");
 
     tree.tool(&["test", "--sarif", "out.sarif"]).assert().code(3);
     let listed = tree.json(&["findings"]);

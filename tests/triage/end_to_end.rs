@@ -12,10 +12,11 @@ fn each_defect_is_confirmed_exactly_once() {
 
     let listed = tree.json(&["findings"]);
     let findings = listed["findings"].as_array().unwrap();
-    let found: Vec<_> = findings
+    let mut found: Vec<_> = findings
         .iter()
         .map(|it| (it["grade"].as_str().unwrap(), it["function"].as_str().unwrap()))
         .collect();
+    found.sort_unstable();
     let defects = [
         "archive_first_entry",
         "archive_load_file",

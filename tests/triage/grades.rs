@@ -1,164 +1,156 @@
-//! Each kind of crash gets its grade, and each misuse its lesson.
+//! The fast labelled set: each kind of crash gets its grade from the right rule, and each misuse its lesson.
 
 use cargo_intelligen::project::Rule;
-use cargo_intelligen::triage::{self, Grade};
+use cargo_intelligen::triage::{self, Grade, Reach, SURVIVED, Severity};
 
-use crate::staged::Staged;
+use crate::staged::{Staged, TARGETS};
 
-/// An input, and the kind and function of its crash.
-const BUGS: [(&str, &str, &str); 12] = [
-    ("parse:some \"text\" */ and a \\", "heap-buffer-overflow", "parse"),
-    ("parse_checked:!", "assertion-failure", "parse_checked"),
-    ("parse_stream:zabcdefghijk", "stack-buffer-overflow", "parse_stream"),
-    ("parse_descriptor:zabcdefghijk", "stack-buffer-overflow", "parse_descriptor"),
-    ("parse_path:zabcdefghijk", "stack-buffer-overflow", "parse_path"),
-    ("parse_callback:zabcdefghijk", "stack-buffer-overflow", "parse_callback"),
-    ("run_job:1+", "heap-buffer-overflow", "run_job"),
-    ("sum_record:R", "heap-buffer-overflow", "sum_record"),
-    ("swap:", "heap-buffer-overflow", "swap"),
-    ("reset:", "heap-use-after-free", "box_peek"),
-    ("grow:", "segv", "box_grow"),
-    ("shade:", "global-buffer-overflow", "shade"),
+/// An input, the function of its crash, what reaches it and how bad it is.
+const BUGS: &[(&str, &str, Reach, Severity)] = &[
+    ("parse:some \"text\" */ and a \\", "parse", Reach::Data, Severity::Read),
+    ("parse_checked:!", "parse_checked", Reach::Data, Severity::Abort),
+    ("parse_stream:zabcdefghijk", "parse_stream", Reach::Data, Severity::Write),
+    ("parse_descriptor:zabcdefghijk", "parse_descriptor", Reach::Data, Severity::Write),
+    ("parse_path:zabcdefghijk", "parse_path", Reach::Data, Severity::Write),
+    ("parse_callback:zabcdefghijk", "parse_callback", Reach::Data, Severity::Write),
+    ("run_job:1+", "run_job", Reach::Data, Severity::Read),
+    ("sum_record:R", "sum_record", Reach::Data, Severity::Read),
+    ("swap:", "swap", Reach::Data, Severity::Read),
+    ("reset:", "box_peek", Reach::Calls, Severity::Read),
+    ("grow:", "box_grow", Reach::Calls, Severity::Null),
+    ("shade:", "shade", Reach::Calls, Severity::Read),
+    ("walk_text:<", "walk_text", Reach::Data, Severity::Read),
+    ("walk_last:", "walk_last", Reach::Calls, Severity::Read),
+    ("default_is_started:", "default_is_started", Reach::Calls, Severity::Read),
+    ("label_length:", "label_length", Reach::Calls, Severity::Null),
+    ("nest:(", "nest", Reach::Data, Severity::Abort),
+    ("forget:x", "forget", Reach::Data, Severity::Leak),
+    ("spin_on:a b", "spin_on", Reach::Data, Severity::Hang),
 ];
 
-/// An input, its grade, words of the reason, and the lesson.
-type Excuse = (&'static str, Grade, &'static str, Option<(&'static str, Rule)>);
+/// An input, its grade, the rule that gives it, words of the reason, and the lesson.
+type Doubt = (&'static str, Grade, &'static str, &'static str, Option<(&'static str, Rule)>);
 
-const MODEST: Rule = Rule::Range { parameter: 0, min: 0, max: 4096 };
-const EXCUSES: [Excuse; 42] = [
-    ("null:", Grade::Misuse, "NULL as `text`", Some(("measure", Rule::NotNull { parameter: 0 }))),
-    (
-        "asserted_null:",
-        Grade::Misuse,
-        "NULL as `box`",
-        Some(("box_set_level", Rule::NotNull { parameter: 0 })),
-    ),
-    ("null_field:x", Grade::Misuse, "`total` of `struct job`", Some(("run_job", Rule::Avoid))),
-    (
-        "level:",
-        Grade::Misuse,
-        "1000",
-        Some(("box_set_level", Rule::Range { parameter: 1, min: -2, max: 22 })),
-    ),
-    ("twice:", Grade::Misuse, "twice", Some(("box_start", Rule::Once))),
-    (
-        "color:",
-        Grade::Misuse,
-        "unchecked",
-        Some(("color", Rule::Range { parameter: 0, min: 0, max: 4 })),
-    ),
-    (
-        "decode_frame:",
-        Grade::Misuse,
-        "320",
-        Some(("decode_frame", Rule::MinimumSize { parameter: 0, bytes: 320 })),
-    ),
-    (
-        "copy_text:long enough",
-        Grade::Unconfirmed,
-        "depends on the data",
-        Some(("copy_text", Rule::Avoid)),
-    ),
-    ("queue_push:", Grade::Misuse, "not been through `queue_init`", None),
-    ("sum_pairs:", Grade::Misuse, "two ends", Some(("sum_pairs", Rule::Avoid))),
-    ("count:x", Grade::Unconfirmed, "COUNT_NULL_TERMINATED", None),
-    ("queue_top:", Grade::Unconfirmed, "had not called `queue_init`", None),
-    ("unopened:", Grade::Unconfirmed, "no `queue_group_open`", None),
-    ("log_finish:", Grade::Unconfirmed, "last call allowed", None),
-    ("load:", Grade::Unconfirmed, "NULL as `read`", Some(("load", Rule::NotNull { parameter: 0 }))),
-    (
-        "walk_text:b",
-        Grade::Unconfirmed,
-        "keeps and `walk_text` uses",
-        Some(("walk_new", Rule::NotNull { parameter: 0 })),
-    ),
-    ("walk_text:v", Grade::Unconfirmed, "those of `walk_on_visit`", None),
-    ("walk_text:<", Grade::Unconfirmed, "own sample files", None),
-    ("walk_user:u", Grade::Unconfirmed, "made up for `user`", Some(("walk_set_user", Rule::Avoid))),
-    ("walk_init:", Grade::Unconfirmed, "already set up", Some(("walk_init", Rule::Avoid))),
-    ("walk_last:", Grade::Unconfirmed, "no call but constructors", None),
-    (
-        "count_pairs:x",
-        Grade::Misuse,
-        "needs 24",
-        Some(("count_pairs", Rule::MinimumSize { parameter: 0, bytes: 24 })),
-    ),
-    ("put_row:", Grade::Unconfirmed, "stand for a default", None),
-    ("skip_glyphs:a^b", Grade::Unconfirmed, "units larger than a byte", None),
-    ("pair_owner:", Grade::Unconfirmed, "of a larger struct", Some(("pair_owner", Rule::Avoid))),
-    (
-        "walk_query:e",
-        Grade::Unconfirmed,
-        "checks in some places",
-        Some(("walk_query", Rule::NotNull { parameter: 1 })),
-    ),
-    ("job_count:j", Grade::Unconfirmed, "meant to set `total`", None),
-    (
-        "sum_table:",
-        Grade::Misuse,
-        "needs 200",
-        Some(("sum_table", Rule::MinimumSize { parameter: 0, bytes: 200 })),
-    ),
-    ("spell:\x05", Grade::Unconfirmed, "must be below 4", None),
-    ("walk_feed:!", Grade::Unconfirmed, "returned `WALK_ENOMEM`", None),
-    ("default_is_started:", Grade::Unconfirmed, "the library's default", None),
-    ("parse_step:e", Grade::Unconfirmed, "a step of `parse`", None),
-    ("freed:", Grade::Misuse, "`box_free` had freed", None),
-    ("linked:", Grade::Misuse, "still referred", Some(("box_refer", Rule::Avoid))),
-    ("kept:name", Grade::Misuse, "keeps `name`", Some(("box_keep", Rule::Avoid))),
-    ("borrowed:", Grade::Misuse, "borrowed", None),
-    ("unfreed:", Grade::Misuse, "never gave", None),
-    ("reserve:", Grade::Resource, "memory", Some(("reserve", MODEST))),
-    ("spin:", Grade::Resource, "in time", Some(("spin", MODEST))),
-    ("nest:(", Grade::Resource, "stack", None),
-    ("quit:q", Grade::Resource, "ends the process", None),
-    ("forget:x", Grade::Resource, "during `forget`", None),
-];
+fn doubts() -> Vec<Doubt> {
+    use Grade::{Misuse, Resource, Unconfirmed};
+    let range =
+        |function, parameter, min, max| Some((function, Rule::Range { parameter, min, max }));
+    let not_null = |function, parameter| Some((function, Rule::NotNull { parameter }));
+    let size = |function, bytes| Some((function, Rule::MinimumSize { parameter: 0, bytes }));
+    let after =
+        |function, first: &str| Some((function, Rule::After { functions: vec![first.into()] }));
+    let never = |function, other: &str| {
+        Some((function, Rule::NeverAfter { functions: vec![other.into()] }))
+    };
+    let avoid = |function| Some((function, Rule::Avoid));
+    vec![
+        ("null:", Misuse, "null-argument", "NULL as `text`", not_null("measure", 0)),
+        ("asserted_null:", Misuse, "null-argument", "NULL as `box`", not_null("box_set_level", 0)),
+        ("load:", Unconfirmed, "null-argument", "NULL as `read`", not_null("load", 0)),
+        ("walk_query:e", Misuse, "null-argument", "NULL as `query`", not_null("walk_query", 1)),
+        (
+            "walk_text:b",
+            Unconfirmed,
+            "null-argument",
+            "`box` of `walk_new`",
+            not_null("walk_new", 0),
+        ),
+        ("null_field:x", Unconfirmed, "null-member", "left `total` NULL", None),
+        ("walk_user:u", Unconfirmed, "null-member", "`user` of `walk_set_user`", None),
+        ("level:", Misuse, "guessed-number", "1000", range("box_set_level", 1, -2, 22)),
+        ("color:", Misuse, "guessed-number", "never checks", range("color", 0, 0, 4)),
+        ("count:x", Unconfirmed, "guessed-size", "no terminator", None),
+        ("decode_frame:", Unconfirmed, "guessed-size", "320", size("decode_frame", 320)),
+        ("sum_table:", Unconfirmed, "guessed-size", "200", size("sum_table", 200)),
+        ("count_pairs:x", Unconfirmed, "guessed-size", "24", size("count_pairs", 24)),
+        ("copy_text:long enough", Unconfirmed, "guessed-size", "`out`", size("copy_text", 12)),
+        ("put_row:", Misuse, "guessed-size", "at least 320 bytes", size("put_row", 320)),
+        ("log_add:", Misuse, "guessed-struct", "nothing had set up", None),
+        ("pair_owner:", Unconfirmed, "enclosing-struct", "reaches before it", avoid("pair_owner")),
+        ("twice:", Misuse, "repeated-set-up", "twice", Some(("box_start", Rule::Once))),
+        ("walk_init:", Unconfirmed, "repeated-set-up", "`walk_new` had set up", avoid("walk_init")),
+        ("queue_top:", Unconfirmed, "missing-set-up", "no `queue_init`", None),
+        ("walk_text:v", Unconfirmed, "missing-set-up", "no `walk_on_visit`", None),
+        (
+            "unopened:",
+            Unconfirmed,
+            "unopened",
+            "no `queue_group_open`",
+            after("queue_group_close", "queue_group_open"),
+        ),
+        ("log_finish:", Unconfirmed, "after-last-call", "after `log_finish`", None),
+        ("walk_feed:!", Unconfirmed, "after-failure", "had returned 48", None),
+        (
+            "cell_text:",
+            Misuse,
+            "wrong-type",
+            "`cell_new_text` sets",
+            never("cell_text_length", "cell_new_number"),
+        ),
+        ("parse_step:e", Unconfirmed, "private-function", "pitfalls.h:", None),
+        ("spell:\x05", Unconfirmed, "stated-condition", "must be below 4", None),
+        ("freed:", Misuse, "dangling-argument", "`box_free` had freed", None),
+        ("linked:", Misuse, "destroyed-too-early", "tied to it", None),
+        ("kept:name", Misuse, "destroyed-too-early", "freed `name`", None),
+        ("borrowed:", Unconfirmed, "guessed-destructor", "`version`", None),
+        ("reserve:", Resource, "large-work", "memory", range("reserve", 0, 0, 4096)),
+        ("spin:", Resource, "large-work", "in time", range("spin", 0, 0, 4096)),
+        ("quit:q", Resource, "exit", "ends the process", None),
+    ]
+}
 
 #[test]
 fn bugs_are_confirmed_once_each_and_nothing_else_is() {
-    let staged = Staged::new();
-    for sample in ["<a", "<b", "<c"] {
-        staged.tree.write(&format!("fuzz/corpus/first/seed-{}", &sample[1..]), sample);
-    }
-    for (input, kind, function) in BUGS {
-        let verdict = staged.crash("first", &[input]);
+    let (staged, mut wrong) = (Staged::new(), Vec::new());
+    for (input, grade, rule, words, lesson) in doubts() {
+        let verdict = staged.crash(TARGETS[0], &[input]);
         let finding = &verdict.finding;
-        assert_eq!(
-            (finding.kind.as_str(), finding.function.as_str()),
-            (kind, function),
-            "{finding:#?}"
+        let taught = Vec::from_iter(
+            finding.lessons.iter().map(|it| (it.function.as_str(), it.rule.clone())),
         );
-        assert!(verdict.is_new && verdict.lessons.is_empty(), "{finding:#?}");
-        assert_eq!(finding.grade, Grade::Unconfirmed, "only a reproducer confirms: {finding:#?}");
-    }
-    for (input, grade, words, lesson) in EXCUSES {
-        let verdict = staged.crash("first", &[input]);
-        let finding = &verdict.finding;
+        let is_right = (finding.grade, finding.rule.as_str()) == (grade, rule)
+            && finding.reason.contains(words)
+            && taught == Vec::from_iter(lesson);
+        if !verdict.is_new || !is_right {
+            wrong.push(format!(
+                "{input} {:?} {} {taught:?}: {}",
+                finding.grade, finding.rule, finding.reason
+            ));
+        }
         assert!(
-            verdict.is_new && finding.grade == grade && finding.reason.contains(words),
-            "{input} {finding:#?}"
+            finding.lessons.iter().all(
+                |it| it.finding == finding.id && staged.project.lessons().unwrap().contains(it)
+            )
         );
-        let taught: Vec<_> =
-            verdict.lessons.iter().map(|it| (it.function.as_str(), it.rule.clone())).collect();
-        assert_eq!(taught, Vec::from_iter(lesson), "{input}");
-        assert!(verdict.lessons.iter().all(|it| staged.project.lessons().unwrap().contains(it)));
     }
-    let stateful = staged.crash("first", &["second_time:", "second_time:"]).finding;
-    assert!(
-        stateful.grade == Grade::Unconfirmed && stateful.reason.contains("does not repeat"),
-        "{stateful:#?}"
-    );
+    for (input, function, reach, severity) in BUGS {
+        let verdict = staged.crash(TARGETS[0], &[input]);
+        let finding = &verdict.finding;
+        let said =
+            (finding.function.as_str(), finding.rule.as_str(), finding.reach, finding.severity);
+        if !verdict.is_new || said != (function, SURVIVED, Some(*reach), *severity) {
+            wrong.push(format!("{input} {said:?}: {}", finding.reason));
+        }
+        assert_ne!(finding.grade, Grade::Confirmed, "only a reproducer confirms: {finding:#?}");
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    let stateful = staged.crash(TARGETS[0], &["second_time:", "second_time:"]).finding;
+    assert_eq!((stateful.grade, stateful.rule.as_str()), (Grade::Unconfirmed, "does-not-repeat"));
 
-    let again = staged.crash("second", &["parse:other data\\"]);
+    let again = staged.crash(TARGETS[1], &["parse:other data\\"]);
     assert!(!again.is_new);
-    assert_eq!(again.finding.targets, ["first", "second"]);
+    assert_eq!(again.finding.targets, TARGETS);
 
-    staged.triage().finish().unwrap();
+    staged.triage().complete().unwrap();
     let findings = triage::findings(&staged.project).unwrap();
-    assert_eq!(findings.len(), BUGS.len() + EXCUSES.len() + 1);
+    assert_eq!(findings.len(), BUGS.len() + doubts().len() + 1);
     let confirmed = findings.iter().filter(|it| it.grade == Grade::Confirmed);
-    let mut bugs = BUGS.map(|(_, _, function)| function);
+    let mut bugs = Vec::from_iter(
+        BUGS.iter().map(|(_, function, reach, severity)| (reach, severity, *function)),
+    );
     bugs.sort_unstable();
-    assert_eq!(confirmed.map(|it| it.function.as_str()).collect::<Vec<_>>(), bugs, "{findings:#?}");
+    assert!(
+        confirmed.map(|it| it.function.as_str()).eq(bugs.iter().map(|it| it.2)),
+        "{findings:#?}"
+    );
 }

@@ -3,6 +3,8 @@
 mod commands;
 #[path = "../common/mod.rs"]
 mod common;
+mod costs;
 mod end_to_end;
 mod grades;
+mod lifecycle;
 mod staged;

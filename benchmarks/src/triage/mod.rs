@@ -93,7 +93,7 @@ fn prepare(bench: &Bench, library: &Library) -> Result<(Project, Model)> {
         .map(|it| format!("functions.{it}.skip = false\n"));
     fs::write(project.dir.join("intelligen.toml"), String::from_iter(wishes))?;
     let mut settings = Settings::default();
-    (settings.selection.top, settings.no_seeds, settings.no_trial) = (Some(1), true, true);
+    (settings.selection.top, settings.no_trial) = (Some(1), true);
     let model = pipeline::init(
         &source.join(&library.root).canonicalize()?,
         &project,

@@ -47,13 +47,13 @@ size_t intelligen_stack_used(void) {
 }
 
 /* Old pointers in the frames that LeakSanitizer is about to reuse would hide a leak. */
-__attribute__((noinline, no_sanitize("address"))) static void wipe_stack(void) {
-    volatile uintptr_t words[2048];
+__attribute__((noinline, no_sanitize("address"))) void intelligen_wipe_stack(void) {
+    volatile uintptr_t words[4096];
     for (size_t index = 0; index < sizeof words / sizeof *words; index++)
         words[index] = 0;
 }
 
 bool intelligen_report_leaks(void) {
-    wipe_stack();
+    intelligen_wipe_stack();
     return __lsan_do_recoverable_leak_check && __lsan_do_recoverable_leak_check();
 }

@@ -24,6 +24,7 @@ pub fn intercept(library: &'static Library, input: &[u8]) -> bool {
 }
 
 #[cold]
+#[inline(never)]
 fn run(library: &'static Library, script: &str) {
     heap::begin_input();
     trace::begin_input(library);

@@ -8,9 +8,10 @@ use super::case::{Case, claim};
 use super::draft::Draft;
 use super::guesses;
 use super::trial::{Outcome, Trial};
-use crate::claims::{Constraint, Subject};
+use crate::claims::{Claim, Constraint, Subject};
 use crate::triage::crash::Class;
 use crate::triage::lab::{Lab, Run};
+use crate::triage::program::Call;
 
 const REPLAYS: usize = 80;
 /// Each replay of these takes a second or so.
@@ -48,19 +49,23 @@ pub fn focused(lab: &Lab, mut run: Run) -> Result<Run> {
 /// The calls that a correct program could do without.
 fn spare_calls(case: &Case) -> Vec<usize> {
     let is_leak = case.crash.class() == Class::Leak;
-    let makers = case.makers();
-    let is_spare = |call: &crate::triage::program::Call| {
+    let is_spare = |call: &Call| {
         let is_needed = match is_leak {
             true => case.destroyed_by(*call).is_some(),
             false => call.index == case.call.index,
         };
-        // A struct would be left behind, never set up.
-        let sets_up_struct = case.claims(*call).iter().any(|it| {
-            it.subject != Subject::Function && matches!(it.constraint, Constraint::Initialised(_))
-        });
-        let is_set_up = claim!(case.claims(*call), Subject::Function, Constraint::SetsUp).is_some();
-        let is_used = || case.objects(*call).iter().any(|it| case.calls_on(*it).count() > 1);
-        !(is_needed || is_set_up || sets_up_struct && makers.contains(&call.index) && is_used())
+        // Its object would be left behind, never set up.
+        let sets_up =
+            |it: &Claim| matches!(it.constraint, Constraint::Initialised(_) | Constraint::Prepares);
+        let is_first = |object: &usize| {
+            let mut calls = case.calls_on(*object);
+            calls.next().is_some_and(|it| it.index == call.index) && calls.next().is_some()
+        };
+        let is_first_set_up = case.claims(*call).iter().any(sets_up)
+            && case.objects(*call).first().is_some_and(is_first);
+        !(is_needed
+            || is_first_set_up
+            || claim!(case.claims(*call), Subject::Function, Constraint::SetsUp).is_some())
     };
     case.program.calls().filter(is_spare).map(|it| it.index).collect()
 }

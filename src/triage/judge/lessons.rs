@@ -116,7 +116,7 @@ fn size(trial: &Trial, block: usize, base: &Draft) -> Result<Option<u64>> {
         Ok::<_, anyhow::Error>(crash.is_none_or(|it| {
             it.region
                 .as_ref()
-                .map_or(it.site() != trial.case.crash.site(), |it| it.end - it.start != size)
+                .map_or(!it.is_at_site_of(trial.case.crash), |it| it.end - it.start != size)
         }))
     };
     let mut too_small = trial.case.program.block_size(block).unwrap_or(0);

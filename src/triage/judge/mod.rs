@@ -131,38 +131,54 @@ fn by_repair(trial: &Trial, is_endless: bool) -> Result<Ruling> {
             case.trace,
         ));
     }
-    let (mut repaired, mut cleared) = (Draft::of(case.program), Vec::new());
-    let mut culprit: Option<(&Guess, String)> = None;
+    let original = Draft::of(case.program);
+    let (mut cleared, mut culprit) = (Vec::new(), None::<(&Guess, String)>);
     for guess in &guesses {
         // After a first culprit, only one that is forbidden would change the grade.
-        if culprit
-            .as_ref()
-            .is_some_and(|(known, _)| known.forbidden.is_some() || guess.forbidden.is_none())
-        {
+        if culprit.as_ref().is_some_and(|(known, _)| {
+            forbidding(case, known).is_some() || guess.forbidden.is_none()
+        }) {
             continue;
         }
-        match trial.test(guess, &repaired)? {
-            Showing::Cleared { repair } if !guess.weight.is_hunch => {
-                (guess.repairs[repair].apply)(&mut repaired);
-                cleared.push(format!("{} ({})", guess.deed, guess.repairs[repair].change));
-            }
+        match trial.test(guess, &original)? {
+            Showing::Cleared { repair } if !guess.weight.is_hunch => cleared.push((guess, repair)),
             Showing::Blamed { seen } => culprit = Some((guess, seen)),
             _ => {}
         }
     }
     if let Some((guess, seen)) = culprit {
-        return blame(trial, guess, &seen, &repaired);
+        return blame(trial, guess, &seen, &original);
     }
-    let mut reason = match cleared.is_empty() {
+    // Two guesses may each be enough for the crash, so it must also survive all repairs together.
+    let (mut repaired, mut changes) = (original, Vec::<String>::new());
+    for (guess, repair) in cleared {
+        let showing = if changes.is_empty() {
+            Showing::Cleared { repair }
+        } else {
+            trial.test(guess, &repaired)?
+        };
+        match showing {
+            Showing::Cleared { repair } => {
+                (guess.repairs[repair].apply)(&mut repaired);
+                changes.push(format!("{} ({})", guess.deed, guess.repairs[repair].change));
+            }
+            Showing::Blamed { seen } => {
+                let seen = format!("{seen}, once it no longer {}", changes.join(", nor "));
+                return blame(trial, guess, &seen, &repaired);
+            }
+            Showing::Nothing => {}
+        }
+    }
+    let mut reason = match changes.is_empty() {
         true => "No guess of the harness's explains it.".to_owned(),
         false => {
-            format!("It stays when these guesses are repaired: the harness {}.", cleared.join("; "))
+            format!("It stays when these guesses are repaired: the harness {}.", changes.join("; "))
         }
     };
     if is_endless {
         reason += " Its registers, stack, globals and heap came back to the same state, so it never ends.";
     }
-    let run = match cleared.is_empty() {
+    let run = match changes.is_empty() {
         true => None,
         false => {
             if let Outcome::Survives(run) = trial.replay(&repaired)? {
@@ -181,16 +197,20 @@ fn by_repair(trial: &Trial, is_endless: bool) -> Result<Ruling> {
     })
 }
 
+/// An assertion at a function's door is the library's own word.
+fn forbidding(case: &Case, guess: &Guess) -> Option<(Source, String)> {
+    let is_refused = case.crash.kind == "assertion-failure" && case.is_shallow();
+    let refusal = is_refused.then(|| (Source::Code, "the function asserts against it".to_owned()));
+    guess.forbidden.clone().or(refusal)
+}
+
 fn blame(trial: &Trial, guess: &Guess, seen: &str, repaired: &Draft) -> Result<Ruling> {
     let case = &trial.case;
     let lesson = lessons::teach(trial, guess, repaired)?;
     let shown = [seen, lesson.as_ref().map_or("", |(_, shown)| shown)];
     let shown: String =
         shown.iter().filter(|it| !it.is_empty()).flat_map(|it| ["; ", it]).collect();
-    // An assertion at a function's door is the library's own word.
-    let is_refused = case.crash.kind == "assertion-failure" && case.is_shallow();
-    let refusal = is_refused.then(|| (Source::Code, "the function asserts against it".to_owned()));
-    let (grade, standing) = match guess.forbidden.clone().or(refusal) {
+    let (grade, standing) = match forbidding(case, guess) {
         Some((source, evidence)) => {
             (Grade::Misuse, format!("That goes against {}: {evidence}.", source.name()))
         }

@@ -85,7 +85,12 @@ impl<'a> Trial<'a> {
                 (Proof::Marker, outcome) if self.follows_marker(&outcome) => {
                     cures.push(format!("{change}, the fault moves to that address"))
                 }
-                (Proof::Marker, _) => {}
+                (Proof::Freed, Outcome::CrashesElsewhere(crash))
+                    if crash.class() == Class::Lifetime && crash.is_at_site_of(self.case.crash) =>
+                {
+                    cures.push(format!("{change}, the same line uses that block"))
+                }
+                (Proof::Marker | Proof::Freed, _) => {}
                 (Proof::Cure, Outcome::Survives(_)) => {
                     return Ok(Showing::Cleared { repair: index });
                 }
@@ -117,7 +122,8 @@ impl<'a> Trial<'a> {
         };
         crash.is_some_and(|crash| {
             crash.address.is_some_and(|address| address.abs_diff(MARKER) < NEAR_NULL)
-                && (crash.site() == self.case.crash.site() || self.case.crash.is_null_call())
+                && (crash.is_at_site_of(self.case.crash)
+                    || crash.text.contains(&format!("(pc {MARKER:#014x}")))
         })
     }
 }

@@ -102,8 +102,8 @@ int parse_callback(reader read, void *user) {
 /* Bug: reads past what is left. */
 int run_job(struct job *job) {
     *job->total = 0;
-    if (job->left && job->next[job->left - 1] == '+')
-        *job->total += job->next[job->left];
+    if (job->size && job->next[job->size - 1] == '+')
+        *job->total += job->next[job->size];
     return 0;
 }
 
@@ -145,6 +145,7 @@ void spin(unsigned long rounds) {
         sink = NULL;
 }
 
+/* Bug: no limit on the depth. */
 int nest(const char *text) {
     sink = &text;
     return *text == '(' ? nest(text) + nest(text + 1) : 0;
@@ -155,6 +156,7 @@ void quit(const char *text) {
         exit(2);
 }
 
+/* Bug: a leak. */
 void forget(const char *text) {
     sink = strdup(text);
     sink = NULL;
@@ -167,14 +169,6 @@ int second_time(void) {
 }
 
 void queue_init(struct queue *queue) { queue->room = 2; }
-void queue_push(struct queue *queue) { queue->items[--queue->room] = 1; }
-
-int sum_pairs(const struct pair *begin, const struct pair *end) {
-    int sum = 0;
-    for (; begin != end; begin++)
-        sum += begin->first;
-    return sum;
-}
 
 size_t count(const char *data, size_t size, int flags) {
     return flags & COUNT_NULL_TERMINATED ? strlen(data) : size;
@@ -186,8 +180,9 @@ int queue_peek(struct queue *queue) { return queue->items[queue->room]; }
 void queue_group_open(struct queue *queue) { queue->room--; }
 void queue_group_close(struct queue *queue) { queue->room += 2; }
 
-void log_start(struct job *job) { job->total = calloc(1, sizeof(int)); }
-void log_finish(struct job *job) { free(job->total); }
+void log_init(struct log *log) { log->count = calloc(1, sizeof(int)); }
+void log_add(struct log *log) { ++*log->count; }
+void log_finish(struct log *log) { free(log->count); }
 
 static FILE *volatile no_stream;
 
@@ -215,6 +210,7 @@ walk *walk_new(box *box, size_t steps) {
 void walk_init(walk *walk, size_t steps) { memset(walk->steps, 0, steps * sizeof(int)); }
 void walk_on_visit(walk *walk, void (*visit)(int)) { walk->visit = visit; }
 void walk_set_user(walk *walk, void *user) { walk->user = user ? user : walk; }
+/* Bug: it needs no data at all. */
 int walk_last(walk *walk) { return walk->steps[-1]; }
 
 int walk_text(walk *walk, const char *text) {
@@ -226,7 +222,7 @@ int walk_text(walk *walk, const char *text) {
         return walk->box->is_started;
     if (*text == 'u')
         return ((struct walk *)walk->user)->steps[0] = 1;
-    /* Valid input, for which the caller should have made more room. */
+    /* Bug: ordinary data is enough. */
     return *text == '<' ? walk->steps[2] : 0;
 }
 
@@ -237,23 +233,11 @@ size_t count_pairs(const char **pairs) {
     return count;
 }
 
-int put_row(const unsigned char *row, size_t size) {
+int put_row(const unsigned char *row) {
     int sum = 0;
-    for (size_t i = 0; i < (size ? size : 320); i++)
+    for (size_t i = 0; i < 320; i++)
         sum += row[i];
     return sum;
-}
-
-struct job *job_copy(const struct job *from, const char *kind) {
-    struct job *copy = *kind == 'j' ? calloc(1, sizeof *copy) : NULL;
-    if (copy && from)
-        *copy = *from;
-    return copy;
-}
-
-void job_count(struct job *job) {
-    if (job)
-        ++*job->total;
 }
 
 int sum_table(const char *table) {
@@ -278,17 +262,11 @@ int walk_feed(walk *walk, const char *data, size_t size) {
 
 static box *default_box;
 
+/* Bug: the pointer outlives its box. */
 box *box_new_default(void) { return default_box = box_new(); }
 int default_is_started(void) { return default_box->is_started; }
 
 int parse_step(walk *walk) { return walk->user ? 0 : walk->steps[4]; }
-
-size_t skip_glyphs(const unsigned char *text, size_t size) {
-    const unsigned char *next = text;
-    while (size-- && *next)
-        next += *next == '^' ? 2 : 1;
-    return next - text;
-}
 
 int sum_record(const unsigned char *record, size_t size) {
     int sum = 0;
@@ -306,3 +284,49 @@ int walk_query(walk *walk, const char *query) {
         return 1;
     return walk->user ? 0 : *(const volatile char *)query;
 }
+
+struct label {
+    const char *text;
+};
+
+label *label_new(const char *text) {
+    label *made = malloc(sizeof *made);
+    made->text = text;
+    return made;
+}
+
+/* Bug: the header allows a label with no text. */
+size_t label_length(const label *label) { return strlen(label->text); }
+char *label_copy(const label *label) { return label->text ? strdup(label->text) : NULL; }
+
+/* Bug: it never gets past a space. */
+int spin_on(const char *text) {
+    for (sink = NULL; *text; sink = (void *)text)
+        text += *text != ' ';
+    return 0;
+}
+
+struct cell {
+    int type;
+    union { long number; const char *text; };
+};
+
+static cell *cell_new(int type) {
+    cell *made = calloc(1, sizeof *made);
+    made->type = type;
+    return made;
+}
+
+cell *cell_new_number(long number) {
+    cell *made = cell_new(1);
+    made->number = number;
+    return made;
+}
+
+cell *cell_new_text(const char *text) {
+    cell *made = cell_new(2);
+    made->text = text;
+    return made;
+}
+
+size_t cell_text_length(const cell *cell) { return strlen(cell->text); }

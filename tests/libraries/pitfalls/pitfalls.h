@@ -7,7 +7,7 @@
 typedef struct box box;
 typedef size_t (*reader)(void *user, void *buffer, size_t size);
 enum mode { MODE_PLAIN, MODE_WIDE };
-struct job { const unsigned char *next; unsigned left; int *total; };
+struct job { const unsigned char *next; unsigned size; int *total; };
 struct queue { int items[2]; size_t room; };
 #define COUNT_NULL_TERMINATED 2
 struct pair { int first, second; };
@@ -51,12 +51,12 @@ int queue_top(struct queue *queue);
 int queue_peek(struct queue *queue);
 void queue_group_open(struct queue *queue);
 void queue_group_close(struct queue *queue);
-void log_start(struct job *job);
-void log_finish(struct job *job);
+struct log { int *count; };
+void log_init(struct log *log);
+void log_add(struct log *log);
+void log_finish(struct log *log);
 int load(reader read);
 void queue_init(struct queue *queue);
-void queue_push(struct queue *queue);
-int sum_pairs(const struct pair *begin, const struct pair *end);
 size_t count(const char *data, size_t size, int flags);
 
 typedef struct walk walk;
@@ -67,20 +67,33 @@ void walk_set_user(walk *walk, void *user);
 int walk_last(walk *walk);
 int walk_text(walk *walk, const char *text);
 size_t count_pairs(const char **pairs);
-int put_row(const unsigned char *row, size_t size);
-struct job *job_copy(const struct job *from, const char *kind);
-void job_count(struct job *job);
+/* `row` must hold at least 320 bytes. */
+int put_row(const unsigned char *row);
 box *box_new_default(void);
 int default_is_started(void);
+/* For internal use only. */
 int parse_step(walk *walk);
-size_t skip_glyphs(const unsigned char *text, size_t size);
 int sum_record(const unsigned char *record, size_t size);
 int pair_owner(const struct pair *pair);
 int walk_query(walk *walk, const char *query);
 int sum_table(const char *table);
 /** \warning Each of `codes` must be below 4. */
 int spell(const unsigned char *codes, size_t size);
+#define WALK_OK 0
 #define WALK_ENOMEM 48
+/* Returns WALK_OK on success, or WALK_ENOMEM. */
 int walk_feed(walk *walk, const char *data, size_t size);
+
+typedef struct label label;
+/** @param text What it says. May be NULL. */
+label *label_new(const char *text);
+size_t label_length(const label *label);
+char *label_copy(const label *label);
+int spin_on(const char *text);
+
+typedef struct cell cell;
+cell *cell_new_number(long number);
+cell *cell_new_text(const char *text);
+size_t cell_text_length(const cell *cell);
 
 #endif

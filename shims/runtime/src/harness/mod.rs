@@ -87,9 +87,14 @@ impl Harness {
     /// `body` and the steps must keep the library's contracts.
     pub unsafe fn run(&'static self, data: &[u8]) {
         fence::arm();
-        if replay::intercept(self.library, data) || campaign::skips(data) {
-            return;
+        if !replay::intercept(self.library, data) && !campaign::skips(data) {
+            self.run_input(data);
         }
+        heap::uncover_leaks();
+    }
+
+    #[inline(never)]
+    unsafe fn run_input(&'static self, data: &[u8]) {
         let mut input = Input::parse(data);
         let is_lazy = matches!(self.payload, Payload::LazyStore);
         if matches!(self.payload, Payload::Field(..)) {

@@ -1,11 +1,26 @@
 //! In a campaign, each leak ends one process and is then cleaned up unseen, so that it hides no other.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use super::leftovers::keep;
 use super::table::Table;
 use crate::campaign;
 
 extern "C" {
     fn intelligen_report_leaks() -> bool;
+    fn intelligen_wipe_stack();
+}
+
+static HAS_LEFT_ANY: AtomicBool = AtomicBool::new(false);
+
+/// For the harness's outermost function. An old address on the stack would hide a leak that was left to libFuzzer.
+#[inline]
+pub fn uncover_leaks() {
+    if HAS_LEFT_ANY.load(Relaxed) {
+        HAS_LEFT_ANY.store(false, Relaxed);
+        // SAFETY: it only writes to its own frame.
+        unsafe { intelligen_wipe_stack() }
+    }
 }
 
 #[derive(Default)]
@@ -20,7 +35,10 @@ impl Leaks {
     /// Deals with the `lost` blocks of one input, which are known by `signature`. Outside a campaign
     /// they are left for libFuzzer to notice.
     pub fn settle(&mut self, lost: &mut Table, earlier: &mut Table, signature: u64) {
-        let Some(seat) = campaign::seat() else { return lost.clear() };
+        let Some(seat) = campaign::seat() else {
+            HAS_LEFT_ANY.store(true, Relaxed);
+            return lost.clear();
+        };
         if seat.known_leaks.contains(signature) {
             // SAFETY: they are live blocks from malloc, which LeakSanitizer has found lost before.
             lost.iter().for_each(|(start, _)| unsafe { libc::free(start as *mut _) });

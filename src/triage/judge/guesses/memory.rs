@@ -29,33 +29,42 @@ pub fn sizes<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         }
         // An access far beyond a block is reported beside another, or beside none.
         None => {
-            let blocks = case.arguments_of(case.call).filter_map(|it| Some((it, case.block(&it)?)));
-            let enlarged = |(argument, block): (Argument<'a>, usize)| {
-                let size = case.program.block_size(block).unwrap_or(0);
-                Guess::of(
-                    &argument,
-                    format!("guessed {size} bytes for {}", case.describe(&argument)),
-                )
-                .hunch(true)
-                .repaired("with far more room", move |it| it.resize(block, 128 * LARGEST_SIZE))
+            let enlarged = |argument: Argument<'a>| {
+                let block = case.block(&argument)?;
+                let size = case.program.block_size(block)?;
+                let is_doubtful = is_guessed(case, block)
+                    || argument.length().is_none()
+                        && argument.kind().is_none()
+                        && !is_string(&argument);
+                let deed = format!("guessed {size} bytes for {}", case.describe(&argument));
+                let guess = Guess::of(&argument, deed)
+                    .hunch(true)
+                    .yielding_to_data(!is_guessed(case, block));
+                is_doubtful.then(|| {
+                    guess.repaired("with far more room", move |it| {
+                        it.resize(block, (16 * LARGEST_SIZE).max(8 * size))
+                    })
+                })
             };
-            blocks.filter(|(_, block)| is_guessed(case, *block)).map(enlarged).collect()
+            case.arguments_of(case.call).filter_map(enlarged).collect()
         }
     }
 }
 
+/// Whether more than a guess says that it is read up to a terminator.
+fn is_string(argument: &Argument) -> bool {
+    claim!(argument, Constraint::Terminated).is_some_and(|it| it.source >= Source::Code)
+}
+
 fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Option<Guess<'a>> {
     let (size, name) = (case.program.block_size(block)?, case.describe(&argument));
-    let element = argument.ty.pointee().and_then(|it| it.size).unwrap_or(1).max(1);
+    let pointee = argument.ty.pointee().unwrap_or(argument.ty);
+    let element = pointee.size.unwrap_or(1).max(1);
     let is_terminated = size > case.content(block).len() as u64 || case.content(block).contains(&0);
     let terminator = claim!(argument, Constraint::Terminated).filter(|_| !case.crash.is_write);
-    let ended = |guess: Guess<'a>| {
-        guess.repaired("with a terminator", move |it| it.resize(block, size + element))
-    };
     if terminator.is_some() && !is_terminated {
-        return Some(ended(
-            Guess::of(&argument, format!("gave {name} no terminator")).against(terminator),
-        ));
+        let guess = Guess::of(&argument, format!("gave {name} no terminator")).against(terminator);
+        return Some(guess.repaired("with one", move |it| it.resize(block, size + element)));
     }
     if let Some((position, claim)) = argument.length() {
         let length = case.arguments_of(argument.call).find(|it| it.position == position)?;
@@ -65,31 +74,40 @@ fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Op
                 let deed = format!("gave {name} {size} bytes, and {stated} as their length");
                 Some(Guess::of(&argument, deed).against(Some(claim)))
             }
+            // Bytes come from outside in any number, but a caller chooses how many numbers or structs it passes.
+            _ if size == 0 && element > 1 && claim!(argument, Constraint::Output).is_none() => {
+                Some(Guess::of(&argument, format!("passed an empty array as {name}")))
+            }
             Source::Guess => {
                 let deed = format!("took {} for the length of {name}", case.describe(&length));
-                Some(Guess::of(&argument, deed).yielding_to_data(size > 0))
+                Some(Guess::of(&argument, deed).yielding_to_data(true))
             }
             _ => None,
         };
     }
     let fixed =
         argument.read(|it| if let Constraint::Bytes(bytes) = it { Some(*bytes) } else { None });
-    let is_stated = |source| source >= Source::Code && !is_guessed(case, block);
-    let is_whole = fixed.is_some_and(|(bytes, claim)| is_stated(claim.source) && size >= bytes);
-    let is_object =
-        argument.kind().is_some() && !argument.ty.pointee().is_some_and(Type::is_pointer);
-    if is_whole || is_object || terminator.is_some_and(|it| is_stated(it.source)) {
+    let is_whole =
+        fixed.is_some_and(|(bytes, claim)| claim.source >= Source::Code && size >= bytes);
+    let is_object = argument.kind().is_some() && !pointee.is_pointer();
+    if is_whole
+        || is_object
+        || terminator.is_some() && is_string(&argument) && !is_guessed(case, block)
+    {
         return None;
     }
+    let is_text = terminator.is_some()
+        && !is_guessed(case, block)
+        && (pointee.kind == Kind::Char || pointee.is_const);
     let guess = Guess::of(
         &argument,
         format!("guessed {size} bytes for {name}, and the library goes past them"),
     )
     .against(fixed.filter(|(bytes, _)| size < *bytes).map(|(_, claim)| claim))
     .teaching(Teaching::Size(argument, block))
-    .yielding_to_data(terminator.is_some() && !is_guessed(case, block));
+    .yielding_to_data(is_text);
     let is_before_it = case.crash.address < Some(case.trace.values[block]);
-    (!is_before_it || terminator.is_none()).then_some(guess)
+    (!is_before_it || !is_text && pointee.record().is_none()).then_some(guess)
 }
 
 /// A block that the library reached through a struct or an array.
@@ -178,39 +196,55 @@ pub fn null_members<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             let is_open = |it: &&Field| it.ty.is_pointer() && !is_set(it.offset_bits / 8);
             let fields = record.fields.iter().filter(is_open).take(16);
             fields.for_each(|it| mark(format!("`{}`", it.name), vec![it.offset_bits / 8]));
-        } else if is_untyped
-            || pointee.is_pointer() && claim!(argument, Constraint::Output).is_none()
-        {
+        } else if is_untyped || pointee.is_pointer() {
             mark("a pointer".into(), (0..UNTYPED_WORDS).map(|word| 8 * word).collect());
         }
     }
     guesses
 }
 
-/// A struct that the harness filled in itself.
+/// A block of the harness's in the place of an object.
+fn made_up_object<'a>(case: Case<'a>, argument: Argument<'a>) -> Option<Guess<'a>> {
+    let (kind, claim) =
+        argument.read(|it| if let Constraint::Object(kind) = it { Some(kind) } else { None })?;
+    let block = case
+        .object(&argument)
+        .filter(|it| case.program.block_size(*it).is_some() && case.maker(*it).is_none())?;
+    let deed = format!("passed memory that nothing had set up as {}", case.describe(&argument));
+    let guess = Guess::of(&argument, deed).against(Some(claim)).keyed(kind);
+    let is_slot =
+        argument.ty.pointee().is_some_and(Type::is_pointer) && argument.value == Value::of(block);
+    Some(case.constructors(kind).into_iter().take(usize::from(!is_slot)).fold(
+        guess,
+        |guess, it| {
+            guess.repaired(format!("with an object from `{}`", it.0), move |draft| {
+                let object = case.construct(draft, block, it);
+                draft.redirect(block, object);
+            })
+        },
+    ))
+}
+
+/// An optional array of numbers that the library reads, and that the harness left blank.
+fn blank_table<'a>(case: &Case<'a>, argument: Argument<'a>) -> Option<Guess<'a>> {
+    let is_table = argument.ty.pointee().is_some_and(|it| it.is_integer() && it.size > Some(1));
+    claim!(argument, Constraint::UnknownSize).and(claim!(argument, Constraint::MayBeNull))?;
+    case.block(&argument).filter(|_| is_table)?;
+    let guess =
+        Guess::of(&argument, format!("made up the numbers in {}", case.describe(&argument)));
+    let omit =
+        move |it: &mut Draft| it.set_argument(argument.call.index, argument.position, Value::NULL);
+    Some(guess.hunch(true).yielding_to_data(true).repaired("with NULL in its place", omit))
+}
+
+/// A struct or a table that the harness filled in itself.
 pub fn structs<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
-    let (case, mut guesses) = (*case, Vec::new());
+    let case = *case;
+    let mut guesses = Vec::from_iter(case.arguments().filter_map(|it| made_up_object(case, it)));
+    guesses.extend(case.arguments_of(case.call).filter_map(|it| blank_table(&case, it)));
     for (argument, block) in first_uses(&case) {
         let (Some(record), call) = (case.record(&argument), argument.call.index) else { continue };
         let name = case.describe(&argument);
-        if let Some((kind, claim)) =
-            argument.read(|it| if let Constraint::Object(kind) = it { Some(kind) } else { None })
-        {
-            let guess = Guess::of(
-                &argument,
-                format!("passed a `{}` that nothing had set up as {name}", record.spelling),
-            );
-            guesses.push(case.constructors(kind).into_iter().take(1).fold(
-                guess.against(Some(claim)),
-                |guess, it| {
-                    guess.repaired(format!("with one from `{}`", it.0), move |draft| {
-                        let object = case.construct(draft, block, it);
-                        draft.redirect(block, object);
-                    })
-                },
-            ));
-            continue;
-        }
         if claim!(argument, Constraint::Filled).is_none() {
             continue;
         }

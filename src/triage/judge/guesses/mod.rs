@@ -43,7 +43,7 @@ pub const RULES: [(&str, Finder); 21] = [
     ("enclosing-struct", memory::enclosing),
     ("asserted-precondition", stated::asserted),
     ("stated-condition", stated::conditions),
-    ("outside-the-library", stated::outside),
+    ("in-our-callback", values::in_callback),
 ];
 
 pub struct Guess<'a> {
@@ -83,7 +83,9 @@ pub enum Proof {
     Cure,
     /// It is to blame if the fault moves to [`MARKER`].
     Marker,
-    /// It is to blame if the crash goes away, while it stays with some other repair of the same guess.
+    /// It is to blame if the same line now uses a block that the repair has freed.
+    Freed,
+    /// It is to blame if the crash goes away, while it stays with two other repairs of the same guess.
     Contrast,
 }
 

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::{Guess, Proof, Teaching};
+use crate::api::Kind;
 use crate::claims::{self, Claim, Constraint, Source, Subject};
-use crate::contracts::common_prefix;
+use crate::contracts::{Name, common_prefix};
 use crate::project::Rule;
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Case, claim};
@@ -28,7 +29,9 @@ pub fn after_failure<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             |it: &Constraint| if let Constraint::FailsWith(it) = it { Some(*it) } else { None };
         let (failure, claim) = claims::strongest(case.claims(call), Subject::Result, read)?;
         let result = case.trace.results.get(&call.index).filter(|it| failure.holds_for(**it))?;
-        let object = *case.objects(call).first()?;
+        let is_progress = |it: &Claim| matches!(&it.constraint, Constraint::GoesOnAfter(all) if all.contains(result));
+        let object =
+            *case.objects(call).first().filter(|_| !case.claims(call).iter().any(is_progress))?;
         let is_maker = case.maker(object).is_some_and(|(it, _)| it.index == call.index);
         // What was never set up is not even to be destroyed.
         let any_use =
@@ -147,6 +150,10 @@ pub fn wrong_type<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let never = |functions: &str| {
             Teaching::Rule(Rule::NeverAfter { functions: vec![functions.into()] })
         };
+        let tag = |name: &str| {
+            claim!(case.model.claims(name), Subject::Result, Constraint::Tagged(_))
+                .map(|it| &it.constraint)
+        };
         let is_first = case.objects(call).first() == Some(&object);
         for claim in case.claims(call).iter().filter(|_| is_first) {
             let Constraint::NeverAfter(names) = &claim.constraint else { continue };
@@ -158,6 +165,14 @@ pub fn wrong_type<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
                         .against(Some(claim))
                         .teaching(never(maker.function)),
                 );
+            } else if claim.rule == "run-time-type"
+                && call.index == case.call.index
+                && tag(maker.function).is_none()
+            {
+                guesses.push(Guess::about(
+                    call,
+                    format!("{deed}, with no check of its run-time type"),
+                ));
             } else if let Some(earlier) =
                 case.calls_on(object).find(|it| is_among(it) && !is_constructor(it.function))
             {
@@ -183,25 +198,44 @@ pub fn wrong_type<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
                 draft.redirect(object, other);
             }
         };
-        let likeness = |name: &str| common_prefix(name, call.function);
         let guess = || Guess::of(&argument, deed.clone()).hunch(true);
         // One handle type may serve several families of functions, each named after its constructor.
-        if let Some(&namesake) = others
-            .iter()
-            .rev()
-            .max_by_key(|it| likeness(it.0))
-            .filter(|it| likeness(it.0) > likeness(maker.function) + 2)
-        {
-            let guess = guess().yielding_to_data(case.takes_data(maker.index));
+        let (own, taken) =
+            (Name::new(call.function), Name::new(&format!("{}_{kind}", maker.function)));
+        let is_namesake = |name: &str| {
+            Name::new(name)
+                .words()
+                .last()
+                .is_some_and(|word| own.has(&[word]) && !taken.has(&[word]))
+        };
+        if let Some(&namesake) = others.iter().find(|it| is_namesake(it.0)) {
+            let guess = guess().yielding_to_data(true);
             let guess = if is_first { guess.teaching(never(maker.function)) } else { guess };
             guesses.push(guess.repaired(format!("with one from `{}`", namesake.0), from(namesake)));
         }
-        // A function that is meant for one type fails on most others; a bug in one type's code does not.
-        if others.len() > 2 {
+        // A function that is meant for one run-time type fails on most others; a bug in one type's code does not.
+        let is_untyped = argument.ty.pointee().is_some_and(|it| it.kind == Kind::Void);
+        if is_untyped && tag(maker.function).is_none() && call.index == case.call.index {
+            others.sort_by_key(|it| std::cmp::Reverse(common_prefix(it.0, call.function)));
+            guesses.extend(others.iter().take(CANDIDATES).map(|other| {
+                let guess = guess().yielding_to_data(true).teaching(never(maker.function));
+                guess.repaired(format!("with one from `{}`", other.0), from(*other))
+            }));
+        }
+        let mut tags = vec![tag(maker.function)];
+        others.retain(|(name, _)| {
+            tags[0].is_some() && tag(name).is_some() && !tags.contains(&tag(name)) && {
+                tags.push(tag(name));
+                true
+            }
+        });
+        if others.len() > 2
+            && case.calls_on(object).next_back().is_none_or(|it| it.index <= call.index)
+        {
             let contrast = |guess: Guess<'a>, other: &(&'a str, Subject)| {
                 guess.tested(Proof::Contrast, format!("with one from `{}`", other.0), from(*other))
             };
-            guesses.push(others.iter().take(2 * CANDIDATES).fold(guess(), contrast));
+            guesses.push(others.iter().take(CANDIDATES).fold(guess(), contrast));
         }
     }
     guesses

@@ -3,9 +3,9 @@
 use super::Guess;
 use crate::claims::{Constraint, Source, Subject};
 use crate::pattern::pattern;
-use crate::triage::cause::source_line;
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
+use crate::triage::source::{parameter_names, source_line};
 
 pub fn private<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let guess = |call| {
@@ -31,20 +31,15 @@ pub fn asserted<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         return Vec::new();
     };
     let line = source_line(site, &case.model.library.root).unwrap_or_default();
-    let is_named = |argument: Argument| {
-        let mut words = pattern!(r"[.>]?\w+").find_iter(&line);
-        (argument.kind().is_some() || !argument.ty.is_pointer())
-            && words.any(|word| Some(word.as_str()) == case.name(&argument))
+    let names = parameter_names(site, &case.model.library.root);
+    let is_named = |argument: &Argument| {
+        let name = names.get(argument.position).map(String::as_str);
+        pattern!(r"[.>]?\w+").find_iter(&line).any(|word| Some(word.as_str()) == name)
     };
-    let is_about_the_call = case.crash.stack.frames.len() == 1
-        && case.arguments_of(case.call).any(is_named)
-        && !case.arguments_of(case.call).any(|it| {
-            let is_bytes = it.ty.is_pointer() && it.kind().is_none();
-            is_bytes
-                && pattern!(r"[.>]?\w+")
-                    .find_iter(&line)
-                    .any(|word| Some(word.as_str()) == case.name(&it))
-        });
+    let named = Vec::from_iter(case.arguments_of(case.call).filter(is_named));
+    let is_about_the_call = site.function == case.call.function
+        && !named.is_empty()
+        && named.iter().all(|it| it.kind().is_some() || !it.ty.is_pointer());
     let check = line.split(';').next().unwrap_or_default();
     let guess = Guess::about(
         case.call,
@@ -70,24 +65,4 @@ pub fn conditions<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         (argument.is_none() || case.is_shallow()).then_some(guess)
     };
     conditions.filter(|_| case.crash.class() != Class::Leak).filter_map(guess).collect()
-}
-
-pub fn outside<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
-    let deed = match &case.crash.stack.callback {
-        // Being asked for more than the buffer holds is the library's doing, as is a dangling pointer.
-        Some(name) if name == "intelligen_read" && case.crash.kind != "segv" => return Vec::new(),
-        Some(_)
-            if matches!(case.crash.class(), Class::Lifetime | Class::Leak | Class::Recursion) =>
-        {
-            return Vec::new();
-        }
-        Some(name) => format!(
-            "crashed in its callback `{name}`, which may have misread what the library passed it"
-        ),
-        None if case.crash.site().is_none() => {
-            "crashed with no frame of the library on the stack".to_owned()
-        }
-        None => return Vec::new(),
-    };
-    vec![Guess::about(case.call, deed)]
 }

@@ -41,8 +41,22 @@ pub fn nulls<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
                     .because(Source::Experiment, "it is dereferenced, and no check of it is known"),
             });
         }
+        if case.crash.is_null() && call != case.call.index && null.ty.callback().is_none() {
+            guesses.push(guess().hunch(true).tested(
+                Proof::Freed,
+                "with a block in its place that is freed in between",
+                move |draft| {
+                    let block = draft.insert_block(call, &[], 4096);
+                    draft.set_argument(call, position, block);
+                    draft.insert(case.call.index, Statement::Release { block });
+                },
+            ));
+        }
+        let leads_to_data =
+            case.program.calls().any(|it| it.index >= call && case.takes_data(it.index));
         // Where the code provides for null, another value may only have led away from the bug.
-        let replaced = guess().yielding_to_data(allowed.is_some() && case.crash.is_null());
+        let replaced =
+            guess().yielding_to_data(allowed.is_some() && case.crash.is_null() && leads_to_data);
         guesses.push(replaced.repaired("with a plain value in its place", move |draft| {
             let value = case.plain(draft, call, case.claims(null.call), null.subject(), null.ty);
             draft.set_argument(call, position, value);
@@ -84,7 +98,7 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let broken = match verdict {
             _ if checked >= Some(Source::Manual) && !is_costly => continue,
             Some((false, claim)) if claim.source > Source::Guess => Some(claim),
-            Some((true, claim)) if claim.source >= Source::Manual => continue,
+            Some((true, claim)) if claim.source >= Source::Code => continue,
             _ if unchecked.is_some() => unchecked,
             Some((true, claim)) if claim.source > Source::Guess => continue,
             Some((true, Claim { constraint: Constraint::OneOf(_) | Constraint::Flags(_), .. })) => {
@@ -151,4 +165,21 @@ pub fn callbacks<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         }
     }
     guesses
+}
+
+pub fn in_callback<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let deed = match &case.crash.stack.callback {
+        // Being asked for more than the buffer holds is the library's doing, as is a dangling pointer.
+        Some(name) if name == "intelligen_read" && case.crash.kind != "segv" => return Vec::new(),
+        Some(_)
+            if matches!(case.crash.class(), Class::Lifetime | Class::Leak | Class::Recursion) =>
+        {
+            return Vec::new();
+        }
+        Some(name) => format!(
+            "crashed in its callback `{name}`, which may have misread what the library passed it"
+        ),
+        None => return Vec::new(),
+    };
+    vec![Guess::about(case.call, deed)]
 }

@@ -1,0 +1,44 @@
+//! The library's source around a frame, read as text.
+
+use std::path::Path;
+
+use super::symbols::Frame;
+use crate::pattern::pattern;
+
+/// The lines that open and close the function, told by their starting at the margin.
+pub fn function_around(source: &[String], at: usize) -> (usize, usize) {
+    let opens = |line: &String| {
+        line.starts_with(|first: char| first == '{' || first == '_' || first.is_alphabetic())
+            && !line.trim_end().ends_with(':')
+    };
+    let start = source[..=at].iter().rposition(opens).unwrap_or(0);
+    if start == at && source[at].trim_end().ends_with('}') {
+        return (at, at);
+    }
+    let length = source[at..].iter().position(|line| line.starts_with('}'));
+    (start, length.map_or(source.len(), |length| at + length))
+}
+
+pub fn source_lines(frame: &Frame, root: &Path) -> Vec<String> {
+    let bytes = std::fs::read(root.join(&frame.file)).unwrap_or_default();
+    String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect()
+}
+
+/// The text of the frame's line.
+pub fn source_line(frame: &Frame, root: &Path) -> Option<String> {
+    let line = source_lines(frame, root).into_iter().nth((frame.line as usize).checked_sub(1)?)?;
+    Some(line.trim().to_owned())
+}
+
+/// What the definition of the frame's function calls its parameters, which the header need not.
+pub fn parameter_names(frame: &Frame, root: &Path) -> Vec<String> {
+    let mut lines = source_lines(frame, root);
+    lines.truncate(frame.line as usize);
+    let text = lines.join("\n");
+    let heads = pattern!(r"(\w+)\s*\(((?:[^()]|\([^()]*\))*)\)\s*\{").captures_iter(&text);
+    let Some(head) = heads.filter(|it| it[1] == frame.function).last() else { return Vec::new() };
+    let name = |declaration| {
+        pattern!(r"\w+").find_iter(declaration).last().map_or("", |it| it.as_str()).to_owned()
+    };
+    pattern!(r"\([^()]*\)").replace_all(&head[2], "").split(',').map(name).collect()
+}
