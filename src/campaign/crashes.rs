@@ -78,6 +78,12 @@ impl Supervisor<'_> {
         let started = Instant::now();
         let verdict = self.examine(death, &input, is_set_aside)?;
         self.grading += started.elapsed();
+        let is_refusal = |it: &Verdict| {
+            it.finding.grade == Grade::Resource && death.log.contains("failed to allocate")
+        };
+        if verdict.as_ref().is_some_and(is_refusal) {
+            self.seats(death.harness).for_each(|seat| seat.abandons_huge_allocations.set(true));
+        }
         let is_useful = verdict.is_some_and(|it| self.react(death, it, bytes.is_empty()));
         Ok(is_useful || is_set_aside || starts_skipping)
     }

@@ -28,7 +28,10 @@ const PREPARING: &[&str] = &[
 ];
 const RECOVERING: &[&str] =
     &["reset", "clear", "abort", "error", "err", "errno", "status", "message"];
-const LAST: &[&str] = &["finish", "finalize", "finalise", "final", "close", "end", "done"];
+const LAST: &[&str] = &[
+    "finish", "finalize", "finalise", "final", "close", "end", "done", "free", "destroy",
+    "cleanup", "deinit",
+];
 const AMONG_OTHERS: &[&str] = &["remove", "detach", "unlink", "replace", "delete", "erase"];
 
 struct Beliefs<'a> {
@@ -187,11 +190,9 @@ impl Beliefs<'_> {
                 let bits = all.iter().fold(0, |bits, it| bits | it.value);
                 (Constraint::Flags(bits), Source::Guess, "tested-bits")
             }
-            _ if is_size || is_position => (
-                Constraint::Range((name.is_dimension() || slot.ever(Use::DIVISOR)).into(), MODEST),
-                Source::Guess,
-                "quantity",
-            ),
+            _ if is_size || is_position => {
+                (Constraint::Range(is_size.into(), MODEST), Source::Guess, "quantity")
+            }
             _ if usage.equals.len() > 1 && usage.limits.is_empty() => (
                 Constraint::OneOf(usage.equals.iter().copied().collect()),
                 Source::Guess,

@@ -114,7 +114,12 @@ fn named_success<'a>(library: &Library<'a>, callee: &Callee) -> Option<(&'a str,
     let returned = macros
         .chain(api.enums.values().flat_map(variants))
         .filter(|(_, value)| callee.facts.constant_results.contains(value));
-    let success = returned.clone().find(is_success).filter(|_| *kind != Kind::Bool)?;
+    // A list of errors may have a success of its own, beside the one that functions return.
+    let success = returned
+        .clone()
+        .filter(is_success)
+        .min_by_key(|(name, _)| name.len())
+        .filter(|_| *kind != Kind::Bool)?;
     let mut errors = returned.filter(|(name, _)| Name::new(name).mentions(ERROR));
     errors.any(|(_, value)| value != success.1).then_some(success)
 }

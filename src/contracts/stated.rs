@@ -67,7 +67,15 @@ fn constrain(argument: &mut Argument, constraint: &Constraint) {
             *values = narrowed(values, *min, *max)
         }
         (Constraint::OneOf(all), Role::Number(values)) if !all.is_empty() => {
-            *values = Values::OneOf(all.iter().copied().map(Constant::from).collect())
+            let known = all
+                .iter()
+                .copied()
+                .filter(|it| !matches!(values, Values::OneOf(_)) || values.admits(*it));
+            let mut known = Vec::from_iter(known.map(Constant::from));
+            known.sort_by_key(|it| it.value.unsigned_abs());
+            if !known.is_empty() {
+                *values = Values::OneOf(known);
+            }
         }
         _ => {}
     }

@@ -4,6 +4,7 @@
 
 mod attributes;
 mod c_file;
+mod enums;
 mod functions;
 mod man_pages;
 mod parameters;
@@ -67,7 +68,9 @@ impl Manual {
                 }
             }
         }
-        for (function, claim) in privacy::claims(api, &headers, &said) {
+        for (function, claim) in
+            privacy::claims(api, &headers, &said).into_iter().chain(enums::claims(api, library))
+        {
             manual.add(function, [claim]);
         }
         manual.claims.values_mut().for_each(drop_contradictions);

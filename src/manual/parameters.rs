@@ -85,6 +85,15 @@ pub fn claims(function: &Function, sentence: &Sentence, words: &Vocabulary) -> V
             }
         }
     }
+    let is_warning = pattern!(r"^[@\\](warning|pre)\b").is_match(&sentence.text)
+        && pattern!(r"\b(must|ha(s|ve) to) be\b").is_match(&sentence.plain)
+        && !pattern!(r"free|releas|delet|destroy|thread|call").is_match(&sentence.plain);
+    if is_warning && claims.is_empty() {
+        claims.extend(
+            (0..parameters.len())
+                .map(|it| sentence.claim(Subject::Parameter(it), Condition, "warning")),
+        );
+    }
     let is_tagged_out = pattern!(r"^[@\\]param\s*\[out\]").is_match(&sentence.text);
     if let Subject::Parameter(index) = sentence.topic
         && is_tagged_out

@@ -330,7 +330,7 @@ impl Init<'_> {
             }
         }
         let triage = Triage { project, model: &model, toolchain, variant: Variant::Address };
-        triage.review(|it| !it.is_fixed && !it.is_pending && it.grade != triage::Grade::Misuse)?;
+        triage.review(|it| !it.is_fixed && !it.is_pending)?;
         triage.complete()?;
         Ok(model)
     }

@@ -14,7 +14,7 @@ use crate::campaign::Timeline;
 use crate::console::printable;
 use crate::coverage::{self, Coverage, Function, Line, short_path};
 use crate::project::Model;
-use crate::triage::Finding;
+use crate::triage::{Finding, Grade};
 
 #[derive(Serialize)]
 struct Source<'a> {
@@ -65,6 +65,7 @@ pub fn render(
         totals => Serde(&coverage.totals),
         inputs => coverage.inputs,
         failed_inputs => coverage.failed_inputs.len(),
+        misuses => findings.iter().filter(|it| it.grade == Grade::Misuse && !it.is_fixed).count(),
         failures => findings.iter().filter(|finding| finding.is_failure(Default::default())).count(),
         cards => Serde(cards.collect::<Vec<_>>()),
         plot => Serde(plot::plot(timeline)),

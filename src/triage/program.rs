@@ -221,15 +221,14 @@ impl Program {
         kept
     }
 
-    /// Without the blocks, files and symbols that no call can see, nor what follows the last call.
+    /// Without the blocks, files and symbols that no call can see.
     pub fn tidied(&self) -> Self {
         use Statement::{Call, FailAllocation, Release, Source, Store, Write};
-        let end = self.calls().next_back().map_or(0, |it| it.index + 1);
         let mut needed = vec![false; self.statements.len()];
         // A store into a needed block needs what it stores, which may come earlier or later than the call.
         loop {
             let before = needed.clone();
-            for (index, statement) in self.statements[..end].iter().enumerate().rev() {
+            for (index, statement) in self.statements.iter().enumerate().rev() {
                 needed[index] |= match statement {
                     Call { .. } | FailAllocation { .. } | Source { .. } => true,
                     Release { block: at } | Store { at, .. } | Write { at, .. } => {
@@ -314,8 +313,7 @@ mod tests {
     fn tidying_keeps_only_what_a_call_can_see() {
         let release = |block| Statement::Release { block: Value::of(block) };
         let used = || call("use", &[Value::of(1)]);
-        let statements =
-            vec![block(), block(), used(), release(0), release(1), call("end", &[]), release(1)];
+        let statements = vec![block(), block(), used(), release(0), release(1), call("end", &[])];
         let script = Program { statements }.tidied().script();
         assert_eq!(script, "block 2 stated 01\ncall use @0+0\nrelease @0+0\ncall end\n");
     }

@@ -10,15 +10,21 @@
 #include <string.h>
 #include <wchar.h>
 
+_Noreturn void intelligen_abandon(void);
+bool intelligen_heap_abandons(void);
 bool intelligen_heap_refuses(size_t size);
 void *intelligen_heap_add(void *block, size_t size, void *site);
 void intelligen_heap_move(void *old, void *block, size_t size, void *site);
 bool intelligen_heap_remove(void *block);
 bool intelligen_heap_resize_invented(void *old, size_t size, void **block);
 
+/* The sanitizer's limit in a campaign. */
+#define LARGEST_ALLOCATION (512 << 20)
 #define SITE __builtin_return_address(0)
 
 static bool refused(size_t size) {
+    if (size > LARGEST_ALLOCATION && intelligen_heap_abandons())
+        intelligen_abandon();
     if (!intelligen_heap_refuses(size))
         return false;
     errno = ENOMEM;

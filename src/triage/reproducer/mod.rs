@@ -39,7 +39,6 @@ pub fn render(triage: &Triage, finding: &Finding, program: &Program) -> Result<O
     let lines =
         Body::new(program, &model.api, None).holding_results(finding.kind == "memory-leak").lines();
     let body: String = lines.iter().flat_map(|it| ["    ", it, "\n"]).collect();
-    let definitions = support::needed_by(&body, &String::from_utf8_lossy(&callbacks));
 
     let sanitizer = match finding.sanitizer {
         Variant::Undefined => "undefined",
@@ -48,9 +47,13 @@ pub fn render(triage: &Triage, finding: &Finding, program: &Program) -> Result<O
     let wrap =
         if program.fails_an_allocation() { format!(" {WRAP_ALLOCATORS}") } else { String::new() };
     let end = match finding.kind.as_str() {
-        "memory-leak" => "exit(0); /* What these variables lead to is not a leak. */",
+        "memory-leak" => {
+            "intelligen_wipe_stack();\n    exit(0); /* What these variables lead to is not a leak. */"
+        }
         _ => "_Exit(0); /* No leak check: the calls stop before their cleanup. */",
     };
+    let definitions =
+        support::needed_by(&format!("{body}{end}"), &String::from_utf8_lossy(&callbacks));
     Ok(Some(format!(
         "/* {summary}\n *\n * Build this file and the library with: clang -g -fsanitize={sanitizer}{wrap}\n */\n\
          {prelude}\n{SYSTEM_HEADERS}\n{definitions}int main(void) {{\n{body}    {end}\n}}\n",

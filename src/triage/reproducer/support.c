@@ -43,3 +43,9 @@ static size_t intelligen_read(void *buffer, size_t size) {
 }
 
 __attribute__((noreturn)) static void intelligen_abandon(void) { _Exit(0); }
+
+/* Old pointers on the stack would hide the leak. */
+__attribute__((no_sanitize("address"))) static void intelligen_wipe_stack(void) {
+    volatile char stack[1 << 15];
+    for (size_t at = 0; at < sizeof stack; at++) stack[at] = 0;
+}

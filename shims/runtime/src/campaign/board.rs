@@ -115,6 +115,8 @@ pub struct Seat {
     pub is_fuzzing: Flag,
     /// Large allocations are not rationed, since the library does not survive a refusal.
     pub gets_all_memory: Flag,
+    /// An allocation beyond the sanitizer's limit ends the input, since the library does not survive that either.
+    pub abandons_huge_allocations: Flag,
     /// The current input has had an allocation refused.
     pub was_refused_memory: Flag,
     turn: Signal,

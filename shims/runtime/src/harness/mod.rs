@@ -122,7 +122,6 @@ impl Harness {
                 lazy::end_input();
             }
             files::end_input();
-            trace::end_input();
             let was_checked = heap::end_input(if reports_leaks {
                 heap::Leftovers::Report
             } else {

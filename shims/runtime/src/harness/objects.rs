@@ -2,7 +2,7 @@
 
 use super::buffers::Block;
 use super::pool::{Object, ObjectType, Pool};
-use super::run::{Outcome, Run, Stop};
+use super::run::{Outcome, Run, Stop, Storage};
 use crate::call::{self, Function, Word};
 use crate::heap;
 
@@ -367,6 +367,12 @@ impl Run<'_> {
             }
             call::call(destructor.function, &arguments[..destructor.arity])?;
         }
+        // What a struct of the harness's still points to after its destructor is lost.
+        let Storage { pool, blocks, .. } = &*self.storage;
+        let roots =
+            pool.objects.iter().enumerate().filter(|(index, _)| pool.destroyed >> index & 1 == 1);
+        let structs = roots.filter_map(|(_, object)| object.destructor.and(object.allocation));
+        structs.filter(|block| blocks.contains(block)).for_each(heap::release);
         Ok(())
     }
 }

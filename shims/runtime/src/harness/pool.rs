@@ -45,6 +45,7 @@ pub struct Pool {
     needs: Vec<Families>,
     /// The families that are destroyed or retired.
     gone: Families,
+    pub destroyed: Families,
     /// The objects given to the current call.
     pub passed: Vec<usize>,
     /// The steps that matter to later ones: an object's address, and a step that was made on it.
@@ -56,7 +57,7 @@ impl Pool {
         self.objects.clear();
         self.needs.clear();
         self.history.clear();
-        self.gone = 0;
+        (self.gone, self.destroyed) = (0, 0);
     }
 
     pub fn begin_call(&mut self) {
@@ -161,6 +162,7 @@ impl Pool {
 
     pub fn mark_destroyed(&mut self, family: usize) {
         self.gone |= 1 << family;
+        self.destroyed |= 1 << family;
         self.needs[family] = 0;
     }
 

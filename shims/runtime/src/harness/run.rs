@@ -6,6 +6,7 @@ use super::vast::Vast;
 use crate::guard::Abandoned;
 use crate::heap::{self, Allocation};
 use crate::input::{Call, Field, Input};
+use crate::trace;
 
 /// More calls than this in one input are ignored.
 pub const MOST_CALLS: usize = 40;
@@ -131,6 +132,8 @@ impl<'a> Run<'a> {
     pub(super) unsafe fn finish(mut self, outcome: Outcome) -> bool {
         let is_tidy = outcome != Err(Stop::Abandoned) && self.destroy_all().is_ok();
         let can_tell_leaks = is_tidy && !self.has_leftovers;
+        // A replay is to hold what the harness holds now.
+        trace::end_input();
         if can_tell_leaks {
             heap::spare_held(self.storage.vast.iter().filter_map(Vast::head));
         }

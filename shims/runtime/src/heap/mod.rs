@@ -230,6 +230,12 @@ extern "C" fn intelligen_heap_refuses(size: usize) -> bool {
         || campaign::refuses_memory(size)
 }
 
+/// Whether an allocation beyond the limit is to end the input, since its failure is a known crash.
+#[no_mangle]
+extern "C" fn intelligen_heap_abandons() -> bool {
+    campaign::seat().is_some_and(|seat| seat.abandons_huge_allocations.get())
+}
+
 #[no_mangle]
 extern "C" fn intelligen_heap_add(block: *mut u8, size: usize, site: usize) -> *mut u8 {
     if !block.is_null() {

@@ -82,6 +82,18 @@ fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Op
                 let deed = format!("took {} for the length of {name}", case.describe(&length));
                 Some(Guess::of(&argument, deed).yielding_to_data(true))
             }
+            // A forgotten check overshoots an empty buffer by a few bytes, or without end.
+            _ if size == 0 && claim!(argument, Constraint::Output).is_none() => {
+                let guess = Guess::of(
+                    &argument,
+                    format!("gave {name} a length of 0, which may stand for a default"),
+                );
+                Some([8, 16, LARGEST_SIZE].into_iter().fold(guess.hunch(true), |guess, room| {
+                    guess.tested(Proof::Contrast, "with room for that", move |it| {
+                        it.resize(block, room)
+                    })
+                }))
+            }
             _ => None,
         };
     }
@@ -237,11 +249,21 @@ fn blank_table<'a>(case: &Case<'a>, argument: Argument<'a>) -> Option<Guess<'a>>
     Some(guess.hunch(true).yielding_to_data(true).repaired("with NULL in its place", omit))
 }
 
+/// Untyped memory of no stated size, which the library reads for a setting of whatever type it likes.
+fn blank_setting<'a>(case: &Case<'a>, argument: Argument<'a>) -> Option<Guess<'a>> {
+    argument.ty.pointee().filter(|it| it.kind == Kind::Void)?;
+    claim!(argument, Constraint::UnknownSize)?;
+    case.block(&argument).filter(|_| case.crash.class() != Class::Leak)?;
+    let guess = Guess::of(&argument, format!("made up what is in {}", case.describe(&argument)));
+    Some(guess.yielding_to_data(true).without(argument.call, case))
+}
+
 /// A struct or a table that the harness filled in itself.
 pub fn structs<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let case = *case;
     let mut guesses = Vec::from_iter(case.arguments().filter_map(|it| made_up_object(case, it)));
     guesses.extend(case.arguments_of(case.call).filter_map(|it| blank_table(&case, it)));
+    guesses.extend(case.arguments().filter_map(|it| blank_setting(&case, it)));
     for (argument, block) in first_uses(&case) {
         let (Some(record), call) = (case.record(&argument), argument.call.index) else { continue };
         let name = case.describe(&argument);

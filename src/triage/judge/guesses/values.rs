@@ -76,9 +76,18 @@ fn admits(claim: &Claim, value: i64) -> Option<bool> {
     }
 }
 
-/// A number is data, unless a claim rules it out, it is an index that nothing checks, or the library stops at a check.
+/// A number is data, unless a claim rules it out, it is an index that nothing checks, it may size what is
+/// overflowed, or the library stops at a check.
 pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let is_check = matches!(case.crash.class(), Class::Abort | Class::Arithmetic);
+    // Any number may be a factor in how much the library takes to be there.
+    let overflows_argument =
+        case.crash.region.as_ref().filter(|_| case.crash.class() == Class::Access).is_some_and(
+            |region| {
+                let mut passed = case.call.arguments.iter().filter_map(|it| it.statement());
+                passed.any(|it| case.trace.values[it] == region.start)
+            },
+        );
     let mut guesses = Vec::new();
     for number in case.arguments().filter(|it| !it.is_length()) {
         let (call, position) = (number.call.index, number.position);
@@ -95,6 +104,7 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let checked = claim!(number, Constraint::Checked).map(|it| it.source);
         let unchecked = claim!(number, Constraint::Unchecked);
         let is_costly = case.crash.class() == Class::Exhaustion && !(-1..=4096).contains(&value);
+        let mut is_factor = false;
         let broken = match verdict {
             _ if checked >= Some(Source::Manual) && !is_costly => continue,
             Some((false, claim)) if claim.source > Source::Guess => Some(claim),
@@ -106,10 +116,17 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             }
             Some((false, _)) if checked.is_none() => None,
             _ if is_check || is_costly => None,
+            _ if overflows_argument && (checked.is_none() || call != case.call.index) => {
+                is_factor = true;
+                None
+            }
             _ => continue,
         };
         let deed = format!("passed {value} as {}", case.describe(&number));
-        let guess = Guess::of(&number, deed).against(broken).teaching(Teaching::Range(number));
+        let guess = Guess::of(&number, deed)
+            .against(broken)
+            .yielding_to_data(is_factor)
+            .teaching(Teaching::Range(number));
         // No index is safe in an object that may be empty.
         let has_safe_value = unchecked.is_none()
             || call != case.call.index
@@ -119,8 +136,8 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let plain = plain_numbers(case.claims(number.call), number.subject());
         guesses.push(match () {
             _ if !has_safe_value => guess,
-            _ if plain.contains(&value) => continue,
-            _ => plain.into_iter().fold(guess, |guess, it| {
+            _ if plain[0] == value => continue,
+            _ => plain.into_iter().filter(|it| *it != value).fold(guess, |guess, it| {
                 guess.repaired(format!("with {it} in its place"), set(it as u64))
             }),
         });
