@@ -130,6 +130,7 @@ impl Beliefs<'_> {
                 let source = source_if(!symbols.iter().any(Symbol::leaves_work_undone));
                 (Constraint::Callback(expressions), source, "callback")
             }
+            Role::Index { .. } => (Constraint::Range(0, i64::MAX), Source::Guess, "index"),
             Role::UserData => (Constraint::UserData, Source::Guess, "passed-on"),
             _ => return self.nullness(subject, argument, slot),
         };
@@ -201,9 +202,9 @@ impl Beliefs<'_> {
             _ => return,
         };
         self.add(subject, constraint, source, rule, why);
-        // A comparison with 0 or 1 is most often a loop's.
+        // A size is compared with many things without being checked, and anything with 0 or 1 in a loop.
         let has_limit = usage.limits.iter().any(|limit| *limit > 1);
-        if has_limit || slot.now(Use::INDEX) && slot.now(Use::BOUND) {
+        if !is_size && (has_limit || slot.now(Use::INDEX) && slot.now(Use::BOUND)) {
             self.add(
                 subject,
                 Constraint::Checked,

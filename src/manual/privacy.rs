@@ -124,9 +124,15 @@ fn reached_by_users<'a>(
 ) -> HashSet<&'a str> {
     let macros = api.macros.iter().filter(|it| !it.name.starts_with('_'));
     // The API has the bodies of function-like macros only.
-    let object_like = pattern!(r"#[ \t]*define[ \t]+[A-Za-z]\w*[ \t]((?:.*\\\r?\n)*.*)");
+    let object_like = pattern!(r"#[ \t]*define[ \t]+([A-Za-z]\w*)[ \t]((?:.*\\\r?\n)*.*)");
     let defines = headers.values().flat_map(|it| object_like.captures_iter(&it.code));
-    let values = defines.filter_map(|it| Some(it.get(1)?.as_str()));
+    // One that lends a private function a foreign name, such as libc's, is for the library's own use.
+    let first_word = |name: &str| name.to_snake_case().split('_').next().map(str::to_owned);
+    let is_stand_in = |name: &str, value: &str| {
+        value.trim().ends_with(&format!("_{name}")) && first_word(name) != first_word(value)
+    };
+    let defines = defines.filter(|it| !is_stand_in(&it[1], &it[2]));
+    let values = defines.filter_map(|it| Some(it.get(2)?.as_str()));
     let inline = api.functions.iter().filter(|it| it.is_inline && !private.contains(&*it.name));
     let bodies = inline.filter_map(|function| {
         let header = &headers[function.location.file.as_path()];

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::crash::{Class, Crash, Stack};
-use super::source::{function_around, source_lines};
+use super::source::{function_around, returns_bare_memory, source_line, source_lines};
 use crate::contracts::Name;
 
 const ID_BYTES: usize = 4;
@@ -35,6 +35,9 @@ pub struct Cause {
     /// For a hang or a recursion, the functions that it goes round in, innermost first.
     #[serde(default)]
     round: Vec<String>,
+    /// For a leak of what a helper allocated, the lines that asked for it. One of them has lost it.
+    #[serde(default)]
+    receivers: Vec<String>,
 }
 
 impl Cause {
@@ -65,10 +68,14 @@ impl Cause {
             }
             _ => Vec::new(),
         };
-        Self { class, places, buffer, round }
+        let receivers = if class == Class::Leak { receivers(stack, root) } else { Vec::new() };
+        Self { class, places, buffer, round, receivers }
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {
+        if !self.receivers.is_empty() && !other.receivers.is_empty() {
+            return self.receivers.iter().any(|it| other.receivers.contains(it));
+        }
         let is_memory = |it: &Self| matches!(it.class, Class::Access | Class::Lifetime);
         // A loop is caught in its own code or in a helper, under any caller.
         let is_within = |inner: &Self, outer: &Self| {
@@ -112,16 +119,20 @@ fn places(stack: &Stack, root: &Path, is_freeing: bool) -> Vec<String> {
     places
 }
 
+/// The callers of each function that returns bare memory, from the allocation outwards.
+fn receivers(stack: &Stack, root: &Path) -> Vec<String> {
+    let calls = stack.frames.windows(2).take_while(|it| returns_bare_memory(&it[0], root));
+    let place = |frame| squeezed(&source_line(frame, root).unwrap_or_default());
+    calls.map(|it| format!("{} {}", it[1].function, place(&it[1]))).collect()
+}
+
 /// The stack runs out anywhere in a cycle of calls, or else in one large frame.
 fn cycle(stack: &Stack) -> Vec<String> {
-    let names = || stack.frames.iter().map(|frame| &frame.function);
-    let repeated = names().filter(|&name| names().filter(|&other| other == name).count() > 3);
-    let cycle = BTreeSet::from_iter(repeated);
+    let mut cycle = BTreeSet::from_iter(stack.recursive().map(|it| &it.function));
     if cycle.is_empty() {
-        names().take(1).cloned().collect()
-    } else {
-        cycle.into_iter().cloned().collect()
+        cycle.extend(stack.frames.first().map(|it| &it.function));
     }
+    cycle.into_iter().cloned().collect()
 }
 
 fn squeezed(line: &str) -> String {

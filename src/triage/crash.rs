@@ -46,6 +46,15 @@ pub struct Stack {
     pub callback: Option<String>,
 }
 
+impl Stack {
+    /// The frames of functions that call themselves, directly or not.
+    pub fn recursive(&self) -> impl Iterator<Item = &Frame> {
+        let count =
+            |frame: &Frame| self.frames.iter().filter(|it| it.function == frame.function).count();
+        self.frames.iter().filter(move |it| count(it) > 3)
+    }
+}
+
 /// Kinds that differ only by chance are in one class: a wild read may land in a redzone or on no page at all.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -95,8 +104,10 @@ impl Crash {
         }
     }
 
+    /// The library's innermost frame. Of a recursion, the innermost that is part of it.
     pub fn site(&self) -> Option<&Frame> {
-        self.stack.frames.first()
+        let recursive = self.stack.recursive().find(|_| self.class() == Class::Recursion);
+        recursive.or(self.stack.frames.first())
     }
 
     /// Code that the compiler has merged from several lines is on line 0.

@@ -26,6 +26,7 @@ const HANG: Duration = Duration::from_secs(5);
 const GRACE: Duration = Duration::from_secs(20);
 /// How much of a log's end is read.
 const LOG_BYTES: u64 = 4 << 20;
+const ALLOCATION_FRAMES: u32 = 30;
 
 pub struct Lab<'a> {
     pub triage: &'a Triage<'a>,
@@ -33,6 +34,8 @@ pub struct Lab<'a> {
     dir: tempfile::TempDir,
     seconds: u64,
     finds_leaks: bool,
+    /// How much of each allocation's stack is kept.
+    allocation_frames: u32,
 }
 
 /// What one process did.
@@ -56,14 +59,23 @@ impl<'a> Lab<'a> {
             .and_then(|()| tempfile::Builder::new().prefix("triage-").tempdir_in(&work_dir))
             .with_context(|| format!("cannot make a folder in {}", work_dir.display()))?;
         let binary = builder::binary(triage.project, triage.variant, target);
-        Ok(Self { triage, binary, dir, seconds: PATIENCE, finds_leaks: true })
+        Ok(Self {
+            triage,
+            binary,
+            dir,
+            seconds: PATIENCE,
+            finds_leaks: true,
+            allocation_frames: ALLOCATION_FRAMES,
+        })
     }
 
     /// Set up for one kind of crash. Looking for leaks takes longer than most runs, and the
     /// calls of another crash stop short of their destructors.
     pub fn for_kind(self, kind: &str) -> Self {
         let seconds = if kind == "timeout" { HANG_PATIENCE } else { PATIENCE };
-        Self { seconds, finds_leaks: kind == "memory-leak", ..self }
+        // A stack that runs out while the sanitizer unwinds it for an allocation is reported as empty.
+        let allocation_frames = if kind == "stack-overflow" { 0 } else { ALLOCATION_FRAMES };
+        Self { seconds, finds_leaks: kind == "memory-leak", allocation_frames, ..self }
     }
 
     /// For variations of a run that `took` this long, some of which may never end.
@@ -173,7 +185,7 @@ impl<'a> Lab<'a> {
             .env("INTELLIGEN_SCRATCH", self.scratch())
             .env(
                 "ASAN_OPTIONS",
-                format!("{OPTIONS}:allocator_may_return_null=1:max_allocation_size_mb=512:detect_stack_use_after_return={}", u8::from(!is_for_hangs)),
+                format!("{OPTIONS}:allocator_may_return_null=1:max_allocation_size_mb=512:detect_stack_use_after_return={}:malloc_context_size={}", u8::from(!is_for_hangs), self.allocation_frames),
             )
             .env(
                 "LSAN_OPTIONS",

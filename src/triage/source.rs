@@ -42,3 +42,13 @@ pub fn parameter_names(frame: &Frame, root: &Path) -> Vec<String> {
     };
     pattern!(r"\([^()]*\)").replace_all(&head[2], "").split(',').map(name).collect()
 }
+
+/// Whether the frame's function is defined to return `void *` or `char *`.
+pub fn returns_bare_memory(frame: &Frame, root: &Path) -> bool {
+    let mut lines = source_lines(frame, root);
+    lines.truncate(frame.line as usize);
+    let text = lines.join("\n");
+    let mut heads =
+        pattern!(r"\b(?:void|char)\s*\*\s*(?:/\*.*\*/\s*)?(\w+)\s*\(").captures_iter(&text);
+    heads.any(|it| it[1] == frame.function)
+}

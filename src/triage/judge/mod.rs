@@ -192,7 +192,7 @@ fn by_repair(trial: &Trial, is_endless: bool) -> Result<Ruling> {
         run.as_ref().and_then(|run| Case::new(case.model, run.crash.as_ref()?, &run.trace));
     let case = repaired.as_ref().unwrap_or(case);
     Ok(Ruling {
-        reach: Some(reach(case)),
+        reach: Some(reach(&Trial::new(trial.lab, *case))?),
         ..Ruling::new(Grade::Confirmed, SURVIVED, reason, case.crash, case.trace)
     })
 }
@@ -264,7 +264,8 @@ fn large_work(trial: &Trial) -> Result<Ruling> {
 }
 
 /// Data alone reaches a crash if one function takes it, and the rest only make, use and destroy the result.
-fn reach(case: &Case) -> Reach {
+fn reach(trial: &Trial) -> Result<Reach> {
+    let case = &trial.case;
     let (makers, is_leak) = (case.makers(), case.crash.class() == Class::Leak);
     let reader = case.program.calls().rfind(|it| case.takes_data(it.index));
     let is_plain = |call: super::program::Call| {
@@ -277,7 +278,8 @@ fn reach(case: &Case) -> Reach {
     let is_alone = reader.is_some()
         && case.program.calls().all(is_plain)
         && !case.program.fails_an_allocation();
-    if is_alone { Reach::Data } else { Reach::Calls }
+    // What crashes on plain data too does so for its other arguments.
+    Ok(if is_alone && (is_leak || trial.needs_data()?) { Reach::Data } else { Reach::Calls })
 }
 
 /// Invented memory and internal entries can put the library in states that no caller could.

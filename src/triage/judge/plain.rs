@@ -175,9 +175,8 @@ pub fn plain_numbers(claims: &[Claim], subject: Subject) -> Vec<i64> {
         match claim.constraint {
             Constraint::Usually(usual) => numbers.push(usual),
             Constraint::OneOf(ref all) => numbers.extend(all.iter().take(2)),
-            Constraint::Range(min, max) if min <= max => {
-                numbers.extend([1, 8].map(|it| it.clamp(min, max)))
-            }
+            Constraint::Range(0, _) => numbers.push(0),
+            Constraint::Range(min, max) if min <= max => numbers.push(8.clamp(min, max)),
             Constraint::Flags(_) => numbers.push(0),
             _ => {}
         }

@@ -123,7 +123,8 @@ impl<'a> Trial<'a> {
         crash.is_some_and(|crash| {
             crash.address.is_some_and(|address| address.abs_diff(MARKER) < NEAR_NULL)
                 && (crash.is_at_site_of(self.case.crash)
-                    || crash.text.contains(&format!("(pc {MARKER:#014x}")))
+                    || self.case.crash.is_null_call()
+                        && crash.text.contains(&format!("(pc {MARKER:#014x}")))
         })
     }
 }

@@ -6,6 +6,7 @@ mod memory;
 mod order;
 mod ownership;
 mod stated;
+mod types;
 mod values;
 
 pub use memory::LARGEST_SIZE;
@@ -18,6 +19,9 @@ use crate::triage::program::Call;
 
 /// Stands in for a null pointer. Nothing is mapped there, so a fault next to it can come from nowhere else.
 pub const MARKER: u64 = 0x1000_0000;
+
+/// How many alternatives a rule tries: each costs a process.
+const CANDIDATES: usize = 8;
 
 type Finder = for<'a> fn(&Case<'a>) -> Vec<Guess<'a>>;
 
@@ -33,7 +37,7 @@ pub const RULES: [(&str, Finder); 21] = [
     ("after-last-call", order::after_last),
     ("repeated-set-up", order::repeated),
     ("unopened", order::unopened),
-    ("wrong-type", order::wrong_type),
+    ("wrong-type", types::wrong),
     ("guessed-number", values::numbers),
     ("missing-set-up", order::unprepared),
     ("destroyed-too-early", ownership::too_early),

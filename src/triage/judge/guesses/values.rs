@@ -19,7 +19,10 @@ pub fn nulls<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let allowed = claim.filter(|it| it.constraint == Constraint::MayBeNull).map(|it| it.source);
         let is_forbidden = claim.is_some() && allowed.is_none();
         let could_explain = case.crash.is_null() || case.crash.class() == Class::Abort;
-        if allowed >= Some(Source::Manual) || !could_explain && !is_forbidden {
+        // Without a callback the library takes another way, which may lack what the callback would have done.
+        let is_detour = !could_explain && !is_forbidden;
+        let may_matter = null.ty.callback().is_some() && case.crash.class() == Class::Access;
+        if allowed >= Some(Source::Manual) || is_detour && !may_matter {
             continue;
         }
         let (call, position) = (null.call.index, null.position);
@@ -55,8 +58,8 @@ pub fn nulls<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let leads_to_data =
             case.program.calls().any(|it| it.index >= call && case.takes_data(it.index));
         // Where the code provides for null, another value may only have led away from the bug.
-        let replaced =
-            guess().yielding_to_data(allowed.is_some() && case.crash.is_null() && leads_to_data);
+        let may_lead_away = allowed.is_some() && case.crash.is_null() && leads_to_data;
+        let replaced = guess().hunch(is_detour).yielding_to_data(may_lead_away || is_detour);
         guesses.push(replaced.repaired("with a plain value in its place", move |draft| {
             let value = case.plain(draft, call, case.claims(null.call), null.subject(), null.ty);
             draft.set_argument(call, position, value);
@@ -104,7 +107,9 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let checked = claim!(number, Constraint::Checked).map(|it| it.source);
         let unchecked = claim!(number, Constraint::Unchecked);
         let is_costly = case.crash.class() == Class::Exhaustion && !(-1..=4096).contains(&value);
-        let mut is_factor = false;
+        let range =
+            number.read(|it| if let Constraint::Range(min, _) = it { Some(*min) } else { None });
+        let (least, mut is_factor) = (range.map_or(1, |(min, _)| min.max(0)), false);
         let broken = match verdict {
             _ if checked >= Some(Source::Manual) && !is_costly => continue,
             Some((false, claim)) if claim.source > Source::Guess => Some(claim),
@@ -116,7 +121,10 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             }
             Some((false, _)) if checked.is_none() => None,
             _ if is_check || is_costly => None,
-            _ if overflows_argument && (checked.is_none() || call != case.call.index) => {
+            _ if overflows_argument
+                && value > least
+                && (checked.is_none() || call != case.call.index) =>
+            {
                 is_factor = true;
                 None
             }
@@ -133,7 +141,11 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             || !case.is_shallow()
             || case.crash.class() != Class::Access
             || case.objects(number.call).is_empty();
-        let plain = plain_numbers(case.claims(number.call), number.subject());
+        let plain = if is_factor {
+            vec![least]
+        } else {
+            plain_numbers(case.claims(number.call), number.subject())
+        };
         guesses.push(match () {
             _ if !has_safe_value => guess,
             _ if plain[0] == value => continue,

@@ -1,0 +1,168 @@
+//! Guessed types: an object from the wrong one of its kind's constructors, or one that an earlier call has changed.
+
+use super::{CANDIDATES, Guess, Proof, Teaching};
+use crate::api::Kind;
+use crate::claims::{Claim, Constraint, Subject};
+use crate::contracts::{Name, common_prefix};
+use crate::project::Rule;
+use crate::triage::crash::Class;
+use crate::triage::judge::case::{Argument, Case, claim};
+use crate::triage::program::Call;
+
+/// A function, and where it leaves the object that it makes.
+type Constructor<'a> = (&'a str, Subject);
+
+/// An object on its way from the call that made it to a call that uses it.
+struct Passing<'a> {
+    case: Case<'a>,
+    argument: Argument<'a>,
+    object: usize,
+    kind: &'a str,
+    maker: Call<'a>,
+}
+
+pub fn wrong<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let mut guesses = Vec::new();
+    for passing in case.arguments().filter_map(|it| Passing::of(case, it)) {
+        let claims = case.claims(passing.argument.call).iter().filter(|_| passing.is_first());
+        guesses.extend(claims.filter_map(|it| passing.ruled_out(it)));
+        if passing.is_constructor(passing.maker.function)
+            && passing.maker.index == passing.object
+            && matches!(case.crash.class(), Class::Access | Class::Abort)
+        {
+            guesses.extend(passing.namesake());
+            guesses.extend(passing.untyped());
+            guesses.extend(passing.tagged());
+        }
+    }
+    guesses
+}
+
+fn never_after(function: &str) -> Teaching<'static> {
+    Teaching::Rule(Rule::NeverAfter { functions: vec![function.into()] })
+}
+
+impl<'a> Passing<'a> {
+    fn of(case: &Case<'a>, argument: Argument<'a>) -> Option<Self> {
+        let (object, kind) = (case.object(&argument)?, argument.kind()?);
+        let (maker, _) = case.maker(object).filter(|it| it.0.index != argument.call.index)?;
+        Some(Self { case: *case, argument, object, kind, maker })
+    }
+
+    fn ruled_out(&self, claim: &Claim) -> Option<Guess<'a>> {
+        let Constraint::NeverAfter(names) = &claim.constraint else { return None };
+        let call = self.argument.call;
+        let is_among =
+            |it: &Call| it.index < call.index && names.iter().any(|name| name == it.function);
+        if is_among(&self.maker) {
+            let guess = Guess::about(call, self.deed()).against(Some(claim));
+            return Some(guess.teaching(never_after(self.maker.function)));
+        }
+        if claim.rule == "run-time-type" && self.is_untagged_at_the_crash() {
+            let deed = format!("{}, with no check of its run-time type", self.deed());
+            return Some(Guess::about(call, deed));
+        }
+        let mut calls = self.case.calls_on(self.object);
+        let earlier = calls.find(|it| is_among(it) && !self.is_constructor(it.function))?;
+        let deed = format!("called `{}` after `{}`", call.function, earlier.function);
+        let guess = Guess::about(call, deed).against(Some(claim));
+        Some(guess.teaching(never_after(earlier.function)).without(earlier, &self.case))
+    }
+
+    /// One handle type may serve several families of functions, each named after its constructor.
+    fn namesake(&self) -> Option<Guess<'a>> {
+        let own = Name::new(self.argument.call.function);
+        let taken = Name::new(&format!("{}_{}", self.maker.function, self.kind));
+        let is_namesake = |(name, _): &Constructor| {
+            Name::new(name).words().last().is_some_and(|it| own.has(&[it]) && !taken.has(&[it]))
+        };
+        let namesake = self.others().into_iter().find(is_namesake)?;
+        let guess = self.tried_with(self.hunch(), Proof::Cure, namesake).yielding_to_data(true);
+        Some(if self.is_first() { guess.teaching(never_after(self.maker.function)) } else { guess })
+    }
+
+    /// A `void *` takes any object, so any other constructor may be the right one.
+    fn untyped(&self) -> Vec<Guess<'a>> {
+        let is_untyped = self.argument.ty.pointee().is_some_and(|it| it.kind == Kind::Void);
+        if !is_untyped || !self.is_untagged_at_the_crash() {
+            return Vec::new();
+        }
+        let mut others = self.others();
+        others
+            .sort_by_key(|it| std::cmp::Reverse(common_prefix(it.0, self.argument.call.function)));
+        let guess = |other| {
+            let guess = self.tried_with(self.hunch(), Proof::Cure, other);
+            guess.yielding_to_data(true).teaching(never_after(self.maker.function))
+        };
+        others.into_iter().take(CANDIDATES).map(guess).collect()
+    }
+
+    /// A function that is meant for one run-time type fails on most others; a bug in one type's code does not.
+    fn tagged(&self) -> Vec<Guess<'a>> {
+        let Some(own) = self.tag(self.maker.function) else { return Vec::new() };
+        let mut seen = vec![own];
+        let mut others = self.others();
+        others.retain(|(name, _)| {
+            let new = self.tag(name).filter(|it| !seen.contains(it));
+            seen.extend(new);
+            new.is_some()
+        });
+        if self.is_number_taken_for_pointer() {
+            let cure = |other: &Constructor<'a>| self.tried_with(self.hunch(), Proof::Cure, *other);
+            let lesson = || never_after(self.maker.function);
+            return others.iter().take(CANDIDATES).map(|it| cure(it).teaching(lesson())).collect();
+        }
+        let last_use = self.case.calls_on(self.object).next_back();
+        let is_last = last_use.is_none_or(|it| it.index <= self.argument.call.index);
+        let contrast =
+            |guess, other: &Constructor<'a>| self.tried_with(guess, Proof::Contrast, *other);
+        let guess = others.iter().take(CANDIDATES).fold(self.hunch(), contrast);
+        Vec::from_iter((others.len() > 2 && is_last).then_some(guess))
+    }
+
+    /// Whether the fault is at a number that the constructor was given, so that a union was read as another type.
+    fn is_number_taken_for_pointer(&self) -> bool {
+        let mut numbers = self.case.arguments_of(self.maker).filter_map(|it| it.integer());
+        numbers.any(|it| it != 0 && self.case.crash.address == Some(u64::from(it as u32)))
+    }
+
+    fn tried_with(&self, guess: Guess<'a>, proof: Proof, other: Constructor<'a>) -> Guess<'a> {
+        let Self { case, object, .. } = *self;
+        guess.tested(proof, format!("with one from `{}`", other.0), move |draft| {
+            let replacement = case.construct(draft, object, other);
+            draft.redirect(object, replacement);
+        })
+    }
+
+    fn hunch(&self) -> Guess<'a> {
+        Guess::of(&self.argument, self.deed()).hunch(true)
+    }
+
+    fn deed(&self) -> String {
+        let place = self.case.describe(&self.argument);
+        format!("passed what `{}` had made as {place}", self.maker.function)
+    }
+
+    fn others(&self) -> Vec<Constructor<'a>> {
+        let mut others = self.case.constructors(self.kind);
+        others.retain(|(name, _)| *name != self.maker.function);
+        others
+    }
+
+    fn tag(&self, constructor: &str) -> Option<&'a Constraint> {
+        let claims = self.case.model.claims(constructor);
+        claim!(claims, Subject::Result, Constraint::Tagged(_)).map(|it| &it.constraint)
+    }
+
+    fn is_constructor(&self, function: &str) -> bool {
+        self.case.constructors(self.kind).iter().any(|(name, _)| *name == function)
+    }
+
+    fn is_first(&self) -> bool {
+        self.case.objects(self.argument.call).first() == Some(&self.object)
+    }
+
+    fn is_untagged_at_the_crash(&self) -> bool {
+        self.argument.call.index == self.case.call.index && self.tag(self.maker.function).is_none()
+    }
+}
