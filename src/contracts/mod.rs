@@ -1,7 +1,6 @@
 //! Works out how each function may be called: facts first, names as hints, then the manual,
 //! experiments and the user's word.
 
-mod amend;
 mod beliefs;
 mod callbacks;
 mod cycles;
@@ -9,12 +8,14 @@ mod describe;
 mod failure;
 mod handlers;
 pub mod inline;
+mod learned;
 mod lengths;
 mod library;
 mod links;
 mod model;
 mod names;
 mod objects;
+mod overrides;
 mod paper;
 mod pointers;
 mod purposes;
@@ -117,7 +118,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             contract.claims.retain(|claim| !stated.contains(claim));
             contract.claims.extend(stated.iter().cloned().chain(inferred));
             for lesson in sources.lessons.iter().filter(|lesson| lesson.function == *name) {
-                let refusal = amend::apply_lesson(&mut contract, lesson).err();
+                let refusal = learned::apply_lesson(&mut contract, lesson).err();
                 contract.avoided = contract.avoided.or(refusal.filter(|_| !is_wanted));
             }
             Ok(contract)
@@ -128,9 +129,9 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             }
             Ok(mut contract) => {
                 if let Some(wishes) = wishes {
-                    amend::apply_override(&mut contract, wishes, config, destructor_named)?;
+                    overrides::apply_override(&mut contract, wishes, config, destructor_named)?;
                     let believed = beliefs::of(&library, callee, &contract);
-                    amend::claim_override(&mut contract, wishes, believed);
+                    overrides::claim_override(&mut contract, wishes, believed);
                 }
                 contract.avoided.iter().for_each(|reason| contracts.skip(name, reason.clone()));
                 contracts.callable.push(contract);

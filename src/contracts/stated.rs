@@ -1,6 +1,6 @@
 //! Corrections to an inferred contract, from what the library's manual says.
 
-use super::amend::narrowed;
+use super::learned::narrowed;
 use super::model::*;
 use crate::claims::{Claim, Constraint, Subject};
 

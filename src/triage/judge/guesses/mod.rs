@@ -2,14 +2,15 @@
 //!
 //! A rule names only the guesses that could explain the crash at hand, and gives each its safest replacement.
 
-mod memory;
 mod order;
 mod ownership;
+mod sizes;
 mod stated;
+mod structs;
 mod types;
 mod values;
 
-pub use memory::LARGEST_SIZE;
+pub use sizes::LARGEST_SIZE;
 
 use super::case::{Argument, Case};
 use super::draft::Draft;
@@ -30,9 +31,9 @@ pub const RULES: [(&str, Finder); 21] = [
     ("private-function", stated::private),
     ("dangling-argument", ownership::dangling),
     ("null-argument", values::nulls),
-    ("null-member", memory::null_members),
-    ("guessed-size", memory::sizes),
-    ("guessed-struct", memory::structs),
+    ("null-member", structs::null_members),
+    ("guessed-size", sizes::overflowed),
+    ("guessed-struct", structs::filled),
     ("after-failure", order::after_failure),
     ("after-last-call", order::after_last),
     ("repeated-set-up", order::repeated),
@@ -44,7 +45,7 @@ pub const RULES: [(&str, Finder); 21] = [
     ("guessed-relation", ownership::relations),
     ("guessed-destructor", ownership::destructors),
     ("guessed-callback", values::callbacks),
-    ("enclosing-struct", memory::enclosing),
+    ("enclosing-struct", structs::enclosing),
     ("asserted-precondition", stated::asserted),
     ("stated-condition", stated::conditions),
     ("in-our-callback", values::in_callback),

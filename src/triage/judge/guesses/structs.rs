@@ -1,165 +1,15 @@
-//! Guessed memory: the sizes of blocks, and what the harness put in structs.
+//! Guessed contents: what the harness put in its own structs and tables, or left out.
 
-use super::{Guess, MARKER, Proof, Teaching};
+use super::{Guess, MARKER, Proof};
 use crate::api::{Field, Kind, Type};
-use crate::claims::{Constraint, Source, Subject};
+use crate::claims::{Constraint, Subject};
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
 use crate::triage::judge::draft::Draft;
 use crate::triage::program::{Statement, Value};
 
-/// No fixed size is larger.
-pub const LARGEST_SIZE: u64 = 1 << 20;
 /// How many words of an untyped block could be taken for pointers.
 const UNTYPED_WORDS: u64 = 32;
-
-fn is_guessed(case: &Case, block: usize) -> bool {
-    matches!(case.program.statements[block], Statement::Block { is_guessed: true, .. })
-}
-
-pub fn sizes<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
-    let reported = case.crash.region.as_ref().and_then(|it| case.trace.block_at(it.start));
-    match reported {
-        _ if case.crash.class() != Class::Access || case.crash.is_null() => Vec::new(),
-        Some(block) => {
-            let direct = case.arguments().find(|it| it.value.statement() == Some(block));
-            let guess =
-                direct.map_or_else(|| inner_block(case, block), |it| passed_block(case, it, block));
-            guess.into_iter().collect()
-        }
-        // An access far beyond a block is reported beside another, or beside none.
-        None => {
-            let enlarged = |argument: Argument<'a>| {
-                let block = case.block(&argument)?;
-                let size = case.program.block_size(block)?;
-                let is_doubtful = is_guessed(case, block)
-                    || argument.length().is_none()
-                        && argument.kind().is_none()
-                        && !is_string(&argument);
-                let deed = format!("guessed {size} bytes for {}", case.describe(&argument));
-                let guess = Guess::of(&argument, deed)
-                    .hunch(true)
-                    .yielding_to_data(!is_guessed(case, block));
-                is_doubtful.then(|| {
-                    guess.repaired("with far more room", move |it| {
-                        it.resize(block, (16 * LARGEST_SIZE).max(8 * size))
-                    })
-                })
-            };
-            case.arguments_of(case.call).filter_map(enlarged).collect()
-        }
-    }
-}
-
-/// Whether more than a guess says that it is read up to a terminator.
-fn is_string(argument: &Argument) -> bool {
-    claim!(argument, Constraint::Terminated).is_some_and(|it| it.source >= Source::Code)
-}
-
-fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Option<Guess<'a>> {
-    let (size, name) = (case.program.block_size(block)?, case.describe(&argument));
-    let pointee = argument.ty.pointee().unwrap_or(argument.ty);
-    let element = pointee.size.unwrap_or(1).max(1);
-    let is_terminated = size > case.content(block).len() as u64 || case.content(block).contains(&0);
-    let terminator = claim!(argument, Constraint::Terminated).filter(|_| !case.crash.is_write);
-    if terminator.is_some() && !is_terminated {
-        let guess = Guess::of(&argument, format!("gave {name} no terminator")).against(terminator);
-        return Some(guess.repaired("with one", move |it| it.resize(block, size + element)));
-    }
-    if let Some((position, claim)) = argument.length() {
-        let length = case.arguments_of(argument.call).find(|it| it.position == position)?;
-        let stated = length.integer().unwrap_or(0);
-        return match claim.source {
-            _ if stated > size as i64 => {
-                let deed = format!("gave {name} {size} bytes, and {stated} as their length");
-                Some(Guess::of(&argument, deed).against(Some(claim)))
-            }
-            // Bytes come from outside in any number, but a caller chooses how many numbers or structs it passes.
-            _ if size == 0 && element > 1 && claim!(argument, Constraint::Output).is_none() => {
-                Some(Guess::of(&argument, format!("passed an empty array as {name}")))
-            }
-            Source::Guess => {
-                let deed = format!("took {} for the length of {name}", case.describe(&length));
-                Some(Guess::of(&argument, deed).yielding_to_data(true))
-            }
-            // A forgotten check overshoots an empty buffer by a few bytes, or without end.
-            _ if size == 0 && claim!(argument, Constraint::Output).is_none() => {
-                let guess = Guess::of(
-                    &argument,
-                    format!("gave {name} a length of 0, which may stand for a default"),
-                );
-                Some([8, 16, LARGEST_SIZE].into_iter().fold(guess.hunch(true), |guess, room| {
-                    guess.tested(Proof::Contrast, "with room for that", move |it| {
-                        it.resize(block, room)
-                    })
-                }))
-            }
-            _ => None,
-        };
-    }
-    let fixed =
-        argument.read(|it| if let Constraint::Bytes(bytes) = it { Some(*bytes) } else { None });
-    let is_whole =
-        fixed.is_some_and(|(bytes, claim)| claim.source >= Source::Code && size >= bytes);
-    let is_object = argument.kind().is_some() && !pointee.is_pointer();
-    if is_whole
-        || is_object
-        || terminator.is_some() && is_string(&argument) && !is_guessed(case, block)
-    {
-        return None;
-    }
-    let is_text = terminator.is_some()
-        && !is_guessed(case, block)
-        && (pointee.kind == Kind::Char || pointee.is_const);
-    let guess = Guess::of(
-        &argument,
-        format!("guessed {size} bytes for {name}, and the library goes past them"),
-    )
-    .against(fixed.filter(|(bytes, _)| size < *bytes).map(|(_, claim)| claim))
-    .teaching(Teaching::Size(argument, block))
-    .yielding_to_data(is_text);
-    let is_before_it = case.crash.address < Some(case.trace.values[block]);
-    (!is_before_it || !is_text && pointee.record().is_none()).then_some(guess)
-}
-
-/// A block that the library reached through a struct or an array.
-fn inner_block<'a>(case: &Case<'a>, block: usize) -> Option<Guess<'a>> {
-    let place = case.program.statements.iter().rev().find_map(|it| match it {
-        Statement::Store { at: Value::Reference { statement, offset }, pointer }
-            if pointer.statement() == Some(block) =>
-        {
-            Some((*statement, *offset))
-        }
-        _ => None,
-    });
-    let holder = place
-        .and_then(|(holder, _)| case.arguments().find(|it| it.value.statement() == Some(holder)));
-    let size = case.program.block_size(block)?;
-    let (Some(holder), Some((_, offset))) = (holder, place) else {
-        // It went to `...`, or lies deeper than any claim.
-        let guess = Guess::about(
-            case.call,
-            format!("guessed {size} bytes for a block that the library goes past"),
-        );
-        return Some(guess.yielding_to_data(!is_guessed(case, block)));
-    };
-    let (claims, member) = (case.claims(holder.call), Subject::Member(holder.position, offset));
-    let known = claim!(claims, member, Constraint::MeasuredBy(_) | Constraint::Terminated);
-    if known.is_some_and(|it| it.source > Source::Guess) {
-        return None;
-    }
-    let is_text = |it: &Type| it.is_integer() && it.size == Some(1);
-    let is_plausible = match claim!(holder, Constraint::Filled) {
-        Some(filled) => filled.source > Source::Guess && known.is_some(),
-        None => holder.ty.pointee().and_then(Type::pointee).is_some_and(is_text),
-    };
-    let deed = format!("made up {size} bytes for a pointer in {}", case.describe(&holder));
-    let guess = Guess::of(&holder, deed).yielding_to_data(is_plausible && !is_guessed(case, block));
-    Some(match case.record(&holder) {
-        Some(record) => guess.keyed(&record.spelling),
-        None => guess,
-    })
-}
 
 /// Each block that the harness made, with the argument as which it is first passed.
 fn first_uses<'a>(case: &Case<'a>) -> Vec<(Argument<'a>, usize)> {
@@ -259,7 +109,7 @@ fn blank_setting<'a>(case: &Case<'a>, argument: Argument<'a>) -> Option<Guess<'a
 }
 
 /// A struct or a table that the harness filled in itself.
-pub fn structs<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+pub fn filled<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let case = *case;
     let mut guesses = Vec::from_iter(case.arguments().filter_map(|it| made_up_object(case, it)));
     guesses.extend(case.arguments_of(case.call).filter_map(|it| blank_table(&case, it)));

@@ -1,0 +1,83 @@
+//! Corrections to an inferred contract from what experiments showed.
+
+use super::model::*;
+use super::overrides::unbind_orphans;
+use crate::project::{Lesson, Rule};
+
+/// An error is the reason why the function is no longer called.
+pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), String> {
+    let parameter = match lesson.rule {
+        Rule::Avoid => {
+            return Err(format!("it has a precondition that we cannot meet: {}", lesson.evidence));
+        }
+        Rule::Once => {
+            contract.is_once = true;
+            return Ok(());
+        }
+        Rule::After { ref functions } => {
+            contract.first_object_mut().into_iter().for_each(|it| it.after = functions.clone());
+            return Ok(());
+        }
+        Rule::NeverAfter { ref functions } => {
+            let object = contract.first_object_mut();
+            object.into_iter().for_each(|it| it.never_after.extend_from_slice(functions));
+            return Ok(());
+        }
+        Rule::NotNull { parameter }
+        | Rule::MinimumSize { parameter, .. }
+        | Rule::Range { parameter, .. } => parameter,
+    };
+    let Some(argument) = contract.arguments.get_mut(parameter) else { return Ok(()) };
+    match (&lesson.rule, &mut argument.role) {
+        (Rule::NotNull { .. }, Role::Null) => argument.role = Role::Lazy,
+        (Rule::NotNull { .. }, _) => argument.is_nullable = false,
+        (
+            Rule::MinimumSize { bytes, .. },
+            Role::Roomy { least: size, .. } | Role::Fixed { bytes: size, .. },
+        ) => *size = (*size).max(*bytes),
+        (Rule::MinimumSize { bytes, .. }, Role::UserData | Role::Cell(_) | Role::Text { .. }) => {
+            argument.role =
+                Role::Roomy { least: *bytes, is_input: argument.role.carries_data() > 0 }
+        }
+        (Rule::MinimumSize { .. }, Role::Strings | Role::Struct { .. } | Role::Object(_)) => {
+            if !argument.is_nullable {
+                return Err(format!(
+                    "it takes a list of a form that we do not know: {}",
+                    lesson.evidence
+                ));
+            }
+            argument.role = Role::Null;
+            unbind_orphans(contract);
+            return Ok(());
+        }
+        (&Rule::Range { min, max, .. }, Role::Number(values)) => {
+            *values = narrowed(values, min, max)
+        }
+        _ => return Ok(()),
+    }
+    argument.evidence = format!("{}; by experiment: {}", argument.evidence, lesson.evidence);
+    Ok(())
+}
+
+pub fn narrowed(values: &Values, min: i64, max: i64) -> Values {
+    let within = |constants: &[Constant]| {
+        constants
+            .iter()
+            .filter(|constant| (min..=max).contains(&constant.value))
+            .cloned()
+            .collect::<Vec<_>>()
+    };
+    match values {
+        Values::OneOf(constants) if !within(constants).is_empty() => {
+            Values::OneOf(within(constants))
+        }
+        Values::Flags(flags) if min <= 0 && !within(flags).is_empty() => {
+            Values::Flags(within(flags))
+        }
+        Values::Range { min: low, max: high, offered } if *low <= max && min <= *high => {
+            Values::Range { min: min.max(*low), max: max.min(*high), offered: within(offered) }
+        }
+        Values::Any { offered } => Values::Range { min, max, offered: within(offered) },
+        _ => Values::Range { min, max, offered: Vec::new() },
+    }
+}
