@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 use super::crash::{Class, Crash, Stack};
 use super::source::{function_around, returns_bare_memory, source_line, source_lines};
 use crate::contracts::Name;
+use crate::pattern::pattern;
 
 const ID_BYTES: usize = 4;
 const MOST_PLACES: usize = 3;
@@ -29,7 +30,7 @@ const DESTRUCTOR_WORDS: &[&str] = &[
 pub struct Cause {
     pub class: Class,
     places: Vec<String>,
-    /// For an overflow, the function and the buffer, which one check would guard on however many lines.
+    /// What one check would guard on however many lines: a function's buffer, or a null that a macro uses.
     #[serde(default)]
     buffer: Option<String>,
     /// For a hang or a recursion, the functions that it goes round in, innermost first.
@@ -59,6 +60,9 @@ impl Cause {
             (Some(site), Some(allocated)) if class == Class::Access && places.len() == 1 => Some(
                 format!("{} {}", site.function, self::places(allocated, root, false).join(", ")),
             ),
+            (Some(site), None) if crash.is_null() => source_line(site, root)
+                .filter(|it| pattern!(r"^([A-Z][A-Z0-9_]*;\s*)+$").is_match(it))
+                .map(|it| format!("{} {it}", site.file.display())),
             _ => None,
         };
         let round = match class {
@@ -148,6 +152,10 @@ mod tests {
                           p++;\n  get(p);\n  return p[1];\n}\n";
 
     fn id(source: &str, kind: &str, frames: &[(&str, u32)]) -> String {
+        cause(source, kind, frames).id("")
+    }
+
+    fn cause(source: &str, kind: &str, frames: &[(&str, u32)]) -> Cause {
         let dir = tempfile::tempdir().unwrap();
         std::fs::write(dir.path().join("a.c"), source).unwrap();
         let frame = |&(function, line): &(&str, u32)| Frame {
@@ -156,7 +164,10 @@ mod tests {
             line,
         };
         let stack = Stack { frames: frames.iter().map(frame).collect(), ..Stack::default() };
-        Cause::of(&Crash { kind: kind.into(), stack, ..Crash::default() }, dir.path()).id("")
+        Cause::of(
+            &Crash { kind: kind.into(), stack, address: Some(0), ..Crash::default() },
+            dir.path(),
+        )
     }
 
     #[test]
@@ -166,6 +177,15 @@ mod tests {
             id(SOURCE, "heap-buffer-overflow", &[("parse", 7)]),
             id(&shifted, "segv", &[("parse", 8), ("other", 1)])
         );
+    }
+
+    #[test]
+    fn a_null_in_a_macro_is_one_cause_wherever_the_macro_is_used() {
+        let body = "{\n  INDENT;\n  put(*p);\n  flush();\n}\n";
+        let source = format!("void open(void)\n{body}void close(void)\n{body}");
+        let at = |function, line| cause(&source, "segv", &[(function, line)]);
+        assert!(at("open", 3).is_same_as(&at("close", 9)));
+        assert!(!at("open", 4).is_same_as(&at("close", 10)));
     }
 
     #[test]

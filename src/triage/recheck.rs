@@ -122,7 +122,11 @@ impl Triage<'_> {
                 return Ok(Some(run.crash));
             }
         } else if record.finding.targets.first().is_some_and(|first| first == target) {
-            return Ok(Some(lab.run_input(&record.input()?)?.crash));
+            // In a harness that has changed since, the input may stand for other calls.
+            let run = lab.run_input(&record.input()?)?;
+            let mut made = run.trace.program.calls();
+            let is_same = program.calls().all(|call| made.any(|it| it.function == call.function));
+            return Ok((is_same || run.crash.is_some()).then(|| run.crash.clone()));
         }
         Ok(None)
     }

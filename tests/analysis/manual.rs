@@ -121,3 +121,16 @@ fn definitions_man_pages_and_sections_are_quoted_with_their_lines() {
     assert_eq!(evidence("box_grow"), ["\"Private functions\" (lib.h:5)"]);
     assert!(evidence("box_size").is_empty());
 }
+
+#[test]
+fn a_macro_makes_a_private_name_public_unless_it_stands_in_for_a_foreign_one() {
+    let tree = Tree::empty("lib");
+    let header = "int box_new(void);\nint box_get(void);\nint box_put(void);\n\
+                  int _box_size(void);\n#define box_size _box_size\n\
+                  int _box_strlcpy(void);\n#define strlcpy _box_strlcpy\n";
+    tree.write("lib.h", header)
+        .write("lib.c", "#include \"lib.h\"\nint box_new(void) { return 0; }\n");
+    let manual = manual_of(tree);
+    assert_eq!(summary(manual.claims("_box_size")), "");
+    assert_eq!(summary(manual.claims("_box_strlcpy")), "Function Private");
+}

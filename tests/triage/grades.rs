@@ -23,6 +23,8 @@ const BUGS: &[(&str, &str, Reach, Severity)] = &[
     ("walk_last:", "walk_last", Reach::Calls, Severity::Read),
     ("default_is_started:", "default_is_started", Reach::Calls, Severity::Read),
     ("label_length:", "label_length", Reach::Calls, Severity::Null),
+    ("clock_hour:", "clock_hour", Reach::Calls, Severity::Null),
+    ("check_key:a!", "copy_plain", Reach::Data, Severity::Leak),
     ("nest:(", "nest", Reach::Data, Severity::Abort),
     ("forget:x", "forget", Reach::Data, Severity::Leak),
     ("spin_on:a b", "spin_on", Reach::Data, Severity::Hang),
@@ -87,6 +89,14 @@ fn doubts() -> Vec<Doubt> {
             "`cell_new_text` sets",
             never("cell_text_length", "cell_new_number"),
         ),
+        (
+            "cell_weigh:",
+            Unconfirmed,
+            "wrong-type",
+            "from `cell_new_text`",
+            never("cell_weigh", "cell_new_number"),
+        ),
+        ("ledger_mark:", Unconfirmed, "guessed-size", "far more room", None),
         ("parse_step:e", Unconfirmed, "private-function", "pitfalls.h:", None),
         ("spell:\x05", Unconfirmed, "stated-condition", "must be below 4", None),
         ("freed:", Misuse, "dangling-argument", "`box_free` had freed", None),
@@ -140,6 +150,9 @@ fn bugs_are_confirmed_once_each_and_nothing_else_is() {
     let again = staged.crash(TARGETS[1], &["parse:other data\\"]);
     assert!(!again.is_new);
     assert_eq!(again.finding.targets, TARGETS);
+
+    let same_leak = staged.crash(TARGETS[0], &["check_key:\"a!"]);
+    assert!(!same_leak.is_new, "{:#?}", same_leak.finding);
 
     staged.triage().complete().unwrap();
     let findings = triage::findings(&staged.project).unwrap();

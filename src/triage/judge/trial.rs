@@ -91,6 +91,12 @@ impl<'a> Trial<'a> {
                     cures.push(format!("{change}, the same line uses that block"))
                 }
                 (Proof::Marker | Proof::Freed, _) => {}
+                // A call that the repair has added may crash alike, which shows nothing about the guess.
+                (Proof::Cure, Outcome::Survives(run))
+                    if run.trace.program.calls().count() < draft.finish().0.calls().count() =>
+                {
+                    return Ok(Showing::Nothing);
+                }
                 (Proof::Cure, Outcome::Survives(_)) => {
                     return Ok(Showing::Cleared { repair: index });
                 }

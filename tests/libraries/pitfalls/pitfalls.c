@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 struct box {
@@ -330,3 +331,36 @@ cell *cell_new_text(const char *text) {
 }
 
 size_t cell_text_length(const cell *cell) { return strlen(cell->text); }
+
+/* It reads either member, and no test of the tag gives it away. */
+size_t cell_weigh(const cell *cell) {
+    const char *text;
+    memcpy(&text, (const char *)cell + sizeof(long), sizeof text);
+    return text ? strlen(text) : 0;
+}
+
+/* Bug: a time beyond the calendar has no hour. The callback is optional, and has no part in it. */
+int clock_hour(const struct clock *clock, long seconds) {
+    seconds += clock->round ? clock->round(0) : 0;
+    return gmtime(&seconds)->tm_hour;
+}
+
+/* It needs more rows than anything says, and lands far beyond a short array. */
+void ledger_mark(struct ledger *ledger) { ledger->rows[1 << 16].first = 1; }
+
+static char *copy_plain(const char *text) { return strdup(text); }
+
+static char *copy_key(const char *key) {
+    if (*key == '"')
+        return strdup(key + 1);
+    return copy_plain(key);
+}
+
+/* Bug: both kinds of copy are lost in one place. */
+int check_key(const char *key) {
+    sink = copy_key(key);
+    if (!strchr(key, '!'))
+        free(sink);
+    sink = NULL;
+    return 0;
+}

@@ -95,5 +95,12 @@ typedef struct cell cell;
 cell *cell_new_number(long number);
 cell *cell_new_text(const char *text);
 size_t cell_text_length(const cell *cell);
+size_t cell_weigh(const cell *cell);
+
+struct clock { int (*round)(int); };
+int clock_hour(const struct clock *clock, long seconds);
+struct ledger { struct pair *rows; };
+void ledger_mark(struct ledger *ledger);
+int check_key(const char *key);
 
 #endif

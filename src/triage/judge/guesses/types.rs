@@ -26,13 +26,20 @@ pub fn wrong<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     for passing in case.arguments().filter_map(|it| Passing::of(case, it)) {
         let claims = case.claims(passing.argument.call).iter().filter(|_| passing.is_first());
         guesses.extend(claims.filter_map(|it| passing.ruled_out(it)));
-        if passing.is_constructor(passing.maker.function)
-            && passing.maker.index == passing.object
-            && matches!(case.crash.class(), Class::Access | Class::Abort)
-        {
-            guesses.extend(passing.namesake());
-            guesses.extend(passing.untyped());
-            guesses.extend(passing.tagged());
+        if passing.is_constructor(passing.maker.function) && passing.maker.index == passing.object {
+            let is_tagged = passing.tag(passing.maker.function).is_some();
+            match case.crash.class() {
+                Class::Access | Class::Abort => {
+                    guesses.extend(passing.namesake());
+                    guesses.extend(passing.untyped());
+                    guesses.extend(passing.tagged());
+                }
+                // Its type is the constructor's choice, whatever the data.
+                Class::Leak if is_tagged => {
+                    guesses.extend(passing.namesake().map(|it| it.yielding_to_data(false)))
+                }
+                _ => {}
+            }
         }
     }
     guesses
