@@ -56,15 +56,7 @@ impl Cause {
         if places.is_empty() {
             places = vec![crash.kind.clone(), call];
         }
-        let buffer = match (crash.site(), &crash.allocated) {
-            (Some(site), Some(allocated)) if class == Class::Access && places.len() == 1 => Some(
-                format!("{} {}", site.function, self::places(allocated, root, false).join(", ")),
-            ),
-            (Some(site), None) if crash.is_null() => source_line(site, root)
-                .filter(|it| pattern!(r"^([A-Z][A-Z0-9_]*;\s*)+$").is_match(it))
-                .map(|it| format!("{} {it}", site.file.display())),
-            _ => None,
-        };
+        let buffer = buffer(crash, root).filter(|_| class == Class::Access && places.len() == 1);
         let round = match class {
             Class::Recursion => cycle(stack),
             Class::Exhaustion if crash.kind == "timeout" => {
@@ -98,6 +90,31 @@ impl Cause {
         let key = serde_json::json!([self.class, self.places, qualifier]);
         hex::encode(&Sha256::digest(key.to_string())[..ID_BYTES])
     }
+}
+
+fn buffer(crash: &Crash, root: &Path) -> Option<String> {
+    let site = crash.site()?;
+    if crash.is_null() {
+        let is_macros = |line: &String| pattern!(r"^([A-Z][A-Z0-9_]*;\s*)+$").is_match(line);
+        return Some(format!(
+            "{} {}",
+            site.file.display(),
+            source_line(site, root).filter(is_macros)?
+        ));
+    }
+    let name = match &crash.allocated {
+        Some(allocated) => places(allocated, root, false).join(", "),
+        None => stack_variable(&crash.text)?.to_owned(),
+    };
+    Some(format!("{} {name}", site.function))
+}
+
+/// The last one that starts before the fault. The report's own arrow may point at its neighbour.
+fn stack_variable(report: &str) -> Option<&str> {
+    let fault: u64 = pattern!(r"at offset (\d+) in frame").captures(report)?[1].parse().ok()?;
+    let variables = pattern!(r"\[(\d+), \d+\) '(\w+)'").captures_iter(report);
+    let before = variables.take_while(|it| it[1].parse().is_ok_and(|start: u64| start <= fault));
+    Some(before.last()?.get(2)?.as_str())
 }
 
 /// The innermost frame, and its callers for as long as it is only a helper.
@@ -186,6 +203,14 @@ mod tests {
         let at = |function, line| cause(&source, "segv", &[(function, line)]);
         assert!(at("open", 3).is_same_as(&at("close", 9)));
         assert!(!at("open", 4).is_same_as(&at("close", 10)));
+    }
+
+    #[test]
+    fn an_overflow_on_the_stack_is_of_the_variable_before_the_fault() {
+        let report = "is located in stack of thread T0 at offset 48 in frame\n\
+                      [32, 48) 'name' (line 3)\n\
+                      [64, 96) 'value' (line 3) <== Memory access at offset 48 partially underflows";
+        assert_eq!(stack_variable(report), Some("name"));
     }
 
     #[test]

@@ -72,8 +72,10 @@ impl Probe {
             header_flags: flags,
             link_flags: vec!["-lm".into()],
         };
-        let targets = [("plain", TargetKind::Entry), ("hooked", TargetKind::Lazy)]
-            .map(|(name, kind)| Target { name: name.into(), kind, calls: Vec::new() });
+        let targets =
+            [("plain", TargetKind::Entry), ("hooked", TargetKind::Lazy)].map(|(name, kind)| {
+                Target { name: name.into(), kind, calls: Vec::new(), leak_gap: None }
+            });
         let mut files = scaffold::files(&library, &project.dir, &targets).unwrap();
         files.insert("c/calls.c".into(), CALLS.into());
         files.insert("src/lib.rs".into(), include_str!("harness.rs.in").into());

@@ -93,7 +93,7 @@ fn doubts() -> Vec<Doubt> {
             "cell_weigh:",
             Unconfirmed,
             "wrong-type",
-            "from `cell_new_text`",
+            "the fault moves",
             never("cell_weigh", "cell_new_number"),
         ),
         ("ledger_mark:", Unconfirmed, "guessed-size", "far more room", None),

@@ -26,7 +26,7 @@ pub fn overflowed<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         }
         // An access far beyond a block is reported beside another, or beside none.
         None => {
-            let passed = case.arguments_of(case.call).filter_map(|it| doubtful_block(case, it));
+            let passed = case.arguments().filter_map(|it| doubtful_block(case, it));
             let inner = case.program.statements.iter().filter_map(|it| {
                 let Statement::Store { pointer, .. } = it else { return None };
                 let block = pointer.statement()?;
@@ -46,7 +46,10 @@ fn doubtful_block<'a>(case: &Case<'a>, argument: Argument<'a>) -> Option<(Guess<
     let block = case.block(&argument)?;
     let size = case.program.block_size(block)?;
     let is_doubtful = is_guessed(case, block)
-        || argument.length().is_none() && argument.kind().is_none() && !is_string(&argument);
+        || argument.call.index == case.call.index
+            && argument.length().is_none()
+            && argument.kind().is_none()
+            && !is_string(&argument);
     let deed = format!("guessed {size} bytes for {}", case.describe(&argument));
     is_doubtful.then(|| (Guess::of(&argument, deed), block))
 }

@@ -1,13 +1,14 @@
 //! Guessed types: an object from the wrong one of its kind's constructors, or one that an earlier call has changed.
 
-use super::{CANDIDATES, Guess, Proof, Teaching};
+use super::{CANDIDATES, Guess, MARKER, Proof, Teaching};
 use crate::api::Kind;
 use crate::claims::{Claim, Constraint, Subject};
 use crate::contracts::{Name, common_prefix};
 use crate::project::Rule;
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
-use crate::triage::program::Call;
+use crate::triage::judge::draft::Draft;
+use crate::triage::program::{Call, Value};
 
 /// A function, and where it leaves the object that it makes.
 type Constructor<'a> = (&'a str, Subject);
@@ -32,7 +33,8 @@ pub fn wrong<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
                 Class::Access | Class::Abort => {
                     guesses.extend(passing.namesake());
                     guesses.extend(passing.untyped());
-                    guesses.extend(passing.tagged());
+                    guesses.extend(passing.misread().filter(|_| is_tagged));
+                    guesses.extend(passing.contrasted());
                 }
                 // Its type is the constructor's choice, whatever the data.
                 Class::Leak if is_tagged => {
@@ -105,32 +107,40 @@ impl<'a> Passing<'a> {
     }
 
     /// A function that is meant for one run-time type fails on most others; a bug in one type's code does not.
-    fn tagged(&self) -> Vec<Guess<'a>> {
-        let Some(own) = self.tag(self.maker.function) else { return Vec::new() };
-        let mut seen = vec![own];
+    fn contrasted(&self) -> Option<Guess<'a>> {
+        let mut seen = vec![self.tag(self.maker.function)?];
         let mut others = self.others();
         others.retain(|(name, _)| {
             let new = self.tag(name).filter(|it| !seen.contains(it));
             seen.extend(new);
             new.is_some()
         });
-        if self.is_number_taken_for_pointer() {
-            let cure = |other: &Constructor<'a>| self.tried_with(self.hunch(), Proof::Cure, *other);
-            let lesson = || never_after(self.maker.function);
-            return others.iter().take(CANDIDATES).map(|it| cure(it).teaching(lesson())).collect();
-        }
         let last_use = self.case.calls_on(self.object).next_back();
         let is_last = last_use.is_none_or(|it| it.index <= self.argument.call.index);
         let contrast =
             |guess, other: &Constructor<'a>| self.tried_with(guess, Proof::Contrast, *other);
         let guess = others.iter().take(CANDIDATES).fold(self.hunch(), contrast);
-        Vec::from_iter((others.len() > 2 && is_last).then_some(guess))
+        // No type is a reason to go past a buffer of the caller's.
+        let overflowed =
+            self.case.crash.region.as_ref().and_then(|it| self.case.trace.block_at(it.start));
+        (others.len() > 2 && is_last && overflowed.is_none()).then_some(guess)
     }
 
-    /// Whether the fault is at a number that the constructor was given, so that a union was read as another type.
-    fn is_number_taken_for_pointer(&self) -> bool {
-        let mut numbers = self.case.arguments_of(self.maker).filter_map(|it| it.integer());
-        numbers.any(|it| it != 0 && self.case.crash.address == Some(u64::from(it as u32)))
+    /// A number that was put in a union, and is read from it as a pointer.
+    fn misread(&self) -> Option<Guess<'a>> {
+        let earlier =
+            self.case.calls_on(self.object).filter(|it| it.index < self.argument.call.index);
+        let numbers = earlier.chain([self.maker]).flat_map(|it| self.case.arguments_of(it));
+        let numbers = Vec::from_iter(numbers.filter(|it| !it.ty.is_pointer() && !it.is_length()));
+        let is_worth_a_try = !numbers.is_empty() && self.case.crash.kind == "segv";
+        let mark = move |draft: &mut Draft| {
+            for it in &numbers {
+                draft.set_argument(it.call.index, it.position, Value::Number(MARKER));
+            }
+        };
+        let change = "with an unmapped address for each number that it was given";
+        let guess = self.hunch().tested(Proof::Marker, change, mark);
+        is_worth_a_try.then(|| guess.teaching(never_after(self.maker.function)))
     }
 
     fn tried_with(&self, guess: Guess<'a>, proof: Proof, other: Constructor<'a>) -> Guess<'a> {
