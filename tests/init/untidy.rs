@@ -27,7 +27,7 @@ fn awkward_declarations_encodings_and_surroundings_are_all_fuzzed() {
     // The library is correct. Its C++ hides a dereference from the analysis, and leaks when a call is left by a jump.
     let run = tree.json(&["run", "--runs", "60000", "--seed", "1"]);
     for finding in run["findings"].as_array().unwrap() {
-        assert_eq!(finding["grade"], "misuse", "{finding:#}");
+        assert_eq!(finding["rule"], "null-argument", "{finding:#}");
     }
     let coverage = tree.json(&["coverage"]);
     let functions = coverage["functions"].as_array().unwrap().iter();

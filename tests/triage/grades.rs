@@ -24,7 +24,7 @@ const BUGS: &[(&str, &str, Reach, Severity)] = &[
     ("default_is_started:", "default_is_started", Reach::Calls, Severity::Read),
     ("label_length:", "label_length", Reach::Calls, Severity::Null),
     ("clock_hour:", "clock_hour", Reach::Calls, Severity::Null),
-    ("check_key:a!", "copy_plain", Reach::Data, Severity::Leak),
+    ("check_key:a!", "copy_key", Reach::Data, Severity::Leak),
     ("nest:(", "nest", Reach::Data, Severity::Abort),
     ("forget:x", "forget", Reach::Data, Severity::Leak),
     ("spin_on:a b", "spin_on", Reach::Data, Severity::Hang),

@@ -47,6 +47,6 @@ int ledger_parse(const unsigned char *data, size_t size) {
     if (hash == 0x20da8474u)
         return data[size];
     for (volatile unsigned spin = hash; spin == 0x2c98d0du;)
-        score++;
+        score = spin;
     return (int)score;
 }
