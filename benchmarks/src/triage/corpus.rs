@@ -48,7 +48,7 @@ pub struct Crash {
 #[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum LabelSource {
-    /// It is gone with Debian's patches.
+    /// It is gone with the maintainers' fix.
     Patch,
     /// It is gone without the mutant.
     Mutant,
