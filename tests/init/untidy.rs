@@ -24,7 +24,7 @@ fn awkward_declarations_encodings_and_surroundings_are_all_fuzzed() {
     assert_eq!(Vec::from_iter(skipped.iter().map(|it| &it["function"])), ["declared_only"]);
     assert!(listed["targets"].as_array().unwrap().iter().all(|it| it["kind"] != "lazy"));
 
-    // The library is correct. Its C++ hides a dereference from the analysis, and leaks when a call is left by a jump.
+    // The library is correct. Its C++ hides a dereference from the analysis. An object that is never destroyed is no leak.
     let run = tree.json(&["run", "--runs", "60000", "--seed", "1"]);
     for finding in run["findings"].as_array().unwrap() {
         assert_eq!(finding["rule"], "null-argument", "{finding:#}");

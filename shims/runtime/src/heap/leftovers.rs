@@ -93,7 +93,12 @@ impl Collector {
 
 /// Records a block that outlives its input. It is no leak of a later one, even once it is lost.
 pub fn keep(earlier: &mut Table, start: usize, record: Record) {
+    excuse(start);
+    earlier.insert(start, Record { is_spared: true, ..record });
+}
+
+/// Tells LeakSanitizer that the block, and all that it leads to, is no leak.
+pub fn excuse(start: usize) {
     // SAFETY: the sanitizer looks up any address.
     unsafe { intelligen_excuse_leak(start) }
-    earlier.insert(start, Record { is_spared: true, ..record });
 }

@@ -122,7 +122,10 @@ pub fn end_input(leftovers: Leftovers) -> bool {
     fail_allocation(0);
     let Heap { current, earlier, collector, leaks, returns, from_cxx, .. } = &mut *heap();
     for block in from_cxx.iter() {
-        if current.get(block.start).is_some_and(|record| record.serial == block.serial) {
+        if let Some(record) = current.get(block.start).filter(|it| it.serial == block.serial) {
+            if record.is_spared || leftovers == Leftovers::Release {
+                leftovers::excuse(block.start);
+            }
             current.remove(block.start);
         }
     }
