@@ -179,3 +179,9 @@ pub fn strongest<'a, T>(
         .filter_map(|claim| Some((read(&claim.constraint)?, claim)))
         .max_by_key(|(_, it)| it.source)
 }
+
+/// Which results mean that the function has failed.
+pub fn failure(claims: &[Claim]) -> Option<(Failure, &Claim)> {
+    let read = |it: &Constraint| if let Constraint::FailsWith(it) = it { Some(*it) } else { None };
+    strongest(claims, Subject::Result, read)
+}

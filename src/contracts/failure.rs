@@ -3,7 +3,7 @@
 use super::library::Library;
 use super::names::Name;
 use super::subject::Callee;
-use crate::api::{ConstantValue, Kind};
+use crate::api::Kind;
 use crate::claims::{self, Claim, Constraint, Failure, Source, Subject};
 
 const SUCCESS: &[&str] = &["ok", "success", "succeeded", "eok", "noerror", "noerr"];
@@ -13,9 +13,7 @@ const PROGRESS: &[&str] =
 
 /// `None` for a function with no result that could say so.
 pub fn infer(library: &Library, callee: &Callee) -> Option<Claim> {
-    let read = |it: &Constraint| matches!(it, Constraint::FailsWith(_)).then_some(());
-    let stated =
-        claims::strongest(library.manual.claims(&callee.declared.name), Subject::Result, read);
+    let stated = claims::failure(library.manual.claims(&callee.declared.name));
     let claim = |failure, source, rule, evidence: &str| {
         Some(Claim::new(Subject::Result, Constraint::FailsWith(failure), source, rule, evidence))
     };
@@ -66,19 +64,13 @@ pub fn infer(library: &Library, callee: &Callee) -> Option<Claim> {
 pub fn progress(library: &Library, callee: &Callee) -> Option<Claim> {
     let (success, _) = named_success(library, callee)?;
     let (api, family) = (library.api, Name::new(success).words().next()?.to_owned());
-    let macros = api.constants.iter().filter_map(|it| match it.value {
-        ConstantValue::Int(value) => Some((&it.name, value)),
-        _ => None,
-    });
-    let variants =
-        api.enums.values().flat_map(|it| &it.variants).map(|(name, value)| (name, *value));
     let is_progress = |name: &Name| {
         let is_word = |word: &str| {
             PROGRESS.iter().any(|it| word == *it || word.strip_prefix('e') == Some(it))
         };
         name.has(&[&family]) && name.words().any(is_word)
     };
-    let named = macros.chain(variants).filter(|(name, _)| is_progress(&Name::new(name)));
+    let named = api.named_integers().filter(|(name, _)| is_progress(&Name::new(name)));
     let values = Vec::from_iter(
         named.map(|(_, value)| value).filter(|it| callee.facts.constant_results.contains(it)),
     );
@@ -102,18 +94,12 @@ fn named_success<'a>(library: &Library<'a>, callee: &Callee) -> Option<(&'a str,
         (0..=1).contains(value)
             && (name.has(SUCCESS) || name.has(&["no"]) && name.mentions(&["err"]))
     };
-    let variants =
-        |it: &'a crate::api::Enum| it.variants.iter().map(|(name, value)| (&**name, *value));
     if let Kind::Enum(name) = kind {
-        return variants(api.enums.get(name)?).find(is_success);
+        let variants = api.enums.get(name)?.variants.iter();
+        return variants.map(|(name, value)| (name.as_str(), *value)).find(is_success);
     }
-    let macros = api.constants.iter().filter_map(|it| match it.value {
-        ConstantValue::Int(value) => Some((it.name.as_str(), value)),
-        _ => None,
-    });
-    let returned = macros
-        .chain(api.enums.values().flat_map(variants))
-        .filter(|(_, value)| callee.facts.constant_results.contains(value));
+    let returned =
+        api.named_integers().filter(|(_, value)| callee.facts.constant_results.contains(value));
     // A list of errors may have a success of its own, beside the one that functions return.
     let success = returned
         .clone()

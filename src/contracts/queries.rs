@@ -2,7 +2,7 @@
 
 use super::model::*;
 use super::names::Name;
-use crate::claims::{self, Constraint, Failure, Source, Subject};
+use crate::claims::{self, Constraint, Failure, Source};
 
 impl Contract {
     pub fn name(&self) -> &str {
@@ -22,9 +22,7 @@ impl Contract {
 
     /// Which results mean that it has failed, and on whose word.
     pub fn failure(&self) -> Option<(Failure, Source)> {
-        let read =
-            |it: &Constraint| if let Constraint::FailsWith(it) = it { Some(*it) } else { None };
-        claims::strongest(&self.claims, Subject::Result, read).map(|(it, claim)| (it, claim.source))
+        claims::failure(&self.claims).map(|(it, claim)| (it, claim.source))
     }
 
     /// What consumers call just before it on its first object; empty if that may be nothing.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::sentences::{Sentence, words_of};
-use crate::api::{Api, ConstantValue, Function};
+use crate::api::{Api, Function};
 
 pub struct Vocabulary<'a> {
     functions: HashMap<String, &'a Function>,
@@ -12,14 +12,9 @@ pub struct Vocabulary<'a> {
 
 impl<'a> Vocabulary<'a> {
     pub fn of(api: &'a Api) -> Self {
-        let macros = api.constants.iter().filter_map(|constant| match constant.value {
-            ConstantValue::Int(value) => Some((constant.name.as_str(), value)),
-            _ => None,
-        });
-        let variants = api.enums.values().flat_map(|it| &it.variants).map(|it| (&*it.0, it.1));
         Self {
             functions: api.functions.iter().map(|it| (it.name.to_ascii_lowercase(), it)).collect(),
-            constants: macros.chain(variants).map(|it| (it.0.to_ascii_lowercase(), it)).collect(),
+            constants: api.named_integers().map(|it| (it.0.to_ascii_lowercase(), it)).collect(),
         }
     }
 

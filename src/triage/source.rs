@@ -30,11 +30,15 @@ pub fn source_line(frame: &Frame, root: &Path) -> Option<String> {
     Some(line.trim().to_owned())
 }
 
-/// What the definition of the frame's function calls its parameters, which the header need not.
-pub fn parameter_names(frame: &Frame, root: &Path) -> Vec<String> {
+fn source_up_to(frame: &Frame, root: &Path) -> String {
     let mut lines = source_lines(frame, root);
     lines.truncate(frame.line as usize);
-    let text = lines.join("\n");
+    lines.join("\n")
+}
+
+/// What the definition of the frame's function calls its parameters, which the header need not.
+pub fn parameter_names(frame: &Frame, root: &Path) -> Vec<String> {
+    let text = source_up_to(frame, root);
     let heads = pattern!(r"(\w+)\s*\(((?:[^()]|\([^()]*\))*)\)\s*\{").captures_iter(&text);
     let Some(head) = heads.filter(|it| it[1] == frame.function).last() else { return Vec::new() };
     let name = |declaration| {
@@ -45,9 +49,7 @@ pub fn parameter_names(frame: &Frame, root: &Path) -> Vec<String> {
 
 /// Whether the frame's function is defined to return `void *` or `char *`.
 pub fn returns_bare_memory(frame: &Frame, root: &Path) -> bool {
-    let mut lines = source_lines(frame, root);
-    lines.truncate(frame.line as usize);
-    let text = lines.join("\n");
+    let text = source_up_to(frame, root);
     let mut heads =
         pattern!(r"\b(?:void|char)\s*\*\s*(?:/\*.*\*/\s*)?(\w+)\s*\(").captures_iter(&text);
     heads.any(|it| it[1] == frame.function)

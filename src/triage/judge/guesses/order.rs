@@ -19,9 +19,7 @@ fn next_use<'a>(case: &Case<'a>, object: usize, call: Call) -> Option<Call<'a>> 
 
 pub fn after_failure<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let guess = |call: Call<'a>| {
-        let read =
-            |it: &Constraint| if let Constraint::FailsWith(it) = it { Some(*it) } else { None };
-        let (failure, claim) = claims::strongest(case.claims(call), Subject::Result, read)?;
+        let (failure, claim) = claims::failure(case.claims(call))?;
         let result = case.trace.results.get(&call.index).filter(|it| failure.holds_for(**it))?;
         let is_progress = |it: &Claim| matches!(&it.constraint, Constraint::GoesOnAfter(all) if all.contains(result));
         let object =

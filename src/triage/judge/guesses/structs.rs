@@ -129,22 +129,19 @@ pub fn filled<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let numbers: Vec<usize> = (block..call)
             .filter(|it| matches!(case.program.statements[*it], Statement::Write { at: Value::Reference { statement, offset }, .. } if statement == block && !is_length(offset)))
             .collect();
-        let set_all = |low_byte: u8| {
-            let numbers = numbers.clone();
-            move |draft: &mut Draft| {
-                for number in &numbers {
-                    if let Some(Statement::Write { bytes, .. }) = draft.get(*number) {
-                        bytes.fill(0);
-                        bytes.iter_mut().take(1).for_each(|it| *it = low_byte);
-                    }
+        if numbers.is_empty() {
+            continue;
+        }
+        let set_to_one = move |draft: &mut Draft| {
+            for number in &numbers {
+                if let Some(Statement::Write { bytes, .. }) = draft.get(*number) {
+                    bytes.fill(0);
+                    bytes.iter_mut().take(1).for_each(|it| *it = 1);
                 }
             }
         };
-        if !numbers.is_empty() {
-            let guess = Guess::of(&argument, format!("chose the numbers in {name} freely"))
-                .keyed(&record.spelling);
-            guesses.push(guess.repaired("with 1 for each", set_all(1)));
-        }
+        let guess = Guess::of(&argument, format!("chose the numbers in {name} freely"));
+        guesses.push(guess.keyed(&record.spelling).repaired("with 1 for each", set_to_one));
     }
     guesses
 }

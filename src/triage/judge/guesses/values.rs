@@ -7,6 +7,7 @@ use crate::project::Rule;
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
 use crate::triage::judge::draft::Draft;
+use crate::triage::judge::lessons::MODEST;
 use crate::triage::judge::plain::plain_numbers;
 use crate::triage::program::{Statement, Value};
 
@@ -106,7 +107,7 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let verdict = verdicts.max_by_key(|(is_admitted, it)| (it.source, *is_admitted));
         let checked = claim!(number, Constraint::Checked).map(|it| it.source);
         let unchecked = claim!(number, Constraint::Unchecked);
-        let is_costly = case.crash.class() == Class::Exhaustion && !(-1..=4096).contains(&value);
+        let is_costly = case.crash.class() == Class::Exhaustion && !(-1..=MODEST).contains(&value);
         let range =
             number.read(|it| if let Constraint::Range(min, _) = it { Some(*min) } else { None });
         let (least, mut is_factor) = (range.map_or(1, |(min, _)| min.max(0)), false);
