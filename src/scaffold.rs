@@ -7,7 +7,7 @@ use include_dir::{Dir, DirEntry, include_dir};
 use sha2::{Digest, Sha256};
 
 use crate::build_support::recipe::{self, Recipe};
-use crate::capture::{Bindings, Language, Library};
+use crate::capture::{Bindings, Library};
 use crate::emit::DEPENDENCY;
 use crate::project::{Target, TargetKind};
 use crate::store::Files;
@@ -109,16 +109,6 @@ fn package_name(library: &str) -> String {
 }
 
 fn recipe_for(library: &Library, targets: &[Target]) -> Recipe {
-    let units = library.units.iter().map(|unit| recipe::Unit {
-        language: match unit.language {
-            Language::C => recipe::Language::C,
-            Language::Cxx => recipe::Language::Cxx,
-            Language::Assembly => recipe::Language::Assembly,
-            Language::Object => recipe::Language::Object,
-        },
-        source: unit.source.clone(),
-        flags: unit.flags.clone(),
-    });
     let harnesses = targets.iter().map(|target| recipe::Harness {
         name: target.name.clone(),
         is_lazy: target.kind == TargetKind::Lazy,
@@ -126,7 +116,7 @@ fn recipe_for(library: &Library, targets: &[Target]) -> Recipe {
     Recipe {
         library: library.root.clone(),
         products: library.products.clone(),
-        units: units.collect(),
+        units: library.units.clone(),
         header_flags: library.header_flags.clone(),
         link_flags: library.link_flags.clone(),
         links_early: library.bindings.is_some(),

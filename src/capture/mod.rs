@@ -1,6 +1,5 @@
 //! Learns a library's files and flags from its own build.
 
-mod arguments;
 mod assemble;
 pub mod cargo;
 mod consumers;
@@ -31,7 +30,6 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-pub use arguments::{Invocation, Role};
 use assemble::{Build, Shortfall, assemble};
 pub use consumers::Consumers;
 pub use fingerprint::{fingerprint, stamp};
@@ -45,6 +43,7 @@ use tree::Tree;
 pub use tree::normalized;
 pub use wrapper::run_as_wrapper;
 
+use crate::build_support::arguments;
 use crate::console;
 use crate::toolchain::Toolchain;
 

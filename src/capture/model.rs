@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::build_support::recipe::{Language, Unit};
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Library {
     pub name: String,
@@ -17,6 +19,7 @@ pub struct Library {
     pub build_root: PathBuf,
     /// The libraries taken from the build, such as `foo` for `libfoo.a`.
     pub products: Vec<String>,
+    /// Their paths lie in `root`, in `generated` or in the system.
     pub units: Vec<Unit>,
     /// Tests, examples and tools: C that uses the library and is no part of it.
     pub consumers: Vec<Unit>,
@@ -72,25 +75,4 @@ impl std::fmt::Display for BuildSystem {
             Self::Cargo(package) => write!(out, "the build script of {package}"),
         }
     }
-}
-
-/// One compiled file. Its paths lie in `root`, in `generated` or in the system.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Unit {
-    pub source: PathBuf,
-    pub language: Language,
-    /// The flags that decide what the code means, valid from any folder. None is about
-    /// output, optimisation, warnings, debug information or `NDEBUG`. A path is an
-    /// argument of its own: `-I`, then the folder.
-    pub flags: Vec<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Language {
-    C,
-    Cxx,
-    Assembly,
-    /// Made by another tool, such as nasm, and linked as it is.
-    Object,
 }

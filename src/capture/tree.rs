@@ -2,12 +2,13 @@
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use walkdir::{DirEntry, WalkDir};
 
 use super::arguments::is_among;
+pub use crate::build_support::normalized;
 
 /// Linux has half as many.
 const MOST_ENTRIES: usize = 200_000;
@@ -160,22 +161,6 @@ pub fn files_below(dir: &Path) -> Vec<PathBuf> {
     let mut files: Vec<PathBuf> = files.map(DirEntry::into_path).collect();
     files.sort();
     files
-}
-
-/// Removes `.` and `..`, following a symbolic link only where `..` makes that necessary.
-pub fn normalized(path: &Path) -> PathBuf {
-    let mut result = PathBuf::new();
-    for component in path.components() {
-        if component != Component::ParentDir {
-            result.push(component);
-            continue;
-        }
-        if result.is_symlink() {
-            result = result.canonicalize().unwrap_or(result);
-        }
-        result.pop();
-    }
-    result
 }
 
 /// A path as it is, from a list in which clang has escaped it.

@@ -7,7 +7,7 @@ use std::process::{ExitCode, Stdio};
 
 use anyhow::Result;
 
-use super::arguments::{Invocation, PATH_OPTIONS, Role, is_among, options};
+use super::arguments::{Invocation, PATH_OPTIONS, Purpose, is_among, options};
 use super::objects::{Symbols, mark_flag};
 use super::record::{Compilation, Failure, Link, Record, Recorder, new_id};
 use super::tree::{normalized, text, unescaped};
@@ -97,9 +97,10 @@ impl<'a> Compiler<'a> {
             return Ok(Outcome::default());
         }
         let sources = invocation.arguments.iter_mut();
-        for (source, object) in sources.filter(|it| matches!(it.role, Role::Source(_))).zip(objects)
+        for (source, object) in
+            sources.filter(|it| matches!(it.purpose, Purpose::Source(_))).zip(objects)
         {
-            (source.words, source.role) = (vec![object], Role::Link);
+            (source.words, source.purpose) = (vec![object], Purpose::Link);
         }
         self.link(&invocation)
     }
@@ -129,13 +130,13 @@ impl<'a> Compiler<'a> {
         crate::store::write_atomically(&source, b"__attribute__((weak)) int main() {}\n")?;
         let files = [Path::new("-c"), &source, Path::new("-o"), object];
         let files = files.map(|word| word.to_string_lossy().into_owned());
-        self.clang([&invocation.words(&[Role::Dependencies])[..], &files].concat())
+        self.clang([&invocation.words(&[Purpose::Dependencies])[..], &files].concat())
     }
 
     /// Compiles one source for its record alone, writing nothing outside the recorder's folder.
     pub fn record(&self, invocation: &Invocation, source: &str, language: Language) -> Result<()> {
         let mut invocation = invocation.clone();
-        invocation.arguments.retain(|argument| argument.role != Role::Dependencies);
+        invocation.arguments.retain(|argument| argument.purpose != Purpose::Dependencies);
         self.compile(&invocation, source, language, &self.recorder.file(&new_id(), "o")).map(drop)
     }
 
@@ -155,7 +156,8 @@ impl<'a> Compiler<'a> {
             Language::Assembly => "assembler-with-cpp",
             Language::C | Language::Object => "c",
         };
-        let mut words = invocation.words(&[Role::Meaning, Role::Incidental, Role::Dependencies]);
+        let mut words =
+            invocation.words(&[Purpose::Meaning, Purpose::Incidental, Purpose::Dependencies]);
         words.retain(|word| !is_among(word, "-Werror* -pedantic* --pedantic*"));
         let attempt = |optimisation: &str| {
             let ours = [
@@ -180,7 +182,7 @@ impl<'a> Compiler<'a> {
             return Ok(outcome);
         }
         fs::copy(&source, self.recorder.file(&id, "source"))?;
-        let mut flags = self.with_absolute_paths(&invocation.words(&[Role::Meaning]));
+        let mut flags = self.with_absolute_paths(&invocation.words(&[Purpose::Meaning]));
         flags.retain(|flag| !outcome.dropped.contains(flag));
         let listed = unescaped(&text(&includes_file));
         let includes = listed.lines().map(|line| normalized(&self.dir.join(line)));
@@ -202,7 +204,7 @@ impl<'a> Compiler<'a> {
             libraries: Vec::new(),
             search_dirs: Vec::new(),
         };
-        for argument in invocation.arguments.iter().filter(|it| it.role == Role::Link) {
+        for argument in invocation.arguments.iter().filter(|it| it.purpose == Purpose::Link) {
             match &argument.words[..] {
                 [name, library] if name == "-l" => link.libraries.push(library.clone()),
                 [name, dir] if name == "-L" => link.search_dirs.push(self.dir.join(dir)),
@@ -211,7 +213,7 @@ impl<'a> Compiler<'a> {
             }
         }
         self.recorder.write(&Record::Linked(link))?;
-        let mut words = invocation.words(&[Role::Meaning, Role::Incidental, Role::Link]);
+        let mut words = invocation.words(&[Purpose::Meaning, Purpose::Incidental, Purpose::Link]);
         words.extend(["-Wno-everything", "-o", output].map(String::from));
         self.clang(words)
     }

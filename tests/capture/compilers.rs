@@ -1,6 +1,6 @@
 //! The odd ways in which builds call a compiler.
 
-use cargo_intelligen::capture::{Invocation, Role};
+use cargo_intelligen::build_support::arguments::{Invocation, Purpose};
 
 use super::*;
 
@@ -159,7 +159,7 @@ fn no_command_line_loses_text_or_panics_the_parser() {
         let invocation = Invocation::parse(&words, dir.path(), false);
         let parsed: String = invocation.arguments.iter().map(|it| it.words.concat()).collect();
         assert_eq!(parsed, words.concat());
-        let meaning = invocation.words(&[Role::Meaning]);
+        let meaning = invocation.words(&[Purpose::Meaning]);
         assert!(meaning.first().is_none_or(|word| word.starts_with('-')), "{words:?}");
     }
 }

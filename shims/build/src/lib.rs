@@ -1,5 +1,7 @@
 //! Build support: compiles the C library for a fuzz crate.
+#![allow(unexpected_cfgs)] // Only the tool's build script knows `in_tool`.
 
+pub mod arguments;
 mod clang;
 mod flags;
 pub mod image;
@@ -10,6 +12,8 @@ pub mod rewrite;
 mod script;
 mod undefined;
 
+use std::path::{Component, Path, PathBuf};
+
 pub use clang::CLANG_VARIABLE;
 pub use flags::Variant;
 pub use script::{PLAIN_ARCHIVE, PLAIN_FLAGS, build, early_archive};
@@ -18,18 +22,35 @@ pub use undefined::UNDEFINED_LIST;
 /// An error is a message for the user, with its cause.
 pub type Result<T> = std::result::Result<T, String>;
 
-fn read(path: &std::path::Path) -> Result<String> {
+fn read(path: &Path) -> Result<String> {
     let bytes =
         std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-fn write(path: &std::path::Path, text: &str) -> Result<()> {
+fn write(path: &Path, text: &str) -> Result<()> {
     std::fs::write(path, text).map_err(|error| format!("cannot write {}: {error}", path.display()))
 }
 
+/// Removes `.` and `..`, so that stack traces and coverage name each file in one way.
+/// It follows a symbolic link only where `..` makes that necessary.
+pub fn normalized(path: &Path) -> PathBuf {
+    let mut result = PathBuf::new();
+    for component in path.components() {
+        if component != Component::ParentDir {
+            result.push(component);
+            continue;
+        }
+        if result.is_symlink() {
+            result = result.canonicalize().unwrap_or(result);
+        }
+        result.pop();
+    }
+    result
+}
+
 /// A path as an argument among other text.
-fn word(path: &std::path::Path) -> String {
+fn word(path: &Path) -> String {
     path.to_string_lossy().into_owned()
 }
 

@@ -1,8 +1,8 @@
 //! `library.recipe`: the library's files and flags, one line of shell words for each.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use super::{Result, read, word};
+use super::{Result, normalized, read, word};
 
 pub const FILE: &str = "library.recipe";
 const FORMAT: &str = "1";
@@ -25,19 +25,25 @@ pub struct Recipe {
     pub harnesses: Vec<Harness>,
 }
 
+/// One compiled file.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(in_tool, derive(serde::Serialize, serde::Deserialize))]
 pub struct Unit {
-    pub language: Language,
     pub source: PathBuf,
+    pub language: Language,
+    /// The flags that decide what the code means, valid from any folder. None is about
+    /// output, optimisation, warnings, debug information or `NDEBUG`. A path is an
+    /// argument of its own: `-I`, then the folder.
     pub flags: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(in_tool, derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 pub enum Language {
     C,
     Cxx,
     Assembly,
-    /// Linked as it is.
+    /// Made by another tool, such as nasm, and linked as it is.
     Object,
 }
 
@@ -80,7 +86,7 @@ impl Recipe {
             match (keyword.as_str(), language, rest) {
                 ("format", _, [format]) if format == FORMAT => {}
                 ("library", _, [dir]) => {
-                    recipe.library = normalize(&crate_dir.join(library.unwrap_or(dir.as_ref())))
+                    recipe.library = normalized(&crate_dir.join(library.unwrap_or(dir.as_ref())))
                 }
                 ("products", _, names) => recipe.products = names.to_vec(),
                 ("headers", _, flags) => recipe.header_flags = flags.to_vec(),
@@ -168,16 +174,4 @@ fn expand(text: &str, folders: [(&str, &Path); 2]) -> String {
 fn swap_prefix(text: &str, old: &str, new: &str) -> Option<String> {
     let rest = text.strip_prefix(old)?;
     (rest.is_empty() || rest.starts_with('/')).then(|| format!("{new}{rest}"))
-}
-
-/// Without `.` and `..`, so that stack traces and coverage name each file in one way.
-pub(super) fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => drop(normal.pop()),
-            _ => normal.push(part),
-        }
-    }
-    normal
 }

@@ -1,15 +1,16 @@
 //! Building in OSS-Fuzz's image: renews the recipe from what the library's own build has just made.
 
-mod commands;
 pub mod record;
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::arguments::{Invocation, Purpose};
 use super::clang::Clang;
+use super::objects::WORKING_DIR;
 use super::recipe::{Language, Recipe, Unit};
-use super::{Result, word};
+use super::{Result, normalized, word};
 
 /// Names the folder of the library's build, and so tells us that this is such a build.
 pub const BUILD_VARIABLE: &str = "INTELLIGEN_BUILD";
@@ -99,10 +100,23 @@ fn find_built(dir: &Path, skip: &Path, built: &mut Vec<Built>) {
             find_built(&path, skip, built);
         } else if kind.is_file() && (name.ends_with(".o") || library_name(&path).is_some()) {
             let commands = record::commands_in(&fs::read(&path).unwrap_or_default());
-            let units: Vec<Unit> = commands.iter().flat_map(commands::units).collect();
+            let units: Vec<Unit> = commands.iter().flat_map(units_of).collect();
             built.extend((!units.is_empty()).then_some(Built { path, units }));
         }
     }
+}
+
+/// The C and C++ among the command's sources. The relative paths in its flags stay as they are.
+fn units_of(command: &record::Recorded) -> Vec<Unit> {
+    let invocation = Invocation::parse(&command.arguments, &command.dir, command.is_cxx);
+    let mut flags = vec![WORKING_DIR.to_owned(), word(&command.dir)];
+    flags.extend(invocation.words(&[Purpose::Meaning]));
+    let unit = |(source, language): (&str, Language)| Unit {
+        source: normalized(&command.dir.join(source)),
+        language,
+        flags: flags.clone(),
+    };
+    invocation.sources().into_iter().filter(|it| it.1 != Language::Assembly).map(unit).collect()
 }
 
 /// `libfoo-2` for `libfoo-2.a` or `libfoo-2.so.1`.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Language;
+use super::recipe::Language;
 
 /// Response files may name each other, even in a circle.
 const MAX_RESPONSE_DEPTH: usize = 8;
@@ -37,7 +37,7 @@ const INCIDENTAL_OPTIONS: &str = "-O* -W* -w -pedantic* --pedantic* -pipe -v -Q*
     -ftrivial-auto-var-init* -fzero-call-used-regs*";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
+pub enum Purpose {
     Source(Language),
     /// An object, a library or an option of the linker.
     Link,
@@ -56,7 +56,7 @@ pub enum Role {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Argument {
     pub words: Vec<String>,
-    pub role: Role,
+    pub purpose: Purpose,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -76,14 +76,12 @@ impl Invocation {
                     Some(Language::C) if is_cxx => Some(Language::Cxx),
                     language => language,
                 });
-                let role = language.map_or(Role::Link, Role::Source);
-                arguments.push(Argument { words: vec![word], role });
+                let purpose = language.map_or(Purpose::Link, Purpose::Source);
+                arguments.push(Argument { words: vec![word], purpose });
                 continue;
             }
             let option = with_value(word, &mut words);
-            if let [name, value] = &option[..]
-                && name == "-x"
-            {
+            if let ("-x", Some(value)) = (option[0].as_str(), option.get(1)) {
                 forced = match value.as_str() {
                     "none" => None,
                     "c" => Some(Some(Language::C)),
@@ -92,7 +90,7 @@ impl Invocation {
                     _ => Some(None),
                 };
             }
-            arguments.push(Argument { role: role_of(&option), words: option });
+            arguments.push(Argument { purpose: purpose_of(&option), words: option });
         }
         Self { arguments }
     }
@@ -107,16 +105,16 @@ impl Invocation {
     }
 
     pub fn sources(&self) -> Vec<(&str, Language)> {
-        let sources = self.arguments.iter().filter_map(|argument| match argument.role {
-            Role::Source(language) => Some((argument.words[0].as_str(), language)),
+        let sources = self.arguments.iter().filter_map(|argument| match argument.purpose {
+            Purpose::Source(language) => Some((argument.words[0].as_str(), language)),
             _ => None,
         });
         sources.collect()
     }
 
-    /// The words that have one of these roles, in their order.
-    pub fn words(&self, roles: &[Role]) -> Vec<String> {
-        let chosen = self.arguments.iter().filter(|argument| roles.contains(&argument.role));
+    /// The words that have one of these purposes, in their order.
+    pub fn words(&self, purposes: &[Purpose]) -> Vec<String> {
+        let chosen = self.arguments.iter().filter(|argument| purposes.contains(&argument.purpose));
         chosen.flat_map(|argument| joined(&argument.words)).collect()
     }
 
@@ -161,18 +159,18 @@ fn with_value(word: String, rest: &mut impl Iterator<Item = String>) -> Vec<Stri
     }
 }
 
-fn role_of(option: &[String]) -> Role {
+fn purpose_of(option: &[String]) -> Purpose {
     let (name, value) = (option[0].as_str(), option.get(1).map_or("", String::as_str));
     let macro_name = value.split('=').next().unwrap_or_default();
     match name {
-        "-c" | "-o" | "-x" => Role::Driver,
-        "-D" | "-U" if ["NDEBUG", "_FORTIFY_SOURCE"].contains(&macro_name) => Role::Incidental,
-        _ if is_among(name, "-M* -Wp,-M*") => Role::Dependencies,
-        _ if is_among(name, LINK_OPTIONS) => Role::Link,
-        _ if is_among(name, UNWANTED_OPTIONS) => Role::Unwanted,
-        _ if is_among(name, "-Wa,* -Wp,*") && !name.contains("_FORTIFY_SOURCE") => Role::Meaning,
-        _ if is_among(name, INCIDENTAL_OPTIONS) => Role::Incidental,
-        _ => Role::Meaning,
+        "-c" | "-o" | "-x" => Purpose::Driver,
+        "-D" | "-U" if ["NDEBUG", "_FORTIFY_SOURCE"].contains(&macro_name) => Purpose::Incidental,
+        _ if is_among(name, "-M* -Wp,-M*") => Purpose::Dependencies,
+        _ if is_among(name, LINK_OPTIONS) => Purpose::Link,
+        _ if is_among(name, UNWANTED_OPTIONS) => Purpose::Unwanted,
+        _ if is_among(name, "-Wa,* -Wp,*") && !name.contains("_FORTIFY_SOURCE") => Purpose::Meaning,
+        _ if is_among(name, INCIDENTAL_OPTIONS) => Purpose::Incidental,
+        _ => Purpose::Meaning,
     }
 }
 
@@ -185,7 +183,8 @@ pub fn is_among(word: &str, list: &str) -> bool {
 fn expand(words: &[String], dir: &Path, depth: usize) -> Vec<String> {
     let contents = |word: &str| {
         let file = dir.join(word.strip_prefix('@').filter(|_| depth < MAX_RESPONSE_DEPTH)?);
-        shlex::split(&super::tree::text(file.is_file().then_some(&file)?).replace('\r', ""))
+        let text = super::read(file.is_file().then_some(&file)?).unwrap_or_default();
+        shlex::split(&text.trim_start_matches('\u{feff}').replace('\r', ""))
     };
     let expanded = words.iter().flat_map(|word| match contents(word) {
         Some(inner) => expand(&inner, dir, depth + 1),
