@@ -147,6 +147,13 @@ pub enum Operator {
     Other,
 }
 
+impl Symbol {
+    /// The name under which the table of libc would have it.
+    pub fn libc_name(&self) -> &str {
+        libc::plain_name(&self.name)
+    }
+}
+
 impl Program {
     pub fn body_of(&self, symbol: SymbolId) -> Option<&Body> {
         self.symbols[symbol].body.map(|index| &self.bodies[index])
@@ -222,7 +229,7 @@ impl Body {
     /// Whether the block fails an assertion, aborts or exits.
     pub fn ends_process(&self, program: &Program, block: BlockId) -> bool {
         self.instructions[self.blocks[block].clone()].iter().any(|instruction| {
-            matches!(instruction, Instruction::Call { callee: Operand::Function(callee), .. } if libc::ends_process(libc::plain_name(&program.symbols[*callee].name)))
+            matches!(instruction, Instruction::Call { callee: Operand::Function(callee), .. } if libc::ends_process(program.symbols[*callee].libc_name()))
         })
     }
 

@@ -3,7 +3,6 @@
 mod bitcode;
 mod calls;
 mod ir;
-mod libc;
 mod lower;
 mod members;
 mod nulls;
@@ -29,6 +28,7 @@ pub use settings::{Setting, Settings};
 pub use state::Precondition;
 pub use usage::{Usage, Use};
 
+use crate::build_support::rewrite::libc;
 use crate::capture::Unit;
 use crate::toolchain::Toolchain;
 use calls::CallGraph;
@@ -259,9 +259,7 @@ fn nearest_effects(
             .map(|callee| &program.symbols[callee])
             .filter(|callee| !callee.is_defined);
         let (effect, name) = outside
-            .filter_map(|callee| {
-                Some((libc::effect(libc::plain_name(&callee.name))?, &callee.name))
-            })
+            .filter_map(|callee| Some((libc::effect(callee.libc_name())?, &callee.name)))
             .filter(|(effect, _)| wanted(*effect))
             .min()?;
         Some(EffectCall { effect, through: name.clone(), depth: 0 })

@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::calls::CallGraph;
 use super::ir::*;
-use super::libc;
 use super::ownership::Ownership;
 use super::solver::{reachable, solve};
 use super::usage::Use;
@@ -116,10 +115,8 @@ impl<'a> NullWalk<'a> {
                                 |target: &SymbolId, position| match program.symbols[*target].body {
                                     Some(callee) => required[callee].contains(&position),
                                     None => {
-                                        libc::argument_use(
-                                            libc::plain_name(&program.symbols[*target].name),
-                                            position,
-                                        ) != Use::FREED
+                                        Use::by_libc(program.symbols[*target].libc_name(), position)
+                                            != Use::FREED
                                     }
                                 };
                             let targets = calls.targets(index, value, callee);

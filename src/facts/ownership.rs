@@ -70,14 +70,15 @@ impl Ownership {
 
     fn of_libc(name: &str) -> Self {
         let mut summary = Self::default();
-        summary.frees.add(0, libc::argument_use(name, 0) == Use::FREED);
+        summary.frees.add(0, Use::by_libc(name, 0) == Use::FREED);
         (0..3).for_each(|index| {
-            summary.changes.add(index, libc::argument_use(name, index).contains(Use::WRITTEN))
+            summary.changes.add(index, Use::by_libc(name, index).contains(Use::WRITTEN))
         });
         summary.fresh_in.add(Holders::RESULT, libc::allocates(name));
-        summary.fresh_in.add(0, matches!(name, "posix_memalign" | "asprintf" | "vasprintf"));
+        summary.fresh_in.add(0, libc::allocates_into_argument(name));
         summary.returns.add(0, libc::returns_first_argument(name));
-        summary.shared_with[1].add(0, libc::copies_memory(name));
+        summary.shared_with[1]
+            .add(0, libc::parameters(name).first() == Some(&libc::Parameter::Destination));
         summary.returns_inside.add(Holders::GLOBAL, name == "pthread_getspecific");
         summary.kept_by[1].add(Holders::GLOBAL, name == "pthread_setspecific");
         summary
@@ -89,7 +90,7 @@ pub fn ownership(program: &Program, calls: &CallGraph) -> Vec<Ownership> {
         if symbol.is_defined {
             Ownership::default()
         } else {
-            Ownership::of_libc(libc::plain_name(&symbol.name))
+            Ownership::of_libc(symbol.libc_name())
         }
     };
     let mut summaries: Vec<Ownership> = program.symbols.iter().map(outside).collect();

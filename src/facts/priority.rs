@@ -12,7 +12,7 @@ pub fn own_score(program: &Program, body: &Body) -> u64 {
         }
         Instruction::Call { callee: Operand::Function(callee), .. } => {
             let callee = &program.symbols[*callee];
-            callee.body.is_none() && libc::is_memory_function(libc::plain_name(&callee.name))
+            callee.body.is_none() && libc::is_memory_function(callee.libc_name())
         }
         _ => false,
     };

@@ -91,7 +91,7 @@ fn direct(program: &Program, origins: &Origins) -> Relations {
                 }
             }
             Instruction::Call { callee: Operand::Function(callee), ref arguments, .. } => {
-                let name = libc::plain_name(&program.symbols[callee].name);
+                let name = program.symbols[callee].libc_name();
                 for (index, buffer) in arguments.iter().enumerate() {
                     for length in
                         libc::lengths_of(name, index).filter_map(|length| arguments.get(length))

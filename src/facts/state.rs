@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use super::calls::CallGraph;
 use super::ir::*;
-use super::libc;
 use super::solver::solve;
 use super::usage::Use;
 
@@ -45,7 +44,7 @@ fn first_access(program: &Program, body: &Body, parameter: usize, depth: usize) 
             match program.body_of(*callee) {
                 Some(callee) => first_access(program, callee, position, depth.checked_sub(1)?),
                 None => Some(
-                    libc::argument_use(libc::plain_name(&program.symbols[*callee].name), position)
+                    Use::by_libc(program.symbols[*callee].libc_name(), position)
                         & (Use::READ | Use::WRITTEN),
                 ),
             }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::calls::{CallGraph, components};
 use super::ir::*;
-use super::libc;
+use super::libc::{self, Length, Parameter};
 use super::origins::{Change, Origins, Place};
 use super::solver::solve;
 
@@ -52,6 +52,34 @@ bitflags::bitflags! {
         const CLEARED = 1 << 22;
         /// Called by a function that never returns.
         const CALLED_AT_END = 1 << 23;
+    }
+}
+
+impl Use {
+    /// How a function of the C library uses its argument at `index`.
+    pub(super) fn by_libc(name: &str, index: usize) -> Self {
+        use Parameter::*;
+        let parameters = libc::parameters(name);
+        if parameters.iter().any(|it| it.length_arguments().contains(&index)) {
+            return Self::COPY_SIZE;
+        }
+        let string = Self::READ | Self::INDEXED | Self::STRING;
+        match parameters.get(index).unwrap_or(&Other) {
+            Read(_) | Source | Stream => Self::READ,
+            Text(Length::Unbounded) => string,
+            Text(_) => Self::READ | Self::INDEXED | Self::TERMINATOR_CHECKED,
+            GetsPrinted | GetsText | Appended(Length::Unbounded) => Self::WRITTEN | Self::INDEXED,
+            Written(_) | Rewritten(_) | Appended(_) | Destination | GetsPointer => Self::WRITTEN,
+            Filled(_) => Self::WRITTEN | Self::CLEARED,
+            Freed => Self::FREED,
+            Format | OtherFormat => string | Self::FORMAT,
+            Path => string | Self::PATH,
+            OpenMode => string | Self::OPEN_MODE,
+            Descriptor => Self::DESCRIPTOR,
+            AllocationSize => Self::ALLOCATION_SIZE,
+            // Taking a lock changes nothing that a caller could see.
+            Lock | Unfollowed | Other => Self::empty(),
+        }
     }
 }
 
@@ -324,7 +352,7 @@ impl Collector<'_> {
                 Some(body) => {
                     self.pass(target, &arguments[..arguments.len().min(body.parameter_names.len())])
                 }
-                None => self.call_outside(libc::plain_name(&symbol.name), arguments),
+                None => self.call_outside(symbol.libc_name(), arguments),
             }
             if let ([first, second, ..], true) = (
                 arguments,
@@ -355,7 +383,7 @@ impl Collector<'_> {
 
     fn call_outside(&mut self, name: &str, arguments: &[Operand]) {
         for (index, argument) in arguments.iter().enumerate() {
-            let mut usage = Usage::only(libc::argument_use(name, index));
+            let mut usage = Usage::only(Use::by_libc(name, index));
             for length in libc::lengths_of(name, index).filter_map(|length| arguments.get(length)) {
                 match *length {
                     Operand::Int(length) => {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::build_support::rewrite::text::unescaped;
 use crate::pattern::{Pattern, compiled};
 
 static PROPERTY: Pattern = compiled!(r#"(\w+): ("[^"]*"|[^,)]+)"#);
@@ -51,7 +52,7 @@ impl<'a> Module<'a> {
     pub fn bytes_of(&self, global: &str) -> Option<Vec<u8>> {
         let definition = self.globals.get(global)?;
         match BYTES.captures(definition) {
-            Some(found) => Some(unescape(&found[1])),
+            Some(found) => unescaped(&found[1]),
             None => definition.contains("zeroinitializer").then(Vec::new),
         }
     }
@@ -68,7 +69,8 @@ impl<'a> Node<'a> {
     }
 
     pub fn name(&self) -> String {
-        String::from_utf8_lossy(&unescape(self.word("name").trim_matches('"'))).into_owned()
+        let bytes = unescaped(self.word("name").trim_matches('"')).unwrap_or_default();
+        String::from_utf8_lossy(&bytes).into_owned()
     }
 
     /// A size, alignment or offset. LLVM counts them in bits and leaves zero out.
@@ -99,19 +101,4 @@ impl<'a> Node<'a> {
 
 fn node_id(reference: &str) -> Option<u32> {
     reference.strip_prefix('!')?.parse().ok()
-}
-
-/// LLVM writes `\\` and `\XX`.
-fn unescape(text: &str) -> Vec<u8> {
-    let (mut bytes, mut rest) = (Vec::new(), text.as_bytes());
-    while let [first, after @ ..] = rest {
-        let code = after.get(..2).and_then(|digits| hex::decode(digits).ok());
-        let (byte, used) = match code {
-            Some(code) if *first == b'\\' => (code[0], 2),
-            _ => (*first, usize::from(rest.starts_with(br"\\"))),
-        };
-        bytes.push(byte);
-        rest = &after[used..];
-    }
-    bytes
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::gates::Gate;
 use super::instruction::{Instruction, Operand, Operation};
-use super::libc::{self, Effect, Length};
+use super::libc::{self, Length, Parameter};
 use super::module::Function;
 use super::places::{self, Places, Site};
 use super::tables::Tables;
@@ -115,13 +115,11 @@ impl<'s, 'a> Hooks<'s, 'a> {
                 self.call(Gate::Index, &[base, instruction.result?]);
             }
             Operation::Call { callee, arguments } if !instruction.ends_block => {
-                for effect in self.effects(callee, arguments) {
-                    if let (&Effect::WritesCounted(at), Some(count)) = (effect, instruction.result)
-                    {
-                        let count = self.compute(format!("sext i32 {count} to i64"));
-                        let length = self.compute(format!("add i64 {count}, 1"));
-                        self.call(Gate::Write, &[arguments[at].value, &length]);
-                    }
+                let first = self.libc_parameters(callee, arguments).first().copied();
+                if let (Some(Parameter::GetsPrinted), Some(count)) = (first, instruction.result) {
+                    let count = self.compute(format!("sext i32 {count} to i64"));
+                    let length = self.compute(format!("add i64 {count}, 1"));
+                    self.call(Gate::Write, &[arguments[0].value, &length]);
                 }
             }
             _ => {}
@@ -146,11 +144,24 @@ impl<'s, 'a> Hooks<'s, 'a> {
         module.function_number(callee).is_some_and(|number| !module.functions[number].is_copy)
     }
 
-    /// None for a function that has libc's name but not its parameters.
-    fn effects(&self, callee: &str, arguments: &[Operand]) -> &'static [Effect] {
-        let effects = libc::effects(libc::plain_name(text::symbol(callee)));
+    /// What libc does with each argument. Empty for a function that has libc's name but not its parameters.
+    fn libc_parameters(&self, callee: &str, arguments: &[Operand]) -> Vec<Parameter> {
+        let name = libc::plain_name(text::symbol(callee));
+        let mut parameters = libc::parameters(name).to_vec();
+        let has =
+            |at: usize, types: &[&str]| arguments.get(at).is_some_and(|it| types.contains(&it.ty));
+        let fits = |(at, parameter): (usize, &Parameter)| {
+            (!parameter.can_be_prepared() || has(at, &["ptr"]))
+                && parameter.length_arguments().into_iter().all(|at| has(at, &["i32", "i64"]))
+        };
         let is_libc = callee.starts_with('@') && !self.is_hooked_here(callee);
-        if is_libc && effects.iter().all(|effect| effect.fits(arguments)) { effects } else { &[] }
+        if !is_libc || libc::needs_real_memory(name) || !parameters.iter().enumerate().all(fits) {
+            return Vec::new();
+        }
+        if parameters.last() == Some(&Parameter::Format) {
+            parameters.resize(arguments.len(), libc::STRING);
+        }
+        parameters
     }
 
     fn before_call(
@@ -160,14 +171,16 @@ impl<'s, 'a> Hooks<'s, 'a> {
         callee: &'a str,
         arguments: &[Operand<'a>],
     ) -> Option<()> {
-        let effects = self.effects(callee, arguments);
+        let parameters = self.libc_parameters(callee, arguments);
         if callee.starts_with('%') {
             self.call(Gate::Foreign, &[callee, "null"]);
-        } else if libc::outlives_input(text::symbol(callee)) {
+        } else if libc::outlives_input(libc::plain_name(text::symbol(callee))) {
             self.code += "  call void @intelligen_lazy_keep_globals()\n";
         }
+        let may_be_invented =
+            |it: &Operand<'a>| it.ty == "ptr" && function.may_be_invented(it.value);
         for (position, argument) in arguments.iter().enumerate() {
-            if argument.ty != "ptr" || !function.may_be_invented(argument.value) {
+            if !may_be_invented(argument) {
                 continue;
             } else if let Some(ty) = argument.by_value {
                 let start =
@@ -175,7 +188,7 @@ impl<'s, 'a> Hooks<'s, 'a> {
                 self.load(ty, argument.value, String::new(), start)?;
             } else if callee.starts_with('%')
                 || self.is_hooked_here(callee)
-                || effects.iter().any(|effect| effect.covers(position))
+                || parameters.get(position).is_some_and(|it| it.can_be_prepared())
             {
                 continue;
             } else if callee.starts_with('@') {
@@ -185,55 +198,62 @@ impl<'s, 'a> Hooks<'s, 'a> {
                 self.call(Gate::Foreign, &[argument.value, "null"]);
             }
         }
-        for &effect in effects {
-            self.prepare(site, function, effect, arguments);
+        let touched = || {
+            let all = parameters.iter().copied().zip(arguments);
+            all.filter(|(_, it)| may_be_invented(it)).map(|(parameter, it)| (parameter, it.value))
+        };
+        // Reads come first, as how much is written may depend on them.
+        for (parameter, pointer) in touched() {
+            self.prepare_read(function, parameter, pointer, arguments);
+        }
+        for (parameter, pointer) in touched() {
+            self.prepare_write(parameter, pointer, arguments);
+        }
+        // One call sees to both sides of a copy.
+        if let Some((side @ (Parameter::Source | Parameter::Destination), _)) = touched().next() {
+            let to = usize::from(parameters[0] == Parameter::Source);
+            let pointers = [arguments[to].value, arguments[1 - to].value];
+            let length = self.length(side.length(), arguments);
+            let shape = self.tables.shape_of_copy(site, pointers, &length);
+            self.call(Gate::Copy, &[pointers[0], pointers[1], &length, &shape]);
         }
         Some(())
     }
 
-    fn prepare(
+    fn prepare_read(
         &mut self,
-        site: Site,
-        function: &Function<'a>,
-        effect: Effect,
-        arguments: &[Operand<'a>],
+        function: &Function,
+        parameter: Parameter,
+        pointer: &str,
+        arguments: &[Operand],
     ) {
-        let touched = arguments.iter().enumerate().filter(|(position, argument)| {
-            effect.covers(*position)
-                && argument.ty == "ptr"
-                && function.may_be_invented(argument.value)
-        });
-        for (_, &Operand { value: pointer, .. }) in touched {
-            let length = self.length(effect.length(), arguments);
-            match effect {
-                Effect::Reads(..) | Effect::ReadsString(..) | Effect::PrintsFrom(_) => {
-                    let literals =
-                        self.tables.literals(self.literals.get(&places::of(function, pointer)));
-                    let gate = if matches!(effect, Effect::Reads(..)) {
-                        Gate::Read
-                    } else {
-                        Gate::ReadString
-                    };
-                    self.call(gate, &[pointer, &length, &literals]);
-                }
-                Effect::Writes(..) | Effect::WritesCounted(_) => {
-                    self.call(Gate::Write, &[pointer, &length])
-                }
-                Effect::Sets(..) => self.call(Gate::Store, &[pointer, &length]),
-                Effect::CopiesString => {
-                    self.call(Gate::WriteString, &[pointer, arguments[1].value, &length, "0"])
-                }
-                Effect::Appends(_) => {
-                    self.call(Gate::WriteString, &[pointer, arguments[1].value, &length, "1"])
-                }
-                Effect::Copies { to, from, .. } => {
-                    let pointers = [arguments[to].value, arguments[from].value];
-                    let shape = self.tables.shape_of_copy(site, pointers, &length);
-                    // One call sees to both sides.
-                    return self.call(Gate::Copy, &[pointers[0], pointers[1], &length, &shape]);
-                }
-                Effect::Ignores(_) => {}
+        let (gate, length) = match parameter {
+            Parameter::Read(length) => (Gate::Read, length),
+            Parameter::Text(length) => (Gate::ReadString, length),
+            Parameter::Appended(_) | Parameter::Rewritten(_) => {
+                (Gate::ReadString, Length::Unbounded)
             }
+            _ => return,
+        };
+        let length = self.length(length, arguments);
+        let literals = self.tables.literals(self.literals.get(&places::of(function, pointer)));
+        self.call(gate, &[pointer, &length, &literals]);
+    }
+
+    fn prepare_write(&mut self, parameter: Parameter, pointer: &str, arguments: &[Operand]) {
+        use Parameter::*;
+        let gate = match parameter {
+            Written(_) | Rewritten(_) | GetsPrinted | Lock => Gate::Write,
+            Filled(_) | GetsPointer => Gate::Store,
+            GetsText | Appended(_) => Gate::WriteString,
+            _ => return,
+        };
+        let length = self.length(parameter.length(), arguments);
+        if gate == Gate::WriteString {
+            let appends = if parameter == GetsText { "0" } else { "1" };
+            self.call(gate, &[pointer, arguments[1].value, &length, appends]);
+        } else {
+            self.call(gate, &[pointer, &length]);
         }
     }
 

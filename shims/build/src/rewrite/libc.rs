@@ -1,13 +1,14 @@
-//! What libc and the compiler's intrinsics do with the pointers that they are given.
+//! What libc and the compiler's intrinsics do with their arguments.
 //!
-//! They have no hooks, so their memory is prepared before the call. A pointer with no effect listed
-//! here must not be invented: the input ends if it is.
+//! The tool reads this to learn how a library uses its parameters. The rewriter reads it to prepare
+//! invented memory before a call, as libc has no hooks; hooked objects are remade when it changes.
 
-use super::instruction::Operand;
-use Effect::*;
+use super::super::arguments::is_among;
 use Length::*;
+use Parameter::*;
 
-#[derive(Clone, Copy)]
+/// The numbers are positions of arguments.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Length {
     Argument(usize),
     Product(usize, usize),
@@ -15,153 +16,214 @@ pub enum Length {
     Unbounded,
 }
 
-/// The numbers are positions of arguments.
-#[derive(Clone, Copy)]
-pub enum Effect {
-    Reads(usize, Length),
-    /// Reads up to a terminator, or to the length.
-    ReadsString(usize, Length),
-    /// Every pointer from this position on is printed.
-    PrintsFrom(usize),
-    /// Writes data that holds no pointers, at most this much.
-    Writes(usize, Length),
-    /// Writes as many characters as it returns, and a terminator.
-    WritesCounted(usize),
-    /// Writes all of it, with something valid for any type.
-    Sets(usize, Length),
-    Copies {
-        to: usize,
-        from: usize,
-        length: usize,
-    },
-    /// Puts the second argument's string at the end of the first's.
-    Appends(Length),
-    /// Puts the second argument's string in the first.
-    CopiesString,
-    /// The runtime sees to it, or it is not followed.
-    Ignores(usize),
+#[derive(Clone, Copy, PartialEq)]
+pub enum Parameter {
+    Read(Length),
+    /// Read up to a terminator, or to the length.
+    Text(Length),
+    /// Gets data that holds no pointers, at most this much.
+    Written(Length),
+    /// A string that is read, and then written in the same way.
+    Rewritten(Length),
+    /// All of it gets one byte, which is valid for any type.
+    Filled(Length),
+    GetsPointer,
+    /// Gets as many characters as the call returns, and a terminator.
+    GetsPrinted,
+    /// Gets the second argument's string.
+    GetsText,
+    /// Gets the second argument's string after its own.
+    Appended(Length),
+    /// The two sides of a copy, whose length is the third argument.
+    Source,
+    Destination,
+    /// A mutex. Memory that nothing has written is zero, which is a lock that nobody holds.
+    Lock,
+    Freed,
+    Unfollowed,
+    /// Every pointer after it is printed.
+    Format,
+    /// A format whose arguments are in a `va_list`, or are scanned into.
+    OtherFormat,
+    Path,
+    OpenMode,
+    Stream,
+    Descriptor,
+    AllocationSize,
+    Other,
 }
 
-impl Effect {
+/// A side effect that a harness has no business causing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    Network,
+    Process,
+    FileSystem,
+    Blocking,
+}
+
+impl Parameter {
     pub fn length(self) -> Length {
         match self {
-            Reads(_, length)
-            | ReadsString(_, length)
-            | Writes(_, length)
-            | Sets(_, length)
-            | Appends(length) => length,
-            Copies { length, .. } => Argument(length),
-            WritesCounted(_) => Fixed(0),
-            PrintsFrom(_) | CopiesString | Ignores(_) => Unbounded,
+            Read(length) | Text(length) | Written(length) | Rewritten(length) | Filled(length)
+            | Appended(length) => length,
+            Source | Destination => Argument(2),
+            GetsPointer => Fixed(8),
+            GetsPrinted => Fixed(0),
+            Lock => Fixed(40),
+            _ => Unbounded,
         }
     }
 
-    /// Whether a call has the arguments that this effect speaks of.
-    pub fn fits(self, arguments: &[Operand]) -> bool {
-        let has = |at: usize, types: &[&str]| {
-            arguments.get(at).is_some_and(|argument| types.contains(&argument.ty))
-        };
-        let has_length = match self.length() {
-            Argument(at) => has(at, &["i32", "i64"]),
-            Product(size, count) => has(size, &["i32", "i64"]) && has(count, &["i32", "i64"]),
-            Fixed(_) | Unbounded => true,
-        };
-        let pointers = match self {
-            Reads(at, _)
-            | ReadsString(at, _)
-            | Writes(at, _)
-            | Sets(at, _)
-            | WritesCounted(at)
-            | Ignores(at) => [at, at],
-            Copies { .. } | Appends(_) | CopiesString => [0, 1],
-            PrintsFrom(_) => return true,
-        };
-        has_length && pointers.iter().all(|&at| has(at, &["ptr"]))
+    /// The positions of the arguments that give its length.
+    pub fn length_arguments(self) -> Vec<usize> {
+        match self.length() {
+            Argument(at) => vec![at],
+            Product(size, count) => vec![size, count],
+            Fixed(_) | Unbounded => Vec::new(),
+        }
     }
 
-    pub fn covers(self, position: usize) -> bool {
-        match self {
-            Reads(at, _)
-            | ReadsString(at, _)
-            | Writes(at, _)
-            | Sets(at, _)
-            | WritesCounted(at)
-            | Ignores(at) => at == position,
-            PrintsFrom(first) => position >= first,
-            Copies { to, from, .. } => position == to || position == from,
-            Appends(_) | CopiesString => position == 0,
-        }
+    /// Whether it may be invented memory. If any other pointer is, the input ends.
+    pub fn can_be_prepared(self) -> bool {
+        !matches!(
+            self,
+            Format | OtherFormat | Path | OpenMode | Stream | Descriptor | AllocationSize | Other
+        )
     }
 }
 
-const FIRST: Effect = ReadsString(0, Unbounded);
-const SECOND: Effect = ReadsString(1, Unbounded);
+pub const STRING: Parameter = Text(Unbounded);
 
-/// The name that a function has in C. Fortified variants whose arguments begin alike count as it.
+/// Strips what clang and glibc add to a name: `llvm.memcpy.p0.p0.i64`, `__strcpy_chk`,
+/// `__isoc99_sscanf`, `fopen64`. C++'s `new` and `delete` count as `malloc` and `free`.
 pub fn plain_name(symbol: &str) -> &str {
-    if let Some(intrinsic) = symbol.strip_prefix("llvm.") {
-        return intrinsic.split('.').next().unwrap_or(intrinsic);
-    }
+    const LARGE_FILE: &str = "open openat creat fopen freopen pread pwrite lseek stat lstat fstat \
+        fcntl mmap truncate ftruncate setrlimit";
+    let intrinsic = symbol.strip_prefix("llvm.").and_then(|name| name.split('.').next());
+    // Only in these families does the fortified variant begin with the same arguments.
     let fortified = super::text::enclosed(symbol, "__", "_chk")
         .filter(|name| ["mem", "str", "stp"].iter().any(|family| name.starts_with(family)));
-    let versioned =
-        || symbol.strip_prefix("__isoc99_").or_else(|| symbol.strip_prefix("__isoc23_"));
-    fortified.or_else(versioned).unwrap_or(symbol)
+    let versioned = symbol.strip_prefix("__isoc99_").or(symbol.strip_prefix("__isoc23_"));
+    let large = symbol.strip_suffix("64").filter(|name| is_among(name, LARGE_FILE));
+    match symbol {
+        "_Znwm" | "_Znam" => "malloc",
+        "_ZdlPv" | "_ZdaPv" | "_ZdlPvm" | "_ZdaPvm" => "free",
+        _ => intrinsic.or(fortified).or(versioned).or(large).unwrap_or(symbol),
+    }
 }
 
-pub fn effects(name: &str) -> &'static [Effect] {
+/// In order, as far as the last that matters. Like all below, it takes a [`plain_name`].
+pub fn parameters(name: &str) -> &'static [Parameter] {
     match name {
-        "memcpy" | "memmove" | "mempcpy" => &[Copies { to: 0, from: 1, length: 2 }],
-        "bcopy" => &[Copies { to: 1, from: 0, length: 2 }],
-        "memset" => &[Sets(0, Argument(2))],
-        "bzero" | "explicit_bzero" => &[Sets(0, Argument(1))],
-        "memcmp" | "bcmp" => &[Reads(0, Argument(2)), Reads(1, Argument(2))],
-        "memchr" | "memrchr" => &[Reads(0, Argument(2))],
-        "memmem" => &[Reads(0, Argument(1)), Reads(2, Argument(3))],
+        "memcpy" | "memmove" | "mempcpy" => &[Destination, Source],
+        "bcopy" => &[Source, Destination],
+        "memset" => &[Filled(Argument(2))],
+        "bzero" | "explicit_bzero" => &[Filled(Argument(1))],
+        "memcmp" | "bcmp" => &[Read(Argument(2)), Read(Argument(2))],
+        "memchr" | "memrchr" => &[Read(Argument(2))],
+        "memmem" => &[Read(Argument(1)), Other, Read(Argument(3))],
         "strlen" | "strchr" | "strrchr" | "strchrnul" | "index" | "rindex" | "strdup" | "atoi"
-        | "atol" | "atoll" | "atof" | "puts" | "fputs" | "perror" | "getenv" | "sscanf"
-        | "inet_addr" => &[FIRST],
-        "strnlen" | "strndup" => &[ReadsString(0, Argument(1))],
-        "strcmp" | "strcasecmp" | "strcoll" | "strstr" | "strcasestr" | "strspn" | "strcspn"
-        | "strpbrk" => &[FIRST, SECOND],
-        "strncmp" | "strncasecmp" => &[ReadsString(0, Argument(2)), ReadsString(1, Argument(2))],
-        "strtol" | "strtoul" | "strtoll" | "strtoull" | "strtoimax" | "strtoumax" | "strtod"
-        | "strtof" | "strtold" => &[FIRST, Sets(1, Fixed(8))],
-        "strtok_r" => &[FIRST, SECOND],
-        "strcpy" | "stpcpy" => &[SECOND, CopiesString],
-        "strncpy" | "stpncpy" => &[ReadsString(1, Argument(2)), Writes(0, Argument(2))],
-        "strlcpy" => &[SECOND, Writes(0, Argument(2))],
-        "strlcat" => &[FIRST, SECOND, Writes(0, Argument(2))],
-        "strcat" => &[FIRST, SECOND, Appends(Unbounded)],
-        "strncat" => &[FIRST, ReadsString(1, Argument(2)), Appends(Argument(2))],
-        "printf" => &[PrintsFrom(1)],
-        "fprintf" | "dprintf" | "syslog" | "__printf_chk" => &[PrintsFrom(2)],
-        "__fprintf_chk" => &[PrintsFrom(3)],
-        "asprintf" => &[PrintsFrom(2), Sets(0, Fixed(8))],
-        "sprintf" => &[PrintsFrom(2), WritesCounted(0)],
-        "__sprintf_chk" => &[PrintsFrom(4), WritesCounted(0)],
-        "vsprintf" | "__vsprintf_chk" => &[WritesCounted(0)],
-        "snprintf" => &[PrintsFrom(3), Writes(0, Argument(1))],
-        "__snprintf_chk" => &[PrintsFrom(5), Writes(0, Argument(1))],
-        "vsnprintf" | "__vsnprintf_chk" | "fgets" | "strftime" | "intelligen_read" => {
-            &[Writes(0, Argument(1))]
+        | "atol" | "atoll" | "atof" | "puts" | "fputs" | "perror" | "getenv" | "inet_addr" => {
+            &[STRING]
         }
-        "fread" => &[Writes(0, Product(1, 2))],
-        "fwrite" => &[Reads(0, Product(1, 2))],
-        "read" | "pread" | "pread64" => &[Writes(1, Argument(2))],
-        "write" | "pwrite" | "pwrite64" => &[Reads(1, Argument(2))],
-        "time" => &[Writes(0, Fixed(8))],
-        "gettimeofday" => &[Writes(0, Fixed(16))],
-        "clock_gettime" => &[Writes(1, Fixed(16))],
-        // Memory that nothing has written is zero, which is a lock that nobody holds.
+        "strnlen" | "strndup" => &[Text(Argument(1))],
+        "strcmp" | "strcasecmp" | "strcoll" | "strstr" | "strcasestr" | "strspn" | "strcspn"
+        | "strpbrk" | "strtok" | "strtok_r" => &[STRING, STRING],
+        "strncmp" | "strncasecmp" => &[Text(Argument(2)), Text(Argument(2))],
+        "strtol" | "strtoul" | "strtoll" | "strtoull" | "strtoimax" | "strtoumax" | "strtod"
+        | "strtof" | "strtold" => &[STRING, GetsPointer],
+        "inet_aton" => &[STRING, Written(Fixed(4))],
+        "sscanf" => &[STRING, OtherFormat],
+        "strcpy" | "stpcpy" => &[GetsText, STRING],
+        "strncpy" | "stpncpy" => &[Written(Argument(2)), Text(Argument(2))],
+        "strlcpy" => &[Written(Argument(2)), STRING],
+        "strlcat" => &[Rewritten(Argument(2)), STRING],
+        "strcat" => &[Appended(Unbounded), STRING],
+        "strncat" => &[Appended(Argument(2)), Text(Argument(2))],
+        "printf" => &[Format],
+        "vprintf" => &[OtherFormat],
+        "syslog" | "__printf_chk" => &[Other, Format],
+        "dprintf" => &[Descriptor, Format],
+        "fprintf" => &[Stream, Format],
+        "vfprintf" => &[Stream, OtherFormat],
+        "__fprintf_chk" => &[Stream, Other, Format],
+        "asprintf" => &[GetsPointer, Format],
+        "vasprintf" => &[GetsPointer, OtherFormat],
+        "sprintf" => &[GetsPrinted, Format],
+        "vsprintf" => &[GetsPrinted, OtherFormat],
+        "__sprintf_chk" => &[GetsPrinted, Other, Other, Format],
+        "__vsprintf_chk" => &[GetsPrinted, Other, Other, OtherFormat],
+        "snprintf" => &[Written(Argument(1)), Other, Format],
+        "vsnprintf" => &[Written(Argument(1)), Other, OtherFormat],
+        "__snprintf_chk" => &[Written(Argument(1)), Other, Other, Other, Format],
+        "__vsnprintf_chk" => &[Written(Argument(1)), Other, Other, Other, OtherFormat],
+        "fgets" | "strftime" | "getrandom" | "getcwd" | "gethostname" | "intelligen_read" => {
+            &[Written(Argument(1))]
+        }
+        "fread" | "qsort" => &[Written(Product(1, 2))],
+        "fwrite" => &[Read(Product(1, 2))],
+        "read" | "pread" | "recv" => &[Descriptor, Written(Argument(2))],
+        "write" | "pwrite" | "send" => &[Descriptor, Read(Argument(2))],
+        "close" | "lseek" | "fstat" | "dup" | "fcntl" | "ioctl" | "isatty" | "readv" | "writev"
+        | "ftruncate" => &[Descriptor],
+        "fopen" | "freopen" => &[Path, OpenMode],
+        "fdopen" => &[Descriptor, OpenMode],
+        "open" | "creat" | "stat" | "lstat" | "access" | "opendir" => &[Path],
+        "time" => &[Written(Fixed(8))],
+        "gettimeofday" => &[Written(Fixed(16))],
+        "clock_gettime" => &[Other, Written(Fixed(16))],
         "pthread_mutex_init"
         | "pthread_mutex_lock"
         | "pthread_mutex_trylock"
         | "pthread_mutex_unlock"
-        | "pthread_mutex_destroy" => &[Writes(0, Fixed(40))],
-        "free" | "realloc" | "ptrmask" | "ptr" | "threadlocal" => &[Ignores(0)],
+        | "pthread_mutex_destroy" => &[Lock],
+        "malloc" | "valloc" => &[AllocationSize],
+        "calloc" => &[AllocationSize, AllocationSize],
+        "aligned_alloc" | "memalign" | "mmap" => &[Other, AllocationSize],
+        "realloc" => &[Freed, AllocationSize],
+        "reallocarray" => &[Freed, AllocationSize, AllocationSize],
+        "free" => &[Freed],
+        "ptrmask" | "ptr" | "threadlocal" => &[Unfollowed],
         _ => &[],
     }
+}
+
+/// The arguments that give the size of the one at `index`. A string may end before its limit.
+pub fn lengths_of(name: &str, index: usize) -> impl Iterator<Item = usize> {
+    let measured = parameters(name).get(index).filter(|it| !matches!(it, Text(_)));
+    measured.into_iter().flat_map(|it| it.length_arguments())
+}
+
+/// Invented memory is no good to one that keeps a pointer between calls, or moves pointers around.
+pub fn needs_real_memory(name: &str) -> bool {
+    matches!(name, "strtok" | "qsort")
+}
+
+/// `memcpy`, `memset`, `strcpy` and their kin, which count towards a function's priority.
+pub fn is_memory_function(name: &str) -> bool {
+    let is_kin = is_among(name, "mem* str* stp* bcopy bzero bcmp")
+        || name.contains("sprintf")
+        || name.contains("snprintf");
+    is_kin && !parameters(name).is_empty() && !allocates(name)
+}
+
+pub fn allocates(name: &str) -> bool {
+    matches!(name, "strdup" | "strndup")
+        || (parameters(name).contains(&AllocationSize) && name != "mmap")
+}
+
+/// Whether it leaves new memory in its first argument.
+pub fn allocates_into_argument(name: &str) -> bool {
+    matches!(name, "posix_memalign" | "asprintf" | "vasprintf")
+}
+
+/// Whether its result points into its first argument.
+pub fn returns_first_argument(name: &str) -> bool {
+    is_among(
+        name,
+        "memcpy memmove memset memchr strcpy strncpy strcat strchr strrchr strstr strpbrk",
+    )
 }
 
 /// For a function that compares two buffers, whether a literal's terminator is part of the match.
@@ -173,9 +235,28 @@ pub fn compares_terminator(name: &str) -> Option<bool> {
     }
 }
 
+pub fn ends_process(name: &str) -> bool {
+    matches!(name, "__assert_fail" | "abort" | "exit" | "_exit" | "trap")
+}
+
 /// Whether the process keeps something from this call that the library's globals may stand for.
 pub fn outlives_input(name: &str) -> bool {
-    const LASTING: &str = "pthread_key_create tss_create pthread_create thrd_create pthread_atfork atexit \
-        on_exit at_quick_exit mmap mmap64 dlopen open open64 openat openat64 fopen fopen64 newlocale";
-    LASTING.split(' ').any(|lasting| lasting == name)
+    const LASTING: &str = "pthread_key_create tss_create pthread_create thrd_create pthread_atfork \
+        atexit on_exit at_quick_exit mmap dlopen open openat fopen newlocale";
+    is_among(name, LASTING)
+}
+
+pub fn effect(name: &str) -> Option<Effect> {
+    Some(match name {
+        "socket" | "connect" | "bind" | "listen" | "accept" | "accept4" | "sendto"
+        | "getaddrinfo" | "gethostbyname" | "gethostbyaddr" | "getnameinfo" => Effect::Network,
+        "fork" | "vfork" | "system" | "popen" | "posix_spawn" | "posix_spawnp" | "kill"
+        | "killpg" | "raise" | "daemon" | "execl" | "execlp" | "execv" | "execve" | "execvp"
+        | "chdir" | "chroot" | "setuid" | "setrlimit" | "alarm" | "setitimer" => Effect::Process,
+        "unlink" | "unlinkat" | "remove" | "rename" | "rmdir" | "mkdir" | "chmod" | "chown"
+        | "link" | "symlink" | "truncate" | "mount" => Effect::FileSystem,
+        "select" | "pselect" | "poll" | "ppoll" | "epoll_wait" | "pause" | "sigwait"
+        | "waitpid" => Effect::Blocking,
+        _ => return None,
+    })
 }

@@ -7,13 +7,13 @@ mod comparisons;
 mod gates;
 mod hooks;
 mod instruction;
-mod libc;
+pub mod libc;
 mod module;
 mod null_checks;
 mod places;
 mod repeats;
 mod tables;
-mod text;
+pub mod text;
 mod types;
 
 use std::collections::BTreeSet;

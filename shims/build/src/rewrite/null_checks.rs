@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::instruction::{Instruction, Operation};
 use super::module::Function;
 use super::places::{self, Places, Site};
+use super::{libc, text};
 
 /// What first happens to a pointer. Of several paths, the greatest counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -144,13 +145,13 @@ fn is_assertion<'f>(function: &'f Function<'f>, mut check: &'f Instruction<'f>) 
             None => break,
         }
     }
+    let stops = |next: &Instruction| match next.operation {
+        Operation::Call { callee, .. } => {
+            libc::ends_process(libc::plain_name(text::symbol(callee)))
+        }
+        _ => false,
+    };
     function.successors(check).any(|first| {
-        let block = function.instructions.iter().skip(first).take_while(|next| !next.ends_block);
-        block.into_iter().any(|next| {
-            matches!(
-                next.operation,
-                Operation::Call { callee: "@__assert_fail" | "@abort" | "@llvm.trap", .. }
-            )
-        })
+        function.instructions.iter().skip(first).take_while(|next| !next.ends_block).any(stops)
     })
 }

@@ -71,7 +71,12 @@ pub fn symbol(global: &str) -> &str {
 
 /// The bytes of a `c"..."` constant.
 pub fn string(constant: &str) -> Option<Vec<u8>> {
-    let mut rest = enclosed(constant, "c\"", "\"")?.bytes();
+    unescaped(enclosed(constant, "c\"", "\"")?)
+}
+
+/// LLVM writes `\\` and `\XX`.
+pub fn unescaped(text: &str) -> Option<Vec<u8>> {
+    let mut rest = text.bytes();
     let mut bytes = Vec::new();
     let digit = |byte: u8| char::from(byte).to_digit(16).map(|digit| digit as u8);
     while let Some(byte) = rest.next() {
