@@ -30,3 +30,4 @@ pub mod scaffold;
 pub mod store;
 pub mod toolchain;
 pub mod triage;
+pub mod vocabulary;

@@ -1,10 +1,10 @@
 //! What to pass for a function pointer.
 
 use super::model::{Behaviour, Callback, Symbol};
-use super::names::Name;
 use super::subject::{Slot, is_byte, is_count};
 use crate::api::{Api, ConstantValue, Kind, Signature, Type};
 use crate::facts::{Facts, Use};
+use crate::vocabulary::{Name, hint};
 
 /// The choices for `slots[index]`, and why. `owner` names the function or struct.
 pub fn choices(
@@ -93,7 +93,7 @@ fn is_allocator(slot: &Slot) -> bool {
     slot.ty.callback().is_some_and(|signature| {
         is_untyped(&signature.result)
             && signature.parameters.iter().any(|parameter| is_count(&parameter.ty))
-    }) && full_name(slot).mentions(&["alloc"])
+    }) && full_name(slot).suggests(hint::ALLOCATOR)
 }
 
 fn behaviours(
@@ -111,23 +111,25 @@ fn behaviours(
     // Where the allocator takes its context first, so do its companions.
     let allocator = siblings
         .iter()
-        .find(|sibling| is_allocator(sibling) && !full_name(sibling).mentions(&["realloc"]));
+        .find(|sibling| is_allocator(sibling) && !full_name(sibling).suggests(hint::REALLOCATOR));
     let has_context_first = allocator
         .and_then(|allocator| allocator.ty.callback()?.parameters.first())
         .is_some_and(|first| first.ty.is_pointer());
     let block = if has_context_first { untyped.last() } else { untyped.first() }.copied();
     if is_allocator(slot) {
         return match (block, sizes.last()) {
-            (Some(block), Some(&size)) if name.mentions(&["realloc"]) || untyped.len() > 1 => (
-                vec![Behaviour::Reallocate { block, size }],
-                "it is named and shaped like `realloc`",
-            ),
+            (Some(block), Some(&size)) if name.suggests(hint::REALLOCATOR) || untyped.len() > 1 => {
+                (
+                    vec![Behaviour::Reallocate { block, size }],
+                    "it is named and shaped like `realloc`",
+                )
+            }
             _ => (vec![Behaviour::Allocate { sizes }], "it is named and shaped like an allocator"),
         };
     }
-    if let Some(block) = block.filter(|_| {
-        name.mentions(&["free", "dealloc", "release"]) && siblings.iter().any(is_allocator)
-    }) {
+    if let Some(block) =
+        block.filter(|_| name.suggests(hint::DEALLOCATOR) && siblings.iter().any(is_allocator))
+    {
         return (
             vec![Behaviour::Free { block }],
             "it is named like `free`, and comes with an allocator",
@@ -135,8 +137,8 @@ fn behaviours(
     }
     if signature.result.kind == Kind::Void
         && (slot.ever(Use::MUST_NOT_RETURN)
-            || (slot.ever(Use::CALLED_AT_END) && slot.name.mentions(&["err", "fail"]))
-            || name.has(&["fatal", "panic", "abort", "exit", "longjmp", "die"]))
+            || (slot.ever(Use::CALLED_AT_END) && slot.name.suggests(hint::FAILURE))
+            || name.says(hint::FATAL))
     {
         return (vec![Behaviour::Abandon], "the library does not expect it to return");
     }
@@ -149,12 +151,10 @@ fn behaviours(
             .filter(|size| ty(*size).size == ty(buffer + 1).size)
             .collect();
         let is_writable = ty(buffer).pointee().is_some_and(|pointee| !pointee.is_const);
-        let is_writer = name.mentions(&["write", "out", "send", "put", "sink", "emit"])
-            && !name.mentions(&["input"]);
+        let is_writer = name.suggests(hint::WRITER) && !name.suggests(hint::INPUT);
         if is_writable
             && !is_writer
-            && (name.mentions(&["read", "input", "fill", "recv", "source", "get"])
-                || signature.result.is_integer())
+            && (name.suggests(hint::READER) || signature.result.is_integer())
         {
             let count = positions(&|ty| {
                 ty.pointee().is_some_and(|pointee| {
@@ -186,7 +186,7 @@ fn behaviours(
     if signature.result.is_integer()
         && signature.result.size <= Some(4)
         && !has_outputs
-        && !name.mentions(&["read", "input", "recv", "socket"])
+        && !name.suggests(hint::TRANSPORT)
     {
         return (vec![Behaviour::Return(0), Behaviour::Return(1)], "its result is a verdict");
     }

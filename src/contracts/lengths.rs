@@ -4,6 +4,7 @@ use super::subject::{Relations, Slot, is_count};
 use crate::api::Kind;
 use crate::claims::{Constraint, Subject};
 use crate::facts::{Link, Use};
+use crate::vocabulary::hint;
 
 /// Any two of: the code measures one by the other, the name is a length's, they are neighbours, the names match.
 const ENOUGH: i32 = 12;
@@ -67,18 +68,12 @@ fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) ->
     let (pointer, number) = (&slots[buffer], &slots[length]);
     let is_measured = relations.contains(&(buffer, Link::MeasuredBy, length));
     let is_next = length == buffer + 1;
-    let is_opposed = pointer
-        .name
-        .direction()
-        .zip(number.name.direction())
-        .is_some_and(|(one, other)| one != other);
     let is_walked = pointer.ever(Use::INDEXED) && !pointer.now(Use::STRING);
     let is_size_type = number.ty.aliases.iter().any(|alias| alias.to_lowercase().contains("size"));
     let is_untyped = pointer.ty.pointee().is_some_and(|pointee| pointee.kind == Kind::Void);
     // Such as the four letters of a chunk's type.
-    let is_label = pointer.name.has(&["name", "tag", "type", "id"])
-        && pointer.usage.extent > 1
-        && !pointer.ever(Use::INDEXED);
+    let is_label =
+        pointer.name.says(hint::LABEL) && pointer.usage.extent > 1 && !pointer.ever(Use::INDEXED);
     let is_stated = pointer.stated.contains(&Constraint::MeasuredBy(Subject::Parameter(length)));
     let signs = [
         (is_stated, 12, "the manual says so"),
@@ -89,15 +84,15 @@ fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) ->
         (length + 1 == buffer, 3, "that precedes it"),
         (is_size_type, 3, ""),
         (is_walked, 2, ""),
-        (!pointer.points_to_const() && number.name.has(&["capacity", "cap", "max"]), 4, ""),
+        (!pointer.points_to_const() && number.name.says(hint::CAPACITY), 4, ""),
         (pointer.points_to_const(), 1, ""),
-        (is_opposed, -12, ""),
+        (pointer.name.opposes(&number.name), -12, ""),
         (number.is_unused && length < buffer, -24, ""),
         (number.name.is_position(), -12, ""),
         (is_label && !is_measured && !number.name.measures(&pointer.name), -12, ""),
         (pointer.points_to_bytes() && !is_untyped && number.name.counts_records(), -24, ""),
-        (number.name.mentions(&["flag", "option", "mode", "type", "level"]), -12, ""),
-        (number.name.has(&["bits", "log"]) && !is_measured, -12, ""),
+        (number.name.suggests(hint::SETTING), -12, ""),
+        (number.name.says(hint::LOGARITHM) && !is_measured, -12, ""),
         // Most likely one number, for the callee to set.
         (!pointer.points_to_bytes() && !pointer.ever(Use::INDEXED) && !is_measured, -12, ""),
         (

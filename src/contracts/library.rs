@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::names::Name;
 use super::objects::Objects;
 use super::values::Macros;
-use crate::api::{Api, ConstantValue, Type};
+use crate::api::{Api, ConstantValue, Function, Type};
 use crate::facts::{Facts, Use};
 use crate::manual::Manual;
+use crate::vocabulary::{Name, hint};
 
 pub struct Library<'a> {
     pub api: &'a Api,
@@ -24,7 +24,7 @@ impl Library<'_> {
     pub fn version(&self) -> Option<&str> {
         self.api.constants.iter().find_map(|constant| match &constant.value {
             ConstantValue::Text(text)
-                if Name::new(&constant.name).has(&["version", "ver"])
+                if Name::new(&constant.name).says(hint::VERSION)
                     && text.starts_with(|first: char| first.is_ascii_digit()) =>
             {
                 Some(text.as_str())
@@ -58,4 +58,18 @@ impl Library<'_> {
                 .filter(takes_apart)
                 .any(|helper| reach.contains(&helper))
     }
+}
+
+/// The function that begins, on an object that exists already, what this one is named as ending.
+pub fn opener_of(function: &str, api: &Api) -> Option<String> {
+    let first =
+        |function: &Function| function.signature.parameters.first().map(|it| it.ty.kind.clone());
+    let (name, object) = (Name::new(function), first(api.function(function)?)?);
+    hint::CLOSERS_AND_OPENERS.iter().filter(|(close, _)| name.has(&[close])).find_map(
+        |(close, open)| {
+            let wanted = || name.words().map(|word| if word == *close { open } else { word });
+            let mut alike = api.functions.iter().filter(|it| first(it).as_ref() == Some(&object));
+            Some(alike.find(|it| Name::new(&it.name).words().eq(wanted()))?.name.clone())
+        },
+    )
 }

@@ -1,13 +1,13 @@
 //! What a call does to the ownership of its objects.
 
 use super::BIG;
-use super::library::Library;
+use super::library::{Library, opener_of};
 use super::model::*;
-use super::names::{ENDINGS, Name, opener_of};
 use super::subject::Callee;
 use crate::api::Kind;
 use crate::claims::Failure;
 use crate::facts::{self, Holders, Use};
+use crate::vocabulary::{Name, hint};
 
 /// Sets what the call needs of each object, and says how it leaves them linked.
 pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Result<(), String> {
@@ -40,12 +40,12 @@ pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Res
             continue;
         }
         let is_cursor =
-            kind(contract, holder).is_some_and(|it| Name::new(&it).mentions(&["iter", "cursor"]));
+            kind(contract, holder).is_some_and(|it| Name::new(&it).suggests(hint::CURSOR));
         if is_cursor
             && !is_alike
             && holder < held
             && holds(holder, held)
-            && callee.name.has(&["reset", "seek", "set", "move"])
+            && callee.name.says(hint::MOVES_CURSOR)
         {
             let [cursor, place] = [holder, held].map(|index| &callee.slots[index].label);
             return Err(format!(
@@ -188,8 +188,7 @@ fn own_needs(
     };
     let Role::Object(object) = &mut contract.arguments[index].role else { return };
     object.ends_on = failure.filter(|_| index == 0 && is_changed && !slot.points_to_const());
-    object.is_finished =
-        index == 0 && is_changed && callee.name.has(&["finish", "finalize", "finalise"]);
+    object.is_finished = index == 0 && is_changed && callee.name.says(hint::FINISH);
     object.preconditions = callee.preconditions(index);
     object.is_rearranged = callee.frees_inside(index) && object.need != Need::Read;
     if !is_changed && !is_freed {
@@ -211,18 +210,17 @@ fn own_needs(
         );
     } else if is_freed {
         // Any other function may free it on some paths only, which the runtime will see.
-        object.is_freed =
-            callee.name.mentions(ENDINGS) || library.objects.is_destructor(&callee.declared.name);
+        object.is_freed = callee.name.suggests(hint::DESTRUCTOR)
+            || library.objects.is_destructor(&callee.declared.name);
         require(contract, index, Need::Owned, "the callee may free it");
     }
 }
 
 /// Whether it is a second destructor, which frees an object's parts. An object meets only one.
 fn tears_down(library: &Library, callee: &Callee) -> bool {
-    const WORDS: [&str; 7] = ["destroy", "close", "fini", "deinit", "cleanup", "dispose", "term"];
     callee.slots.len() == 1
         && callee.frees_inside(0)
-        && callee.name.words().last().is_some_and(|word| WORDS.contains(&word))
+        && callee.name.words().last().is_some_and(|word| hint::TEARDOWN.includes(word))
         && opener_of(&callee.declared.name, library.api).is_none()
 }
 
@@ -326,7 +324,7 @@ pub fn mark_result_holders(contracts: &mut [Contract], facts: &facts::Facts) {
     holders.retain(|kind| {
         !contracts.iter().any(|contract| {
             subject(contract).as_ref() == Some(kind)
-                && (is_big(contract) || Name::new(contract.name()).has(&["set", "add"]))
+                && (is_big(contract) || Name::new(contract.name()).says(hint::SETS_OR_ADDS))
         })
     });
     for contract in contracts {

@@ -3,15 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::model::{Destructor, Product};
-use super::names::{ENDINGS, Name, common_prefix};
 use super::subject::{Callee, is_byte};
 use crate::api::{Api, Kind, Type};
 use crate::facts::Use;
+use crate::vocabulary::{Name, common_prefix, hint};
 
-/// The first three leave no doubt.
-const INITIALISERS: &[&str] =
-    &["init", "initialize", "initialise", "create", "open", "new", "setup", "construct"];
-const FILLERS: &[&str] = &["get", "save", "copy", "load", "parse", "read"];
 /// The runtime passes a destructor at most this many arguments.
 const MOST_DESTRUCTOR_ARGUMENTS: usize = 8;
 
@@ -104,7 +100,7 @@ impl Objects {
                     continue;
                 };
                 let has_state = slot.ty.pointee().is_some_and(|pointee| has_pointers(api, pointee))
-                    || (index == 0 && callee.name.has(INITIALISERS));
+                    || (index == 0 && callee.name.says(hint::INITIALISER));
                 if has_state
                     && api.records.get(record).is_some_and(|record| record.is_own)
                     && !constructed.contains(record)
@@ -150,7 +146,7 @@ impl Objects {
 
     fn note_destructor(&mut self, callee: &Callee) {
         let [slot, rest @ ..] = callee.slots.as_slice() else { return };
-        let is_named_so = callee.name.mentions(ENDINGS);
+        let is_named_so = callee.name.suggests(hint::DESTRUCTOR);
         let by_address = slot.ty.pointee().is_some_and(|pointee| self.is_object(pointee));
         let ty = slot.ty.pointee().filter(|_| by_address).unwrap_or(&slot.ty);
         let others_can_be_zero = rest
@@ -168,14 +164,12 @@ impl Objects {
             _ if by_address => {
                 slot.pointee.now.contains(Use::FREED) || (is_named_so && callee.frees_inside(0))
             }
-            _ if self.caller_allocated.contains(key)
-                && callee.name.has(&["finish", "finalize", "final"]) =>
-            {
+            _ if self.caller_allocated.contains(key) && callee.name.says(hint::FINISH) => {
                 callee.frees_inside(0)
             }
             _ if self.caller_allocated.contains(key) => {
-                callee.name.has(ENDINGS)
-                    && !callee.name.has(&["set", "write", "read"])
+                callee.name.says(hint::DESTRUCTOR)
+                    && !callee.name.says(hint::ACCESSOR)
                     && (callee.frees_inside(0) || slot.now(Use::HOLDS_POINTERS))
                     && !slot.gets_fresh
             }
@@ -298,7 +292,7 @@ fn closest<'a>(
 ) -> Option<Destructor> {
     let rank = |destructor: &&Destructor| {
         let name = Name::new(&destructor.function);
-        let is_final = name.mentions(&["free", "delete", "destroy", "close", "end"]);
+        let is_final = name.suggests(hint::MAIN_DESTRUCTOR);
         let likeness = (
             common_prefix(&destructor.function, function),
             name.shared_words(&Name::new(function)),
@@ -315,14 +309,15 @@ fn sets_up(callee: &Callee, index: usize) -> bool {
         && slot.ty.pointee().is_some_and(|pointee| Some(slot.usage.extent) == pointee.size);
     let is_first = callee.slots.iter().position(|other| other.now(Use::WRITTEN)) == Some(index);
     // An initialiser may look at settings that the caller has put in first.
-    let is_named_so = is_first && callee.name.has(&INITIALISERS[..3]);
-    let is_hinted = (is_first && callee.name.has(INITIALISERS))
-        || (index > 0 && slot.gets_fresh && callee.name.has(FILLERS));
+    let is_named_so = is_first && callee.name.says(hint::INIT);
+    let is_hinted = (is_first && callee.name.says(hint::INITIALISER))
+        || (index > 0 && slot.gets_fresh && callee.name.says(hint::FILLS_STRUCT));
     // As a function that puts defaults in a struct does, so that its call can be an argument.
     let is_handed_back = callee.slots.len() == 1
         && !slot.now(Use::READ)
         && callee.is_in(callee.facts.ownership.returns, index);
-    let is_ended = index == 0 && callee.name.has(ENDINGS) && !callee.name.has(INITIALISERS);
+    let is_ended =
+        index == 0 && callee.name.says(hint::DESTRUCTOR) && !callee.name.says(hint::INITIALISER);
     slot.now(Use::WRITTEN)
         && !slot.points_to_const()
         && !is_ended

@@ -2,7 +2,6 @@
 
 use super::lengths::Pair;
 use super::model::*;
-use super::names::Name;
 use super::objects::is_stream;
 use super::roles::{Group, Verdict};
 use super::subject::{Slot, is_byte, is_count};
@@ -10,6 +9,7 @@ use super::{callbacks, structs};
 use crate::api::{Kind, Type};
 use crate::claims::Constraint;
 use crate::facts::Use;
+use crate::vocabulary::{Direction, Name, hint};
 
 const OPEN_MODES: [&[u8]; 4] = [b"rb", b"wb", b"r", b"w"];
 
@@ -73,7 +73,7 @@ impl Group<'_> {
                 if slot.is_nullable
                     && !slot.now(Use::READ | Use::WRITTEN)
                     && slot.ever(Use::HOLDS_POINTERS)
-                    && slot.name.mentions(&["user"]) =>
+                    && slot.name.suggests(hint::USER_DATA) =>
             {
                 verdict(
                     Role::Null,
@@ -83,7 +83,7 @@ impl Group<'_> {
             Kind::Void
                 if !slot.now(Use::READ | Use::WRITTEN)
                     && self.slots.iter().any(|sibling| sibling.ty.callback().is_some())
-                    && !slot.name.mentions(&["buf"]) =>
+                    && !slot.name.suggests(hint::BUFFER) =>
             {
                 verdict(Role::UserData, "it comes with a callback, which gets it back")
             }
@@ -137,11 +137,9 @@ impl Group<'_> {
                 && !slot.pointee.ever(Use::STRING | Use::TERMINATOR_CHECKED)
                 && self.has_object() =>
             {
+                let is_filled = Name::new(self.function).suggests(hint::FILLS_ROWS);
                 let is_input = inner.is_const
-                    || slot
-                        .name
-                        .direction()
-                        .unwrap_or(!Name::new(self.function).mentions(&["read", "dec", "get"]));
+                    || slot.name.direction().map_or(!is_filled, |it| it == Direction::In);
                 (Role::Rows { is_input }, "it holds rows, whose length is the object's to know")
             }
             None if is_input && is_byte(inner) && inner.kind != Kind::Void => {
@@ -172,7 +170,7 @@ impl Group<'_> {
         let is_input = pointee.is_const || slot.ever(Use::READ) || !slot.ever(Use::WRITTEN);
         let is_overwritten = !pointee.is_const
             && slot.now(Use::WRITTEN)
-            && (slot.name.direction() == Some(false)
+            && (slot.name.direction() == Some(Direction::Out)
                 || !slot.now(Use::STRING | Use::TERMINATOR_CHECKED)
                 || self.slots.iter().any(Slot::points_to_const));
         // The length of another buffer says nothing against text that is read up to its terminator.
@@ -230,7 +228,8 @@ impl Group<'_> {
                 && (slot.ever(Use::INDEXED) && !slot.ever(Use::STRUCTURED | Use::FREED)
                     || is_image) =>
             {
-                let is_input = is_input && !is_overwritten && slot.name.direction() != Some(false);
+                let is_input =
+                    is_input && !is_overwritten && slot.name.direction() != Some(Direction::Out);
                 (Role::Vast { is_input }, "the code indexes it, as far as the object's state says")
             }
             _ if slot.ever(Use::INDEXED) || (slot.usage.extent == 0 && is_byte(pointee)) => (

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::model::{Contract, Product};
-use super::names::Name;
+use crate::vocabulary::Name;
 
 /// A function that is named for one purpose gets only the objects that were made for it.
 pub fn keep_apart(contracts: &mut [Contract]) {

@@ -1,8 +1,8 @@
 //! What the later stages ask of a contract: what it takes and makes, and how data enters it.
 
 use super::model::*;
-use super::names::Name;
 use crate::claims::{self, Constraint, Failure, Source};
+use crate::vocabulary::{Name, hint};
 
 impl Contract {
     pub fn name(&self) -> &str {
@@ -74,8 +74,7 @@ impl Contract {
         let is_file = self.data_argument().is_some_and(|index| {
             matches!(self.arguments[index].role, Role::Stream | Role::Descriptor | Role::Path)
         });
-        let words = ["save", "write", "print", "dump", "output", "emit", "export", "dest"];
-        is_file && Name::new(self.name()).mentions(&words)
+        is_file && Name::new(self.name()).suggests(hint::WRITES_FILE)
     }
 
     /// Whether its data is a string beside an object, and so more likely a key than something to parse.
@@ -83,7 +82,7 @@ impl Contract {
         let is_string = self
             .data_argument()
             .is_some_and(|index| matches!(self.arguments[index].role, Role::Text { .. }));
-        let is_language = Name::new(self.name()).has(&["eval", "evaluate", "compile"]);
+        let is_language = Name::new(self.name()).says(hint::EVALUATES);
         is_string && !self.objects().is_empty() && !is_language
     }
 
@@ -92,8 +91,7 @@ impl Contract {
         let name = Name::new(self.name());
         self.data_argument().is_some_and(|index| {
             !matches!(self.arguments[index].role, Role::Text { .. })
-                || name.mentions(&["parse", "compile", "load", "read", "decode"])
-                    && !name.has(&["create", "new"])
+                || name.suggests(hint::READS_INPUT) && !name.says(hint::CREATE)
         })
     }
 

@@ -3,12 +3,12 @@
 use super::lengths::{self, Pair};
 use super::library::Library;
 use super::model::*;
-use super::names::Name;
 use super::objects::{has_pointers, is_stream};
 use super::subject::{Relations, Slot, is_byte, is_count};
 use super::values::{self, Number};
 use crate::api::{Kind, Type};
 use crate::facts::{self, Use};
+use crate::vocabulary::{Direction, Name, hint};
 
 /// Siblings that get their roles together.
 pub struct Group<'a> {
@@ -61,7 +61,7 @@ impl Group<'_> {
                 && slot.ever(Use::NULL_CHECKED)
                 && self.is_only_callback()
                 && !slot.is_asserted
-                && Name::new(self.function).has(&["set"])
+                && Name::new(self.function).says(hint::SETTER)
                 && role.carries_data() == 0;
             // Without our handler, an error would end the process.
             let is_way_out = matches!(&role, Role::Symbol(all) if all.iter().any(Symbol::abandons));
@@ -78,8 +78,8 @@ impl Group<'_> {
     /// The headers' version, if the slot is a string by which the caller says what it was compiled against.
     pub(super) fn version_for(&self, slot: &Slot) -> Option<&str> {
         let is_string = slot.ty.pointee().is_some_and(|it| it.kind == Kind::Char && it.is_const);
-        let is_check = slot.name.has(&["version", "ver"])
-            && Name::new(self.function).mentions(&["init", "create", "new", "open", "check"]);
+        let is_check = slot.name.says(hint::VERSION)
+            && Name::new(self.function).suggests(hint::CHECKS_VERSION);
         self.library.version().filter(|_| is_string && is_check)
     }
 
@@ -122,9 +122,9 @@ impl Group<'_> {
         let (buffer, length) = (&self.slots[pair.buffer], &self.slots[pair.length]);
         let Some(pointee) = buffer.ty.pointee() else { return };
         let element = pointee.size.unwrap_or(1);
-        let unit = if length.name.has(&["bytes"]) { 1 } else { element };
+        let unit = if length.name.says(hint::BYTES) { 1 } else { element };
         let is_output = !pointee.is_const
-            && (buffer.name.direction() == Some(false)
+            && (buffer.name.direction() == Some(Direction::Out)
                 || (buffer.now(Use::WRITTEN) && !buffer.now(Use::READ))
                 || ((buffer.ever(Use::WRITTEN) || !buffer.now(Use::READ))
                     && buffer.name.direction().is_none()
@@ -170,8 +170,7 @@ impl Group<'_> {
     fn has_other_input(&self, buffer: usize) -> bool {
         self.slots.iter().enumerate().any(|(index, slot)| index != buffer && slot.points_to_const())
             || !self.slots[buffer].now(Use::STRING | Use::TERMINATOR_CHECKED)
-                && Name::new(self.function)
-                    .mentions(&["get", "save", "print", "read", "format", "copy", "string"])
+                && Name::new(self.function).suggests(hint::FILLS_BUFFER)
     }
 
     /// Finds pointers into another argument: a position in a buffer, or the end of one.
@@ -183,16 +182,9 @@ impl Group<'_> {
                 let is_alike = slot.ty.pointee().map(|pointee| (pointee.size, pointee.is_const))
                     == other.ty.pointee().map(|pointee| (pointee.size, pointee.is_const));
                 let is_compared = self.relations.contains(&(index, facts::Link::SameBlock, base));
-                let is_end = slot.name.mentions(&["end", "limit", "stop"])
+                let is_end = slot.name.suggests(hint::END)
                     || (is_compared && !slot.now(Use::READ | Use::WRITTEN));
-                if verdicts[index].is_some()
-                    || !is_alike
-                    || slot
-                        .name
-                        .direction()
-                        .zip(other.name.direction())
-                        .is_some_and(|(one, other)| one != other)
-                {
+                if verdicts[index].is_some() || !is_alike || slot.name.opposes(&other.name) {
                     continue;
                 }
                 match &verdicts[base] {
@@ -233,7 +225,7 @@ impl Group<'_> {
             if is_struct(begin)
                 && is_struct(begin + 1)
                 && pair[0].ty == pair[1].ty
-                && pair[1].name.has(&["end", "limit"])
+                && pair[1].name.says(hint::END)
             {
                 let evidence = format!(
                     "`{}` to `{}` is a range, and is left empty",
@@ -246,12 +238,10 @@ impl Group<'_> {
 
     fn integer(&self, index: usize, pairs: &[Pair], room: Option<i64>) -> Verdict {
         let slot = &self.slots[index];
-        if is_count(&slot.ty) && (slot.now(Use::DESCRIPTOR) || slot.name.has(&["fd"])) {
+        if is_count(&slot.ty) && (slot.now(Use::DESCRIPTOR) || slot.name.says(hint::DESCRIPTOR)) {
             return (Role::Descriptor, "it is named or used as a file descriptor".into());
         }
-        if !pairs.is_empty()
-            && slot.name.has(&["final", "last", "eof", "terminate", "finished", "done"])
-        {
+        if !pairs.is_empty() && slot.name.says(hint::LAST_PIECE) {
             return (Role::Final, "it is named as the mark of the last piece".into());
         }
         let mut sizes = self

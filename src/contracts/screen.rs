@@ -1,9 +1,9 @@
 //! Functions that a harness should not call at all.
 
 use super::model::{Argument, Contract, Role};
-use super::names::ENDINGS;
 use super::subject::Callee;
 use crate::facts::{Effect, Holders, Use};
+use crate::vocabulary::hint;
 
 /// Functions with less code than this behind them exist for what they do directly.
 const SMALL: u64 = 200;
@@ -44,9 +44,9 @@ pub fn objection(callee: &Callee, contract: &Contract) -> Option<String> {
     }
     let is_teardown = callee.slots.is_empty()
         && callee.facts.ownership.changes.has(Holders::GLOBAL)
-        && callee.name.mentions(ENDINGS);
+        && callee.name.suggests(hint::DESTRUCTOR);
     let gives_object = contract.products().iter().any(|(_, product)| product.kind().is_some());
-    let sets_number = callee.name.has(&["set"])
+    let sets_number = callee.name.says(hint::SETTER)
         && callee.facts.ownership.changes.has(Holders::GLOBAL)
         && callee.slots.iter().all(|slot| !slot.ty.is_pointer());
     let is_setter = callee.facts.priority < SMALL
@@ -94,10 +94,11 @@ fn goes_global(callee: &Callee, contract: &Contract, index: usize) -> bool {
 }
 
 pub fn is_setup(callee: &Callee) -> bool {
-    let is_named_so = callee.name.has(&["init", "initialize", "initialise", "startup", "setup"]);
-    let is_plain =
-        callee.slots.iter().all(|slot| {
-            slot.ty.is_integer() && slot.name.mentions(&["flag", "opt", "mode", "arg"])
-        }) && !callee.declared.signature.result.is_pointer();
+    let is_named_so = callee.name.says(hint::LIBRARY_SETUP);
+    let is_plain = callee
+        .slots
+        .iter()
+        .all(|slot| slot.ty.is_integer() && slot.name.suggests(hint::SETUP_OPTIONS))
+        && !callee.declared.signature.result.is_pointer();
     is_named_so && is_plain && callee.facts.ownership.changes.has(Holders::GLOBAL)
 }

@@ -1,15 +1,14 @@
 //! Structs that the caller fills in.
 
 use super::model::*;
-use super::names::Name;
 use super::objects::has_pointers;
 use super::roles::Group;
 use super::subject::{Relations, Slot, is_byte, is_count};
 use crate::api::{Api, Field, Kind, Record, Type};
 use crate::facts::Use;
+use crate::vocabulary::{Direction, Name, hint};
 
 const DEEPEST_STRUCT: usize = 2;
-const STREAM_WORDS: [&str; 6] = ["next", "buf", "buffer", "data", "ptr", "byte"];
 /// How many elements follow a struct that ends in an array of open length.
 const TAIL_ELEMENTS: i64 = 32;
 
@@ -87,9 +86,7 @@ pub fn filled(group: &Group, ty: &Type) -> Option<Role> {
         leaf.field.ty.pointee().and_then(Type::record) == Some(name)
             && slot(leaf).ever(Use::NULL_CHECKED)
     };
-    leaves.retain(|leaf| {
-        !is_link(leaf) && !Name::new(&leaf.field.name).mentions(&["reserved", "unused", "padding"])
-    });
+    leaves.retain(|leaf| !is_link(leaf) && !Name::new(&leaf.field.name).suggests(hint::PADDING));
     let tail = leaves.last().and_then(|leaf| Some((leaf.offset_bits, tail_element(leaf.field)?)));
     let size_of = |leaf: &Leaf| match tail {
         Some((offset_bits, element)) if offset_bits == leaf.offset_bits => {
@@ -215,7 +212,7 @@ pub fn stream_members(record: &Record) -> Vec<Member> {
     for pointer in record.fields.iter().filter(|field| field.ty.pointee().is_some_and(is_byte)) {
         let name = Name::new(&pointer.name);
         // With more to its name, it is a table that happens to be about inputs.
-        if name.words().filter(|word| !STREAM_WORDS.contains(word)).count() > 2 {
+        if name.words().filter(|word| !hint::STREAM_POINTER.includes(word)).count() > 2 {
             continue;
         }
         let measures = |field: &&Field| {
@@ -223,11 +220,12 @@ pub fn stream_members(record: &Record) -> Vec<Member> {
                 && Name::new(&field.name).is_length()
                 && Name::new(&field.name).direction() == name.direction()
         };
-        let (Some(is_input), Some(length)) =
+        let (Some(direction), Some(length)) =
             (name.direction(), record.fields.iter().find(measures))
         else {
             continue;
         };
+        let is_input = direction == Direction::In;
         let buffer = if is_input {
             Role::Buffer { element: 1, is_terminated: false }
         } else {

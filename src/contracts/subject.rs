@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::names::Name;
 use crate::api::{self, Kind, Type};
 use crate::claims::{Constraint, Subject};
 use crate::facts::{self, Facts, Holders, Link, Usage, Use};
 use crate::manual::Manual;
+use crate::vocabulary::{Name, hint};
 
 pub struct Callee<'a> {
     pub declared: &'a api::Function,
@@ -71,7 +71,7 @@ impl<'a> Callee<'a> {
         };
         let positions: Vec<Option<usize>> = (0..signature.parameters.len()).map(position).collect();
         // What such a constructor takes first is a set of handlers or a parent, not what it works on.
-        let makes_from_bytes = Name::new(&declared.name).has(&["create", "new"])
+        let makes_from_bytes = Name::new(&declared.name).says(hint::CREATE)
             && signature
                 .parameters
                 .iter()
@@ -184,7 +184,7 @@ impl<'a> Callee<'a> {
         let is_struct =
             |ty: &Type| ty.pointee().is_some_and(|it| it.record().is_some() && !it.is_const);
         let is_plain = |slot: &Slot| !slot.ty.is_pointer() || slot.points_to_bytes();
-        self.name.has(&["parse", "load", "decode"])
+        self.name.says(hint::BUILDS_FROM_INPUT)
             && is_struct(&self.declared.signature.result)
             && self.slots.iter().all(is_plain)
             && !self.facts.ownership.returns_inside.has(Holders::GLOBAL)

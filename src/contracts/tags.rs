@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::model::{Contract, Product};
-use super::names::Name;
 use crate::claims::{Claim, Constraint, Source, Subject};
 use crate::facts::Facts;
+use crate::vocabulary::Name;
 
 struct Family {
     field: usize,

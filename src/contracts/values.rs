@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::model::{Constant, Values};
-use super::names::Name;
 use crate::api::{Api, ConstantValue, Kind, Type};
 use crate::facts::{Usage, Use};
+use crate::vocabulary::{Name, hint};
 
 /// Sizes and counts above this only buy time and memory.
 const LARGEST_SIZE: i64 = 1024;
@@ -121,9 +121,9 @@ impl Named {
 /// A flag by which the caller vouches for the input, which a fuzzer cannot.
 fn is_promise(name: &str) -> bool {
     let name = Name::new(name);
-    (name.has(&["no", "skip", "disable"]) && name.mentions(&["check", "valid"]))
-        || name.has(&["unchecked", "nocheck", "trusted", "assume"])
-        || name.mentions(&["nullterm", "terminated"])
+    (name.says(hint::WITHOUT) && name.suggests(hint::CHECK))
+        || name.says(hint::TRUSTED)
+        || name.suggests(hint::TERMINATED)
 }
 
 /// The values, and the evidence for them.
@@ -139,10 +139,10 @@ pub fn infer(api: &Api, macros: &Macros, number: &Number) -> (Values, String) {
     {
         return (values, format!("its type is the enum `{}`", ty.spelling));
     }
-    if let (true, Some(version)) = (name.has(&["version", "ver", "abi"]), usage.equals.last()) {
+    if let (true, Some(version)) = (name.says(hint::ABI_VERSION), usage.equals.last()) {
         return (Values::only(*version), "it is a version, and compared with this one".into());
     }
-    if name.has(&["threads", "nthreads", "workers"]) {
+    if name.says(hint::THREADS) {
         let range = Values::Range { min: 0, max: MOST_THREADS, offered: Vec::new() };
         return (range, "it is named as a count of threads, and more only cost time".into());
     }
@@ -203,18 +203,14 @@ pub fn infer(api: &Api, macros: &Macros, number: &Number) -> (Values, String) {
 }
 
 fn variants(variants: &[(String, i64)], number: &Number) -> Option<Values> {
-    let is_marker = |name: &str| {
-        Name::new(name).has(&["max", "count", "last", "num", "end", "sentinel", "maxcode"])
-    };
+    let is_marker = |name: &str| Name::new(name).says(hint::END_MARKER);
     let real = match variants.split_last()? {
         ((name, _), rest) if is_marker(name) && !rest.is_empty() => rest,
         _ => variants,
     };
     // Nothing is of the type "none", though an option may well be.
     let is_no_type = |name: &str| {
-        number.name.has(&["type", "kind"])
-            && real.len() > 2
-            && Name::new(name).has(&["none", "invalid"])
+        number.name.says(hint::TYPE) && real.len() > 2 && Name::new(name).says(hint::NO_TYPE)
     };
     let mut values: Vec<i64> = real
         .iter()
@@ -241,7 +237,7 @@ fn flags(macros: &Macros, number: &Number) -> Option<Vec<Constant>> {
     let bits: BTreeSet<i64> = masks
         .flat_map(|mask| (0..width).map(|bit| 1 << bit).filter(move |bit| mask & bit != 0))
         .collect();
-    let is_named_so = number.name.mentions(&["flag", "opt", "mask", "mode", "bits"]);
+    let is_named_so = number.name.suggests(hint::BIT_SET);
     let single_bits = number.usage.masks.iter().filter(|mask| mask.count_ones() == 1).count();
     if bits.is_empty()
         || (!is_named_so

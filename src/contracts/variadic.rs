@@ -2,12 +2,12 @@
 
 use super::library::Library;
 use super::model::*;
-use super::names::Name;
 use super::paper::c_type;
 use super::subject::Callee;
 use super::values::{self, Number};
 use crate::api::Type;
 use crate::facts::{Scalar, Setting, Usage, Use};
+use crate::vocabulary::{Name, hint};
 
 /// Adds the argument for `...`. An error is the reason why the function cannot be called.
 pub fn complete(
@@ -24,9 +24,10 @@ pub fn complete(
 /// Makes a printf-like function print one string.
 fn formatted(callee: &Callee, arguments: &mut [Argument]) -> Option<Argument> {
     let is_format = callee.slots.last().is_some_and(|last| {
-        last.points_to_bytes() && (last.now(Use::FORMAT) || last.name.has(&["format", "fmt"]))
+        last.points_to_bytes() && (last.now(Use::FORMAT) || last.name.says(hint::FORMAT))
     });
-    let format = arguments.last_mut().filter(|_| is_format && !callee.name.mentions(&["scan"]))?;
+    let format =
+        arguments.last_mut().filter(|_| is_format && !callee.name.suggests(hint::SCANS))?;
     let evidence = "it is a format, which must match its arguments";
     *format = Argument::required(&format.name, &format.ty, Role::Literal("%s".into()), evidence);
     let text = Role::Text { element: 1, words: Vec::new() };

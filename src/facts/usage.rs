@@ -7,6 +7,7 @@ use super::ir::*;
 use super::libc::{self, Length, Parameter};
 use super::origins::{Change, Origins, Place};
 use super::solver::solve;
+use crate::vocabulary::hint;
 
 const MOST_CONSTANTS: usize = 64;
 const MOST_TEXTS: usize = 32;
@@ -354,10 +355,9 @@ impl Collector<'_> {
                 }
                 None => self.call_outside(symbol.libc_name(), arguments),
             }
-            if let ([first, second, ..], true) = (
-                arguments,
-                ["cmp", "eq", "Eq", "Cmp", "ompare"].iter().any(|part| symbol.name.contains(part)),
-            ) {
+            if let [first, second, ..] = arguments
+                && hint::COMPARES.occurs_in(&symbol.name)
+            {
                 for (value, literal) in [(*first, *second), (*second, *first)] {
                     if let Some(text) = self.program.literal(literal) {
                         self.note(

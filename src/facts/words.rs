@@ -3,14 +3,13 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::ir::*;
+use crate::vocabulary::hint;
 
 const LONGEST_WORD: usize = 32;
 /// A table of thousands of names would drown every other word.
 const MOST_FROM_ONE_TABLE: usize = 64;
 /// A table with more rows of binary data holds numbers to compute with.
 const MOST_SIGNATURES_IN_TABLE: usize = 8;
-/// Functions whose string arguments are messages.
-const REPORTERS: [&str; 6] = ["assert", "printf", "rror", "arning", "puts", "Err"];
 
 pub fn words(program: &Program, body: &Body) -> BTreeSet<Vec<u8>> {
     let mut words = BTreeSet::new();
@@ -26,7 +25,7 @@ pub fn words(program: &Program, body: &Body) -> BTreeSet<Vec<u8>> {
                 cases.iter().for_each(|case| add_number(&mut words, *case))
             }
             Instruction::Call { callee: Operand::Function(callee), .. }
-                if REPORTERS.iter().any(|part| program.symbols[*callee].name.contains(part)) => {}
+                if hint::REPORTS.occurs_in(&program.symbols[*callee].name) => {}
             _ => {
                 for operand in instruction.operands() {
                     if let Operand::Global(table, _) = operand

@@ -5,9 +5,7 @@ use super::{Comparison, Difference, Place, same_name};
 use crate::api::{self, Api};
 use crate::ffi::mismatch::{Fault, Severity};
 use crate::ffi::rust::{self, Role};
-
-/// Fields with these words in their names only take up room.
-const FILLERS: [&str; 5] = ["reserved", "padding", "unused", "_bitfield_", "bindgen_opaque"];
+use crate::vocabulary::hint;
 
 /// A C field, with its offset in the outermost record.
 struct Slot<'a> {
@@ -114,9 +112,11 @@ impl Comparison<'_> {
     }
 }
 
+/// Whether a field only takes up room.
 fn is_filler(name: &str) -> bool {
     let name = name.to_lowercase();
-    FILLERS.iter().any(|word| name.contains(word)) || name.starts_with("_pad")
+    let is_bindgens = name.contains("_bitfield_") || name.contains("bindgen_opaque");
+    hint::PADDING.occurs_in(&name) || is_bindgens || name.starts_with("_pad")
 }
 
 /// An anonymous member is there both as itself and as its fields.

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{Chain, data_fitness};
-use crate::contracts::{Name, Product, Role, common_prefix};
+use crate::contracts::{Product, Role};
 use crate::plan::Step;
+use crate::vocabulary::{Name, common_prefix};
 
 impl<'a> Chain<'a, '_> {
     /// Adds the best constructor of this kind, and gives its position.

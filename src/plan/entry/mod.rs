@@ -6,8 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::model::*;
 use crate::consumers::Part;
-use crate::contracts::{Contract, Name, Need, Object, Party, Product, Role};
+use crate::contracts::{Contract, Need, Object, Party, Product, Role};
 use crate::facts::{Facts, Holders};
+use crate::vocabulary::{Name, hint};
 
 /// A function with this many times less behind it than the entry only sets something.
 pub const SETTER_RATIO: u64 = 8;
@@ -367,8 +368,7 @@ pub fn feeder_of<'a>(reader: &Step, steps: &[Step<'a>], facts: &Facts) -> Option
             return false;
         };
         let is_kept = facts.functions[contract.facts].ownership.kept_by(data).has_parameter(0);
-        let is_named_so = Name::new(contract.name())
-            .mentions(&["input", "src", "source", "read", "buffer", "stream", "file"]);
+        let is_named_so = Name::new(contract.name()).suggests(hint::GIVES_INPUT);
         is_kept
             && is_named_so
             && !contract.writes_a_file()
@@ -379,7 +379,7 @@ pub fn feeder_of<'a>(reader: &Step, steps: &[Step<'a>], facts: &Facts) -> Option
                 .is_some_and(|(object, _)| object.kind == source.kind && is_for_it(object))
     };
     let parses =
-        Name::new(reader.contract.name()).has(&["parse"]) && reader.contract.arguments.len() == 1;
+        Name::new(reader.contract.name()).says(hint::PARSE) && reader.contract.arguments.len() == 1;
     let wraps_buffer = |step: &&Step| {
         let contract = step.contract;
         let is_kept =

@@ -1,0 +1,141 @@
+//! Every word that we know in the name of a function, a parameter or a constant.
+//!
+//! Stems such as `err` belong to the hints that are looked for inside words, by `Name::suggests`.
+
+use super::Hint;
+
+const fn words(words: &'static str) -> Hint {
+    Hint { words, narrower: &[] }
+}
+
+const fn wider(narrower: &'static [Hint], words: &'static str) -> Hint {
+    Hint { words, narrower }
+}
+
+// Functions that begin an object's life.
+
+/// These leave no doubt.
+pub const INIT: Hint = words("init initialize initialise");
+pub const CREATE: Hint = words("create new");
+pub const INITIALISER: Hint = wider(&[INIT, CREATE], "open setup construct");
+pub const LIBRARY_SETUP: Hint = wider(&[INIT], "startup setup");
+pub const CHECKS_VERSION: Hint = wider(&[INITIALISER], "check");
+
+// Functions that end it.
+
+const CLOSE: Hint = words("destroy close");
+const CLEAN_UP: Hint = wider(&[CLOSE], "fini deinit cleanup dispose");
+/// It frees an object's parts.
+pub const TEARDOWN: Hint = wider(&[CLEAN_UP], "term");
+/// The one to prefer among several for a type.
+pub const MAIN_DESTRUCTOR: Hint = wider(&[CLOSE], "free delete end");
+pub const DESTRUCTOR: Hint = wider(&[TEARDOWN, MAIN_DESTRUCTOR], "release unref clear done");
+pub const FINISH: Hint = words("finish finalize finalise final");
+
+/// A word for ending something on an object that lives on, and one for beginning it.
+pub const CLOSERS_AND_OPENERS: [(&str, &str); 5] =
+    [("close", "open"), ("end", "begin"), ("end", "start"), ("leave", "enter"), ("unlock", "lock")];
+
+// Functions that work on it.
+
+pub const SETTER: Hint = words("set");
+pub const SETS_OR_ADDS: Hint = wider(&[SETTER], "add");
+pub const ACCESSOR: Hint = wider(&[SETTER], "write read");
+pub const MOVES_CURSOR: Hint = wider(&[SETTER], "reset seek move");
+const COPIES_OUT: Hint = words("get save copy read");
+pub const FILLS_STRUCT: Hint = wider(&[COPIES_OUT], "load parse");
+pub const FILLS_BUFFER: Hint = wider(&[COPIES_OUT], "print format string");
+pub const FILLS_ROWS: Hint = words("read dec get");
+pub const PARSE: Hint = words("parse");
+pub const BUILDS_FROM_INPUT: Hint = wider(&[PARSE], "load decode");
+pub const READS_INPUT: Hint = wider(&[BUILDS_FROM_INPUT], "compile read");
+pub const EVALUATES: Hint = words("eval evaluate compile");
+pub const GIVES_INPUT: Hint = words("input src source read buffer stream file");
+pub const WRITES_FILE: Hint = words("save write print dump output emit export dest");
+pub const SCANS: Hint = words("scan");
+
+// Functions that the library calls, by their symbols as they are written.
+
+/// Its string arguments are messages.
+pub const REPORTS: Hint = words("assert printf rror arning puts Err");
+pub const COMPARES: Hint = words("cmp eq Eq Cmp ompare");
+
+// Callbacks.
+
+pub const ALLOCATOR: Hint = words("alloc");
+pub const REALLOCATOR: Hint = words("realloc");
+pub const DEALLOCATOR: Hint = words("free dealloc release");
+pub const FAILURE: Hint = words("err fail");
+pub const FATAL: Hint = words("fatal panic abort exit longjmp die");
+pub const WRITER: Hint = words("write out send put sink emit");
+/// It has a writer's `put` in it.
+pub const INPUT: Hint = words("input");
+const RECEIVES: Hint = wider(&[INPUT], "read recv");
+pub const READER: Hint = wider(&[RECEIVES], "fill source get");
+/// Its result is a count or a descriptor, and no verdict.
+pub const TRANSPORT: Hint = wider(&[RECEIVES], "socket");
+
+// Numbers.
+
+pub const BYTES: Hint = words("bytes");
+pub const CAPACITY: Hint = words("capacity cap max");
+pub(super) const COUNT: Hint = words("num count n");
+pub(super) const LENGTH: Hint =
+    wider(&[BYTES], "len length size sz count cnt capacity cap num nmemb avail items");
+/// A length with its unit in the same word.
+pub(super) const ELEMENT_COUNT: Hint = words("nitems nelem nelems nobj");
+/// As the end of a word.
+pub(super) const LENGTH_SUFFIX: Hint =
+    wider(&[BYTES], "len length size count lenp lenptr sizep sizeptr");
+/// As the first word.
+pub(super) const NUMBER_OF: Hint = words("n nb");
+pub(super) const PLAIN_UNIT: Hint = wider(&[BYTES], "chars octets items elem");
+/// Lengths in these units say nothing of the bytes needed.
+pub(super) const COMPOUND_UNIT: Hint =
+    words("frame frames samples pixels rows lines scanlines blocks");
+pub(super) const DIMENSION: Hint =
+    words("width height stride strides pitch pitches channels rows cols columns");
+pub(super) const OFFSET: Hint = words("offset");
+pub(super) const POSITION: Hint = wider(&[OFFSET], "index idx pos position start off");
+pub const LOGARITHM: Hint = words("bits log");
+const MODE: Hint = words("flag mode");
+/// Not `opt`, which `optlen` has.
+pub const SETTING: Hint = wider(&[MODE], "option type level");
+pub const SETUP_OPTIONS: Hint = wider(&[MODE], "opt arg");
+pub const BIT_SET: Hint = wider(&[MODE], "opt mask bits");
+pub const TYPE: Hint = words("type kind");
+pub const VERSION: Hint = words("version ver");
+pub const ABI_VERSION: Hint = wider(&[VERSION], "abi");
+pub const THREADS: Hint = words("threads nthreads workers");
+pub const DESCRIPTOR: Hint = words("fd");
+pub const LAST_PIECE: Hint = words("final last eof terminate finished done");
+
+// Pointers and members.
+
+pub const BUFFER: Hint = words("buf");
+const MEMORY: Hint = wider(&[BUFFER], "buffer data ptr");
+/// It does not tell one buffer from another.
+pub(super) const ANY_BUFFER: Hint = wider(&[MEMORY, LENGTH], "buff p max n");
+/// The same, as the ends of a word, in the order in which they come off.
+pub(super) const ANY_BUFFER_SUFFIXES: [&str; 6] =
+    ["length", "len", "size", "count", "buffer", "buf"];
+pub const STREAM_POINTER: Hint = wider(&[MEMORY], "next byte");
+pub(super) const SOURCE: Hint = wider(&[INPUT], "src source in");
+pub(super) const DESTINATION: Hint = words("dst dest destination out output");
+pub const END: Hint = words("end limit stop");
+pub const LABEL: Hint = words("name tag type id");
+pub const FORMAT: Hint = words("format fmt");
+pub const USER_DATA: Hint = words("user");
+pub const CURSOR: Hint = words("iter cursor");
+pub const PADDING: Hint = words("reserved unused padding");
+
+// Constants.
+
+/// The last of an enum, which counts the others.
+pub const END_MARKER: Hint = words("max count last num end sentinel maxcode");
+pub const NO_TYPE: Hint = words("none invalid");
+pub const NO: Hint = words("no");
+pub const WITHOUT: Hint = wider(&[NO], "skip disable");
+pub const CHECK: Hint = words("check valid");
+pub const TRUSTED: Hint = words("unchecked nocheck trusted assume");
+pub const TERMINATED: Hint = words("nullterm terminated");

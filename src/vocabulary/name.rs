@@ -1,0 +1,135 @@
+//! A name as lower-case words, and the questions that take more than one hint.
+
+use heck::ToSnakeCase;
+
+use super::{Hint, hint};
+
+#[derive(Clone, Debug, Default)]
+pub struct Name {
+    words: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Direction {
+    In,
+    Out,
+}
+
+impl Name {
+    pub fn new(name: &str) -> Self {
+        let snake = name.to_snake_case();
+        let words = snake
+            .split('_')
+            .map(|word| word.trim_end_matches(|character: char| character.is_ascii_digit()));
+        Self { words: words.filter(|word| !word.is_empty()).map(str::to_owned).collect() }
+    }
+
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.words.iter().map(String::as_str)
+    }
+
+    pub fn has(&self, words: &[&str]) -> bool {
+        self.words.iter().any(|word| words.contains(&word.as_str()))
+    }
+
+    pub fn mentions(&self, parts: &[&str]) -> bool {
+        self.words.iter().any(|word| parts.iter().any(|part| word.contains(part)))
+    }
+
+    /// Whether one of its words is one of the hint's.
+    pub fn says(&self, hint: Hint) -> bool {
+        self.words().any(|word| hint.includes(word))
+    }
+
+    /// Whether one of its words contains one of the hint's, as `amalloc` does `alloc`.
+    pub fn suggests(&self, hint: Hint) -> bool {
+        self.words().any(|word| hint.occurs_in(word))
+    }
+
+    pub fn is_length(&self) -> bool {
+        let is_joined = |word: &str| {
+            hint::LENGTH_SUFFIX.any(&|end| word.ends_with(end))
+                || (word.starts_with("num") && word != "number")
+                || hint::ELEMENT_COUNT.includes(word)
+        };
+        self.says(hint::LENGTH)
+            || self.words().any(is_joined)
+            || self.words().take(1).any(|word| hint::NUMBER_OF.includes(word))
+    }
+
+    /// Whether it counts things that may each take several bytes, as `num_chunks` does.
+    pub fn counts_records(&self) -> bool {
+        let is_plural = |word: &str| word.len() > 3 && word.ends_with('s');
+        self.says(hint::COUNT) && self.words().any(is_plural) && !self.suggests(hint::PLAIN_UNIT)
+    }
+
+    pub fn is_position(&self) -> bool {
+        self.says(hint::POSITION) || self.suggests(hint::OFFSET)
+    }
+
+    pub fn is_dimension(&self) -> bool {
+        self.says(hint::DIMENSION)
+    }
+
+    pub fn is_in_compound_units(&self) -> bool {
+        self.says(hint::COMPOUND_UNIT)
+    }
+
+    pub fn direction(&self) -> Option<Direction> {
+        let stem = self.stem();
+        let says = |hint: Hint| self.says(hint) || hint.includes(&stem);
+        match (says(hint::SOURCE), says(hint::DESTINATION)) {
+            (true, false) => Some(Direction::In),
+            (false, true) => Some(Direction::Out),
+            _ => None,
+        }
+    }
+
+    /// Whether one is named as a source and the other as a destination.
+    pub fn opposes(&self, other: &Self) -> bool {
+        self.direction().zip(other.direction()).is_some_and(|(one, other)| one != other)
+    }
+
+    /// Whether this could be the length of `buffer`, as `keylen` of `key`, or `nitems` of `items`.
+    pub fn measures(&self, buffer: &Self) -> bool {
+        let (own, other) = (self.stem(), buffer.stem());
+        let is_counted = ["n", "num"]
+            .iter()
+            .any(|prefix| self.words.concat().strip_prefix(prefix) == Some(&buffer.words.concat()));
+        let is_shortened = own.len() >= 3
+            && other.len() >= 3
+            && (own.starts_with(&other) || other.starts_with(&own));
+        is_counted
+            || is_shortened
+            || (!own.is_empty() && own == other)
+            || (self.direction().is_some() && self.direction() == buffer.direction())
+    }
+
+    /// What is left without the words for lengths and buffers.
+    fn stem(&self) -> String {
+        let joined: String = self.words().filter(|word| !hint::ANY_BUFFER.includes(word)).collect();
+        hint::ANY_BUFFER_SUFFIXES
+            .iter()
+            .fold(joined.as_str(), |stem, end| stem.strip_suffix(end).unwrap_or(stem))
+            .to_owned()
+    }
+
+    /// Whether one of its words starts a word of `other`, as `OPT` does `options`.
+    pub fn abbreviates(&self, other: &Self) -> bool {
+        self.words
+            .iter()
+            .any(|word| word.len() >= 3 && other.words.iter().any(|long| long.starts_with(word)))
+    }
+
+    pub fn shared_words(&self, other: &Self) -> usize {
+        self.words.iter().filter(|word| other.words.contains(word)).count()
+    }
+}
+
+pub fn common_prefix(first: &str, second: &str) -> usize {
+    first
+        .bytes()
+        .zip(second.bytes())
+        .take_while(|(one, other)| one.eq_ignore_ascii_case(other))
+        .count()
+}
