@@ -181,7 +181,7 @@ fn survives(
 ) -> Result<bool> {
     let suspects = log.failures.iter().filter(|failure| {
         let file = relative(&failure.source);
-        let is_program = scan::identifiers(&failure.source).contains("main");
+        let is_program = scan::is_program(&failure.source);
         !is_program && !naming::is_aside(&file) && !naming::is_test(&file)
     });
     let suspects: Vec<String> =

@@ -58,7 +58,7 @@ impl Consumers {
                 && !naming::is_vendored(relative)
                 && (naming::is_aside(relative)
                     || naming::is_test(relative)
-                    || scan::identifiers(file).contains("main"))
+                    || scan::is_program(file))
         };
         let files = self
             .given_files()

@@ -25,7 +25,7 @@ pub fn folder(tree: &Tree, flags: &[String], recorder: &Recorder) -> Result<Opti
     let mut sources: Vec<&Path> = tree.files().filter(is_source).collect();
     let own = own_files(tree, "c");
     let inlined: Vec<PathBuf> = (own.iter().copied())
-        .filter(|file| !scan::identifiers(file).contains("main"))
+        .filter(|file| !scan::is_program(file))
         .flat_map(|file| {
             scan::includes(file).into_iter().map(|it| normalized(&parent(file).join(it)))
         })
@@ -117,7 +117,7 @@ fn verdict(tree: &Tree, log: &Log) -> Option<String> {
         let is_foreign = naming::is_test(tree.relative(&failure.source))
             || first.contains("file not found")
             || said.contains("#error");
-        let is_program = scan::identifiers(&failure.source).contains("main");
+        let is_program = scan::is_program(&failure.source);
         if !is_program && (!has_library || !is_foreign) {
             return Some(format!("{file} does not compile:\n{}", crate::process::tail(said)));
         }

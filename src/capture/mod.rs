@@ -24,11 +24,11 @@ mod systems;
 mod tree;
 mod wrapper;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use fs_err as fs;
 
 use assemble::{Build, Shortfall, assemble};
 pub use consumers::Consumers;
@@ -115,8 +115,7 @@ pub fn capture(
         }
         None => systems::detect(&job.tree),
     };
-    let has_sources =
-        direct::own_files(&job.tree, "c").iter().any(|it| !scan::identifiers(it).contains("main"));
+    let has_sources = direct::own_files(&job.tree, "c").iter().any(|it| !scan::is_program(it));
     let mut first_problem = None;
     let mut is_binding = false;
     for (system, dir) in systems.into_iter().take(MAX_ATTEMPTS) {
@@ -163,9 +162,8 @@ impl<'a> Job<'a> {
         work: &Path,
         toolchain: &'a Toolchain,
     ) -> Result<Self> {
-        let root =
-            root.canonicalize().with_context(|| format!("cannot open {}", root.display()))?;
-        fs::create_dir_all(work).with_context(|| format!("cannot write {}", work.display()))?;
+        let root = fs::canonicalize(root)?;
+        fs::create_dir_all(work)?;
         let work = work.canonicalize()?;
         if let Some(path) = [&root, &work].into_iter().find(|path| path.to_str().is_none()) {
             bail!("the path {} is not UTF-8; rename the folder", path.display());

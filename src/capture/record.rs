@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use fs_err as fs;
+use fs_err::os::unix::fs::symlink;
 use serde::{Deserialize, Serialize};
 
 use super::Unit;
@@ -40,7 +41,7 @@ pub struct Failure {
     pub diagnostics: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Link {
     pub output: PathBuf,
     /// The files among its inputs.
@@ -75,20 +76,16 @@ impl Recorder {
     /// Sets up in `dir`, which must be new.
     pub fn new(dir: &Path, toolchain: &Toolchain) -> Result<Self> {
         let recorder = Self { dir: dir.to_owned() };
-        let set_up = || -> std::io::Result<()> {
-            fs::create_dir_all(dir.join("bin"))?;
-            fs::create_dir_all(dir.join("records"))?;
-            fs::write(recorder.marker_header(), MARKER_HEADER)?;
-            std::os::unix::fs::symlink(&toolchain.clang, dir.join("clang"))?;
-            fs::create_dir(dir.join("wrapper"))?;
-            for name in compiler_names() {
-                std::os::unix::fs::symlink(&toolchain.wrapper, dir.join("wrapper").join(&name))?;
-                fs::write(recorder.compiler(&name), recorder.stand_in(&name, toolchain))?;
-                fs::set_permissions(recorder.compiler(&name), PermissionsExt::from_mode(0o755))?;
-            }
-            Ok(())
-        };
-        set_up().with_context(|| format!("cannot write in {}", dir.display()))?;
+        fs::create_dir_all(dir.join("bin"))?;
+        fs::create_dir_all(dir.join("records"))?;
+        fs::write(recorder.marker_header(), MARKER_HEADER)?;
+        symlink(&toolchain.clang, dir.join("clang"))?;
+        fs::create_dir(dir.join("wrapper"))?;
+        for name in compiler_names() {
+            symlink(&toolchain.wrapper, dir.join("wrapper").join(&name))?;
+            fs::write(recorder.compiler(&name), recorder.stand_in(&name, toolchain))?;
+            fs::set_permissions(recorder.compiler(&name), PermissionsExt::from_mode(0o755))?;
+        }
         Ok(recorder)
     }
 

@@ -20,6 +20,10 @@ pub fn identifiers(file: &Path) -> BTreeSet<String> {
     words(&without_comments(file)).map(String::from).collect()
 }
 
+pub fn is_program(file: &Path) -> bool {
+    identifiers(file).contains("main")
+}
+
 /// Each preprocessor line, as its keyword and the rest.
 pub fn directives(text: &str) -> impl Iterator<Item = (&str, &str)> {
     text.lines().filter_map(|line| {

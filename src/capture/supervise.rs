@@ -1,12 +1,12 @@
 //! Runs the steps of someone else's build: logged, bounded in time, and leaving no process behind.
 
-use std::fs;
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
+use fs_err as fs;
 
 use super::record::Recorder;
 use super::tree::{parent, text};
@@ -102,7 +102,7 @@ impl Supervisor<'_> {
 
         let output = text(&output_file);
         fs::create_dir_all(parent(&self.log))?;
-        let mut log = fs::File::options().create(true).append(true).open(&self.log)?;
+        let mut log = fs::OpenOptions::new().create(true).append(true).open(&self.log)?;
         writeln!(log, "$ {command}\n{output}")?;
         let Some(status) = status else {
             bail!(

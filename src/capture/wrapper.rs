@@ -1,11 +1,11 @@
 //! Our executable in the compiler's place: it compiles with clang, and records what it did.
 
-use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{ExitCode, Stdio};
 
 use anyhow::Result;
+use fs_err as fs;
 
 use super::arguments::{Invocation, PATH_OPTIONS, Purpose, is_among, options};
 use super::objects::{Symbols, mark_flag};
@@ -38,7 +38,7 @@ pub fn run_as_wrapper() -> Option<ExitCode> {
     let outcome = run().unwrap_or_else(|error| Outcome {
         status: 1,
         diagnostics: format!("cargo-intelligen, as {program}: {error:#}\n"),
-        dropped: Vec::new(),
+        ..Outcome::default()
     });
     // The build may have closed our stderr; the status still tells it what happened.
     let _ = std::io::stderr().write_all(outcome.diagnostics.as_bytes());
@@ -198,12 +198,7 @@ impl<'a> Compiler<'a> {
 
     fn link(&self, invocation: &Invocation) -> Result<Outcome> {
         let output = invocation.output().unwrap_or("a.out");
-        let mut link = Link {
-            output: normalized(&self.dir.join(output)),
-            inputs: Vec::new(),
-            libraries: Vec::new(),
-            search_dirs: Vec::new(),
-        };
+        let mut link = Link { output: normalized(&self.dir.join(output)), ..Link::default() };
         for argument in invocation.arguments.iter().filter(|it| it.purpose == Purpose::Link) {
             match &argument.words[..] {
                 [name, library] if name == "-l" => link.libraries.push(library.clone()),

@@ -34,8 +34,7 @@ pub struct Allowed {
 
 impl AllowList {
     pub fn read(path: &Path) -> Result<Self> {
-        let text = std::fs::read_to_string(path)
-            .with_context(|| format!("cannot read {}", path.display()))?;
+        let text = fs_err::read_to_string(path)?;
         let list: Self = toml::from_str(&text)
             .with_context(|| format!("{} is no valid allow-list", path.display()))?;
         for entry in &list.allow {

@@ -1,10 +1,10 @@
 //! Builds one crate, reads both of its sides, and compares them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use fs_err as fs;
 
 use super::compare::Comparison;
 use super::rust::{self, Bindings, Item, Role};

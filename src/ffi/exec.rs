@@ -1,12 +1,12 @@
 //! Runs a user's own `cargo fuzz` with the C of its dependencies instrumented.
 
 use std::ffi::OsString;
-use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use fs_err as fs;
 
 use crate::capture::cargo::{self, Crate, Selection};
 use crate::console;
@@ -78,7 +78,7 @@ fn with_compilers(mut command: Command, dir: &Path, toolchain: &Toolchain) -> Re
     for (variable, name) in [("CC", "cc"), ("CXX", "c++")] {
         let wrapper = dir.join(name);
         write_atomically(&wrapper, COMPILER.as_bytes())?;
-        fs::set_permissions(&wrapper, fs::Permissions::from_mode(0o755))?;
+        fs::set_permissions(&wrapper, PermissionsExt::from_mode(0o755))?;
         // In the order in which the cc crate reads them.
         let settings = [
             format!("{variable}_{host}"),

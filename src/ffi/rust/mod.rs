@@ -10,10 +10,10 @@ mod model;
 mod probe;
 mod sources;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use fs_err as fs;
 
 pub use model::*;
 pub use sources::Sources;
@@ -123,7 +123,7 @@ impl Invocation {
             value("--crate-name"),
             value("extra-filename")
         );
-        let rules = fs::read_to_string(&rules).with_context(|| format!("cannot read {rules}"))?;
+        let rules = fs::read_to_string(rules)?;
         let files = rules.lines().filter_map(|line| line.strip_suffix(':'));
         Ok(files.map(|file| self.dir.join(file.replace("\\ ", " "))).collect())
     }
