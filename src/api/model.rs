@@ -193,6 +193,13 @@ impl Api {
     }
 }
 
+impl Signature {
+    /// Those of the parameters, then that of the result.
+    pub fn types(&self) -> impl Iterator<Item = &Type> {
+        self.parameters.iter().map(|parameter| &parameter.ty).chain([&self.result])
+    }
+}
+
 impl Type {
     pub fn pointee(&self) -> Option<&Type> {
         match &self.kind {
@@ -203,6 +210,27 @@ impl Type {
 
     pub fn is_pointer(&self) -> bool {
         self.pointee().is_some()
+    }
+
+    pub fn points_to_const(&self) -> bool {
+        self.pointee().is_some_and(|pointee| pointee.is_const)
+    }
+
+    pub fn points_to_void(&self) -> bool {
+        self.pointee().is_some_and(|pointee| pointee.kind == Kind::Void)
+    }
+
+    pub fn points_to_pointer(&self) -> bool {
+        self.pointee().is_some_and(Type::is_pointer)
+    }
+
+    pub fn pointee_record(&self) -> Option<&str> {
+        self.pointee()?.record()
+    }
+
+    /// The size of what it points to, with `void` as a byte.
+    pub fn element_size(&self) -> u64 {
+        self.pointee().and_then(|pointee| pointee.size).unwrap_or(1)
     }
 
     pub fn is_integer(&self) -> bool {

@@ -67,11 +67,12 @@ pub fn offer_arguments(histories: &[Vec<Event>], contracts: &mut [Contract]) {
     }
 }
 
+fn claim(subject: Subject, constraint: Constraint, rule: &str, evidence: &str) -> Claim {
+    Claim::new(subject, constraint, Source::Consumers, rule, evidence)
+}
+
 /// Claims what consumers pass, and what they take for a failure.
 fn witness(contract: &mut Contract, events: &[&Event]) {
-    let claim = |subject, constraint, rule, evidence: &str| {
-        Claim::new(subject, constraint, Source::Consumers, rule, evidence)
-    };
     for (index, argument) in contract.arguments.iter().enumerate() {
         let passed =
             by_frequency(events.iter().filter_map(|it| match it.call.arguments.get(index)? {
@@ -100,12 +101,8 @@ fn witness(contract: &mut Contract, events: &[&Event]) {
         (&failures[..], contract.failure(), is_named)
     {
         let evidence = "consumers go on only after another result";
-        contract.claims.push(claim(
-            Subject::Result,
-            Constraint::FailsWith(*failure),
-            "checked",
-            evidence,
-        ));
+        let constraint = Constraint::FailsWith(*failure);
+        contract.claims.push(claim(Subject::Result, constraint, "checked", evidence));
         if contract.success != Success::Always {
             contract.success = Success::given(*failure);
         }
@@ -159,13 +156,7 @@ pub fn link_calls(histories: &[Vec<Event>], contracts: &mut [Contract]) {
         if let Some(named) = named.collect::<Option<Vec<_>>>().filter(|it| !it.is_empty()) {
             let evidence = format!("consumers call it only after `{}`", named.join("` or `"));
             let after = Constraint::After(named);
-            contract.claims.push(Claim::new(
-                Subject::Function,
-                after,
-                Source::Consumers,
-                "preceded",
-                evidence,
-            ));
+            contract.claims.push(claim(Subject::Function, after, "preceded", &evidence));
         }
     }
 }

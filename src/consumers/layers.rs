@@ -14,7 +14,7 @@ pub fn keep_apart(histories: &[Vec<Event>], contracts: &mut [Contract], facts: &
     let pulls = |contract: &Contract| {
         facts.functions[contract.facts].priority >= BIG
             && contract.data_argument().is_none()
-            && contract.objects().first().is_some_and(|(object, _)| object.need == Need::Change)
+            && contract.first_object().is_some_and(|object| object.need == Need::Change)
     };
     let mut uses: HashMap<_, BTreeSet<usize>> = HashMap::new();
     for (walk, events) in histories.iter().enumerate() {
@@ -44,9 +44,8 @@ pub fn keep_apart(histories: &[Vec<Event>], contracts: &mut [Contract], facts: &
         }
     }
     for (function, rival) in rivals {
-        contracts[function]
-            .first_object_mut()
-            .into_iter()
-            .for_each(|it| it.never_after.push(rival.clone()));
+        if let Some(object) = contracts[function].first_object_mut() {
+            object.never_after.push(rival);
+        }
     }
 }

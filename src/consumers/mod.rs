@@ -71,7 +71,7 @@ fn events<'a>(
         let Some(&function) = positions.get(call.symbol.as_str()) else { continue };
         let contract = &contracts[function];
         // A constructor's first object is often an optional parent.
-        let makes_any = contract.products().iter().any(|(_, product)| product.kind().is_some());
+        let makes_any = contract.makes_an_object();
         let lacks_object = |(argument, value): (&Argument, &Value)| {
             argument.role.object().is_some() && argument.is_essential && *value == Value::Int(0)
         };

@@ -61,7 +61,7 @@ fn parts(events: &[&Event], contracts: &[Contract]) -> Option<Vec<Part>> {
         };
         let mut objects = event.taken.iter().chain(&event.made);
         if objects.all(|object| chosen[object.kind.as_str()] == object.number)
-            && !contract.objects().first().is_some_and(|(object, _)| object.is_freed)
+            && !contract.first_object().is_some_and(|object| object.is_freed)
             && seen.insert(event.function)
         {
             parts.push(Part {

@@ -1,34 +1,30 @@
 //! What to pass for a function pointer.
 
-use super::model::{Behaviour, Callback, Symbol};
+use super::library::Library;
+use super::model::{Behaviour, Callback, Symbol, has_pointer_outputs};
 use super::subject::{Slot, is_byte, is_count};
-use crate::api::{Api, ConstantValue, Kind, Signature, Type};
-use crate::facts::{Facts, Use};
+use crate::api::{ConstantValue, Kind, Signature, Type};
+use crate::facts::Use;
 use crate::vocabulary::{Name, hint};
 
 /// The choices for `slots[index]`, and why. `owner` names the function or struct.
 pub fn choices(
-    api: &Api,
-    facts: &Facts,
+    Library { api, facts, .. }: &Library,
     owner: &str,
     slots: &[Slot],
     index: usize,
 ) -> Option<(Vec<Symbol>, &'static str)> {
     let slot = &slots[index];
     let signature = slot.ty.callback()?;
-    let types =
-        || signature.parameters.iter().map(|parameter| &parameter.ty).chain([&signature.result]);
-    if types().any(|ty| matches!(ty.kind, Kind::Unsupported)) || signature.result.record().is_some()
+    if signature.types().any(|ty| matches!(ty.kind, Kind::Unsupported))
+        || signature.result.record().is_some()
     {
         return None;
     }
     let (behaviours, evidence) = behaviours(slots, slot, signature);
     let alias = slot.ty.aliases.first().or(slot.ty.pointee()?.aliases.first());
     let stem = alias.cloned().unwrap_or_else(|| format!("{owner}_{}", slot.label));
-    let stem: String = stem
-        .chars()
-        .map(|character| if character.is_ascii_alphanumeric() { character } else { '_' })
-        .collect();
+    let stem = stem.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
     let callback = |behaviour: Behaviour| {
         let suffix = match behaviour {
             Behaviour::Return(0) => "",
@@ -69,20 +65,7 @@ pub fn choices(
 }
 
 fn is_same_shape(first: &Signature, second: &Signature) -> bool {
-    let shape = |signature: &Signature| {
-        signature
-            .parameters
-            .iter()
-            .map(|parameter| &parameter.ty)
-            .chain([&signature.result])
-            .map(|ty| ty.spelling.clone())
-            .collect::<Vec<_>>()
-    };
-    shape(first) == shape(second)
-}
-
-fn is_untyped(ty: &Type) -> bool {
-    ty.pointee().is_some_and(|pointee| pointee.kind == Kind::Void)
+    first.types().map(|ty| &ty.spelling).eq(second.types().map(|ty| &ty.spelling))
 }
 
 fn full_name(slot: &Slot) -> Name {
@@ -91,7 +74,7 @@ fn full_name(slot: &Slot) -> Name {
 
 fn is_allocator(slot: &Slot) -> bool {
     slot.ty.callback().is_some_and(|signature| {
-        is_untyped(&signature.result)
+        signature.result.points_to_void()
             && signature.parameters.iter().any(|parameter| is_count(&parameter.ty))
     }) && full_name(slot).suggests(hint::ALLOCATOR)
 }
@@ -107,7 +90,7 @@ fn behaviours(
             .filter(|index| test(&signature.parameters[*index].ty))
             .collect()
     };
-    let (sizes, untyped) = (positions(&is_count), positions(&is_untyped));
+    let (sizes, untyped) = (positions(&is_count), positions(&Type::points_to_void));
     // Where the allocator takes its context first, so do its companions.
     let allocator = siblings
         .iter()
@@ -150,7 +133,7 @@ fn behaviours(
             .take(2)
             .filter(|size| ty(*size).size == ty(buffer + 1).size)
             .collect();
-        let is_writable = ty(buffer).pointee().is_some_and(|pointee| !pointee.is_const);
+        let is_writable = !ty(buffer).points_to_const();
         let is_writer = name.suggests(hint::WRITER) && !name.suggests(hint::INPUT);
         if is_writable
             && !is_writer
@@ -175,14 +158,7 @@ fn behaviours(
         }
     }
     // Anything but zero could promise that it has filled something in.
-    let has_outputs = !positions(&|ty| {
-        ty.pointee().is_some_and(|pointee| {
-            pointee.is_pointer()
-                && !pointee.is_const
-                && pointee.pointee().is_some_and(|inner| !inner.is_const)
-        })
-    })
-    .is_empty();
+    let has_outputs = has_pointer_outputs(signature);
     if signature.result.is_integer()
         && signature.result.size <= Some(4)
         && !has_outputs

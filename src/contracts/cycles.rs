@@ -27,6 +27,6 @@ pub fn break_open(contracts: &mut [Contract]) {
         let contract = &mut contracts[position];
         contract.arguments[index].role = Role::Lazy;
         contract.arguments[index].evidence = "only what this function makes could lend it".into();
-        contract.links.retain(|link| ![link.object, link.other].contains(&Party::Argument(index)));
+        contract.unlink(Party::Argument(index));
     }
 }

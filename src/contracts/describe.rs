@@ -24,9 +24,7 @@ impl Argument {
             Role::Buffer { is_terminated: true, .. } => "an input buffer, terminated".into(),
             Role::Buffer { .. } => "an input buffer".into(),
             Role::Output { .. } => "an output buffer".into(),
-            Role::Text { .. } if self.ty.pointee().is_some_and(|pointee| !pointee.is_const) => {
-                "a writable string".into()
-            }
+            Role::Text { .. } if !self.ty.points_to_const() => "a writable string".into(),
             Role::Text { .. } => "a string".into(),
             Role::Literal(text) => format!("the string {text:?}"),
             Role::Strings => "an array of strings".into(),

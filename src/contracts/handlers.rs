@@ -11,14 +11,14 @@ use crate::facts::{Usage, Use};
 pub fn managers(library: &Library, record: &Record, function: &str) -> Vec<Member> {
     let manager = |field: &Field| {
         let kind = library.objects.kind(&field.ty, function)?;
-        let name = field.ty.pointee()?.record()?;
+        let name = field.ty.pointee_record()?;
         let manager = library.api.records.get(name)?;
         let handlers: Vec<Member> =
             manager.fields.iter().filter_map(|field| fatal_handler(library, name, field)).collect();
         let refill =
             Some((manager.size?, handlers)).filter(|(_, handlers)| !handlers.is_empty())?;
         let role = Role::Object(Object { refill: Some(refill), ..Object::new(kind, Need::Change) });
-        Some(member(field, role, "it holds the error handlers"))
+        Some(Member::required(field, role, "it holds the error handlers"))
     };
     record.fields.iter().filter_map(manager).collect()
 }
@@ -28,13 +28,8 @@ fn fatal_handler(library: &Library, record: &str, field: &Field) -> Option<Membe
         return None;
     }
     let slot = Slot::member(field, Usage { now: Use::MUST_NOT_RETURN, ..Usage::default() });
-    let (mut symbols, _) = callbacks::choices(library.api, library.facts, record, &[slot], 0)?;
+    let (mut symbols, _) = callbacks::choices(library, record, &[slot], 0)?;
     symbols.retain(Symbol::abandons);
     let evidence = "the library's own handler does not return";
-    (!symbols.is_empty()).then(|| member(field, Role::Symbol(symbols), evidence))
-}
-
-fn member(field: &Field, role: Role, evidence: &str) -> Member {
-    let value = Argument::required(&field.name, &field.ty, role, evidence);
-    Member { offset_bits: field.offset_bits, width_bits: None, value }
+    (!symbols.is_empty()).then(|| Member::required(field, Role::Symbol(symbols), evidence))
 }

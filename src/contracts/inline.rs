@@ -56,13 +56,8 @@ pub fn wrappers(
         ]);
         let said = check.arg(path).output()?.stderr;
         let line = |message: &str| {
-            message
-                .strip_prefix("wrappers:")?
-                .split(':')
-                .next()?
-                .parse::<usize>()
-                .ok()?
-                .checked_sub(1)
+            let (number, _) = message.strip_prefix("wrappers:")?.split_once(':')?;
+            number.parse::<usize>().ok()?.checked_sub(1)
         };
         write(&String::from_utf8_lossy(&said).lines().filter_map(line).collect())?;
     }

@@ -1,7 +1,8 @@
 //! Which integer is the length of which buffer.
 
+use std::collections::BTreeSet;
+
 use super::subject::{Relations, Slot, is_count};
-use crate::api::Kind;
 use crate::claims::{Constraint, Subject};
 use crate::facts::{Link, Use};
 use crate::vocabulary::hint;
@@ -39,13 +40,10 @@ pub fn pairs(slots: &[Slot], buffers: &[usize], relations: &Relations) -> Vec<Pa
         }
     }
     scored.sort_by_key(|(score, _)| -score);
-    let mut pairs: Vec<Pair> = Vec::new();
+    let (mut pairs, mut taken) = (Vec::new(), BTreeSet::new());
     for (_, pair) in scored {
-        if !pairs.iter().any(|taken| {
-            [taken.buffer, taken.length]
-                .iter()
-                .any(|slot| [pair.buffer, pair.length].contains(slot))
-        }) {
+        if taken.is_disjoint(&[pair.buffer, pair.length].into()) {
+            taken.extend([pair.buffer, pair.length]);
             pairs.push(pair);
         }
     }
@@ -56,7 +54,7 @@ fn could_be_length(slot: &Slot) -> bool {
     let is_cell =
         slot.ty.pointee().is_some_and(|pointee| is_count(pointee) && pointee.size > Some(1))
             && slot.now(Use::READ)
-            && !slot.is_written_first
+            && !slot.code.is_written_first
             && !slot.stated.contains(&Constraint::Output)
             && !slot.now(Use::INDEXED);
     (is_count(&slot.ty) || is_cell)
@@ -70,7 +68,7 @@ fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) ->
     let is_next = length == buffer + 1;
     let is_walked = pointer.ever(Use::INDEXED) && !pointer.now(Use::STRING);
     let is_size_type = number.ty.aliases.iter().any(|alias| alias.to_lowercase().contains("size"));
-    let is_untyped = pointer.ty.pointee().is_some_and(|pointee| pointee.kind == Kind::Void);
+    let is_untyped = pointer.ty.points_to_void();
     // Such as the four letters of a chunk's type.
     let is_label =
         pointer.name.says(hint::LABEL) && pointer.usage.extent > 1 && !pointer.ever(Use::INDEXED);
@@ -87,7 +85,7 @@ fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) ->
         (!pointer.points_to_const() && number.name.says(hint::CAPACITY), 4, ""),
         (pointer.points_to_const(), 1, ""),
         (pointer.name.opposes(&number.name), -12, ""),
-        (number.is_unused && length < buffer, -24, ""),
+        (number.code.is_unused && length < buffer, -24, ""),
         (number.name.is_position(), -12, ""),
         (is_label && !is_measured && !number.name.measures(&pointer.name), -12, ""),
         (pointer.points_to_bytes() && !is_untyped && number.name.counts_records(), -24, ""),

@@ -44,19 +44,12 @@ impl Library<'_> {
         };
         let functions = &self.facts.functions;
         let takes_apart = |helper: &usize| {
-            functions[*helper]
-                .parameters
-                .iter()
-                .any(|parameter| parameter.usage.now.contains(Use::FREED | Use::STRUCTURED))
+            let mut parameters = functions[*helper].parameters.iter();
+            parameters.any(|it| it.usage.now.contains(Use::FREED | Use::STRUCTURED))
         };
         let reach = self.facts.reach(holder);
         reach.contains(&held)
-            || functions[held]
-                .callees
-                .iter()
-                .copied()
-                .filter(takes_apart)
-                .any(|helper| reach.contains(&helper))
+            || functions[held].callees.iter().any(|it| takes_apart(it) && reach.contains(it))
     }
 }
 

@@ -27,11 +27,13 @@ pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Res
     let holds = |holder: usize, held: usize| {
         is_changed(holder) && callee.is_in(callee.kept_by(held), holder)
     };
-    for (&holder, &held) in objects
-        .iter()
-        .flat_map(|holder| objects.iter().map(move |held| (holder, held)))
-        .filter(|(holder, held)| holder != held)
-    {
+    let link = |object, bond, other| Link {
+        object: Party::Argument(object),
+        bond,
+        other: Party::Argument(other),
+    };
+    let pairs = objects.iter().flat_map(|holder| objects.iter().map(move |held| (*holder, *held)));
+    for (holder, held) in pairs.filter(|(holder, held)| holder != held) {
         let is_alike = kind(contract, holder) == kind(contract, held);
         let is_shared =
             is_alike && is_changed(holder) && callee.is_in(callee.shared_with(held), holder);
@@ -67,7 +69,7 @@ pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Res
         let is_copied = !is_alike
             && is_changed(holder)
             && library.objects.is_caller_allocated(&callee.slots[held].ty)
-            && !callee.slots[held].is_written_first
+            && !callee.slots[held].code.is_written_first
             && callee.is_in(callee.shared_with(held), holder);
         // It works through the struct while its holder frees things, so the struct's parts may be among them.
         let is_used_up = !is_alike
@@ -90,18 +92,10 @@ pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Res
         {
             if holder == objects[0] || held < holder {
                 require(contract, held, Need::Owned, "the callee may take it over");
-                contract.links.push(Link {
-                    object: Party::Argument(held),
-                    bond: Bond::HeldBy,
-                    other: Party::Argument(holder),
-                });
+                contract.links.push(link(held, Bond::HeldBy, holder));
             }
         } else if (holds(holder, held) || is_shared) && !(is_alike && holds(held, holder)) {
-            contract.links.push(Link {
-                object: Party::Argument(holder),
-                bond: Bond::DependsOn,
-                other: Party::Argument(held),
-            });
+            contract.links.push(link(holder, Bond::DependsOn, held));
         }
     }
     // In `insert(parent, sibling, node)` the sibling has to be one of the parent's own.
@@ -120,9 +114,7 @@ pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Res
                 }
                 (argument.role, argument.evidence) =
                     (Role::Null, "it is a position in the container, and may be null".into());
-                contract
-                    .links
-                    .retain(|link| ![link.object, link.other].contains(&Party::Argument(sibling)));
+                contract.unlink(Party::Argument(sibling));
             }
         }
     }
@@ -169,16 +161,12 @@ fn own_needs(
         _ => None,
     });
     let is_freed = slot.now(Use::FREED)
-        || slot.pointee.now.contains(Use::FREED)
-            && slot.ty.pointee().is_some_and(|pointee| pointee.is_pointer())
+        || slot.code.pointee.now.contains(Use::FREED) && slot.ty.points_to_pointer()
         || (index == 0 && library.objects.is_destructor(&callee.declared.name))
         || tears_down(library, callee);
-    let record = slot.ty.pointee().and_then(|pointee| library.api.records.get(pointee.record()?));
+    let record = slot.ty.pointee_record().and_then(|name| library.api.records.get(name));
     let is_changed = callee.is_in(callee.facts.ownership.changes, index);
-    let takes_bytes = contract
-        .all_arguments()
-        .iter()
-        .any(|argument| matches!(argument.role, Role::Buffer { .. }));
+    let takes_bytes = contract.has_role(|role| matches!(role, Role::Buffer { .. }));
     let result = &callee.declared.signature.result;
     let is_status = matches!(result.kind, Kind::Int { .. }) && result.size >= Some(4);
     let failure = match callee.facts.priority {
@@ -298,26 +286,20 @@ fn require(contract: &mut Contract, index: usize, need: Need, evidence: &str) {
 /// The small functions that read one have nothing to read until such a call has succeeded.
 pub fn mark_result_holders(contracts: &mut [Contract], facts: &facts::Facts) {
     let is_big = |contract: &Contract| facts.functions[contract.facts].priority >= BIG;
-    let subject = |contract: &Contract| {
-        contract
-            .arguments
-            .first()
-            .and_then(|first| first.role.object())
-            .map(|object| object.kind.clone())
-    };
+    let subject =
+        |contract: &Contract| Some(contract.arguments.first()?.role.object()?.kind.clone());
     let is_writer = |contract: &Contract| {
         is_big(contract)
             && contract.function.signature.result.is_signed()
             && subject(contract).is_some()
     };
     let written = |contract: &Contract| -> Vec<String> {
-        let changed = contract.arguments.iter().skip(1).filter_map(|argument| {
-            argument
-                .role
-                .object()
-                .filter(|object| object.need == Need::Change && argument.is_essential)
-        });
-        changed.map(|object| object.kind.clone()).collect()
+        let essential = contract.arguments.iter().skip(1).filter(|it| it.is_essential);
+        let objects = essential.filter_map(|it| it.role.object());
+        objects
+            .filter(|object| object.need == Need::Change)
+            .map(|object| object.kind.clone())
+            .collect()
     };
     let mut holders: Vec<String> =
         contracts.iter().filter(|contract| is_writer(contract)).flat_map(written).collect();

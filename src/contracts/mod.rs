@@ -153,19 +153,11 @@ impl Contracts {
 }
 
 fn destructor_named(library: &Library, callees: &[Callee], name: &str) -> Option<Destructor> {
-    let plain =
-        Destructor { function: name.to_owned(), arity: 1, by_address: false, has_header: false };
     let Some(callee) = callees.iter().find(|callee| callee.declared.name == name) else {
-        return (name == "free").then_some(plain);
+        return (name == "free").then(Destructor::free);
     };
-    let first = callee.slots.first()?;
-    let by_address = library.objects.is_object(first.ty.pointee()?);
-    Some(Destructor {
-        arity: callee.slots.len(),
-        by_address,
-        has_header: first.now(Use::HAS_HEADER),
-        ..plain
-    })
+    let by_address = library.objects.is_object(callee.slots.first()?.ty.pointee()?);
+    Some(callee.as_destructor(by_address))
 }
 
 /// An error is the reason why the function cannot be called.

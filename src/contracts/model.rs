@@ -1,6 +1,6 @@
 //! How a function may be called, as data.
 
-use crate::api::{Function, Signature, Type};
+use crate::api::{Field, Function, Signature, Type};
 use crate::claims::{Claim, Failure};
 use crate::facts::Precondition;
 
@@ -381,6 +381,21 @@ impl Object {
     }
 }
 
+impl Member {
+    /// One that is never null.
+    pub fn required(field: &Field, role: Role, evidence: impl Into<String>) -> Self {
+        let value = Argument::required(&field.name, &field.ty, role, evidence);
+        Self { offset_bits: field.offset_bits, width_bits: None, value }
+    }
+}
+
+impl Destructor {
+    /// The C library's.
+    pub fn free() -> Self {
+        Self { function: "free".into(), arity: 1, by_address: false, has_header: false }
+    }
+}
+
 impl Product {
     pub fn kind(&self) -> Option<&str> {
         match self {
@@ -420,6 +435,10 @@ impl Role {
         if let Self::Object(object) = self { Some(object) } else { None }
     }
 
+    pub fn object_mut(&mut self) -> Option<&mut Object> {
+        if let Self::Object(object) = self { Some(object) } else { None }
+    }
+
     /// How well it suits as the carrier of a harness's payload; 0 for not at all.
     pub fn carries_data(&self) -> u32 {
         match self {
@@ -431,12 +450,7 @@ impl Role {
             Self::Roomy { is_input: true, .. }
             | Self::Vast { is_input: true }
             | Self::Rows { is_input: true } => 1,
-            _ => self
-                .members()
-                .iter()
-                .map(|member| member.value.role.carries_data())
-                .max()
-                .unwrap_or(0),
+            _ => self.members().iter().map(|it| it.value.role.carries_data()).max().unwrap_or(0),
         }
     }
 }
@@ -467,11 +481,7 @@ impl Symbol {
         else {
             return false;
         };
-        let is_output = |ty: &Type| {
-            ty.pointee()
-                .is_some_and(|it| !it.is_const && it.pointee().is_some_and(|it| !it.is_const))
-        };
-        signature.result.is_pointer() || signature.parameters.iter().any(|it| is_output(&it.ty))
+        signature.result.is_pointer() || has_pointer_outputs(signature)
     }
 
     pub fn is_reader(&self) -> bool {
@@ -487,4 +497,10 @@ impl Symbol {
     pub fn abandons(&self) -> bool {
         matches!(self, Self::Callback(Callback { behaviour: Behaviour::Abandon, .. }))
     }
+}
+
+/// Whether a callback of this type is given a place to leave a writable pointer in.
+pub(super) fn has_pointer_outputs(signature: &Signature) -> bool {
+    let pointees = signature.parameters.iter().filter_map(|it| it.ty.pointee());
+    pointees.filter(|it| !it.is_const).any(|it| it.is_pointer() && !it.points_to_const())
 }

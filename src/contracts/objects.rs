@@ -34,7 +34,7 @@ pub fn type_name(ty: &Type) -> Option<&str> {
 }
 
 pub fn is_stream(ty: &Type) -> bool {
-    ty.pointee().and_then(Type::record) == Some("_IO_FILE")
+    ty.pointee_record() == Some("_IO_FILE")
 }
 
 pub fn has_pointers(api: &Api, ty: &Type) -> bool {
@@ -91,15 +91,11 @@ impl Objects {
             .collect();
         for callee in callees {
             for (index, slot) in callee.slots.iter().enumerate() {
-                let Some(record) = slot
-                    .ty
-                    .pointee()
-                    .filter(|pointee| pointee.size.is_some())
-                    .and_then(Type::record)
-                else {
+                let Some(pointee) = slot.ty.pointee().filter(|it| it.size.is_some()) else {
                     continue;
                 };
-                let has_state = slot.ty.pointee().is_some_and(|pointee| has_pointers(api, pointee))
+                let Some(record) = pointee.record() else { continue };
+                let has_state = has_pointers(api, pointee)
                     || (index == 0 && callee.name.says(hint::INITIALISER));
                 if has_state
                     && api.records.get(record).is_some_and(|record| record.is_own)
@@ -162,7 +158,8 @@ impl Objects {
         let key = type_name(ty).filter(|_| self.is_object(ty)).unwrap_or_default();
         let frees = match () {
             _ if by_address => {
-                slot.pointee.now.contains(Use::FREED) || (is_named_so && callee.frees_inside(0))
+                slot.code.pointee.now.contains(Use::FREED)
+                    || (is_named_so && callee.frees_inside(0))
             }
             _ if self.caller_allocated.contains(key) && callee.name.says(hint::FINISH) => {
                 callee.frees_inside(0)
@@ -180,12 +177,7 @@ impl Objects {
             pointee.kind == Kind::Void || pointee.is_integer() || pointee.is_pointer()
         });
         if frees && (!key.is_empty() || is_plain) {
-            let destructor = Destructor {
-                function: callee.declared.name.clone(),
-                arity: callee.slots.len(),
-                by_address,
-                has_header: slot.now(Use::HAS_HEADER),
-            };
+            let destructor = callee.as_destructor(by_address);
             if !key.is_empty() || destructor.has_header || !slot.now(Use::HOLDS_POINTERS) {
                 self.destructors.entry(key.to_owned()).or_default().push((destructor, ty.clone()));
             }
@@ -233,18 +225,13 @@ impl Objects {
     pub fn product(&self, ty: &Type, is_fresh: bool, function: &str) -> Product {
         let Some(pointee) = ty.pointee() else { return Product::Nothing };
         match (self.kind(ty, function), is_fresh) {
-            (Some(kind), true)
-                if self.destructor(ty, function).is_none() && pointee.size.is_some() =>
-            {
-                // The header shows all of it, and only an untyped destructor is on offer.
-                let destructor = self
-                    .memory_destructors(ty, function)
-                    .into_iter()
-                    .find(|destructor| destructor.has_header);
-                Product::Owned { kind, destructor }
-            }
             (Some(kind), true) => {
-                Product::Owned { kind, destructor: self.destructor(ty, function) }
+                // Where the header shows all of it, an untyped destructor may be all that is on offer.
+                let untyped = || {
+                    let mut all = self.memory_destructors(ty, function).into_iter();
+                    all.find(|destructor| destructor.has_header && pointee.size.is_some())
+                };
+                Product::Owned { kind, destructor: self.destructor(ty, function).or_else(untyped) }
             }
             (Some(kind), false) => Product::Borrowed { kind, is_const: pointee.is_const },
             (None, true) if !pointee.is_const || is_byte(pointee) => {
@@ -280,9 +267,7 @@ impl Objects {
                 function,
             )
         };
-        let free =
-            Destructor { function: "free".into(), arity: 1, by_address: false, has_header: false };
-        with(true).into_iter().chain([with(false).unwrap_or(free)]).collect()
+        with(true).into_iter().chain([with(false).unwrap_or_else(Destructor::free)]).collect()
     }
 }
 
@@ -321,5 +306,6 @@ fn sets_up(callee: &Callee, index: usize) -> bool {
     slot.now(Use::WRITTEN)
         && !slot.points_to_const()
         && !is_ended
-        && (is_named_so || slot.is_written_first && (is_hinted || is_cleared || is_handed_back))
+        && (is_named_so
+            || slot.code.is_written_first && (is_hinted || is_cleared || is_handed_back))
 }

@@ -63,9 +63,9 @@ pub fn apply_override(
     }
     for (name, wishes) in &wishes.parameters {
         let index = position(contract, name, config)?;
-        override_parameter(contract, index, wishes, config).map_err(|problem| {
-            problem.unwrap_or_else(|message| config.error(name.span(), message))
-        })?;
+        let of = wishes.of.as_ref().map(|name| position(contract, name, config)).transpose()?;
+        override_parameter(contract, index, of, wishes)
+            .map_err(|message| config.error(name.span(), message))?;
         contract.arguments[index].evidence = config.evidence(name.span());
     }
     unbind_orphans(contract);
@@ -126,62 +126,47 @@ pub fn claim_override(contract: &mut Contract, wishes: &FunctionOverride, believ
 }
 
 fn position(contract: &Contract, name: &toml::Spanned<String>, config: &Config) -> Result<usize> {
-    contract.arguments.iter().position(|argument| argument.name == *name.get_ref()).ok_or_else(
-        || {
-            let known: Vec<&str> =
-                contract.arguments.iter().map(|argument| argument.name.as_str()).collect();
-            config.error(
-                name.span(),
-                &format!(
-                    "`{}` has no such parameter; it has: {}",
-                    contract.name(),
-                    known.join(", ")
-                ),
-            )
-        },
-    )
+    let known = Vec::from_iter(contract.arguments.iter().map(|argument| argument.name.as_str()));
+    known.iter().position(|it| it == name.get_ref()).ok_or_else(|| {
+        let (function, known) = (contract.name(), known.join(", "));
+        config.error(name.span(), &format!("`{function}` has no such parameter; it has: {known}"))
+    })
 }
 
-/// A problem that has its place in the file, or a message about the parameter as a whole.
-type Problem = Result<anyhow::Error, &'static str>;
-
+/// `of` is the position of the parameter that `wishes.of` names.
 fn override_parameter(
     contract: &mut Contract,
     index: usize,
+    of: Option<usize>,
     wishes: &ParameterOverride,
-    config: &Config,
-) -> Result<(), Problem> {
-    let of =
-        wishes.of.as_ref().map(|name| position(contract, name, config)).transpose().map_err(Ok)?;
+) -> Result<(), &'static str> {
     let ty = contract.arguments[index].ty.clone();
-    let element_of =
-        |ty: &crate::api::Type| ty.pointee().and_then(|pointee| pointee.size).unwrap_or(1).max(1);
+    let element_of = |ty: &crate::api::Type| ty.element_size().max(1);
     let constants = |values: &[i64]| values.iter().copied().map(Constant::from).collect::<Vec<_>>();
     let values = match (&wishes.values, &wishes.flags, wishes.range) {
         (None, None, None) => None,
-        _ if !ty.is_integer() => return Err(Err("`values`, `flags` and `range` are for integers")),
+        _ if !ty.is_integer() => return Err("`values`, `flags` and `range` are for integers"),
         (Some(values), None, None) if !values.is_empty() => Some(Values::OneOf(constants(values))),
         (None, Some(flags), None) => Some(Values::Flags(constants(flags))),
         (None, None, Some([min, max])) if min <= max => {
             Some(Values::Range { min, max, offered: Vec::new() })
         }
         _ => {
-            return Err(Err(
-                "give one of `values` (not empty), `flags` and `range` (lowest first)",
-            ));
+            return Err("give one of `values` (not empty), `flags` and `range` (lowest first)");
         }
     };
     let sibling = || {
         of.filter(|of| *of != index && contract.arguments[*of].ty.is_pointer())
-            .ok_or(Err("this role needs `of`, the name of another parameter that is a pointer"))
+            .ok_or("this role needs `of`, the name of another parameter that is a pointer")
     };
+    let unit = || sibling().map(|of| element_of(&contract.arguments[of].ty));
     let role = match wishes.role {
         None => values.map(Role::Number).or(wishes
             .size
             .filter(|_| ty.is_pointer())
             .map(|bytes| Role::Fixed { bytes, is_input: true })),
         Some(name) if name.is_for_pointers() != ty.is_pointer() && name != RoleName::Length => {
-            return Err(Err("this role does not suit the parameter's type"));
+            return Err("this role does not suit the parameter's type");
         }
         Some(name) => Some(match name {
             RoleName::String => Role::Text {
@@ -190,22 +175,15 @@ fn override_parameter(
             },
             RoleName::Buffer => Role::Buffer { element: element_of(&ty), is_terminated: false },
             RoleName::Output => Role::Output { element: element_of(&ty) },
-            RoleName::Length if ty.is_pointer() => Role::LengthCell {
-                of: sibling()?,
-                unit: element_of(&contract.arguments[sibling()?].ty),
-            },
-            RoleName::Length => Role::Length {
-                of: sibling()?,
-                unit: element_of(&contract.arguments[sibling()?].ty),
-                sentinel: None,
-            },
-            RoleName::Index => {
-                Role::Index { of: sibling()?, unit: element_of(&contract.arguments[sibling()?].ty) }
+            RoleName::Length if ty.is_pointer() => {
+                Role::LengthCell { of: sibling()?, unit: unit()? }
             }
+            RoleName::Length => Role::Length { of: sibling()?, unit: unit()?, sentinel: None },
+            RoleName::Index => Role::Index { of: sibling()?, unit: unit()? },
             RoleName::Inside => Role::Inside { of: sibling()? },
             RoleName::End => Role::End { of: sibling()? },
             RoleName::Fixed => Role::Fixed {
-                bytes: wishes.size.ok_or(Err("this role needs `size`, in bytes"))?,
+                bytes: wishes.size.ok_or("this role needs `size`, in bytes")?,
                 is_input: true,
             },
             RoleName::Null => Role::Null,
@@ -237,11 +215,11 @@ fn override_ownership(
     name: RoleName,
     of: Option<usize>,
     wishes: &ParameterOverride,
-) -> Result<(), Problem> {
+) -> Result<(), &'static str> {
     let (this, argument) = (Party::Argument(index), &mut contract.arguments[index]);
     argument.is_nullable = wishes.nullable.unwrap_or(argument.is_nullable);
     let Role::Object(object) = &mut argument.role else {
-        return Err(Err("this role is for objects that the library makes"));
+        return Err("this role is for objects that the library makes");
     };
     object.is_freed = name == RoleName::Freed;
     object.need =
@@ -308,10 +286,5 @@ pub fn unbind_orphans(contract: &mut Contract) {
         ),
         Party::Result => contract.result != Product::Nothing,
     };
-    contract.links = contract
-        .links
-        .iter()
-        .copied()
-        .filter(|link| is_there(link.object) && is_there(link.other))
-        .collect();
+    contract.links.retain(|link| is_there(link.object) && is_there(link.other));
 }

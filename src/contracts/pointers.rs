@@ -43,72 +43,53 @@ impl Group<'_> {
             );
         }
         match &pointee.kind {
-            Kind::Function(_) => match callbacks::choices(
-                self.library.api,
-                self.library.facts,
-                self.owner,
-                self.slots,
-                index,
-            ) {
-                Some((symbols, evidence)) => verdict(Role::Symbol(symbols), evidence),
-                None => Err(unsupported()),
-            },
+            Kind::Function(_) => {
+                let choices = callbacks::choices(self.library, self.owner, self.slots, index);
+                let (symbols, evidence) = choices.ok_or_else(unsupported)?;
+                verdict(Role::Symbol(symbols), evidence)
+            }
             Kind::Record(_) => Ok(structs::pointed_to(self, slot, pointee)),
             Kind::Pointer(inner) => Ok(self.pointer_to_pointer(slot, pointee, inner)),
             Kind::VaList | Kind::Unsupported => Err(unsupported()),
-            Kind::Void if slot.now(Use::CLEARED) && slot.now(Use::STRUCTURED) => verdict(
-                Role::Roomy { least: slot.usage.extent, is_input: false },
-                "the code clears it and keeps its state there",
-            ),
-            Kind::Void
-                if slot.now(Use::STRUCTURED) && !slot.now(Use::INDEXED) && slot.now(Use::READ)
-                    || slot.now(Use::HOLDS_POINTERS) =>
-            {
-                verdict(
-                    Role::Lazy,
-                    "the code reads a struct through it, of a type that the header does not give",
-                )
-            }
-            Kind::Void
-                if slot.is_nullable
-                    && !slot.now(Use::READ | Use::WRITTEN)
-                    && slot.ever(Use::HOLDS_POINTERS)
-                    && slot.name.suggests(hint::USER_DATA) =>
-            {
-                verdict(
-                    Role::Null,
-                    "the library's own handlers would take it for one of its objects",
-                )
-            }
-            Kind::Void
-                if !slot.now(Use::READ | Use::WRITTEN)
-                    && self.slots.iter().any(|sibling| sibling.ty.callback().is_some())
-                    && !slot.name.suggests(hint::BUFFER) =>
-            {
-                verdict(Role::UserData, "it comes with a callback, which gets it back")
-            }
-            Kind::Void
-                if self.depth > 0
-                    && !slot.now(Use::READ | Use::WRITTEN)
-                    && !self.slots.iter().any(|it| it.ty.callback().is_some()) =>
-            {
-                verdict(
-                    Role::Null,
-                    "no callback could get it back, so it is likely the library's own",
-                )
-            }
-            Kind::Void
-                if !slot.now(Use::READ | Use::WRITTEN)
-                    && slot.name.direction().is_none()
-                    && !slot
-                        .usage
-                        .later
-                        .intersects(Use::STRUCTURED | Use::HOLDS_POINTERS | Use::INDEXED) =>
-            {
-                verdict(Role::UserData, "the library only passes it on")
-            }
+            Kind::Void => match self.untyped(slot) {
+                Some((role, evidence)) => verdict(role, evidence),
+                None => Ok(self.unmeasured(slot, pointee, pairs)),
+            },
             _ => Ok(self.unmeasured(slot, pointee, pairs)),
         }
+    }
+
+    /// The role of a `void *`, unless it is plain memory.
+    fn untyped(&self, slot: &Slot) -> Option<(Role, &'static str)> {
+        let has_callback = self.slots.iter().any(|sibling| sibling.ty.callback().is_some());
+        let is_read_as_struct =
+            slot.now(Use::STRUCTURED) && !slot.now(Use::INDEXED) && slot.now(Use::READ);
+        let is_followed_later =
+            slot.usage.later.intersects(Use::STRUCTURED | Use::HOLDS_POINTERS | Use::INDEXED);
+        Some(if slot.now(Use::CLEARED) && slot.now(Use::STRUCTURED) {
+            let role = Role::Roomy { least: slot.usage.extent, is_input: false };
+            (role, "the code clears it and keeps its state there")
+        } else if is_read_as_struct || slot.now(Use::HOLDS_POINTERS) {
+            (
+                Role::Lazy,
+                "the code reads a struct through it, of a type that the header does not give",
+            )
+        } else if slot.now(Use::READ | Use::WRITTEN) {
+            return None;
+        } else if slot.is_nullable
+            && slot.ever(Use::HOLDS_POINTERS)
+            && slot.name.suggests(hint::USER_DATA)
+        {
+            (Role::Null, "the library's own handlers would take it for one of its objects")
+        } else if has_callback && !slot.name.suggests(hint::BUFFER) {
+            (Role::UserData, "it comes with a callback, which gets it back")
+        } else if self.depth > 0 && !has_callback {
+            (Role::Null, "no callback could get it back, so it is likely the library's own")
+        } else if slot.name.direction().is_none() && !is_followed_later {
+            (Role::UserData, "the library only passes it on")
+        } else {
+            return None;
+        })
     }
 
     pub(super) fn has_dimension(&self) -> bool {
@@ -121,11 +102,11 @@ impl Group<'_> {
 
     fn pointer_to_pointer(&self, slot: &Slot, pointee: &Type, inner: &Type) -> Verdict {
         let objects = &self.library.objects;
-        let is_consumed = slot.pointee.now.contains(Use::FREED) && !slot.gets_fresh
+        let is_consumed = slot.code.pointee.now.contains(Use::FREED) && !slot.gets_fresh
             || objects.is_destructor(self.function);
         let is_input = slot.now(Use::READ) && (!slot.now(Use::WRITTEN) || is_consumed);
-        let is_followed = slot.pointee.now.intersects(Use::READ)
-            && !slot.pointee.now.contains(Use::NULL_CHECKED)
+        let is_followed = slot.code.pointee.now.intersects(Use::READ)
+            && !slot.code.pointee.now.contains(Use::NULL_CHECKED)
             && !slot.gets_fresh;
         let (role, evidence) = match objects.kind(pointee, self.function) {
             Some(kind) if is_input => {
@@ -134,7 +115,7 @@ impl Group<'_> {
             None if is_input
                 && matches!(inner.kind, Kind::Int { .. } | Kind::Float)
                 && (!inner.is_const || self.has_dimension())
-                && !slot.pointee.ever(Use::STRING | Use::TERMINATOR_CHECKED)
+                && !slot.code.pointee.ever(Use::STRING | Use::TERMINATOR_CHECKED)
                 && self.has_object() =>
             {
                 let is_filled = Name::new(self.function).suggests(hint::FILLS_ROWS);
@@ -148,7 +129,7 @@ impl Group<'_> {
             None if is_followed && is_byte(inner) => {
                 (Role::Cursor, "the code reads through the pointer in it, and moves that")
             }
-            None if is_input && slot.pointee.ever(Use::READ | Use::WRITTEN) => {
+            None if is_input && slot.code.pointee.ever(Use::READ | Use::WRITTEN) => {
                 (Role::Lazy, "the code follows the pointers in it, and nothing says to how much")
             }
             _ if slot.now(Use::INDEXED) || slot.usage.extent > 8 => (
@@ -246,7 +227,7 @@ impl Group<'_> {
             ),
             _ if slot.now(Use::READ) && !slot.name.is_length() => {
                 return (
-                    Role::Cell(self.values(slot, pointee, &slot.pointee, None).0),
+                    Role::Cell(self.values(slot, pointee, &slot.code.pointee, None).0),
                     "the code reads one number from it".into(),
                 );
             }
@@ -258,7 +239,7 @@ impl Group<'_> {
 
 fn object(kind: String, slot: &Slot, by_address: bool) -> Role {
     let is_const = if by_address {
-        slot.ty.pointee().and_then(Type::pointee).is_some_and(|inner| inner.is_const)
+        slot.ty.pointee().is_some_and(Type::points_to_const)
     } else {
         slot.points_to_const()
     };

@@ -34,9 +34,13 @@ impl Contract {
         witnessed.map_or(&[], Vec::as_slice)
     }
 
+    /// Whether an argument, or a member inside one, has such a role.
+    pub fn has_role(&self, is_wanted: impl Fn(&Role) -> bool) -> bool {
+        self.all_arguments().iter().any(|argument| is_wanted(&argument.role))
+    }
+
     pub fn is_lazy(&self) -> bool {
-        self.is_internal
-            || self.all_arguments().iter().any(|argument| matches!(argument.role, Role::Lazy))
+        self.is_internal || self.has_role(|role| matches!(role, Role::Lazy))
     }
 
     /// What the call gives, and where.
@@ -57,6 +61,15 @@ impl Contract {
             .collect()
     }
 
+    /// The kinds of object among its products.
+    pub fn kinds_made(&self) -> impl Iterator<Item = String> + use<> {
+        self.products().into_iter().filter_map(|(_, product)| product.kind().map(str::to_owned))
+    }
+
+    pub fn makes_an_object(&self) -> bool {
+        self.kinds_made().next().is_some()
+    }
+
     pub fn makes(&self, kind: &str) -> bool {
         self.products().iter().any(|(_, product)| product.kind() == Some(kind))
     }
@@ -69,44 +82,58 @@ impl Contract {
             .collect()
     }
 
+    /// The objects that may not be null.
+    pub fn required_objects(&self) -> impl Iterator<Item = &Object> {
+        self.objects().into_iter().filter(|(_, is_nullable)| !is_nullable).map(|(object, _)| object)
+    }
+
+    pub fn first_object(&self) -> Option<&Object> {
+        self.objects().first().map(|(object, _)| *object)
+    }
+
     /// Whether its data is a file that it writes.
     pub fn writes_a_file(&self) -> bool {
-        let is_file = self.data_argument().is_some_and(|index| {
-            matches!(self.arguments[index].role, Role::Stream | Role::Descriptor | Role::Path)
-        });
-        is_file && Name::new(self.name()).suggests(hint::WRITES_FILE)
+        matches!(self.data_role(), Some(Role::Stream | Role::Descriptor | Role::Path))
+            && Name::new(self.name()).suggests(hint::WRITES_FILE)
     }
 
     /// Whether its data is a string beside an object, and so more likely a key than something to parse.
     pub fn takes_only_a_name(&self) -> bool {
-        let is_string = self
-            .data_argument()
-            .is_some_and(|index| matches!(self.arguments[index].role, Role::Text { .. }));
-        let is_language = Name::new(self.name()).says(hint::EVALUATES);
-        is_string && !self.objects().is_empty() && !is_language
+        matches!(self.data_role(), Some(Role::Text { .. }))
+            && !self.objects().is_empty()
+            && !Name::new(self.name()).says(hint::EVALUATES)
     }
 
     /// Whether it has data that is more than a name or a setting.
     pub fn parses_its_data(&self) -> bool {
         let name = Name::new(self.name());
-        self.data_argument().is_some_and(|index| {
-            !matches!(self.arguments[index].role, Role::Text { .. })
-                || name.suggests(hint::READS_INPUT) && !name.says(hint::CREATE)
-        })
+        match self.data_role() {
+            Some(Role::Text { .. }) => name.suggests(hint::READS_INPUT) && !name.says(hint::CREATE),
+            other => other.is_some(),
+        }
     }
 
     /// Whether it is a way for bytes, a file or a stream to enter the library.
     pub fn reads_input(&self) -> bool {
-        self.data_argument().is_some_and(|index| self.arguments[index].role.carries_data() >= 3)
-            && !self.writes_a_file()
-            && self.parses_its_data()
+        self.data_fitness() >= 3 && !self.writes_a_file() && self.parses_its_data()
     }
 
     pub fn first_object_mut(&mut self) -> Option<&mut Object> {
-        self.arguments.iter_mut().find_map(|argument| match &mut argument.role {
-            Role::Object(object) => Some(object),
-            _ => None,
-        })
+        self.arguments.iter_mut().find_map(|argument| argument.role.object_mut())
+    }
+
+    /// Drops the links that `party` is on either side of.
+    pub fn unlink(&mut self, party: Party) {
+        self.links.retain(|link| ![link.object, link.other].contains(&party));
+    }
+
+    pub fn data_role(&self) -> Option<&Role> {
+        self.data_argument().map(|index| &self.arguments[index].role)
+    }
+
+    /// How well its data argument suits as the carrier of a harness's payload; 0 if it has none.
+    pub fn data_fitness(&self) -> u32 {
+        self.data_role().map_or(0, Role::carries_data)
     }
 
     /// The argument that is best given a harness's payload: the first of the most suitable.

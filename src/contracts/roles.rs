@@ -109,7 +109,7 @@ impl Group<'_> {
     fn count_of_structs(&self, pair: &Pair) -> Option<Verdict> {
         let is_counted = |(index, slot): &(usize, &Slot)| {
             *index != pair.buffer
-                && slot.ty.pointee().is_some_and(|it| it.record().is_some())
+                && slot.ty.pointee_record().is_some()
                 && !self.library.objects.is_object(&slot.ty)
                 && self.relations.contains(&(*index, facts::Link::MeasuredBy, pair.length))
         };
@@ -197,8 +197,7 @@ impl Group<'_> {
                         ));
                     }
                     None if is_end && (base + 1 == index || is_compared) => {
-                        let element =
-                            other.ty.pointee().and_then(|pointee| pointee.size).unwrap_or(1);
+                        let element = other.ty.element_size();
                         let is_output = !other.points_to_const() && !other.now(Use::READ);
                         let role = if is_output {
                             Role::Output { element }
@@ -260,7 +259,7 @@ impl Group<'_> {
             let buffer = &self.slots[pair.buffer];
             let is_used_on_it =
                 self.relations.contains(&(pair.buffer, facts::Link::MeasuredBy, index));
-            let is_factor = buffer.ty.pointee().is_some_and(|pointee| pointee.kind == Kind::Void)
+            let is_factor = buffer.ty.points_to_void()
                 && index.abs_diff(pair.length) == 1
                 && index > pair.buffer
                 && slot.name.is_length();
@@ -281,7 +280,7 @@ impl Group<'_> {
                 && (slot.name.is_position() || slot.name.is_length() || !slot.now(Use::ORDERED))
                 && slot.usage.masks.len() < 2
             {
-                let unit = buffer.ty.pointee().and_then(|pointee| pointee.size).unwrap_or(1);
+                let unit = buffer.ty.element_size();
                 return (
                     Role::Index { of: pair.buffer, unit },
                     format!("the code uses it as a position in `{}`", buffer.label),
@@ -299,10 +298,7 @@ impl Group<'_> {
         usage: &facts::Usage,
         room: Option<i64>,
     ) -> (Values, String) {
-        values::infer(
-            self.library.api,
-            &self.library.macros,
-            &Number { function: &Name::new(self.function), name: &slot.name, ty, usage, room },
-        )
+        let function = &Name::new(self.function);
+        values::infer(self.library, &Number { function, name: &slot.name, ty, usage, room })
     }
 }

@@ -35,7 +35,7 @@ pub fn objection(callee: &Callee, contract: &Contract) -> Option<String> {
         .slots
         .iter()
         .zip(&contract.arguments)
-        .find(|(slot, it)| slot.is_tied_to_state && is_free(it))
+        .find(|(slot, it)| slot.code.is_tied_to_state && is_free(it))
     {
         return Some(format!(
             "it asserts that `{}` suits the state of an object, which we cannot tell",
@@ -45,12 +45,11 @@ pub fn objection(callee: &Callee, contract: &Contract) -> Option<String> {
     let is_teardown = callee.slots.is_empty()
         && callee.facts.ownership.changes.has(Holders::GLOBAL)
         && callee.name.suggests(hint::DESTRUCTOR);
-    let gives_object = contract.products().iter().any(|(_, product)| product.kind().is_some());
     let sets_number = callee.name.says(hint::SETTER)
         && callee.facts.ownership.changes.has(Holders::GLOBAL)
         && callee.slots.iter().all(|slot| !slot.ty.is_pointer());
     let is_setter = callee.facts.priority < SMALL
-        && !gives_object
+        && !contract.makes_an_object()
         && (sets_number
             || (0..callee.slots.len()).any(|index| goes_global(callee, contract, index)));
     (!contract.is_setup && (is_teardown || is_setter)).then(|| {
@@ -61,7 +60,7 @@ pub fn objection(callee: &Callee, contract: &Contract) -> Option<String> {
 /// Memory that the function has no way to check, so that any crash on it would be the caller's fault.
 fn trusted_memory(callee: &Callee, contract: &Contract, index: usize) -> Option<String> {
     let (slot, role) = (&callee.slots[index], &contract.arguments[index].role);
-    if slot.has_prefix
+    if slot.code.has_prefix
         && matches!(role, Role::Buffer { .. } | Role::Output { .. } | Role::Struct { .. })
     {
         return Some(format!("it relies on memory before the start of `{}`", slot.label));
@@ -90,7 +89,7 @@ fn goes_global(callee: &Callee, contract: &Contract, index: usize) -> bool {
         && role.object().is_none()
         && !(role.carries_data() > 0 && slot.now(Use::READ));
     !matches!(role, Role::Lazy)
-        && (slot.sets_global && !slot.now(Use::READ) || is_kept || is_copied)
+        && (slot.code.sets_global && !slot.now(Use::READ) || is_kept || is_copied)
 }
 
 pub fn is_setup(callee: &Callee) -> bool {

@@ -83,8 +83,7 @@ pub fn filled(group: &Group, ty: &Type) -> Option<Role> {
     };
     // Leaving a link null ends a list, and reserved members stay zero.
     let is_link = |leaf: &Leaf| {
-        leaf.field.ty.pointee().and_then(Type::record) == Some(name)
-            && slot(leaf).ever(Use::NULL_CHECKED)
+        leaf.field.ty.pointee_record() == Some(name) && slot(leaf).ever(Use::NULL_CHECKED)
     };
     leaves.retain(|leaf| !is_link(leaf) && !Name::new(&leaf.field.name).suggests(hint::PADDING));
     let tail = leaves.last().and_then(|leaf| Some((leaf.offset_bits, tail_element(leaf.field)?)));
@@ -96,9 +95,7 @@ pub fn filled(group: &Group, ty: &Type) -> Option<Role> {
     };
     let (arrays, leaves): (Vec<Leaf>, Vec<Leaf>) =
         leaves.into_iter().partition(|leaf| matches!(leaf.field.ty.kind, Kind::Array(..)));
-    let has_nested = leaves
-        .iter()
-        .any(|leaf| leaf.field.ty.pointee().is_some_and(|pointee| pointee.record().is_some()));
+    let has_nested = leaves.iter().any(|leaf| leaf.field.ty.pointee_record().is_some());
     if (has_nested && group.depth >= DEEPEST_STRUCT)
         || arrays.iter().any(|leaf| has_pointers(api, &leaf.field.ty) || size_of(leaf) == 0)
     {
@@ -239,8 +236,7 @@ pub fn stream_members(record: &Record) -> Vec<Member> {
                 length.name,
                 if is_input { "input" } else { "output" }
             );
-            let value = Argument::required(&field.name, &field.ty, role, evidence);
-            members.push(Member { offset_bits: field.offset_bits, width_bits: None, value });
+            members.push(Member::required(field, role, evidence));
         }
     }
     members

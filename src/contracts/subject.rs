@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::model::Destructor;
 use crate::api::{self, Kind, Type};
 use crate::claims::{Constraint, Subject};
 use crate::facts::{self, Facts, Holders, Link, Usage, Use};
@@ -28,16 +29,12 @@ pub struct Slot {
     /// What the manual says of it.
     pub stated: Vec<Constraint>,
     pub usage: Usage,
-    pub pointee: Usage,
+    /// What else the bitcode says of it. It says nothing of a member.
+    pub code: facts::Parameter,
     pub is_nullable: bool,
     pub is_essential: bool,
     /// A null would be dereferenced, or fail an assertion.
     pub is_asserted: bool,
-    pub is_written_first: bool,
-    pub has_prefix: bool,
-    pub is_tied_to_state: bool,
-    pub is_unused: bool,
-    pub sets_global: bool,
     /// The callee leaves new memory in it.
     pub gets_fresh: bool,
 }
@@ -53,12 +50,7 @@ impl<'a> Callee<'a> {
             declared.symbol.clone()
         })?;
         let (facts, signature) = (&all.functions[index], &declared.signature);
-        let has_records = signature
-            .parameters
-            .iter()
-            .map(|parameter| &parameter.ty)
-            .chain([&signature.result])
-            .any(|ty| ty.record().is_some());
+        let has_records = signature.types().any(|ty| ty.record().is_some());
         let is_aligned = facts.parameters.len() == signature.parameters.len();
         let shift =
             usize::from(facts.parameters.first().is_some_and(|first| first.name == "agg.result"));
@@ -98,15 +90,10 @@ impl<'a> Callee<'a> {
                     || known.is_required
                     || known.null_ends_it,
                 is_asserted: known.is_required,
-                has_prefix: known.has_prefix,
-                is_tied_to_state: known.is_tied_to_state,
-                is_unused: known.is_unused,
-                is_written_first: known.is_written_first,
-                sets_global: known.sets_global,
                 gets_fresh: position
                     .is_some_and(|position| facts.ownership.fresh_in.has_parameter(position)),
-                usage: known.usage,
-                pointee: known.pointee,
+                usage: known.usage.clone(),
+                code: known,
             }
         };
         let slots = signature.parameters.iter().zip(&positions).enumerate().map(slot).collect();
@@ -127,12 +114,8 @@ impl<'a> Callee<'a> {
 
     /// What it asserts about the members of the parameter at `index`.
     pub fn preconditions(&self, index: usize) -> Vec<facts::Precondition> {
-        self.facts
-            .preconditions
-            .iter()
-            .copied()
-            .filter(|asserted| Some(asserted.parameter) == self.positions[index])
-            .collect()
+        let all = self.facts.preconditions.iter().copied();
+        all.filter(|asserted| Some(asserted.parameter) == self.positions[index]).collect()
     }
 
     /// Whether the parameter at `index` is in the set.
@@ -158,8 +141,15 @@ impl<'a> Callee<'a> {
     pub fn filled_records(&self) -> impl Iterator<Item = &'a str> {
         let parameters = self.declared.signature.parameters.iter().zip(&self.slots);
         parameters
-            .filter(|(_, slot)| slot.is_written_first)
-            .filter_map(|(it, _)| it.ty.pointee()?.record())
+            .filter(|(_, slot)| slot.code.is_written_first)
+            .filter_map(|(it, _)| it.ty.pointee_record())
+    }
+
+    /// For one that has a parameter.
+    pub fn as_destructor(&self, by_address: bool) -> Destructor {
+        let (function, has_header) =
+            (self.declared.name.clone(), self.slots[0].now(Use::HAS_HEADER));
+        Destructor { function, arity: self.slots.len(), by_address, has_header }
     }
 
     pub fn says_only_one_or_zero(&self) -> bool {
@@ -181,8 +171,7 @@ impl<'a> Callee<'a> {
 
     /// A parser may build its result in callbacks, where we lose track of it. With no object, it has nothing to lend.
     fn parses_into_its_result(&self) -> bool {
-        let is_struct =
-            |ty: &Type| ty.pointee().is_some_and(|it| it.record().is_some() && !it.is_const);
+        let is_struct = |ty: &Type| ty.pointee_record().is_some() && !ty.points_to_const();
         let is_plain = |slot: &Slot| !slot.ty.is_pointer() || slot.points_to_bytes();
         self.name.says(hint::BUILDS_FROM_INPUT)
             && is_struct(&self.declared.signature.result)
@@ -205,14 +194,9 @@ impl Slot {
             is_nullable: false,
             is_essential: true,
             is_asserted: false,
-            has_prefix: false,
-            is_tied_to_state: false,
-            is_unused: false,
-            is_written_first: false,
-            sets_global: false,
             gets_fresh: false,
             usage,
-            pointee: Usage::default(),
+            code: facts::Parameter::default(),
         }
     }
 
@@ -230,7 +214,7 @@ impl Slot {
     }
 
     pub fn points_to_const(&self) -> bool {
-        self.ty.pointee().is_some_and(|pointee| pointee.is_const)
+        self.ty.points_to_const()
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::library::Library;
 use super::model::{Constant, Values};
 use crate::api::{Api, ConstantValue, Kind, Type};
 use crate::facts::{Usage, Use};
@@ -127,7 +128,7 @@ fn is_promise(name: &str) -> bool {
 }
 
 /// The values, and the evidence for them.
-pub fn infer(api: &Api, macros: &Macros, number: &Number) -> (Values, String) {
+pub fn infer(Library { api, macros, .. }: &Library, number: &Number) -> (Values, String) {
     let Number { name, ty, usage, .. } = *number;
     let is_size = name.is_length() || name.is_dimension() || name.is_in_compound_units();
     if ty.kind == Kind::Bool {
@@ -212,13 +213,9 @@ fn variants(variants: &[(String, i64)], number: &Number) -> Option<Values> {
     let is_no_type = |name: &str| {
         number.name.says(hint::TYPE) && real.len() > 2 && Name::new(name).says(hint::NO_TYPE)
     };
-    let mut values: Vec<i64> = real
-        .iter()
-        .filter(|(name, value)| !is_no_type(name) && (*value == 0 || !is_promise(name)))
-        .map(|(_, value)| *value)
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect();
+    let fit =
+        real.iter().filter(|(name, value)| !is_no_type(name) && (*value == 0 || !is_promise(name)));
+    let mut values = Vec::from_iter(BTreeSet::from_iter(fit.map(|(_, value)| *value)));
     values.first()?;
     values.sort_by_key(|value| value.unsigned_abs());
     let are_bits = values.iter().all(|value| value.count_ones() <= 1) && values.len() > 3;
@@ -251,13 +248,8 @@ fn flags(macros: &Macros, number: &Number) -> Option<Vec<Constant>> {
     let is_flag_list = |list: &&&[Named]| {
         3 * list.iter().filter(|named| named.value.count_ones() <= 1).count() > 2 * list.len()
     };
-    let name_of = |bit: &i64| {
-        lists
-            .iter()
-            .filter(is_flag_list)
-            .flat_map(|list| list.iter())
-            .find(|named| within(&named.value) == *bit)
-    };
+    let flag_names = || lists.iter().filter(is_flag_list).flat_map(|list| list.iter());
+    let name_of = |bit: &i64| flag_names().find(|named| within(&named.value) == *bit);
     let named: Vec<&Named> = bits.iter().filter_map(name_of).collect();
     // A wrong name would mislead more than none.
     let is_ambiguous = |named: &Named| {

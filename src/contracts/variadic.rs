@@ -72,13 +72,8 @@ fn takes(library: &Library, callee: &Callee, name: &Name, setting: &Setting) -> 
     match scalar {
         Scalar::Int { bytes } => {
             let ty = c_type(Some(*scalar));
-            let (min, max, offered) = match values::infer(
-                library.api,
-                &library.macros,
-                &number(callee, name, &ty, usage),
-            )
-            .0
-            {
+            let (values, _) = values::infer(library, &number(callee, name, &ty, usage));
+            let (min, max, offered) = match values {
                 Values::Any { offered } => {
                     (i64::MIN >> (64 - 8 * bytes), i64::MAX >> (64 - 8 * bytes), offered)
                 }

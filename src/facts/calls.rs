@@ -31,7 +31,7 @@ impl CallGraph {
             fatal_handlers: fatal_handlers.collect(),
             indirect: HashMap::new(),
             callees: vec![Vec::new(); count],
-            callers: vec![Vec::new(); count],
+            callers: Vec::new(),
         };
         for (caller, body) in program.bodies.iter().enumerate() {
             let mut callees = BTreeSet::new();
@@ -52,16 +52,11 @@ impl CallGraph {
                         .collect();
                     graph.indirect.insert((caller, value), targets.into_iter().collect());
                 }
-                callees.extend(
-                    graph
-                        .targets(caller, value, &callee)
-                        .iter()
-                        .filter_map(|symbol| program.symbols[*symbol].body),
-                );
+                callees.extend(program.bodies_among(graph.targets(caller, value, &callee)));
             }
-            callees.iter().for_each(|callee| graph.callers[*callee].push(caller));
             graph.callees[caller] = callees.into_iter().collect();
         }
+        graph.callers = reversed(&graph.callees);
         graph
     }
 
@@ -82,6 +77,15 @@ impl CallGraph {
     pub fn bottom_up(&self) -> Vec<usize> {
         components(&self.callees).concat()
     }
+}
+
+/// For each node of a graph, those that lead to it.
+pub fn reversed(successors: &[Vec<usize>]) -> Vec<Vec<usize>> {
+    let mut predecessors = vec![Vec::new(); successors.len()];
+    for (from, targets) in successors.iter().enumerate() {
+        targets.iter().for_each(|to| predecessors[*to].push(from));
+    }
+    predecessors
 }
 
 /// The strongly connected components of a graph, each after all those that it leads to.

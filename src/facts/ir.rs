@@ -159,6 +159,18 @@ impl Program {
         self.symbols[symbol].body.map(|index| &self.bodies[index])
     }
 
+    /// The indices of the bodies of those that have one.
+    pub fn bodies_among(&self, symbols: &[SymbolId]) -> impl Iterator<Item = usize> {
+        symbols.iter().filter_map(|symbol| self.symbols[*symbol].body)
+    }
+
+    /// For each body, the body that each of its direct calls leads to.
+    pub fn call_sites(&self) -> Vec<Vec<usize>> {
+        let sites =
+            |body: &Body| body.direct_callees().filter_map(|it| self.symbols[it].body).collect();
+        self.bodies.iter().map(sites).collect()
+    }
+
     /// The string that `operand` is the address of.
     pub fn literal(&self, operand: Operand) -> Option<&[u8]> {
         let Operand::Global(symbol, None) = operand else { return None };
@@ -191,6 +203,15 @@ impl Body {
             address = *base;
         }
         address
+    }
+
+    /// The member that `address` is computed as.
+    pub fn field_at(&self, address: Operand) -> Option<FieldId> {
+        if let Instruction::Offset { field, .. } = self.definition(address)? {
+            *field
+        } else {
+            None
+        }
     }
 
     pub fn is_on_stack(&self, address: Operand) -> bool {
@@ -230,6 +251,12 @@ impl Body {
     pub fn ends_process(&self, program: &Program, block: BlockId) -> bool {
         self.instructions[self.blocks[block].clone()].iter().any(|instruction| {
             matches!(instruction, Instruction::Call { callee: Operand::Function(callee), .. } if libc::ends_process(program.symbols[*callee].libc_name()))
+        })
+    }
+
+    pub fn direct_callees(&self) -> impl Iterator<Item = SymbolId> {
+        self.calls().filter_map(|(_, callee, _)| {
+            if let Operand::Function(symbol) = callee { Some(symbol) } else { None }
         })
     }
 

@@ -49,17 +49,14 @@ pub fn members(program: &Program) -> Vec<Members> {
 }
 
 fn own(body: &Body) -> Members {
-    let field_at = |address: &Operand| match body.definition(*address)? {
-        Instruction::Offset { field, .. } => *field,
-        _ => None,
-    };
     let mut members = Members::default();
     for instruction in &body.instructions {
         match instruction {
             Instruction::Load { address, is_pointer: false, .. } => {
-                members.read.extend(field_at(address))
+                members.read.extend(body.field_at(*address))
             }
-            Instruction::Store { address, value, .. } => field_at(address)
+            Instruction::Store { address, value, .. } => body
+                .field_at(*address)
                 .into_iter()
                 .for_each(|it| members.store(it, body.unconverted(*value))),
             _ => {}

@@ -152,13 +152,7 @@ fn analyse(program: &Program) -> Facts {
             (nulls::required(program, &calls, &ownership), ownership)
         },
     );
-    let call_sites: Vec<Vec<usize>> = program
-        .bodies
-        .iter()
-        .map(|body| {
-            direct_callees(body).filter_map(|callee| program.symbols[callee].body).collect()
-        })
-        .collect();
+    let call_sites = program.call_sites();
     let own_scores: Vec<u64> =
         program.bodies.iter().map(|body| priority::own_score(program, body)).collect();
     let priorities = priority::priorities(&own_scores, &call_sites);
@@ -201,11 +195,7 @@ fn analyse(program: &Program) -> Facts {
             preconditions: preconditions[index].clone(),
             never_returns: body.never_returns(),
             settings: settings[index].take(),
-            nearest_effects: [&effects[index], &waits[index]]
-                .into_iter()
-                .flatten()
-                .cloned()
-                .collect(),
+            nearest_effects: effects[index].iter().chain(&waits[index]).cloned().collect(),
             words: words::words(program, body),
             signatures: words::signatures(body),
         });
@@ -236,12 +226,6 @@ fn analyse(program: &Program) -> Facts {
     }
 }
 
-fn direct_callees(body: &Body) -> impl Iterator<Item = ir::SymbolId> {
-    body.calls().filter_map(|(_, callee, _)| {
-        if let Operand::Function(symbol) = callee { Some(symbol) } else { None }
-    })
-}
-
 fn sets_global(body: &Body, parameter: usize) -> bool {
     body.instructions.iter().any(|instruction| {
         matches!(instruction, Instruction::Store { address: Operand::Global(..), value, .. } if body.unconverted(*value) == Operand::Parameter(parameter))
@@ -254,8 +238,9 @@ fn nearest_effects(
     call_sites: &[Vec<usize>],
     wanted: impl Fn(Effect) -> bool,
 ) -> Vec<Option<EffectCall>> {
-    let own = |body| {
-        let outside = direct_callees(body)
+    let own = |body: &Body| {
+        let outside = body
+            .direct_callees()
             .map(|callee| &program.symbols[callee])
             .filter(|callee| !callee.is_defined);
         let (effect, name) = outside
@@ -265,10 +250,7 @@ fn nearest_effects(
         Some(EffectCall { effect, through: name.clone(), depth: 0 })
     };
     let mut effects: Vec<Option<EffectCall>> = program.bodies.iter().map(own).collect();
-    let mut callers = vec![Vec::new(); effects.len()];
-    for (caller, callees) in call_sites.iter().enumerate() {
-        callees.iter().for_each(|callee| callers[*callee].push(caller));
-    }
+    let callers = calls::reversed(call_sites);
     let mut queue: VecDeque<usize> =
         (0..effects.len()).filter(|index| effects[*index].is_some()).collect();
     while let Some(callee) = queue.pop_front() {

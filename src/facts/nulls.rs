@@ -137,9 +137,8 @@ impl<'a> NullWalk<'a> {
                             }
                             // A callee that hands its argument back hands a null back too.
                             let hands_back = |position| {
-                                targets
-                                    .iter()
-                                    .filter_map(|target| program.symbols[*target].body)
+                                program
+                                    .bodies_among(targets)
                                     .any(|callee| ownership[callee].returns.has_parameter(position))
                             };
                             !tested.contains(&value)

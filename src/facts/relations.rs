@@ -28,10 +28,7 @@ pub fn relations(program: &Program, origins: &[Origins], calls: &CallGraph) -> V
     solve(&calls.callers, calls.bottom_up(), |caller| {
         let (origins, mut inherited) = (&origins[caller], Relations::new());
         for (value, callee, arguments) in origins.body.calls() {
-            let bodies = calls
-                .targets(caller, value, &callee)
-                .iter()
-                .filter_map(|symbol| program.symbols[*symbol].body);
+            let bodies = program.bodies_among(calls.targets(caller, value, &callee));
             for (first, link, second) in bodies.flat_map(|callee| &found[callee]) {
                 if let (Some(first), Some(second)) = (arguments.get(*first), arguments.get(*second))
                 {

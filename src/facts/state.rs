@@ -76,11 +76,7 @@ pub fn preconditions(program: &Program, calls: &CallGraph) -> Vec<BTreeSet<Preco
     solve(&calls.callers, calls.bottom_up(), |caller| {
         let (body, known) = (&program.bodies[caller], handlers[caller].len());
         for (call, callee, arguments) in body.calls() {
-            for callee in calls
-                .targets(caller, call, &callee)
-                .iter()
-                .filter_map(|symbol| program.symbols[*symbol].body)
-            {
+            for callee in program.bodies_among(calls.targets(caller, call, &callee)) {
                 for asserted in handlers[callee].clone() {
                     if let Some(&Operand::Parameter(parameter)) = arguments.get(asserted.parameter)
                         && !stores_to(body, parameter, asserted.offset)
@@ -185,7 +181,7 @@ fn is_handler(asserted: &Precondition, called: &BTreeSet<FieldId>) -> bool {
 
 fn loaded_field(body: &Body, value: Operand) -> Option<FieldId> {
     let Instruction::Load { address, .. } = body.definition(value)? else { return None };
-    if let Instruction::Offset { field, .. } = body.definition(*address)? { *field } else { None }
+    body.field_at(*address)
 }
 
 fn stores_to(body: &Body, parameter: usize, offset: u64) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::calls::{CallGraph, components};
+use super::calls::{CallGraph, components, reversed};
 use super::ir::*;
 use super::libc::{self, Length, Parameter};
 use super::origins::{Change, Origins, Place};
@@ -111,12 +111,7 @@ impl Usage {
 
     /// Takes on what is done with a copy of this value, and says whether that was news.
     fn absorb(&mut self, copy: &Self, change: Change, is_stored: bool) -> bool {
-        let before = (
-            self.now,
-            self.later,
-            self.extent,
-            self.equals.len() + self.limits.len() + self.masks.len() + self.texts.len(),
-        );
+        let before = self.progress();
         let (now, later) = (changed_use(copy.now, change), changed_use(copy.later, change));
         self.later |= later;
         *(if is_stored { &mut self.later } else { &mut self.now }) |= now;
@@ -132,13 +127,13 @@ impl Usage {
             add_up_to(&mut self.limits, &copy.limits, MOST_CONSTANTS);
             add_up_to(&mut self.masks, &copy.masks, MOST_CONSTANTS);
         }
-        before
-            != (
-                self.now,
-                self.later,
-                self.extent,
-                self.equals.len() + self.limits.len() + self.masks.len() + self.texts.len(),
-            )
+        before != self.progress()
+    }
+
+    /// Changes whenever it learns something, as nothing is ever taken away.
+    fn progress(&self) -> (Use, Use, u64, usize) {
+        let constants = self.equals.len() + self.limits.len() + self.masks.len() + self.texts.len();
+        (self.now, self.later, self.extent, constants)
     }
 }
 
@@ -204,13 +199,10 @@ pub fn usages(program: &Program, origins: &[Origins], calls: &CallGraph) -> Hash
     for group in components(&targets) {
         let positions: HashMap<usize, usize> =
             group.iter().enumerate().map(|(position, place)| (*place, position)).collect();
-        let mut sources = vec![Vec::new(); group.len()];
-        for (position, place) in group.iter().enumerate() {
-            targets[*place]
-                .iter()
-                .filter_map(|to| positions.get(to))
-                .for_each(|to| sources[*to].push(position));
-        }
+        let inside = |place: &usize| {
+            targets[*place].iter().filter_map(|to| positions.get(to).copied()).collect()
+        };
+        let sources = reversed(&Vec::from_iter(group.iter().map(inside)));
         solve(&sources, 0..group.len(), |position| {
             let mut usage = std::mem::take(&mut usages[group[position]]);
             let mut changed = false;

@@ -13,8 +13,7 @@ pub fn kinds(contracts: &[&Contract]) -> BTreeSet<String> {
         let mut more = BTreeSet::new();
         for contract in contracts.iter().filter(|contract| missing(contract, &made).is_none()) {
             // A getter that is given null lends nothing.
-            let can_lend =
-                contract.objects().first().is_none_or(|(object, _)| made.contains(&object.kind));
+            let can_lend = contract.first_object().is_none_or(|object| made.contains(&object.kind));
             let products = contract.products().into_iter().map(|(_, product)| product);
             let real = products.filter(|it| can_lend || !matches!(it, Product::Borrowed { .. }));
             more.extend(real.filter_map(|product| product.kind().map(str::to_owned)));
@@ -28,11 +27,10 @@ pub fn kinds(contracts: &[&Contract]) -> BTreeSet<String> {
 
 /// A kind of object without which the call is impossible or pointless, and which is not among those `made`.
 pub fn missing<'a>(contract: &'a Contract, made: &BTreeSet<String>) -> Option<&'a str> {
-    let required = contract.objects().into_iter().filter(|(_, is_nullable)| !is_nullable);
     let is_maker =
         contract.products().iter().any(|(_, product)| matches!(product, Product::Owned { .. }));
     let subject = contract.arguments.first().filter(|_| !is_maker && is_needed(contract, 0));
-    let objects = required.map(|(object, _)| object).chain(subject.and_then(|it| it.role.object()));
+    let objects = contract.required_objects().chain(subject.and_then(|it| it.role.object()));
     objects.map(|object| object.kind.as_str()).find(|kind| !made.contains(*kind))
 }
 

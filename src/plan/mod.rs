@@ -271,13 +271,9 @@ impl<'a> Planner<'a, '_> {
 
     /// One harness over the whole API, and one more if there are lazy functions that no entry calls.
     fn sequences(&self, entries: &[Harness<'a>]) -> Vec<Harness<'a>> {
-        let is_in = |steps: &mut dyn Iterator<Item = &Step>, step: &Step| {
-            steps.map(|other| other.contract.name()).any(|name| name == step.contract.name())
-        };
-        let is_left = |step: &&Step| {
-            !is_in(&mut self.plain.iter(), step)
-                && !is_in(&mut entries.iter().flat_map(Harness::steps), step)
-        };
+        let others = self.plain.iter().chain(entries.iter().flat_map(Harness::steps));
+        let called = BTreeSet::from_iter(others.map(|step| step.contract.name()));
+        let is_left = |step: &&Step| !called.contains(step.contract.name());
         let mut sequences = Vec::new();
         if !self.plain.is_empty() {
             let purpose = "Calls the whole public API, in an order and with arguments that the input chooses.".into();
@@ -290,10 +286,11 @@ impl<'a> Planner<'a, '_> {
         }
         let mut left: Vec<Step> = self.steps.iter().filter(is_left).copied().collect();
         if !left.is_empty() {
-            left.extend(self.plain.iter().filter(|step| {
-                step.contract.is_setup
-                    || step.contract.products().iter().any(|(_, product)| product.kind().is_some())
-            }));
+            left.extend(
+                self.plain
+                    .iter()
+                    .filter(|step| step.contract.is_setup || step.contract.makes_an_object()),
+            );
             let purpose =
                 "Calls the functions that need lazy memory, in an order that the input chooses."
                     .into();

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use super::entry::{data_fitness, kinds_made};
 use super::model::Step;
 use crate::contracts::Role;
 use crate::facts::Facts;
@@ -27,7 +26,7 @@ impl<'a> Selector<'a> {
     pub fn new(facts: &'a Facts, steps: &[Step]) -> Self {
         let mut set_up = HashMap::new();
         for Step { contract, .. } in steps {
-            for kind in kinds_made(contract) {
+            for kind in contract.kinds_made() {
                 let fewest = set_up.entry(kind).or_insert(usize::MAX);
                 *fewest = contract.arguments.len().min(*fewest);
             }
@@ -108,9 +107,9 @@ struct Candidate<'a> {
 /// and constructors with little to get wrong.
 fn directness(step: &Step, set_up: &HashMap<String, usize>) -> impl Ord + use<> {
     let contract = step.contract;
-    let data = data_fitness(contract);
-    let required = || contract.objects().into_iter().filter(|(_, is_nullable)| !is_nullable);
-    let effort: usize = required().filter_map(|(object, _)| set_up.get(&object.kind)).sum();
+    let data = contract.data_fitness();
+    let effort: usize =
+        contract.required_objects().filter_map(|object| set_up.get(&object.kind)).sum();
     let options = contract
         .arguments
         .iter()
@@ -118,17 +117,14 @@ fn directness(step: &Step, set_up: &HashMap<String, usize>) -> impl Ord + use<> 
         .count();
     let other_data =
         contract.arguments.iter().filter(|argument| argument.role.carries_data() > 0).count();
-    let gives = contract.products().iter().any(|(_, product)| product.kind().is_some())
-        || contract
-            .all_arguments()
-            .iter()
-            .any(|argument| matches!(argument.role, Role::Output { .. }));
+    let gives =
+        contract.makes_an_object() || contract.has_role(|role| matches!(role, Role::Output { .. }));
     (
         !contract.function.is_deprecated,
         data,
         std::cmp::Reverse(other_data),
         gives,
-        std::cmp::Reverse(required().count()),
+        std::cmp::Reverse(contract.required_objects().count()),
         options.min(2),
         std::cmp::Reverse(effort),
     )

@@ -10,8 +10,8 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::ir::Program;
-use super::{Facts, bitcode, direct_callees};
+use super::ir::{Body, Program};
+use super::{Facts, bitcode};
 use crate::capture::Unit;
 use crate::toolchain::Toolchain;
 
@@ -84,7 +84,7 @@ fn roots(program: &Program) -> impl Iterator<Item = usize> {
     let is_main = |symbol: usize| program.symbols[symbol].name == "main";
     let called_by = |main: bool| -> HashSet<usize> {
         let callers = program.bodies.iter().filter(|body| is_main(body.symbol) == main);
-        callers.flat_map(direct_callees).collect()
+        callers.flat_map(Body::direct_callees).collect()
     };
     let (by_main, by_others) = (called_by(true), called_by(false));
     (0..program.bodies.len()).filter(move |body| {

@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashSet};
 use std::ops::RangeInclusive;
 
 use crate::facts::calls::components;
-use crate::facts::direct_callees;
 use crate::facts::ir::*;
 
 /// By body.
@@ -25,9 +24,7 @@ pub struct Path {
 
 impl Paths {
     pub fn new(program: &Program, public: &HashSet<&str>) -> Self {
-        let helpers =
-            |body| direct_callees(body).filter_map(|it| program.symbols[it].body).collect();
-        let helpers: Vec<Vec<usize>> = program.bodies.iter().map(helpers).collect();
+        let helpers = program.call_sites();
         let mut paths = vec![Path::default(); helpers.len()];
         for index in components(&helpers).concat() {
             let weight = |instruction: &Instruction| match instruction {

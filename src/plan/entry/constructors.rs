@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Chain, data_fitness};
-use crate::contracts::{Product, Role};
+use super::Chain;
+use crate::contracts::{Object, Product, Role};
 use crate::plan::Step;
 use crate::vocabulary::{Name, common_prefix};
 
@@ -20,11 +20,8 @@ impl<'a> Chain<'a, '_> {
         }
         pending.push(kind);
         let is_usable = |step: &&Step| {
-            let needs = step.contract.objects();
             step.contract.makes(kind)
-                && needs.iter().all(|(object, is_nullable)| {
-                    *is_nullable || !pending.contains(&object.kind.as_str())
-                })
+                && step.contract.required_objects().all(|it| !pending.contains(&it.kind.as_str()))
         };
         let most = self.steps.iter().filter(is_usable).map(|step| step.reach).max()?;
         let prefix = self.shared_prefix(kind);
@@ -34,12 +31,8 @@ impl<'a> Chain<'a, '_> {
             .rev()
             .filter(is_usable)
             .max_by_key(|step| self.fitness(step, kind, most, prefix))?;
-        let party = maker
-            .contract
-            .products()
-            .into_iter()
-            .find(|(_, product)| product.kind() == Some(kind))?
-            .0;
+        let products = maker.contract.products();
+        let &(party, _) = products.iter().find(|(_, product)| product.kind() == Some(kind))?;
         self.add(maker, entry_reach, pending)?.provides = Some((kind.to_owned(), party));
         pending.pop();
         Some(self.stages.len() - 1)
@@ -67,10 +60,8 @@ impl<'a> Chain<'a, '_> {
             .any(|argument| !argument.is_nullable && argument.role.carries_data() > 0);
         let is_parser = needs_text
             && 2 * step.reach > most_reach
-            && self.steps.iter().all(|other| {
-                !other.contract.makes(kind)
-                    || other.contract.data_argument().is_some()
-                    || 4 * other.reach < step.reach
+            && self.makers(kind).all(|other| {
+                other.contract.data_argument().is_some() || 4 * other.reach < step.reach
             });
         let knobs = contract
             .arguments
@@ -81,14 +72,10 @@ impl<'a> Chain<'a, '_> {
             })
             .count();
         // Where one type serves for reading and for writing, the names say which is meant.
-        let is_for_it = self.steps.iter().any(|other| {
-            other.contract.name() == self.entry
-                && other
-                    .contract
-                    .objects()
-                    .iter()
-                    .any(|(it, _)| it.after.iter().any(|it| it == contract.name()))
-        });
+        let entry = self.steps.iter().filter(|step| step.contract.name() == self.entry);
+        let mut wanted =
+            entry.flat_map(|step| step.contract.objects()).flat_map(|(it, _)| &it.after);
+        let is_for_it = wanted.any(|maker| maker == contract.name());
         let is_akin = common_prefix(contract.name(), self.entry) > shared_prefix + 2;
         let plainness = std::cmp::Reverse((is_self_made, to_make, needs_text && !is_parser));
         (
@@ -99,22 +86,28 @@ impl<'a> Chain<'a, '_> {
             plainness,
             is_akin,
             at_hand.len(),
-            data_fitness(contract),
+            contract.data_fitness(),
             knobs,
             Name::new(contract.name()).shared_words(&Name::new(self.entry)),
             std::cmp::Reverse(contract.arguments.len()),
         )
     }
 
+    fn makers(&self, kind: &str) -> impl Iterator<Item = &Step<'a>> + Clone {
+        self.steps.iter().filter(move |step| step.contract.makes(kind))
+    }
+
     /// How much of the entry's name all constructors of this kind start with.
     fn shared_prefix(&self, kind: &str) -> usize {
-        let makers = self.steps.iter().filter(|step| step.contract.makes(kind));
-        makers.map(|step| common_prefix(step.contract.name(), self.entry)).min().unwrap_or(0)
+        self.makers(kind)
+            .map(|step| common_prefix(step.contract.name(), self.entry))
+            .min()
+            .unwrap_or(0)
     }
 
     /// Where getters hand out several tables of this kind, such as one for each codec, the input picks among them all.
     pub(super) fn offer_tables(&mut self, kind: &str) -> bool {
-        let makers = self.steps.iter().filter(|step| step.contract.makes(kind));
+        let makers = self.makers(kind);
         let is_getter = |step: &&Step| {
             step.contract.arguments.is_empty()
                 && matches!(step.contract.result, Product::Borrowed { .. })
@@ -130,11 +123,7 @@ impl<'a> Chain<'a, '_> {
 
     /// Whether some constructor of this kind needs no object that we do not have yet.
     pub(super) fn is_easily_made(&self, kind: &str) -> bool {
-        self.steps.iter().filter(|step| step.contract.makes(kind)).any(|step| {
-            let objects = step.contract.objects();
-            objects.iter().all(|(object, is_nullable)| {
-                *is_nullable || self.provider_of(&object.kind).is_some()
-            })
-        })
+        let is_at_hand = |object: &Object| self.provider_of(&object.kind).is_some();
+        self.makers(kind).any(|step| step.contract.required_objects().all(is_at_hand))
     }
 }

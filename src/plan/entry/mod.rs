@@ -105,7 +105,7 @@ impl<'a, 'b> Chain<'a, 'b> {
             let mut prepared = Vec::new();
             for (step, part) in group {
                 prepared.push(self.prepare(*step, deepest.reach, &mut Vec::new())?);
-                self.made_in_loop.extend(kinds_made(step.contract).filter(|_| part.is_repeated));
+                self.made_in_loop.extend(step.contract.kinds_made().filter(|_| part.is_repeated));
             }
             for ((step, part), given) in group.iter().zip(prepared) {
                 let is_new = |(party, product): (Party, Product)| {
@@ -139,7 +139,7 @@ impl<'a, 'b> Chain<'a, 'b> {
         for contract in contracts {
             let needed = (0..contract.arguments.len()).filter(|index| is_needed(contract, *index));
             let taken = needed.filter_map(|index| contract.arguments[index].role.object());
-            kinds.extend(taken.map(|object| object.kind.clone()).chain(kinds_made(contract)));
+            kinds.extend(taken.map(|object| object.kind.clone()).chain(contract.kinds_made()));
         }
         self.choose(Phase::Uses, |step| {
             step.contract
@@ -152,14 +152,8 @@ impl<'a, 'b> Chain<'a, 'b> {
 
     /// Calls each of `entries` in turn, as far as their objects can be made.
     pub fn in_turn(mut self, entries: &[Step<'a>]) -> Vec<Stage<'a>> {
-        self.claimed.extend(
-            self.steps
-                .iter()
-                .filter(|step| {
-                    step.contract.products().iter().all(|(_, product)| product.kind().is_none())
-                })
-                .map(|step| step.contract.name()),
-        );
+        let others = self.steps.iter().filter(|step| !step.contract.makes_an_object());
+        self.claimed.extend(others.map(|step| step.contract.name()));
         for entry in entries {
             self.add(*entry, 0, &mut Vec::new());
         }
@@ -244,7 +238,7 @@ impl<'a, 'b> Chain<'a, 'b> {
             functions.iter().any(|it| it == name) && !pending.contains(&name)
         };
         if let Some(&step) =
-            self.steps.iter().filter(is_wanted).max_by_key(|it| data_fitness(it.contract))
+            self.steps.iter().filter(is_wanted).max_by_key(|it| it.contract.data_fitness())
         {
             pending.push(step.contract.name());
             self.add(step, entry_reach, pending);
@@ -271,15 +265,14 @@ impl<'a, 'b> Chain<'a, 'b> {
         let optional: Vec<&str> =
             kinds.iter().copied().filter(|kind| self.provider_of(kind).is_none()).collect();
         self.choose(Phase::Options, |step| {
-            let objects = step.contract.objects();
-            let sets = objects.first().is_some_and(|(object, _)| {
+            let sets = step.contract.first_object().is_some_and(|object| {
                 kinds.contains(object.kind.as_str()) && object.need == Need::Change
             });
             let is_setter = sets
                 && step.contract.arguments.len() > 1
                 && step.contract.products().iter().all(|(_, product)| *product == Product::Nothing);
             let is_maker = optional.iter().any(|kind| step.contract.makes(kind))
-                && objects.iter().all(|(_, is_nullable)| *is_nullable);
+                && step.contract.required_objects().next().is_none();
             // One function for all options may be as large as the entry.
             let is_switchboard =
                 step.contract.arguments.iter().any(|it| matches!(it.role, Role::Setting { .. }));
@@ -318,14 +311,6 @@ impl<'a, 'b> Chain<'a, 'b> {
     }
 }
 
-pub fn kinds_made(contract: &Contract) -> impl Iterator<Item = String> {
-    contract.products().into_iter().filter_map(|(_, product)| product.kind().map(str::to_owned))
-}
-
-pub fn data_fitness(contract: &Contract) -> u32 {
-    contract.data_argument().map_or(0, |index| contract.arguments[index].role.carries_data())
-}
-
 /// Whether the call is pointless without the object at `index`. A null check on the object that a function
 /// works on is only defensive; one on a context or a parent makes that optional.
 pub fn is_needed(contract: &Contract, index: usize) -> bool {
@@ -340,18 +325,14 @@ fn is_streaming(contract: &Contract) -> bool {
         matches!(role, Role::Buffer { .. })
             || role.object().is_some_and(|object| object.refill.is_some())
     };
-    let has_state =
-        matches!(contract.objects().as_slice(), [(object, _), ..] if object.need == Need::Change);
-    has_state
-        && contract
-            .data_argument()
-            .is_some_and(|index| takes_bytes(&contract.arguments[index].role))
-        && contract.products().iter().all(|(_, product)| product.kind().is_none())
+    contract.first_object().is_some_and(|object| object.need == Need::Change)
+        && contract.data_role().is_some_and(takes_bytes)
+        && !contract.makes_an_object()
 }
 
 /// For a function that pulls its input from its object, the function that puts it there, or makes the object around it.
 pub fn feeder_of<'a>(reader: &Step, steps: &[Step<'a>], facts: &Facts) -> Option<Step<'a>> {
-    let (source, _) = *reader.contract.objects().first().filter(|(object, _)| {
+    let source = reader.contract.first_object().filter(|object| {
         object.need == Need::Change && reader.contract.data_argument().is_none()
     })?;
     let is_for_it = |object: &Object| {
@@ -361,10 +342,7 @@ pub fn feeder_of<'a>(reader: &Step, steps: &[Step<'a>], facts: &Facts) -> Option
     };
     let feeds = |step: &&Step| {
         let contract = step.contract;
-        let Some(data) = contract
-            .data_argument()
-            .filter(|data| contract.arguments[*data].role.carries_data() >= 3)
-        else {
+        let Some(data) = contract.data_argument().filter(|_| contract.data_fitness() >= 3) else {
             return false;
         };
         let is_kept = facts.functions[contract.facts].ownership.kept_by(data).has_parameter(0);
@@ -373,10 +351,7 @@ pub fn feeder_of<'a>(reader: &Step, steps: &[Step<'a>], facts: &Facts) -> Option
             && is_named_so
             && !contract.writes_a_file()
             && step.reach * SETTER_RATIO < reader.reach
-            && contract
-                .objects()
-                .first()
-                .is_some_and(|(object, _)| object.kind == source.kind && is_for_it(object))
+            && contract.first_object().is_some_and(|it| it.kind == source.kind && is_for_it(it))
     };
     let parses =
         Name::new(reader.contract.name()).says(hint::PARSE) && reader.contract.arguments.len() == 1;
@@ -390,6 +365,6 @@ pub fn feeder_of<'a>(reader: &Step, steps: &[Step<'a>], facts: &Facts) -> Option
             && contract.objects().is_empty()
             && contract.data_argument().filter(is_buffer).is_some_and(is_kept)
     };
-    let setter = steps.iter().rev().filter(feeds).max_by_key(|step| data_fitness(step.contract));
+    let setter = steps.iter().rev().filter(feeds).max_by_key(|step| step.contract.data_fitness());
     setter.or_else(|| steps.iter().filter(|_| parses).find(wraps_buffer)).copied()
 }
