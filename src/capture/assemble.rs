@@ -31,18 +31,17 @@ pub struct Build {
 }
 
 /// Why a build gave no library, where another way of building still might.
-pub enum Shortfall {
+pub enum WhyNoLibrary {
     Failed(String),
     NothingCompiled,
-    /// It compiled only programs.
-    NoLibrary,
+    OnlyPrograms,
 }
 
 pub fn assemble(
     job: &Job,
     build: &Build,
     recorder: &Recorder,
-) -> Result<Result<Library, Shortfall>> {
+) -> Result<Result<Library, WhyNoLibrary>> {
     let log = recorder.log()?;
     let spare = tempfile::tempdir_in(&job.work)?;
     let mut transients = build.transients.clone();
@@ -61,13 +60,13 @@ pub fn assemble(
     let selector = Selector { project: &job.name, log: &log, published, relative: &relative };
     let mut selection =
         match (selector.by_membership(products, &job.options.libraries), &build.failure) {
-            (Err(_), Some(failure)) => return Ok(Err(Shortfall::Failed(failure.clone()))),
+            (Err(_), Some(failure)) => return Ok(Err(WhyNoLibrary::Failed(failure.clone()))),
             (selection, _) => selection?,
         };
     if let Some(failure) = &build.failure
         && !survives(job, &selection, &log, &relative)?
     {
-        return Ok(Err(Shortfall::Failed(failure.clone())));
+        return Ok(Err(WhyNoLibrary::Failed(failure.clone())));
     }
     if selection.members.is_empty() {
         let own = direct::own_files(&job.tree, "h");
@@ -78,9 +77,9 @@ pub fn assemble(
         if build.system != BuildSystem::Folder {
             let is_empty = log.compilations.is_empty();
             return Ok(Err(if is_empty {
-                Shortfall::NothingCompiled
+                WhyNoLibrary::NothingCompiled
             } else {
-                Shortfall::NoLibrary
+                WhyNoLibrary::OnlyPrograms
             }));
         }
         let declaring;
@@ -163,8 +162,8 @@ pub fn assemble(
 /// A folder may have any name, so that of its library is the better one.
 fn name(job: &Job, selection: &Selection) -> String {
     let says_more = |product: &str| {
-        let is_shorter = naming::essence(product).len() < naming::essence(&job.name).len();
-        is_shorter || !naming::are_akin(product, &job.name)
+        let is_shorter = naming::comparable(product).len() < naming::comparable(&job.name).len();
+        is_shorter || !naming::are_similar(product, &job.name)
     };
     match selection.products.first() {
         Some(product) if says_more(product) => product.clone(),
@@ -182,12 +181,12 @@ fn survives(
     let suspects = log.failures.iter().filter(|failure| {
         let file = relative(&failure.source);
         let is_program = scan::is_program(&failure.source);
-        !is_program && !naming::is_aside(&file) && !naming::is_test(&file)
+        !is_program && !naming::is_auxiliary(&file) && !naming::is_test(&file)
     });
     let suspects: Vec<String> =
         suspects.map(|it| relative(&it.source).display().to_string()).collect();
     let is_the_library = !job.options.libraries.is_empty()
-        || selection.products.iter().any(|product| naming::are_akin(product, &job.name));
+        || selection.products.iter().any(|product| naming::are_similar(product, &job.name));
     if selection.members.is_empty() || (!suspects.is_empty() && !is_the_library) {
         return Ok(false);
     }

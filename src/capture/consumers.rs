@@ -56,7 +56,7 @@ impl Consumers {
             let relative = tree.relative(file);
             !members.contains(file)
                 && !naming::is_vendored(relative)
-                && (naming::is_aside(relative)
+                && (naming::is_auxiliary(relative)
                     || naming::is_test(relative)
                     || scan::is_program(file))
         };

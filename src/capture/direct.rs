@@ -15,7 +15,7 @@ use crate::console;
 
 /// The files of one extension that may be the library's, to judge by their folders.
 pub fn own_files<'a>(tree: &'a Tree, extension: &'a str) -> Vec<&'a Path> {
-    let is_own = |file: &&Path| !naming::is_others(tree.relative(file));
+    let is_own = |file: &&Path| !naming::is_outside_library(tree.relative(file));
     tree.files_ending(extension).filter(is_own).collect()
 }
 
@@ -44,7 +44,7 @@ pub fn folder(tree: &Tree, flags: &[String], recorder: &Recorder) -> Result<Opti
 /// The folders through which the tree's `#include` lines find its headers.
 pub fn include_flags(tree: &Tree) -> Vec<String> {
     let mut headers: Vec<&Path> = tree.files_ending("h").collect();
-    headers.sort_by_key(|file| (naming::is_aside(tree.relative(file)), file.iter().count()));
+    headers.sort_by_key(|file| (naming::is_auxiliary(tree.relative(file)), file.iter().count()));
     let mut dirs = Vec::new();
     for file in tree.files_ending("c").chain(tree.files_ending("h")) {
         let quoted = scan::quoted_includes(file);
@@ -61,7 +61,7 @@ pub fn include_flags(tree: &Tree) -> Vec<String> {
             );
         }
     }
-    dirs.sort_by_key(|dir| naming::is_aside(tree.relative(&dir.join("file"))));
+    dirs.sort_by_key(|dir| naming::is_auxiliary(tree.relative(&dir.join("file"))));
     let flags = distinct(dirs).into_iter().map(|dir| {
         let option = if super::headers::shadows_standard(dir) { "-idirafter" } else { "-I" };
         [option.to_owned(), dir.to_string_lossy().into_owned()]

@@ -30,7 +30,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use fs_err as fs;
 
-use assemble::{Build, Shortfall, assemble};
+use assemble::{Build, WhyNoLibrary, assemble};
 pub use consumers::Consumers;
 pub use fingerprint::{fingerprint, stamp};
 pub use headers::parse as parse_headers;
@@ -127,9 +127,9 @@ pub fn capture(
         }
         let problem = match job.attempt(&system, &dir)? {
             Ok(library) => return Ok(library),
-            Err(Shortfall::NoLibrary) => continue,
-            Err(Shortfall::Failed(failure)) => failure,
-            Err(Shortfall::NothingCompiled) => {
+            Err(WhyNoLibrary::OnlyPrograms) => continue,
+            Err(WhyNoLibrary::Failed(failure)) => failure,
+            Err(WhyNoLibrary::NothingCompiled) => {
                 format!(
                     "{system} compiled no C that we could see: it must call `$CC`, or a compiler on PATH"
                 )
@@ -142,7 +142,7 @@ pub fn capture(
     if !is_binding {
         match job.attempt(&BuildSystem::Folder, root) {
             Ok(Ok(library)) => return Ok(library),
-            Ok(Err(Shortfall::Failed(failure))) => _ = first_problem.get_or_insert(failure),
+            Ok(Err(WhyNoLibrary::Failed(failure))) => _ = first_problem.get_or_insert(failure),
             Err(error) if first_problem.is_none() => return Err(error),
             _ => {}
         }
@@ -233,7 +233,7 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn attempt(&self, system: &BuildSystem, dir: &Path) -> Result<Result<Library, Shortfall>> {
+    fn attempt(&self, system: &BuildSystem, dir: &Path) -> Result<Result<Library, WhyNoLibrary>> {
         let below = self.tree.relative(dir);
         let place =
             if dir == self.tree.root { String::new() } else { format!(" in {}", below.display()) };

@@ -10,7 +10,7 @@ use super::tree::{name, parent, stem};
 const TEST_WORDS: &str = "test tests testing testsuite testutil* testlib testdata unittest* \
     regress* fuzz fuzzer fuzzers fuzzing ossfuzz bench benches benchmark* example examples demo \
     demos mock mocks unity gtest gmock googletest cmocka cunit munit";
-const ASIDE_FOLDERS: &str = "t check checks sample samples doc docs tool tools program programs \
+const AUXILIARY_FOLDERS: &str = "t check checks sample samples doc docs tool tools program programs \
     app apps contrib bindings python perl ruby java scripts";
 const VENDOR_FOLDERS: &str = "third_party thirdparty third-party 3rdparty vendor vendored extern \
     external externals deps _deps subprojects";
@@ -31,8 +31,8 @@ pub fn is_test_name(name: &str) -> bool {
 }
 
 /// Whether a file, given from the root, is in a folder of tests, examples, tools or bindings.
-pub fn is_aside(relative: &Path) -> bool {
-    folders(relative).any(|folder| is_test_name(&folder) || is_among(&folder, ASIDE_FOLDERS))
+pub fn is_auxiliary(relative: &Path) -> bool {
+    folders(relative).any(|folder| is_test_name(&folder) || is_among(&folder, AUXILIARY_FOLDERS))
 }
 
 pub fn is_test(relative: &Path) -> bool {
@@ -49,8 +49,8 @@ pub fn is_vendored(relative: &Path) -> bool {
 }
 
 /// Whether a file is in a folder that is not for the library's own code.
-pub fn is_others(relative: &Path) -> bool {
-    is_aside(relative) || is_vendored(relative)
+pub fn is_outside_library(relative: &Path) -> bool {
+    is_auxiliary(relative) || is_vendored(relative)
 }
 
 pub fn is_private(relative: &Path) -> bool {
@@ -88,13 +88,13 @@ fn without_version(name: &str) -> &str {
 }
 
 /// A name as it is compared: `libFoo-Bar` and `foo_bar` are the same.
-pub fn essence(name: &str) -> String {
+pub fn comparable(name: &str) -> String {
     let letters: String = name.to_lowercase().chars().filter(|it| it.is_alphanumeric()).collect();
     letters.strip_prefix("lib").filter(|rest| !rest.is_empty()).unwrap_or(&letters).to_owned()
 }
 
 /// Whether one name is the other, or the start of it.
-pub fn are_akin(a: &str, b: &str) -> bool {
-    let (a, b) = (essence(a), essence(b));
+pub fn are_similar(a: &str, b: &str) -> bool {
+    let (a, b) = (comparable(a), comparable(b));
     a == b || (a.len().min(b.len()) >= 3 && (a.starts_with(&b) || b.starts_with(&a)))
 }

@@ -30,7 +30,7 @@ impl Evidence<'_> {
             let is_foreign = words.is_disjoint(&defined) && !words.is_disjoint(&elsewhere);
             // Settings that users need are included by the headers that need them.
             let is_settings = words.is_disjoint(&defined) && stem(header).ends_with("config");
-            !is_foreign && !is_settings && !naming::is_aside(&(self.relative)(header))
+            !is_foreign && !is_settings && !naming::is_auxiliary(&(self.relative)(header))
         };
         let installed: Vec<PathBuf> = self.installed.iter().filter(is_ours).cloned().collect();
         let used: BTreeSet<&PathBuf> = self.members.iter().flat_map(|it| &it.includes).collect();
@@ -42,9 +42,9 @@ impl Evidence<'_> {
 
     fn guess(&self, defined: &BTreeSet<String>) -> Vec<PathBuf> {
         let is_namesake =
-            |header: &Path| self.names.iter().any(|name| naming::are_akin(name, &stem(header)));
+            |header: &Path| self.names.iter().any(|name| naming::are_similar(name, &stem(header)));
         let is_own = |header: &&PathBuf| {
-            has_extension(header, "h") && !naming::is_aside(&(self.relative)(header))
+            has_extension(header, "h") && !naming::is_auxiliary(&(self.relative)(header))
         };
         let own: Vec<&PathBuf> = self.headers.iter().filter(is_own).collect();
         let offers_code = |header: &&PathBuf| {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::naming::is_others;
+use super::naming::is_outside_library;
 use super::products::Product;
 use super::record::{Compilation, Log};
 use super::tree::distinct;
@@ -39,13 +39,14 @@ impl Selector<'_> {
         wanted: &[String],
     ) -> Result<Selection> {
         products.sort_by_cached_key(|product| {
-            let is_namesake = naming::essence(&product.name) == naming::essence(self.project);
-            let is_akin = naming::are_akin(&product.name, self.project);
+            let is_namesake = naming::comparable(&product.name) == naming::comparable(self.project);
+            let is_similar = naming::are_similar(&product.name, self.project);
             let sources = distinct(product.members.iter().map(|it| &it.unit.source)).len();
-            (!is_namesake, !is_akin, Reverse(sources), product.is_shared, product.name.clone())
+            (!is_namesake, !is_similar, Reverse(sources), product.is_shared, product.name.clone())
         });
         let is_named = |product: &Product, name: &str| {
-            naming::essence(&product.name) == naming::essence(&naming::product_name(name.as_ref()))
+            naming::comparable(&product.name)
+                == naming::comparable(&naming::product_name(name.as_ref()))
         };
         if let Some(name) = wanted.iter().find(|it| !products.iter().any(|p| is_named(p, it))) {
             let built = distinct(products.iter().map(|product| product.name.as_str()));
@@ -59,7 +60,7 @@ impl Selector<'_> {
         };
         // Beside a published library, one that no header mentions is a helper of the tools.
         let is_helper = |product: &Product| {
-            !naming::are_akin(&product.name, self.project)
+            !naming::are_similar(&product.name, self.project)
                 && !is_published(product)
                 && products.iter().any(is_published)
         };
@@ -87,7 +88,7 @@ impl Selector<'_> {
             // A source that is gone was some script's test of the compiler.
             compilation.unit.source.exists()
                 && !compilation.symbols.has_main()
-                && !is_others(&file)
+                && !is_outside_library(&file)
                 && (!naming::is_test(&file) || !compilation.symbols.strong.is_disjoint(declared))
         };
         for compilation in self.log.compilations.iter().filter(is_own) {
@@ -107,14 +108,14 @@ impl Selector<'_> {
 
     fn is_own(&self, product: &Product) -> bool {
         let mut files = product.members.iter().filter(|it| it.unit.language == Language::C);
-        if naming::essence(&product.name) == naming::essence(self.project) {
+        if naming::comparable(&product.name) == naming::comparable(self.project) {
             return files.next().is_some();
         }
         let files: Vec<PathBuf> = files.map(|it| (self.relative)(&it.unit.source)).collect();
-        let own = files.iter().filter(|file| !is_others(file)).count();
+        let own = files.iter().filter(|file| !is_outside_library(file)).count();
         !naming::is_test_name(&product.name)
             && own > 0
-            && (own * 2 >= files.len() || files.iter().all(|file| !naming::is_aside(file)))
+            && (own * 2 >= files.len() || files.iter().all(|file| !naming::is_auxiliary(file)))
     }
 }
 

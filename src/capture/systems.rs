@@ -28,7 +28,7 @@ pub fn detect(tree: &Tree) -> Vec<(BuildSystem, PathBuf)> {
             "GNUmakefile" | "Makefile" | "makefile" => (3, BuildSystem::Make),
             _ => continue,
         };
-        if depth <= MAX_DEPTH && !naming::is_others(relative) {
+        if depth <= MAX_DEPTH && !naming::is_outside_library(relative) {
             let is_part = rank <= 1 && depth > 0 && !text(file).to_lowercase().contains("project");
             found.extend((!is_part).then(|| ((depth, rank), system, parent(file).to_owned())));
         }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::Event;
-use crate::contracts::{BIG, Contract, Need};
+use crate::contracts::{BIG_FUNCTION, Contract, Need};
 use crate::facts::Facts;
 
 /// An object with more such functions is a container, whose functions share their helpers.
@@ -12,7 +12,7 @@ const MOST_LAYERS: usize = 5;
 /// Keeps two functions off one object if one does most of the other's work, and consumers use both but never mix them.
 pub fn keep_apart(histories: &[Vec<Event>], contracts: &mut [Contract], facts: &Facts) {
     let pulls = |contract: &Contract| {
-        facts.functions[contract.facts].priority >= BIG
+        facts.functions[contract.facts].priority >= BIG_FUNCTION
             && contract.data_argument().is_none()
             && contract.first_object().is_some_and(|object| object.need == Need::Change)
     };

@@ -60,9 +60,9 @@ fn events<'a>(
     // A variable that is set up again holds a new object.
     let (mut numbers, mut count) = (HashMap::new(), 0);
     let mut instance = |value: &Value, kind: &str, is_new: bool| {
-        let Value::Thing(thing, offset) = *value else { return None };
+        let Value::Unknown(unknown, offset) = *value else { return None };
         count += 1;
-        let number = numbers.entry((thing, offset)).or_insert(count);
+        let number = numbers.entry((unknown, offset)).or_insert(count);
         *number = if is_new { count } else { *number };
         Some(Instance { number: *number, kind: kind.to_owned() })
     };

@@ -1,6 +1,6 @@
 //! What a call does to the ownership of its objects.
 
-use super::BIG;
+use super::BIG_FUNCTION;
 use super::library::{Library, opener_of};
 use super::model::*;
 use super::subject::Callee;
@@ -75,7 +75,7 @@ pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Res
         let is_used_up = !is_alike
             && holder < held
             && (holds(holder, held) || is_copied)
-            && callee.facts.priority >= BIG
+            && callee.facts.priority >= BIG_FUNCTION
             && callee.frees_inside(holder)
             && !callee.slots[held].points_to_const()
             && library.objects.is_caller_allocated(&callee.slots[held].ty)
@@ -170,7 +170,7 @@ fn own_needs(
     let result = &callee.declared.signature.result;
     let is_status = matches!(result.kind, Kind::Int { .. }) && result.size >= Some(4);
     let failure = match callee.facts.priority {
-        BIG.. if says_true_or_false(callee, contract) => Some(Failure::Zero),
+        BIG_FUNCTION.. if says_true_or_false(callee, contract) => Some(Failure::Zero),
         super::STREAM_WORKER.. if takes_bytes && is_status => Some(Failure::Negative),
         _ => None,
     };
@@ -285,7 +285,7 @@ fn require(contract: &mut Contract, index: usize, need: Need, evidence: &str) {
 /// it changes them beside the object that it works on, and no big function works on them.
 /// The small functions that read one have nothing to read until such a call has succeeded.
 pub fn mark_result_holders(contracts: &mut [Contract], facts: &facts::Facts) {
-    let is_big = |contract: &Contract| facts.functions[contract.facts].priority >= BIG;
+    let is_big = |contract: &Contract| facts.functions[contract.facts].priority >= BIG_FUNCTION;
     let subject =
         |contract: &Contract| Some(contract.arguments.first()?.role.object()?.kind.clone());
     let is_writer = |contract: &Contract| {

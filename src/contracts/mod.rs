@@ -14,6 +14,7 @@ mod library;
 mod links;
 mod model;
 mod names;
+mod objections;
 mod objects;
 mod overrides;
 mod paper;
@@ -21,7 +22,6 @@ mod pointers;
 mod purposes;
 mod queries;
 mod roles;
-mod screen;
 mod stated;
 mod structs;
 mod subject;
@@ -42,14 +42,14 @@ use crate::facts::{Facts, Use};
 use crate::manual::Manual;
 use crate::project::{Lesson, Skipped};
 use library::Library;
-use roles::Group;
+use roles::Siblings;
 use subject::Callee;
 
 /// A function must have this much code behind it to be the one that works a stream.
 const STREAM_WORKER: u64 = 150;
 
 /// A function with this much behind it does the library's real work.
-pub const BIG: u64 = 1000;
+pub const BIG_FUNCTION: u64 = 1000;
 
 pub struct Contracts {
     pub callable: Vec<Contract>,
@@ -107,7 +107,8 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             if sources.is_all_lazy || contract.is_internal {
                 paper::make_lazy(callee, &mut contract);
             }
-            if let Some(objection) = screen::objection(callee, &contract).filter(|_| !is_wanted) {
+            if let Some(objection) = objections::objection(callee, &contract).filter(|_| !is_wanted)
+            {
                 return Err(objection);
             }
             let stated = manual.claims(name);
@@ -170,7 +171,7 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
     if function.is_inline && selects_freely(library, callee) {
         return Err("it leaves to its caller which option a variadic function gets".into());
     }
-    let group = Group {
+    let siblings = Siblings {
         library,
         function: name,
         owner: name,
@@ -178,7 +179,7 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
         relations: &callee.relations(),
         depth: 0,
     };
-    let mut arguments = group.arguments()?;
+    let mut arguments = siblings.arguments()?;
     for (index, (argument, slot)) in arguments.iter_mut().zip(&callee.slots).enumerate() {
         if slot.now(Use::FREED)
             && argument.role.object().is_none()
@@ -239,7 +240,7 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
             _ => Success::Always,
         },
         is_once: false,
-        is_setup: screen::is_setup(callee),
+        is_setup: objections::is_setup(callee),
         is_internal: false,
         uses: 0,
         followers: Vec::new(),

@@ -490,8 +490,8 @@ impl Symbol {
 
     /// A reader with no result has no other way to say that the input has run out.
     pub fn may_abandon(&self) -> bool {
-        let is_mute = matches!(self, Self::Callback(it) if !it.signature.result.is_integer());
-        self.abandons() || (self.is_reader() && is_mute)
+        let has_no_result = matches!(self, Self::Callback(it) if !it.signature.result.is_integer());
+        self.abandons() || (self.is_reader() && has_no_result)
     }
 
     pub fn abandons(&self) -> bool {

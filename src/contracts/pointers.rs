@@ -3,7 +3,7 @@
 use super::lengths::Pair;
 use super::model::*;
 use super::objects::is_stream;
-use super::roles::{Group, Verdict};
+use super::roles::{Siblings, Verdict};
 use super::subject::{Slot, is_byte, is_count};
 use super::{callbacks, structs};
 use crate::api::{Kind, Type};
@@ -13,8 +13,8 @@ use crate::vocabulary::{Direction, Name, hint};
 
 const OPEN_MODES: [&[u8]; 4] = [b"rb", b"wb", b"r", b"w"];
 
-impl Group<'_> {
-    pub(super) fn alone(&self, index: usize, pairs: &[Pair]) -> Result<Verdict, String> {
+impl Siblings<'_> {
+    pub(super) fn unpaired(&self, index: usize, pairs: &[Pair]) -> Result<Verdict, String> {
         let slot = &self.slots[index];
         let verdict = |role, evidence: &str| Ok((role, evidence.to_owned()));
         let unsupported = || {

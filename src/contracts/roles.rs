@@ -11,7 +11,7 @@ use crate::facts::{self, Use};
 use crate::vocabulary::{Direction, Name, hint};
 
 /// Siblings that get their roles together.
-pub struct Group<'a> {
+pub struct Siblings<'a> {
     pub library: &'a Library<'a>,
     pub function: &'a str,
     /// The function or struct that they belong to.
@@ -25,7 +25,7 @@ pub struct Group<'a> {
 /// A role, and the evidence for it.
 pub type Verdict = (Role, String);
 
-impl Group<'_> {
+impl Siblings<'_> {
     /// An error is the reason why the function cannot be called.
     pub fn arguments(&self) -> Result<Vec<Argument>, String> {
         let buffers: Vec<usize> = (0..self.slots.len())
@@ -41,7 +41,7 @@ impl Group<'_> {
         self.bind_ranges(&buffers, &mut verdicts);
         for (index, slot) in self.slots.iter().enumerate() {
             if verdicts[index].is_none() && !slot.ty.is_integer() {
-                verdicts[index] = Some(self.alone(index, &pairs)?);
+                verdicts[index] = Some(self.unpaired(index, &pairs)?);
             }
         }
         self.empty_struct_ranges(&mut verdicts);

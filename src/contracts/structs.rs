@@ -2,7 +2,7 @@
 
 use super::model::*;
 use super::objects::has_pointers;
-use super::roles::Group;
+use super::roles::Siblings;
 use super::subject::{Relations, Slot, is_byte, is_count};
 use crate::api::{Api, Field, Kind, Record, Type};
 use crate::facts::Use;
@@ -13,8 +13,8 @@ const DEEPEST_STRUCT: usize = 2;
 const TAIL_ELEMENTS: i64 = 32;
 
 /// The role of a pointer to a struct that no function of the library makes.
-pub fn pointed_to(group: &Group, slot: &Slot, pointee: &Type) -> (Role, String) {
-    let Group { library, .. } = group;
+pub fn pointed_to(siblings: &Siblings, slot: &Slot, pointee: &Type) -> (Role, String) {
+    let Siblings { library, .. } = siblings;
     let of_this_type = |ty: &Type| ty.record().is_some() && ty.record() == pointee.record();
     let globals =
         library.api.globals.iter().filter(|global| {
@@ -58,7 +58,7 @@ pub fn pointed_to(group: &Group, slot: &Slot, pointee: &Type) -> (Role, String) 
         {
             (Role::Struct { size, members: Vec::new() }, "the code fills it in")
         }
-        Some(_) => match filled(group, pointee) {
+        Some(_) => match filled(siblings, pointee) {
             Some(role) => (role, "it is a public struct that the caller fills in"),
             None => (
                 Role::Lazy,
@@ -70,15 +70,15 @@ pub fn pointed_to(group: &Group, slot: &Slot, pointee: &Type) -> (Role, String) 
 }
 
 /// A struct with a role for each member; `None` if one of its pointers has no good source.
-pub fn filled(group: &Group, ty: &Type) -> Option<Role> {
-    let (api, name) = (group.library.api, ty.record()?);
+pub fn filled(siblings: &Siblings, ty: &Type) -> Option<Role> {
+    let (api, name) = (siblings.library.api, ty.record()?);
     let mut leaves = Vec::new();
     flatten(api, name, 0, "", &mut leaves)?;
     let slot = |leaf: &Leaf| Slot {
         label: leaf.path.clone(),
         ..Slot::member(
             leaf.field,
-            group.library.facts.field(leaf.record, leaf.field.offset_bits / 8),
+            siblings.library.facts.field(leaf.record, leaf.field.offset_bits / 8),
         )
     };
     // Leaving a link null ends a list, and reserved members stay zero.
@@ -96,18 +96,18 @@ pub fn filled(group: &Group, ty: &Type) -> Option<Role> {
     let (arrays, leaves): (Vec<Leaf>, Vec<Leaf>) =
         leaves.into_iter().partition(|leaf| matches!(leaf.field.ty.kind, Kind::Array(..)));
     let has_nested = leaves.iter().any(|leaf| leaf.field.ty.pointee_record().is_some());
-    if (has_nested && group.depth >= DEEPEST_STRUCT)
+    if (has_nested && siblings.depth >= DEEPEST_STRUCT)
         || arrays.iter().any(|leaf| has_pointers(api, &leaf.field.ty) || size_of(leaf) == 0)
     {
         return None;
     }
     let slots: Vec<Slot> = leaves.iter().map(slot).collect();
-    let inner = Group {
+    let inner = Siblings {
         owner: name,
         slots: &slots,
         relations: &Relations::new(),
-        depth: group.depth + 1,
-        ..*group
+        depth: siblings.depth + 1,
+        ..*siblings
     };
     let mut values = inner.arguments().ok()?;
     if tail.is_some() {

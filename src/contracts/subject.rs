@@ -88,7 +88,7 @@ impl<'a> Callee<'a> {
                 is_nullable: known.usage.now.contains(Use::NULL_CHECKED) && !known.is_required,
                 is_essential: (index == 0 && !makes_from_bytes)
                     || known.is_required
-                    || known.null_ends_it,
+                    || known.null_skips_most,
                 is_asserted: known.is_required,
                 gets_fresh: position
                     .is_some_and(|position| facts.ownership.fresh_in.has_parameter(position)),

@@ -80,10 +80,10 @@ pub struct Parameter {
     /// A null would be dereferenced or asserted against.
     pub is_required: bool,
     /// With a null, most of the function is passed over.
-    pub null_ends_it: bool,
+    pub null_skips_most: bool,
     pub is_written_first: bool,
     /// The function uses memory well before its start.
-    pub has_prefix: bool,
+    pub uses_memory_before: bool,
     /// The function starts by asserting how it compares with something in memory.
     pub is_tied_to_state: bool,
     pub is_unused: bool,
@@ -172,9 +172,9 @@ fn analyse(program: &Program) -> Facts {
             usage: usage_of(Place::Parameter(body.symbol, position)),
             pointee: usage_of(Place::Pointee(body.symbol, position)),
             is_required: required[index].contains(&position),
-            null_ends_it: nulls::ends_early(body, position),
+            null_skips_most: nulls::ends_early(body, position),
             is_written_first: state::is_written_first(program, body, position),
-            has_prefix: state::has_prefix(body, position),
+            uses_memory_before: state::uses_memory_before(body, position),
             is_tied_to_state: state::is_tied_to_state(program, body, position),
             sets_global: sets_global(body, position),
             is_unused: !body.uses(Operand::Parameter(position)),

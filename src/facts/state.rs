@@ -23,7 +23,7 @@ pub struct Precondition {
 }
 
 /// Whether the function starts by working out an address far below the parameter, where the caller must then have memory.
-pub fn has_prefix(body: &Body, parameter: usize) -> bool {
+pub fn uses_memory_before(body: &Body, parameter: usize) -> bool {
     body.instructions[body.blocks[0].clone()].iter().any(|instruction| {
         matches!(instruction, Instruction::Offset { base, constant, .. } if *base == Operand::Parameter(parameter) && *constant <= -FAR_BELOW)
     })

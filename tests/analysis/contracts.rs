@@ -270,3 +270,20 @@ fn the_manual_corrects_sizes_nulls_and_ranges() {
         "mix: key is a buffer of 32 bytes;\nmix: salt is a string;\nmix: rounds is a number from 2 to 9",
     );
 }
+
+#[test]
+fn what_the_lazy_store_knows_of_libc_serves_contracts_too() {
+    let library = analyse(
+        "int holds(const void *a, size_t k, const void *b, size_t m);
+         int number(const char *pattern);",
+        "void *memmem(const void *, size_t, const void *, size_t);
+         int holds(const void *a, size_t k, const void *b, size_t m) { return memmem(a, k, b, m) != 0; }
+         int number(const char *pattern) { int n = 0; sscanf(\"1\", pattern, &n); return n; }",
+    );
+    check(
+        &library.contracts(),
+        "holds: k is the length of `a` in bytes;
+         holds: m is the length of `b` in bytes;
+         number: pattern is the string \"text\";",
+    );
+}

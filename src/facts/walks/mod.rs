@@ -42,7 +42,7 @@ pub enum Value {
     /// One of these literals.
     Text(Rc<[Vec<u8>]>),
     /// An offset from something that we can only tell apart from other things.
-    Thing(usize, i64),
+    Unknown(usize, i64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -17,8 +17,8 @@ pub fn walk(program: &Program, public: &HashSet<&str>, paths: &Paths, root: usiz
         paths,
         calls: Vec::new(),
         memory: HashMap::new(),
-        // A global is the thing with its own number.
-        things: program.symbols.len(),
+        // A global is the unknown with its own number.
+        unknowns: program.symbols.len(),
         loops: Vec::new(),
         is_optional: false,
         active: Vec::new(),
@@ -34,7 +34,7 @@ struct Walker<'a> {
     paths: &'a Paths,
     calls: Vec<Call>,
     memory: HashMap<(usize, i64), Value>,
-    things: usize,
+    unknowns: usize,
     loops: Vec<usize>,
     is_optional: bool,
     /// The bodies that are being walked.
@@ -49,15 +49,15 @@ struct Frame<'a> {
 
 impl<'a> Walker<'a> {
     fn fresh(&mut self) -> Value {
-        self.things += 1;
-        Value::Thing(self.things, 0)
+        self.unknowns += 1;
+        Value::Unknown(self.unknowns, 0)
     }
 
     fn function(&mut self, index: usize, parameters: Vec<Value>) -> Value {
         let (body, path) = (&self.program.bodies[index], &self.paths.0[index]);
         let mut frame = Frame { body, parameters, values: HashMap::new() };
-        let (outer_loops, first_loop) = (self.loops.len(), self.things + 1);
-        self.things += path.loops.len();
+        let (outer_loops, first_loop) = (self.loops.len(), self.unknowns + 1);
+        self.unknowns += path.loops.len();
         self.active.push(index);
         let was_optional = self.is_optional;
         let mut result = Operand::Other;
@@ -102,7 +102,7 @@ impl<'a> Walker<'a> {
         let texts = symbols[symbol].texts.iter().chain(named).take(MOST_TEXTS);
         let texts: Vec<_> = texts.map(|it| it.strip_suffix(&[0]).unwrap_or(it).to_vec()).collect();
         match texts.is_empty() {
-            true => Value::Thing(symbol, field.map_or(0, |field| !(field as i64))),
+            true => Value::Unknown(symbol, field.map_or(0, |field| !(field as i64))),
             false => Value::Text(texts.into()),
         }
     }
@@ -110,15 +110,17 @@ impl<'a> Walker<'a> {
     fn load(&mut self, address: &Value) -> Value {
         let fresh = self.fresh();
         match *address {
-            Value::Thing(thing, at) => self.memory.entry((thing, at)).or_insert(fresh).clone(),
+            Value::Unknown(unknown, at) => {
+                self.memory.entry((unknown, at)).or_insert(fresh).clone()
+            }
             Value::Text(_) => address.clone(),
             Value::Int(_) => fresh,
         }
     }
 
     fn store(&mut self, address: &Value, value: Value) {
-        if let Value::Thing(thing, at) = *address {
-            self.memory.insert((thing, at), value);
+        if let Value::Unknown(unknown, at) = *address {
+            self.memory.insert((unknown, at), value);
         }
     }
 
@@ -133,7 +135,7 @@ impl<'a> Walker<'a> {
             Instruction::Slot => self.fresh(),
             Instruction::Convert(inner) => self.value(frame, inner),
             Instruction::Offset { base, constant, .. } => match self.value(frame, base) {
-                Value::Thing(thing, at) => Value::Thing(thing, at.wrapping_add(constant)),
+                Value::Unknown(unknown, at) => Value::Unknown(unknown, at.wrapping_add(constant)),
                 other => other,
             },
             Instruction::Load { address, is_pointer, .. } => {
@@ -184,7 +186,7 @@ impl<'a> Walker<'a> {
         match (callee.body.filter(is_worth_it), &arguments[..]) {
             (Some(helper), _) => return self.function(helper, arguments),
             // An array on the stack gets its initial text so.
-            (None, [Value::Thing(..), text @ Value::Text(_), ..])
+            (None, [Value::Unknown(..), text @ Value::Text(_), ..])
                 if callee.name.starts_with("llvm.memcpy") =>
             {
                 self.store(&arguments[0], text.clone());

@@ -88,7 +88,7 @@ impl<'a> Comparison<'a> {
             Role::Static { symbol } => {
                 api.globals.iter().find(|it| it.name == *symbol).map(|global| {
                     let place = Place::of(api, &item.name, symbol, &global.location);
-                    self.types(&place, &item.ty, &global.ty, types::Use::memory(true));
+                    self.types(&place, &item.ty, &global.ty, types::Crossing::memory(true));
                 })
             }
             Role::Constant(value) => {

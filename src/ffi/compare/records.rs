@@ -1,6 +1,6 @@
 //! Structs and unions.
 
-use super::types::Use;
+use super::types::Crossing;
 use super::{Comparison, Difference, Place, same_name};
 use crate::api::{self, Api};
 use crate::ffi::mismatch::{Fault, Severity};
@@ -108,7 +108,7 @@ impl Comparison<'_> {
             let fix = "give the fields before it the order and the types that they have in C";
             self.report(&place, Difference::error(Fault::Offset, rust, c, fix));
         }
-        self.types(&place, &field.ty, &slot.field.ty, Use::memory(from_c));
+        self.types(&place, &field.ty, &slot.field.ty, Crossing::memory(from_c));
     }
 }
 

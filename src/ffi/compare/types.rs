@@ -8,14 +8,14 @@ use crate::ffi::rust::{self, Kind as Rust};
 
 /// How a value crosses the boundary.
 #[derive(Clone, Copy)]
-pub struct Use {
+pub struct Crossing {
     /// C can produce it, so Rust's type has to hold whatever C's does.
     from_c: bool,
     /// It is passed or returned, so its class and sign matter and not only its bytes.
     by_value: bool,
 }
 
-impl Use {
+impl Crossing {
     pub fn memory(from_c: bool) -> Self {
         Self { from_c, by_value: false }
     }
@@ -43,7 +43,7 @@ impl Comparison<'_> {
                 ),
             );
         }
-        let result = Use { from_c: !c_calls, by_value: true };
+        let result = Crossing { from_c: !c_calls, by_value: true };
         self.types(&place.part("the result"), &rust.result, &c.result, result);
         // `int f();` says nothing about the arguments.
         if c.is_variadic && c.parameters.is_empty() {
@@ -77,11 +77,11 @@ impl Comparison<'_> {
                 place.rust.1 = names.get(index).cloned();
                 place.c_word = if c.name.is_empty() { place.c_word } else { c.name.clone() };
             }
-            self.types(&place, rust, &c.ty, Use { from_c: c_calls, by_value: true });
+            self.types(&place, rust, &c.ty, Crossing { from_c: c_calls, by_value: true });
         }
     }
 
-    pub(super) fn types(&mut self, place: &Place, rust: &rust::Type, c: &api::Type, how: Use) {
+    pub(super) fn types(&mut self, place: &Place, rust: &rust::Type, c: &api::Type, how: Crossing) {
         if let Some(difference) = self.difference(place, rust, c, how) {
             self.report(place, difference);
         }
@@ -93,7 +93,7 @@ impl Comparison<'_> {
         place: &Place,
         rust: &rust::Type,
         c: &api::Type,
-        how: Use,
+        how: Crossing,
     ) -> Option<Difference> {
         let differ = |fault| Some(retype(fault, rust, c));
         let same_size = c.size.is_none_or(|size| size == rust.size);
@@ -154,7 +154,7 @@ impl Comparison<'_> {
         place: &Place,
         rust: &rust::Type,
         c: &api::Type,
-        how: Use,
+        how: Crossing,
     ) -> Option<Difference> {
         let too_few = || Some(retype(Fault::InvalidValues, rust, c)).filter(|_| how.from_c);
         match (&rust.kind, &c.kind) {
@@ -191,9 +191,9 @@ impl Comparison<'_> {
         place: &Place,
         rust: &rust::Type,
         c: &api::Type,
-        how: Use,
+        how: Crossing,
     ) -> Option<Difference> {
-        let inside = Use::memory(how.from_c || !c.is_const);
+        let inside = Crossing::memory(how.from_c || !c.is_const);
         match (&rust.kind, &c.kind) {
             (Rust::Opaque | Rust::Unit, _) | (_, C::Void) => None,
             (Rust::Function(signature), C::Function(in_c)) => {

@@ -63,7 +63,7 @@ impl<'a> Chain<'a, '_> {
             && self.makers(kind).all(|other| {
                 other.contract.data_argument().is_some() || 4 * other.reach < step.reach
             });
-        let knobs = contract
+        let options = contract
             .arguments
             .iter()
             .filter(|argument| {
@@ -76,7 +76,7 @@ impl<'a> Chain<'a, '_> {
         let mut wanted =
             entry.flat_map(|step| step.contract.objects()).flat_map(|(it, _)| &it.after);
         let is_for_it = wanted.any(|maker| maker == contract.name());
-        let is_akin = common_prefix(contract.name(), self.entry) > shared_prefix + 2;
+        let is_similar = common_prefix(contract.name(), self.entry) > shared_prefix + 2;
         let plainness = std::cmp::Reverse((is_self_made, to_make, needs_text && !is_parser));
         (
             is_owned,
@@ -84,10 +84,10 @@ impl<'a> Chain<'a, '_> {
             is_parser,
             is_for_it,
             plainness,
-            is_akin,
+            is_similar,
             at_hand.len(),
             contract.data_fitness(),
-            knobs,
+            options,
             Name::new(contract.name()).shared_words(&Name::new(self.entry)),
             std::cmp::Reverse(contract.arguments.len()),
         )

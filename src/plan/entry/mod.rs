@@ -274,9 +274,9 @@ impl<'a, 'b> Chain<'a, 'b> {
             let is_maker = optional.iter().any(|kind| step.contract.makes(kind))
                 && step.contract.required_objects().next().is_none();
             // One function for all options may be as large as the entry.
-            let is_switchboard =
+            let selects_option =
                 step.contract.arguments.iter().any(|it| matches!(it.role, Role::Setting { .. }));
-            is_setter && is_switchboard
+            is_setter && selects_option
                 || (is_setter || is_maker) && step.reach * SETTER_RATIO < entry_reach
         });
     }

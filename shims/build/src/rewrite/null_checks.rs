@@ -9,7 +9,7 @@ use super::{libc, text};
 
 /// What first happens to a pointer. Of several paths, the greatest counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fate {
+enum FirstUse {
     Unused,
     /// A callee checks it, which does not protect the caller's later uses.
     Tolerated,
@@ -17,7 +17,7 @@ enum Fate {
     Used,
 }
 
-impl Fate {
+impl FirstUse {
     fn allows_null(self) -> bool {
         matches!(self, Self::Tolerated | Self::Checked)
     }
@@ -27,13 +27,13 @@ const DEEPEST: usize = 24;
 
 pub struct NullChecks<'s, 'a> {
     places: &'s Places<'s, 'a>,
-    fates: HashMap<(usize, &'a str), Fate>,
+    first_uses: HashMap<(usize, &'a str), FirstUse>,
     depth: usize,
 }
 
 impl<'s, 'a> NullChecks<'s, 'a> {
     pub fn new(places: &'s Places<'s, 'a>) -> Self {
-        Self { places, fates: HashMap::new(), depth: 0 }
+        Self { places, first_uses: HashMap::new(), depth: 0 }
     }
 
     /// Whether the pointer in `place` may be null for the code that runs from `start` on.
@@ -41,10 +41,10 @@ impl<'s, 'a> NullChecks<'s, 'a> {
         self.of_place(start, place).allows_null()
     }
 
-    fn of_place(&mut self, (owner, start): Site, place: &str) -> Fate {
+    fn of_place(&mut self, (owner, start): Site, place: &str) -> FirstUse {
         let function = &self.places.module.functions[owner];
         let (loads, stores) = (self.places.loads(place), self.places.stores(place));
-        let mut fate = Fate::Unused;
+        let mut first_use = FirstUse::Unused;
         let (mut waiting, mut seen) = (vec![start], HashSet::new());
         while let Some(first) = waiting.pop() {
             for (number, instruction) in function.instructions.iter().enumerate().skip(first) {
@@ -53,12 +53,12 @@ impl<'s, 'a> NullChecks<'s, 'a> {
                     (Operation::Store { .. }, _) if is_among(stores) => break,
                     (Operation::Load { .. }, Some(value)) if is_among(loads) => {
                         match self.of_value(owner, value) {
-                            Fate::Used => return Fate::Used,
-                            Fate::Checked => {
-                                fate = Fate::Checked;
+                            FirstUse::Used => return FirstUse::Used,
+                            FirstUse::Checked => {
+                                first_use = FirstUse::Checked;
                                 break;
                             }
-                            weaker => fate = fate.max(weaker),
+                            weaker => first_use = first_use.max(weaker),
                         }
                     }
                     _ if instruction.ends_block => {
@@ -71,67 +71,69 @@ impl<'s, 'a> NullChecks<'s, 'a> {
                 }
             }
         }
-        fate
+        first_use
     }
 
-    fn of_value(&mut self, owner: usize, value: &'a str) -> Fate {
-        if let Some(&known) = self.fates.get(&(owner, value)) {
+    fn of_value(&mut self, owner: usize, value: &'a str) -> FirstUse {
+        if let Some(&known) = self.first_uses.get(&(owner, value)) {
             return known;
         } else if self.depth == DEEPEST {
-            return Fate::Used;
+            return FirstUse::Used;
         }
         // A cycle of copies adds nothing to what the other paths do.
-        self.fates.insert((owner, value), Fate::Unused);
+        self.first_uses.insert((owner, value), FirstUse::Unused);
         self.depth += 1;
         let function = &self.places.module.functions[owner];
         let is_null_check = |user: &Instruction| matches!(user.operation, Operation::Compare { sides, .. } if sides.contains(&"null") || sides.contains(&"0"));
-        let fate = match function.users(value).find(|(_, user)| is_null_check(user)) {
-            Some((_, check)) if is_assertion(function, check) => Fate::Used,
-            Some(_) => Fate::Checked,
+        let first_use = match function.users(value).find(|(_, user)| is_null_check(user)) {
+            Some((_, check)) if is_assertion(function, check) => FirstUse::Used,
+            Some(_) => FirstUse::Checked,
             None => {
-                let fates =
+                let first_uses =
                     function.users(value).map(|(number, _)| self.of_use((owner, number), value));
-                fates.max().unwrap_or(Fate::Unused)
+                first_uses.max().unwrap_or(FirstUse::Unused)
             }
         };
         self.depth -= 1;
-        self.fates.insert((owner, value), fate);
-        fate
+        self.first_uses.insert((owner, value), first_use);
+        first_use
     }
 
-    fn of_use(&mut self, (owner, number): Site, value: &str) -> Fate {
+    fn of_use(&mut self, (owner, number): Site, value: &str) -> FirstUse {
         let places = self.places;
         let function = &places.module.functions[owner];
         let user = &function.instructions[number];
-        let elsewhere = |fate: Fate| if fate == Fate::Checked { Fate::Tolerated } else { fate };
+        let elsewhere = |first_use: FirstUse| {
+            if first_use == FirstUse::Checked { FirstUse::Tolerated } else { first_use }
+        };
         match &user.operation {
-            Operation::Compare { .. } | Operation::Call { callee: "@free", .. } => Fate::Unused,
+            Operation::Compare { .. } | Operation::Call { callee: "@free", .. } => FirstUse::Unused,
             Operation::Store { address, .. } if function.is_plain_variable(address) => {
                 self.of_place((owner, number + 1), &places::of(function, address))
             }
             Operation::Merge | Operation::Cast { opcode: "inttoptr", .. } => {
-                user.result.map_or(Fate::Used, |result| self.of_value(owner, result))
+                user.result.map_or(FirstUse::Used, |result| self.of_value(owner, result))
             }
             Operation::Call { callee, arguments } => {
                 let passed =
                     arguments.iter().enumerate().filter(|(_, argument)| argument.value == value);
-                let fates =
+                let first_uses =
                     passed.map(|(position, argument)| match places.parameter(callee, position) {
                         Some((callee, name)) if argument.by_value.is_none() => {
                             self.of_value(callee, name)
                         }
-                        _ => Fate::Used,
+                        _ => FirstUse::Used,
                     });
-                fates.map(elsewhere).max().unwrap_or(Fate::Used)
+                first_uses.map(elsewhere).max().unwrap_or(FirstUse::Used)
             }
             Operation::Return => {
                 let results = places.results(places.calls(function.name));
                 results
                     .map(|(caller, result)| self.of_value(caller, result))
                     .max()
-                    .unwrap_or(Fate::Used)
+                    .unwrap_or(FirstUse::Used)
             }
-            _ => Fate::Used,
+            _ => FirstUse::Used,
         }
     }
 }

@@ -60,7 +60,7 @@ pub fn objection(callee: &Callee, contract: &Contract) -> Option<String> {
 /// Memory that the function has no way to check, so that any crash on it would be the caller's fault.
 fn trusted_memory(callee: &Callee, contract: &Contract, index: usize) -> Option<String> {
     let (slot, role) = (&callee.slots[index], &contract.arguments[index].role);
-    if slot.code.has_prefix
+    if slot.code.uses_memory_before
         && matches!(role, Role::Buffer { .. } | Role::Output { .. } | Role::Struct { .. })
     {
         return Some(format!("it relies on memory before the start of `{}`", slot.label));
