@@ -1,38 +1,15 @@
 //! A contract as claims, each with the strongest source that backs it.
 
-use super::library::Library;
+use super::callee::{Callee, Slot};
+use super::library::{Library, opener_of};
 use super::model::*;
-use super::names::{Name, opener_of};
-use super::subject::{Callee, Slot};
 use crate::api::Kind;
 use crate::claims::{Claim, Constraint, Source, Subject};
 use crate::facts::Use;
+use crate::vocabulary::{Hint, Name, hint};
 
 /// No sensible size, count or position needs to be larger for the code behind it to be tried.
 const MODEST: i64 = 4096;
-const PREPARING: &[&str] = &[
-    "init",
-    "initialize",
-    "initialise",
-    "reset",
-    "setup",
-    "open",
-    "start",
-    "begin",
-    "prepare",
-    "input",
-    "source",
-    "src",
-    "dest",
-    "attach",
-];
-const RECOVERING: &[&str] =
-    &["reset", "clear", "abort", "error", "err", "errno", "status", "message"];
-const LAST: &[&str] = &[
-    "finish", "finalize", "finalise", "final", "close", "end", "done", "free", "destroy",
-    "cleanup", "deinit",
-];
-const AMONG_OTHERS: &[&str] = &["remove", "detach", "unlink", "replace", "delete", "erase"];
 
 struct Beliefs<'a> {
     library: &'a Library<'a>,
@@ -293,26 +270,26 @@ impl Beliefs<'_> {
         let Some(object) = objects.first() else { return };
         // The name of the type says nothing of the function.
         let kind = Name::new(&object.kind);
-        let has =
-            |words: &[&str]| callee.name.words().any(|it| words.contains(&it) && !kind.has(&[it]));
+        let has = |hint: Hint| callee.name.words().any(|it| hint.includes(it) && !kind.has(&[it]));
         let sets_callback = callee.slots.iter().any(|it| it.ty.callback().is_some());
-        if object.need != Need::Read && (has(PREPARING) || sets_callback && objects.len() == 1) {
+        if object.need != Need::Read && (has(hint::PREPARES) || sets_callback && objects.len() == 1)
+        {
             named(Constraint::Prepares, "preparing-name");
         }
-        if object.need != Need::Read && has(&PREPARING[..3]) {
+        if object.need != Need::Read && has(hint::INIT) {
             named(Constraint::Initialised(object.kind.clone()), "preparing-name");
         }
-        if has(RECOVERING) || has(&PREPARING[..3]) {
+        if has(hint::RECOVERS) || has(hint::TELLS_ERROR) {
             named(Constraint::Recovers, "recovering-name");
         }
         match opener_of(contract.name(), api) {
             Some(opener) => named(Constraint::Closes(opener), "closing-name"),
-            None if object.is_finished || has(LAST) && object.need != Need::Read => {
+            None if object.is_finished || has(hint::LAST_CALL) && object.need != Need::Read => {
                 named(Constraint::Last, "last-name")
             }
             None => {}
         }
-        if objects.len() > 1 && has(AMONG_OTHERS) {
+        if objects.len() > 1 && has(hint::REMOVES) {
             named(Constraint::Related, "removing-name");
         }
     }

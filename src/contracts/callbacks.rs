@@ -1,8 +1,8 @@
 //! What to pass for a function pointer.
 
+use super::callee::{Slot, is_byte, is_count};
 use super::library::Library;
 use super::model::{Behaviour, Callback, Symbol, has_pointer_outputs};
-use super::subject::{Slot, is_byte, is_count};
 use crate::api::{ConstantValue, Kind, Signature, Type};
 use crate::facts::Use;
 use crate::vocabulary::{Name, hint};

@@ -1,15 +1,10 @@
 //! Which results of a function mean that it has failed.
 
+use super::callee::Callee;
 use super::library::Library;
-use super::names::Name;
-use super::subject::Callee;
 use crate::api::Kind;
 use crate::claims::{self, Claim, Constraint, Failure, Source, Subject};
-
-const SUCCESS: &[&str] = &["ok", "success", "succeeded", "eok", "noerror", "noerr"];
-const ERROR: &[&str] = &["err", "fail", "inval", "nomem"];
-const PROGRESS: &[&str] =
-    &["again", "more", "continue", "need", "pending", "partial", "done", "eof", "end"];
+use crate::vocabulary::{Name, hint};
 
 /// `None` for a function with no result that could say so.
 pub fn infer(library: &Library, callee: &Callee) -> Option<Claim> {
@@ -66,7 +61,8 @@ pub fn progress(library: &Library, callee: &Callee) -> Option<Claim> {
     let (api, family) = (library.api, Name::new(success).words().next()?.to_owned());
     let is_progress = |name: &Name| {
         let is_word = |word: &str| {
-            PROGRESS.iter().any(|it| word == *it || word.strip_prefix('e') == Some(it))
+            hint::PROGRESS.includes(word)
+                || word.strip_prefix('e').is_some_and(|it| hint::PROGRESS.includes(it))
         };
         name.has(&[&family]) && name.words().any(is_word)
     };
@@ -92,7 +88,7 @@ fn named_success<'a>(library: &Library<'a>, callee: &Callee) -> Option<(&'a str,
     let is_success = |(name, value): &(&str, i64)| {
         let name = Name::new(name);
         (0..=1).contains(value)
-            && (name.has(SUCCESS) || name.has(&["no"]) && name.mentions(&["err"]))
+            && (name.says(hint::SUCCESS) || name.says(hint::NO) && name.suggests(hint::ERR))
     };
     if let Kind::Enum(name) = kind {
         let variants = api.enums.get(name)?.variants.iter();
@@ -106,6 +102,6 @@ fn named_success<'a>(library: &Library<'a>, callee: &Callee) -> Option<(&'a str,
         .filter(is_success)
         .min_by_key(|(name, _)| name.len())
         .filter(|_| *kind != Kind::Bool)?;
-    let mut errors = returned.filter(|(name, _)| Name::new(name).mentions(ERROR));
+    let mut errors = returned.filter(|(name, _)| Name::new(name).suggests(hint::ERROR_CODE));
     errors.any(|(_, value)| value != success.1).then_some(success)
 }

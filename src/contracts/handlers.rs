@@ -1,9 +1,9 @@
 //! Error managers: public structs of handlers, one of which ends the process unless the caller replaces it.
 
 use super::callbacks;
+use super::callee::Slot;
 use super::library::Library;
 use super::model::*;
-use super::subject::Slot;
 use crate::api::{Field, Record};
 use crate::facts::{Usage, Use};
 

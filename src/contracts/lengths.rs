@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::subject::{Relations, Slot, is_count};
+use super::callee::{Relations, Slot, is_count};
 use crate::claims::{Constraint, Subject};
 use crate::facts::{Link, Use};
 use crate::vocabulary::hint;

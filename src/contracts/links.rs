@@ -1,9 +1,9 @@
 //! What a call does to the ownership of its objects.
 
 use super::BIG_FUNCTION;
+use super::callee::Callee;
 use super::library::{Library, opener_of};
 use super::model::*;
-use super::subject::Callee;
 use crate::api::Kind;
 use crate::claims::Failure;
 use crate::facts::{self, Holders, Use};

@@ -3,6 +3,7 @@
 
 mod beliefs;
 mod callbacks;
+mod callee;
 mod cycles;
 mod describe;
 mod failure;
@@ -13,7 +14,6 @@ mod lengths;
 mod library;
 mod links;
 mod model;
-mod names;
 mod objections;
 mod objects;
 mod overrides;
@@ -24,7 +24,6 @@ mod queries;
 mod roles;
 mod stated;
 mod structs;
-mod subject;
 mod tags;
 mod values;
 mod variadic;
@@ -32,7 +31,6 @@ mod variadic;
 use anyhow::Result;
 
 pub use model::*;
-pub use names::{Name, common_prefix};
 pub use paper::{free, internal_functions};
 
 use crate::api::Api;
@@ -41,9 +39,9 @@ use crate::config::Config;
 use crate::facts::{Facts, Use};
 use crate::manual::Manual;
 use crate::project::{Lesson, Skipped};
+use callee::Callee;
 use library::Library;
 use roles::Siblings;
-use subject::Callee;
 
 /// A function must have this much code behind it to be the one that works a stream.
 const STREAM_WORKER: u64 = 150;

@@ -1,7 +1,7 @@
 //! Functions that a harness should not call at all.
 
+use super::callee::Callee;
 use super::model::{Argument, Contract, Role};
-use super::subject::Callee;
 use crate::facts::{Effect, Holders, Use};
 use crate::vocabulary::hint;
 

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::callee::{Callee, is_byte};
 use super::model::{Destructor, Product};
-use super::subject::{Callee, is_byte};
 use crate::api::{Api, Kind, Type};
 use crate::facts::Use;
 use crate::vocabulary::{Name, common_prefix, hint};

@@ -1,7 +1,7 @@
 //! The paper's own mode, in which every pointer is lazy and functions need no declaration.
 
+use super::callee::Callee;
 use super::model::*;
-use super::subject::Callee;
 use crate::api::{self, Kind, Type};
 use crate::facts::{Facts, Scalar};
 

@@ -1,10 +1,10 @@
 //! The role of a pointer, struct or float that no sibling measures.
 
+use super::callee::{Slot, is_byte, is_count};
 use super::lengths::Pair;
 use super::model::*;
 use super::objects::is_stream;
 use super::roles::{Siblings, Verdict};
-use super::subject::{Slot, is_byte, is_count};
 use super::{callbacks, structs};
 use crate::api::{Kind, Type};
 use crate::claims::Constraint;

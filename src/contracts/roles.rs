@@ -1,10 +1,10 @@
 //! Gives each parameter of a function, or each member of a struct, its role.
 
+use super::callee::{Relations, Slot, is_byte, is_count};
 use super::lengths::{self, Pair};
 use super::library::Library;
 use super::model::*;
 use super::objects::{has_pointers, is_stream};
-use super::subject::{Relations, Slot, is_byte, is_count};
 use super::values::{self, Number};
 use crate::api::{Kind, Type};
 use crate::facts::{self, Use};

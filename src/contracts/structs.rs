@@ -1,9 +1,9 @@
 //! Structs that the caller fills in.
 
+use super::callee::{Relations, Slot, is_byte, is_count};
 use super::model::*;
 use super::objects::has_pointers;
 use super::roles::Siblings;
-use super::subject::{Relations, Slot, is_byte, is_count};
 use crate::api::{Api, Field, Kind, Record, Type};
 use crate::facts::Use;
 use crate::vocabulary::{Direction, Name, hint};

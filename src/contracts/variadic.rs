@@ -1,9 +1,9 @@
 //! The further arguments of variadic functions: printf-like ones, and option setters.
 
+use super::callee::Callee;
 use super::library::Library;
 use super::model::*;
 use super::paper::c_type;
-use super::subject::Callee;
 use super::values::{self, Number};
 use crate::api::Type;
 use crate::facts::{Scalar, Setting, Usage, Use};

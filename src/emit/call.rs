@@ -317,7 +317,7 @@ impl Call<'_, '_> {
         });
         let size_cell = contract.arguments.iter().position(|argument| {
             matches!(argument.role, Role::Cell(_))
-                && crate::contracts::Name::new(&argument.name).is_length()
+                && crate::vocabulary::Name::new(&argument.name).is_length()
         });
         for (index, argument) in contract.arguments.iter().enumerate() {
             if let Role::LengthCell { of, .. } = argument.role

@@ -11,8 +11,8 @@ use sha2::{Digest, Sha256};
 
 use super::crash::{Class, Crash, Stack};
 use super::source::{function_around, returns_bare_memory, source_line, source_lines};
-use crate::contracts::Name;
 use crate::pattern::pattern;
+use crate::vocabulary::{Name, hint};
 
 const ID_BYTES: usize = 4;
 const MOST_PLACES: usize = 3;
@@ -20,11 +20,6 @@ const MOST_PLACES: usize = 3;
 const HELPER_LINES: usize = 3;
 /// How far above the innermost frame of a hang its loop may be.
 const LOOP_DEPTH: usize = 4;
-/// The words of a function that frees on behalf of its caller. Ids depend on them.
-const DESTRUCTOR_WORDS: &[&str] = &[
-    "cleanup", "close", "dealloc", "decref", "deinit", "del", "delete", "destroy", "dispose",
-    "end", "finalize", "fini", "finish", "free", "release", "term", "unref",
-];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cause {
@@ -132,7 +127,7 @@ fn places(stack: &Stack, root: &Path, is_freeing: bool) -> Vec<String> {
         places.push(format!("{} {} {}", frame.function, twins.count(), squeezed(line)));
         // What a destructor frees, it frees on behalf of its caller.
         if end - start > HELPER_LINES
-            && !(is_freeing && Name::new(&frame.function).has(DESTRUCTOR_WORDS))
+            && !(is_freeing && Name::new(&frame.function).says(hint::FREES_FOR_CALLER))
         {
             break;
         }

@@ -19,6 +19,8 @@ pub const INIT: Hint = words("init initialize initialise");
 pub const CREATE: Hint = words("create new");
 pub const INITIALISER: Hint = wider(&[INIT, CREATE], "open setup construct");
 pub const LIBRARY_SETUP: Hint = wider(&[INIT], "startup setup");
+pub const PREPARES: Hint =
+    wider(&[INIT], "reset setup open start begin prepare input source src dest attach");
 pub const CHECKS_VERSION: Hint = wider(&[INITIALISER], "check");
 
 // Functions that end it.
@@ -31,6 +33,12 @@ pub const TEARDOWN: Hint = wider(&[CLEAN_UP], "term");
 pub const MAIN_DESTRUCTOR: Hint = wider(&[CLOSE], "free delete end");
 pub const DESTRUCTOR: Hint = wider(&[TEARDOWN, MAIN_DESTRUCTOR], "release unref clear done");
 pub const FINISH: Hint = words("finish finalize finalise final");
+pub const LAST_CALL: Hint = wider(&[FINISH, CLEAN_UP], "end done free");
+/// It frees on behalf of its caller. The ids of stored findings depend on exactly these words.
+pub const FREES_FOR_CALLER: Hint = words(
+    "cleanup close dealloc decref deinit del delete destroy dispose end finalize fini finish free \
+    release term unref",
+);
 
 /// A word for ending something on an object that lives on, and one for beginning it.
 pub const CLOSERS_AND_OPENERS: [(&str, &str); 5] =
@@ -53,6 +61,10 @@ pub const EVALUATES: Hint = words("eval evaluate compile");
 pub const GIVES_INPUT: Hint = words("input src source read buffer stream file");
 pub const WRITES_FILE: Hint = words("save write print dump output emit export dest");
 pub const SCANS: Hint = words("scan");
+pub const RECOVERS: Hint = wider(&[INIT], "reset clear abort");
+pub const TELLS_ERROR: Hint = words("error err errno status message");
+/// One of its objects must be among the other's.
+pub const REMOVES: Hint = words("remove detach unlink replace delete erase");
 
 // Functions that the library calls, by their symbols as they are written.
 
@@ -65,7 +77,7 @@ pub const COMPARES: Hint = words("cmp eq Eq Cmp ompare");
 pub const ALLOCATOR: Hint = words("alloc");
 pub const REALLOCATOR: Hint = words("realloc");
 pub const DEALLOCATOR: Hint = words("free dealloc release");
-pub const FAILURE: Hint = words("err fail");
+pub const FAILURE: Hint = wider(&[ERR], "fail");
 pub const FATAL: Hint = words("fatal panic abort exit longjmp die");
 pub const WRITER: Hint = words("write out send put sink emit");
 /// It has a writer's `put` in it.
@@ -131,6 +143,10 @@ pub const PADDING: Hint = words("reserved unused padding");
 
 // Constants.
 
+pub const SUCCESS: Hint = words("ok success succeeded eok noerror noerr");
+pub const ERR: Hint = words("err");
+pub const ERROR_CODE: Hint = wider(&[FAILURE], "inval nomem");
+pub const PROGRESS: Hint = words("again more continue need pending partial done eof end");
 /// The last of an enum, which counts the others.
 pub const END_MARKER: Hint = words("max count last num end sentinel maxcode");
 pub const NO_TYPE: Hint = words("none invalid");

@@ -28,12 +28,9 @@ impl Name {
         self.words.iter().map(String::as_str)
     }
 
+    /// For words that come from another name.
     pub fn has(&self, words: &[&str]) -> bool {
         self.words.iter().any(|word| words.contains(&word.as_str()))
-    }
-
-    pub fn mentions(&self, parts: &[&str]) -> bool {
-        self.words.iter().any(|word| parts.iter().any(|part| word.contains(part)))
     }
 
     /// Whether one of its words is one of the hint's.

@@ -2,11 +2,11 @@
 
 use super::{CANDIDATES, Guess, Teaching};
 use crate::claims::{self, Claim, Constraint, Source, Subject};
-use crate::contracts::common_prefix;
 use crate::project::Rule;
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Case, claim};
 use crate::triage::program::{Call, Value};
+use crate::vocabulary::common_prefix;
 
 /// The first later call on `object`, unless that is a destructor or a reset.
 fn next_use<'a>(case: &Case<'a>, object: usize, call: Call) -> Option<Call<'a>> {

@@ -3,12 +3,12 @@
 use super::{CANDIDATES, Guess, MARKER, Proof, Teaching};
 use crate::api::Kind;
 use crate::claims::{Claim, Constraint, Subject};
-use crate::contracts::{Name, common_prefix};
 use crate::project::Rule;
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
 use crate::triage::judge::draft::Draft;
 use crate::triage::program::{Call, Value};
+use crate::vocabulary::{Name, common_prefix};
 
 /// A function, and where it leaves the object that it makes.
 type Constructor<'a> = (&'a str, Subject);

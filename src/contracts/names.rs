@@ -1,2 +1,0 @@
-pub use super::library::opener_of;
-pub use crate::vocabulary::{Name, common_prefix};
