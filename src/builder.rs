@@ -1,57 +1,40 @@
 //! Builds a fuzz crate's binaries with cargo.
 
 use std::ffi::OsString;
-use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail, ensure};
 use cargo_metadata::Message;
+use fs_err as fs;
 
+pub use crate::build_support::Variant;
 use crate::build_support::{
-    self, CLANG_VARIABLE, PLAIN_ARCHIVE, PLAIN_FLAGS, UNDEFINED_LIST, recipe::Recipe,
+    CLANG_VARIABLE, LIBRARY_VARIABLE, PLAIN_ARCHIVE, PLAIN_FLAGS, UNDEFINED_LIST,
 };
-use crate::capture;
 use crate::process::{self, Command};
 use crate::project::Project;
-use crate::scaffold;
+pub use crate::shared::FENCE_REFUSED;
+use crate::shared::variable;
 use crate::toolchain::Toolchain;
-
-/// The exit status of a harness that cannot arm its fence. It has then printed why.
-pub const FENCE_REFUSED: i32 = 78;
-/// The user's settings for their own code, which would instrument or misplace ours.
-const FOREIGN_SETTINGS: [&str; 2] = ["RUSTFLAGS", "INTELLIGEN_LIBRARY"];
-
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum, serde::Serialize, serde::Deserialize,
-)]
-#[serde(rename_all = "snake_case")]
-pub enum Variant {
-    #[default]
-    Address,
-    Undefined,
-    #[value(skip)]
-    Coverage,
-}
-
-impl Variant {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Address => "address",
-            Self::Undefined => "undefined",
-            Self::Coverage => "coverage",
-        }
-    }
-}
+use crate::{capture, scaffold};
 
 /// Builds every harness; quick when nothing has changed.
 pub fn build(project: &Project, variant: Variant, toolchain: &Toolchain) -> Result<()> {
+    ensure!(
+        scaffold::has_our_shims(project),
+        "{} was written by another version of cargo-intelligen; run `cargo intelligen init`",
+        project.dir.display()
+    );
     let destination = project.work_dir().join(variant.name());
-    fs::create_dir_all(&destination)
-        .with_context(|| format!("cannot make {}", destination.display()))?;
+    fs::create_dir_all(&destination)?;
     let cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    let mut cargo = (FOREIGN_SETTINGS.iter().fold(cargo, Command::env_remove))
+    let mut cargo = cargo
+        // The user's flags would instrument our code.
+        .env_remove("RUSTFLAGS")
+        // Cargo would take a copied crate's build for its own, with the original's paths in it.
+        .env(LIBRARY_VARIABLE, project.library_root()?)
         .dir(&project.dir)
         .args(["build", "--release", "--message-format=json", "--color=never"])
         // Their configuration may name another target, such as musl, which has no sanitizers.
@@ -62,7 +45,8 @@ pub fn build(project: &Project, variant: Variant, toolchain: &Toolchain) -> Resu
         cargo = cargo.args(["--features", variant.name()]);
     }
     let target_dir = match std::env::var_os("CARGO_TARGET_DIR").filter(|dir| !dir.is_empty()) {
-        Some(shared) if backdate_shims(project) => {
+        Some(shared) => {
+            backdate_shims(project)?;
             cargo = cargo.env("RUSTC_WORKSPACE_WRAPPER", own_wrapper(project)?);
             std::path::absolute(shared)?
         }
@@ -70,8 +54,7 @@ pub fn build(project: &Project, variant: Variant, toolchain: &Toolchain) -> Resu
     };
 
     // Held until the binaries are copied, since another build puts its own under the same names.
-    let _lock =
-        lock(&target_dir).with_context(|| format!("cannot lock {}", target_dir.display()))?;
+    let _lock = lock(&target_dir)?;
     let output = cargo.arg("--target-dir").arg(&target_dir).output()?;
     let messages: Vec<Message> = Message::parse_stream(&output.stdout[..]).flatten().collect();
     if !output.status.success() {
@@ -83,7 +66,7 @@ pub fn build(project: &Project, variant: Variant, toolchain: &Toolchain) -> Resu
     }
     for product in messages.iter().flat_map(products) {
         let copy = destination.join(product.file_name().unwrap_or_default());
-        copy_out(&product, &copy).with_context(|| format!("cannot write {}", copy.display()))?;
+        copy_out(&product, &copy)?;
     }
     Ok(())
 }
@@ -100,14 +83,8 @@ pub fn binary(project: &Project, variant: Variant, target: &str) -> PathBuf {
 /// the harnesses have it, but with no hooks and no redirected calls.
 pub fn plain_library(project: &Project, variant: Variant) -> Result<Vec<OsString>> {
     let needs = binary(project, variant, PLAIN_FLAGS);
-    let needs =
-        fs::read_to_string(&needs).with_context(|| format!("cannot read {}", needs.display()))?;
-    let runtimes = match variant {
-        Variant::Address => build_support::Variant::Address,
-        Variant::Undefined => build_support::Variant::Undefined,
-        Variant::Coverage => build_support::Variant::Coverage,
-    };
-    let flags = needs.lines().map(String::from).chain(runtimes.link_flags()).map(OsString::from);
+    let needs = fs::read_to_string(&needs)?;
+    let flags = needs.lines().map(String::from).chain(variant.link_flags()).map(OsString::from);
     Ok([binary(project, variant, PLAIN_ARCHIVE).into()].into_iter().chain(flags).collect())
 }
 
@@ -117,33 +94,22 @@ pub fn undefined_functions(project: &Project, variant: Variant) -> Vec<String> {
     list.lines().map(String::from).collect()
 }
 
-/// After `build`, runs `program` inside the harnesses' fence, where it may write only in `scratch`.
-/// Arguments added to the command are the program's. It cannot start a symbolizer, so its stacks are bare addresses.
-pub fn fenced(
-    project: &Project,
-    variant: Variant,
-    program: &Path,
-    scratch: &Path,
-) -> Result<Command> {
-    let recipe = Recipe::load(&project.dir, None).map_err(anyhow::Error::msg)?;
-    let launcher = recipe
-        .harnesses
-        .first()
-        .context("the fuzz crate has no harness; run `cargo intelligen init`")?;
-    Ok(Command::new(binary(project, variant, &launcher.name))
-        .env("INTELLIGEN_LAUNCH", program)
-        .env("INTELLIGEN_SCRATCH", scratch))
+/// A harness's command line, with `scratch` as the one folder that the library may change.
+pub fn harness_command(binary: &Path, scratch: &Path) -> Command {
+    Command::new(binary).env(variable::SCRATCH, scratch).dir(scratch)
+}
+
+/// Has any `harness` run `program` inside its fence. Arguments added to the command are the program's.
+/// It cannot start a symbolizer, so its stacks are bare addresses.
+pub fn fenced(harness: &Path, program: &Path, scratch: &Path) -> Command {
+    harness_command(harness, scratch).env(variable::LAUNCH, program)
 }
 
 /// Cargo keeps one build of the shims for all crates in a target folder, and renews it for any file that is newer.
-/// That is right only for unedited shims, so this says whether they are, and makes them old.
-fn backdate_shims(project: &Project) -> bool {
+fn backdate_shims(project: &Project) -> Result<()> {
     let long_ago = SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000);
-    scaffold::shims().into_iter().all(|(path, content)| {
-        let path = project.dir.join(path);
-        fs::read(&path).is_ok_and(|found| found == content)
-            && fs::File::open(&path).and_then(|file| file.set_modified(long_ago)).is_ok()
-    })
+    let backdate = |path| fs::File::open(project.dir.join(path))?.set_modified(long_ago);
+    Ok(scaffold::shims().into_keys().try_for_each(backdate)?)
 }
 
 /// A wrapper for rustc that does nothing. Cargo would take two crates of one name for the same,
@@ -151,8 +117,7 @@ fn backdate_shims(project: &Project) -> bool {
 fn own_wrapper(project: &Project) -> Result<PathBuf> {
     let wrapper = project.work_dir().join("env");
     if !wrapper.is_symlink() {
-        std::os::unix::fs::symlink("/usr/bin/env", &wrapper)
-            .with_context(|| format!("cannot make {}", wrapper.display()))?;
+        std::os::unix::fs::symlink("/usr/bin/env", &wrapper)?;
     }
     Ok(wrapper)
 }

@@ -1,4 +1,4 @@
-//! `intelligen.toml`: the user's word on contracts and findings. We never write to it after making it.
+//! `intelligen.toml`: the options of `init`, and the user's word on contracts and findings. We write only the options.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -11,11 +11,29 @@ use toml::Spanned;
 use crate::project::Project;
 
 pub const FILE_NAME: &str = "intelligen.toml";
+const NEW_FILE: &str = r#"# The options of `init`, your corrections to the inferred contracts, and the findings that you accept.
+# `cargo intelligen explain FUNCTION` shows a contract.
+version = 1
+
+# [functions.decode]
+# destructor = "image_free"
+# parameters.size = { role = "length", of = "data" }
+# parameters.depth = { values = [8, 16] }
+
+# [[accepted]]
+# id = "0123abcd"
+# reason = "Documented: the caller must check the size first."
+
+# [[real]]
+# id = "4567cdef"
+# reason = "A null name is allowed."
+"#;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     version: Option<Spanned<u64>>,
+    pub init: BTreeMap<Spanned<String>, toml::Value>,
     /// Findings that the maintainer knows of, which no longer fail a run.
     pub accepted: Vec<Remark>,
     /// Findings that are bugs, whatever their grade.
@@ -97,12 +115,14 @@ impl RoleName {
 impl Config {
     pub fn load(project: &Project) -> Result<Self> {
         let path = project.dir.join(FILE_NAME);
-        if !path.exists() {
-            return Ok(Self::default());
-        }
-        let bytes =
-            std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        let source = Self { text: decode(bytes), path, ..Self::default() };
+        let bytes = if path.exists() { fs_err::read(&path)? } else { NEW_FILE.into() };
+        let mut encoding = chardetng::EncodingDetector::new();
+        encoding.feed(&bytes, true);
+        let source = Self {
+            text: encoding.guess(None, true).decode(&bytes).0.into(),
+            path,
+            ..Self::default()
+        };
         let parsed: Self = toml::from_str(&source.text)
             .map_err(|error| source.error(error.span().unwrap_or(0..0), error.message()))?;
         if let Some(version) = parsed.version.as_ref().filter(|version| *version.get_ref() != 1) {
@@ -113,9 +133,32 @@ impl Config {
         Ok(Self { path: source.path, text: source.text, ..parsed })
     }
 
-    /// Changes whenever the overrides, or the lines that they are on, do.
-    pub fn overrides_text(&self) -> &str {
-        if self.functions.is_empty() { "" } else { &self.text }
+    /// Makes the file if there is none, and has its `[init]` table say this. All else stays as it is.
+    pub fn keep_options(&self, options: &toml::Table) -> Result<()> {
+        let mut document: toml_edit::DocumentMut = self.text.parse()?;
+        let known = |key: &str| self.init.get(key);
+        let is_same = options.len() == self.init.len()
+            && options.iter().all(|(key, it)| known(key) == Some(it));
+        if !is_same {
+            let table = document.entry("init").or_insert(toml_edit::table());
+            let table = table.as_table_like_mut().context("`init` is not a table")?;
+            self.init
+                .keys()
+                .filter(|it| !options.contains_key(it.as_ref()))
+                .for_each(|it| _ = table.remove(it.as_ref()));
+            for (key, value) in options.iter().filter(|(key, it)| known(key) != Some(it)) {
+                table.insert(key, value.to_string().parse::<toml_edit::Value>()?.into());
+            }
+        }
+        match is_same && self.path.exists() {
+            true => Ok(()),
+            false => crate::store::write_atomically(&self.path, document.to_string().as_bytes()),
+        }
+    }
+
+    /// Changes whenever the overrides, or their places in the file, do.
+    pub fn overrides_text(&self) -> String {
+        format!("{:?}", self.functions)
     }
 
     pub fn function(&self, name: &str) -> Option<&FunctionOverride> {
@@ -171,19 +214,4 @@ pub fn suggestion<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Strin
         .filter(|(distance, _)| *distance <= name.len() / 3 + 1)
         .map(|(_, candidate)| format!("; did you mean `{candidate}`?"))
         .unwrap_or_default()
-}
-
-/// Reads what editors save: UTF-8 or UTF-16 with a byte order mark, plain UTF-8, or else Latin-1.
-fn decode(bytes: Vec<u8>) -> String {
-    let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(
-            &units.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect::<Vec<_>>(),
-        )
-    };
-    match bytes.as_slice() {
-        [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes),
-        [0xfe, 0xff, units @ ..] => utf16(units, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8(rest.to_vec())
-            .unwrap_or_else(|_| rest.iter().map(|byte| char::from(*byte)).collect()),
-    }
 }

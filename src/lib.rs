@@ -26,7 +26,11 @@ pub mod plan;
 pub mod process;
 pub mod project;
 pub mod report;
+mod sanitizer;
 pub mod scaffold;
+#[path = "../shims/shared/src/lib.rs"]
+#[clippy::msrv = "1.80"]
+pub mod shared;
 pub mod store;
 pub mod toolchain;
 pub mod triage;

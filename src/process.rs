@@ -52,6 +52,16 @@ impl Command {
         self
     }
 
+    /// It and its variables as one command line, for another program to start.
+    pub fn words(&self) -> Vec<OsString> {
+        let set = |(name, value): &(OsString, Option<OsString>)| {
+            Some([name.as_os_str(), value.as_ref()?].join("=".as_ref()))
+        };
+        let words =
+            ["/usr/bin/env".into()].into_iter().chain(self.environment.iter().filter_map(set));
+        words.chain([self.program.clone()]).chain(self.arguments.iter().cloned()).collect()
+    }
+
     /// For callers that stream, time or supervise the child themselves. A bad status is not an error.
     pub fn expression(&self) -> duct::Expression {
         let mut expression = duct::cmd(&self.program, &self.arguments).stdin_null().unchecked();

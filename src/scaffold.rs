@@ -1,23 +1,29 @@
 //! The parts of a fuzz crate that do not depend on the library's API: manifest, build script, recipe and shims.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use include_dir::{Dir, DirEntry, include_dir};
-use sha2::{Digest, Sha256};
 
 use crate::build_support::recipe::{self, Recipe};
 use crate::capture::{Bindings, Library};
 use crate::emit::DEPENDENCY;
-use crate::project::{Target, TargetKind};
-use crate::store::Files;
+use crate::pattern::pattern;
+use crate::project::Project;
+use crate::store::{self, Files};
 
 static TEMPLATE: Dir = include_dir!("$CARGO_MANIFEST_DIR/harness-template");
-static RUNTIME: Dir = include_dir!("$CARGO_MANIFEST_DIR/shims/runtime");
-static BUILD: Dir = include_dir!("$CARGO_MANIFEST_DIR/shims/build");
+static SHIMS: [(&str, Dir); 3] = [
+    ("shims/build", include_dir!("$CARGO_MANIFEST_DIR/shims/build")),
+    ("shims/runtime", include_dir!("$CARGO_MANIFEST_DIR/shims/runtime")),
+    ("shims/shared", include_dir!("$CARGO_MANIFEST_DIR/shims/shared")),
+];
+/// Each of these is compiled by itself too.
+const STANDALONE: [&str; 2] = ["shims/build/src/image/record.rs", "shims/runtime/c/edge.c"];
 
 /// `crate_dir` is where the crate will finally be.
-pub fn files(library: &Library, crate_dir: &Path, targets: &[Target]) -> Result<Files> {
+pub fn files(library: &Library, crate_dir: &Path, targets: &[&str]) -> Result<Files> {
     let package = package_name(&library.name);
     let mut files = embedded(&TEMPLATE, "");
     fill(&mut files, "{{package}}", &package);
@@ -36,15 +42,15 @@ pub fn files(library: &Library, crate_dir: &Path, targets: &[Target]) -> Result<
         };
         manifest.extend(format!("\n[dependencies.{DEPENDENCY}]\n{source}").bytes());
     }
-    for Target { name, .. } in targets {
+    for name in BTreeSet::from_iter(targets) {
         let path = toml::Value::from(format!("fuzz_targets/{name}.rs"));
-        let name = toml::Value::from(name.as_str());
+        let name = toml::Value::from(*name);
         manifest.extend(format!("\n[[bin]]\nname = {name}\npath = {path}\ntest = false\ndoc = false\nbench = false\n").bytes());
     }
     let lock = files.entry("Cargo.lock".into()).or_default();
     *lock = sort_lock_file(&String::from_utf8_lossy(lock)).into_bytes();
 
-    let recipe = recipe_for(library, targets)
+    let recipe = recipe_for(library)
         .render(crate_dir, &library_from_crate)
         .map_err(|error| anyhow!(error))?;
     files.insert(recipe::FILE.into(), recipe.into_bytes());
@@ -59,14 +65,59 @@ pub fn shims() -> Files {
     files
 }
 
+/// Whether the crate's runtime is this tool's own, which it must be for the two to understand each other.
+pub fn has_our_shims(project: &Project) -> bool {
+    let plain = |bytes: &[u8]| String::from_utf8_lossy(bytes).replace('\r', "");
+    shims().iter().all(|(path, ours)| {
+        std::fs::read(project.dir.join(path)).is_ok_and(|it| plain(&it) == plain(ours))
+    })
+}
+
+/// As few files as there can be, since they are committed and nobody is to review them.
 fn shim_sources() -> Files {
-    embedded(&RUNTIME, "shims/runtime").into_iter().chain(embedded(&BUILD, "shims/build")).collect()
+    let mut parts = Files::from_iter(SHIMS.iter().flat_map(|(name, dir)| embedded(dir, name)));
+    let mut files =
+        Files::from_iter(STANDALONE.iter().flat_map(|it| parts.remove_entry(Path::new(it))));
+    for (name, _) in &SHIMS {
+        let root = Path::new(name).join("src/lib.rs");
+        files.insert(root.clone(), with_modules(&parts, &root).into_bytes());
+        files.extend(parts.remove_entry(&Path::new(name).join("Cargo.toml")));
+    }
+    let ending =
+        |end: &'static str| parts.iter().filter(move |it| it.0.extension() == Some(end.as_ref()));
+    let c =
+        String::from_iter(ending("h").chain(ending("c")).map(|it| String::from_utf8_lossy(it.1)));
+    files.insert(
+        "shims/runtime/c/runtime.c".into(),
+        c.replace("#include \"runtime.h\"\n", "").into(),
+    );
+    files
+}
+
+/// The Rust file with its modules written out in it, and without tests.
+fn with_modules(parts: &Files, file: &Path) -> String {
+    let text = String::from_utf8_lossy(&parts[file]);
+    let code = text.split("\n#[cfg(test)]").next().unwrap_or_default();
+    let inlined =
+        pattern!(r"(?m)^((?:pub )?mod (\w+));$").replace_all(code, |found: &regex::Captures| {
+            let forms = [format!("{}.rs", &found[2]), format!("{}/mod.rs", &found[2])];
+            let dir = if file.ends_with("lib.rs") || file.ends_with("mod.rs") {
+                file.with_file_name("")
+            } else {
+                file.with_extension("")
+            };
+            match forms.map(|it| dir.join(it)).iter().find(|it| parts.contains_key(*it)) {
+                Some(inner) => format!("{} {{\n{}}}\n", &found[1], with_modules(parts, inner)),
+                None => found[0].to_owned(),
+            }
+        });
+    inlined.into_owned()
 }
 
 /// Differs whenever the shims do, so that cargo never takes one copy's build for another's.
 fn shims_version() -> String {
-    let digest = shim_sources().values().fold(Sha256::new(), Digest::chain_update).finalize();
-    format!("{}+{}", env!("CARGO_PKG_VERSION"), hex::encode(&digest[..4]))
+    let digest = store::digest(Vec::from_iter(shim_sources().into_values().flatten()));
+    format!("{}+{}", env!("CARGO_PKG_VERSION"), &digest[..8])
 }
 
 /// Files that would mean something to cargo or git in our own repository have `.in` after their name.
@@ -77,7 +128,7 @@ fn embedded(dir: &Dir, destination: &str) -> Files {
             DirEntry::Dir(inner) => files.extend(embedded(inner, destination)),
             DirEntry::File(file) => {
                 let path = file.path().to_string_lossy();
-                let path = path.trim_end_matches(".in").replace("gitignore", ".gitignore");
+                let path = path.trim_end_matches(".in").replace("git", ".git");
                 files.insert(Path::new(destination).join(path), file.contents().to_vec());
             }
         }
@@ -108,11 +159,7 @@ fn package_name(library: &str) -> String {
     format!("{prefix}{name}-fuzz")
 }
 
-fn recipe_for(library: &Library, targets: &[Target]) -> Recipe {
-    let harnesses = targets.iter().map(|target| recipe::Harness {
-        name: target.name.clone(),
-        is_lazy: target.kind == TargetKind::Lazy,
-    });
+fn recipe_for(library: &Library) -> Recipe {
     Recipe {
         library: library.root.clone(),
         products: library.products.clone(),
@@ -120,6 +167,5 @@ fn recipe_for(library: &Library, targets: &[Target]) -> Recipe {
         header_flags: library.header_flags.clone(),
         link_flags: library.link_flags.clone(),
         links_early: library.bindings.is_some(),
-        harnesses: harnesses.collect(),
     }
 }

@@ -4,10 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+pub use crate::build_support::CLANG_VARIABLE;
 use crate::process::Command;
-
-/// Names the clang to use, here and in a generated crate's build script.
-pub const CLANG_VARIABLE: &str = "INTELLIGEN_CLANG";
 
 #[derive(Clone, Debug)]
 pub struct Toolchain {

@@ -65,7 +65,7 @@ fn dependencies_between_modules_point_one_way() {
 fn the_package_holds_every_file_that_the_tool_embeds() {
     let arguments = ["package", "--list", "--allow-dirty", "--offline"];
     let listed = duct::cmd(env!("CARGO"), arguments).dir(root()).read().unwrap();
-    for folder in ["shims/runtime", "shims/build", "harness-template", "oss-fuzz"] {
+    for folder in ["shims/runtime", "shims/build", "shims/shared", "harness-template", "oss-fuzz"] {
         for entry in walkdir::WalkDir::new(root().join(folder)).into_iter().map(Result::unwrap) {
             let path = entry.path().strip_prefix(root()).unwrap();
             assert!(entry.path().is_dir() || listed.lines().any(|it| path == it), "{path:?}");

@@ -45,7 +45,7 @@ fn a_consumers_calls_lead_to_a_defect_behind_an_option_and_to_nothing_false() {
     assert_eq!(names(findings, "function"), ["raster_read_rows"], "{findings:#}");
     assert_eq!(names(findings, "grade"), ["confirmed"]);
     let reproducer = std::fs::read_to_string(findings[0]["reproducer"].as_str().unwrap()).unwrap();
-    assert!(reproducer.contains("raster_control(image, "), "{reproducer}");
+    assert!(reproducer.contains("raster_control(&image, RASTER_SET_PALETTE, "), "{reproducer}");
 }
 
 #[test]

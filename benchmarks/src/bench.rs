@@ -55,9 +55,9 @@ impl Options {
         let tool = self.tool.clone().map_or_else(build_tool, Ok)?;
         let bytes = fs::read(&tool).with_context(|| format!("cannot read {}", tool.display()))?;
         let bench = Bench {
+            toolchain: Toolchain { wrapper: work.join("cargo-intelligen"), ..Toolchain::find()? },
             work,
             sources: self.sources.as_deref().map(std::path::absolute).transpose()?,
-            toolchain: Toolchain::find()?,
             tool_hash: hex::encode(&Sha256::digest(bytes)[..6]),
             _lock: lock,
         };
@@ -69,7 +69,7 @@ impl Options {
 
 impl Bench {
     pub fn tool(&self) -> PathBuf {
-        self.work.join("cargo-intelligen")
+        self.toolchain.wrapper.clone()
     }
 
     pub fn dir(&self, library: &Library) -> PathBuf {

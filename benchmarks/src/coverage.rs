@@ -5,9 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use cargo_intelligen::campaign::SURVIVE_EXIT;
 use cargo_intelligen::capture::Library;
 use cargo_intelligen::console;
+use cargo_intelligen::shared::variable::SURVIVE_EXIT;
 use cargo_intelligen::toolchain::Toolchain;
 use serde::{Deserialize, Serialize};
 

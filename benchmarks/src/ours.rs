@@ -67,7 +67,7 @@ impl Ours {
             }
         };
         // Or else the first `run` would act on the last lessons, and change the crate.
-        let model = pipeline::refresh(&project, &bench.toolchain)?;
+        let model = pipeline::Pipeline::open(&project, &bench.toolchain)?.refresh()?;
         for variant in [Variant::Address, Variant::Coverage] {
             builder::build(&project, variant, &bench.toolchain)?;
         }
@@ -90,20 +90,11 @@ impl Ours {
 
     pub fn fuzz(&self, bench: &Bench, run: &Run) -> Result<Fuzzed> {
         let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
-        // Nothing that this run finds or learns may help a later one.
-        let (state, saved) = (self.project.state_dir(), run.dir.join("state"));
-        files::copy(&state, &saved)?;
-        let fuzzed = self.campaign(bench, run);
-        files::copy(&saved, &state)?;
-        files::remove(&saved)?;
-        fuzzed
-    }
-
-    fn campaign(&self, bench: &Bench, run: &Run) -> Result<Fuzzed> {
         let (project, side) = (&self.project, run.case.side);
         if self.targets(side).next().is_none() {
             return Ok(Fuzzed::default());
         }
+        // Nothing that an earlier run found or learned may help this one.
         for name in FUZZING_RESULTS {
             files::remove(&project.dir.join(name))?;
         }
@@ -143,7 +134,8 @@ impl Ours {
 /// Leaves no lesson or corpus. Cargo's build folder stays, and so may the capture.
 fn forget(project: &Project, keeps_capture: bool) -> Result<()> {
     if keeps_capture {
-        files::remove(&project.state_dir().join("lessons.json"))?;
+        files::remove(&project.dir.join("intelligen.toml"))?;
+        files::empty(&project.state_dir())?;
         return FUZZING_RESULTS.iter().try_for_each(|it| files::remove(&project.dir.join(it)));
     }
     files::remove(&project.work_dir())?;

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, ensure};
+use cargo_intelligen::build_support::LAZY_PAYLOAD;
 use cargo_intelligen::build_support::recipe::{self, Recipe};
 use cargo_intelligen::builder::{self, Variant};
 use cargo_intelligen::console;
@@ -143,19 +144,17 @@ fn replaying_harnesses(bench: &Bench, copy: &Project, dir: &Path) -> Result<[Pat
     recipe
         .link_flags
         .push("-Wl,--wrap=LLVMFuzzerCustomMutator,--wrap=LLVMFuzzerCustomCrossOver".into());
-    let mut build = |name: &str, is_lazy| -> Result<PathBuf> {
-        recipe
-            .harnesses
-            .iter_mut()
-            .filter(|it| it.name == TARGET)
-            .for_each(|it| it.is_lazy = is_lazy);
-        let text = recipe.render(&copy.dir, Path::new("../source")).map_err(Error::msg)?;
-        fs::write(copy.dir.join(recipe::FILE), text)?;
+    let text = recipe.render(&copy.dir, Path::new("../source")).map_err(Error::msg)?;
+    fs::write(copy.dir.join(recipe::FILE), text)?;
+    let source = copy.dir.join(cargo_intelligen::emit::target_file(TARGET));
+    let code = fs::read_to_string(&source)?;
+    let build = |name: &str, remark: &str| -> Result<PathBuf> {
+        fs::write(&source, format!("{code}// {remark}\n"))?;
         builder::build(copy, Variant::Address, &bench.toolchain)?;
         files::copy(&builder::binary(copy, Variant::Address, TARGET), &dir.join(name))?;
         Ok(dir.join(name))
     };
-    Ok([build("entry", false)?, build("hooked", true)?])
+    Ok([build("entry", "")?, build("hooked", LAZY_PAYLOAD)?])
 }
 
 fn table(speeds: &Speeds) -> String {

@@ -134,10 +134,31 @@ fn note_bound(items: &[Item], api: &mut Api) {
         constant.is_bound = constants.contains(&constant.name);
     }
     let types = names(|item| matches!(item, Item::Struct(_) | Item::Union(_)));
+    let mut by_name: HashMap<String, BTreeSet<String>> = HashMap::new();
+    for item in items.iter().filter(|it| !matches!(it, Item::Const(_))) {
+        by_name.entry(name_of(item)).or_default().extend(members(item));
+    }
     for (name, record) in &mut api.records {
         // bindgen puts `_` after a keyword.
         record.rust_name =
             [name.clone(), format!("{name}_")].into_iter().find(|it| types.contains(it));
+        record.rust_members.extend(record.rust_name.iter().flat_map(|it| by_name[it].clone()));
+    }
+}
+
+fn members(item: &Item) -> Vec<String> {
+    let fields = |fields: &mut dyn Iterator<Item = &syn::Field>| {
+        fields.filter_map(|it| Some(it.ident.as_ref()?.to_string())).collect()
+    };
+    let method = |it: &syn::ImplItem| match it {
+        syn::ImplItem::Fn(method) => Some(method.sig.ident.to_string()),
+        _ => None,
+    };
+    match item {
+        Item::Struct(it) => fields(&mut it.fields.iter()),
+        Item::Union(it) => fields(&mut it.fields.named.iter()),
+        Item::Impl(it) => it.items.iter().filter_map(method).collect(),
+        _ => Vec::new(),
     }
 }
 

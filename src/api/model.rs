@@ -20,7 +20,6 @@ pub struct Api {
     /// Function-like macros, in header order.
     pub macros: Vec<Macro>,
     /// By function, for those that have any.
-    #[serde(default)]
     pub attributes: BTreeMap<String, Attributes>,
     /// bindgen's output.
     #[serde(skip)]
@@ -108,6 +107,9 @@ pub struct Record {
     pub spelling: String,
     /// Its name in [`Api::bindings`], if it is there.
     pub rust_name: Option<String>,
+    /// The names of its fields and methods there.
+    #[serde(skip)]
+    pub rust_members: BTreeSet<String>,
     pub is_union: bool,
     /// Declared by the library rather than by the system.
     pub is_own: bool,

@@ -176,6 +176,7 @@ impl<'a, 'tu> Types<'a, 'tu> {
             let record = Record {
                 spelling: spelling.unwrap_or_else(|| reach.to_owned()),
                 rust_name: None,
+                rust_members: Default::default(),
                 is_union: declaration.get_kind() == EntityKind::UnionDecl,
                 is_own: self.own_files.contains(&location.file),
                 size: ty.get_sizeof().ok().map(|size| size as u64),

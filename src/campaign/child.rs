@@ -3,7 +3,6 @@
 use std::io::Read;
 use std::os::fd::RawFd;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::process::ExitStatus;
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -16,11 +15,6 @@ use crate::process::Command;
 const LOG_BYTES: usize = 256 << 10;
 /// How long a process may outlive its stderr.
 const LAST_MOMENTS: Duration = Duration::from_secs(1);
-
-/// A harness's command line, with `scratch` as the one folder that the library may change.
-pub fn harness_command(binary: &Path, scratch: &Path) -> Command {
-    Command::new(binary).env("INTELLIGEN_SCRATCH", scratch).dir(scratch)
-}
 
 /// Has the kernel kill the process when the thread that starts it ends. Its own process group
 /// keeps Ctrl-C from it, so that we decide where it stops.

@@ -61,7 +61,7 @@ impl Supervisor<'_> {
     /// Says whether the crash was news, or led to a change that keeps it from coming back.
     fn file_crash(&mut self, death: &Death, input: PathBuf) -> Result<bool> {
         let harness = &mut self.harnesses[death.harness];
-        let bytes = inputs::read(&input)?;
+        let bytes = fs_err::read(&input)?;
         // An input that only leaks stays, as a leak is reported once.
         let is_set_aside =
             death.was_loading && !death.is_leak() && harness.inputs.set_aside(&bytes)?;

@@ -6,15 +6,18 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::inputs::{Inputs, files_in};
+use super::Options;
+use super::inputs::Inputs;
 use super::tuning::{
     self, DRY_SPELL_RUNS, HANGS_TO_SWITCH_OFF, RARE_CRASH_RUNS, REPEATS_TO_SWITCH_OFF,
     SWITCH_OFF_RUNS, SWITCH_OFF_TIME,
 };
-use super::{Options, SURVIVE_EXIT, harness_command};
 use crate::builder;
 use crate::process::Command;
 use crate::project::{Project, Target};
+use crate::sanitizer::Purpose;
+use crate::shared::variable::SURVIVE_EXIT;
+use crate::store::files_in;
 use crate::triage::Grade;
 
 pub struct Harness<'a> {
@@ -111,10 +114,8 @@ impl<'a> Harness<'a> {
         let dictionary = project.dictionary(&self.target.name);
         // A restart with the same seed would walk into the same crash. To libFuzzer, 0 means any seed.
         let seed = options.seed.wrapping_add(self.starts.wrapping_mul(0x9e37_79b9));
-        let command = harness_command(&binary, scratch);
+        let command = Purpose::Fuzzing.apply(builder::harness_command(&binary, scratch));
         if self.survives_exit { command.env(SURVIVE_EXIT, "1") } else { command }
-            .env("ASAN_OPTIONS", before_users("ASAN_OPTIONS", tuning::ASAN_OPTIONS))
-            .env("UBSAN_OPTIONS", before_users("UBSAN_OPTIONS", tuning::UBSAN_OPTIONS))
             .args(tuning::libfuzzer_flags(self.longest_input, tuning::timeout(options.time)))
             .arg(format!("-seed={}", if seed == 0 { u32::MAX } else { seed }))
             .arg(format!("-use_counters={}", u8::from(self.counts_hits)))
@@ -195,9 +196,4 @@ impl<'a> Harness<'a> {
             self.switches.iter().filter(|(_, switch)| switch.times_off > 0 && !switch.is_useless);
         switched.map(|(name, _)| name.clone()).collect()
     }
-}
-
-/// Our sanitizer options, then the user's, which win.
-fn before_users(variable: &str, ours: &str) -> String {
-    std::env::var(variable).map_or_else(|_| ours.into(), |theirs| format!("{ours}:{theirs}"))
 }

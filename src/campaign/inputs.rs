@@ -1,28 +1,18 @@
 //! A harness's inputs on disk: its corpus, its crashes, and the crashes not yet examined.
 
 use std::ffi::CString;
-use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
+use fs_err as fs;
 
 use super::tuning::ARTIFACTS_PER_FINDING;
 use crate::project::Project;
-use crate::store::write_atomically;
+use crate::store::{files_in, write_atomically};
 
 /// libFuzzer ignores a failed write, so we stop while there is still room.
 const LEAST_FREE_BYTES: u64 = 16 << 20;
-
-/// The files under `dir` with their sizes, sorted by name.
-pub fn files_in(dir: &Path) -> Vec<(PathBuf, u64)> {
-    let entries = walkdir::WalkDir::new(dir).follow_links(true).sort_by_file_name().into_iter();
-    let sized = entries.flatten().filter(|entry| entry.file_type().is_file()).filter_map(|entry| {
-        let size = entry.metadata().ok()?.len();
-        Some((entry.into_path(), size))
-    });
-    sized.collect()
-}
 
 pub struct Inputs {
     pub corpus: PathBuf,
@@ -40,7 +30,7 @@ impl Inputs {
             incoming: project.work_dir().join("incoming").join(target),
         };
         for dir in [&inputs.corpus, &inputs.artifacts, &inputs.incoming] {
-            fs::create_dir_all(dir).with_context(|| format!("cannot make {}", dir.display()))?;
+            fs::create_dir_all(dir)?;
         }
         for (crash, _) in files_in(&inputs.incoming) {
             copy_into(&inputs.corpus, "", &crash)?;
@@ -98,19 +88,15 @@ impl Inputs {
 fn copy_into(dir: &Path, prefix: &str, file: &Path) -> Result<PathBuf> {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let copy = dir.join(format!("{prefix}{name}"));
-    write_atomically(&copy, &read(file)?)?;
+    write_atomically(&copy, &fs::read(file)?)?;
     Ok(copy)
-}
-
-pub fn read(file: &Path) -> Result<Vec<u8>> {
-    fs::read(file).with_context(|| format!("cannot read {}", file.display()))
 }
 
 /// Two processes of one harness can crash on the same input, so it may be gone already.
 pub fn remove(file: &Path) -> Result<()> {
     match fs::remove_file(file) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
-        removed => removed.with_context(|| format!("cannot remove {}", file.display())),
+        removed => Ok(removed?),
     }
 }
 

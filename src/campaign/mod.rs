@@ -1,10 +1,6 @@
 //! Runs harnesses: the short trial and the campaign.
 
 mod bandit;
-#[path = "../../shims/runtime/src/campaign/board.rs"]
-#[clippy::msrv = "1.80"]
-#[allow(dead_code, reason = "the rest is the harnesses' side")]
-mod board;
 mod child;
 mod crashes;
 mod display;
@@ -17,28 +13,24 @@ mod timeline;
 mod trial;
 mod tuning;
 
-use std::fs;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
-pub use child::{harness_command, tethered};
-pub use inputs::files_in;
+pub use child::tethered;
 pub use summary::Summary;
 pub use timeline::Timeline;
-pub use trial::{Trial, trial};
+pub use trial::trial;
 
 use crate::builder::Variant;
-use crate::console;
 use crate::project::{Project, Target};
 use crate::triage::{self, Triage};
+use crate::{console, sanitizer, store};
 use display::Display;
 use supervisor::Supervisor;
 
-/// With this variable set, a harness takes the library's `exit` for the end of the input.
-pub const SURVIVE_EXIT: &str = "INTELLIGEN_SURVIVE_EXIT";
 const REFRESH: Duration = Duration::from_millis(500);
 const SAVE: Duration = Duration::from_secs(10);
 /// A run bounded by count gives up on a harness that has died in vain this often.
@@ -65,11 +57,11 @@ pub struct Options {
 impl Options {
     /// Why no harness looks for leaks.
     fn leak_gap(&self) -> Option<&'static str> {
-        let is_off = |flags: &str| flags.contains("detect_leaks=0");
-        let variables = ["ASAN_OPTIONS", "LSAN_OPTIONS"].into_iter().flat_map(std::env::var);
         if self.variant != Variant::Address {
             Some("only `--sanitizer address` finds leaks")
-        } else if self.libfuzzer_flags.iter().cloned().chain(variables).any(|it| is_off(&it)) {
+        } else if sanitizer::ignores_leaks()
+            || self.libfuzzer_flags.contains(&"-detect_leaks=0".into())
+        {
             Some("you passed `detect_leaks=0`")
         } else {
             None
@@ -164,9 +156,6 @@ fn scratch_root(project: &Project) -> PathBuf {
 
 /// Clears away the scratch folders of a campaign that was killed.
 fn prepare(project: &Project) -> Result<()> {
-    let root = scratch_root(project);
-    // What a library has made undeletable is in nobody's way.
-    let _ = fs::remove_dir_all(&root);
     inputs::check_free_space(&project.dir)?;
-    fs::create_dir_all(&root).with_context(|| format!("cannot make {}", root.display()))
+    store::empty_folder(&scratch_root(project))
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 
 use anyhow::{Context, Result};
 
-use super::board::{Board, VERSION};
+use crate::shared::board::{Board, VERSION};
 
 /// A board in anonymous memory, which a full disk cannot hurt and a kill cannot leave behind.
 pub struct SharedBoard {

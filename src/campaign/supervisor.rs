@@ -13,12 +13,13 @@ use tempfile::TempDir;
 
 use super::Options;
 use super::bandit::Bandit;
-use super::board::{self, Number, Seat};
 use super::child::Child;
 use super::harness::Harness;
 use super::shared::SharedBoard;
 use super::tuning::{RARE_CRASH_RUNS, SLICE, SLICE_RUNS};
 use crate::project::{Target, TargetKind};
+use crate::shared::board::{self, Number, Seat};
+use crate::shared::variable;
 use crate::triage::{Grade, Sampler, Triage};
 
 /// How long a process gets to finish its input, or its crash report, at the end.
@@ -230,7 +231,7 @@ impl<'a> Supervisor<'a> {
         let scratch = scratch.context("cannot make a scratch folder")?;
         let command = harness
             .command(project, self.options, scratch.path(), has_twins)
-            .env(board::VARIABLE, format!("{}:{index}", self.board.descriptor()));
+            .env(variable::CAMPAIGN, format!("{}:{index}", self.board.descriptor()));
         harness.starts += 1;
         let has_ended = Arc::new(AtomicBool::new(false));
         let (board, ended) = (self.board.clone(), has_ended.clone());

@@ -29,9 +29,8 @@ pub struct Point {
 }
 
 impl Timeline {
-    /// A damaged record is only a lost plot, so it counts as none.
     pub fn load(project: &Project) -> Self {
-        let saved: Self = store::load(&path(project)).ok().flatten().unwrap_or_default();
+        let saved: Self = store::load_cache(&path(project));
         Self { origin: saved.points.last().copied().unwrap_or_default(), ..saved }
     }
 

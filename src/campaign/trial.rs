@@ -4,27 +4,23 @@ use anyhow::{Result, bail};
 
 use super::supervisor::Supervisor;
 use super::{Options, prepare, runs_left, tuning};
-use crate::builder::Variant;
 use crate::console;
-use crate::project::{Model, Project, Target, TargetKind};
-use crate::toolchain::Toolchain;
+use crate::project::{Dropped, Target, TargetKind};
 use crate::triage::{Grade, Triage};
 
-pub struct Trial {
-    /// Harnesses that are invalid or add nothing, each with its reason.
-    pub dropped: Vec<(String, String)>,
-}
+/// How many times its usual time a harness gets before it counts as too slow to judge.
+const PATIENCE: u32 = 10;
 
-/// Gives each built harness a short run, bounded by runs and seed.
-pub fn trial(project: &Project, model: &Model, toolchain: &Toolchain) -> Result<Trial> {
-    let triage = Triage { project, model, toolchain, variant: Variant::Address };
+/// Gives each built harness a short run, bounded by runs and seed, and names those that are invalid or add nothing.
+pub fn trial(triage: &Triage) -> Result<Vec<Dropped>> {
+    let Triage { project, model, .. } = triage;
     let options =
         Options { runs: Some(u64::MAX), jobs: 1, seed: 1, is_trial: true, ..Options::default() };
     // The sequence harness calls everything, so no other would add to it.
     let mut targets: Vec<&Target> = model.targets.iter().collect();
     targets.sort_by_key(|target| target.kind == TargetKind::Sequence);
     prepare(project)?;
-    let mut supervisor = Supervisor::new(&triage, &targets, &options)?;
+    let mut supervisor = Supervisor::new(triage, &targets, &options)?;
     let bar = console::bar("Trying", targets.len() as u64);
     for (index, target) in targets.iter().enumerate() {
         bar.set_message(target.name.clone());
@@ -32,7 +28,11 @@ pub fn trial(project: &Project, model: &Model, toolchain: &Toolchain) -> Result<
         let only_this = |supervisor: &Supervisor, harness| {
             if harness == index { runs_left(supervisor, harness, runs) } else { 0 }
         };
-        while supervisor.time(index) < time && supervisor.step(None, only_this)? {}
+        // Whether one is dropped must not depend on the machine's speed.
+        let has_time = |it: &Supervisor| {
+            it.time(index) < time * if adds_nothing(it, index) { PATIENCE } else { 1 }
+        };
+        while has_time(&supervisor) && supervisor.step(None, only_this)? {}
         supervisor.stop()?;
         bar.inc(1);
     }
@@ -45,10 +45,18 @@ pub fn trial(project: &Project, model: &Model, toolchain: &Toolchain) -> Result<
         bail!("no harness runs; {}: {}", first.target.name, first.failure.as_deref().unwrap_or(""));
     }
     let judged = (0..targets.len()).filter_map(|index| {
-        Some((targets[index].name.clone(), reason_to_drop(&supervisor, index)?))
+        Some(Dropped {
+            name: targets[index].name.clone(),
+            reason: reason_to_drop(&supervisor, index)?,
+        })
     });
-    let dropped = judged.collect();
-    Ok(Trial { dropped })
+    Ok(judged.collect())
+}
+
+/// One with no edges at all, as where it calls assembly, cannot be judged.
+fn adds_nothing(supervisor: &Supervisor, index: usize) -> bool {
+    supervisor.total(index, |seat| &seat.first_edges) == 0
+        && supervisor.total(index, |seat| &seat.own_edges) > 0
 }
 
 fn reason_to_drop(supervisor: &Supervisor, index: usize) -> Option<String> {
@@ -66,9 +74,6 @@ fn reason_to_drop(supervisor: &Supervisor, index: usize) -> Option<String> {
     // One that was cut short has not shown what it can reach.
     let runs = supervisor.total(index, |seat| &seat.mutations);
     let is_complete = runs >= tuning::trial_bounds(harness.target.kind).0;
-    // One with no edges at all, as where it calls assembly, cannot be judged.
-    let adds_nothing = supervisor.total(index, |seat| &seat.first_edges) == 0
-        && supervisor.total(index, |seat| &seat.own_edges) > 0;
-    (is_complete && adds_nothing && harness.crashes.is_empty())
+    (is_complete && adds_nothing(supervisor, index) && harness.crashes.is_empty())
         .then(|| format!("in {runs} runs it reached nothing that the harnesses before it had not"))
 }

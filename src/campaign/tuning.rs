@@ -31,13 +31,6 @@ pub const ARTIFACTS_PER_FINDING: usize = 3;
 const MAX_LENGTH: u64 = 4096;
 const MAX_SEED_LENGTH: u64 = 1 << 20;
 
-/// The fuzzer only has to notice a crash; triage replays it for the full report.
-/// A small quarantine keeps the heap in the processor's cache, and a small fake stack is quick to sweep after a `longjmp`.
-pub const ASAN_OPTIONS: &str = "symbolize=0:quarantine_size_mb=4:malloc_context_size=6:\
-    allocator_may_return_null=1:max_allocation_size_mb=512:allocator_release_to_os_interval_ms=-1:\
-    handle_abort=1:handle_sigill=1:detect_odr_violation=0:print_legend=0:max_uar_stack_size_log=16";
-pub const UBSAN_OPTIONS: &str = "symbolize=0:halt_on_error=1:print_stacktrace=1:handle_abort=1";
-
 /// A harness's bounds in the trial: runs, and a time that only a slow one reaches.
 pub fn trial_bounds(kind: TargetKind) -> (u64, Duration) {
     match kind {

@@ -14,25 +14,21 @@ const MOST_CONSUMERS: usize = 150;
 const LARGEST_CONSUMER: u64 = 400 << 10;
 
 /// Which code to learn from.
-#[derive(Clone, Debug, Default, PartialEq, clap::Args, serde::Serialize, serde::Deserialize)]
-#[serde(default)]
-#[group(id = "consumer_options")]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
 pub struct Consumers {
-    /// Also learn from the C in this folder how the library is used (repeatable)
-    #[arg(long = "consumer", value_name = "DIR", conflicts_with = "no_consumers")]
+    #[serde(rename = "consumer")]
     pub folders: Vec<PathBuf>,
-    /// Do not learn from the library's tests, examples and tools
-    #[arg(long)]
     pub no_consumers: bool,
 }
 
 impl Consumers {
     /// Makes the folders valid from anywhere.
-    pub fn resolve(&mut self) -> Result<()> {
+    pub fn resolve(&mut self, root: &Path) -> Result<()> {
         for folder in &mut self.folders {
             let advice =
                 || format!("--consumer {} is no folder; give one that holds C", folder.display());
-            let resolved = folder.canonicalize().with_context(advice)?;
+            let resolved = root.join(&folder).canonicalize().with_context(advice)?;
             ensure!(resolved.is_dir(), advice());
             *folder = resolved;
         }

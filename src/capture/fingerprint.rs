@@ -4,35 +4,63 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Options;
-use super::tree::Tree;
+use super::tree::{Tree, name};
+use crate::pattern::{Pattern, compiled};
 use crate::toolchain::Toolchain;
 
 /// What build systems take from the environment.
 const BUILD_VARIABLES: &str =
     "CFLAGS CXXFLAGS CPPFLAGS LDFLAGS LIBS CPATH PKG_CONFIG_PATH CMAKE_PREFIX_PATH PATH";
 
-/// A digest of the tree, the options, and what a build may find on the machine.
-pub fn fingerprint(
-    root: &Path,
-    options: &Options,
-    skip: &Path,
-    toolchain: &Toolchain,
-) -> Result<String> {
-    let tree = Tree::read(root, &[skip])?;
-    let linked = tree.linked_folders();
-    // `init` and `cargo fuzz` leave these in a C library's folder.
-    let ours = ["Cargo.toml", "Cargo.lock"].map(|name| root.join(name));
-    let files = tree.files().filter(|file| !ours.iter().any(|it| it == file));
-    let files = files.chain(linked.iter().flat_map(Tree::files)).map(Path::to_owned);
-    // Installing a program or a library changes one of these folders.
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let machine = std::env::split_paths(&path).chain(["/usr/include".into()]);
-    let variables = Vec::from_iter(BUILD_VARIABLES.split(' ').map(std::env::var_os));
-    let settings = (env!("CARGO_PKG_VERSION"), &toolchain.version, options, variables);
-    Ok(stamp(&format!("{settings:?}"), files.chain(machine)))
+static CODE: Pattern = compiled!(r"\.(c|h|cc|cpp|cxx|hh|hpp|inc|inl|def|s|S|asm)$");
+static BUILD_FILES: Pattern = compiled!(
+    r"(?i)^(cmakelists|(gnu)?makefile|configure|meson|compile_commands|build\.rs)|\.(ac|am|cmake|in|l|m4|mk|re|rl|y)$"
+);
+
+/// Each is a digest, and takes in the one before it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Fingerprints {
+    /// The options, the build files, and which sources there are.
+    pub layout: String,
+    /// Those sources.
+    pub code: String,
+    /// The whole tree, and what a build may find on the machine.
+    pub everything: String,
+}
+
+impl Fingerprints {
+    pub fn take(
+        root: &Path,
+        options: &Options,
+        skip: &Path,
+        toolchain: &Toolchain,
+    ) -> Result<Self> {
+        let tree = Tree::read(root, &[skip])?;
+        let linked = tree.linked_folders();
+        // `init` and `cargo fuzz` leave these in a C library's folder.
+        let ours = ["Cargo.toml", "Cargo.lock"].map(|name| root.join(name));
+        let files = tree.files().filter(|file| !ours.iter().any(|it| it == file));
+        let files =
+            Vec::from_iter(files.chain(linked.iter().flat_map(Tree::files)).map(Path::to_owned));
+        let named = |kind: &'static Pattern| {
+            files.iter().filter(move |it| kind.is_match(&name(it))).cloned()
+        };
+        let sources = Vec::from_iter(named(&CODE));
+        let settings =
+            (env!("CARGO_PKG_VERSION"), &toolchain.version, options, root, skip, &sources);
+        let layout = stamp(&format!("{settings:?}"), named(&BUILD_FILES));
+        let code = stamp(&layout, sources.into_iter());
+        // Installing a program or a library changes one of these folders.
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let machine = std::env::split_paths(&path).chain(["/usr/include".into()]);
+        let variables = Vec::from_iter(BUILD_VARIABLES.split(' ').map(std::env::var_os));
+        let everything = stamp(&format!("{code} {variables:?}"), files.into_iter().chain(machine));
+        Ok(Self { layout, code, everything })
+    }
 }
 
 /// A digest of `text`, and of when each file last changed, which no tool can set back.

@@ -32,7 +32,7 @@ use fs_err as fs;
 
 use assemble::{Build, WhyNoLibrary, assemble};
 pub use consumers::Consumers;
-pub use fingerprint::{fingerprint, stamp};
+pub use fingerprint::{Fingerprints, stamp};
 pub use headers::parse as parse_headers;
 pub use model::*;
 use record::Recorder;
@@ -53,29 +53,20 @@ const DEFAULT_TIMEOUT_SECONDS: u64 = 900;
 const MAX_ATTEMPTS: usize = 4;
 
 /// Which library to take, and how it builds.
-#[derive(Clone, Debug, Default, PartialEq, clap::Args, serde::Serialize, serde::Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
 pub struct Options {
-    /// A public header, where they are not found by themselves (repeatable)
-    #[arg(long = "header", value_name = "FILE")]
+    #[serde(rename = "header")]
     pub headers: Vec<PathBuf>,
-    /// A shell command that builds the library
-    #[arg(long, value_name = "COMMAND")]
     pub build_cmd: Option<String>,
-    /// Take only this one of the libraries that the tree builds (repeatable)
-    #[arg(long = "library", value_name = "NAME")]
+    #[serde(rename = "library")]
     pub libraries: Vec<String>,
-    /// An argument for cmake, meson setup, configure or a plain make (repeatable)
-    #[arg(long = "configure-arg", value_name = "ARG", allow_hyphen_values = true)]
-    #[arg(conflicts_with = "build_cmd")]
+    #[serde(rename = "configure-arg")]
     pub configure_args: Vec<String>,
-    /// A macro to define for the library and its headers (repeatable)
-    #[arg(long = "define", value_name = "NAME[=VALUE]")]
+    #[serde(rename = "define")]
     pub defines: Vec<String>,
-    /// Give up on a step of the library's build after this long [default: 900]
-    #[arg(long, value_name = "SECS", value_parser = clap::value_parser!(u64).range(1..))]
     pub build_timeout: Option<u64>,
-    #[command(flatten)]
+    #[serde(flatten)]
     pub cargo: cargo::Selection,
 }
 

@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::{Exit, Global};
-use crate::capture::cargo::Selection;
+use super::{Exit, Global, options};
 use crate::ffi;
 use crate::toolchain::Toolchain;
 
@@ -19,7 +18,7 @@ pub struct Args {
     #[arg(value_name = "CRATE")]
     target: Option<PathBuf>,
     #[command(flatten)]
-    selection: Selection,
+    selection: options::Crate,
     /// The list of accepted mismatches [default: intelligen-ffi.toml in the crate or the workspace]
     #[arg(long, value_name = "FILE")]
     allow: Option<PathBuf>,
@@ -42,7 +41,8 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
         }
     };
     let dir = dir.canonicalize().with_context(|| format!("cannot open {}", dir.display()))?;
-    let report = ffi::check(&dir, &selection, allow.as_deref(), &Toolchain::find()?)?;
+    let report =
+        ffi::check(&dir, &options::for_stage(&selection)?, allow.as_deref(), &Toolchain::find()?)?;
     global.print(&report, || ffi::render::report(&report))?;
     Ok(if report.has_failures() { Exit::Findings } else { Exit::Done })
 }

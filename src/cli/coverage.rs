@@ -19,7 +19,7 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let project = global.project()?;
     let _lock = project.lock()?;
     let toolchain = Toolchain::find()?;
-    let model = pipeline::refresh(&project, &toolchain)?;
+    let model = pipeline::Pipeline::open(&project, &toolchain)?.current()?;
     let coverage = coverage::measure(&project, &model, &toolchain, !args.no_lazy)?;
     global.print(&coverage, || text(&model, &coverage))?;
     Ok(Exit::Done)

@@ -9,9 +9,7 @@ use serde_json::json;
 use super::{Exit, Global};
 use crate::claims::Source;
 use crate::config::suggestion;
-use crate::pipeline;
 use crate::project::Term;
-use crate::toolchain::Toolchain;
 
 /// Show a function's contract and the evidence for it
 #[derive(clap::Args)]
@@ -23,13 +21,8 @@ pub struct Args {
 }
 
 pub fn run(Args { function }: Args, global: &Global) -> Result<Exit> {
-    let project = global.project()?;
-    // While another command has the crate, what that one is working from is the answer.
-    let model = match project.lock() {
-        Ok(_lock) => pipeline::refresh(&project, &Toolchain::find()?)?,
-        Err(_) => project.model()?,
-    };
-    let contract = model.contracts.iter().find(|contract| contract.function == function);
+    let model = global.model(&global.project()?)?;
+    let contract = model.contract(&function);
     let skipped = model
         .skipped
         .iter()
@@ -57,7 +50,7 @@ pub fn run(Args { function }: Args, global: &Global) -> Result<Exit> {
     }
     global.print(&json!({ "function": function, "contract": contract, "harnesses": harnesses, "skipped": skipped }), || {
         let mut text = contract.map_or_else(|| format!("{function}\n"), |contract| format!("{}\n", contract.declaration));
-        for Term { name, role, evidence } in contract.iter().flat_map(|contract| contract.parameters.iter().chain(&contract.result)) {
+        for Term { name, role, evidence, .. } in contract.iter().flat_map(|contract| contract.parameters.iter().chain(&contract.result)) {
             let _ = writeln!(text, "  {name}: {role}\n      evidence: {evidence}");
         }
         contract.iter().flat_map(|contract| &contract.notes).for_each(|note| text += &format!("  {note}\n"));

@@ -2,7 +2,7 @@
 
 use super::{Exit, Global};
 use crate::console;
-use crate::triage::{self, FailOn, Finding, Grade};
+use crate::triage::{self, Finding, Grade};
 
 /// List the distinct crashes, graded
 #[derive(clap::Args)]
@@ -20,6 +20,15 @@ pub struct Gate {
     /// Exit with status 3 for an open finding of this grade or a stronger one
     #[arg(long, value_enum, default_value_t, value_name = "GRADE")]
     fail_on: FailOn,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum FailOn {
+    #[default]
+    Confirmed,
+    Unconfirmed,
+    Resource,
+    Never,
 }
 
 pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
@@ -40,7 +49,13 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
 
 impl Gate {
     pub fn exit(&self, findings: &[Finding]) -> Exit {
-        if findings.iter().any(|it| it.is_failure(self.fail_on)) {
+        let weakest = match self.fail_on {
+            FailOn::Confirmed => Grade::Confirmed,
+            FailOn::Unconfirmed => Grade::Unconfirmed,
+            FailOn::Resource => Grade::Resource,
+            FailOn::Never => return Exit::Done,
+        };
+        if findings.iter().any(|it| it.is_open() && it.grade <= weakest) {
             Exit::Findings
         } else {
             Exit::Done

@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Exit, Global, list};
-use crate::pipeline::{self, Settings};
+use super::{Exit, Global, list, options};
+use crate::pipeline::{self, Request};
 use crate::project::Project;
 use crate::toolchain::Toolchain;
 use crate::{console, process, triage};
@@ -21,7 +21,13 @@ pub struct Args {
     #[arg(value_name = "LIBRARY")]
     root: Option<PathBuf>,
     #[command(flatten)]
-    settings: Settings,
+    options: options::Init,
+    /// Forget the lessons, build the library and try the harnesses again, even if nothing seems to have changed
+    #[arg(long)]
+    fresh: bool,
+    /// Stop once the harnesses are built: no seeds, no trial, and none of the library's code is run
+    #[arg(long)]
+    no_trial: bool,
 }
 
 pub fn run(args: Args, global: &Global) -> Result<Exit> {
@@ -31,12 +37,14 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
         (Some(dir), _) => Project { dir: dir.clone() },
         // Run inside the fuzz crate, it renews that crate.
         (None, here) if here.exists() => {
-            root = here.model()?.library.root;
+            root = here.library_root()?;
             here
         }
         (None, _) => Project::for_library(&root),
     };
-    let model = pipeline::init(&root, &project, args.settings, &Toolchain::find()?)?;
+    let options = pipeline::those_given(&args.options)?;
+    let request = Request { options, is_fresh: args.fresh, skips_trial: args.no_trial };
+    let model = pipeline::init(&root, &project, request, &Toolchain::find()?)?;
     let summary = format!(
         "{} in {} ({:.0} s)",
         console::count(model.targets.len(), "harness"),

@@ -22,7 +22,7 @@ pub struct Args {}
 
 pub fn run(_: Args, global: &Global) -> Result<Exit> {
     let project = global.project()?;
-    print(&project, &project.model()?, global, None)?;
+    print(&project, &global.model(&project)?, global, None)?;
     Ok(Exit::Done)
 }
 

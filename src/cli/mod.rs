@@ -8,6 +8,7 @@ mod explain;
 mod findings;
 mod init;
 mod list;
+mod options;
 mod oss_fuzz;
 mod rank;
 mod report;
@@ -23,7 +24,10 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
 use crate::console;
-use crate::project::Project;
+use crate::pipeline::Pipeline;
+use crate::project::{Model, Project};
+use crate::shared::variable;
+use crate::toolchain::Toolchain;
 
 /// Fuzz a C library with generated Rust harnesses
 #[derive(Parser)]
@@ -89,6 +93,14 @@ impl Global {
         Project::open(self.fuzz_dir.as_deref())
     }
 
+    /// While another command has the crate, what that one is working from is the answer.
+    pub fn model(&self, project: &Project) -> Result<Model> {
+        match project.lock() {
+            Ok(_lock) => Pipeline::open(project, &Toolchain::find()?)?.current(),
+            Err(_) => project.model(),
+        }
+    }
+
     /// Prints the result to stdout: `json` if that was asked for, else `text`.
     pub fn print(&self, json: &impl serde::Serialize, text: impl FnOnce() -> String) -> Result<()> {
         let output = if self.json {
@@ -111,7 +123,7 @@ pub fn main() -> ExitCode {
     let Cli { global, command } = Cli::parse_from(arguments.map(|(_, word)| word));
     if global.allow_weak_fence {
         // SAFETY: no other thread has started.
-        unsafe { std::env::set_var("INTELLIGEN_FENCE", "best-effort") };
+        unsafe { std::env::set_var(variable::FENCE, variable::BEST_EFFORT) };
     }
     let outcome = match command {
         Command::Init(args) => init::run(args, &global),

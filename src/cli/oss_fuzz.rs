@@ -34,8 +34,8 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     let project = global.project()?;
     let _lock = project.lock()?;
     let toolchain = Toolchain::find()?;
-    let model = pipeline::refresh(&project, &toolchain)?;
-    let capture = pipeline::capture_options(&project)?;
+    let pipeline = pipeline::Pipeline::open(&project, &toolchain)?;
+    let (model, capture) = (pipeline.refresh()?, pipeline.settings.capture);
     let exporter = Exporter {
         project: &project,
         model: &model,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Exit, Global, init};
+use super::{Exit, Global, init, options};
 use crate::project::Project;
 use crate::toolchain::Toolchain;
 use crate::{capture, pipeline};
@@ -21,21 +21,18 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     top: Option<usize>,
     #[command(flatten)]
-    capture: capture::Options,
+    build: options::Build,
 }
 
 pub fn run(args: Args, global: &Global) -> Result<Exit> {
+    let (build, toolchain) = (options::for_stage(&args.build)?, Toolchain::find()?);
     let wants_crate = global.fuzz_dir.is_some()
         || (args.root.is_none()
-            && args.capture == capture::Options::default()
+            && build == capture::Options::default()
             && Project::open(None).is_ok());
     let mut ranking = match wants_crate {
-        true => global.project()?.model()?.ranking,
-        false => pipeline::rank(
-            &init::library_root(args.root.as_deref())?,
-            &args.capture,
-            &Toolchain::find()?,
-        )?,
+        true => global.model(&global.project()?)?.ranking,
+        false => pipeline::rank(&init::library_root(args.root.as_deref())?, &build, &toolchain)?,
     };
     ranking.truncate(args.top.unwrap_or(usize::MAX));
     let functions: Vec<_> = ranking.iter().map(|function| json!({ "name": function.name, "priority": function.priority, "public": function.public })).collect();

@@ -31,7 +31,7 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     );
     let _lock = project.lock()?;
     let toolchain = Toolchain::find()?;
-    let model = pipeline::refresh(&project, &toolchain)?;
+    let model = pipeline::Pipeline::open(&project, &toolchain)?.current()?;
     let coverage = coverage::measure(&project, &model, &toolchain, !args.no_lazy)?;
     let findings = triage::findings(&project)?;
     let page = report::render(&model, &coverage, &findings, &Timeline::load(&project))?;

@@ -3,8 +3,9 @@
 use super::findings::Gate;
 use super::{Exit, Global};
 use crate::builder;
+use crate::pipeline::Pipeline;
 use crate::toolchain::Toolchain;
-use crate::triage::{self, Recheck, Triage};
+use crate::triage::{self, Recheck};
 
 /// Replay one finding on the library as it is now
 #[derive(clap::Args)]
@@ -12,6 +13,9 @@ use crate::triage::{self, Recheck, Triage};
 pub struct Args {
     /// An id from `cargo intelligen findings`, or its start
     id: String,
+    /// Start gdb or lldb on the reproducer, inside the fence
+    #[arg(long)]
+    debug: bool,
     #[command(flatten)]
     gate: Gate,
 }
@@ -20,9 +24,14 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let project = global.project()?;
     let _lock = project.lock()?;
     let finding = triage::find(&project, &args.id)?;
-    let (model, toolchain, variant) = (project.model()?, Toolchain::find()?, finding.sanitizer);
-    builder::build(&project, variant, &toolchain)?;
-    let triage = Triage { project: &project, model: &model, toolchain: &toolchain, variant };
+    let toolchain = Toolchain::find()?;
+    let pipeline = Pipeline::open(&project, &toolchain)?;
+    let model = pipeline.current()?;
+    builder::build(&project, finding.sanitizer, &toolchain)?;
+    let triage = pipeline.triage(&model, finding.sanitizer);
+    if args.debug {
+        return triage.debug(&finding).map(Exit::Status);
+    }
     let recheck = triage.recheck(&finding)?;
     let finding = triage::find(&project, &finding.id)?;
     let (report, conclusion) = match &recheck {

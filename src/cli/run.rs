@@ -8,12 +8,13 @@ use serde::Serialize;
 
 use super::findings::Gate;
 use super::{Exit, Global};
-use crate::builder::{self, Variant};
+use crate::builder::Variant;
 use crate::campaign::{self, Options, Summary};
-use crate::project::{Model, Project, Target, TargetKind};
+use crate::console;
+use crate::pipeline::Pipeline;
+use crate::project::{Model, Target, TargetKind};
 use crate::toolchain::Toolchain;
-use crate::triage::{self, Finding, Grade, Triage};
-use crate::{console, pipeline};
+use crate::triage::{self, Finding, Grade};
 
 /// Fuzz, giving most of the time to the harnesses that still find new code
 #[derive(clap::Args)]
@@ -62,9 +63,12 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     let project = global.project()?;
     let _lock = project.lock()?;
     let toolchain = Toolchain::find()?;
-    let model = prepare(&project, args.sanitizer, &args.targets, &toolchain)?;
+    let pipeline = Pipeline::open(&project, &toolchain)?;
+    let model = pipeline.refresh()?;
+    // A mistyped name should not wait for the build.
+    select(&model, &args.targets, false)?;
+    let model = pipeline.prepare(model, args.sanitizer)?;
     let targets = select(&model, &args.targets, args.no_lazy)?;
-    let known_lessons = project.lessons()?.len();
 
     let cores = std::thread::available_parallelism().ok().filter(|_| args.runs.is_none());
     let options = Options {
@@ -78,35 +82,12 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
         libfuzzer_flags: args.libfuzzer_flags,
     };
     console::status("Running", describe(&model, &options));
-    let triage =
-        Triage { project: &project, model: &model, toolchain: &toolchain, variant: args.sanitizer };
-    let summary = campaign::run(&triage, &targets, &options)?;
-    pipeline::announce(project.lessons()?.get(known_lessons..).unwrap_or_default());
+    let summary = campaign::run(&pipeline.triage(&model, args.sanitizer), &targets, &options)?;
+    pipeline.announce_lessons(&model)?;
 
     let outcome = Outcome { summary, findings: triage::findings(&project)? };
     global.print(&outcome, || text(&outcome))?;
     Ok(args.gate.exit(&outcome.findings))
-}
-
-/// Brings the harnesses up to date and builds them, with only the lessons whose crashes still happen.
-fn prepare(
-    project: &Project,
-    variant: Variant,
-    names: &[String],
-    toolchain: &Toolchain,
-) -> Result<Model> {
-    let model = pipeline::refresh(project, toolchain)?;
-    // A mistyped name should not wait for the build.
-    select(&model, names, false)?;
-    builder::build(project, variant, toolchain)?;
-    if project.lessons()?.is_empty() {
-        return Ok(model);
-    }
-    Triage { project, model: &model, toolchain, variant }
-        .review(|it| !it.is_fixed && !it.lessons.is_empty())?;
-    let model = pipeline::refresh(project, toolchain)?;
-    builder::build(project, variant, toolchain)?;
-    Ok(model)
 }
 
 fn parse_time(text: &str) -> Result<Duration> {

@@ -6,7 +6,7 @@ use super::findings::Gate;
 use super::{Exit, Global};
 use crate::builder::{self, Variant};
 use crate::toolchain::Toolchain;
-use crate::triage::{self, Triage};
+use crate::triage;
 use crate::{console, pipeline, store};
 
 /// Replay the corpora and all findings, for CI
@@ -27,8 +27,9 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let project = global.project()?;
     let _lock = project.lock()?;
     let toolchain = Toolchain::find()?;
+    let pipeline = pipeline::Pipeline::open(&project, &toolchain)?;
+    let model = pipeline.current()?;
     builder::build(&project, args.sanitizer, &toolchain)?;
-    let model = pipeline::with_current_claims(&project, &toolchain)?;
     let past = triage::findings(&project)?;
     let mut inputs = 0;
     for variant in [Variant::Address, Variant::Undefined] {
@@ -38,7 +39,7 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
             }
             builder::build(&project, variant, &toolchain)?;
         }
-        let triage = Triage { project: &project, model: &model, toolchain: &toolchain, variant };
+        let triage = pipeline.triage(&model, variant);
         triage.review(|_| true)?;
         for target in model.targets.iter().filter(|_| variant == args.sanitizer) {
             let count = triage.replay_corpus(&target.name)?;

@@ -74,7 +74,7 @@ impl Beliefs<'_> {
                 let source = if is_declared { Source::Manual } else { Source::Guess };
                 (Constraint::Bytes(*bytes), source, "fixed-size")
             }
-            Role::Roomy { .. } | Role::Vast { .. } | Role::Rows { .. } | Role::Strings => {
+            Role::SpareRoom { .. } | Role::Huge { .. } | Role::Rows { .. } | Role::Strings => {
                 (Constraint::UnknownSize, Source::Code, "unmeasured")
             }
             Role::Object(object) => {

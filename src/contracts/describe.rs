@@ -30,9 +30,9 @@ impl Argument {
             Role::Strings => "an array of strings".into(),
             Role::Cursor => "points to a pointer to a string".into(),
             Role::Fixed { bytes, .. } => format!("a buffer of {bytes} bytes"),
-            Role::Roomy { .. } => "a buffer with room to spare".into(),
-            Role::Vast { .. } => "a vast buffer".into(),
-            Role::Rows { .. } => "an array of vast rows".into(),
+            Role::SpareRoom { .. } => "a buffer with room to spare".into(),
+            Role::Huge { .. } => "a huge buffer".into(),
+            Role::Rows { .. } => "an array of huge rows".into(),
             Role::Setting { of, .. } => format!("what the option in `{}` takes", siblings[*of]),
             Role::Cell(_) => "points to one number".into(),
             Role::Out(product) => format!("receives {}", product.summary()),
@@ -177,6 +177,7 @@ impl Contract {
             name: "result".into(),
             role: self.result.summary(),
             evidence: self.result_evidence.clone(),
+            ..Term::default()
         });
         let facts = [
             (self.success == Success::Zero, "zero means success"),
@@ -204,7 +205,13 @@ fn add_terms(arguments: &[&Argument], prefix: &str, terms: &mut Vec<Term>) {
     let names: Vec<&str> = arguments.iter().map(|argument| argument.name.as_str()).collect();
     for argument in arguments {
         let name = format!("{prefix}{}", argument.name);
+        let named = match &argument.role {
+            Role::Number(Values::OneOf(all) | Values::Flags(all)) => all.as_slice(),
+            _ => &[],
+        };
         terms.push(Term {
+            constants: named.iter().filter_map(|it| Some((it.name.clone()?, it.value))).collect(),
+            is_flags: matches!(argument.role, Role::Number(Values::Flags(_))),
             name: name.clone(),
             role: argument.summary(&names),
             evidence: argument.evidence.clone(),

@@ -33,11 +33,11 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
         (Rule::NotNull { .. }, _) => argument.is_nullable = false,
         (
             Rule::MinimumSize { bytes, .. },
-            Role::Roomy { least: size, .. } | Role::Fixed { bytes: size, .. },
+            Role::SpareRoom { least: size, .. } | Role::Fixed { bytes: size, .. },
         ) => *size = (*size).max(*bytes),
         (Rule::MinimumSize { bytes, .. }, Role::UserData | Role::Cell(_) | Role::Text { .. }) => {
             argument.role =
-                Role::Roomy { least: *bytes, is_input: argument.role.carries_data() > 0 }
+                Role::SpareRoom { least: *bytes, is_input: argument.role.carries_data() > 0 }
         }
         (Rule::MinimumSize { .. }, Role::Strings | Role::Struct { .. } | Role::Object(_)) => {
             if !argument.is_nullable {

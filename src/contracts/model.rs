@@ -3,6 +3,7 @@
 use crate::api::{Field, Function, Signature, Type};
 use crate::claims::{Claim, Failure};
 use crate::facts::Precondition;
+pub use crate::shared::Need;
 
 #[derive(Clone, Debug)]
 pub struct Contract {
@@ -100,12 +101,12 @@ pub enum Role {
         is_input: bool,
     },
     /// Memory of a size that nothing states.
-    Roomy {
+    SpareRoom {
         least: u64,
         is_input: bool,
     },
     /// Memory whose size depends on an object's state, such as a decoded frame.
-    Vast {
+    Huge {
         is_input: bool,
     },
     /// An array of pointers to such memory.
@@ -188,16 +189,6 @@ pub enum Results {
     /// It leaves them there, unless it returns a negative number.
     Written,
     Read,
-}
-
-/// Mirrors the runtime's type of this name.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Need {
-    Read,
-    Change,
-    Member(u64, Option<u64>),
-    Unrelated,
-    Owned,
 }
 
 #[derive(Clone, Debug)]
@@ -447,8 +438,8 @@ impl Role {
             Self::Symbol(symbols) if symbols.iter().any(Symbol::is_reader) => 4,
             Self::Stream | Self::Descriptor | Self::Path => 3,
             Self::Buffer { .. } | Self::Text { .. } | Self::Fixed { is_input: true, .. } => 2,
-            Self::Roomy { is_input: true, .. }
-            | Self::Vast { is_input: true }
+            Self::SpareRoom { is_input: true, .. }
+            | Self::Huge { is_input: true }
             | Self::Rows { is_input: true } => 1,
             _ => self.members().iter().map(|it| it.value.role.carries_data()).max().unwrap_or(0),
         }

@@ -66,7 +66,7 @@ fn trusted_memory(callee: &Callee, contract: &Contract, index: usize) -> Option<
         return Some(format!("it relies on memory before the start of `{}`", slot.label));
     }
     let is_unmeasured =
-        matches!(role, Role::Roomy { is_input: true, .. } | Role::Vast { is_input: true })
+        matches!(role, Role::SpareRoom { is_input: true, .. } | Role::Huge { is_input: true })
             && slot.points_to_bytes()
             && slot.points_to_const()
             && slot.now(Use::INDEXED);

@@ -67,7 +67,7 @@ impl Siblings<'_> {
         let is_followed_later =
             slot.usage.later.intersects(Use::STRUCTURED | Use::HOLDS_POINTERS | Use::INDEXED);
         Some(if slot.now(Use::CLEARED) && slot.now(Use::STRUCTURED) {
-            let role = Role::Roomy { least: slot.usage.extent, is_input: false };
+            let role = Role::SpareRoom { least: slot.usage.extent, is_input: false };
             (role, "the code clears it and keeps its state there")
         } else if is_read_as_struct || slot.now(Use::HOLDS_POINTERS) {
             (
@@ -133,7 +133,7 @@ impl Siblings<'_> {
                 (Role::Lazy, "the code follows the pointers in it, and nothing says to how much")
             }
             _ if slot.now(Use::INDEXED) || slot.usage.extent > 8 => (
-                Role::Roomy { least: slot.usage.extent, is_input: false },
+                Role::SpareRoom { least: slot.usage.extent, is_input: false },
                 "the code stores several pointers in it",
             ),
             _ => (
@@ -202,7 +202,7 @@ impl Siblings<'_> {
                 )
             }
             _ if slot.name.is_dimension() && slot.ever(Use::INDEXED) && element > 1 => (
-                Role::Roomy { least: slot.usage.extent, is_input: false },
+                Role::SpareRoom { least: slot.usage.extent, is_input: false },
                 "it holds sizes, which must stay small",
             ),
             _ if self.has_object()
@@ -211,14 +211,14 @@ impl Siblings<'_> {
             {
                 let is_input =
                     is_input && !is_overwritten && slot.name.direction() != Some(Direction::Out);
-                (Role::Vast { is_input }, "the code indexes it, as far as the object's state says")
+                (Role::Huge { is_input }, "the code indexes it, as far as the object's state says")
             }
             _ if slot.ever(Use::INDEXED) || (slot.usage.extent == 0 && is_byte(pointee)) => (
-                Role::Roomy { least: slot.usage.extent, is_input: is_input && !is_overwritten },
+                Role::SpareRoom { least: slot.usage.extent, is_input: is_input && !is_overwritten },
                 "the code indexes it, and no argument gives its size",
             ),
             _ if pointee.kind == Kind::Void && !pointee.is_const => (
-                Role::Roomy { least: slot.usage.extent, is_input },
+                Role::SpareRoom { least: slot.usage.extent, is_input },
                 "the code uses it as a type that the header does not give",
             ),
             _ if slot.usage.extent > element || !pointee.is_integer() => (

@@ -47,9 +47,9 @@ impl Siblings<'_> {
         self.empty_struct_ranges(&mut verdicts);
 
         let room = |(role, _): &Verdict| match role {
-            Role::Vast { .. } if self.has_dimension() => Some(values::LARGEST_VAST_DIMENSION),
-            Role::Vast { .. } => Some(values::LARGEST_VAST_COUNT),
-            Role::Roomy { .. } | Role::Rows { .. } => Some(values::LARGEST_DIMENSION),
+            Role::Huge { .. } if self.has_dimension() => Some(values::LARGEST_HUGE_DIMENSION),
+            Role::Huge { .. } => Some(values::LARGEST_HUGE_COUNT),
+            Role::SpareRoom { .. } | Role::Rows { .. } => Some(values::LARGEST_DIMENSION),
             _ => None,
         };
         let room = verdicts.iter().flatten().filter_map(room).min();

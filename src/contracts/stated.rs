@@ -55,13 +55,13 @@ fn constrain(argument: &mut Argument, constraint: &Constraint) {
         (Constraint::Terminated, Role::Buffer { is_terminated, .. }) => *is_terminated = true,
         (
             Constraint::Bytes(stated),
-            Role::Fixed { bytes, .. } | Role::Roomy { least: bytes, .. },
+            Role::Fixed { bytes, .. } | Role::SpareRoom { least: bytes, .. },
         ) => *bytes = (*bytes).max(*stated),
         (Constraint::Bytes(bytes), Role::Cell(_)) => {
             argument.role = Role::Fixed { bytes: *bytes, is_input }
         }
         (Constraint::UnknownSize, Role::Fixed { .. } | Role::Cell(_)) => {
-            argument.role = Role::Roomy { least: 0, is_input }
+            argument.role = Role::SpareRoom { least: 0, is_input }
         }
         (Constraint::Range(min, max), Role::Number(values)) => {
             *values = narrowed(values, *min, *max)

@@ -35,7 +35,7 @@ pub fn pointed_to(siblings: &Siblings, slot: &Slot, pointee: &Type) -> (Role, St
         None => (Role::Lazy, "no function makes its type, whose layout is hidden"),
         // Such as a socket address, whose real size depends on its content.
         Some(size) if !is_own && slot.usage.extent > size => (
-            Role::Roomy { least: slot.usage.extent, is_input: is_read },
+            Role::SpareRoom { least: slot.usage.extent, is_input: is_read },
             "the code reads past the size of its type",
         ),
         Some(size)
@@ -45,7 +45,7 @@ pub fn pointed_to(siblings: &Siblings, slot: &Slot, pointee: &Type) -> (Role, St
                 && is_own =>
         {
             (
-                Role::Roomy { least: size, is_input: is_read },
+                Role::SpareRoom { least: size, is_input: is_read },
                 "the code indexes it, and no argument gives its size",
             )
         }
@@ -114,7 +114,7 @@ pub fn filled(siblings: &Siblings, ty: &Type) -> Option<Role> {
         keep_within_tail(&slots, &mut values);
     }
     let is_unknown = |value: &Argument| {
-        matches!(value.role, Role::Lazy | Role::Roomy { .. } | Role::Out(_) | Role::Cursor)
+        matches!(value.role, Role::Lazy | Role::SpareRoom { .. } | Role::Out(_) | Role::Cursor)
             || value.role.object().is_some_and(|object| object.need != Need::Read)
     };
     // A member that is an index into an array beside it needs more than we know.

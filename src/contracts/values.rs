@@ -14,10 +14,10 @@ const LARGEST_SIZE: i64 = 1024;
 const LARGEST_OFFERED_SIZE: i64 = 1 << 17;
 /// Keeps a product of sizes within a buffer whose size the library is not told.
 pub const LARGEST_DIMENSION: i64 = 16;
-/// The same for a vast buffer.
-pub const LARGEST_VAST_DIMENSION: i64 = 64;
+/// The same for a huge buffer.
+pub const LARGEST_HUGE_DIMENSION: i64 = 64;
 /// The same for a single count.
-pub const LARGEST_VAST_COUNT: i64 = 8192;
+pub const LARGEST_HUGE_COUNT: i64 = 8192;
 const MOST_THREADS: i64 = 3;
 const MOST_OFFERED: usize = 48;
 /// Constants this many lines apart belong to different lists.
@@ -94,6 +94,7 @@ impl Macros {
             );
             // Any list has a 1 or a 2 in it.
             let is_telling = count > 3
+                || (count > 1 && count == list.len() && count == values.len())
                 || (hinted > 0 && list.len() > 1)
                 || hits().any(|named| named.value > 0xffff);
             if is_telling {

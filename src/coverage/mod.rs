@@ -119,8 +119,7 @@ pub fn measure(
     builder::build(project, Variant::Coverage, toolchain)?;
     // A fixed place, so that what a killed command leaves is cleared by the next.
     let dir = project.work_dir().join("profiles");
-    let _ = fs::remove_dir_all(&dir);
-    fs::create_dir_all(&dir).with_context(|| format!("cannot make {}", dir.display()))?;
+    crate::store::empty_folder(&dir)?;
 
     let (lazy, plain): (Vec<&Target>, Vec<&Target>) =
         model.targets.iter().partition(|target| target.kind == TargetKind::Lazy);
@@ -174,7 +173,7 @@ fn combine(
     let nothing = Record::default();
     for (recorded, record) in all {
         let path = recorded.canonicalize().unwrap_or_else(|_| recorded.clone());
-        if !is_own(project, model, &path) {
+        if !project.is_librarys(&model.library, &path) {
             continue;
         }
         let real = real.get(recorded).unwrap_or(&nothing);
@@ -253,15 +252,7 @@ fn annotate(all: &Record, real: &Record) -> BTreeMap<u32, Line> {
 fn called_functions(records: &Records) -> BTreeSet<&str> {
     let functions = records.values().flat_map(|record| &record.functions);
     let covered = functions.filter(|(_, function)| function.is_covered);
-    covered.filter_map(|(name, _)| name.strip_prefix("intelligen_call_")).collect()
-}
-
-/// The fuzz crate usually lies in the library's tree, and only its generated sources are the library's.
-fn is_own(project: &Project, model: &Model, path: &Path) -> bool {
-    let library = &model.library;
-    path.starts_with(&library.generated)
-        || library.units.iter().any(|unit| unit.source == path)
-        || (path.starts_with(&library.root) && !path.starts_with(&project.dir))
+    covered.filter_map(|(name, _)| name.strip_prefix(crate::emit::THUNK_PREFIX)).collect()
 }
 
 /// A file's path as its maintainers know it.

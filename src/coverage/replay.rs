@@ -7,10 +7,13 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use crate::builder::{self, Variant};
-use crate::campaign::{SURVIVE_EXIT, files_in, harness_command, tethered};
+use crate::campaign::tethered;
 use crate::console;
 use crate::process::tail;
 use crate::project::{Project, Target};
+use crate::sanitizer::Purpose;
+use crate::shared::variable::SURVIVE_EXIT;
+use crate::store::files_in;
 
 /// Inputs for each process: enough to hide its start, few enough for a command line.
 const BATCH: usize = 2000;
@@ -84,11 +87,10 @@ fn run(binary: &Path, inputs: &[PathBuf], dir: &Path) -> Result<Result<PathBuf, 
     let folder = || tempfile::tempdir_in(dir).context("cannot make a folder for the profiles");
     let (scratch, output_dir) = (folder()?, folder()?.keep());
     let profile = output_dir.join("default.profraw");
-    let command = harness_command(binary, scratch.path())
+    let command = Purpose::Measuring
+        .apply(builder::harness_command(binary, scratch.path()))
         .env("LLVM_PROFILE_FILE", &profile)
         .env(SURVIVE_EXIT, "1")
-        .env("ASAN_OPTIONS", "symbolize=0:detect_leaks=0")
-        .env("UBSAN_OPTIONS", "symbolize=0")
         .args([&format!("-timeout={TIMEOUT_SECONDS}"), "-close_fd_mask=3", "-detect_leaks=0"])
         .args(inputs);
     let output = tethered(&command).stdout_null().stderr_capture().run();

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use super::catalog::{Catalog, symbol_identifier};
 use super::syntax::{self, Scope, byte_string, comment, slice};
+use crate::api::{Kind, Type};
 use crate::contracts::{
     Argument, Constant, Member, Need, Object, Results, Role, Symbol, Takes, Values,
 };
+use crate::pattern::pattern;
 
 /// One field of the input that the statements read.
 #[derive(Clone)]
@@ -51,7 +53,7 @@ fn phase(role: &Role) -> u8 {
         Role::Object(Object { need: Need::Unrelated, .. }) => 2,
         Role::Object(_) => 3,
         Role::Output { .. } => 5,
-        Role::Roomy { .. } | Role::Vast { .. } | Role::Rows { .. } => 6,
+        Role::SpareRoom { .. } | Role::Huge { .. } | Role::Rows { .. } => 6,
         Role::Length { .. }
         | Role::LengthCell { .. }
         | Role::Index { .. }
@@ -60,6 +62,12 @@ fn phase(role: &Role) -> u8 {
         | Role::End { .. } => 7,
         _ => 4,
     }
+}
+
+/// The gist of its evidence, without the line numbers that would change the harness whenever a header grows.
+fn reason(argument: &Argument) -> String {
+    let evidence = pattern!(r", line \d+|(\.\w+):\d+").replace_all(&argument.evidence, "$1");
+    evidence.split(": ").next().unwrap_or_default().to_owned()
 }
 
 impl<'a> Writer<'a, '_> {
@@ -75,15 +83,12 @@ impl<'a> Writer<'a, '_> {
         let mut made = vec![Made::default(); arguments.len()];
         for index in order {
             let argument = arguments[index];
-            self.code += &comment(
-                "//",
-                &format!(
-                    "{}: {} ({}).",
-                    argument.name,
-                    argument.summary(&names),
-                    argument.evidence
-                ),
-            );
+            let is_plain = given.contains_key(&index)
+                || matches!(argument.role, Role::Float | Role::End { .. } | Role::Length { .. });
+            if !is_plain {
+                let (name, what) = (&argument.name, argument.summary(&names));
+                self.code += &comment("//", &format!("{name}: {what} ({}).", reason(argument)));
+            }
             made[index] = self.argument(argument, &made, given.get(&index));
         }
         made
@@ -301,42 +306,45 @@ impl<'a> Writer<'a, '_> {
                 | Role::Strings
                 | Role::Cursor
                 | Role::Fixed { is_input: true, .. }
-                | Role::Roomy { is_input: true, .. }
-                | Role::Vast { is_input: true }
+                | Role::SpareRoom { is_input: true, .. }
+                | Role::Huge { is_input: true }
                 | Role::Rows { is_input: true }
         ) {
             self.bytes(argument);
         }
+        let api = self.catalog.api;
+        let size_of =
+            |size: &u64| syntax::size_of(api, argument.ty.pointee().unwrap_or(&argument.ty), *size);
         let allocation = match role {
             Role::Buffer { element, is_terminated: false } => {
-                format!("run.buffer(bytes, {element})")
+                format!("run.buffer(bytes, {})", size_of(element))
             }
-            Role::Buffer { element, .. } => format!("run.terminated(bytes, {element})"),
-            Role::Text { element, .. } => format!("run.string(bytes, {element})"),
+            Role::Buffer { element, .. } => format!("run.terminated(bytes, {})", size_of(element)),
+            Role::Text { element, .. } => format!("run.string(bytes, {})", size_of(element)),
             Role::Literal(text) => format!("run.string({}, 1)", byte_string(text.as_bytes())),
             Role::Strings => "run.strings(bytes)".into(),
             Role::Output { element } => {
                 self.reading(argument, "Number", format!("run.output({element})"))
             }
             Role::Fixed { bytes, is_input: true } => format!("run.fixed(bytes, {bytes})"),
-            Role::Roomy { least, is_input } => {
-                format!("run.roomy({}, {least})", if *is_input { "bytes" } else { "&[]" })
+            Role::SpareRoom { least, is_input } => {
+                format!("run.with_spare_room({}, {least})", if *is_input { "bytes" } else { "&[]" })
             }
-            Role::Vast { is_input: true } => "run.vast_input(bytes)".into(),
-            Role::Vast { .. } => "run.vast_output()".into(),
+            Role::Huge { is_input: true } => "run.huge_input(bytes)".into(),
+            Role::Huge { .. } => "run.huge_output()".into(),
             Role::Rows { is_input: true } => "run.input_rows(bytes)".into(),
             Role::Rows { .. } => "run.output_rows()".into(),
             Role::Fixed { bytes: size, .. }
             | Role::Struct { size, .. }
-            | Role::Initialised { size, .. } => format!("run.zeroed({size})"),
-            _ => format!("run.zeroed({width})"),
+            | Role::Initialised { size, .. } => format!("run.zeroed({})", size_of(size)),
+            _ => format!("run.zeroed({})", size_of(&width)),
         };
         let block = self.bind(name, &allocation);
         let mut members = Vec::new();
         match role {
-            Role::Cursor => {
-                self.line(format!("{block}.set_pointer(0, run.roomy(bytes, 0).start::<u8>());"))
-            }
+            Role::Cursor => self.line(format!(
+                "{block}.set_pointer(0, run.with_spare_room(bytes, 0).start::<u8>());"
+            )),
             Role::Cell(values) if *values != Values::only(0) => {
                 let number = self.number(argument, values);
                 self.line(format!("{block}.set(0, {width}, {number});"));
@@ -349,7 +357,7 @@ impl<'a> Writer<'a, '_> {
                 ));
             }
             Role::Struct { members: all, .. } | Role::Initialised { members: all, .. } => {
-                members = self.fill(&block, all)
+                members = self.fill(&block, &argument.ty, all)
             }
             _ => {}
         }
@@ -370,16 +378,25 @@ impl<'a> Writer<'a, '_> {
         Made { value, block: Some(block), object: None, members }
     }
 
-    fn fill(&mut self, block: &str, members: &'a [Member]) -> Vec<Made> {
+    fn fill(&mut self, block: &str, ty: &Type, members: &'a [Member]) -> Vec<Made> {
         let made = self.group(
             &members.iter().map(|member| &member.value).collect::<Vec<_>>(),
             &BTreeMap::new(),
         );
         for (Member { offset_bits, width_bits, value: member }, made) in members.iter().zip(&made) {
-            let (offset, width, value) =
-                (offset_bits / 8, member.ty.size.unwrap_or(8), &made.value);
+            let (api, value) = (self.catalog.api, &made.value);
+            let offset = syntax::offset(api, ty, offset_bits / 8);
+            let width = syntax::size_of(api, &member.ty, member.ty.size.unwrap_or(8));
             self.line(match (&member.role, width_bits) {
-                (_, Some(bits)) => format!("{block}.set_bits({offset_bits}, {bits}, {value});"),
+                (_, Some(bits)) => match syntax::member(api, ty, &format!("set_{}", member.name)) {
+                    Some((record, set)) => {
+                        let is_flag = member.ty.kind == Kind::Bool;
+                        let value =
+                            if is_flag { value.replace(" as _", " != 0") } else { value.clone() };
+                        format!("{block}.change(|it: &mut {record}| it.{set}({value}));")
+                    }
+                    None => format!("{block}.set_bits({offset_bits}, {bits}, {value});"),
+                },
                 (Role::Float, _) => format!("{block}.set_float({offset}, {width}, {value});"),
                 _ if member.ty.is_pointer() => format!(
                     "{block}.set_pointer({offset}, {});",
@@ -402,10 +419,7 @@ impl<'a> Writer<'a, '_> {
         given: Option<&String>,
     ) -> Made {
         let kind = self.catalog.kind(&object.kind);
-        let need = match object.need {
-            Need::Member(head, link) => format!("Need::Member({head}, {link:?})"),
-            need => format!("Need::{need:?}"),
-        };
+        let need = format!("Need::{:?}", object.need);
         let may_be_null = argument.is_nullable && object.refill.is_none();
         self.reading(
             argument,
@@ -454,21 +468,27 @@ impl<'a> Writer<'a, '_> {
             self.line(format!(
                 "run.require_{}({variable}, {}, {})?;",
                 if asserted.is_zero { "zero" } else { "set" },
-                asserted.offset,
+                syntax::offset(self.catalog.api, pointer, asserted.offset),
                 asserted.size
             ));
         }
         if object.by_address {
-            let slot = self.bind(&format!("{}_slot", argument.name), "run.zeroed(8)");
+            let slot = self.bind(
+                &format!("{}_slot", argument.name),
+                &format!("run.zeroed(size_of::<{ty}>())"),
+            );
             self.line(format!("{slot}.set_pointer(0, {variable});"));
             made.value = format!("{slot}.start()");
         }
         if let Some((size, members)) = &object.refill {
             let block = self.bind(
                 &format!("{}_fields", argument.name),
-                &format!("Block::of({variable}, {size})"),
+                &format!(
+                    "Block::of({variable}, {})",
+                    syntax::size_of(self.catalog.api, pointer.pointee().unwrap_or(pointer), *size)
+                ),
             );
-            made.members = self.fill(&block, members);
+            made.members = self.fill(&block, pointer, members);
             made.block = Some(block);
         }
         made

@@ -5,14 +5,16 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use super::catalog::{Callable, Catalog};
-use crate::api::{Api, Kind, Type};
-use crate::contracts::{Behaviour, Callback, Contract, Role, Symbol};
+use super::{THUNK_PREFIX, interface};
+use crate::api::{Kind, Signature, Type};
+use crate::contracts::{Behaviour, Callback, Contract, Symbol};
 
-pub const PREAMBLE: &str = "#include \"library.h\"
-
-#include <stddef.h>
+const PREAMBLE: &str = "#include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+
+void intelligen_abandon(void) __attribute__((noreturn));
+size_t intelligen_read(void *buffer, size_t size);
 
 static inline double intelligen_float(uint64_t word) {
     double number;
@@ -28,17 +30,6 @@ static inline uint64_t intelligen_word(double number) {
 
 /* Only the code of an inline function should guide the fuzzer. */
 #define INTELLIGEN_NO_FEEDBACK __attribute__((no_sanitize(\"coverage\")))
-
-/* A harness built on a stale picture of the library would report false bugs. */
-#define INTELLIGEN_UNCHANGED(condition, what) \\
-    _Static_assert(condition, what \" has changed since the harnesses were made; run `cargo intelligen init` again\")
-";
-
-pub const CALLBACK_PREAMBLE: &str = "#include <stddef.h>
-#include <stdlib.h>
-
-void intelligen_abandon(void) __attribute__((noreturn));
-size_t intelligen_read(void *buffer, size_t size);
 ";
 
 fn plain(name: &str) -> String {
@@ -46,21 +37,37 @@ fn plain(name: &str) -> String {
 }
 
 pub fn thunk_name(function: &str) -> String {
-    format!("intelligen_call_{}", plain(function))
+    format!("{THUNK_PREFIX}{}", plain(function))
 }
 
 pub fn address_name(symbol: &str) -> String {
     format!("intelligen_address_{}", plain(symbol))
 }
 
-/// `calls.c`.
-pub fn calls(catalog: &Catalog, contracts: &[&Contract]) -> String {
+/// What comes between the library's headers and the rest.
+pub fn preamble() -> String {
+    format!("{PREAMBLE}\n{}", interface::MACROS)
+}
+
+/// `calls.c`. Each callback is one paragraph, so that a reproducer can copy those it needs.
+pub fn calls(catalog: &Catalog, checks: &[String], own_callbacks: Option<&str>) -> String {
     let mut code = format!(
-        "/* The harnesses call the library through these. Each argument and result is one 64-bit word. */\n{PREAMBLE}\n#include \"callbacks.h\"\n\n"
+        "/* The harnesses call the library through these. Each argument and result is one 64-bit word. */\n\
+         #include \"library.h\"\n\n{}\n{}\n",
+        preamble(),
+        checks.join("\n")
     );
-    let layouts: BTreeSet<String> =
-        contracts.iter().flat_map(|contract| layout_checks(catalog.api, contract)).collect();
-    code.extend(layouts);
+    let is_called = |name: &str| catalog.functions.iter().any(|it| it.function.name == name);
+    let uncalled = catalog.api.functions.iter().map(|it| &it.name).filter(|it| !is_called(it));
+    code.extend(BTreeSet::from_iter(uncalled).iter().map(|it| format!("/* Not called: {it} */\n")));
+    code.extend(own_callbacks.map(|_| "\n#include \"callbacks.h\"\n"));
+    for symbol in catalog.symbols.values() {
+        if let Symbol::Callback(callback) = symbol
+            && !own_callbacks.is_some_and(|it| it.contains(&format!("{}(", callback.name)))
+        {
+            code += &format!("\n{}", definition(callback));
+        }
+    }
     catalog.functions.iter().for_each(|callable| code += &format!("\n{}", thunk(callable)));
     for symbol in catalog.symbols.values() {
         let (name, expression) = (address_name(symbol.name()), symbol.expression());
@@ -72,60 +79,42 @@ pub fn calls(catalog: &Catalog, contracts: &[&Contract]) -> String {
     code
 }
 
-/// `callbacks.h`. Each definition is one paragraph, so that a reproducer can copy those it needs.
-pub fn callbacks(catalog: &Catalog) -> String {
-    let definitions = catalog.symbols.values().filter_map(|symbol| {
-        if let Symbol::Callback(callback) = symbol {
-            Some(format!("\n{}", definition(callback)))
-        } else {
-            None
-        }
-    });
-    format!(
-        "/* What the library gets for its function pointers. */\n{CALLBACK_PREAMBLE}{}",
-        definitions.collect::<String>()
-    )
-}
-
 /// All the C that one contract gives rise to, but for the callbacks already `seen`.
-pub fn everything_for(api: &Api, contract: &Contract, seen: &mut BTreeSet<String>) -> String {
-    let symbols = contract.all_arguments().into_iter().flat_map(|argument| {
-        if let Role::Symbol(symbols) = &argument.role { symbols.as_slice() } else { &[] }
-    });
-    let callbacks = symbols.filter_map(|symbol| match symbol {
-        Symbol::Callback(callback) if seen.insert(callback.name.clone()) => {
-            Some(definition(callback))
-        }
+pub fn everything_for(contract: &Contract, seen: &mut BTreeSet<String>) -> String {
+    let callbacks = super::catalog::symbols(contract).filter_map(|symbol| match symbol {
+        Symbol::Callback(it) if seen.insert(it.name.clone()) => Some(definition(it)),
         _ => None,
     });
-    callbacks.chain(layout_checks(api, contract)).chain([thunk(&Callable::of(contract))]).collect()
+    callbacks.chain([thunk(&Callable::of(contract))]).collect()
+}
+
+pub fn parameter_types(signature: &Signature) -> String {
+    let types = signature.parameters.iter().map(|it| it.ty.spelling.clone());
+    parameter_list(types.collect(), signature)
+}
+
+fn parameter_list(mut parameters: Vec<String>, signature: &Signature) -> String {
+    let rest = signature.is_variadic.then_some("...").or(parameters.is_empty().then_some("void"));
+    parameters.extend(rest.map(String::from));
+    parameters.join(", ")
 }
 
 /// A spelling that a name can follow.
-fn specifier(ty: &Type) -> String {
-    match &ty.spelling {
+pub fn specifier(spelling: &str) -> String {
+    match spelling {
         spelling if spelling.contains(['(', '[']) => format!("__typeof__({spelling}) "),
-        spelling if spelling.ends_with('*') => spelling.clone(),
+        spelling if spelling.ends_with('*') => spelling.into(),
         spelling => format!("{spelling} "),
     }
 }
 
 fn thunk(Callable { function, parameters, is_internal }: &Callable) -> String {
     let (signature, mut name) = (&function.signature, function.name.clone());
-    let mut declared: Vec<&str> =
-        signature.parameters.iter().map(|parameter| parameter.ty.spelling.as_str()).collect();
-    declared
-        .extend(signature.is_variadic.then_some("...").or(declared.is_empty().then_some("void")));
-    let (result, declared) = (specifier(&signature.result), declared.join(", "));
+    let (result, declared) = (specifier(&signature.result.spelling), parameter_types(signature));
     let mut code = String::new();
     if *is_internal {
         name = format!("intelligen_internal_{name}");
         let _ = writeln!(code, "{result}{name}({declared}) __asm__(\"{}\");", function.symbol);
-    } else if !function.is_inline && function.location.line > 0 {
-        let _ = writeln!(
-            code,
-            "INTELLIGEN_UNCHANGED(__builtin_types_compatible_p(__typeof__({name}), {result}({declared})), \"{name}\");"
-        );
     }
     let argument = |(index, (_, ty)): (usize, &(String, Type))| match ty.kind {
         Kind::Float => format!("intelligen_float(intelligen_in[{index}])"),
@@ -152,37 +141,6 @@ fn thunk(Callable { function, parameters, is_internal }: &Callable) -> String {
         "{code}void {}(const uint64_t *intelligen_in, uint64_t *intelligen_out) {{\n    {statement};\n}}\n",
         thunk_name(&function.name)
     )
-}
-
-/// The sizes and offsets that the Rust side has as plain numbers.
-fn layout_checks(api: &Api, contract: &Contract) -> Vec<String> {
-    let mut checks = Vec::new();
-    for argument in contract.all_arguments() {
-        let is_laid_out = matches!(argument.role, Role::Struct { .. } | Role::Initialised { .. })
-            || !argument.role.members().is_empty();
-        let record = argument
-            .ty
-            .pointee()
-            .unwrap_or(&argument.ty)
-            .record()
-            .and_then(|name| api.records.get(name));
-        let Some((spelling, size)) = record
-            .filter(|_| is_laid_out)
-            .and_then(|record| Some((&record.spelling, record.size?)))
-        else {
-            continue;
-        };
-        let members = argument.role.members().iter().filter(|member| member.width_bits.is_none());
-        let offsets = members.map(|member| {
-            format!("offsetof({spelling}, {}) == {}", member.value.name, member.offset_bits / 8)
-        });
-        let conditions = [format!("sizeof({spelling}) == {size}")].into_iter().chain(offsets);
-        checks.extend(
-            conditions
-                .map(|condition| format!("INTELLIGEN_UNCHANGED({condition}, \"{spelling}\");\n")),
-        );
-    }
-    checks
 }
 
 fn definition(Callback { name, signature, behaviour }: &Callback) -> String {
@@ -221,17 +179,13 @@ fn definition(Callback { name, signature, behaviour }: &Callback) -> String {
         Behaviour::Write { size } => returning(&format!("p{size}")),
         Behaviour::Abandon => "intelligen_abandon();".into(),
     };
-    let mut parameters: Vec<String> = signature
-        .parameters
-        .iter()
-        .enumerate()
-        .map(|(index, parameter)| format!("{}p{index}", specifier(&parameter.ty)))
-        .collect();
-    parameters.extend(if parameters.is_empty() {
-        Some("void".into())
-    } else {
-        signature.is_variadic.then(|| "...".into())
-    });
-    let body = if body.is_empty() { String::new() } else { format!("\n    {}\n", body.trim_end()) };
-    format!("static {}{name}({}) {{{body}}}\n", specifier(&signature.result), parameters.join(", "))
+    let named = signature.parameters.iter().enumerate();
+    let parameters =
+        named.map(|(index, it)| format!("{}p{index}", specifier(&it.ty.spelling))).collect();
+    let body = if body.is_empty() { String::new() } else { format!(" {} ", body.trim_end()) };
+    format!(
+        "static {}{name}({}) {{{body}}}\n",
+        specifier(&signature.result.spelling),
+        parameter_list(parameters, signature)
+    )
 }

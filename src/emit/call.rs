@@ -126,8 +126,8 @@ impl Call<'_, '_> {
             matches!(
                 argument.role,
                 Role::Output { .. }
-                    | Role::Roomy { is_input: false, .. }
-                    | Role::Vast { is_input: false }
+                    | Role::SpareRoom { is_input: false, .. }
+                    | Role::Huge { is_input: false }
             )
         })?;
         let has_cell =
@@ -148,7 +148,10 @@ impl Call<'_, '_> {
         }
         let mut values: Vec<String> = self.made.iter().map(|made| made.value.clone()).collect();
         if result.record().is_some() {
-            values.push(format!("run.zeroed({}).start()", result.size.unwrap_or(0)));
+            values.push(format!(
+                "run.zeroed({}).start()",
+                syntax::size_of(self.writer.catalog.api, result, result.size.unwrap_or(0))
+            ));
         }
         let call = format!("c::{}({})?", identifier(contract.name()), values.join(", "));
         if contract.result != Product::Nothing
@@ -339,7 +342,11 @@ impl Call<'_, '_> {
                         format!(
                             "{}.get({}, {})",
                             block(&self.made[index]),
-                            member.offset_bits / 8,
+                            syntax::offset(
+                                self.writer.catalog.api,
+                                &argument.ty,
+                                member.offset_bits / 8
+                            ),
                             member.value.ty.size.unwrap_or(8)
                         ),
                     );

@@ -13,9 +13,8 @@ use crate::plan::Plan;
 pub struct Catalog<'a> {
     pub api: &'a Api,
     pub bindings: Option<&'a Bindings>,
-    /// In the order of the crate's table.
+    /// By name, so that two branches seldom add theirs at one place.
     pub functions: Vec<Callable>,
-    positions: BTreeMap<String, usize>,
     /// By the C name of the function or global.
     pub symbols: BTreeMap<String, &'a Symbol>,
     /// The constant for each pool.
@@ -68,9 +67,7 @@ impl<'a> Catalog<'a> {
                 .collect();
             functions.push(Callable { function, parameters, is_internal: false });
         }
-        let symbols = contracts().flat_map(Contract::all_arguments).flat_map(|argument| {
-            if let Role::Symbol(symbols) = &argument.role { symbols.as_slice() } else { &[] }
-        });
+        functions.sort_by(|one, other| one.function.name.cmp(&other.function.name));
         let taken = contracts().flat_map(Contract::objects).map(|(object, _)| object.kind.as_str());
         let kinds: BTreeSet<&str> =
             taken.chain(products.iter().filter_map(|product| product.kind())).collect();
@@ -85,13 +82,11 @@ impl<'a> Catalog<'a> {
         Self {
             api,
             bindings,
-            positions: functions
-                .iter()
-                .enumerate()
-                .map(|(position, callable)| (callable.function.name.clone(), position))
-                .collect(),
             functions,
-            symbols: symbols.map(|symbol| (symbol.name().to_owned(), symbol)).collect(),
+            symbols: contracts()
+                .flat_map(symbols)
+                .map(|symbol| (symbol.name().to_owned(), symbol))
+                .collect(),
             kinds: kinds.into_iter().map(constant).collect(),
             destructors,
             prerequisites: (contracts().flat_map(Contract::objects))
@@ -102,10 +97,6 @@ impl<'a> Catalog<'a> {
         }
     }
 
-    pub fn function(&self, name: &str) -> String {
-        format!("&table::FUNCTIONS[{}]", self.positions[name])
-    }
-
     pub fn kind(&self, kind: &str) -> String {
         format!("pools::{}", self.kinds[kind])
     }
@@ -114,4 +105,10 @@ impl<'a> Catalog<'a> {
 /// Its name in the crate's `symbols` module.
 pub fn symbol_identifier(symbol: &Symbol) -> String {
     identifier(symbol.name().trim_start_matches("intelligen_"))
+}
+
+pub fn symbols(contract: &Contract) -> impl Iterator<Item = &Symbol> {
+    contract.all_arguments().into_iter().flat_map(|argument| {
+        if let Role::Symbol(symbols) = &argument.role { symbols.as_slice() } else { &[] }
+    })
 }

@@ -1,9 +1,8 @@
-//! `declared.rs`: calls through a `-sys` crate's own declarations, so that those are under test too.
+//! Calls through a `-sys` crate's own declarations, so that those are under test too.
 
 use std::fmt::Write;
 
 use super::catalog::{Callable, Catalog};
-use super::syntax::indented;
 use crate::api::Kind;
 use crate::capture::Declaration;
 
@@ -23,10 +22,7 @@ pub fn declaration<'a>(catalog: &Catalog<'a>, callable: &Callable) -> Option<&'a
 
 pub fn thunks(catalog: &Catalog) -> String {
     let mut code = String::from(
-        "//! Calls through the crate's own declarations. Each argument becomes whatever type is declared.
-#![allow(deprecated, unused_imports, unused_variables)]
-
-use intelligen_runtime::word::{from_declared, to_declared};
+        "use intelligen_runtime::word::{from_declared, to_declared};
 ",
     );
     for callable in &catalog.functions {
@@ -42,5 +38,5 @@ use intelligen_runtime::word::{from_declared, to_declared};
             Vec::from_iter((0..*arity).map(argument)).join(", ")
         );
     }
-    indented(&code)
+    code
 }

@@ -5,50 +5,52 @@ use std::fmt::Write;
 
 use super::call::{self, Placement};
 use super::catalog::Catalog;
+use super::library::{Lists, step_path};
 use super::syntax::{Scope, comment, identifier, indented, slice};
-use crate::build_support::early_archive;
-use crate::plan::{Fixed, Harness, Phase, Repeat, Stage, Step};
+use crate::build_support::{LAZY_PAYLOAD, early_archive};
+use crate::plan::{Fixed, Harness, Phase, Repeat, Stage};
 use crate::project::TargetKind;
 
-pub fn target<'a>(catalog: &'a Catalog<'a>, harness: &Harness<'a>) -> String {
-    let path = |step: &Step| format!("&steps::{}", identifier(step.contract.name()));
+/// Adds the lists that it chooses from to `lists`.
+pub fn target<'a>(
+    catalog: &'a Catalog<'a>,
+    harness: &Harness<'a>,
+    lists: &mut Lists<'a>,
+) -> String {
     let mut scope = Scope::new(&catalog.step_names);
-    let (mut body, mut lists) = (Vec::new(), String::new());
+    let mut body = Vec::new();
     let (mut fixed_steps, mut list_names) = (Vec::new(), Vec::<String>::new());
     let mut variables = BTreeMap::new();
     // The loop that is being written: what begins its calls, and the calls.
     let mut rounds: (String, Vec<String>) = Default::default();
     let mut payload =
-        if harness.kind == TargetKind::Lazy { "Payload::LazyStore" } else { "Payload::Unused" }
-            .to_owned();
+        if harness.kind == TargetKind::Lazy { LAZY_PAYLOAD } else { "Payload::Unused" }.to_owned();
     for (position, stage) in harness.stages.iter().enumerate() {
         match stage {
             Stage::Chosen(phase, steps) => {
                 let (stem, about) = match phase {
                     Phase::Options => {
-                        ("OPTIONS", "Options and handlers, as far as the input asks for them.")
+                        ("options", "Options and handlers, as far as the input asks for them.")
                     }
-                    Phase::Uses => ("USES", "Whatever else the input wants done with the objects."),
+                    Phase::Uses => ("uses", "Whatever else the input wants done with the objects."),
                     Phase::Anything => (
-                        "CALLS",
+                        "calls",
                         "A call is made only when there are live objects that meet its contract.",
                     ),
                 };
-                let earlier = list_names.iter().filter(|name| name.starts_with(stem)).count();
-                let name =
-                    if earlier == 0 { stem.to_owned() } else { format!("{stem}_{}", earlier + 1) };
-                let _ = write!(
-                    lists,
-                    "\nstatic {name}: &[&Step] = &[\n{}];\n",
-                    steps.iter().map(|step| path(step) + ",\n").collect::<String>()
-                );
-                body.push(format!("// {about}\nrun.chosen_calls({name})?;\n"));
+                let stem = identifier(&format!("{}_{stem}", harness.name));
+                let numbered = (2..).map(|count| format!("{stem}_{count}"));
+                let free =
+                    [stem.clone()].into_iter().chain(numbered).find(|it| !lists.contains_key(it));
+                let name = free.unwrap_or_default();
+                body.push(format!("// {about}\nrun.chosen_calls(lists::{name})?;\n"));
+                lists.insert(name.clone(), steps.clone());
                 list_names.push(name);
             }
             Stage::Fixed(fixed) => {
                 let placement = placement(harness, position, fixed, &variables);
                 let written = call::write(catalog, &mut scope, &fixed.step, &placement);
-                let (step, mut code) = (path(&fixed.step), written.code);
+                let (step, mut code) = (step_path(&fixed.step), written.code);
                 let field = written.main_field.filter(|_| fixed.takes_payload);
                 if let Some(field) = field {
                     payload = format!("Payload::Field({step}, {field})");
@@ -87,9 +89,7 @@ pub fn target<'a>(catalog: &'a Catalog<'a>, harness: &Harness<'a>) -> String {
         }
     }
     indented(&format!(
-        "{purpose}//!
-//! Made by `cargo intelligen init`, which keeps this file as it is once you have changed it.
-#![no_main]
+        "{purpose}#![no_main]
 
 use harness::prelude::*;
 use libfuzzer_sys::{{fuzz_crossover, fuzz_mutator, fuzz_target}};
@@ -98,7 +98,7 @@ use libfuzzer_sys::{{fuzz_crossover, fuzz_mutator, fuzz_target}};
 unsafe fn fuzz(run: &mut Run) -> Outcome {{
 {body}Ok(())
 }}
-{lists}
+
 static HARNESS: Harness = Harness {{
 library: &harness::LIBRARY,
 fixed: {fixed},
@@ -120,7 +120,7 @@ HARNESS.cross_over(first, second, out, seed)
         link = catalog.bindings.map_or(String::new(), |_| early_link(harness)),
         body = body.join("\n"),
         fixed = slice(fixed_steps, |step| step),
-        optional = slice(list_names, |name| name),
+        optional = slice(list_names, |name| format!("lists::{name}")),
     ))
 }
 

@@ -1,114 +1,121 @@
-//! The generated crate's library: what all its fuzz targets share.
+//! The generated crate's library: what all its fuzz targets share. It is one file, so that a new function changes no other.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
+use super::c_layer::{address_name, thunk_name};
 use super::call::{self, Placement};
 use super::catalog::{Callable, Catalog, symbol_identifier};
+use super::declared;
 use super::syntax::{self, Scope, comment, identifier, indented, slice};
+use crate::contracts::Destructor;
 use crate::input::Encodings;
-use crate::plan::Plan;
+use crate::plan::{Plan, Step};
 
-const ROOT: &str =
-    "//! What the fuzz targets share: the library's types, its functions, and how to call each.
-#![allow(non_snake_case, non_upper_case_globals, non_camel_case_types, clippy::all)]
-
-pub mod c;
-pub mod objects;
-pub mod steps;
-#[allow(warnings)]
-#[path = \"bindings.rs\"]
-pub mod sys;
-pub mod table;
+const HEAD: &str = "//! What the fuzz targets share: how to call each function of the library, and its bindings.
+#![allow(non_snake_case, non_upper_case_globals, non_camel_case_types, deprecated, unused, clippy::all)]
 
 pub use table::LIBRARY;
 
 pub mod prelude {
-    pub use std::ffi::{c_char, c_void};
+pub use std::ffi::{c_char, c_void};
+pub use std::mem::offset_of;
 
-    pub use intelligen_runtime::harness::*;
-    pub use intelligen_runtime::input::step_id;
+pub use intelligen_runtime::harness::*;
+pub use intelligen_runtime::input::step_id;
 
-    pub use crate::objects::{destructors, pools};
-    pub use crate::table::{self, symbols};
-    pub use crate::{c, steps, sys};
+pub use crate::{c, destructors, lists, pools, steps, symbols, sys, table};
 }
 ";
 
-/// `lib.rs`.
-pub fn root(catalog: &Catalog) -> String {
-    let declared = if catalog.bindings.is_some() { "mod declared;\n" } else { "" };
-    ROOT.replace("pub mod objects;", &format!("{declared}pub mod objects;"))
+/// The calls among which an input chooses, by the name of their list.
+pub type Lists<'a> = BTreeMap<String, Vec<Step<'a>>>;
+
+/// `lib.rs`, and what each step's fields mean.
+pub fn root<'a>(catalog: &'a Catalog<'a>, plan: &Plan<'a>, lists: &Lists) -> (String, Encodings) {
+    let (steps, encodings) = steps(catalog, plan);
+    let through_crate = catalog.bindings.map(|_| {
+        ("declared", "Calls through the crate's own declarations.", declared::thunks(catalog))
+    });
+    let modules = [
+        (
+            "steps",
+            "How to call each function within its contract, which `intelligen.toml` can correct.",
+            steps,
+        ),
+        ("lists", "The calls among which an input chooses.", lists.iter().map(list).collect()),
+        ("pools", "The kinds of object that the library makes.", pools(catalog)),
+        ("destructors", "The functions that free them.", destructors(catalog)),
+        ("symbols", "Callbacks and globals, whose addresses can be arguments.", symbols(catalog)),
+        (
+            "c",
+            "The library's functions. Each call can be traced, and left midway.",
+            functions(catalog),
+        ),
+        ("table", "The entry points of `c/calls.c`.", table(catalog)),
+    ];
+    let modules = modules.into_iter().chain(through_crate).map(|(name, about, code)| {
+        format!("\n/// {about}\npub mod {name} {{\nuse crate::prelude::*;\n{code}}}\n")
+    });
+    let bindings: String = catalog.api.bindings.lines().flat_map(|it| ["    ", it, "\n"]).collect();
+    let code = indented(&format!("{HEAD}{}", modules.collect::<String>()));
+    (format!("{code}\n#[allow(warnings)]\npub mod sys {{\n{bindings}}}\n"), encodings)
 }
 
-/// `table.rs`: the C layer's entry points.
-pub fn table(catalog: &Catalog) -> String {
-    let (mut thunks, mut functions, mut symbols, mut named) =
-        (String::new(), String::new(), String::new(), String::new());
+pub fn step_path(step: &Step) -> String {
+    format!("&steps::{}", identifier(step.contract.name()))
+}
+
+fn list((name, steps): (&String, &Vec<Step>)) -> String {
+    let steps = BTreeSet::from_iter(steps.iter().map(|step| step_path(step) + ",\n"));
+    format!("\npub static {name}: &[&Step] = &[\n{}];\n", String::from_iter(steps))
+}
+
+fn pools(catalog: &Catalog) -> String {
+    let pool =
+        |(kind, name)| format!("pub const {name}: ObjectType = ObjectType::named({kind:?});\n");
+    catalog.kinds.iter().map(pool).collect()
+}
+
+fn destructors(catalog: &Catalog) -> String {
+    let one = |Destructor { function, arity, by_address, has_header }: &Destructor| {
+        format!(
+            "\npub static {0}: Destructor = Destructor {{\nfunction: &table::{0},\narity: {arity},\nby_address: {by_address},\nhas_header: {has_header},\n}};\n",
+            identifier(function)
+        )
+    };
+    catalog.destructors.values().map(one).collect()
+}
+
+fn symbols(catalog: &Catalog) -> String {
+    let mut code = String::from("use intelligen_runtime::symbol;\n\n");
+    for symbol in catalog.symbols.values() {
+        let (name, thunk) = (symbol_identifier(symbol), address_name(symbol.name()));
+        let _ = writeln!(code, "symbol!({name}, {:?}, {thunk});", symbol.expression());
+    }
+    code
+}
+
+fn table(catalog: &Catalog) -> String {
+    let (mut code, mut all) = (String::new(), String::new());
     for callable @ Callable { function, .. } in &catalog.functions {
-        let thunk = super::c_layer::thunk_name(&function.name);
-        let _ = writeln!(thunks, "fn {thunk}(arguments: *const u64, result: *mut u64);");
-        let declared = super::declared::declaration(catalog, callable)
+        let (name, thunk) = (identifier(&function.name), thunk_name(&function.name));
+        let declared = declared::declaration(catalog, callable)
             .map_or("None".into(), |_| format!("Some(crate::declared::{thunk})"));
-        let _ = writeln!(
-            functions,
-            "Function {{ name: {:?}, thunk: {thunk}, declared: {declared} }},",
-            function.name
-        );
+        let _ = writeln!(code, "function!({name}, {:?}, {thunk}, {declared});", function.name);
+        let _ = writeln!(all, "&{name},");
     }
-    for (position, symbol) in catalog.symbols.values().enumerate() {
-        let thunk = super::c_layer::address_name(symbol.name());
-        let _ = writeln!(thunks, "fn {thunk}(arguments: *const u64, result: *mut u64);");
-        let _ = writeln!(
-            symbols,
-            "Symbol {{ expression: {:?}, thunk: {thunk} }},",
-            symbol.expression()
-        );
-        let _ = writeln!(
-            named,
-            "pub static {}: &super::Symbol = &super::SYMBOLS[{position}];",
-            symbol_identifier(symbol)
-        );
-    }
-    indented(&format!(
-        "//! The entry points of `c/calls.c`.
-
-use intelligen_runtime::call::{{Function, Library, Symbol}};
-
-pub static LIBRARY: Library = Library {{ functions: &FUNCTIONS, symbols: &SYMBOLS }};
-
-pub static FUNCTIONS: [Function; {}] = [
-{functions}];
-
-static SYMBOLS: [Symbol; {}] = [
-{symbols}];
-
-/// Callbacks and globals, whose addresses can be arguments.
-pub mod symbols {{
-{named}}}
-
-extern \"C\" {{
-{thunks}}}
-",
-        catalog.functions.len(),
-        catalog.symbols.len(),
-    ))
+    let symbols =
+        catalog.symbols.values().map(|it| format!("&symbols::{},\n", symbol_identifier(it)));
+    format!(
+        "use intelligen_runtime::{{call::Library, function}};\n\n{code}\n\
+         pub static LIBRARY: Library = Library {{\nfunctions: &[\n{all}],\nsymbols: &[\n{}],\n}};\n",
+        symbols.collect::<String>()
+    )
 }
 
-/// `c.rs`: a typed Rust function for each C function.
-pub fn functions(catalog: &Catalog) -> String {
-    let mut code = String::from(
-        "//! The library's functions. Each call goes through `c/calls.c`, so that it can be traced, and left midway.
-#![allow(unused_imports)]
-
-use std::ffi::{c_char, c_void};
-
-use intelligen_runtime::harness::Outcome;
-use intelligen_runtime::word::AsWord;
-
-use crate::{sys, table};
-",
-    );
+fn functions(catalog: &Catalog) -> String {
+    let mut code = String::from("use intelligen_runtime::word::AsWord;\n");
     let nothing = Default::default();
     for Callable { function, parameters, .. } in &catalog.functions {
         let (result, mut scope) = (&function.signature.result, Scope::new(&nothing));
@@ -120,75 +127,39 @@ use crate::{sys, table};
         if result.record().is_some() {
             parameters.push((scope.fresh("result"), std::mem::replace(&mut returned, "()".into())));
         }
-        let declared: Vec<String> =
-            parameters.iter().map(|(name, ty)| format!("{name}: {ty}")).collect();
-        let words = slice(&parameters, |(name, _)| format!("{name}.to_word()"));
-        let (name, entry) = (identifier(&function.name), catalog.function(&function.name));
+        let declared = Vec::from_iter(parameters.iter().map(|(name, ty)| format!("{name}: {ty}")));
         let _ = writeln!(
             code,
-            "\npub unsafe fn {name}({}) -> Outcome<{returned}> {{",
-            declared.join(", ")
-        );
-        let _ = writeln!(
-            code,
-            "Ok(AsWord::from_word(intelligen_runtime::call::call({entry}, {words})?))\n}}"
+            "\npub unsafe fn {name}({}) -> Outcome<{returned}> {{\n\
+             Ok(AsWord::from_word(intelligen_runtime::call::call(&table::{name}, {})?))\n}}",
+            declared.join(", "),
+            slice(&parameters, |(name, _)| format!("{name}.to_word()")),
+            name = identifier(&function.name),
         );
     }
-    indented(&code)
+    code
 }
 
-/// `objects.rs`: the pools and the destructors.
-pub fn objects(catalog: &Catalog) -> String {
-    let mut code = String::from(
-        "//! The kinds of object that the library makes, and the functions that free them.\n#![allow(unused_imports)]\n\npub mod pools {\nuse intelligen_runtime::harness::ObjectType;\n\n",
-    );
-    for (number, name) in catalog.kinds.values().enumerate() {
-        let _ = writeln!(code, "pub const {name}: ObjectType = ObjectType({number});");
-    }
-    code += "}\n\npub mod destructors {\nuse intelligen_runtime::harness::Destructor;\n\nuse crate::table;\n";
-    for (name, destructor) in &catalog.destructors {
-        let crate::contracts::Destructor { arity, by_address, has_header, .. } = destructor;
-        let (identifier, function) = (identifier(name), catalog.function(name));
-        let _ = writeln!(
-            code,
-            "\npub static {identifier}: Destructor = Destructor {{\nfunction: {function},\narity: {arity},\nby_address: {by_address},\nhas_header: {has_header},\n}};"
-        );
-    }
-    indented(&(code + "}\n"))
-}
-
-/// `steps.rs`, and what each step's fields mean.
-pub fn steps<'a>(catalog: &'a Catalog<'a>, plan: &Plan<'a>) -> (String, Encodings) {
-    let mut code = String::from(
-        "//! How to call each function within its contract. `cargo intelligen explain` gives the contracts,\n//! and `intelligen.toml` corrects them.\n#![allow(unused_variables)]\n\nuse crate::prelude::*;\n",
-    );
-    let mut encodings = Encodings::new();
+fn steps<'a>(catalog: &'a Catalog<'a>, plan: &Plan<'a>) -> (String, Encodings) {
+    let (mut code, mut encodings) = (BTreeMap::new(), Encodings::new());
     for step in &plan.steps {
         let (contract, name) = (step.contract, step.contract.name());
         let written =
             call::write(catalog, &mut Scope::new(&catalog.step_names), step, &Placement::default());
-        let made: BTreeSet<String> = contract
-            .products()
-            .iter()
-            .filter_map(|(_, product)| product.kind())
-            .map(|kind| catalog.kind(kind))
-            .collect();
-        let _ = write!(
-            code,
-            "\n{}pub static {}: Step = Step {{\nfunction: {},\nid: step_id({name:?}),\nfields: {},\nmakes: {},\nfollowers: {},\nweight: {},\nrun: |run| unsafe {{\n{}Ok(())\n}},\n}};\n",
+        let products = contract.products();
+        let made = products.iter().filter_map(|(_, it)| Some(catalog.kind(it.kind()?)));
+        let definition = format!(
+            "\n{}pub static {own}: Step = Step {{\nfunction: &table::{own},\nid: step_id({name:?}),\nfields: {},\nmakes: {},\nfollowers: {},\nweight: {},\nrun: |run| unsafe {{\n{}Ok(())\n}},\n}};\n",
             comment("///", &format!("`{}`", contract.declaration())),
-            identifier(name),
-            catalog.function(name),
             slice(&written.fields, |field| format!("Shape::{}", field.shape)),
-            slice(made, |kind| kind),
+            slice(BTreeSet::from_iter(made), |kind| kind),
             syntax::step_ids(&contract.followers),
             step.weight(),
             written.code,
+            own = identifier(name),
         );
-        encodings.insert(
-            name.to_owned(),
-            written.fields.into_iter().map(|field| field.meaning).collect(),
-        );
+        code.insert(name, definition);
+        encodings.insert(name.into(), written.fields.into_iter().map(|it| it.meaning).collect());
     }
-    (indented(&code), encodings)
+    (code.into_values().collect(), encodings)
 }

@@ -7,6 +7,7 @@ mod catalog;
 mod declared;
 mod dictionary;
 mod harness;
+mod interface;
 mod library;
 mod syntax;
 
@@ -18,66 +19,69 @@ use crate::capture::Bindings;
 use crate::contracts::Contract;
 use crate::facts::Facts;
 use crate::input::Encodings;
+use crate::pattern::pattern;
 use crate::plan::Plan;
 use crate::store::Files;
+pub use c_layer::specifier;
 use catalog::Catalog;
 pub use declared::DEPENDENCY;
+pub use interface::checks as interface_checks;
+
+/// Before a function's name, this names its thunk.
+pub const THUNK_PREFIX: &str = "intelligen_call_";
+pub const RUST_LIBRARY: &str = "src/lib.rs";
+pub const C_LAYER: &str = crate::build_support::C_LAYER;
+/// The user's own definitions of callbacks, if there are any.
+pub const OWN_CALLBACKS: &str = "c/callbacks.h";
+
+pub struct Sources<'a> {
+    pub api: &'a Api,
+    pub bindings: Option<&'a Bindings>,
+    pub facts: &'a Facts,
+    /// The words of the library's own dictionaries.
+    pub shipped_words: &'a BTreeSet<Vec<u8>>,
+    /// Those of [`interface_checks`] that compile.
+    pub checks: &'a [String],
+    pub own_callbacks: Option<&'a str>,
+    /// The text of the harnesses that the user has edited.
+    pub edited: &'a str,
+}
 
 pub fn target_file(name: &str) -> PathBuf {
     format!("fuzz_targets/{name}.rs").into()
 }
 
-/// `shipped` are the words of the library's own dictionaries.
-pub fn files(
-    api: &Api,
-    bindings: Option<&Bindings>,
-    facts: &Facts,
-    plan: &Plan,
-    shipped: &BTreeSet<Vec<u8>>,
-) -> (Files, Encodings) {
-    let catalog = Catalog::new(api, bindings, plan);
-    let contracts: Vec<&Contract> = plan.contracts().collect();
-    let (steps, encodings) = library::steps(&catalog, plan);
-    let shared = [
-        ("src/lib.rs", library::root(&catalog)),
-        ("src/bindings.rs", api.bindings.clone()),
-        ("src/table.rs", library::table(&catalog)),
-        ("src/c.rs", library::functions(&catalog)),
-        ("src/objects.rs", library::objects(&catalog)),
-        ("src/steps.rs", steps),
-        ("c/library.h", api.prelude.clone()),
-        ("c/callbacks.h", c_layer::callbacks(&catalog)),
-        ("c/calls.c", c_layer::calls(&catalog, &contracts)),
-    ];
-    let mut files: Files =
-        shared.into_iter().map(|(path, text)| (path.into(), text.into_bytes())).collect();
-    files.extend(
-        bindings.map(|_| ("src/declared.rs".into(), declared::thunks(&catalog).into_bytes())),
-    );
+pub fn files(plan: &Plan, sources: &Sources) -> (Files, Encodings) {
+    let catalog = Catalog::new(sources.api, sources.bindings, plan);
+    let (mut files, mut lists) = (Vec::new(), library::Lists::new());
     for harness in &plan.harnesses {
-        files.insert(target_file(&harness.name), harness::target(&catalog, harness).into_bytes());
-        files.insert(
-            format!("dictionaries/{}.dict", harness.name).into(),
-            dictionary::dictionary(harness, facts, shipped).into_bytes(),
-        );
+        let words = dictionary::dictionary(harness, sources.facts, sources.shipped_words);
+        files.push((target_file(&harness.name), harness::target(&catalog, harness, &mut lists)));
+        files.push((format!("dictionaries/{}.dict", harness.name).into(), words));
     }
-    (files, encodings)
+    // An edited harness outlives its plan. Any call will do for it, since each checks its own objects.
+    for used in pattern!(r"\blists::(\w+)").captures_iter(sources.edited) {
+        let plain = plan.steps.iter().filter(|it| !it.contract.is_lazy());
+        lists.entry(used[1].to_owned()).or_insert_with(|| plain.copied().collect());
+    }
+    let (root, encodings) = library::root(&catalog, plan, &lists);
+    files.extend([
+        (RUST_LIBRARY.into(), root),
+        ("c/library.h".into(), sources.api.prelude.clone()),
+        (C_LAYER.into(), c_layer::calls(&catalog, sources.checks, sources.own_callbacks)),
+    ]);
+    (files.into_iter().map(|(path, text)| (path, text.into_bytes())).collect(), encodings)
 }
 
-/// The C for each of `contracts`, for a check that it compiles. An error in the C of the
-/// one at position N is reported in a file named `contract-N`.
-pub fn c_probe(api: &Api, contracts: &[Contract]) -> String {
+/// The C for each of `contracts`, for a check that it compiles.
+pub fn c_parts(contracts: &[Contract]) -> Vec<String> {
     let mut seen = BTreeSet::new();
-    let parts = contracts.iter().enumerate().map(|(position, contract)| {
-        format!(
-            "#line 1 \"contract-{position}\"\n{}",
-            c_layer::everything_for(api, contract, &mut seen)
-        )
-    });
-    format!(
-        "{}{}{}",
-        c_layer::PREAMBLE.replace("#include \"library.h\"", &api.prelude),
-        c_layer::CALLBACK_PREAMBLE,
-        parts.collect::<String>()
-    )
+    contracts.iter().map(|contract| c_layer::everything_for(contract, &mut seen)).collect()
+}
+
+/// A file in which an error in the part at position N is reported for a file named `part-N`.
+pub fn c_probe(api: &Api, parts: &[String]) -> String {
+    let parts =
+        parts.iter().enumerate().map(|(at, part)| format!("#line 1 \"part-{at}\"\n{part}\n"));
+    format!("{}\n{}{}", api.prelude, c_layer::preamble(), parts.collect::<String>())
 }

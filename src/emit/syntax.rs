@@ -90,6 +90,35 @@ fn stored_type(api: &Api, ty: &Type) -> String {
     }
 }
 
+/// The size of a `ty` by the type's name, if Rust has one for it that takes `size` bytes.
+pub fn size_of(api: &Api, ty: &Type, size: u64) -> String {
+    match stored_type(api, ty) {
+        name if name != "c_void" && ty.size == Some(size) && size > 1 => {
+            format!("size_of::<{name}>()")
+        }
+        _ => size.to_string(),
+    }
+}
+
+/// The bindings' names for the struct that `ty` is or points to, and for its field or method `member`.
+pub fn member(api: &Api, ty: &Type, member: &str) -> Option<(String, String)> {
+    let record = api.records.get(ty.pointee().unwrap_or(ty).record()?)?;
+    // bindgen puts `_` after a keyword.
+    let name = [member.to_owned(), format!("{member}_")]
+        .into_iter()
+        .find(|it| record.rust_members.contains(it));
+    Some((format!("sys::{}", record.rust_name.as_ref()?), name?))
+}
+
+/// `offset`, by the name of the member that starts there. The bindings have none for a hidden struct.
+pub fn offset(api: &Api, ty: &Type, offset: u64) -> String {
+    let named = || {
+        let fields = &api.records.get(ty.pointee().unwrap_or(ty).record()?)?.fields;
+        member(api, ty, &fields.iter().find(|it| it.offset_bits == 8 * offset)?.name)
+    };
+    named().map_or(offset.to_string(), |(record, field)| format!("offset_of!({record}, {field})"))
+}
+
 pub fn number(value: i64) -> String {
     match value {
         i64::MIN => "i64::MIN".into(),

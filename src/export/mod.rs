@@ -3,7 +3,6 @@
 pub mod check;
 mod fuzzers;
 pub mod image;
-mod interface;
 mod output;
 mod packages;
 pub mod presubmit;
@@ -17,11 +16,10 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 pub use fuzzers::{Fuzzer, LeftOut};
-pub use interface::interface_checks;
 use upstream::Repository;
 
 use crate::emit::DEPENDENCY;
-use crate::project::{Model, Project};
+use crate::project::{CRATE_PARTS, Model, Project};
 use crate::store::Files;
 use crate::toolchain::Toolchain;
 use crate::{capture, console};
@@ -31,19 +29,6 @@ const LITE_DIR: &str = ".clusterfuzzlite";
 const TRAVELLING_CRATE: &str = "third_party/fuzz";
 /// Dictionaries, options and seeds, named as `$OUT` has them.
 const COMPANIONS: &str = "fuzzers";
-/// What a crate needs in order to build.
-const CRATE_PARTS: [&str; 10] = [
-    "Cargo.toml",
-    "Cargo.lock",
-    "README.md",
-    "build.rs",
-    "library.recipe",
-    "c",
-    "fuzz_targets",
-    "generated",
-    "shims",
-    "src",
-];
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Options {

@@ -14,13 +14,12 @@ use crate::contracts::inline::{self, WRAPPER_PREFIX};
 use crate::contracts::{self, Contract, Contracts, Sources};
 use crate::facts::Facts;
 use crate::facts::walks::{self, Walk};
-use crate::input::Encodings;
 use crate::manual::Manual;
+use crate::pattern::pattern;
 use crate::plan::{self, Selection};
 use crate::process::Command;
-use crate::project::{Dropped, Lesson, Model, Ranked, Skipped};
-use crate::store::Files;
-use crate::store::write_atomically;
+use crate::project::{Dropped, GENERATED, Lesson, Model, Project, Ranked, Skipped};
+use crate::store::{self, Files};
 use crate::toolchain::Toolchain;
 use crate::{console, emit};
 
@@ -37,9 +36,18 @@ pub struct Analysis {
 pub struct Generation {
     pub model: Model,
     pub files: Files,
-    pub encodings: Encodings,
     /// The literals that consumers have the library parse.
     pub seeds: BTreeSet<Vec<u8>>,
+}
+
+pub struct Inputs<'a> {
+    pub project: &'a Project,
+    pub selection: &'a Selection,
+    pub lessons: Vec<Lesson>,
+    pub dropped: Vec<Dropped>,
+    pub config: &'a Config,
+    /// The text of the harnesses that the user has edited.
+    pub edited: &'a str,
 }
 
 impl Analysis {
@@ -100,20 +108,14 @@ impl Analysis {
         ranking
     }
 
-    pub fn generate(
-        &self,
-        selection: &Selection,
-        lessons: &[Lesson],
-        dropped: &[Dropped],
-        config: &Config,
-        toolchain: &Toolchain,
-    ) -> Result<Generation> {
+    pub fn generate(&self, inputs: Inputs, toolchain: &Toolchain) -> Result<Generation> {
+        let Inputs { project, selection, lessons, dropped, config, edited } = inputs;
         let Self { library, api, facts, .. } = self;
         let mut contracts = contracts::infer(&Sources {
             api,
             facts,
             manual: &self.manual,
-            lessons,
+            lessons: &lessons,
             config,
             wanted: &selection.entries,
             is_all_lazy: selection.lazy,
@@ -121,7 +123,7 @@ impl Analysis {
         self.drop_uncompilable(&mut contracts, toolchain)?;
         let Teachings { slices, seeds } =
             consumers::learn(&self.walks, &mut contracts.callable, facts);
-        let plan = plan::plan(&contracts, facts, &slices, selection, dropped)?;
+        let plan = plan::plan(&contracts, facts, &slices, selection, &dropped)?;
         if plan.harnesses.is_empty() {
             let reasons: String = plan
                 .skipped
@@ -134,50 +136,69 @@ impl Analysis {
                 library.name
             );
         }
-        let (files, encodings) =
-            emit::files(api, library.bindings.as_ref(), facts, &plan, &self.shipped_words);
+        let called = plan.contracts().filter(|it| !it.is_internal).map(|it| &it.function);
+        let mut checks = emit::interface_checks(api, called);
+        for position in self.refused(&checks, toolchain)?.into_keys().rev() {
+            checks.remove(position);
+        }
+        let own_callbacks = std::fs::read(project.dir.join(emit::OWN_CALLBACKS)).ok();
+        let own_callbacks = own_callbacks.as_deref().map(String::from_utf8_lossy);
+        let (files, encodings) = emit::files(
+            &plan,
+            &emit::Sources {
+                api,
+                bindings: library.bindings.as_ref(),
+                facts,
+                shipped_words: &self.shipped_words,
+                checks: &checks,
+                own_callbacks: own_callbacks.as_deref(),
+                edited,
+            },
+        );
         let model = Model {
             library: library.clone(),
             api: api.clone(),
             ranking: self.ranking(),
             targets: plan.harnesses.iter().map(plan::Harness::target).collect(),
             skipped: plan.skipped,
-            dropped: dropped.to_vec(),
+            dropped,
             contracts: contracts.callable.iter().map(Contract::explanation).collect(),
+            lessons,
+            encodings,
         };
-        Ok(Generation { model, files, encodings, seeds })
+        let model = store::relocated(&model, &library.generated, &project.dir.join(GENERATED))?;
+        Ok(Generation { model, files, seeds })
     }
 
     /// One awkward declaration should cost one function, not the crate.
     fn drop_uncompilable(&self, contracts: &mut Contracts, toolchain: &Toolchain) -> Result<()> {
-        let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-        let probe = scratch.path().join("probe.c");
-        let check = Command::new(&toolchain.clang)
-            .args(&self.library.header_flags)
-            .args(["-fsyntax-only", "-Wno-everything", "-ferror-limit=0"])
-            .arg(&probe);
         // A callback that several functions share is reported for only the first of them.
         loop {
-            write_atomically(&probe, emit::c_probe(&self.api, &contracts.callable).as_bytes())?;
-            let said = String::from_utf8_lossy(&check.output()?.stderr).into_owned();
-            let problem = |line: &str| {
-                Some((
-                    line.strip_prefix("contract-")?.split(':').next()?.parse::<usize>().ok()?,
-                    line.split_once("error: ")?.1.to_owned(),
-                ))
-            };
-            let problems: BTreeMap<usize, String> =
-                said.lines().rev().filter_map(problem).collect();
+            let problems = self.refused(&emit::c_parts(&contracts.callable), toolchain)?;
             if problems.is_empty() {
                 return Ok(());
             }
             for (position, message) in problems.into_iter().rev() {
                 let function = contracts.callable.remove(position).function.name;
-                contracts.skipped.push(Skipped {
-                    function,
-                    reason: format!("a call of it does not compile: {message}"),
-                });
+                let reason = format!("a call of it does not compile: {message}");
+                contracts.skipped.push(Skipped { function, reason });
             }
         }
+    }
+
+    /// The first error in each of these `parts` of C that has one, by its position.
+    fn refused(&self, parts: &[String], toolchain: &Toolchain) -> Result<BTreeMap<usize, String>> {
+        let probe = tempfile::Builder::new().suffix(".c").tempfile()?;
+        fs_err::write(probe.path(), emit::c_probe(&self.api, parts))?;
+        let check = Command::new(&toolchain.clang)
+            .args(&self.library.header_flags)
+            .args(["-fsyntax-only", "-Wno-everything", "-ferror-limit=0"])
+            .arg(probe.path());
+        let said = String::from_utf8_lossy(&check.output()?.stderr).into_owned();
+        let errors = said
+            .lines()
+            .rev()
+            .filter_map(|it| pattern!(r"^part-(\d+):.*?error: (.*)").captures(it));
+        errors.map(|found| Ok((found[1].parse()?, found[2].to_owned()))).collect()
     }
 }

@@ -1,337 +1,235 @@
-//! From a source tree to built, tried harnesses.
+//! From a source tree to built, tried harnesses. Only what is outdated is done again.
 
 mod analysis;
+mod init;
 mod install;
+mod learning;
 mod ledger;
+mod manifest;
 mod samples;
+mod settings;
 mod stamps;
+mod upgrade;
 
-use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
-use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use anyhow::{Context, Result};
+use fs_err as fs;
 
-use crate::builder::{self, Variant};
-use crate::capture::Consumers;
+use crate::capture::{self, BuildSystem, Consumers, Fingerprints, Library};
 use crate::config::Config;
-use crate::plan::Selection;
-use crate::project::{Dropped, Lesson, Model, Project, Ranked, Rule};
-use crate::store;
+use crate::project::{Dropped, GENERATED, Lesson, Model, Project, Ranked};
 use crate::toolchain::Toolchain;
-use crate::triage::{self, Triage};
-use crate::{campaign, capture, console};
-use analysis::Analysis;
-use stamps::{Reusable, Stamps};
+use crate::{console, emit, scaffold, store};
+use analysis::{Analysis, Generation, Inputs};
+pub use init::{Request, init};
+use ledger::Ledger;
+pub use settings::{Settings, those_given};
+use stamps::Stamps;
 
-/// How many times the harnesses are tried, each time with the lessons of the last.
-const MOST_TRIALS: usize = 3;
-
-/// What `init` was asked for.
-#[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Settings {
-    #[command(flatten)]
-    pub capture: capture::Options,
-    #[command(flatten)]
-    pub selection: Selection,
-    #[command(flatten)]
-    pub consumers: Consumers,
-    /// Do not seed the corpora with the library's sample files
-    #[arg(long)]
-    pub no_seeds: bool,
-    /// Forget the lessons, build the library and try the harnesses again, even if nothing seems to have changed
-    #[arg(long)]
-    #[serde(skip)]
-    pub fresh: bool,
-    /// Stop once the harnesses are built: no seeds, no trial, and none of the library's code is run
-    #[arg(long)]
-    #[serde(skip)]
-    pub no_trial: bool,
-    /// A digest of the lessons and the configuration that the harnesses were written from.
-    #[arg(skip)]
-    written_from: String,
-    /// A digest of the code and the configuration that the claims were inferred from.
-    #[arg(skip)]
-    claimed_from: String,
+pub struct Pipeline<'a> {
+    project: &'a Project,
+    toolchain: &'a Toolchain,
+    root: PathBuf,
+    config: Config,
+    options: toml::Table,
+    pub settings: Settings,
+    fingerprints: Fingerprints,
 }
 
-/// How `init` was told to build the library.
-pub fn capture_options(project: &Project) -> Result<capture::Options> {
-    let settings = store::load::<Settings>(&settings_file(project))?;
-    Ok(settings.map(|settings| settings.capture).unwrap_or_default())
+/// Writes the crate from one analysis, as often as lessons come.
+struct Writer<'a> {
+    pipeline: &'a Pipeline<'a>,
+    analysis: Analysis,
+    has_history: bool,
 }
 
-fn settings_file(project: &Project) -> PathBuf {
-    project.state_dir().join("settings.json")
-}
-
-/// Makes or renews the crate. If that fails before the harnesses are built, a new crate is removed again.
-pub fn init(
-    root: &Path,
-    project: &Project,
-    settings: Settings,
-    toolchain: &Toolchain,
-) -> Result<Model> {
-    if !project.exists() && !project.is_vacant() {
-        bail!(
-            "{} is not empty, and `cargo intelligen init` did not make it; choose another folder with --fuzz-dir",
-            project.dir.display()
-        );
-    }
-    let (was_there, is_new) = (project.dir.exists(), !project.exists());
-    fs::create_dir_all(project.state_dir()).with_context(|| {
-        format!("cannot create {}; choose another folder with --fuzz-dir", project.dir.display())
-    })?;
-    let project = &Project { dir: project.dir.canonicalize()? };
-    let _lock = project.lock()?;
-    let made = renew(root, project, settings, toolchain);
-    if made.is_err() && is_new && !builder::has_built(project) {
-        // The error that matters is the one being returned.
-        let _ = fs::remove_dir_all(&project.dir)
-            .and_then(|()| if was_there { fs::create_dir(&project.dir) } else { Ok(()) });
-    }
-    made
-}
-
-fn renew(
-    root: &Path,
-    project: &Project,
-    mut settings: Settings,
-    toolchain: &Toolchain,
-) -> Result<Model> {
-    let (config, has_history) = (Config::load(project)?, project.model_file().exists());
-    let earlier = store::load::<Settings>(&settings_file(project))?.unwrap_or_default();
-    settings.consumers.resolve()?;
-    if settings.capture == capture::Options::default() && earlier.capture != settings.capture {
-        console::note("building the library with the options of the last `init`");
-        settings.capture = earlier.capture;
+impl<'a> Pipeline<'a> {
+    pub fn open(project: &'a Project, toolchain: &'a Toolchain) -> Result<Self> {
+        Self::with(&project.library_root()?, project, toml::Table::new(), toolchain)
     }
 
-    if settings.fresh && !project.lessons()?.is_empty() {
-        project.save_lessons(&[])?;
+    fn with(
+        root: &Path,
+        project: &'a Project,
+        given: toml::Table,
+        toolchain: &'a Toolchain,
+    ) -> Result<Self> {
+        let config = Config::load(project)?;
+        let options = settings::merged(
+            &config,
+            upgrade::options(project)?.into_iter().chain(given).collect(),
+            root,
+        )?;
+        let mut settings: Settings = options.clone().try_into()?;
+        settings.consumers.resolve(root)?;
+        let fingerprints = Fingerprints::take(root, &settings.capture, &project.dir, toolchain)?;
+        Ok(Self {
+            project,
+            toolchain,
+            root: root.to_owned(),
+            config,
+            options,
+            settings,
+            fingerprints,
+        })
     }
-    drop_lapsed_lessons(project, root)?;
-    let stamps = Stamps::take(root, project, &settings, toolchain)?;
-    let work = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let library = match if settings.fresh { Reusable::Nothing } else { stamps.reusable(project) } {
-        Reusable::Everything(model)
-            if earlier.written_from == sources_digest(project, &config)? =>
-        {
-            console::status("Fresh", format!("{}: nothing has changed", model.library.name));
-            builder::build(project, Variant::Address, toolchain)?;
+
+    /// The crate's harnesses as they are, and the library as it is now. No tracked file changes.
+    pub fn current(&self) -> Result<Model> {
+        let library = self.library(false)?;
+        if let Some(model) = self.cached(false)? {
             return Ok(model);
         }
-        Reusable::Everything(model) | Reusable::Capture(model) => model.library,
-        Reusable::Nothing => {
-            capture::capture(root, &settings.capture, &project.dir, work.path(), toolchain)?
-        }
-    };
-
-    let analysis = Analysis::of(library, &settings.consumers, &project.dir, toolchain)?;
-    let init = Init { analysis, project, settings, config, toolchain };
-    Stamps::forget(project)?;
-    let Written { model, seeds } = init.write(&[], has_history)?;
-    stamps.save_capture(project)?;
-    init.build()?;
-    install::add_parent_manifest(project, root)?;
-    if init.settings.no_trial {
-        return Ok(model);
+        let analysis =
+            Analysis::of(library, &self.settings.consumers, &self.project.dir, self.toolchain)?;
+        let model = self.generate(&analysis, self.dropped()?, "")?.model;
+        self.remember(model, String::new())
     }
-    if !init.settings.no_seeds {
-        match samples::seed(project, &model.library.root, &model.targets, seeds)? {
-            0 => {}
-            count => console::status(
-                "Seeding",
-                format!("with {} from the library's tree", console::count(count, "sample")),
-            ),
+
+    /// Writes the harnesses again if the library, the lessons or `intelligen.toml` have changed.
+    pub fn refresh(&self) -> Result<Model> {
+        let library = self.library(false)?;
+        match self.cached(true)? {
+            Some(model) => Ok(model),
+            None => Ok(self.writer(library)?.write(self.dropped()?)?.model),
         }
     }
-    let model = init.try_out(model, has_history)?;
-    stamps.save(project)?;
-    Ok(model)
-}
 
-/// Writes the harnesses again if the library's code, the lessons or `intelligen.toml` have changed, and gives the current model.
-pub fn refresh(project: &Project, toolchain: &Toolchain) -> Result<Model> {
-    let (model, config) = (project.model()?, Config::load(project)?);
-    let Some(settings) = store::load::<Settings>(&settings_file(project))? else {
-        return Ok(model);
-    };
-    drop_lapsed_lessons(project, &model.library.root)?;
-    if settings.written_from == sources_digest(project, &config)?
-        && settings.claimed_from == code_digest(&model.library, &config)
-    {
-        return Ok(model);
+    /// The last capture, if its build files and the set of sources are the same. `is_strict` asks that all else is too.
+    fn library(&self, is_strict: bool) -> Result<Library> {
+        let generated = self.project.work_dir().join(GENERATED);
+        let holds = |(then, library): &(Fingerprints, Library)| {
+            // A build script may take its C from anywhere.
+            let is_lasting = !matches!(library.build_system, BuildSystem::Cargo(_));
+            then.layout == self.fingerprints.layout
+                && generated.exists()
+                && (!is_strict || is_lasting && then.everything == self.fingerprints.everything)
+        };
+        if let Some((_, library)) = Stamps::load(self.project).capture.filter(holds) {
+            return Ok(library);
+        }
+        let work = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let library = capture::capture(
+            &self.root,
+            &self.settings.capture,
+            &self.project.dir,
+            work.path(),
+            self.toolchain,
+        )?;
+        Stamps::update(self.project, |it| *it = Stamps::default())?;
+        store::empty_folder(&generated)?;
+        for (file, _) in store::files_in(&library.generated) {
+            store::write_atomically(
+                &generated.join(file.strip_prefix(&library.generated)?),
+                &fs::read(&file)?,
+            )?;
+        }
+        let library = store::relocated(&library, &library.generated, &generated)?;
+        Stamps::update(self.project, |it| {
+            it.capture = Some((self.fingerprints.clone(), library.clone()))
+        })?;
+        Ok(library)
     }
-    let init = Init {
-        analysis: Analysis::of(model.library, &settings.consumers, &project.dir, toolchain)?,
-        project,
-        settings,
-        config,
-        toolchain,
-    };
-    Ok(init.write(&model.dropped, true)?.model)
-}
 
-/// The model of the harnesses as they are, with claims about the code as it is now. Nothing is written.
-pub fn with_current_claims(project: &Project, toolchain: &Toolchain) -> Result<Model> {
-    let (model, config) = (project.model()?, Config::load(project)?);
-    let settings = store::load::<Settings>(&settings_file(project))?;
-    let Some(settings) =
-        settings.filter(|it| it.claimed_from != code_digest(&model.library, &config))
-    else {
-        return Ok(model);
-    };
-    let analysis =
-        Analysis::of(model.library.clone(), &settings.consumers, &project.dir, toolchain)?;
-    let now = analysis.generate(&settings.selection, &[], &[], &config, toolchain)?.model;
-    Ok(Model { contracts: now.contracts, ..model })
-}
-
-/// Counts new lessons, and warns of each that takes a function away.
-pub fn announce(lessons: &[Lesson]) {
-    if !lessons.is_empty() {
-        let functions =
-            Vec::from_iter(BTreeSet::from_iter(lessons.iter().map(|it| it.function.as_str())));
-        console::status("Learned", format!("preconditions of {}", functions.join(", ")));
+    fn dropped(&self) -> Result<Vec<Dropped>> {
+        Ok(self.project.dropped()?.unwrap_or_else(|| upgrade::dropped(self.project)))
     }
-    for Lesson { function, evidence, finding, .. } in
-        lessons.iter().filter(|it| it.rule == Rule::Avoid)
-    {
-        console::warn(format!(
-            "`{function}` is left out until its code changes or finding {finding} is gone. {evidence}"
-        ));
-    }
-}
 
-fn drop_lapsed_lessons(project: &Project, root: &Path) -> Result<()> {
-    for lesson in triage::drop_lapsed_lessons(project, root)? {
-        console::status(
-            "Forgot",
-            format!("a lesson on {}, whose code or finding has changed", lesson.function),
+    fn stamp(&self, lessons: &[Lesson], dropped: &[Dropped]) -> String {
+        let Self { fingerprints, settings, config, .. } = self;
+        let facts = format!(
+            "{:?}",
+            (&fingerprints.code, settings, config.overrides_text(), lessons, dropped)
         );
+        capture::stamp(
+            &facts,
+            settings.consumers.given_files().chain([self.toolchain.wrapper.clone()]),
+        )
     }
-    Ok(())
+
+    /// The saved model if it still holds, and with `is_written` only if the crate's files are from it.
+    fn cached(&self, is_written: bool) -> Result<Option<Model>> {
+        let (project, stamps) = (self.project, Stamps::load(self.project));
+        let holds = stamps.model == self.stamp(&self.lessons()?, &self.dropped()?)
+            && (!is_written
+                || stamps.files == stamps::of_files(project) && scaffold::has_our_shims(project));
+        let Some(model) = project.model().ok().filter(|_| holds) else { return Ok(None) };
+        Ok(Some(Model { targets: manifest::targets(project, &model.targets)?, ..model }))
+    }
+
+    /// `edited` is the text of the user's harnesses.
+    fn generate(
+        &self,
+        analysis: &Analysis,
+        dropped: Vec<Dropped>,
+        edited: &str,
+    ) -> Result<Generation> {
+        let Self { project, config, .. } = self;
+        let lessons = self.lessons()?;
+        learning::announce_lapses(project, &lessons);
+        let inputs = Inputs {
+            project,
+            selection: &self.settings.selection,
+            lessons,
+            dropped,
+            config,
+            edited,
+        };
+        analysis.generate(inputs, self.toolchain)
+    }
+
+    fn remember(&self, mut model: Model, files: String) -> Result<Model> {
+        model.targets = manifest::targets(self.project, &model.targets)?;
+        store::save(&self.project.model_file(), &model)?;
+        let stamp = self.stamp(&model.lessons, &model.dropped);
+        Stamps::update(self.project, |it| (it.model, it.files) = (stamp, files))?;
+        Ok(model)
+    }
+
+    fn writer(&self, library: Library) -> Result<Writer<'_>> {
+        let analysis =
+            Analysis::of(library, &self.settings.consumers, &self.project.dir, self.toolchain)?;
+        Ok(Writer {
+            pipeline: self,
+            analysis,
+            has_history: self.project.dir.join("corpus").exists(),
+        })
+    }
+}
+
+impl Writer<'_> {
+    fn write(&self, dropped: Vec<Dropped>) -> Result<Generation> {
+        let pipeline @ Pipeline { project, .. } = self.pipeline;
+        let ledger = Ledger::open(project, upgrade::begin(project)?);
+        let edited =
+            ledger.users_files("fuzz_targets").filter(|it| it.extension() == Some("rs".as_ref()));
+        let edited = edited.map(|it| fs::read_to_string(project.dir.join(it)).unwrap_or_default());
+        ledger.remove_if_ours(emit::OWN_CALLBACKS.as_ref())?;
+        let generation = pipeline.generate(&self.analysis, dropped, &String::from_iter(edited))?;
+        pipeline.config.keep_options(&pipeline.options)?;
+        install::install(
+            project,
+            &ledger,
+            &generation,
+            &self.analysis.library.generated,
+            self.has_history,
+        )?;
+        project.save_dropped(&generation.model.dropped)?;
+        upgrade::finish(project)?;
+        let model = pipeline.remember(generation.model, stamps::of_files(project))?;
+        let names = Vec::from_iter(model.targets.iter().map(|it| it.name.as_str()).take(8));
+        let more = if names.len() < model.targets.len() { ", ..." } else { "" };
+        console::status("Generated", format!("{}{more}", names.join(", ")));
+        Ok(Generation { model, ..generation })
+    }
 }
 
 /// The ranking of a library that has no fuzz crate.
 pub fn rank(root: &Path, options: &capture::Options, toolchain: &Toolchain) -> Result<Vec<Ranked>> {
-    let (work, crate_dir) = (
-        tempfile::tempdir().context("cannot make a temporary folder")?,
-        Project::for_library(root).dir,
-    );
+    let work = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let crate_dir = Project::for_library(root).dir;
     let library = capture::capture(root, options, &crate_dir, work.path(), toolchain)?;
     let none = Consumers { no_consumers: true, ..Consumers::default() };
     Ok(Analysis::of(library, &none, &crate_dir, toolchain)?.ranking())
-}
-
-fn sources_digest(project: &Project, config: &Config) -> Result<String> {
-    let lessons = serde_json::to_vec(&project.lessons()?)?;
-    Ok(hex::encode(
-        Sha256::new()
-            .chain_update(env!("CARGO_PKG_VERSION"))
-            .chain_update(lessons)
-            .chain_update(config.overrides_text())
-            .finalize(),
-    ))
-}
-
-fn code_digest(library: &capture::Library, config: &Config) -> String {
-    let mut digest =
-        Sha256::new().chain_update(env!("CARGO_PKG_VERSION")).chain_update(config.overrides_text());
-    for file in library.units.iter().map(|unit| &unit.source).chain(&library.public_headers) {
-        digest.update(fs::read(file).unwrap_or_default());
-    }
-    hex::encode(digest.finalize())
-}
-
-struct Written {
-    model: Model,
-    seeds: BTreeSet<Vec<u8>>,
-}
-
-struct Init<'a> {
-    analysis: Analysis,
-    project: &'a Project,
-    settings: Settings,
-    config: Config,
-    toolchain: &'a Toolchain,
-}
-
-impl Init<'_> {
-    fn write(&self, dropped: &[Dropped], has_history: bool) -> Result<Written> {
-        let Self { project, settings, config, .. } = self;
-        let mut generation = self.analysis.generate(
-            &settings.selection,
-            &project.lessons()?,
-            dropped,
-            config,
-            self.toolchain,
-        )?;
-        let seeds = std::mem::take(&mut generation.seeds);
-        let model = install::install(project, generation, has_history, self.toolchain)?;
-        store::save(
-            &settings_file(project),
-            &Settings {
-                written_from: sources_digest(project, config)?,
-                claimed_from: code_digest(&model.library, config),
-                ..settings.clone()
-            },
-        )?;
-        let names: Vec<&str> =
-            model.targets.iter().map(|target| target.name.as_str()).take(8).collect();
-        console::status(
-            "Generated",
-            format!(
-                "{}{}",
-                names.join(", "),
-                if names.len() < model.targets.len() { ", ..." } else { "" }
-            ),
-        );
-        Ok(Written { model, seeds })
-    }
-
-    fn build(&self) -> Result<()> {
-        console::status("Compiling", "the library and its harnesses");
-        builder::build(self.project, Variant::Address, self.toolchain)
-    }
-
-    /// Tries the harnesses until they stop teaching us preconditions, then drops those that are of no use.
-    fn try_out(&self, mut model: Model, has_history: bool) -> Result<Model> {
-        let Self { project, toolchain, .. } = *self;
-        for trials_left in (0..MOST_TRIALS).rev() {
-            let known = project.lessons()?.len();
-            console::status("Trying", console::count(model.targets.len(), "harness"));
-            let trial = campaign::trial(project, &model, toolchain)?;
-            let lessons = project.lessons()?.split_off(known);
-            announce(&lessons);
-            let is_last = lessons.is_empty() || trials_left == 0;
-            // A harness that failed before the lessons may do well after them; one that was asked for by name stays.
-            let is_asked_for = |name: &String| {
-                self.settings.selection.all || self.settings.selection.entries.contains(name)
-            };
-            let failed =
-                trial.dropped.into_iter().filter(|(name, _)| is_last && !is_asked_for(name));
-            let mut dropped: Vec<Dropped> =
-                failed.map(|(name, reason)| Dropped { name, reason }).collect();
-            dropped.truncate(model.targets.len() - 1);
-            dropped.iter().for_each(|Dropped { name, reason }| {
-                console::status("Dropped", format!("{name}: {reason}"))
-            });
-            if !lessons.is_empty() || !dropped.is_empty() {
-                model = self.write(&dropped, has_history)?.model;
-                self.build()?;
-            }
-            if is_last {
-                break;
-            }
-        }
-        let triage = Triage { project, model: &model, toolchain, variant: Variant::Address };
-        triage.review(|it| !it.is_fixed && !it.is_pending)?;
-        triage.complete()?;
-        Ok(model)
-    }
 }

@@ -5,11 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 use crate::project::{Project, Target, TargetKind};
-use crate::store::write_atomically;
+use crate::store::{digest, write_atomically};
 
 const LARGEST_SAMPLE: u64 = 32 << 10;
 const MOST_SAMPLES: usize = 400;
@@ -76,7 +75,7 @@ pub fn seed(
     let samples: Vec<Vec<u8>> =
         samples.iter().filter_map(|(_, path)| fs::read(path).ok()).chain(literals).collect();
     for content in &samples {
-        let name = format!("seed-{}", hex::encode(&Sha256::digest(content)[..10]));
+        let name = format!("seed-{}", &digest(content)[..20]);
         for target in targets.iter().filter(|target| target.kind == TargetKind::Entry) {
             write_atomically(&project.corpus(&target.name).join(&name), content)?;
         }

@@ -31,23 +31,15 @@ const LEAST_SHARE: u64 = 33;
 const SMALL_PARSER: u64 = 50;
 
 /// Which functions get harnesses.
-#[derive(Clone, Debug, Default, PartialEq, clap::Args, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
 pub struct Selection {
-    /// Make harnesses for just the best N entry functions
-    #[arg(long, value_name = "N", conflicts_with = "all", value_parser = clap::value_parser!(u32).range(1..))]
-    pub top: Option<u32>,
-    /// Give every function a harness of its own
-    #[arg(long)]
+    pub top: Option<std::num::NonZeroU32>,
     pub all: bool,
-    /// Make a harness for just this function, whatever its side effects (repeatable)
-    #[arg(long = "entry", value_name = "FN")]
+    #[serde(rename = "entry")]
     pub entries: Vec<String>,
-    /// Call no function whose name matches (repeatable)
-    #[arg(long = "exclude", value_name = "GLOB")]
+    #[serde(rename = "exclude")]
     pub excluded: Vec<String>,
-    /// The paper's mode: every pointer is lazy, and internal functions are eligible
-    #[arg(long)]
     pub lazy: bool,
 }
 
@@ -186,7 +178,7 @@ impl<'a> Planner<'a, '_> {
                 && (2 * step.reach >= deepest || !step.contract.takes_only_a_name())
         });
         let mut entries = named;
-        match top.map(|top| top as usize) {
+        match top.map(|top| top.get() as usize) {
             _ if all => entries.extend(self.steps),
             Some(top) if is_paper_mode => {
                 entries.extend(selector.choose(self.steps.to_vec(), top, 0))

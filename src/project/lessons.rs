@@ -1,7 +1,7 @@
 //! What experiments on crashes have shown about the library's preconditions.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -21,9 +21,29 @@ pub struct Lesson {
 }
 
 impl Lesson {
+    /// `files` are those that it was learned on, with paths from the library's `root`.
+    pub fn new<'a>(
+        function: String,
+        rule: Rule,
+        evidence: String,
+        root: &Path,
+        files: impl Iterator<Item = &'a Path>,
+    ) -> Self {
+        let code = files.filter(|it| it.is_relative()).map(|it| (it.to_owned(), digest(root, it)));
+        Self { function, rule, evidence, finding: String::new(), code: code.collect() }
+    }
+
+    pub fn is_of_code_in(&self, root: &Path) -> bool {
+        self.code.iter().all(|(file, then)| digest(root, file) == *then)
+    }
+
     pub fn is_same_as(&self, other: &Self) -> bool {
         (&self.function, &self.rule) == (&other.function, &other.rule)
     }
+}
+
+fn digest(root: &Path, file: &Path) -> String {
+    crate::store::digest(std::fs::read(root.join(file)).unwrap_or_default())[..16].to_owned()
 }
 
 /// Parameters count from 0.

@@ -3,17 +3,36 @@
 mod lessons;
 mod model;
 
-use std::fs;
-
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use fs_err as fs;
+use serde::{Deserialize, Serialize};
 
-use crate::store::{load, relocated, save};
+use crate::build_support::recipe::{self, Recipe};
+use crate::capture::Library;
+use crate::store::{self, load, save};
 
 pub use lessons::*;
 pub use model::*;
 
+/// In the crate, and among what can be made again: what the library's build has generated.
+pub const GENERATED: &str = "generated";
+/// Beside a set of corpora: how their inputs' fields are read.
+pub const ENCODINGS: &str = "encodings.json";
+/// What a crate needs in order to build.
+pub const CRATE_PARTS: [&str; 10] = [
+    "Cargo.toml",
+    "Cargo.lock",
+    "README.md",
+    "build.rs",
+    recipe::FILE,
+    "c",
+    "fuzz_targets",
+    GENERATED,
+    "shims",
+    "src",
+];
 const STATE_DIR: &str = ".intelligen";
 /// In order of preference; the second is for libraries whose `fuzz` is someone else's.
 const DEFAULT_DIRS: [&str; 2] = ["fuzz", "intelligen-fuzz"];
@@ -22,6 +41,12 @@ const DEFAULT_DIRS: [&str; 2] = ["fuzz", "intelligen-fuzz"];
 pub struct Project {
     /// Absolute.
     pub dir: PathBuf,
+}
+
+/// What cannot be worked out again. Its file also marks the crate as ours, in a clone too.
+#[derive(Serialize, Deserialize)]
+struct State {
+    dropped: Vec<Dropped>,
 }
 
 /// Keeps other commands off the crate until it is dropped.
@@ -65,9 +90,7 @@ impl Project {
     }
 
     pub fn lock(&self) -> Result<Lock> {
-        let path = self.state_dir().join("lock");
-        let file =
-            fs::File::create(&path).with_context(|| format!("cannot write {}", path.display()))?;
+        let file = fs::File::open(self.state_dir())?;
         if file.try_lock().is_err() {
             bail!(
                 "another `cargo intelligen` command is using {}; wait for it, or stop it",
@@ -99,50 +122,48 @@ impl Project {
         self.dir.join("dictionaries").join(format!("{target}.dict"))
     }
 
-    pub fn model(&self) -> Result<Model> {
-        let model: Model = load(&self.model_file())?
-            .context("`init` did not finish; run `cargo intelligen init` again")?;
-        let Some(old_dir) = model.library.generated.parent().filter(|old_dir| *old_dir != self.dir)
-        else {
-            return Ok(model);
+    /// Always from where the crate is now, so a copy never builds the original's sources.
+    pub fn library_root(&self) -> Result<PathBuf> {
+        let root = match self.dir.join(recipe::FILE).exists() {
+            true => Recipe::load(&self.dir, None).map_err(anyhow::Error::msg)?.library,
+            false => self.dir.join(".."),
         };
-        // The crate has been moved or cloned, most likely together with its library.
-        let root = &model.library.root;
-        let moved_root = pathdiff::diff_paths(root, old_dir)
-            .and_then(|relative| self.dir.join(relative).canonicalize().ok());
-        let moved_root = moved_root.filter(|moved| {
-            !root.exists()
-                || model.library.public_headers.iter().all(|header| {
-                    header.strip_prefix(root).map_or(true, |inner| moved.join(inner).exists())
-                })
-        });
-        relocated(&model, &[(old_dir, &self.dir), (root, moved_root.as_deref().unwrap_or(root))])
+        root.canonicalize().with_context(|| {
+            format!(
+                "the library is no longer in {}; run `cargo intelligen init LIBRARY --fuzz-dir {}`",
+                root.display(),
+                crate::process::quoted(&self.dir)
+            )
+        })
+    }
+
+    /// The crate usually lies in the library's tree, and only its generated sources are the library's.
+    pub fn is_librarys(&self, library: &Library, file: &Path) -> bool {
+        let is_in_tree = file.starts_with(&library.root) && !file.starts_with(&self.dir);
+        file.starts_with(&library.generated)
+            || library.units.iter().any(|unit| unit.source == file)
+            || is_in_tree && file.extension().is_none_or(|extension| extension != "rs")
+    }
+
+    /// As the last command left it. The pipeline knows whether it still holds.
+    pub fn model(&self) -> Result<Model> {
+        load(&self.model_file())?
+            .context("the library has not been analysed here; run `cargo intelligen init`")
     }
 
     pub fn model_file(&self) -> PathBuf {
-        self.state_dir().join("model.json")
+        self.work_dir().join("model.json")
     }
 
-    pub fn lessons(&self) -> Result<Vec<Lesson>> {
-        Ok(load(&self.state_dir().join("lessons.json"))?.unwrap_or_default())
-    }
-
-    pub fn save_lessons(&self, lessons: &[Lesson]) -> Result<()> {
-        save(&self.state_dir().join("lessons.json"), &lessons)
-    }
-
-    /// Records the lessons that are new, and what the others now rest on.
-    pub fn learn(&self, taught: &[Lesson]) -> Result<()> {
-        let known = self.lessons()?;
-        let mut lessons = known.clone();
-        for lesson in taught {
-            match lessons.iter_mut().find(|old| old.is_same_as(lesson)) {
-                Some(old) => {
-                    (old.finding, old.code) = (lesson.finding.clone(), lesson.code.clone())
-                }
-                None => lessons.push(lesson.clone()),
-            }
+    /// The harnesses that failed their trial. A damaged record only brings them back.
+    pub fn dropped(&self) -> Result<Option<Vec<Dropped>>> {
+        match load::<State>(&self.state_dir().join("crate.json")) {
+            Err(error) if error.is::<store::Newer>() => Err(error),
+            state => Ok(state.ok().flatten().map(|it| it.dropped)),
         }
-        if lessons == known { Ok(()) } else { self.save_lessons(&lessons) }
+    }
+
+    pub fn save_dropped(&self, dropped: &[Dropped]) -> Result<()> {
+        save(&self.state_dir().join("crate.json"), &State { dropped: dropped.to_vec() })
     }
 }

@@ -1,10 +1,12 @@
-//! What `init` worked out, saved for the other commands.
+//! What the analysis has worked out, cached for all commands.
 
 use serde::{Deserialize, Serialize};
 
+use super::Lesson;
 use crate::api::Api;
 use crate::capture::Library;
 use crate::claims::Claim;
+use crate::input::Encodings;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Model {
@@ -16,15 +18,29 @@ pub struct Model {
     pub targets: Vec<Target>,
     pub skipped: Vec<Skipped>,
     /// Harnesses that failed their trial.
-    #[serde(default)]
     pub dropped: Vec<Dropped>,
-    #[serde(default)]
     pub contracts: Vec<Explanation>,
+    /// Those that the contracts obey.
+    pub lessons: Vec<Lesson>,
+    pub encodings: Encodings,
 }
 
 impl Model {
     pub fn claims(&self, function: &str) -> &[Claim] {
-        self.contracts.iter().find(|it| it.function == function).map_or(&[], |it| &it.claims)
+        self.contract(function).map_or(&[], |it| &it.claims)
+    }
+
+    pub fn contract(&self, function: &str) -> Option<&Explanation> {
+        self.contracts.iter().find(|it| it.function == function)
+    }
+
+    pub fn parameter(&self, function: &str, position: usize) -> Option<&Term> {
+        self.contract(function)?.parameters.iter().filter(|it| !it.name.contains('.')).nth(position)
+    }
+
+    /// A parameter, or a member such as `options.depth`.
+    pub fn term(&self, function: &str, name: &str) -> Option<&Term> {
+        self.contract(function)?.parameters.iter().find(|it| it.name == name)
     }
 }
 
@@ -42,15 +58,18 @@ pub struct Explanation {
     pub parameters: Vec<Term>,
     pub result: Option<Term>,
     pub notes: Vec<String>,
-    #[serde(default)]
     pub claims: Vec<Claim>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Term {
     pub name: String,
     pub role: String,
     pub evidence: String,
+    /// The values that have names.
+    pub constants: Vec<(String, i64)>,
+    /// They combine.
+    pub is_flags: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -69,7 +88,6 @@ pub struct Target {
     /// C names.
     pub calls: Vec<String>,
     /// Why some or all of its leaks go unseen.
-    #[serde(default)]
     pub leak_gap: Option<String>,
 }
 

@@ -66,7 +66,7 @@ pub fn render(
         inputs => coverage.inputs,
         failed_inputs => coverage.failed_inputs.len(),
         misuses => findings.iter().filter(|it| it.grade == Grade::Misuse && !it.is_fixed).count(),
-        failures => findings.iter().filter(|finding| finding.is_failure(Default::default())).count(),
+        failures => findings.iter().filter(|finding| finding.is_open() && finding.grade == Grade::Confirmed).count(),
         cards => Serde(cards.collect::<Vec<_>>()),
         plot => Serde(plot::plot(timeline)),
         unreached => Serde(unreached::largest(model, coverage, findings)),

@@ -118,7 +118,7 @@ fn places(stack: &Stack, root: &Path, is_freeing: bool) -> Vec<String> {
     for frame in stack.frames.iter().take(MOST_PLACES) {
         let source = source_lines(frame, root);
         let at = (frame.line as usize).wrapping_sub(1);
-        let Some(line) = source.get(at) else {
+        let Some(line) = source.get(at).filter(|_| !frame.is_merged) else {
             places.push(frame.function.clone());
             break;
         };
@@ -174,6 +174,7 @@ mod tests {
             function: function.into(),
             file: "a.c".into(),
             line,
+            is_merged: false,
         };
         let stack = Stack { frames: frames.iter().map(frame).collect(), ..Stack::default() };
         Cause::of(

@@ -9,7 +9,7 @@ use super::filing::PENDING;
 use super::lab::Lab;
 use super::program::Program;
 use super::record::{self, Record};
-use super::{Finding, Grade, Triage, reproducer, shrink};
+use super::{Examination, Finding, Grade, Triage, reproducer, shrink};
 use crate::console;
 
 const VARIATIONS: usize = 24;
@@ -35,32 +35,57 @@ impl Triage<'_> {
         let (mut input, mut program) = (record.input()?, record.program(self.project)?);
         let target = self.harness_for(&record.finding)?;
         let lab = Lab::new(self, target)?.for_kind(&record.finding.kind);
-        if let Some(smaller) = self.shrink_record(&lab, target, &mut record, &input)? {
-            (input, program) = smaller;
-        }
-        let mut text = reproducer::render(self, &record.finding, &program)?;
-        if record.is_suspected_bug {
-            let mut doubt = match &text {
-                Some(text) => self.doubt_about(&lab, text, &record, &program)?,
-                None => Some("But its calls cannot be written as C.".to_owned()),
+        // Each try at these would cost seconds.
+        if !matches!(record.cause.class, Class::Exhaustion | Class::Recursion) {
+            let time = if record.is_suspected_bug { TIME_FOR_A_BUG } else { TIME_FOR_ANOTHER };
+            let is_its = |record: &Record, crash: &Crash| {
+                record.has_cause(&self.cause(crash), crash.severity())
             };
+            if let Some(crash) = lab.run_input(&input)?.crash.filter(|it| is_its(&record, it))
+                && let Some(smaller) = shrink::input(&lab, &input, &crash, time)?
+                && let Some(calls) =
+                    self.adopt(&mut record, self.examine_input(target, &smaller, crash)?)
+            {
+                (input, program) = (smaller, calls);
+            }
+            if let Some(crash) = lab.replay(&program)?.crash.filter(|it| is_its(&record, it))
+                && let Some(plainer) = shrink::calls(&lab, &program, &crash, time)?
+            {
+                let examination =
+                    self.judge_run(Lab::new(self, target)?, crash, |lab| lab.replay(&plainer))?;
+                program = self.adopt(&mut record, examination).unwrap_or(program);
+            }
+        }
+        let render = |program: &Program, is_on_heap| {
+            reproducer::render(self, &record.finding, program, is_on_heap)
+        };
+        let mut text = render(&program, true);
+        if record.is_suspected_bug {
+            // Local variables read better, but the crash may need the harness's allocations.
+            let mut doubt = Some("But its calls cannot be written as C.".to_owned());
+            let mut forms = Vec::from_iter(render(&program, false).into_iter().chain(text.clone()));
+            forms.dedup();
+            for form in forms {
+                (doubt, text) = (self.doubt_about(&lab, &form, &record, &program)?, Some(form));
+                if doubt.is_none() {
+                    break;
+                }
+            }
             // An access far out of bounds is seen only if it happens to land in a red zone, and those lie elsewhere in the reproducer.
             let may_be_luck =
                 doubt.is_some() && text.is_some() && record.cause.class == Class::Access;
             for other in program.clone().variations().take(if may_be_luck { VARIATIONS } else { 0 })
             {
-                let Some(other_text) = reproducer::render(self, &record.finding, &other)? else {
-                    break;
-                };
+                let Some(other_text) = render(&other, true) else { break };
                 if self.shows(&lab, &other, &record)?
                     && self.doubt_about(&lab, &other_text, &record, &other)?.is_none()
                 {
-                    record.finding.calls = reproducer::calls(&other, &self.model.api);
                     (doubt, text, program) = (None, Some(other_text), other);
                     break;
                 }
             }
             let finding = &mut record.finding;
+            finding.calls = reproducer::calls(&program, self.model);
             record.is_suspected_bug = doubt.is_none();
             (finding.grade, finding.rule) = match doubt {
                 None => (Grade::Confirmed, super::SURVIVED.to_owned()),
@@ -76,35 +101,16 @@ impl Triage<'_> {
     }
 
     /// Makes a shrunk case the finding's own, if it is the same crash and is judged the same.
-    fn shrink_record(
-        &self,
-        lab: &Lab,
-        target: &str,
-        record: &mut Record,
-        input: &[u8],
-    ) -> Result<Option<(Vec<u8>, Program)>> {
-        // Each try at these would cost seconds.
-        if matches!(record.cause.class, Class::Exhaustion | Class::Recursion) {
-            return Ok(None);
-        }
-        let is_its = |crash: &Crash| record.has_cause(&self.cause(crash), crash.severity());
-        let Some(crash) = lab.run_input(input)?.crash.filter(is_its) else { return Ok(None) };
-        let time = if record.is_suspected_bug { TIME_FOR_A_BUG } else { TIME_FOR_ANOTHER };
-        let smaller = shrink::shrink(lab, input, &crash, time)?;
-        if smaller == input {
-            return Ok(None);
-        }
-        let shrunk = self.examine_input(target, &smaller, crash)?;
-        let new = self.record(target, &shrunk);
-        if !shrunk.does_repeat
-            || !is_its(&shrunk.ruling.crash)
-            || (new.strength(), &new.blame) != (record.strength(), &record.blame)
-        {
-            return Ok(None);
-        }
-        let Finding { id, targets, lessons, .. } = record.finding.clone();
-        record.finding = Finding { id, targets, lessons, ..new.finding };
-        Ok(Some((smaller, shrunk.ruling.program)))
+    fn adopt(&self, record: &mut Record, shrunk: Examination) -> Option<Program> {
+        let new = self.record("", &shrunk);
+        let is_alike = (new.strength(), &new.blame) == (record.strength(), &record.blame);
+        (shrunk.does_repeat && is_alike && record.has_cause(&new.cause, new.finding.severity)).then(
+            || {
+                let Finding { id, targets, lessons, .. } = record.finding.clone();
+                record.finding = Finding { id, targets, lessons, ..new.finding };
+                shrunk.ruling.program
+            },
+        )
     }
 
     fn shows(&self, lab: &Lab, program: &Program, record: &Record) -> Result<bool> {
@@ -122,12 +128,13 @@ impl Triage<'_> {
         record: &Record,
         calls: &Program,
     ) -> Result<Option<String>> {
-        let program = match lab.build_reproducer(reproducer)? {
-            Ok(program) => program,
-            Err(complaint) => {
-                return Ok(Some(format!("But its reproducer does not build:\n{complaint}")));
-            }
-        };
+        let program =
+            match lab.build_reproducer(&lab.write("reproducer.c", reproducer.as_bytes())?)? {
+                Ok(program) => program,
+                Err(complaint) => {
+                    return Ok(Some(format!("But its reproducer does not build:\n{complaint}")));
+                }
+            };
         let is_replayed_alike = |crash: &Crash| {
             Ok::<_, anyhow::Error>(
                 lab.replay(calls)?.crash.is_some_and(|it| self.is_same_crash(&it, crash)),

@@ -1,20 +1,19 @@
 //! A report with its symbols, and with the library's frames told from everyone else's.
 
 use std::ops::Range;
-use std::path::Path;
 
 use anyhow::Result;
 
 use super::log::{Line, Report};
 use super::symbols::{self, Frame};
 use super::{Severity, Triage};
+use crate::emit::THUNK_PREFIX;
 use crate::pattern::pattern;
 
 /// A fault below this address is at a field of a null pointer.
 pub const NEAR_NULL: u64 = 1 << 20;
 /// How far below a block the sanitizer's allocator keeps its record of it.
 const CHUNK_HEADER: u64 = 16;
-const THUNK_PREFIX: &str = "intelligen_call_";
 /// A report is cut after this many frames of one stack.
 const FRAMES_SHOWN: usize = 24;
 
@@ -110,12 +109,11 @@ impl Crash {
         recursive.or(self.stack.frames.first())
     }
 
-    /// Code that the compiler has merged from several lines is on line 0.
     pub fn is_at_site_of(&self, other: &Self) -> bool {
         match self.site().zip(other.site()) {
             Some((one, other)) => {
                 one.function == other.function
-                    && (one.line == other.line || one.line.min(other.line) == 0)
+                    && (one.line == other.line || one.is_merged || other.is_merged)
             }
             None => self.site() == other.site(),
         }
@@ -195,7 +193,7 @@ impl Triage<'_> {
                 break;
             }
             let mut frame = frame.clone();
-            if self.is_library_file(&frame.file) {
+            if self.project.is_librarys(&self.model.library, &frame.file) {
                 if let Ok(relative) = frame.file.strip_prefix(&self.model.library.root) {
                     frame.file = relative.to_owned();
                 }
@@ -215,14 +213,5 @@ impl Triage<'_> {
             }
         }
         stack
-    }
-
-    fn is_library_file(&self, file: &Path) -> bool {
-        let library = &self.model.library;
-        file.starts_with(&library.generated)
-            || library.units.iter().any(|unit| unit.source == file)
-            || (file.starts_with(&library.root)
-                && !file.starts_with(&self.project.dir)
-                && file.extension().is_none_or(|extension| extension != "rs"))
     }
 }

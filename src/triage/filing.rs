@@ -4,7 +4,8 @@ use anyhow::Result;
 
 use super::crash::{Class, Crash};
 use super::record::{self, Record};
-use super::{Examination, Finding, Grade, Recheck, Triage, Verdict, reproducer};
+use super::{Examination, Finding, Grade, Recheck, Ruling, Triage, Verdict, reproducer};
+use crate::project::Lesson;
 
 const FRAMES_KEPT: usize = 32;
 /// Ends the reason of a likely bug until its reproducer has run.
@@ -47,7 +48,6 @@ impl Triage<'_> {
                 if !known.is_suspected_bug && !new.finding.lessons.is_empty() {
                     known.add_lessons(new.finding.lessons);
                     known.save(self.project)?;
-                    self.project.learn(&known.finding.lessons)?;
                 }
                 return Ok(Verdict { finding: known.finding, ..own });
             }
@@ -71,7 +71,6 @@ impl Triage<'_> {
         let lessons = std::mem::take(&mut record.finding.lessons);
         record.add_lessons(lessons);
         record.save_with(self.project, input, &examination.ruling.program, None)?;
-        self.project.learn(&record.finding.lessons)?;
         Ok(Verdict { finding: record.finding, is_new, ..own })
     }
 
@@ -100,6 +99,17 @@ impl Triage<'_> {
         Ok(None)
     }
 
+    fn lesson(&self, ruling: &Ruling) -> Option<Lesson> {
+        let ((function, rule), root) = (ruling.lesson.clone()?, &self.model.library.root);
+        let header = self
+            .model
+            .api
+            .function(&function)
+            .and_then(|it| it.location.file.strip_prefix(root).ok());
+        let files = ruling.crash.stack.frames.iter().map(|it| it.file.as_path()).chain(header);
+        Some(Lesson::new(function, rule, ruling.reason.clone(), root, files))
+    }
+
     pub(super) fn record(
         &self,
         target: &str,
@@ -117,7 +127,10 @@ impl Triage<'_> {
             Class::Access | Class::Lifetime if crash.is_write => " (write)",
             _ => "",
         };
-        let place = crash.site().map(|it| format!(" at {}:{}", it.file.display(), it.line));
+        let place = crash
+            .site()
+            .filter(|it| it.line > 0)
+            .map(|it| format!(" at {}:{}", it.file.display(), it.line));
         let is_suspected_bug = ruling.grade == Grade::Confirmed;
         let finding = Finding {
             id: cause.id(&qualifier),
@@ -133,7 +146,7 @@ impl Triage<'_> {
             rule: ruling.rule.to_owned(),
             reason: ruling.reason.clone() + if is_suspected_bug { PENDING } else { "" },
             stack: crash.stack.frames.iter().take(FRAMES_KEPT).cloned().collect(),
-            calls: reproducer::calls(&ruling.program, &self.model.api),
+            calls: reproducer::calls(&ruling.program, self.model),
             report: crash.text.trim_end().to_owned(),
             lessons: Vec::from_iter(self.lesson(ruling)),
             is_pending: ruling.grade != Grade::Misuse,

@@ -22,16 +22,6 @@ pub enum Grade {
     Misuse,
 }
 
-/// The weakest grade that makes a command exit with status 3.
-#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
-pub enum FailOn {
-    #[default]
-    Confirmed,
-    Unconfirmed,
-    Resource,
-    Never,
-}
-
 /// What it takes to reach a bug.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -156,15 +146,8 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// Whether it makes `run` and `test` exit with status 3.
-    pub fn is_failure(&self, fail_on: FailOn) -> bool {
-        let weakest = match fail_on {
-            FailOn::Confirmed => Grade::Confirmed,
-            FailOn::Unconfirmed => Grade::Unconfirmed,
-            FailOn::Resource => Grade::Resource,
-            FailOn::Never => return false,
-        };
-        self.grade <= weakest && !self.is_fixed && self.accepted.is_none()
+    pub fn is_open(&self) -> bool {
+        !self.is_fixed && self.accepted.is_none()
     }
 
     /// The grade, with what qualifies it.

@@ -1,20 +1,23 @@
 //! Runs inputs, decoded calls and reproducers, each in a process of its own, inside the fence.
 
-use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use fs_err::{self as fs, File};
 
 use super::Triage;
 use super::crash::{Crash, Stack};
 use super::program::Program;
 use super::reproducer;
 use super::trace::Trace;
-use crate::builder;
 use crate::pattern::pattern;
 use crate::process::Command;
+use crate::sanitizer::Purpose;
+use crate::shared::variable;
+use crate::shared::wire::Wire;
+use crate::{builder, store};
 
 /// Seconds for one run, as a rule.
 const PATIENCE: u64 = 10;
@@ -55,9 +58,8 @@ pub struct Stop {
 impl<'a> Lab<'a> {
     pub fn new(triage: &'a Triage<'a>, target: &str) -> Result<Self> {
         let work_dir = triage.project.work_dir();
-        let dir = fs::create_dir_all(&work_dir)
-            .and_then(|()| tempfile::Builder::new().prefix("triage-").tempdir_in(&work_dir))
-            .with_context(|| format!("cannot make a folder in {}", work_dir.display()))?;
+        fs::create_dir_all(&work_dir)?;
+        let dir = tempfile::Builder::new().prefix("triage-").tempdir_in(&work_dir)?;
         let binary = builder::binary(triage.project, triage.variant, target);
         Ok(Self {
             triage,
@@ -85,8 +87,8 @@ impl<'a> Lab<'a> {
 
     /// Whether the calls come back to a state that they have been in.
     pub fn is_endless(&self, program: &Program) -> Result<bool> {
-        let watched = self.harness().env("INTELLIGEN_REPLAY", "1").env("INTELLIGEN_WATCH", "1");
-        let run = self.run_traced(watched.arg("-timeout=2"), program.script().as_bytes())?;
+        let run =
+            self.replay_with(self.harness().env(variable::WATCH, "1").arg("-timeout=2"), program)?;
         Ok(run.trace.has_cycled && run.crash.is_some_and(|it| it.kind == "timeout"))
     }
 
@@ -95,7 +97,12 @@ impl<'a> Lab<'a> {
     }
 
     pub fn replay(&self, program: &Program) -> Result<Run> {
-        self.run_traced(self.harness().env("INTELLIGEN_REPLAY", "1"), program.script().as_bytes())
+        self.replay_with(self.harness(), program)
+    }
+
+    fn replay_with(&self, harness: Command, program: &Program) -> Result<Run> {
+        let script = String::from_iter(program.statements.iter().map(Wire::to_line));
+        self.run_traced(harness.env(variable::REPLAY, "1"), script.as_bytes())
     }
 
     /// Runs the inputs in one process, as far as the first crash.
@@ -105,16 +112,15 @@ impl<'a> Lab<'a> {
         Ok(crash.map(|crash| Stop { index: started.clamp(1, inputs.len()) - 1, crash, log }))
     }
 
-    /// Builds C text against the library without our hooks. An error in the text is the inner error.
-    pub fn build_reproducer(&self, text: &str) -> Result<Result<PathBuf, String>> {
+    /// Builds a C file against the library without our hooks. An error in the file is the inner error.
+    pub fn build_reproducer(&self, source: &Path) -> Result<Result<PathBuf, String>> {
         let Triage { project, model, toolchain, variant } = *self.triage;
-        let source = self.write("reproducer.c", text.as_bytes())?;
         let program = self.dir.path().join("reproducer");
         let output = Command::new(&toolchain.clang)
-            .args(["-g", "-w"])
+            .args(["-g", "-Wno-everything"])
             .args(&model.library.header_flags)
             .arg(source)
-            .args(reproducer::link_flags(text))
+            .args(reproducer::link_flags(&String::from_utf8_lossy(&fs::read(source)?)))
             .args(builder::plain_library(project, variant)?)
             .arg("-o")
             .arg(&program)
@@ -128,8 +134,7 @@ impl<'a> Lab<'a> {
     }
 
     pub fn run_reproducer(&self, program: &Path) -> Result<Option<Crash>> {
-        let Triage { project, variant, .. } = *self.triage;
-        Ok(self.supervise(builder::fenced(project, variant, program, &self.scratch())?, 0)?.0)
+        Ok(self.supervise(builder::fenced(&self.binary, program, &self.scratch()), 0)?.0)
     }
 
     fn scratch(&self) -> PathBuf {
@@ -138,12 +143,12 @@ impl<'a> Lab<'a> {
 
     pub fn write(&self, name: &str, content: &[u8]) -> Result<PathBuf> {
         let path = self.dir.path().join(name);
-        fs::write(&path, content).with_context(|| format!("cannot write {}", path.display()))?;
+        fs::write(&path, content)?;
         Ok(path)
     }
 
     fn harness(&self) -> Command {
-        Command::new(&self.binary)
+        builder::harness_command(&self.binary, &self.scratch())
             .args(["-close_fd_mask=3", "-artifact_prefix=../"])
             .arg(format!("-timeout={}", self.seconds))
     }
@@ -154,9 +159,9 @@ impl<'a> Lab<'a> {
         let harness = harness
             .arg("-detect_leaks=0")
             .arg(self.write("input", input)?)
-            .env("INTELLIGEN_TRACE", &trace);
+            .env(variable::TRACE, &trace);
         let (mut crash, _) = self.supervise(harness, 1)?;
-        let text = super::record::read(&trace)?;
+        let text = fs::read(&trace)?;
         let trace = Trace::decode(&String::from_utf8_lossy(&text), &self.triage.model.api);
         // A stack that has overflowed is cut off before the harness's frames.
         if let Some(crash) = crash.as_mut().filter(|it| it.stack.call.is_none()) {
@@ -172,31 +177,20 @@ impl<'a> Lab<'a> {
 
     /// Runs a harness on this many inputs, or else a reproducer.
     fn supervise(&self, command: Command, inputs: u32) -> Result<(Option<Crash>, String)> {
-        const OPTIONS: &str =
-            "symbolize=0:color=never:handle_abort=1:handle_sigill=1:handle_sigtrap=1";
         // Variables that are off the real stack would escape the watch for endless loops.
         let is_for_hangs = self.seconds == HANG_PATIENCE;
         let log_path = self.dir.path().join("log");
         // No run may find what another left.
-        let _ = fs::remove_dir_all(self.scratch());
-        fs::create_dir_all(self.scratch())?;
-        let child = command
-            .dir(self.scratch())
-            .env("INTELLIGEN_SCRATCH", self.scratch())
-            .env(
-                "ASAN_OPTIONS",
-                format!("{OPTIONS}:allocator_may_return_null=1:max_allocation_size_mb=512:detect_stack_use_after_return={}:malloc_context_size={}", u8::from(!is_for_hangs), self.allocation_frames),
-            )
-            .env(
-                "LSAN_OPTIONS",
-                format!("report_objects=1:detect_leaks={}", u8::from(self.finds_leaks)),
-            )
-            .env("UBSAN_OPTIONS", format!("{OPTIONS}:print_stacktrace=1:halt_on_error=1"))
-            .expression()
-            .stdout_null()
-            .stderr_path(&log_path)
-            .start()
-            .with_context(|| format!("cannot start {}", self.binary.display()))?;
+        store::empty_folder(&self.scratch())?;
+        let Self { finds_leaks, allocation_frames, .. } = *self;
+        let child =
+            Purpose::Examining { finds_leaks, allocation_frames, has_real_stack: is_for_hangs }
+                .apply(command)
+                .expression()
+                .stdout_null()
+                .stderr_path(&log_path)
+                .start()
+                .with_context(|| format!("cannot start {}", self.binary.display()))?;
         let limit = match inputs {
             0 if is_for_hangs => HANG,
             _ => Duration::from_secs(self.seconds) * inputs.max(1) + GRACE,

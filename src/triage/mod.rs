@@ -6,11 +6,11 @@
 mod cause;
 mod confirm;
 mod crash;
+mod debug;
 mod filing;
 mod finding;
 mod judge;
 mod lab;
-mod lessons;
 mod listing;
 mod log;
 mod program;
@@ -34,14 +34,15 @@ use crate::project::{Model, Project};
 use crate::toolchain::Toolchain;
 use cause::Cause;
 use crash::{Class, Crash};
-pub use finding::{FailOn, Finding, Grade, Reach, Severity, find, findings};
+pub use finding::{Finding, Grade, Reach, Severity, find, findings};
 use judge::Ruling;
 pub use judge::SURVIVED;
 use lab::{Lab, Run};
-pub use lessons::drop_lapsed_lessons;
 pub use listing::{details, listing};
 pub use program::Program;
 pub use recheck::Recheck;
+pub use record::forget_lessons;
+pub use reproducer::calls;
 pub use sampling::Sampler;
 pub use symbols::Frame;
 
@@ -92,7 +93,7 @@ impl Triage<'_> {
         if let Some(verdict) = self.file_unseen(target, &logged, known(&logged))? {
             return Ok(verdict);
         }
-        let input = record::read(input)?;
+        let input = fs_err::read(input)?;
         let examination = self.examine_input(target, &input, logged)?;
         self.file(target, &input, examination)
     }

@@ -1,82 +1,7 @@
-//! Decoded calls: what a finding stores, what experiments vary, and what a reproducer is made from.
+//! Questions about a program, and simpler forms of it.
 
-use std::collections::BTreeSet;
-
-use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Program {
-    pub statements: Vec<Statement>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum Value {
-    /// An integer, the bits of a float, or a null pointer.
-    Number(u64),
-    /// What an earlier statement gave, plus some bytes.
-    Reference { statement: usize, offset: u64 },
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "do", rename_all = "snake_case")]
-pub enum Statement {
-    /// An allocation of exactly `size` bytes: `content`, then zeros.
-    Block {
-        size: u64,
-        /// Nothing told the harness how much the library needs.
-        is_guessed: bool,
-        #[serde(with = "hex")]
-        content: Vec<u8>,
-    },
-    Release {
-        block: Value,
-    },
-    Write {
-        at: Value,
-        #[serde(with = "hex")]
-        bytes: Vec<u8>,
-    },
-    Store {
-        at: Value,
-        pointer: Value,
-    },
-    Load {
-        at: Value,
-    },
-    File {
-        access: Access,
-        #[serde(with = "hex")]
-        content: Vec<u8>,
-    },
-    /// What read callbacks hand out from here on.
-    Source {
-        #[serde(with = "hex")]
-        content: Vec<u8>,
-    },
-    Symbol {
-        expression: String,
-    },
-    /// Memory from the lazy store.
-    Invented {
-        origin: String,
-    },
-    FailAllocation {
-        nth: u64,
-    },
-    Call {
-        function: String,
-        arguments: Vec<Value>,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Access {
-    Stream,
-    Descriptor,
-    Path,
-}
+use super::judge::Draft;
+pub use crate::shared::program::{Access, Program, Statement, Value};
 
 /// A view of one call statement.
 #[derive(Clone, Copy, Debug)]
@@ -84,21 +9,6 @@ pub struct Call<'a> {
     pub index: usize,
     pub function: &'a str,
     pub arguments: &'a [Value],
-}
-
-impl Value {
-    pub const NULL: Self = Self::Number(0);
-
-    pub fn of(statement: usize) -> Self {
-        Self::Reference { statement, offset: 0 }
-    }
-
-    pub fn statement(self) -> Option<usize> {
-        match self {
-            Self::Reference { statement, .. } => Some(statement),
-            Self::Number(_) => None,
-        }
-    }
 }
 
 impl Statement {
@@ -123,46 +33,9 @@ impl Statement {
     pub fn uses(&self, statement: usize) -> bool {
         self.operands().iter().any(|it| it.statement() == Some(statement))
     }
-
-    /// Its line in the script that the runtime replays.
-    fn script_line(&self) -> String {
-        let word = |value: &Value| match value {
-            Value::Number(number) => format!("{number:x}"),
-            Value::Reference { statement, offset } => format!("@{statement:x}+{offset:x}"),
-        };
-        match self {
-            Self::Block { size, is_guessed, content } => {
-                let extent = if *is_guessed { "guessed" } else { "stated" };
-                format!("block {size:x} {extent} {}", hex::encode(content))
-            }
-            Self::Release { block } => format!("release {}", word(block)),
-            Self::Write { at, bytes } => format!("write {} {}", word(at), hex::encode(bytes)),
-            Self::Store { at, pointer } => format!("store {} {}", word(at), word(pointer)),
-            Self::Load { at } => format!("load {}", word(at)),
-            Self::File { access, content } => {
-                let verb = match access {
-                    Access::Stream => "stream",
-                    Access::Descriptor => "descriptor",
-                    Access::Path => "path",
-                };
-                format!("{verb} {}", hex::encode(content))
-            }
-            Self::Source { content } => format!("source {}", hex::encode(content)),
-            Self::Symbol { expression } => format!("symbol {}", hex::encode(expression)),
-            Self::Invented { .. } => "invented".to_owned(),
-            Self::FailAllocation { nth } => format!("fail {nth:x}"),
-            Self::Call { function, arguments } => {
-                arguments.iter().fold(format!("call {function}"), |line, it| line + " " + &word(it))
-            }
-        }
-    }
 }
 
 impl Program {
-    pub fn script(&self) -> String {
-        self.statements.iter().map(|statement| statement.script_line() + "\n").collect()
-    }
-
     /// Whether every reference is to an earlier statement.
     pub fn is_well_formed(&self) -> bool {
         self.statements.iter().enumerate().all(|(index, statement)| {
@@ -207,18 +80,10 @@ impl Program {
     }
 
     /// Without these statements, nor any that depend on them.
-    fn without(&self, dropped: impl IntoIterator<Item = usize>) -> Self {
-        let mut dropped: BTreeSet<usize> = dropped.into_iter().collect();
-        let mut kept = Self::default();
-        for (index, statement) in self.statements.iter().enumerate() {
-            if dropped.contains(&index) || dropped.iter().any(|&gone| statement.uses(gone)) {
-                dropped.insert(index);
-            } else {
-                kept.statements.push(statement.clone());
-            }
-        }
-        kept.renumber(|old| old - dropped.range(..old).count());
-        kept
+    pub fn without(&self, dropped: impl IntoIterator<Item = usize>) -> Self {
+        let mut draft = Draft::of(self);
+        dropped.into_iter().for_each(|it| draft.remove(it));
+        draft.finish().0
     }
 
     /// Without the blocks, files and symbols that no call can see.
@@ -274,14 +139,6 @@ impl Program {
             other
         })
     }
-
-    fn renumber(&mut self, new_index: impl Fn(usize) -> usize) {
-        for operand in self.statements.iter_mut().flat_map(Statement::operands_mut) {
-            if let Value::Reference { statement, .. } = operand {
-                *statement = new_index(*statement);
-            }
-        }
-    }
 }
 
 #[cfg(test)]
@@ -306,7 +163,7 @@ mod tests {
             call("parse", &[Value::of(2), Value::Number(2)]),
         ];
         let rest = Program { statements }.without([0]);
-        assert_eq!(rest.script(), "block 2 stated 01\ncall parse @0+0 2\n");
+        assert_eq!(rest.statements, [block(), call("parse", &[Value::of(0), Value::Number(2)])]);
     }
 
     #[test]
@@ -314,8 +171,8 @@ mod tests {
         let release = |block| Statement::Release { block: Value::of(block) };
         let used = || call("use", &[Value::of(1)]);
         let statements = vec![block(), block(), used(), release(0), release(1), call("end", &[])];
-        let script = Program { statements }.tidied().script();
-        assert_eq!(script, "block 2 stated 01\ncall use @0+0\nrelease @0+0\ncall end\n");
+        let kept = [block(), call("use", &[Value::of(0)]), release(0), call("end", &[])];
+        assert_eq!(Program { statements }.tidied().statements, kept);
     }
 
     #[test]

@@ -1,7 +1,5 @@
 //! Replays stored findings and corpora against the library as it is now.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result};
 use serde::Serialize;
 
@@ -10,6 +8,7 @@ use super::lab::Lab;
 use super::record::{self, Record};
 use super::{Finding, Grade, Triage};
 use crate::project::TargetKind;
+use crate::store;
 
 /// Keeps a command line within the system's limit.
 const BATCH: usize = 500;
@@ -68,15 +67,18 @@ impl Triage<'_> {
             (new.finding.id, new.finding.targets) =
                 (record.finding.id.clone(), record.finding.targets.clone());
             new.add_lessons(lessons);
-            new.save_with(self.project, &record.input()?, &examination.ruling.program, None)?;
-            return self.project.learn(&new.finding.lessons);
+            return new.save_with(
+                self.project,
+                &record.input()?,
+                &examination.ruling.program,
+                None,
+            );
         }
         (record.blame, record.finding.rule, record.finding.reason) =
             (new.blame, new.finding.rule, new.finding.reason);
         record.finding.lessons.clear();
         record.add_lessons(lessons);
-        record.save(self.project)?;
-        self.project.learn(&record.finding.lessons)
+        record.save(self.project)
     }
 
     pub(super) fn recheck_record(&self, record: &mut Record) -> Result<Recheck> {
@@ -109,11 +111,10 @@ impl Triage<'_> {
     fn rerun(&self, record: &Record) -> Result<Option<Option<Crash>>> {
         let target = self.harness_for(&record.finding)?;
         let lab = Lab::new(self, target)?.for_kind(&record.finding.kind);
-        if let Some(path) = record.finding.reproducer.as_ref().filter(|_| record.is_suspected_bug) {
-            let text = record::read(path)?;
-            if let Ok(program) = lab.build_reproducer(&String::from_utf8_lossy(&text))? {
-                return lab.run_reproducer(&program).map(Some);
-            }
+        if let Some(path) = record.finding.reproducer.as_ref().filter(|_| record.is_suspected_bug)
+            && let Ok(program) = lab.build_reproducer(path)?
+        {
+            return lab.run_reproducer(&program).map(Some);
         }
         let program = record.program(self.project)?;
         if !program.invents_memory() && program.calls().next().is_some() {
@@ -144,9 +145,8 @@ impl Triage<'_> {
 
     /// Runs the harness on each input of its corpus, files the crashes, and says how many inputs there were.
     pub fn replay_corpus(&self, target: &str) -> Result<usize> {
-        let entries = walkdir::WalkDir::new(self.project.corpus(target)).sort_by_file_name();
-        let files = entries.into_iter().flatten().filter(|it| it.file_type().is_file());
-        let inputs: Vec<PathBuf> = files.map(walkdir::DirEntry::into_path).collect();
+        let files = store::files_in(&self.project.corpus(target));
+        let inputs = Vec::from_iter(files.into_iter().map(|(path, _)| path));
         let lab = Lab::new(self, target)?;
         let mut done = 0;
         while done < inputs.len() {

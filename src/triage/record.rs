@@ -1,9 +1,9 @@
 //! A finding's folder under `findings/`.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
+use fs_err as fs;
 use serde::{Deserialize, Serialize};
 
 use super::cause::Cause;
@@ -42,11 +42,19 @@ pub fn all(project: &Project) -> Result<Vec<Record>> {
         return Ok(Vec::new());
     }
     let mut records = Vec::new();
-    for entry in fs::read_dir(&root).with_context(|| format!("cannot read {}", root.display()))? {
+    for entry in fs::read_dir(&root)? {
         records.extend(Record::load(&entry?.path())?);
     }
     records.sort_by(|a, b| a.finding.id.cmp(&b.finding.id));
     Ok(records)
+}
+
+pub fn forget_lessons(project: &Project) -> Result<()> {
+    for mut record in all(project)?.into_iter().filter(|it| !it.finding.lessons.is_empty()) {
+        record.finding.lessons.clear();
+        record.save(project)?;
+    }
+    Ok(())
 }
 
 impl Record {
@@ -54,6 +62,7 @@ impl Record {
         let Some(mut record) = store::load::<Self>(&dir.join(RECORD))? else { return Ok(None) };
         // The id names the folder that we write to, so it is never taken from the file.
         record.finding.id = dir.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        record.finding.lessons.iter_mut().for_each(|it| it.finding = record.finding.id.clone());
         record.finding.input = dir.join(INPUT);
         record.finding.reproducer = Some(dir.join(REPRODUCER)).filter(|path| path.exists());
         record.finding.severity = Severity::of(record.cause.class, &record.finding.report);
@@ -145,10 +154,6 @@ impl Record {
     }
 
     pub fn input(&self) -> Result<Vec<u8>> {
-        read(&self.finding.input)
+        Ok(fs::read(&self.finding.input)?)
     }
-}
-
-pub fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }

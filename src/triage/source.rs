@@ -26,7 +26,8 @@ pub fn source_lines(frame: &Frame, root: &Path) -> Vec<String> {
 
 /// The text of the frame's line.
 pub fn source_line(frame: &Frame, root: &Path) -> Option<String> {
-    let line = source_lines(frame, root).into_iter().nth((frame.line as usize).checked_sub(1)?)?;
+    let at = (frame.line as usize).checked_sub(1).filter(|_| !frame.is_merged)?;
+    let line = source_lines(frame, root).into_iter().nth(at)?;
     Some(line.trim().to_owned())
 }
 

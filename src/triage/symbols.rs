@@ -1,7 +1,7 @@
 //! Turns code addresses into frames with llvm-symbolizer, remembering every answer.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::SystemTime;
 
@@ -17,6 +17,9 @@ pub struct Frame {
     /// Empty where there is no debug information.
     pub file: PathBuf,
     pub line: u32,
+    /// The compiler has merged several lines here, and `line` is that of the code just before.
+    #[serde(skip)]
+    pub is_merged: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,6 +27,8 @@ pub struct CodeAddress {
     pub module: PathBuf,
     pub offset: u64,
 }
+
+const NEARBY_BYTES: u64 = 200;
 
 /// Keyed by the module's age too, since a rebuild moves everything.
 type Cache = HashMap<(CodeAddress, Option<SystemTime>), Vec<Frame>>;
@@ -39,16 +44,20 @@ pub fn symbolize(
     let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
     let unknown: Vec<_> = keys.iter().filter(|key| !cache.contains_key(key)).cloned().collect();
     for same_module in unknown.chunk_by(|one, next| one.0.module == next.0.module) {
-        // As an option, the path is not parsed for quotes.
-        let answers = Command::new(toolchain.tool("llvm-symbolizer")?)
-            .args(["--output-style=JSON", "--no-debuginfod", "--obj"])
-            .arg(&same_module[0].0.module)
-            .args(same_module.iter().map(|(it, _)| format!("{:#x}", it.offset)))
-            .output()?;
-        // A module that it cannot read, such as the kernel's own, has no frames.
-        let answers: Vec<serde_json::Value> =
-            serde_json::from_slice(&answers.stdout).unwrap_or_default();
-        cache.extend(same_module.iter().cloned().zip(answers.iter().map(frames)));
+        let module = &same_module[0].0.module;
+        let answers = look_up(module, same_module.iter().map(|(it, _)| it.offset), toolchain)?;
+        for (key, mut frames) in same_module.iter().zip(answers) {
+            if frames.iter().any(|it| it.is_merged) {
+                let before = (1..NEARBY_BYTES).map(|back| key.0.offset.saturating_sub(back));
+                let nearby = look_up(module, before, toolchain)?.concat();
+                for frame in frames.iter_mut().filter(|it| it.is_merged) {
+                    let exact =
+                        nearby.iter().find(|it| it.function == frame.function && !it.is_merged);
+                    frame.line = exact.map_or(frame.line, |it| it.line);
+                }
+            }
+            cache.insert(key.clone(), frames);
+        }
     }
     Ok(keys
         .into_iter()
@@ -56,23 +65,36 @@ pub fn symbolize(
         .collect())
 }
 
-fn frames(answer: &serde_json::Value) -> Vec<Frame> {
-    let frame = |symbol: &serde_json::Value| Frame {
-        function: symbol["FunctionName"].as_str().unwrap_or_default().to_owned(),
-        file: without_dots(Path::new(symbol["FileName"].as_str().unwrap_or_default())),
-        line: symbol["Line"].as_u64().unwrap_or_default() as u32,
-    };
-    answer["Symbol"].as_array().into_iter().flatten().map(frame).collect()
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        if component != Component::ParentDir || !plain.pop() {
-            plain.push(component);
+/// The frames at each of these `offsets`.
+pub fn look_up(
+    module: &Path,
+    offsets: impl Iterator<Item = u64>,
+    toolchain: &Toolchain,
+) -> Result<Vec<Vec<Frame>>> {
+    // As an option, the path is not parsed for quotes.
+    let symbolizer = Command::new(toolchain.tool("llvm-symbolizer")?)
+        .args(["--output-style=JSON", "--no-debuginfod", "--obj"])
+        .arg(module);
+    let answers = symbolizer.args(offsets.map(|it| format!("{it:#x}"))).output()?;
+    // A module that it cannot read, such as the kernel's own, has no frames.
+    let answers: Vec<serde_json::Value> =
+        serde_json::from_slice(&answers.stdout).unwrap_or_default();
+    let frame = |symbol: &serde_json::Value| {
+        let [line, start] =
+            ["Line", "StartLine"].map(|key| symbol[key].as_u64().unwrap_or_default() as u32);
+        Frame {
+            function: symbol["FunctionName"].as_str().unwrap_or_default().to_owned(),
+            file: crate::capture::normalized(Path::new(
+                symbol["FileName"].as_str().unwrap_or_default(),
+            )),
+            line: if line == 0 { start } else { line },
+            is_merged: line == 0 && start > 0,
         }
-    }
-    plain
+    };
+    Ok(answers
+        .iter()
+        .map(|it| it["Symbol"].as_array().into_iter().flatten().map(frame).collect())
+        .collect())
 }
 
 impl std::fmt::Display for Frame {

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use super::program::{Access, Call, Program, Statement, Value};
 use crate::api::{Api, Kind, Type};
+use crate::shared::program::Event;
+use crate::shared::wire::Wire;
 
 /// No pointer is lower, so a smaller word of unknown type is a number.
 const LOWEST_ADDRESS: u64 = 1 << 16;
@@ -35,7 +37,7 @@ impl Trace {
     pub fn decode(text: &str, api: &Api) -> Self {
         let mut trace = Self::default();
         for line in text.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n')) {
-            trace.event(line, api);
+            Event::from_line(line).and_then(|event| trace.event(event, api));
         }
         trace
     }
@@ -52,79 +54,54 @@ impl Trace {
         })
     }
 
-    fn event(&mut self, line: &str, api: &Api) -> Option<()> {
-        let words: Vec<&str> = line.split(' ').collect();
-        let number = |at: usize| u64::from_str_radix(words.get(at)?, 16).ok();
-        let bytes = |at: usize| hex::decode(words.get(at)?).ok();
-        let text = |at: usize| Some(String::from_utf8_lossy(&bytes(at)?).into_owned());
-        let file = |access| Some((Statement::File { access, content: bytes(2)? }, number(1)?));
-        let (statement, value) = match words[0] {
-            "block" => {
-                let is_guessed = *words.get(3)? == "guessed";
-                (Statement::Block { size: number(2)?, is_guessed, content: bytes(4)? }, number(1)?)
+    fn event(&mut self, event: Event, api: &Api) -> Option<()> {
+        match event {
+            Event::Did { value, statement } => {
+                let statement = self.with_references(statement, api)?;
+                self.program.statements.push(statement);
+                self.values.push(value);
             }
-            "release" => (Statement::Release { block: Value::of(self.block_at(number(1)?)?) }, 0),
-            "write" => (Statement::Write { at: self.pointer(number(1)?), bytes: bytes(2)? }, 0),
-            "store" => {
-                let (at, pointer) = (self.pointer(number(1)?), self.pointer(number(2)?));
-                (Statement::Store { at, pointer }, 0)
-            }
-            "load" => (Statement::Load { at: self.pointer(number(1)?) }, number(2)?),
-            "stream" => file(Access::Stream)?,
-            "path" => file(Access::Path)?,
-            "descriptor" => {
-                let descriptor = file(Access::Descriptor)?;
-                self.unused_descriptors.push(self.values.len());
-                descriptor
-            }
-            "source" => (Statement::Source { content: bytes(1)? }, 0),
-            "symbol" => (Statement::Symbol { expression: text(2)? }, number(1)?),
-            "invented" => (Statement::Invented { origin: text(2)? }, number(1)?),
-            "fail" => (Statement::FailAllocation { nth: number(1)? }, 0),
-            "call" => {
-                let function = (*words.get(1)?).to_owned();
-                let arguments = (2..words.len()).filter_map(number).enumerate();
-                let arguments = arguments
-                    .map(|(position, word)| {
-                        self.argument(word, parameter_type(api, &function, position))
-                    })
-                    .collect();
-                self.is_in_call = true;
-                (Statement::Call { function, arguments }, 0)
-            }
-            "return" | "abandoned" => {
+            Event::Returned { result } => {
                 self.is_in_call = false;
                 let call = self.program.calls().next_back()?;
-                let result = api.function(call.function).map(|it| &it.signature.result);
-                if result.is_none_or(Type::is_pointer) {
-                    self.values[call.index] = number(1)?;
+                if api.function(call.function).is_none_or(|it| it.signature.result.is_pointer()) {
+                    self.values[call.index] = result;
                 }
-                self.results.insert(call.index, number(1)? as i64);
-                return None;
+                self.results.insert(call.index, result as i64);
             }
-            "taken" => {
-                let (address, call) = (number(1)?, self.program.calls().next_back()?.index);
+            Event::Abandoned => self.is_in_call = false,
+            Event::Taken { address } => {
+                let call = self.program.calls().next_back()?.index;
                 let holders = (0..self.values.len()).filter(|&it| self.values[it] == address);
                 self.freed_by.extend(holders.map(|holder| (holder, call)));
-                return None;
             }
-            "cycle" => {
-                self.has_cycled = true;
-                return None;
-            }
-            "unknown" => {
-                self.lacks_a_name = true;
-                return None;
-            }
-            "inventions" => {
-                self.inventions = text(1)?;
-                return None;
-            }
-            _ => return None,
-        };
-        self.program.statements.push(statement);
-        self.values.push(value);
+            Event::Cycled => self.has_cycled = true,
+            Event::UnknownName => self.lacks_a_name = true,
+            Event::Inventions { text } => self.inventions = text,
+        }
         Some(())
+    }
+
+    fn with_references(&mut self, mut statement: Statement, api: &Api) -> Option<Statement> {
+        let traced = statement.clone();
+        match traced {
+            Statement::Call { .. } => self.is_in_call = true,
+            Statement::File { access: Access::Descriptor, .. } => {
+                self.unused_descriptors.push(self.values.len())
+            }
+            _ => {}
+        }
+        for (position, operand) in statement.operands_mut().into_iter().enumerate() {
+            let Value::Number(word) = *operand else { continue };
+            *operand = match &traced {
+                Statement::Call { function, .. } => {
+                    self.argument(word, parameter_type(api, function, position))
+                }
+                Statement::Release { .. } => Value::of(self.block_at(word)?),
+                _ => self.pointer(word),
+            };
+        }
+        Some(statement)
     }
 
     fn argument(&mut self, word: u64, ty: Option<&Type>) -> Value {
@@ -169,11 +146,28 @@ mod tests {
 
     #[test]
     fn addresses_become_references_and_a_cut_line_is_left_out() {
-        let text = "begin\nblock 500000 8 stated 6162\ncall make 500002 8\nreturn 900000\n\
-                    load 900010 a00000\ncall use a00000 500008\ntaken 5";
-        let trace = Trace::decode(text, &Api::default());
-        let script = "block 8 stated 6162\ncall make @0+2 8\nload @1+10\ncall use @2+0 @0+8\n";
-        assert_eq!(trace.program.script(), script);
+        let call = |function: &str, arguments: [Value; 2]| Statement::Call {
+            function: function.into(),
+            arguments: arguments.into(),
+        };
+        let block = || Statement::Block { size: 8, is_guessed: false, content: b"ab".into() };
+        let did = |value, statement| Event::Did { value, statement }.to_line();
+        let lines = [
+            did(0x500000, block()),
+            did(0, call("make", [0x500002, 8].map(Value::Number))),
+            Event::Returned { result: 0x900000 }.to_line(),
+            did(0xa00000, Statement::Load { at: Value::Number(0x900010) }),
+            did(0, call("use", [0xa00000, 0x500008].map(Value::Number))),
+            "Returned 5".into(),
+        ];
+        let trace = Trace::decode(&lines.concat(), &Api::default());
+        let at = |statement, offset| Value::Reference { statement, offset };
+        let (make, load) =
+            (call("make", [at(0, 2), Value::Number(8)]), Statement::Load { at: at(1, 16) });
+        assert_eq!(
+            trace.program.statements,
+            [block(), make, load, call("use", [at(2, 0), at(0, 8)])]
+        );
         assert_eq!(trace.crashing_call().unwrap().function, "use");
     }
 }

@@ -1,5 +1,5 @@
-use cargo_intelligen::input::format::{self, Call, Field, Input, step_id};
 use cargo_intelligen::input::{Encodings, Migration, simplifications};
+use cargo_intelligen::shared::input::{self as format, Call, Field, Input, step_id};
 
 /// A stored input of version 1: the payload `hi`, and one call of `parse` with two fields.
 const VERSION_1: &[u8] = b"hi\xec\x42\x3b\x42\x09\0\0\0\x02\x01\0x\0\x02\0yz\x11\0\0\0\0IG\x01";

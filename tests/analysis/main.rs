@@ -10,6 +10,7 @@ mod inputs;
 mod manual;
 mod overrides;
 mod plans;
+mod programs;
 mod protocols;
 
 use cargo_intelligen::api::{self, Api};

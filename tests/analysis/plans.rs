@@ -72,7 +72,7 @@ fn wrappers_of_one_parser_count_once_and_the_sequence_has_the_rest() {
 fn the_user_can_choose_the_entries() {
     let library = parsers();
     let chosen = |selection| names(&targets(&library, selection).unwrap()).join(" ");
-    assert_eq!(chosen(Selection { top: Some(1), ..Selection::default() }), "parse");
+    assert_eq!(chosen(Selection { top: 1.try_into().ok(), ..Selection::default() }), "parse");
     assert_eq!(
         chosen(Selection { entries: vec!["version".into()], ..Selection::default() }),
         "version"

@@ -38,7 +38,7 @@ fn what_only_looks_like_a_length_is_none() {
     check(
         &analyse(CODEC, CODEC_C).contracts(),
         "codec_create_read: version is the string \"3.1\";
-         codec_read_frame: frame is a vast buffer;
+         codec_read_frame: frame is a huge buffer;
          codec_read_frame: frame_size is a number from 0 to 8192;
          codec_match: start is always 0;
          codec_keep: list is a buffer with room to spare;
@@ -148,9 +148,9 @@ fn planes_are_no_strings_and_user_data_that_the_library_casts_stays_null() {
     );
     check(
         &library.contracts(),
-        "image_merge: planes is an array of vast rows;
+        "image_merge: planes is an array of huge rows;
          image_decode: size is the length of `data` in bytes;
-         image_decode: pixels is a vast buffer;
+         image_decode: pixels is a huge buffer;
          image_edit: n is always 1;
          image_set_user: user_data is null;",
     );

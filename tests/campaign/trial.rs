@@ -2,8 +2,9 @@ use std::os::unix::fs::symlink;
 
 use cargo_intelligen::builder::{self, Variant};
 use cargo_intelligen::campaign;
-use cargo_intelligen::project::Project;
+use cargo_intelligen::project::{Dropped, Project};
 use cargo_intelligen::toolchain::Toolchain;
+use cargo_intelligen::triage::Triage;
 
 use crate::common::Tree;
 
@@ -17,9 +18,13 @@ pub fn a_harness_that_adds_nothing_or_cannot_start_is_dropped(tree: &Tree, parse
         model.targets.push(model.targets[0].clone());
         model.targets.last_mut().unwrap().name = name.into();
     }
-    let trial = campaign::trial(&project, &model, &Toolchain::find().unwrap()).unwrap();
-    let [(twin, repeats), (broken, fails)] = &trial.dropped[..] else {
-        panic!("{:?}", trial.dropped)
+    let toolchain = &Toolchain::find().unwrap();
+    let triage = Triage { project: &project, model: &model, toolchain, variant: Variant::Address };
+    let dropped = campaign::trial(&triage).unwrap();
+    let [Dropped { name: twin, reason: repeats }, Dropped { name: broken, reason: fails }] =
+        &dropped[..]
+    else {
+        panic!("{dropped:?}")
     };
     assert_eq!([twin, broken], ["twin", "broken"]);
     assert!(

@@ -2,7 +2,7 @@ use std::fs;
 use std::path::Path;
 use std::time::SystemTime;
 
-use cargo_intelligen::build_support::recipe::{Harness, Language, Recipe, Unit};
+use cargo_intelligen::build_support::recipe::{Language, Recipe, Unit};
 use cargo_intelligen::builder::{self, Variant};
 use cargo_intelligen::process::Command;
 
@@ -160,7 +160,6 @@ fn a_recipe_keeps_any_flag_and_follows_the_crate_when_it_moves() {
                 "/old-neighbour".into(),
             ],
             link_flags: odd.to_vec(),
-            harnesses: vec![Harness { name: "parse".into(), is_lazy: true }],
         };
         let text = at("/old").render(Path::new("/old/fuzz"), Path::new("..")).unwrap();
         assert_eq!(Recipe::parse(&text, Path::new("/new/fuzz"), None), Ok(at("/new")), "{text}");

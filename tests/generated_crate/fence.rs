@@ -193,10 +193,8 @@ fn a_c_program_links_the_plain_library_and_runs_in_the_same_fence() {
         .unwrap();
 
     let fenced = |input: &str| {
-        run(builder::fenced(&probe.project, Variant::Address, &program, scratch.path())
-            .unwrap()
-            .dir(other.path())
-            .arg(input))
+        let harness = builder::binary(&probe.project, Variant::Address, "plain");
+        run(builder::fenced(&harness, &program, scratch.path()).dir(other.path()).arg(input))
     };
     assert_all(&fenced("files .").ok(), 9, "denied");
     assert_all(&fenced("processes").ok(), 4, "denied");

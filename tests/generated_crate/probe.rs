@@ -4,10 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use cargo_intelligen::build_support::LAZY_PAYLOAD;
 use cargo_intelligen::builder::{self, Variant};
 use cargo_intelligen::capture::{BuildSystem, Language, Library, Unit};
 use cargo_intelligen::process::Command;
-use cargo_intelligen::project::{Project, Target, TargetKind};
+use cargo_intelligen::project::Project;
 use cargo_intelligen::scaffold;
 use cargo_intelligen::store::write_atomically;
 use cargo_intelligen::toolchain::Toolchain;
@@ -72,18 +73,13 @@ impl Probe {
             header_flags: flags,
             link_flags: vec!["-lm".into()],
         };
-        let targets =
-            [("plain", TargetKind::Entry), ("hooked", TargetKind::Lazy)].map(|(name, kind)| {
-                Target { name: name.into(), kind, calls: Vec::new(), leak_gap: None }
-            });
-        let mut files = scaffold::files(&library, &project.dir, &targets).unwrap();
+        let mut files = scaffold::files(&library, &project.dir, &["plain", "hooked"]).unwrap();
         files.insert("c/calls.c".into(), CALLS.into());
         files.insert("src/lib.rs".into(), include_str!("harness.rs.in").into());
         files.insert("../Cargo.toml".into(), "[workspace]\n".into());
-        files.extend(
-            targets
-                .map(|target| (format!("fuzz_targets/{}.rs", target.name).into(), TARGET.into())),
-        );
+        files.insert("fuzz_targets/plain.rs".into(), TARGET.into());
+        files
+            .insert("fuzz_targets/hooked.rs".into(), format!("{TARGET}// {LAZY_PAYLOAD}\n").into());
         files.iter().for_each(|(path, content)| update(&project.dir.join(path), content));
         Self { root, project }
     }

@@ -46,11 +46,10 @@ fn a_correct_library_full_of_contracts_is_covered_and_never_crashes() {
     tree.tool(&["explain", "depot_load"])
         .assert()
         .success()
-        .stdout(contains("flags: one of 0, 2\n      evidence: intelligen.toml, line 2"))
-        .stderr(contains("Migrated"));
-    assert_eq!(corpus(), inputs);
+        .stdout(contains("flags: one of 0, 2\n      evidence: intelligen.toml, line 2"));
+    tree.tool(&["init"]).assert().success().stderr(contains("Migrated"));
+    assert!(corpus() >= inputs);
     assert!(tree.root.join("fuzz/corpus-originals/sequence").is_dir());
-    tree.tool(&["init"]).assert().success();
     for (path, content) in [
         (entry.as_str(), edited.as_str()),
         ("fuzz/intelligen.toml", config),

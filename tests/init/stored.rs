@@ -1,7 +1,9 @@
 //! What an earlier release stored opens whole.
 
+use std::collections::BTreeMap;
 use std::fs;
 
+use cargo_intelligen::store::files_in;
 use predicates::str::contains;
 
 use crate::common::Tree;
@@ -58,4 +60,52 @@ fn the_findings_of_0_2_0_keep_their_ids_and_only_get_stronger() {
     assert_eq!(grade("fc315063"), r#""misuse" null"#);
     assert!(tree.json(&["explain", "notes_weigh"])["skipped"].is_string());
     assert_eq!(tree.read("fuzz/fuzz_targets/outline_depth.rs"), harness);
+}
+
+/// Each archive has a library, the whole crate that this release made and fuzzed for it, and the
+/// branches that its `coverage` gave for each function. A harness and `intelligen.toml` are edited.
+#[test]
+fn a_whole_crate_of_each_release_opens_and_reaches_what_it_reached() {
+    for release in ["0.2.0", "0.3.0"] {
+        let tree = Tree::empty("settings");
+        let archive = format!("{}/tests/stored/{release}.tar.xz", env!("CARGO_MANIFEST_DIR"));
+        duct::cmd!("tar", "-xf", archive).dir(&tree.root).run().unwrap();
+        let inputs = files_in(&tree.root.join("fuzz/corpus"));
+        let findings = || {
+            let all = tree.json(&["findings"])["findings"].as_array().unwrap().clone();
+            Vec::from_iter(
+                all.iter().map(|it| format!("{} {} {}", it["id"], it["grade"], it["accepted"])),
+            )
+        };
+        let before = findings();
+        assert_eq!(before[0], r#""b7826557" "confirmed" "Known.""#);
+
+        tree.tool(&["init", "--no-trial"]).assert().success();
+        let coverage = tree.json(&["coverage"]);
+        let reached: BTreeMap<String, u64> =
+            serde_json::from_str(&tree.read("reached.json")).unwrap();
+        for (name, branches) in reached {
+            let now = coverage["functions"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .find(|it| it["name"] == name)
+                .unwrap();
+            assert!(
+                now["covered"] == true && now["branches"]["covered"].as_u64() >= Some(branches),
+                "{release}: {now}"
+            );
+        }
+        assert!(inputs.iter().all(|(file, _)| file.exists()));
+        tree.tool(&["repro", "b7826557"]).assert().success().stdout(contains("still happens"));
+        assert_eq!(findings(), before);
+
+        let left_out = |function| tree.json(&["explain", function])["skipped"].is_string();
+        assert!(left_out("notes_weigh") && left_out("stamp_debug"), "{release}");
+        assert!(tree.read("fuzz/fuzz_targets/stamp_make.rs").contains("Ours: a stamp"));
+        let config = tree.read("fuzz/intelligen.toml");
+        for kept in ["Café rules", "flags = [1, 2]", r#"define = ["STAMPED=1"]"#] {
+            assert!(config.contains(kept), "{config}");
+        }
+    }
 }

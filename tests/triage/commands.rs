@@ -27,7 +27,14 @@ fn a_bug_fails_the_test_until_it_is_accepted_or_fixed() {
     assert_eq!(std::fs::read(text("input")).unwrap(), b"parse:\\");
     let reproducer = std::fs::read_to_string(text("reproducer")).unwrap();
     assert!(reproducer.contains("parse(data, 1, MODE_WIDE, NULL);"), "{reproducer}");
-    assert!(reproducer.lines().count() < 30, "{reproducer}");
+    assert!(reproducer.lines().count() < 12, "{reproducer}");
+    let command = reproducer.lines().nth(1).unwrap().split_once(": ").unwrap().1;
+    let shown =
+        duct::cmd!("sh", "-c", command).dir(&tree.root).stderr_to_stdout().unchecked().read();
+    assert!(shown.unwrap().contains("-buffer-overflow"), "{command}");
+    let debugged =
+        tree.tool(&["repro", id, "--debug"]).write_stdin("backtrace\nkill\nquit\n").assert();
+    debugged.stdout(predicates::str::is_match(r"#\d+ .* parse \(.*pitfalls.c:\d+").unwrap());
     let saved = tree.read(&format!("fuzz/findings/{id}/finding.json"));
     assert!(!saved.contains(tree.root.to_str().unwrap()), "{saved}");
 

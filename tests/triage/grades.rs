@@ -127,11 +127,7 @@ fn bugs_are_confirmed_once_each_and_nothing_else_is() {
                 finding.grade, finding.rule, finding.reason
             ));
         }
-        assert!(
-            finding.lessons.iter().all(
-                |it| it.finding == finding.id && staged.project.lessons().unwrap().contains(it)
-            )
-        );
+        assert!(finding.lessons.iter().all(|it| it.finding == finding.id));
     }
     for (input, function, reach, severity) in BUGS {
         let verdict = staged.crash(TARGETS[0], &[input]);

@@ -71,6 +71,7 @@ fn a_weak_finding_hides_no_overflow_on_its_line_and_replaces_no_fixed_one() {
 #[test]
 fn a_lesson_lapses_with_its_finding_or_its_code_and_hides_nothing_afterwards() {
     let tree = notes("notes_expand");
+    std::fs::remove_file(tree.root.join("fuzz/intelligen.toml")).unwrap();
     set(&tree, "CHECKS_MEMORY", 1);
     let is_left_out = || tree.json(&["explain", "notes_weigh"])["skipped"].is_string();
     let learn = || {
@@ -90,7 +91,8 @@ fn a_lesson_lapses_with_its_finding_or_its_code_and_hides_nothing_afterwards() {
     learn();
 
     set(&tree, "TAKES_ANY_SCALE", 1);
+    tree.tool(&["explain", "notes_weigh"]).assert().stderr(contains("Forgot"));
     assert_eq!(tested(&tree, "notes_weigh")[0]["is_fixed"], true);
     let run = tree.tool(&["run", "--runs=30000", "--seed=1"]).assert().code(3);
-    run.stdout(contains("heap-buffer-overflow in notes_weigh")).stderr(contains("Forgot"));
+    run.stdout(contains("heap-buffer-overflow in notes_weigh"));
 }

@@ -9,7 +9,7 @@ use std::fs;
 use anyhow::Result;
 use cargo_intelligen::builder::Variant;
 use cargo_intelligen::console;
-use cargo_intelligen::pipeline::{self, Settings};
+use cargo_intelligen::pipeline::{self, Request};
 use cargo_intelligen::project::{Model, Project};
 use cargo_intelligen::triage::{self, Grade, SURVIVED, Triage};
 
@@ -35,8 +35,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let mut bench = args.bench.open()?;
-    bench.toolchain.wrapper = bench.tool();
+    let bench = args.bench.open()?;
     set_variable("CARGO_TARGET_DIR", bench.work.join("target"));
     let mut libraries = corpus::load()?;
     libraries.retain(|it| args.library.is_empty() || args.library.contains(&it.name));
@@ -92,12 +91,12 @@ fn prepare(bench: &Bench, library: &Library) -> Result<(Project, Model)> {
         .into_iter()
         .map(|it| format!("functions.{it}.skip = false\n"));
     fs::write(project.dir.join("intelligen.toml"), String::from_iter(wishes))?;
-    let mut settings = Settings::default();
-    (settings.selection.top, settings.no_trial) = (Some(1), true);
+    let options = [("top".to_owned(), 1.into())].into_iter().collect();
+    let request = Request { options, skips_trial: true, is_fresh: false };
     let model = pipeline::init(
         &source.join(&library.root).canonicalize()?,
         &project,
-        settings,
+        request,
         &bench.toolchain,
     )?;
     Ok((project, model))
@@ -119,6 +118,7 @@ fn grade(triage: &Triage, library: &Library, crash: &Crash) -> Result<(Graded, S
         true => (finding.grade, finding.rule, finding.reason),
         false => (finding.grade.max(Grade::Unconfirmed), verdict.rule, verdict.reason),
     };
+    graded.reproducer = finding.reproducer.map(fs::read_to_string).transpose()?;
     (graded.grade, graded.rule, graded.finding) = (Some(grade), rule, finding.id);
     Ok((graded, reason))
 }

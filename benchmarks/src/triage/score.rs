@@ -19,6 +19,8 @@ pub struct Graded {
     pub grade: Option<Grade>,
     pub rule: String,
     pub finding: String,
+    /// Its finding's.
+    pub reproducer: Option<String>,
 }
 
 impl Graded {
@@ -34,6 +36,7 @@ impl Graded {
             grade: None,
             rule: "(no crash)".into(),
             finding: String::new(),
+            reproducer: None,
         }
     }
 
@@ -54,6 +57,7 @@ pub fn tables(all: &[Graded]) -> String {
         let part = Vec::from_iter(all.iter().filter(|it| is_in(it)));
         text += &if part.is_empty() { String::new() } else { row(name, &part) };
     }
+    text += &reproducers(all);
     let mut rules: BTreeMap<&str, [usize; 2]> = BTreeMap::new();
     for graded in all {
         rules.entry(&graded.rule).or_default()
@@ -63,6 +67,24 @@ pub fn tables(all: &[Graded]) -> String {
     rules.iter().fold(text, |text, (rule, [right, wrong])| {
         text + &format!("| `{rule}` | {right} | {wrong} |\n")
     })
+}
+
+fn reproducers(all: &[Graded]) -> String {
+    let by_finding =
+        all.iter().filter_map(|it| Some(((&it.library, &it.finding), it.reproducer.as_ref()?)));
+    let mut texts = Vec::from_iter(BTreeMap::from_iter(by_finding).into_values());
+    texts.sort_by_key(|it| it.lines().count());
+    let is_by_offset = |line: &str| {
+        let place = line.split([',', '=']).next().unwrap_or_default().trim_start();
+        ["*(", "((", "memcpy("].iter().any(|it| place.starts_with(it))
+            && (place.contains(" + ") || place.contains("void **"))
+    };
+    let median = texts.get(texts.len() / 2).map_or(0, |it| it.lines().count());
+    let by_offset = texts.iter().filter(|it| it.lines().any(is_by_offset)).count();
+    format!(
+        "\nOf {} reproducers the median has {median} lines, and {by_offset} set a member by offset.\n",
+        texts.len()
+    )
 }
 
 fn row(name: &str, part: &[&Graded]) -> String {

@@ -17,14 +17,25 @@ const IMAGE_VARIABLES: [&str; 4] =
 const FEEDBACK: &str = "-fsanitize=fuzzer-no-link";
 const PROFILE: &str = "-fprofile-instr-generate";
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(in_tool, derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 pub enum Variant {
+    #[default]
     Address,
     Undefined,
     Coverage,
 }
 
 impl Variant {
+    /// Also the crate's feature for it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Address => "address",
+            Self::Undefined => "undefined",
+            Self::Coverage => "coverage",
+        }
+    }
+
     /// What a program needs on clang's command line to link the library of this variant.
     pub fn link_flags(self) -> Vec<String> {
         let own = match self {

@@ -16,7 +16,9 @@ use std::path::{Component, Path, PathBuf};
 
 pub use clang::CLANG_VARIABLE;
 pub use flags::Variant;
-pub use script::{PLAIN_ARCHIVE, PLAIN_FLAGS, build, early_archive};
+pub use script::{
+    C_LAYER, LAZY_PAYLOAD, LIBRARY_VARIABLE, PLAIN_ARCHIVE, PLAIN_FLAGS, build, early_archive,
+};
 pub use undefined::UNDEFINED_LIST;
 
 /// An error is a message for the user, with its cause.

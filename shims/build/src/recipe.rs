@@ -22,7 +22,6 @@ pub struct Recipe {
     pub link_flags: Vec<String>,
     /// A dependency has its own copy of the C, which the linker must not meet first.
     pub links_early: bool,
-    pub harnesses: Vec<Harness>,
 }
 
 /// One compiled file.
@@ -45,13 +44,6 @@ pub enum Language {
     Assembly,
     /// Made by another tool, such as nasm, and linked as it is.
     Object,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Harness {
-    pub name: String,
-    /// Links the library with the lazy store's hooks.
-    pub is_lazy: bool,
 }
 
 impl Language {
@@ -92,11 +84,6 @@ impl Recipe {
                 ("headers", _, flags) => recipe.header_flags = flags.to_vec(),
                 ("link", _, flags) => recipe.link_flags = flags.to_vec(),
                 ("link-early", _, []) => recipe.links_early = true,
-                (kind @ ("harness" | "lazy-harness"), _, [name]) => {
-                    recipe
-                        .harnesses
-                        .push(Harness { name: name.clone(), is_lazy: kind != "harness" });
-                }
                 (_, Some(language), [source, flags @ ..]) => {
                     recipe.units.push(Unit {
                         language,
@@ -119,9 +106,7 @@ impl Recipe {
         let mut folders = [(CRATE, crate_dir), (LIBRARY, self.library.as_path())];
         // One folder may hold the other, and the inner one is meant.
         folders.sort_by_key(|(_, dir)| std::cmp::Reverse(dir.as_os_str().len()));
-        let mut text = format!(
-            "# How build.rs compiles the library. `cargo intelligen init` writes this file.\nformat {FORMAT}\n"
-        );
+        let mut text = format!("# How build.rs compiles the library.\nformat {FORMAT}\n");
         let mut line = |keyword: &str, words: &[String]| -> Result<()> {
             text += keyword;
             for word in words {
@@ -140,12 +125,6 @@ impl Recipe {
         line("link", &self.link_flags)?;
         if self.links_early {
             line("link-early", &[])?;
-        }
-        for harness in &self.harnesses {
-            line(
-                if harness.is_lazy { "lazy-harness" } else { "harness" },
-                std::slice::from_ref(&harness.name),
-            )?;
         }
         for unit in &self.units {
             line(unit.language.keyword(), &[&[word(&unit.source)], &unit.flags[..]].concat())?;

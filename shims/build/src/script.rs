@@ -1,6 +1,5 @@
 //! The body of a fuzz crate's build script.
 
-use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -10,16 +9,21 @@ use super::link::{self, Runtimes};
 use super::objects::{Job, Objects};
 use super::recipe::{self, Language, Recipe};
 use super::undefined::{self, UNDEFINED_LIST};
-use super::{Result, image, read, word, words, write};
+use super::{Result, image, read, words, write};
 
 /// Names the library's folder, where that is not the one in the recipe.
-const LIBRARY_VARIABLE: &str = "INTELLIGEN_LIBRARY";
+pub const LIBRARY_VARIABLE: &str = "INTELLIGEN_LIBRARY";
 /// In OSS-Fuzz's image: the functions that the library is known to leave undefined.
 const UNDEFINED_VARIABLE: &str = "INTELLIGEN_UNDEFINED";
 /// In `OUT_DIR`: the library with no hooks and no redirected calls.
 pub const PLAIN_ARCHIVE: &str = "libplain.a";
 /// In `OUT_DIR`: what that archive needs from the system, one flag to a line.
 pub const PLAIN_FLAGS: &str = "libplain.flags";
+
+/// In the crate: the C through which every call passes.
+pub const C_LAYER: &str = "c/calls.c";
+/// A harness that says this needs the library with the lazy store's hooks.
+pub const LAZY_PAYLOAD: &str = "Payload::LazyStore";
 
 /// Where the recipe says `link-early`, a harness names this archive of all its C in `#[link]`.
 pub fn early_archive(is_lazy: bool) -> &'static str {
@@ -48,19 +52,23 @@ fn try_build() -> Result<()> {
         clang: &clang,
         dir: out_dir.join("objects"),
         replaced: replaced_functions(&runtime_c)?,
-        rewriter: files_in(&crate_dir.join("shims/build/src/rewrite"), "rs"),
+        rewriter: files_in(&crate_dir.join("shims/build/src"), "rs"),
     };
     let jobs = |is_hooked| link_order(&recipe, &flags, &crate_dir, &runtime_c, is_hooked);
     let plain = jobs(false);
-    let hooked = if recipe.harnesses.iter().any(|harness| harness.is_lazy) {
-        jobs(true)
-    } else {
-        Vec::new()
-    };
+    let lazy = lazy_harnesses(&crate_dir)?;
+    let hooked = if lazy.is_empty() { Vec::new() } else { jobs(true) };
     let threads = from_cargo("NUM_JOBS")?.parse().unwrap_or(1);
     let inputs = objects.make(&plain.iter().chain(&hooked).collect::<Vec<_>>(), threads)?;
-    for path in inputs.iter().chain([&crate_dir.join(recipe::FILE)]) {
-        println!("cargo:rerun-if-changed={}", path.display());
+    let own = [recipe::FILE, "Cargo.toml", "fuzz_targets"].map(|name| crate_dir.join(name));
+    for path in inputs.iter().chain(&own) {
+        // From the crate, so that a copy of both watches its own library.
+        let up = crate_dir.ancestors().zip(0..).find(|(dir, _)| path.starts_with(dir));
+        let up = up.filter(|_| path.starts_with(&recipe.library));
+        let relative = up.and_then(|(dir, steps)| {
+            Some(Path::new(&"../".repeat(steps)).join(path.strip_prefix(dir).ok()?))
+        });
+        println!("cargo:rerun-if-changed={}", relative.as_ref().unwrap_or(path).display());
     }
 
     let stubs = stubs(
@@ -69,26 +77,30 @@ fn try_build() -> Result<()> {
         &plain.iter().map(|job| objects.plain(job)).collect::<Vec<_>>(),
         &out_dir,
     )?;
-    let mut archived = BTreeSet::new();
-    for harness in &recipe.harnesses {
-        let linked = if harness.is_lazy { &hooked } else { &plain };
-        let mut linked: Vec<_> =
-            linked.iter().map(|job| objects.linked(job)).chain(stubs.clone()).collect();
+    // Every binary gets one command line, the user's own too. A lazy one has the linker look in another folder first.
+    let mut library = Vec::new();
+    for (jobs, is_lazy) in
+        [(&hooked, true), (&plain, false)].into_iter().filter(|it| !it.0.is_empty())
+    {
+        let dir = out_dir.join(early_archive(is_lazy));
+        let name = early_archive(is_lazy && recipe.links_early);
+        let members =
+            Vec::from_iter(jobs.iter().map(|job| objects.linked(job)).chain(stubs.clone()));
+        std::fs::create_dir_all(&dir).map_err(|error| error.to_string())?;
+        clang.archive(&dir.join(format!("lib{name}.a")), &members)?;
         if recipe.links_early {
-            let archive = out_dir.join(format!("lib{}.a", early_archive(harness.is_lazy)));
-            let members = std::mem::take(&mut linked);
-            if archived.insert(archive.clone()) {
-                clang.archive(&archive, &members)?;
-                println!("cargo:rustc-link-search=native={}", out_dir.display());
-            }
+            println!("cargo:rustc-link-search=native={}", dir.display());
+        } else if is_lazy {
+            lazy.iter()
+                .for_each(|bin| println!("cargo:rustc-link-arg-bin={bin}=-L{}", dir.display()));
+        } else {
+            library = words(&format!("-Wl,--whole-archive -l:lib{name}.a -Wl,--no-whole-archive"));
+            library.push(format!("-L{}", dir.display()));
         }
-        let linked = linked.iter().map(|object| word(object)).collect();
-        let arguments =
-            [runtimes.before.clone(), linked, recipe.link_flags.clone(), runtimes.after.clone()];
-        let file = out_dir.join(format!("{}.link", harness.name));
-        write(&file, &link::response_file(&arguments.concat()))?;
-        println!("cargo:rustc-link-arg-bin={}=@{}", harness.name, file.display());
     }
+    let arguments = [runtimes.before, library, recipe.link_flags.clone(), runtimes.after];
+    write(&out_dir.join("link"), &link::response_file(&arguments.concat()))?;
+    println!("cargo:rustc-link-arg-bins=@{}", out_dir.join("link").display());
 
     let members: Vec<_> =
         library_jobs(&recipe, &flags, false).map(|job| objects.plain(&job)).chain(stubs).collect();
@@ -98,6 +110,20 @@ fn try_build() -> Result<()> {
         needs.extend(words("-fsanitize-link-c++-runtime -lstdc++"));
     }
     write(&out_dir.join(PLAIN_FLAGS), &needs.join("\n"))
+}
+
+fn lazy_harnesses(crate_dir: &Path) -> Result<Vec<String>> {
+    let manifest = read(&crate_dir.join("Cargo.toml"))?;
+    let mut names = Vec::new();
+    for file in files_in(&crate_dir.join("fuzz_targets"), "rs") {
+        let name = file.file_stem().unwrap_or_default().to_string_lossy();
+        if manifest.contains(&format!("fuzz_targets/{name}.rs"))
+            && read(&file)?.contains(LAZY_PAYLOAD)
+        {
+            names.push(name.into_owned());
+        }
+    }
+    Ok(names)
 }
 
 /// From the recipe and cargo, or in OSS-Fuzz's image from the library's build and the image's variables.
@@ -119,7 +145,7 @@ fn settings(crate_dir: &Path) -> Result<(Recipe, Clang, Flags)> {
         .args(&recipe.header_flags)
         .args(&flags.support)
         .args(["-fsyntax-only", "-fno-caret-diagnostics"])
-        .arg(crate_dir.join(image::INTERFACE));
+        .arg(crate_dir.join(C_LAYER));
     run(&mut check).map_err(|error| {
         let faults = error.lines().filter_map(|line| line.split_once("error: "));
         // An assertion's own message follows the quoted condition.
@@ -179,7 +205,7 @@ fn link_order(
     let edge = |side: &str| own(&edge_c, words(&format!("-fPIC -DSIDE={side}")));
     let runtime_flags = [flags.support.clone(), words("-O2 -foptimize-sibling-calls")].concat();
     let calls = own(
-        &crate_dir.join("c/calls.c"),
+        &crate_dir.join(C_LAYER),
         [recipe.header_flags.clone(), flags.library.clone()].concat(),
     );
 

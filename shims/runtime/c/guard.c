@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 typedef void thunk(const uint64_t *arguments, uint64_t *result);
+bool intelligen_survives_exit(void);
 
 static __thread jmp_buf *innermost;
 
@@ -52,7 +53,7 @@ void REPLACES(siglongjmp)(sigjmp_buf target, int value) {
 
 /* Once `exit` is known to be how the library reports errors, it only ends the input. */
 void REPLACES(exit)(int status) {
-    if (innermost && getenv("INTELLIGEN_SURVIVE_EXIT"))
+    if (innermost && intelligen_survives_exit())
         intelligen_abandon();
     exit(status);
 }

@@ -1,5 +1,7 @@
 //! Every call into the library passes here, so that it can be guarded and traced.
 
+use intelligen_shared::program::{Statement, Value};
+
 use crate::guard::{self, Abandoned, Thunk};
 use crate::{heap, lazy, trace};
 
@@ -16,6 +18,7 @@ pub struct Function {
 }
 
 /// A function or global whose address can be an argument.
+#[derive(Clone, Copy)]
 pub struct Symbol {
     /// A C expression for that address, such as `intelligen_on_start`, `free` or `&default_syntax`.
     pub expression: &'static str,
@@ -25,8 +28,8 @@ pub struct Symbol {
 
 /// All that the generated C layer offers.
 pub struct Library {
-    pub functions: &'static [Function],
-    pub symbols: &'static [Symbol],
+    pub functions: &'static [&'static Function],
+    pub symbols: &'static [&'static Symbol],
 }
 
 impl Symbol {
@@ -34,7 +37,7 @@ impl Symbol {
         let mut address = 0;
         // SAFETY: a symbol's thunk reads no argument and stores one word.
         unsafe { (self.thunk)(std::ptr::null(), &mut address) };
-        trace::symbol(address, self.expression);
+        trace::statement(address, || Statement::Symbol { expression: self.expression.into() });
         address
     }
 }
@@ -45,7 +48,10 @@ impl Symbol {
 /// The arguments must keep the function's contract.
 #[inline]
 pub unsafe fn call(function: &'static Function, arguments: &[Word]) -> Result<Word, Abandoned> {
-    trace::call(function.name, arguments);
+    trace::statement(0, || Statement::Call {
+        function: function.name.into(),
+        arguments: arguments.iter().copied().map(Value::Number).collect(),
+    });
     let mut result = 0;
     // The lazy store abandons calls by a jump, which must not cross Rust.
     let thunk = function.declared.filter(|_| !lazy::is_active()).unwrap_or(function.thunk);
@@ -53,4 +59,28 @@ pub unsafe fn call(function: &'static Function, arguments: &[Word]) -> Result<Wo
     heap::note_return(std::ptr::from_ref(function) as usize, result as usize);
     trace::returned(outcome);
     outcome
+}
+
+/// Defines a [`Function`] for a thunk of the generated C.
+#[macro_export]
+macro_rules! function {
+    ($name:ident, $in_c:literal, $thunk:ident, $declared:expr) => {
+        extern "C" {
+            fn $thunk(arguments: *const u64, result: *mut u64);
+        }
+        pub static $name: $crate::call::Function =
+            $crate::call::Function { name: $in_c, thunk: $thunk, declared: $declared };
+    };
+}
+
+/// Defines a [`Symbol`] likewise.
+#[macro_export]
+macro_rules! symbol {
+    ($name:ident, $in_c:literal, $thunk:ident) => {
+        extern "C" {
+            fn $thunk(arguments: *const u64, result: *mut u64);
+        }
+        pub static $name: $crate::call::Symbol =
+            $crate::call::Symbol { expression: $in_c, thunk: $thunk };
+    };
 }

@@ -1,12 +1,12 @@
 //! The link between a harness and `cargo intelligen run`. Without the tool, nothing here does anything.
 
-pub mod board;
 mod counters;
 mod ration;
 
 use std::sync::{Mutex, OnceLock};
 
-use board::{Board, Seat};
+use intelligen_shared::board::{self, Board, Seat};
+use intelligen_shared::variable;
 use ration::Ration;
 
 struct Link {
@@ -30,7 +30,7 @@ static LINK: OnceLock<Link> = OnceLock::new();
 static JOIN: extern "C" fn() = join;
 
 extern "C" fn join() {
-    let Ok(address) = std::env::var(board::VARIABLE) else { return };
+    let Ok(address) = std::env::var(variable::CAMPAIGN) else { return };
     let Some(link) = connect(&address) else {
         eprintln!(
             "error: this harness is from another version of the tool; run `cargo intelligen init`"

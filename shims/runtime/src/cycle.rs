@@ -4,11 +4,11 @@
 
 use std::sync::Mutex;
 
+use intelligen_shared::variable;
+
 use crate::heap::{self, Search};
 use crate::trace;
 
-/// Set when a replay is to be watched.
-const VARIABLE: &str = "INTELLIGEN_WATCH";
 const MOST_SAMPLES: usize = 1 << 14;
 /// One would do, but for the state that libc and the kernel keep.
 const REPEATS: usize = 4;
@@ -27,7 +27,7 @@ static WATCH: Mutex<Option<Watch>> = Mutex::new(None);
 /// Watches the calls that the caller goes on to make, if the tool has asked for it.
 #[inline(never)]
 pub fn watch(caller_frame: usize) {
-    let Some(mut watch) = std::env::var_os(VARIABLE).and(WATCH.lock().ok()) else { return };
+    let Some(mut watch) = std::env::var_os(variable::WATCH).and(WATCH.lock().ok()) else { return };
     let samples = Vec::with_capacity(MOST_SAMPLES);
     *watch = Some(Watch { stack_end: caller_frame, samples, repeats: 0 });
     // SAFETY: zeros are a valid `sigaction`, and the handler has the signature that the flag asks for.

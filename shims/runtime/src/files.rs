@@ -8,6 +8,8 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use intelligen_shared::program::{Access, Statement};
+
 use crate::call::Word;
 use crate::heap::{self, Allocation};
 use crate::{fence, trace};
@@ -50,7 +52,10 @@ pub fn stream(content: &[u8]) -> Word {
         give_up(io::Error::last_os_error());
     }
     files.open.push((descriptor, Some(stream as usize)));
-    trace::file("stream", stream as Word, content);
+    trace::statement(stream as Word, || Statement::File {
+        access: Access::Stream,
+        content: content.into(),
+    });
     stream as Word
 }
 
@@ -59,7 +64,10 @@ pub fn descriptor(content: &[u8]) -> Word {
     let mut files = files();
     let descriptor = files.open_in_memory(content);
     files.open.push((descriptor, None));
-    trace::file("descriptor", descriptor as Word, content);
+    trace::statement(descriptor as Word, || Statement::File {
+        access: Access::Descriptor,
+        content: content.into(),
+    });
     descriptor as Word
 }
 
@@ -89,7 +97,10 @@ pub fn path(content: &[u8]) -> Word {
         start.add(name.len()).write(0);
     }
     files.names.push(copy);
-    trace::file("path", copy.start as Word, content);
+    trace::statement(copy.start as Word, || Statement::File {
+        access: Access::Path,
+        content: content.into(),
+    });
     copy.start as Word
 }
 
@@ -99,7 +110,7 @@ pub fn set_source(content: &[u8]) {
     files.source.clear();
     files.source.extend_from_slice(content);
     files.source_read = 0;
-    trace::source(content);
+    trace::statement(0, || Statement::Source { content: content.into() });
 }
 
 /// Moves up to `size` bytes of the source to `buffer`, and says how many.

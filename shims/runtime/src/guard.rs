@@ -23,3 +23,8 @@ pub unsafe fn guarded(
 ) -> Result<(), Abandoned> {
     intelligen_run_guarded(thunk, arguments, result).then_some(()).ok_or(Abandoned)
 }
+
+#[no_mangle]
+extern "C" fn intelligen_survives_exit() -> bool {
+    std::env::var_os(intelligen_shared::variable::SURVIVE_EXIT).is_some()
+}

@@ -8,9 +8,10 @@ pub mod files;
 pub mod guard;
 pub mod harness;
 pub mod heap;
-pub mod input;
 pub mod lazy;
 pub mod memory;
 pub mod replay;
 pub mod trace;
 pub mod word;
+
+pub use intelligen_shared::input;

@@ -1,20 +1,14 @@
 //! Memory that a harness hands to the library. Every write goes through here, so that it can be traced.
 
+use intelligen_shared::program::{Statement, Value};
+
 use crate::call::Word;
 use crate::heap::{self, Allocation};
 use crate::trace;
 
-/// How a block got its size.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Extent {
-    /// The library is told it, by a length, a terminator or a type. An access past it is the library's bug.
-    Stated,
-    /// Nothing says how much the library needs.
-    Guessed,
-}
-
 /// Its own allocation of exactly `size` bytes: `content`, then zeros. The caller gives it to `heap::release`.
-pub fn block(content: &[u8], size: usize, extent: Extent) -> Allocation {
+/// Unless its size `is_guessed`, the library is told it, and an access past it is the library's bug.
+pub fn block(content: &[u8], size: usize, is_guessed: bool) -> Allocation {
     let content = &content[..content.len().min(size)];
     let allocation = heap::allocate(size);
     let start = allocation.start as *mut u8;
@@ -23,21 +17,22 @@ pub fn block(content: &[u8], size: usize, extent: Extent) -> Allocation {
         start.copy_from_nonoverlapping(content.as_ptr(), content.len());
         start.add(content.len()).write_bytes(0, size - content.len());
     }
-    trace::block(allocation, extent, content);
+    let block = || Statement::Block { size: size as u64, is_guessed, content: content.into() };
+    trace::statement(start as Word, block);
     allocation
 }
 
 /// # Safety
 /// `address` must be writable for the length of `bytes`.
 pub unsafe fn write_bytes(address: usize, bytes: &[u8]) {
-    trace::write(address, bytes);
+    trace::statement(0, || Statement::Write { at: at(address), bytes: bytes.into() });
     (address as *mut u8).copy_from(bytes.as_ptr(), bytes.len());
 }
 
 /// # Safety
 /// `address` must be writable for a pointer. It need not be aligned.
 pub unsafe fn write_pointer(address: usize, pointer: Word) {
-    trace::store(address, pointer);
+    trace::statement(0, || Statement::Store { at: at(address), pointer: Value::Number(pointer) });
     (address as *mut usize).write_unaligned(pointer as usize);
 }
 
@@ -47,6 +42,16 @@ pub unsafe fn write_pointer(address: usize, pointer: Word) {
 /// `address` must be readable for a pointer. It need not be aligned.
 pub unsafe fn read_pointer(address: usize) -> Word {
     let pointer = (address as *const usize).read_unaligned() as Word;
-    trace::load(address, pointer);
+    trace::statement(pointer, || Statement::Load { at: at(address) });
     pointer
+}
+
+/// Makes the library's `nth` allocation from now fail.
+pub fn fail_allocation(nth: u64) {
+    trace::statement(0, || Statement::FailAllocation { nth });
+    heap::fail_allocation(nth);
+}
+
+fn at(address: usize) -> Value {
+    Value::Number(address as Word)
 }

@@ -1,22 +1,19 @@
-//! Runs decoded calls in place of the harness, when the tool asks for it.
-//!
-//! The script has a line for each statement, in the trace's words. An operand is a number, or
-//! `@LINE+OFFSET` for the value that an earlier line gave.
+//! Runs a program in place of the harness, when the tool asks for it.
 
 use std::sync::OnceLock;
 
+use intelligen_shared::program::{Access, Event, Statement, Value};
+use intelligen_shared::variable;
+use intelligen_shared::wire::Wire;
+
 use crate::call::{self, Library, Word};
 use crate::heap::{self, Allocation, Leftovers};
-use crate::memory::{self, Extent};
-use crate::{cycle, files, trace};
-
-/// Set when inputs are scripts.
-const VARIABLE: &str = "INTELLIGEN_REPLAY";
+use crate::{cycle, files, memory, trace};
 
 /// Whether this process was started to replay, in which case `input` has now been run as decoded calls.
 pub fn intercept(library: &'static Library, input: &[u8]) -> bool {
     static IS_REPLAYING: OnceLock<bool> = OnceLock::new();
-    let is_replaying = *IS_REPLAYING.get_or_init(|| std::env::var_os(VARIABLE).is_some());
+    let is_replaying = *IS_REPLAYING.get_or_init(|| std::env::var_os(variable::REPLAY).is_some());
     if is_replaying {
         run(library, &String::from_utf8_lossy(input));
     }
@@ -27,12 +24,11 @@ pub fn intercept(library: &'static Library, input: &[u8]) -> bool {
 #[inline(never)]
 fn run(library: &'static Library, script: &str) {
     heap::begin_input();
-    trace::begin_input(library);
     let mut replay = Replay { library, values: Vec::new(), blocks: Vec::new() };
     cycle::watch(std::ptr::from_ref(&replay) as usize);
     let finished = script.lines().try_for_each(|line| {
         // SAFETY: none can be promised. The script is a crash, replayed to see it happen.
-        let value = unsafe { replay.statement(line) }?;
+        let value = unsafe { replay.statement(Statement::from_line(line)?) }?;
         replay.values.push(value);
         Some(())
     });
@@ -52,76 +48,62 @@ struct Replay {
 }
 
 impl Replay {
-    /// Gives the line's value, or `None` if the script cannot go on.
-    unsafe fn statement(&mut self, line: &str) -> Option<Word> {
-        let mut words = line.split(' ');
-        let verb = words.next()?;
-        let mut next = || words.next();
-        match verb {
-            "block" => {
-                let size = number(next()?)? as usize;
-                let extent = if next()? == "stated" { Extent::Stated } else { Extent::Guessed };
-                let block = memory::block(&bytes(next()?)?, size, extent);
+    /// Gives the statement's value, or `None` if the program cannot go on.
+    unsafe fn statement(&mut self, statement: Statement) -> Option<Word> {
+        let Library { functions, symbols } = self.library;
+        match statement {
+            Statement::Block { size, is_guessed, content } => {
+                let block = memory::block(&content, size as usize, is_guessed);
                 self.blocks.push(block);
                 return Some(block.start as Word);
             }
-            "load" => return Some(memory::read_pointer(self.operand(next()?)? as usize)),
-            "stream" => return Some(files::stream(&bytes(next()?)?)),
-            "descriptor" => return Some(files::descriptor(&bytes(next()?)?)),
-            "path" => return Some(files::path(&bytes(next()?)?)),
-            "symbol" => {
-                let wanted = bytes(next()?)?;
-                let mut symbols = self.library.symbols.iter();
+            Statement::Load { at } => return Some(memory::read_pointer(self.word(at)? as usize)),
+            Statement::File { access, content } => {
+                return Some(match access {
+                    Access::Stream => files::stream(&content),
+                    Access::Descriptor => files::descriptor(&content),
+                    Access::Path => files::path(&content),
+                });
+            }
+            Statement::Symbol { expression } => {
                 return Some(
-                    known(symbols.find(|it| it.expression.as_bytes() == wanted))?.address(),
+                    known(symbols.iter().find(|it| it.expression == expression))?.address(),
                 );
             }
-            "call" => {
-                let name = next()?;
-                let function = known(self.library.functions.iter().find(|it| it.name == name))?;
-                let arguments: Option<Vec<Word>> = words.map(|word| self.operand(word)).collect();
-                return call::call(function, &arguments?).ok();
+            Statement::Call { function, arguments } => {
+                let function = known(functions.iter().find(|it| it.name == function))?;
+                let words: Option<Vec<Word>> = arguments.iter().map(|it| self.word(*it)).collect();
+                return call::call(function, &words?).ok();
             }
-            "release" => {
-                let start = self.operand(next()?)? as usize;
+            Statement::Release { block } => {
+                let start = self.word(block)? as usize;
                 heap::release(*self.blocks.iter().rfind(|block| block.start == start)?);
             }
-            "write" => memory::write_bytes(self.operand(next()?)? as usize, &bytes(next()?)?),
-            "store" => {
-                memory::write_pointer(self.operand(next()?)? as usize, self.operand(next()?)?)
+            Statement::Write { at, bytes } => memory::write_bytes(self.word(at)? as usize, &bytes),
+            Statement::Store { at, pointer } => {
+                memory::write_pointer(self.word(at)? as usize, self.word(pointer)?)
             }
-            "source" => files::set_source(&bytes(next()?)?),
-            "fail" => {
-                let nth = number(next()?)?;
-                trace::failing_allocation(nth);
-                heap::fail_allocation(nth);
-            }
-            _ => return None,
+            Statement::Source { content } => files::set_source(&content),
+            Statement::FailAllocation { nth } => memory::fail_allocation(nth),
+            Statement::Invented { .. } => return None,
         }
         Some(0)
     }
 
     /// A pointer that was not null when it was recorded is never passed on as null.
-    fn operand(&self, word: &str) -> Option<Word> {
-        let Some(reference) = word.strip_prefix('@') else { return number(word) };
-        let (line, offset) = reference.split_once('+')?;
-        let value = *self.values.get(number(line)? as usize)?;
-        (value != 0).then_some(value.wrapping_add(number(offset)?))
+    fn word(&self, value: Value) -> Option<Word> {
+        match value {
+            Value::Number(number) => Some(number),
+            Value::Reference { statement, offset } => {
+                Some(self.values.get(statement).filter(|it| **it != 0)?.wrapping_add(offset))
+            }
+        }
     }
 }
 
 fn known<T>(found: Option<T>) -> Option<T> {
     if found.is_none() {
-        trace::unknown_name();
+        trace::event(Event::UnknownName);
     }
     found
-}
-
-fn number(word: &str) -> Option<u64> {
-    u64::from_str_radix(word, 16).ok()
-}
-
-fn bytes(word: &str) -> Option<Vec<u8>> {
-    let pairs = (0..word.len()).step_by(2);
-    pairs.map(|at| u8::from_str_radix(word.get(at..at + 2)?, 16).ok()).collect()
 }

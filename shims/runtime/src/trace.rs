@@ -1,27 +1,25 @@
-//! Records one input's calls, when the tool asks for them.
-//!
-//! The trace is a line of text for each event, written before the event can crash. Numbers and
-//! contents are hexadecimal. The tool works out which words are pointers, and to what.
+//! Records one input's calls, when the tool asks for them. The tool works out which words are pointers, and to what.
 
-use std::fmt::{self, Display};
 use std::fs::File;
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use crate::call::{Library, Word};
+use intelligen_shared::program::{Event, Statement, Value};
+use intelligen_shared::variable;
+use intelligen_shared::wire::Wire;
+
+use crate::call::Word;
 use crate::guard::Abandoned;
 use crate::heap::{self, Allocation};
 use crate::lazy;
-use crate::memory::Extent;
-
-/// Names the file to write.
-const VARIABLE: &str = "INTELLIGEN_TRACE";
 
 struct Recorder {
     file: File,
     /// What the harness has pointers to, and was live at the last event.
     blocks: Vec<Allocation>,
+    /// Made beforehand, since a signal handler may not allocate.
+    cycled: String,
 }
 
 static IS_ON: AtomicBool = AtomicBool::new(false);
@@ -33,9 +31,9 @@ static RECORDER: Mutex<Option<Recorder>> = Mutex::new(None);
 static OPEN_AT_START: extern "C" fn() = open;
 
 extern "C" fn open() {
-    if let Some(file) = std::env::var_os(VARIABLE).and_then(|path| File::create(path).ok()) {
+    if let Some(file) = std::env::var_os(variable::TRACE).and_then(|path| File::create(path).ok()) {
         *RECORDER.lock().unwrap_or_else(PoisonError::into_inner) =
-            Some(Recorder { file, blocks: Vec::new() });
+            Some(Recorder { file, blocks: Vec::new(), cycled: Event::Cycled.to_line() });
         IS_ON.store(true, Relaxed);
         // SAFETY: the name is a C string, and that of a function which takes such a callback.
         unsafe {
@@ -53,21 +51,20 @@ extern "C" fn open() {
 extern "C" fn describe_inventions(_report: *const libc::c_char) {
     let mut text = String::new();
     lazy::describe(&mut text);
-    // The crash may have come while the recorder was in use.
-    if let Ok(Some(recorder)) = RECORDER.try_lock().as_deref_mut() {
-        recorder.line(format_args!("inventions {}", Hex(text.as_bytes())));
-    }
+    event(Event::Inventions { text });
 }
 
-/// A replay has met a function or symbol that this harness does not have.
-pub(crate) fn unknown_name() {
-    record(|recorder| recorder.line(format_args!("unknown")));
+/// Passed over if the recorder is in use, as it may be at a crash.
+pub(crate) fn event(event: Event) {
+    if let Ok(Some(recorder)) = RECORDER.try_lock().as_deref_mut() {
+        recorder.write(event);
+    }
 }
 
 /// The program has come back to a state that it was in before. A signal handler may call it.
 pub(crate) fn cycle() {
     if let Ok(Some(recorder)) = RECORDER.try_lock().as_deref_mut() {
-        let _ = recorder.file.write_all(b"cycle\n");
+        let _ = recorder.file.write_all(recorder.cycled.as_bytes());
     }
 }
 
@@ -88,101 +85,50 @@ pub(crate) fn is_on() -> bool {
     IS_ON.load(Relaxed)
 }
 
-pub fn begin_input(_library: &'static Library) {
-    record(|recorder| recorder.line(format_args!("begin")));
-}
-
-/// Tells the trace that the library's `nth` allocation is going to fail.
-pub fn failing_allocation(nth: u64) {
-    record(|recorder| recorder.line(format_args!("fail {nth:x}")));
-}
-
 /// Ends the trace for good: libFuzzer runs an input again when it suspects a leak.
 pub fn end_input() {
     record(|recorder| {
-        recorder.note_dead_blocks("release");
-        recorder.line(format_args!("end"));
+        recorder.note_released();
         // LeakSanitizer would take these for references.
         recorder.blocks = Vec::new();
         IS_ON.store(false, Relaxed);
     });
 }
 
+/// Notes a statement that gives `value`. It is made only if there is a trace.
 #[inline]
-pub(crate) fn block(allocation: Allocation, extent: Extent, content: &[u8]) {
+pub(crate) fn statement(value: Word, make: impl FnOnce() -> Statement) {
     record(|recorder| {
-        recorder.note_dead_blocks("release");
-        recorder.blocks.push(allocation);
-        let Allocation { start, size, .. } = allocation;
-        let extent = if extent == Extent::Stated { "stated" } else { "guessed" };
-        recorder.line(format_args!("block {start:x} {size:x} {extent} {}", Hex(content)));
-    });
-}
-
-#[inline]
-pub(crate) fn write(address: usize, bytes: &[u8]) {
-    record(|recorder| recorder.line(format_args!("write {address:x} {}", Hex(bytes))));
-}
-
-#[inline]
-pub(crate) fn store(address: usize, pointer: Word) {
-    record(|recorder| {
-        recorder.note_if_invented(pointer);
-        recorder.line(format_args!("store {address:x} {pointer:x}"));
-    });
-}
-
-#[inline]
-pub(crate) fn load(address: usize, pointer: Word) {
-    record(|recorder| {
-        recorder.line(format_args!("load {address:x} {pointer:x}"));
-        recorder.watch(pointer);
-    });
-}
-
-#[inline]
-pub(crate) fn file(access: &str, handle: Word, content: &[u8]) {
-    record(|recorder| recorder.line(format_args!("{access} {handle:x} {}", Hex(content))));
-}
-
-#[inline]
-pub(crate) fn source(content: &[u8]) {
-    record(|recorder| recorder.line(format_args!("source {}", Hex(content))));
-}
-
-#[inline]
-pub(crate) fn symbol(address: Word, expression: &str) {
-    record(|recorder| {
-        recorder.line(format_args!("symbol {address:x} {}", Hex(expression.as_bytes())));
-    });
-}
-
-#[inline]
-pub(crate) fn call(name: &str, arguments: &[Word]) {
-    record(|recorder| {
-        recorder.note_dead_blocks("release");
-        arguments.iter().for_each(|&word| recorder.note_if_invented(word));
-        let words: Vec<String> = arguments.iter().map(|word| format!("{word:x}")).collect();
-        recorder.line(format_args!("call {name} {}", words.join(" ")));
+        let statement = make();
+        match &statement {
+            Statement::Block { .. } => recorder.note_released(),
+            Statement::Store { pointer, .. } => recorder.note_invented(&[*pointer]),
+            Statement::Call { arguments, .. } => {
+                recorder.note_released();
+                recorder.note_invented(arguments);
+            }
+            _ => {}
+        }
+        if matches!(statement, Statement::Block { .. } | Statement::Load { .. }) {
+            recorder.watch(value);
+        }
+        recorder.write(Event::Did { value, statement });
     });
 }
 
 #[inline]
 pub(crate) fn returned(outcome: Result<Word, Abandoned>) {
     record(|recorder| {
-        match outcome {
-            Ok(result) => recorder.line(format_args!("return {result:x}")),
-            Err(Abandoned) => recorder.line(format_args!("abandoned")),
-        }
-        recorder.note_dead_blocks("taken");
+        recorder.write(outcome.map_or(Event::Abandoned, |result| Event::Returned { result }));
+        recorder.note_dead_blocks(|address| Event::Taken { address });
         recorder.watch(outcome.unwrap_or(0));
     });
 }
 
 impl Recorder {
-    fn line(&mut self, line: fmt::Arguments) {
+    fn write(&mut self, event: Event) {
         // The tool notices a trace that ends too early.
-        let _ = self.file.write_all(format!("{line}\n").as_bytes());
+        let _ = self.file.write_all(event.to_line().as_bytes());
     }
 
     /// The tool needs to know which call frees each object that the harness has got.
@@ -191,26 +137,24 @@ impl Recorder {
         self.blocks.extend(object.filter(|object| !self.blocks.contains(object)));
     }
 
-    /// Blocks that die between calls were released by the harness; the library takes the others.
-    fn note_dead_blocks(&mut self, event: &str) {
-        let (live, dead) = self.blocks.iter().partition(|&&block| heap::is_live(block));
+    /// Blocks that die between calls were released by the harness.
+    fn note_released(&mut self) {
+        let release = |start| Statement::Release { block: Value::Number(start) };
+        self.note_dead_blocks(|start| Event::Did { value: 0, statement: release(start) });
+    }
+
+    fn note_dead_blocks(&mut self, event: impl Fn(Word) -> Event) {
+        let (live, dead): (_, Vec<_>) = self.blocks.iter().partition(|&&it| heap::is_live(it));
         self.blocks = live;
-        for block in dead {
-            self.line(format_args!("{event} {:x}", block.start));
-        }
+        dead.iter().for_each(|block| self.write(event(block.start as Word)));
     }
 
-    fn note_if_invented(&mut self, word: Word) {
-        if let Some(origin) = lazy::origin(word as usize) {
-            self.line(format_args!("invented {word:x} {}", Hex(origin.as_bytes())));
+    fn note_invented(&mut self, values: &[Value]) {
+        for value in values {
+            let &Value::Number(value) = value else { continue };
+            if let Some(origin) = lazy::origin(value as usize) {
+                self.write(Event::Did { value, statement: Statement::Invented { origin } });
+            }
         }
-    }
-}
-
-struct Hex<'a>(&'a [u8]);
-
-impl Display for Hex<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.0.iter().try_for_each(|byte| write!(out, "{byte:02x}"))
     }
 }

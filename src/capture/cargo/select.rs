@@ -14,18 +14,11 @@ const C_BUILDERS: [&str; 4] = ["cc", "cmake", "gcc", "autotools"];
 const VENDORING_FEATURES: [&str; 4] = ["static", "vendored", "bundled", "build-from-source"];
 
 /// Which crate to take, where the library is a Rust crate.
-#[derive(Clone, Debug, Default, PartialEq, clap::Args, serde::Serialize, serde::Deserialize)]
-#[serde(default)]
-#[group(id = "crate_options")]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
 pub struct Selection {
-    /// The crate that builds the C: a member of the workspace or a dependency
-    #[arg(short, long, value_name = "NAME[@VERSION]")]
     pub package: Option<String>,
-    /// Cargo features to turn on
-    #[arg(short = 'F', long, value_delimiter = ',', value_name = "FEATURES")]
     pub features: Vec<String>,
-    /// Leave the default cargo features off
-    #[arg(long)]
     pub no_default_features: bool,
 }
 

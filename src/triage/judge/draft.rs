@@ -96,6 +96,7 @@ mod tests {
         let block = draft.insert_block(2, b"a", 2);
         draft.remove(0);
         draft.set_argument(2, 0, block);
-        assert_eq!(draft.finish().0.script(), "block 2 stated 61\ncall parse @0+0\n");
+        let block = Statement::Block { size: 2, is_guessed: false, content: b"a".into() };
+        assert_eq!(draft.finish().0.statements, [block, call("parse", &[Value::of(0)])]);
     }
 }

@@ -22,7 +22,7 @@ use super::trace::Trace;
 use crate::claims::{Constraint, Source, Subject};
 use crate::project::Rule;
 use case::{Case, claim};
-use draft::Draft;
+pub use draft::Draft;
 use guesses::Guess;
 use trial::{Outcome, Showing, Trial};
 

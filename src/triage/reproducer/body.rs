@@ -1,19 +1,36 @@
 //! The statements of a program as lines of C, with typed and named variables.
 
+use std::collections::BTreeMap;
+
 use super::literals;
+use super::members::{self, Member};
 use super::names::Names;
-use crate::api::{Api, Field, Kind, Type};
+use crate::api::{Kind, Type};
+use crate::claims::{Constraint, Subject};
+use crate::project::{Model, Term};
 use crate::triage::program::{Access, Program, Statement, Value};
 
-pub struct Body<'a> {
+const LARGEST_LOCAL: u64 = 4096;
+
+#[derive(Clone, Copy, Default)]
+pub struct Style {
+    /// It is only to be read: long data is cut, and no result is checked.
+    pub is_sketch: bool,
+    /// Each block is an allocation as in the harness, and no local variable or literal.
+    pub is_on_heap: bool,
+    /// Each pointer that a call returns gets a variable, so that dropping one is no leak.
+    pub holds_results: bool,
+}
+
+struct Body<'a> {
     program: &'a Program,
-    api: &'a Api,
-    /// How many bytes of any data to show.
-    limit: Option<usize>,
-    holds_results: bool,
+    model: &'a Model,
+    style: Style,
     names: Names,
-    /// What stands for the value of each statement so far.
-    variables: Vec<Variable<'a>>,
+    /// What stands for the value of each statement.
+    variables: BTreeMap<usize, Variable<'a>>,
+    /// A local block is declared at its first use. Until then, these are the members that it is given.
+    initializers: BTreeMap<usize, Vec<(String, String)>>,
     paths: usize,
     lines: Vec<String>,
 }
@@ -25,262 +42,429 @@ struct Variable<'a> {
     ty: Option<&'a Type>,
 }
 
+/// The parameter or member that is first given something.
+#[derive(Default)]
+struct Use<'a> {
+    name: String,
+    ty: Option<&'a Type>,
+    /// The function, and its term for this.
+    term: Option<(&'a str, String)>,
+}
+
+pub fn lines(program: &Program, model: &Model, style: Style) -> Vec<String> {
+    let (variables, initializers, lines) = Default::default();
+    let mut body = Body {
+        program,
+        model,
+        style,
+        names: Names::new(&model.api),
+        variables,
+        initializers,
+        paths: 0,
+        lines,
+    };
+    for (index, statement) in program.statements.iter().enumerate() {
+        body.statement(index, statement);
+    }
+    body.lines
+}
+
 impl<'a> Body<'a> {
-    pub fn new(program: &'a Program, api: &'a Api, limit: Option<usize>) -> Self {
-        Self {
-            program,
-            api,
-            limit,
-            holds_results: false,
-            names: Names::new(api),
-            variables: Vec::new(),
-            paths: 0,
-            lines: Vec::new(),
-        }
-    }
-
-    /// With a variable for each pointer that a call returns, so that dropping one is no leak.
-    pub fn holding_results(self, holds_results: bool) -> Self {
-        Self { holds_results, ..self }
-    }
-
-    pub fn lines(mut self) -> Vec<String> {
-        for (index, statement) in self.program.statements.iter().enumerate() {
-            let variable = self.statement(index, statement).unwrap_or_default();
-            self.variables.push(variable);
-        }
-        self.lines
-    }
-
-    fn statement(&mut self, index: usize, statement: &'a Statement) -> Option<Variable<'a>> {
+    fn statement(&mut self, index: usize, statement: &'a Statement) {
         let line = match statement {
-            Statement::Block { size, content, .. } => {
-                return Some(self.block(index, *size, content));
-            }
-            Statement::File { access, content } => return Some(self.file(index, *access, content)),
+            Statement::Block { size, content, .. } => return self.block(index, *size, content),
+            Statement::File { access, content } => return self.file(index, *access, content),
             Statement::Call { function, arguments } => {
                 return self.call(index, function, arguments);
             }
             Statement::Symbol { expression } => {
-                return Some(Variable { expression: expression.clone(), ty: None });
+                let expression = expression.replace(super::CALLBACK_PREFIX, super::SHORT_PREFIX);
+                return self.bind(index, Variable { expression, ty: None });
             }
             Statement::Invented { origin } => {
-                let value =
-                    format!("INVENTED({})", literals::string(origin.as_bytes(), self.limit));
-                return Some(self.declare(index, None, "invented", &value));
+                let value = format!("INVENTED({})", self.text(origin.as_bytes()));
+                return self.declare(index, None, "invented", &value);
             }
             Statement::Load { at } => {
-                let (place, ty) = self.pointer_at(*at);
-                return Some(self.declare_checked(index, ty, &place));
+                let member =
+                    self.members(*at, 8, Type::is_pointer).pop().filter(|it| it.ty.is_pointer());
+                let place = self.place(*at, member.as_ref());
+                return self.declare_checked(index, member.map(|it| it.ty), &place);
             }
             Statement::Store { at, pointer } => {
-                let (place, ty) = self.pointer_at(*at);
-                let cast = if ty.is_none() { "(void *)" } else { "" };
-                format!("{place} = {cast}{};", self.value(*pointer, ty))
+                let member =
+                    self.members(*at, 8, Type::is_pointer).pop().filter(|it| it.ty.is_pointer());
+                let cast = if member.is_none() { "(void *)" } else { "" };
+                let value = self.value(*pointer, member.as_ref().map(|it| it.ty), None);
+                return self.assign(*at, member.as_ref(), format!("{cast}{value}"));
             }
-            Statement::Write { at, bytes } => self.write(*at, bytes),
-            Statement::Release { block } => format!("free((void *){});", self.value(*block, None)),
-            Statement::Source { content } => format!("set_source({});", self.data(content)),
-            Statement::FailAllocation { nth: 0 } if !self.program.fails_an_allocation() => {
-                return None;
+            Statement::Write { at, bytes } => return self.write(*at, bytes),
+            Statement::Release { block } => format!("free((void *){});", self.address(*block)),
+            Statement::Source { content } => {
+                format!("set_source({}, {});", self.text(content), content.len())
             }
+            Statement::FailAllocation { nth: 0 } if !self.program.fails_an_allocation() => return,
             Statement::FailAllocation { nth } => format!("allocations_until_failure = {nth};"),
         };
         self.lines.push(line);
-        None
     }
 
-    /// A literal and its length.
-    fn data(&self, bytes: &[u8]) -> String {
-        format!("{}, {}", literals::string(bytes, self.limit), bytes.len())
+    fn bind(&mut self, index: usize, variable: Variable<'a>) {
+        self.variables.insert(index, variable);
     }
 
-    fn block(&mut self, index: usize, size: u64, content: &[u8]) -> Variable<'a> {
-        let ty = self.first_use(index).1.filter(|ty| ty.is_pointer());
-        let pointee = ty.and_then(Type::pointee).filter(|it| it.size == Some(size) && size > 1);
-        let size =
-            pointee.map_or_else(|| size.to_string(), |it| format!("sizeof({})", it.spelling));
-        let number = pointee
-            .filter(|it| !it.is_const)
-            .and_then(|it| literals::stored_number(content, it, self.api));
+    fn text(&self, bytes: &[u8]) -> String {
+        literals::string(bytes, self.style.is_sketch)
+    }
+
+    fn must_be_on_heap(&self, block: usize) -> bool {
+        let is_given_away = self.program.receivers(block).any(|(call, position)| {
+            let mut claims = self.model.claims(call.function).iter();
+            claims.any(|it| {
+                it.subject == Subject::Parameter(position)
+                    && matches!(it.constraint, Constraint::Taken | Constraint::Destroyed)
+            })
+        });
+        self.style.is_on_heap
+            || is_given_away
+            || self.program.statements.contains(&Statement::Release { block: Value::of(block) })
+    }
+
+    fn block(&mut self, index: usize, size: u64, content: &[u8]) {
+        let ty = self.first_use(index).ty.filter(|ty| ty.is_pointer() || ty.record().is_some());
+        let pointee = ty.map(|ty| ty.pointee().unwrap_or(ty));
+        let is_bytes =
+            pointee.is_none_or(|it| it.kind == Kind::Void || it.size == Some(1) && it.is_integer());
+        let whole = pointee.filter(|it| it.size == Some(size) && !is_bytes);
         let filled =
             &content[..content.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
         let runs = literals::runs(filled);
-        let value = match filled.is_empty() || number.is_some() || !runs.is_empty() {
+        let is_local =
+            !self.must_be_on_heap(index) && runs.is_empty() && (1..=LARGEST_LOCAL).contains(&size);
+        if is_local && whole.is_some() {
+            self.initializers.insert(index, Vec::new());
+            self.variables.insert(index, Variable { expression: String::new(), ty });
+            return self.write(Value::of(index), filled);
+        }
+        let uses = self
+            .program
+            .statements
+            .iter()
+            .flat_map(Statement::operands)
+            .filter(|it| it.statement() == Some(index));
+        let is_literal =
+            pointee.is_some_and(|it| it.is_const && it.kind == Kind::Char) && uses.count() == 1;
+        if is_local && is_literal && size == filled.len() as u64 + 1 {
+            return self.bind(index, Variable { expression: self.text(filled), ty });
+        } else if is_local && is_bytes {
+            let (name, text) = (self.fresh(index, "data"), self.text(filled));
+            let element = pointee
+                .filter(|it| it.kind != Kind::Void)
+                .map_or("char", |it| writable(&it.spelling));
+            self.lines.push(format!("{element} {name}[{size}] = {text};"));
+            return self.bind(index, Variable { expression: name, ty });
+        }
+        let size = whole.map_or(size.to_string(), |it| format!("sizeof({})", it.spelling));
+        let allocation = match filled.is_empty() || whole.is_some() || !runs.is_empty() {
             true => format!("calloc(1, {size})"),
-            false => format!("heap_block({}, {size})", self.data(filled)),
+            false => format!("memcpy(calloc(1, {size}), {}, {})", self.text(filled), filled.len()),
         };
-        let variable = self.declare(index, ty, "block", &value);
-        if let Some(number) = number.filter(|_| !filled.is_empty()) {
-            self.lines.push(format!("*{} = {number};", variable.expression));
+        self.declare(index, ty, "block", &allocation);
+        if whole.is_some() && runs.is_empty() {
+            self.write(Value::of(index), filled);
         }
         for literals::Run { start, bytes, times } in runs {
-            let (name, data) = (&variable.expression, self.data(bytes));
-            self.lines.push(format!("repeat_at((char *){name} + {start}, {data}, {times});"));
+            let (name, text) = (&self.variables[&index].expression, self.text(bytes));
+            self.lines.push(format!(
+                "repeat_at((char *){name} + {start}, {text}, {}, {times});",
+                bytes.len()
+            ));
         }
-        variable
     }
 
-    fn file(&mut self, index: usize, access: Access, content: &[u8]) -> Variable<'a> {
+    fn file(&mut self, index: usize, access: Access, content: &[u8]) {
         let name = match access {
             Access::Path => format!("input{}", self.paths),
             Access::Stream | Access::Descriptor => format!("opened{index}"),
         };
         self.paths += usize::from(access == Access::Path);
-        let path = format!("file_named(\"{name}\", {})", self.data(content));
+        let path = format!("file_named(\"{name}\", {}, {})", self.text(content), content.len());
         let (declaration, wish, value) = match access {
-            Access::Path => ("char *", "path", format!("(char *){path}")),
+            Access::Path => ("char *", "path", path),
             Access::Stream => ("FILE *", "stream", format!("fopen({path}, \"r+b\")")),
             Access::Descriptor => ("int ", "descriptor", format!("fileno(fopen({path}, \"r+b\"))")),
         };
         let expression = self.names.fresh(wish);
         self.lines.push(format!("{declaration}{expression} = {value};"));
-        Variable { expression, ty: None }
+        self.variables.insert(index, Variable { expression, ty: None });
     }
 
-    fn call(&mut self, index: usize, function: &str, arguments: &[Value]) -> Option<Variable<'a>> {
-        let signature = self.api.function(function).map(|it| &it.signature);
+    fn call(&mut self, index: usize, function: &str, arguments: &[Value]) {
+        let signature = self.model.api.function(function).map(|it| &it.signature);
         let result = signature.map(|it| &it.result);
         let (arguments, result_block) = match (arguments.split_last(), result) {
             (Some((&last, others)), Some(ty)) if ty.record().is_some() => (others, Some(last)),
             _ => (arguments, None),
         };
-        let ty = |position: usize| Some(&signature?.parameters.get(position)?.ty);
-        let arguments: Vec<String> =
-            arguments.iter().enumerate().map(|(at, &it)| self.value(it, ty(at))).collect();
-        let call = format!("{function}({})", arguments.join(", "));
+        let model = self.model;
+        let argument = |(at, &value): (usize, &Value)| {
+            let ty = signature.and_then(|it| it.parameters.get(at)).map(|it| &it.ty);
+            self.value(value, ty, model.parameter(function, at))
+        };
+        let call = format!(
+            "{function}({})",
+            Vec::from_iter(arguments.iter().enumerate().map(argument)).join(", ")
+        );
         if self.program.statements.iter().any(|it| it.uses(index)) {
-            return Some(self.declare_checked(index, result, &call));
+            self.declare_checked(index, result, &call);
+        } else if self.style.holds_results && result.is_some_and(Type::is_pointer) {
+            self.declare(index, result, "result", &call);
+        } else {
+            let target = result_block.map(|block| self.value(block, result, None) + " = ");
+            self.lines.push(format!("{}{call};", target.unwrap_or_default()));
         }
-        if self.holds_results && result.is_some_and(Type::is_pointer) {
-            return Some(self.declare(index, result, "result", &call));
-        }
-        self.lines.push(match result_block {
-            Some(block) => format!("{} = {call};", self.value(block, result)),
-            None => format!("{call};"),
-        });
-        None
     }
 
-    fn write(&self, at: Value, bytes: &[u8]) -> String {
-        let assignment = self.place(at).and_then(|(place, ty)| {
-            Some(format!("{place} = {};", literals::stored_number(bytes, ty, self.api)?))
-        });
-        assignment.unwrap_or_else(|| {
-            format!("memcpy((void *){}, {});", self.address(at), self.data(bytes))
-        })
+    fn write(&mut self, at: Value, bytes: &[u8]) {
+        let (Value::Number(offset) | Value::Reference { offset, .. }) = at;
+        let mut members = self.members(at, bytes.len() as u64, |it| !it.is_pointer());
+        let is_local = at.statement().is_some_and(|it| self.initializers.contains_key(&it));
+        let is_data = |it: &Member| it.path.is_empty() && it.ty.size == Some(1) && bytes.len() > 1;
+        if !bytes.is_empty() && members.first().is_none_or(is_data) {
+            let address = self.address(at);
+            return self.lines.push(format!(
+                "memcpy((void *){address}, {}, {});",
+                self.text(bytes),
+                bytes.len()
+            ));
+        }
+        // A bitfield's neighbours are written with it.
+        members.retain(|it| it.word(offset, bytes) != 0 || (it.bits.start | it.bits.end) % 8 == 0);
+        let term = at.statement().and_then(|it| self.first_use(it).term);
+        for member in members {
+            let term = term.as_ref().and_then(|(function, name)| {
+                self.model.term(function, &format!("{name}{}", member.path))
+            });
+            let part = member.bytes(offset, bytes);
+            match member.ty.kind {
+                _ if is_local
+                    && part.iter().all(|it| *it == 0)
+                    && member.word(offset, bytes) == 0 => {}
+                Kind::Array(..) if !is_local => {
+                    let place = self.place(at, Some(&member));
+                    self.lines.push(format!(
+                        "memcpy({place}, {}, {});",
+                        self.text(part),
+                        part.len()
+                    ));
+                }
+                Kind::Array(..) => {
+                    let used = part.iter().rposition(|it| *it != 0).map_or(0, |last| last + 1);
+                    self.assign(at, Some(&member), self.text(&part[..used]))
+                }
+                _ => {
+                    let value = literals::number(
+                        member.word(offset, bytes),
+                        Some(member.ty),
+                        term,
+                        &self.model.api,
+                    );
+                    self.assign(at, Some(&member), value)
+                }
+            }
+        }
+    }
+
+    fn assign(&mut self, at: Value, member: Option<&Member>, value: String) {
+        match (at.statement().and_then(|it| self.initializers.get_mut(&it)), member) {
+            (Some(initializers), Some(member)) => initializers.push((member.path.clone(), value)),
+            _ => {
+                let mut place = self.place(at, member);
+                if let Some(member) = member.filter(|it| it.ty.is_const) {
+                    place = format!("*({} *)&{place}", writable(&member.ty.spelling));
+                }
+                self.lines.push(format!("{place} = {value};"));
+            }
+        }
+    }
+
+    /// Those in the `size` bytes at `at`. A pointer may lead to a row of what its type says.
+    fn members(&self, at: Value, size: u64, fits: fn(&Type) -> bool) -> Vec<Member<'a>> {
+        let Value::Reference { statement, offset } = at else { return Vec::new() };
+        let ty =
+            self.variables.get(&statement).and_then(|it| it.ty).or(self.first_use(statement).ty);
+        let Some(pointee) = ty.map(|it| it.pointee().unwrap_or(it)).filter(|it| it.size > Some(0))
+        else {
+            return Vec::new();
+        };
+        let found = |start: u64| {
+            members::within(&self.model.api, pointee, &(8 * start..8 * (start + size)), &fits)
+        };
+        let step = pointee.size.unwrap_or(1);
+        let in_row = |it: Member<'a>| {
+            let skipped = 8 * (offset - offset % step);
+            Member {
+                path: format!("[{}]{}", offset / step, it.path),
+                bits: it.bits.start + skipped..it.bits.end + skipped,
+                ..it
+            }
+        };
+        Some(found(offset))
+            .filter(|it| !it.is_empty())
+            .unwrap_or_else(|| found(offset % step).into_iter().map(in_row).collect())
+    }
+
+    /// The `member` of what `at` points into, or else the pointer at `at`.
+    fn place(&mut self, at: Value, member: Option<&Member>) -> String {
+        let (Value::Reference { statement, offset }, member) = (at, member) else {
+            return format!("*(void **){}", self.address(at));
+        };
+        let pointer = self.address(Value::of(statement));
+        match (member.map(|it| it.path.as_str()), pointer.strip_prefix('&')) {
+            (None, _) if offset % 8 == 0 => format!("((void **){pointer})[{}]", offset / 8),
+            (None, _) => format!("*(void **){}", self.address(at)),
+            (Some(path), Some(local)) => format!("{local}{path}"),
+            (Some(""), _) => format!("*{pointer}"),
+            (Some(path), _) => path
+                .strip_prefix('.')
+                .map_or(format!("{pointer}{path}"), |it| format!("{pointer}->{it}")),
+        }
     }
 
     /// With the check that keeps the program valid once a fix makes the value null.
-    fn declare_checked(&mut self, index: usize, ty: Option<&'a Type>, value: &str) -> Variable<'a> {
-        let variable = self.declare(index, ty, "object", value);
-        if self.limit.is_none() {
-            self.lines.push(format!("if (!{}) _Exit(0);", variable.expression));
+    fn declare_checked(&mut self, index: usize, ty: Option<&'a Type>, value: &str) {
+        self.declare(index, ty, "object", value);
+        if !self.style.is_sketch {
+            self.lines.push(format!("if (!{}) _Exit(0);", self.variables[&index].expression));
         }
-        variable
     }
 
-    fn declare(
-        &mut self,
-        index: usize,
-        ty: Option<&'a Type>,
-        fallback: &str,
-        value: &str,
-    ) -> Variable<'a> {
-        let wish = self.first_use(index).0;
-        let expression = self.names.fresh(if wish.is_empty() { fallback } else { wish });
-        let spelling = ty.map_or("void *", |ty| &ty.spelling);
-        self.lines.push(match spelling {
-            _ if spelling.contains(['(', '[']) => {
-                format!("__typeof__({spelling}) {expression} = {value};")
+    fn declare(&mut self, index: usize, ty: Option<&'a Type>, fallback: &str, value: &str) {
+        let expression = self.fresh(index, fallback);
+        let spelling = match ty {
+            Some(ty) if !ty.is_pointer() && fallback == "block" => {
+                &format!("{} *", writable(&ty.spelling))
             }
-            _ if spelling.ends_with('*') => format!("{spelling}{expression} = {value};"),
-            _ => format!("{spelling} {expression} = {value};"),
-        });
-        Variable { expression, ty }
+            Some(ty) if fallback == "block" && !ty.spelling.ends_with("**") => {
+                writable(&ty.spelling)
+            }
+            _ => ty.map_or("void *", |ty| &ty.spelling),
+        };
+        self.lines.push(format!("{} = {value};", declaration(spelling, &expression)));
+        self.variables.insert(index, Variable { expression, ty });
     }
 
-    /// The name and type of the parameter that is first given what `statement` gave.
-    fn first_use(&self, statement: usize) -> (&'a str, Option<&'a Type>) {
-        let parameter = self.program.receivers(statement).find_map(|(call, position)| {
-            self.api.function(call.function)?.signature.parameters.get(position)
+    fn fresh(&mut self, index: usize, fallback: &str) -> String {
+        let wish = self.first_use(index).name;
+        self.names.fresh(if wish.is_empty() { fallback } else { &wish })
+    }
+
+    fn first_use(&self, statement: usize) -> Use<'a> {
+        let model = self.model;
+        let as_argument = self.program.receivers(statement).find_map(|(call, position)| {
+            let signature = &model.api.function(call.function)?.signature;
+            let Some(parameter) = signature.parameters.get(position) else {
+                return signature.result.record().map(|_| Use {
+                    name: "result".into(),
+                    ty: Some(&signature.result),
+                    term: None,
+                });
+            };
+            let term =
+                model.parameter(call.function, position).map(|it| (call.function, it.name.clone()));
+            Some(Use { name: parameter.name.clone(), ty: Some(&parameter.ty), term })
         });
-        parameter.map_or(("", None), |it| (&it.name, Some(&it.ty)))
+        let as_member = || {
+            self.program.statements.iter().find_map(|it| {
+                let Statement::Store { at, pointer } = it else { return None };
+                // A holder is older than its members' blocks, so this comes to an end.
+                let holder = at
+                    .statement()
+                    .filter(|it| *pointer == Value::of(statement) && *it < statement)?;
+                let member =
+                    self.members(*at, 8, Type::is_pointer).pop().filter(|it| it.ty.is_pointer())?;
+                let term = self
+                    .first_use(holder)
+                    .term
+                    .map(|(function, name)| (function, name + &member.path));
+                let name = member.path.rsplit('.').next().filter(|it| !it.contains('['));
+                Some(Use { name: name.unwrap_or_default().into(), ty: Some(member.ty), term })
+            })
+        };
+        as_argument.or_else(as_member).unwrap_or_default()
     }
 
     /// `value` as an expression of the type `wanted`.
-    fn value(&self, value: Value, wanted: Option<&Type>) -> String {
+    fn value(&mut self, value: Value, wanted: Option<&Type>, term: Option<&Term>) -> String {
         let (statement, offset) = match value {
-            Value::Number(word) => return literals::number(word, wanted, self.api),
+            Value::Number(word) => return literals::number(word, wanted, term, &self.model.api),
             Value::Reference { statement, offset } => (statement, offset),
         };
         let address = self.address(value);
         let Some(wanted) = wanted else { return address };
-        let needs_cast = match (self.variables[statement].ty, &self.program.statements[statement]) {
+        let own = self.variables.get(&statement).and_then(|it| it.ty);
+        let needs_cast = match (own, &self.program.statements[statement]) {
             _ if offset != 0 => true,
             (Some(own), _) => !converts(own, wanted),
-            (None, Statement::Symbol { .. }) => {
-                !address.starts_with("intelligen_on_") || self.limit.is_none()
-            }
-            (None, Statement::File { .. }) => {
+            (None, Statement::Symbol { .. }) => wanted.callback().is_none(),
+            (None, Statement::Block { .. } | Statement::File { .. }) => {
                 wanted.pointee().is_some_and(|it| it.is_integer() && it.kind != Kind::Char)
             }
             (None, _) => false,
         };
         match wanted.kind {
-            Kind::Record(_) => format!("*({} *){address}", wanted.spelling),
+            Kind::Record(_) if needs_cast || own.is_none() => {
+                format!("*({} *){address}", wanted.spelling)
+            }
+            Kind::Record(_) => {
+                address.strip_prefix('&').map_or(format!("*{address}"), String::from)
+            }
             _ if needs_cast => format!("({}){address}", wanted.spelling),
             _ => address,
         }
     }
 
-    fn address(&self, value: Value) -> String {
-        match value {
-            Value::Number(word) => format!("{word:#x}"),
-            Value::Reference { statement, offset: 0 } => {
-                self.variables[statement].expression.clone()
-            }
-            Value::Reference { statement, offset } => {
-                format!("((char *){} + {offset})", self.variables[statement].expression)
-            }
+    fn address(&mut self, value: Value) -> String {
+        let (statement, offset) = match value {
+            Value::Number(word) => return format!("{word:#x}"),
+            Value::Reference { statement, offset } => (statement, offset),
+        };
+        let Variable { mut expression, ty } =
+            self.variables.get(&statement).cloned().unwrap_or_default();
+        if let Some((initializers, ty)) = self.initializers.remove(&statement).zip(ty) {
+            let (own, name) = (ty.pointee().unwrap_or(ty), self.fresh(statement, "value"));
+            let value = match initializers.last() {
+                Some((path, value)) if path.is_empty() => value.clone(),
+                Some(_) => literals::designated(&initializers, self.style.is_sketch),
+                None if own.is_pointer() || own.is_integer() => {
+                    literals::number(0, Some(own), None, &self.model.api)
+                }
+                None => "{0}".into(),
+            };
+            let spelling = if own.is_pointer() { &own.spelling } else { writable(&own.spelling) };
+            self.lines.push(format!("{} = {value};", declaration(spelling, &name)));
+            expression = format!("&{name}");
+            self.variables
+                .insert(statement, Variable { expression: expression.clone(), ty: Some(ty) });
         }
+        if offset == 0 { expression } else { format!("((char *){expression} + {offset})") }
     }
+}
 
-    fn pointer_at(&self, at: Value) -> (String, Option<&'a Type>) {
-        match self.place(at).filter(|(_, ty)| ty.is_pointer()) {
-            Some((place, ty)) => (place, Some(ty)),
-            None => (format!("*(void **){}", self.address(at)), None),
-        }
-    }
+fn writable(spelling: &str) -> &str {
+    spelling.strip_suffix("const").or(spelling.strip_prefix("const ")).unwrap_or(spelling)
+}
 
-    /// The field or element at `at`, if it can be assigned by name.
-    fn place(&self, at: Value) -> Option<(String, &'a Type)> {
-        let Value::Reference { statement, offset } = at else { return None };
-        let Variable { expression, ty } = &self.variables[statement];
-        let pointee = (*ty)?.pointee().filter(|it| !it.is_const)?;
-        if let Some(record) = pointee.record().and_then(|name| self.api.records.get(name)) {
-            let is_there =
-                |field: &&Field| field.offset_bits == 8 * offset && field.width_bits.is_none();
-            let field = record.fields.iter().find(is_there).filter(|it| !it.ty.is_const)?;
-            return Some((format!("{expression}->{}", field.name), &field.ty));
-        }
-        let size = pointee.size.filter(|&size| size > 0 && offset % size == 0)?;
-        Some((
-            if offset == 0 {
-                format!("*{expression}")
-            } else {
-                format!("{expression}[{}]", offset / size)
-            },
-            pointee,
-        ))
-    }
+fn declaration(spelling: &str, name: &str) -> String {
+    crate::emit::specifier(spelling) + name
 }
 
 /// Whether C passes the one as the other without a cast.
 fn converts(own: &Type, wanted: &Type) -> bool {
-    let (Some(from), Some(to)) = (own.pointee(), wanted.pointee()) else { return false };
-    let is_alike = from.kind == Kind::Void
-        || to.kind == Kind::Void
-        || (&from.kind, from.size) == (&to.kind, to.size);
-    is_alike && (to.is_const || !from.is_const)
+    let (from, to) = (own.pointee().unwrap_or(own), wanted.pointee().unwrap_or(wanted));
+    let is_untyped = own.is_pointer()
+        && wanted.is_pointer()
+        && [from, to].iter().any(|it| it.kind == Kind::Void);
+    (is_untyped || (&from.kind, from.size) == (&to.kind, to.size))
+        && (to.is_const || !from.is_const || !wanted.is_pointer())
 }

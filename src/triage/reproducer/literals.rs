@@ -1,16 +1,19 @@
 //! Values as C text. Whatever the bytes, a string stays a string and a comment a comment.
 
 use crate::api::{Api, Kind, Type};
+use crate::project::Term;
 
 const LINE_BYTES: usize = 80;
+/// How much data a sketch shows.
+const BYTES_SHOWN: usize = 160;
 
-/// Cut after `limit` bytes if there is one, and else folded over lines.
-pub fn string(bytes: &[u8], limit: Option<usize>) -> String {
-    let shown = &bytes[..bytes.len().min(limit.unwrap_or(usize::MAX))];
+/// Cut short in a sketch, and else folded over lines.
+pub fn string(bytes: &[u8], is_sketch: bool) -> String {
+    let shown = &bytes[..bytes.len().min(if is_sketch { BYTES_SHOWN } else { usize::MAX })];
     let mut text = String::from('"');
     let mut line_start = 0;
     for (index, &byte) in shown.iter().enumerate() {
-        if limit.is_none() && text.len() - line_start > LINE_BYTES {
+        if !is_sketch && text.len() - line_start > LINE_BYTES {
             text += "\"\n        \"";
             line_start = text.len();
         }
@@ -66,12 +69,24 @@ pub fn runs(bytes: &[u8]) -> Vec<Run<'_>> {
     runs
 }
 
+/// An initializer for the members at these paths.
+pub fn designated(members: &[(String, String)], is_sketch: bool) -> String {
+    let members = Vec::from_iter(members.iter().map(|(path, value)| format!("{path} = {value}")));
+    match members.join(", ") {
+        line if is_sketch || line.len() <= LINE_BYTES => format!("{{{line}}}"),
+        _ => format!("{{\n        {},\n    }}", members.join(",\n        ")),
+    }
+}
+
 pub fn comment(text: &str) -> String {
-    text.replace(char::is_control, " ").replace("*/", "* /").replace("??", "? ?")
+    format!("// {}\n", text.replace(char::is_control, " ").trim_end_matches(['\\', ' ', '/']))
 }
 
 /// `word` as an argument of this type, or of none that the header states.
-pub fn number(word: u64, ty: Option<&Type>, api: &Api) -> String {
+pub fn number(word: u64, ty: Option<&Type>, term: Option<&Term>, api: &Api) -> String {
+    if let Some(names) = term.and_then(|it| by_name(word as i64, it)) {
+        return names;
+    }
     let Some(ty) = ty else { return format!("{}L", signed(word)) };
     match &ty.kind {
         Kind::Pointer(_) if word == 0 => "NULL".to_owned(),
@@ -89,15 +104,12 @@ pub fn number(word: u64, ty: Option<&Type>, api: &Api) -> String {
     }
 }
 
-/// The integer that these bytes hold, as a value of this type.
-pub fn stored_number(bytes: &[u8], ty: &Type, api: &Api) -> Option<String> {
-    if !ty.is_integer() || ty.size != Some(bytes.len() as u64) || bytes.len() > 8 {
-        return None;
-    }
-    let is_negative = ty.is_signed() && *bytes.last()? >= 0x80;
-    let mut word = [if is_negative { 0xff } else { 0 }; 8];
-    word[..bytes.len()].copy_from_slice(bytes);
-    Some(number(u64::from_le_bytes(word), Some(ty), api))
+fn by_name(value: i64, Term { constants, is_flags, .. }: &Term) -> Option<String> {
+    let exact = constants.iter().find(|it| it.1 == value).map(|it| it.0.clone());
+    let parts =
+        constants.iter().filter(|(_, bits)| *is_flags && *bits != 0 && value & bits == *bits);
+    let is_whole = value != 0 && parts.clone().fold(0, |all, it| all | it.1) == value;
+    exact.or(is_whole.then(|| Vec::from_iter(parts.map(|it| it.0.as_str())).join(" | ")))
 }
 
 fn signed(word: u64) -> String {
@@ -130,10 +142,10 @@ mod tests {
             (0..=255).chain((0..4000).map(|_| awkward[random.usize(..awkward.len())])).collect();
         let dir = tempfile::tempdir().unwrap();
         let source = format!(
-            "#include <stdio.h>\n/* {} */\nstatic const char data[] = {};\n\
+            "#include <stdio.h>\n{}static const char data[] = {};\n\
              int main(void) {{ fwrite(data, 1, sizeof data - 1, stdout); }}",
             comment(&String::from_utf8_lossy(&bytes)),
-            string(&bytes, None)
+            string(&bytes, false)
         );
         std::fs::write(dir.path().join("a.c"), source).unwrap();
         let clang = crate::toolchain::Toolchain::find().unwrap().clang;

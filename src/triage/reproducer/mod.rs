@@ -1,69 +1,71 @@
 //! Writes a program as one C file that needs only the library and its headers.
 
 mod body;
+mod command;
 mod literals;
+mod members;
 mod names;
 mod support;
 
-use anyhow::Result;
-
 use super::program::Program;
-use super::{Finding, Triage, record};
-use crate::api::Api;
-use crate::builder::Variant;
-use body::Body;
+use super::{Finding, Triage};
+use crate::emit::{C_LAYER, OWN_CALLBACKS};
+use crate::project::Model;
+use body::Style;
 
-/// How many bytes of a block are shown where the calls are only to be read.
-const BYTES_SHOWN: usize = 160;
+const CALLBACK_PREFIX: &str = "intelligen_on_";
+/// A reader of the reproducer need not know of us.
+const SHORT_PREFIX: &str = "my_";
 const WRAP_ALLOCATORS: &str =
     "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=strndup";
-const SYSTEM_HEADERS: &str = "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n";
+/// Each header, and a word that asks for it.
+const HEADERS: [(&str, &str); 4] =
+    [("stdint.h", "int64_t"), ("stdio.h", "FILE"), ("stdlib.h", "main"), ("string.h", "memcpy")];
 
 /// The calls as lines of C, for reading.
-pub fn calls(program: &Program, api: &Api) -> Vec<String> {
-    Body::new(program, api, Some(BYTES_SHOWN)).lines()
+pub fn calls(program: &Program, model: &Model) -> Vec<String> {
+    body::lines(program, model, Style { is_sketch: true, ..Style::default() })
 }
 
 /// `None` if the program needs invented memory or an internal function.
-pub fn render(triage: &Triage, finding: &Finding, program: &Program) -> Result<Option<String>> {
-    let model = triage.model;
-    let mut calls = program.calls();
+pub fn render(
+    triage: &Triage,
+    finding: &Finding,
+    program: &Program,
+    is_on_heap: bool,
+) -> Option<String> {
     if program.invents_memory()
         || program.calls().next().is_none()
-        || calls.any(|it| triage.is_internal(it.function))
+        || program.calls().any(|it| triage.is_internal(it.function))
     {
-        return Ok(None);
+        return None;
     }
-    let header = triage.project.dir.join("c/callbacks.h");
-    let callbacks = if header.exists() { record::read(&header)? } else { Vec::new() };
-    let lines =
-        Body::new(program, &model.api, None).holding_results(finding.kind == "memory-leak").lines();
+    let read = |file| std::fs::read(triage.project.dir.join(file)).unwrap_or_default();
+    let callbacks = [read(OWN_CALLBACKS), read(C_LAYER)].join(&b"\n\n"[..]);
+    let holds_results = finding.kind == "memory-leak";
+    let mut lines =
+        body::lines(program, triage.model, Style { is_sketch: false, is_on_heap, holds_results });
+    lines.push(match holds_results {
+        true => "wipe_stack();\n    exit(0); // What these variables lead to is not a leak.".into(),
+        false => "_Exit(0); // No leak check: the calls stop before their cleanup.".into(),
+    });
     let body: String = lines.iter().flat_map(|it| ["    ", it, "\n"]).collect();
+    let definitions = support::needed_by(&body, &String::from_utf8_lossy(&callbacks));
+    let gap = if definitions.is_empty() || definitions.ends_with("\n\n") { "" } else { "\n" };
+    let code = format!("{definitions}{gap}int main(void) {{\n{body}}}\n");
 
-    let sanitizer = match finding.sanitizer {
-        Variant::Undefined => "undefined",
-        Variant::Address | Variant::Coverage => "address",
-    };
-    let wrap =
-        if program.fails_an_allocation() { format!(" {WRAP_ALLOCATORS}") } else { String::new() };
-    let end = match finding.kind.as_str() {
-        "memory-leak" => {
-            "intelligen_wipe_stack();\n    exit(0); /* What these variables lead to is not a leak. */"
-        }
-        _ => "_Exit(0); /* No leak check: the calls stop before their cleanup. */",
-    };
-    let definitions =
-        support::needed_by(&format!("{body}{end}"), &String::from_utf8_lossy(&callbacks));
-    Ok(Some(format!(
-        "/* {summary}\n *\n * Build this file and the library with: clang -g -fsanitize={sanitizer}{wrap}\n */\n\
-         {prelude}\n{SYSTEM_HEADERS}\n{definitions}int main(void) {{\n{body}    {end}\n}}\n",
-        summary = literals::comment(&finding.summary),
-        prelude = model.api.prelude.trim_end(),
-    )))
+    let prelude = triage.model.api.prelude.trim_end();
+    let wanted = HEADERS
+        .iter()
+        .filter(|(header, word)| code.contains(word) && !prelude.contains(&format!("<{header}>")));
+    let includes: String = wanted.map(|(header, _)| format!("#include <{header}>\n")).collect();
+    let command = command::for_finding(triage, finding, link_flags(&code));
+    let heading = [&finding.summary, &format!("In the library's folder: {command}")]
+        .map(|it| literals::comment(it));
+    Some(format!("{}{prelude}\n{includes}\n{code}", heading.concat()))
 }
 
-/// What a reproducer says that it must be linked with.
+/// What a reproducer must be linked with.
 pub fn link_flags(reproducer: &str) -> Option<&'static str> {
-    let heading = reproducer.split("*/").next().unwrap_or_default();
-    heading.contains(WRAP_ALLOCATORS).then_some(WRAP_ALLOCATORS)
+    reproducer.contains("\nvoid *__wrap_malloc").then_some(WRAP_ALLOCATORS)
 }

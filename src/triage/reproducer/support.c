@@ -9,16 +9,11 @@ char *__wrap_strdup(const char *s) { return FAILS ? NULL : __real_strdup(s); }
 char *__wrap_strndup(const char *s, size_t n) { return FAILS ? NULL : __real_strndup(s, n); }
 #define calloc __real_calloc /* Only the library's allocations count. */
 
-/* Exactly `size` bytes, so that the sanitizer sees any access beyond them. */
-static void *heap_block(const void *data, size_t length, size_t size) {
-    return memcpy(calloc(1, size), data, length);
-}
-
 static void repeat_at(char *to, const void *data, size_t length, size_t times) {
     for (; times; times--, to += length) memcpy(to, data, length);
 }
 
-static const char *file_named(const char *name, const void *data, size_t length) {
+static char *file_named(char *name, const void *data, size_t length) {
     FILE *file = fopen(name, "wb");
     fwrite(data, 1, length, file);
     fclose(file);
@@ -45,7 +40,7 @@ static size_t intelligen_read(void *buffer, size_t size) {
 __attribute__((noreturn)) static void intelligen_abandon(void) { _Exit(0); }
 
 /* Old pointers on the stack would hide the leak. */
-__attribute__((no_sanitize("address"))) static void intelligen_wipe_stack(void) {
+static void wipe_stack(void) __attribute__((no_sanitize("address"))) {
     volatile char stack[1 << 15];
     for (size_t at = 0; at < sizeof stack; at++) stack[at] = 0;
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::{CALLBACK_PREFIX, SHORT_PREFIX};
 use crate::pattern::pattern;
 
 const HELPERS: &str = include_str!("support.c");
@@ -9,30 +10,19 @@ const HELPERS: &str = include_str!("support.c");
 /// The definitions that `body` needs, directly or not, in their own order.
 pub fn needed_by(body: &str, callbacks: &str) -> String {
     let mut defined = BTreeSet::new();
-    let mut includes = String::new();
-    let mut definitions: Vec<(String, &str)> = Vec::new();
-    for paragraph in HELPERS.split("\n\n").chain(callbacks.split("\n\n")) {
-        let lines = paragraph.lines().filter(|line| line.starts_with("#include <"));
-        let included: String = lines.flat_map(|line| [line, "\n"]).collect();
-        if !included.is_empty() {
-            includes += &included;
-        } else if let Some(name) =
-            defined_name(paragraph).filter(|name| defined.insert(name.clone()))
-        {
-            definitions.push((name, paragraph.trim()));
-        }
-    }
-    let mut used = identifiers(body);
+    let paragraphs = HELPERS
+        .split("\n\n")
+        .chain(callbacks.split("\n\n").filter(|it| it.contains(CALLBACK_PREFIX)));
+    let named = paragraphs.filter_map(|it| Some((defined_name(it)?, it.trim())));
+    let definitions = Vec::from_iter(named.filter(|(name, _)| defined.insert(name.clone())));
+    let mut used = identifiers(&pattern!(r"\bmy_").replace_all(body, CALLBACK_PREFIX));
     let mut needed = Vec::new();
     for (name, definition) in definitions.iter().rev() {
         if used.contains(name) {
             used.extend(identifiers(definition));
-            needed.push(format!("{definition}\n\n"));
+            let gap = if definition.contains('\n') { "\n" } else { "" };
+            needed.push(format!("{}\n{gap}", definition.replace(CALLBACK_PREFIX, SHORT_PREFIX)));
         }
-    }
-    if used.iter().any(|name| name.starts_with("intelligen_on_")) {
-        let missing = includes.lines().filter(|line| !super::SYSTEM_HEADERS.contains(line));
-        needed.push(missing.flat_map(|line| [line, "\n"]).collect::<String>() + "\n");
     }
     needed.into_iter().rev().collect()
 }
@@ -45,7 +35,7 @@ pub fn helper_names() -> impl Iterator<Item = String> {
 fn defined_name(paragraph: &str) -> Option<String> {
     let code = without_text(paragraph);
     // A type may be spelled with parentheses, so our own prefix is the surer sign.
-    let ours = pattern!(r"(?i)\bintelligen_\w+").find(&code).map(|found| found.as_str());
+    let ours = pattern!(r"\bintelligen_\w+").find(&code).map(|found| found.as_str());
     let first = || Some(pattern!(r"(\w+)\s*[(=\[;]").captures(&code)?.get(1)?.as_str());
     ours.or_else(first).map(str::to_owned)
 }
@@ -67,16 +57,13 @@ mod tests {
         let callbacks = "#include <stdint.h>\n\nsize_t intelligen_read(void *, size_t);\n\n\
                          static int intelligen_on_read(void *b) { return intelligen_read(b, 1); }\n\n\
                          static void intelligen_on_error(void) { intelligen_abandon(); }\n";
-        let copied = needed_by("parse(intelligen_on_read, \"intelligen_on_error\");", callbacks);
-        for wanted in [
-            "<stdint.h>",
-            "static size_t source_left;",
-            "static size_t intelligen_read",
-            "intelligen_on_read",
-        ] {
+        let copied = needed_by("parse(my_read, \"my_error\");", callbacks);
+        for wanted in
+            ["static size_t source_left;", "static size_t intelligen_read", "int my_read("]
+        {
             assert!(copied.contains(wanted), "{copied}");
         }
-        for unwanted in ["intelligen_on_error", "intelligen_abandon", "heap_block", "size_t);"] {
+        for unwanted in ["error", "intelligen_abandon", "repeat_at", "size_t);"] {
             assert!(!copied.contains(unwanted), "{copied}");
         }
     }

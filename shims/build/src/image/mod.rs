@@ -14,8 +14,6 @@ use super::{Result, normalized, word};
 
 /// Names the folder of the library's build, and so tells us that this is such a build.
 pub const BUILD_VARIABLE: &str = "INTELLIGEN_BUILD";
-/// In the crate: assertions that the headers still say what the harnesses were made for.
-pub const INTERFACE: &str = "c/interface.c";
 
 /// A file that the library's build made, and the sources that are in it.
 struct Built {

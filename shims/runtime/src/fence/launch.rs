@@ -3,20 +3,18 @@
 use std::ffi::CString;
 use std::os::unix::ffi::OsStringExt;
 
+use intelligen_shared::variable;
 use libc::{c_char, c_int};
-
-/// Names the program, which gets the harness's arguments.
-const VARIABLE: &str = "INTELLIGEN_LAUNCH";
 
 /// Runs as a constructor, from `c/launch.c`, before libFuzzer has printed anything.
 #[no_mangle]
 unsafe extern "C" fn intelligen_launch_if_asked(_count: c_int, arguments: *mut *const c_char) {
     let Some(program) =
-        std::env::var_os(VARIABLE).and_then(|path| CString::new(path.into_vec()).ok())
+        std::env::var_os(variable::LAUNCH).and_then(|path| CString::new(path.into_vec()).ok())
     else {
         return;
     };
-    std::env::remove_var(VARIABLE);
+    std::env::remove_var(variable::LAUNCH);
     super::enclose(&[super::scratch_dir().to_owned()], Some(program.as_ptr()));
     // SAFETY: glibc gives constructors the list that `main` gets, which is writable and ends in null.
     *arguments = program.as_ptr();

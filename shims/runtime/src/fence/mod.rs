@@ -12,14 +12,10 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
 
+use intelligen_shared::{FENCE_REFUSED, variable};
 use landlock::{
     ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, path_beneath_rules,
 };
-
-/// With the value `best-effort`, a kernel that lacks part of the fence gets a warning and not a refusal.
-const MODE_VARIABLE: &str = "INTELLIGEN_FENCE";
-/// The status of a harness that refuses to run. libFuzzer and the sanitizers use others.
-const REFUSED: i32 = 78;
 
 extern "C" {
     fn intelligen_prepare_reports();
@@ -60,14 +56,15 @@ fn arm_harness() {
 fn enclose(writable: &[PathBuf], program: Option<*const libc::c_char>) {
     empty_stdin();
     // A build may choose the default, for machines whose environment is not ours to set.
-    let mode =
-        env::var(MODE_VARIABLE).ok().or(option_env!("INTELLIGEN_DEFAULT_FENCE").map(String::from));
+    let mode = env::var(variable::FENCE)
+        .ok()
+        .or(option_env!("INTELLIGEN_DEFAULT_FENCE").map(String::from));
     for (part, outcome) in
         [("Landlock", restrict_files(writable)), ("seccomp", syscalls::restrict(program))]
     {
         match outcome {
             Ok(()) => {}
-            Err(cause) if mode.as_deref() == Some("best-effort") => {
+            Err(cause) if mode.as_deref() == Some(variable::BEST_EFFORT) => {
                 report(&format!(
                     "warning: the fence is weak, since {part} is not available ({cause})"
                 ));
@@ -75,7 +72,8 @@ fn enclose(writable: &[PathBuf], program: Option<*const libc::c_char>) {
             Err(cause) => refuse(&format!(
                 "{part} is not available ({cause}), so nothing would keep the library from your files. \
                  Use Linux 5.13 or later with Landlock and seccomp on. On a machine that you can throw away, \
-                 pass --allow-weak-fence or set {MODE_VARIABLE}=best-effort"
+                 pass --allow-weak-fence or set {}=best-effort",
+                variable::FENCE
             )),
         }
     }
@@ -117,7 +115,7 @@ fn empty_stdin() {
 fn refuse(reason: &str) -> ! {
     report(&format!("error: cannot arm the fence: {reason}"));
     // SAFETY: nothing needs to be flushed. `exit` would make libFuzzer save the input as a crash.
-    unsafe { libc::_exit(REFUSED) }
+    unsafe { libc::_exit(FENCE_REFUSED) }
 }
 
 /// Prints where the sanitizers do, which `-close_fd_mask` leaves open.

@@ -9,7 +9,8 @@ use std::sync::OnceLock;
 use std::time::Duration;
 use std::{env, fs, io};
 
-const VARIABLE: &str = "INTELLIGEN_SCRATCH";
+use intelligen_shared::variable;
+
 const PREFIX: &str = "intelligen-scratch-";
 /// A younger folder may be one that its process has yet to lock.
 const STALE_AFTER: Duration = Duration::from_secs(10);
@@ -17,7 +18,8 @@ const STALE_AFTER: Duration = Duration::from_secs(10);
 pub fn dir() -> &'static Path {
     static DIR: OnceLock<PathBuf> = OnceLock::new();
     DIR.get_or_init(|| {
-        let chosen = env::var_os(VARIABLE).filter(|dir| !dir.is_empty()).map(PathBuf::from);
+        let chosen =
+            env::var_os(variable::SCRATCH).filter(|dir| !dir.is_empty()).map(PathBuf::from);
         let made = match &chosen {
             Some(dir) => fs::create_dir_all(dir).and_then(|()| dir.canonicalize()),
             None => temporary(),
@@ -25,8 +27,9 @@ pub fn dir() -> &'static Path {
         made.unwrap_or_else(|error| {
             let place = chosen.unwrap_or_else(env::temp_dir);
             super::refuse(&format!(
-                "no scratch folder at {} ({error}); set {VARIABLE} to another",
-                place.display()
+                "no scratch folder at {} ({error}); set {} to another",
+                place.display(),
+                variable::SCRATCH
             ))
         })
     })

@@ -7,13 +7,12 @@ use super::{Run, nesting};
 use crate::call::Word;
 use crate::heap::{self, Allocation};
 use crate::input::Field;
-use crate::memory::{self, Extent};
-use crate::{files, lazy};
+use crate::{files, lazy, memory};
 
 /// Room for output where nothing says how much is needed.
 const AMPLE: usize = 4096;
 /// Enough for formats that buffer whole blocks.
-const VAST: usize = 300 << 10;
+const LARGEST_OUTPUT: usize = 300 << 10;
 const MOST_PIECES: usize = 48;
 const MOST_STRINGS: usize = 32;
 /// A data field with a choice from here up stands for the library's last output.
@@ -64,6 +63,21 @@ impl Block {
     pub fn set_bits(self, offset: usize, width: usize, value: i64) {
         for bit in (0..width).filter(|bit| value >> bit & 1 == 1).map(|bit| offset + bit) {
             self.set(bit / 8, 1, self.get(bit / 8, 1) as i64 | 1 << (bit % 8));
+        }
+    }
+
+    /// Stores the bytes that `change` alters in a copy of the struct, as the bindings' setter of a bitfield does.
+    pub fn change<T>(self, change: impl FnOnce(&mut T)) {
+        // SAFETY: `at` checks the bounds, and any bytes are a valid C struct.
+        unsafe {
+            let mut copy = (self.at(0, size_of::<T>()) as *const T).read_unaligned();
+            change(&mut copy);
+            for offset in 0..size_of::<T>() {
+                let byte = std::ptr::from_ref(&copy).cast::<u8>().add(offset).read();
+                if usize::from(byte) != self.get(offset, 1) {
+                    self.set(offset, 1, byte.into());
+                }
+            }
         }
     }
 
@@ -187,13 +201,13 @@ impl<'a> Run<'a> {
     /// Exactly the whole elements that `data` holds.
     pub fn buffer(&mut self, data: &[u8], element_size: usize) -> Block {
         let size = data.len() - data.len() % element_size;
-        self.block(&data[..size], size, Extent::Stated)
+        self.stated(&data[..size], size)
     }
 
     /// All of `data`, and a terminator that the block's size does not count.
     pub fn terminated(&mut self, data: &[u8], element_size: usize) -> Block {
         let size = data.len() - data.len() % element_size;
-        Block { size, ..self.block(&data[..size], size + element_size, Extent::Stated) }
+        Block { size, ..self.stated(&data[..size], size + element_size) }
     }
 
     /// `data` up to its first zero element, terminated.
@@ -229,18 +243,18 @@ impl<'a> Run<'a> {
 
     /// Exactly `size` bytes: `data`, cut or padded.
     pub fn fixed(&mut self, data: &[u8], size: usize) -> Block {
-        self.block(&data[..size.min(data.len())], size, Extent::Stated)
+        self.stated(&data[..size.min(data.len())], size)
     }
 
     pub fn zeroed(&mut self, size: usize) -> Block {
-        self.block(&[], size, Extent::Stated)
+        self.stated(&[], size)
     }
 
     /// `data` and plenty of zeros, for memory whose size the library is not told.
-    pub fn roomy(&mut self, data: &[u8], least: usize) -> Block {
+    pub fn with_spare_room(&mut self, data: &[u8], least: usize) -> Block {
         let largest = self.storage.blocks.iter().map(|block| block.size).max().unwrap_or(0);
         let size = (4 * AMPLE + 4 * self.longest_data.max(data.len())).max(largest).max(least);
-        self.block(data, size, Extent::Guessed)
+        self.guessed(data, size)
     }
 
     /// Room for a number of elements that the input chooses; ample by default.
@@ -249,12 +263,12 @@ impl<'a> Run<'a> {
         let chosen = usize::from(field.bytes.first().copied().unwrap_or(0));
         let count = match field.choice % 16 {
             0..=8 => (AMPLE + 2 * self.longest_data) / element_size,
-            9 => VAST / element_size,
+            9 => LARGEST_OUTPUT / element_size,
             10 | 11 => (self.longest_data + chosen % 64).saturating_sub(32),
             12 | 13 => chosen,
             _ => chosen % 16,
         };
-        self.zeroed(count.min(VAST / element_size) * element_size)
+        self.zeroed(count.min(LARGEST_OUTPUT / element_size) * element_size)
     }
 
     /// A pointer into `block`; its start by default.
@@ -318,12 +332,20 @@ impl<'a> Run<'a> {
 
     /// Something for the library to hand back to callbacks.
     pub fn user_data(&mut self) -> *mut c_void {
-        self.block(&[], 256, Extent::Guessed).start()
+        self.guessed(&[], 256).start()
     }
 
-    pub(super) fn block(&mut self, content: &[u8], size: usize, extent: Extent) -> Block {
+    fn stated(&mut self, content: &[u8], size: usize) -> Block {
+        self.block(content, size, false)
+    }
+
+    pub(super) fn guessed(&mut self, content: &[u8], size: usize) -> Block {
+        self.block(content, size, true)
+    }
+
+    fn block(&mut self, content: &[u8], size: usize, is_guessed: bool) -> Block {
         self.longest_data = self.longest_data.max(content.len());
-        let allocation: Allocation = memory::block(content, size, extent);
+        let allocation: Allocation = memory::block(content, size, is_guessed);
         self.storage.blocks.push(allocation);
         // What the harness allocates is not something that the call made.
         self.first_serial = allocation.serial + 1;
@@ -334,7 +356,7 @@ impl<'a> Run<'a> {
     fn live_bytes(&self, address: usize) -> Option<&'a [u8]> {
         let size = match heap::containing(address) {
             Some(allocation) => allocation.start + allocation.size - address,
-            None => self.storage.vast.iter().find_map(|vast| vast.size_at(address))?,
+            None => self.storage.huge.iter().find_map(|huge| huge.size_at(address))?,
         };
         // SAFETY: the memory is live, and callers are done with the bytes before the next library call.
         Some(unsafe { std::slice::from_raw_parts(address as *const u8, size) })

@@ -1,6 +1,7 @@
 //! The frame around a generated harness, and the description of it that the mutator works from.
 
 mod buffers;
+mod huge;
 mod mutate;
 mod nesting;
 mod numbers;
@@ -9,19 +10,19 @@ mod pool;
 mod run;
 mod samples;
 mod share;
-mod vast;
 
 use std::cell::RefCell;
 
 pub use buffers::{Block, Piece};
+pub use intelligen_shared::Need;
 pub use numbers::Takes;
-pub use objects::{Destructor, Need};
+pub use objects::Destructor;
 pub use pool::ObjectType;
 pub use run::{Outcome, Run, Stop};
 
 use crate::call::{Function, Library};
 use crate::input::{self, Input};
-use crate::{campaign, fence, files, heap, lazy, replay, trace};
+use crate::{campaign, fence, files, heap, lazy, memory, replay};
 
 /// One library call, with the making of its arguments.
 pub struct Step {
@@ -104,14 +105,12 @@ impl Harness {
         let nested = nesting::expanded(input.payload, input);
         input.payload = nested.as_deref().unwrap_or(input.payload);
         heap::begin_input();
-        trace::begin_input(self.library);
         if is_lazy {
             lazy::begin_input(input.payload);
         }
         let failing = u64::from(input.call(input::FAIL_ALLOCATION).field(0).choice);
         if failing != 0 {
-            trace::failing_allocation(failing);
-            heap::fail_allocation(failing);
+            memory::fail_allocation(failing);
         }
         STORAGE.with_borrow_mut(|storage| {
             let mut run = Run::new(input, storage);

@@ -1,5 +1,6 @@
 //! Objects as arguments and results.
 
+use super::Need;
 use super::buffers::Block;
 use super::pool::{Object, ObjectType, Pool};
 use super::run::{Outcome, Run, Stop, Storage};
@@ -19,40 +20,20 @@ pub struct Destructor {
     pub has_header: bool,
 }
 
-/// What a call asks of an object, besides its type.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Need {
-    /// It is only read.
-    Read,
-    /// It may be changed, so it is none of the other arguments.
-    Change,
-    /// It will be linked with the other arguments, so it is not already.
-    Unrelated,
-    /// The callee takes it over or frees it, so the harness owns it and nothing else needs it.
-    Owned,
-    /// It is in a list that hangs from the first argument: the offsets of the list's head, and of its link.
-    Member(usize, Option<usize>),
-}
-
-impl Need {
-    fn is_met(self, pool: &Pool, index: usize) -> bool {
-        let object = &pool.objects[index];
-        let is_unrelated = || pool.is_unrelated(object.family, pool.passed_families());
-        let can_change = !object.is_read_only && !pool.passed.contains(&index);
-        match self {
-            Self::Read => true,
-            Self::Change => can_change,
-            Self::Unrelated => can_change && is_unrelated(),
-            Self::Owned => object.is_owned && !pool.is_needed(object.family) && is_unrelated(),
-            Self::Member(head, link) => {
-                let first = pool.passed.first().and_then(|parent| {
-                    member(pool.objects[*parent].address, head, size_of::<usize>())
-                });
-                let mut list =
-                    std::iter::successors(first, |item| member(*item, link?, size_of::<usize>()))
-                        .take(LONGEST_LIST);
-                can_change && list.any(|item| item == object.address)
-            }
+fn is_met(need: Need, pool: &Pool, index: usize) -> bool {
+    let object = &pool.objects[index];
+    let is_unrelated = || pool.is_unrelated(object.family, pool.passed_families());
+    let can_change = !object.is_read_only && !pool.passed.contains(&index);
+    match need {
+        Need::Read => true,
+        Need::Change => can_change,
+        Need::Unrelated => can_change && is_unrelated(),
+        Need::Owned => object.is_owned && !pool.is_needed(object.family) && is_unrelated(),
+        Need::Member(head, link) => {
+            let follow = |from, offset: u64| member(from, offset as usize, size_of::<usize>());
+            let first = pool.passed.first().and_then(|it| follow(pool.objects[*it].address, head));
+            let list = std::iter::successors(first, |item| follow(*item, link?));
+            can_change && list.take(LONGEST_LIST).any(|item| item == object.address)
         }
     }
 }
@@ -109,7 +90,7 @@ impl Run<'_> {
     pub fn pass_if<T>(&mut self, object: *mut T, need: Need) -> Outcome<*mut T> {
         let pool = &self.storage.pool;
         pool.find(object as usize)
-            .filter(|index| need.is_met(pool, *index))
+            .filter(|index| is_met(need, pool, *index))
             .ok_or(Stop::NoObject)?;
         self.pass(object)
     }
@@ -120,7 +101,7 @@ impl Run<'_> {
             (0..pool.objects.len()).rev().filter(|index| {
                 pool.objects[*index].kind == kind
                     && pool.is_live(*index)
-                    && need.is_met(pool, *index)
+                    && is_met(need, pool, *index)
             })
         };
         let position =

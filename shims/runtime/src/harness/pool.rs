@@ -10,13 +10,17 @@ use crate::heap::{self, Allocation};
 /// Objects past this many are not kept track of.
 const CAPACITY: usize = u64::BITS as usize;
 
-/// A kind of object, numbered by the generated crate.
+/// A kind of object.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct ObjectType(pub u16);
+pub struct ObjectType(u32);
 
 impl ObjectType {
     /// Memory that is only to be freed.
-    pub const MEMORY: Self = Self(u16::MAX);
+    pub const MEMORY: Self = Self::named("");
+
+    pub const fn named(name: &str) -> Self {
+        Self(crate::input::step_id(name))
+    }
 }
 
 /// A set of families.

@@ -1,8 +1,8 @@
 //! One input on its way through a harness.
 
 use super::Step;
+use super::huge::Huge;
 use super::pool::Pool;
-use super::vast::Vast;
 use crate::guard::Abandoned;
 use crate::heap::{self, Allocation};
 use crate::input::{Call, Field, Input};
@@ -37,7 +37,7 @@ pub struct Storage {
     pub(super) pool: Pool,
     pub(super) blocks: Vec<Allocation>,
     /// For input and for output.
-    pub(super) vast: [Vast; 2],
+    pub(super) huge: [Huge; 2],
     /// The bytes that the library last produced.
     pub(super) output: Vec<u8>,
     /// The step of each call made, and its position in the input if it has one.
@@ -90,7 +90,7 @@ impl<'a> Run<'a> {
 
     /// How many times to call a function that takes one item from the payload each time.
     pub fn rounds(&self) -> usize {
-        let held = heap::live_size() - self.storage.vast.iter().map(Vast::allocated).sum::<usize>();
+        let held = heap::live_size() - self.storage.huge.iter().map(Huge::allocated).sum::<usize>();
         (self.input.payload.len() + 4).min(MOST_ROUNDS).min(2 + WORK_OF_ALL_ROUNDS / (held + 1))
     }
 
@@ -135,10 +135,10 @@ impl<'a> Run<'a> {
         // A replay is to hold what the harness holds now.
         trace::end_input();
         if can_tell_leaks {
-            heap::spare_held(self.storage.vast.iter().filter_map(Vast::head));
+            heap::spare_held(self.storage.huge.iter().filter_map(Huge::head));
         }
         self.storage.blocks.drain(..).for_each(heap::release);
-        self.storage.vast.iter_mut().for_each(Vast::clear);
+        self.storage.huge.iter_mut().for_each(Huge::clear);
         can_tell_leaks
     }
 }

@@ -1,13 +1,11 @@
 //! The memory that the tool shares with all fuzzer processes of a campaign.
 //!
-//! Both sides compile this file. Every field is atomic, and all zeros is an empty board.
+//! Every field is atomic, and all zeros is an empty board.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, fence};
 use std::time::Duration;
 
-/// Holds `DESCRIPTOR:SEAT`: the inherited board, and this process's place on it.
-pub const VARIABLE: &str = "INTELLIGEN_CAMPAIGN";
 /// Rises with any change of layout.
 pub const VERSION: u32 = 3;
 pub const SEATS: usize = 4096;

@@ -1,11 +1,8 @@
 //! Fuzzer inputs as the tool sees them: to be shrunk, and to be carried over when a harness changes.
 
-#[path = "../../shims/runtime/src/input.rs"]
-pub mod format;
-
 use std::collections::{BTreeMap, HashMap};
 
-use format::{Call, Field, Input};
+use crate::shared::input::{self as format, Call, Field, Input};
 
 /// For each function, what each field of its calls means. Equal strings mean equal meanings.
 pub type Encodings = BTreeMap<String, Vec<String>>;

@@ -3,8 +3,7 @@
 
 use super::{Block, Run};
 use crate::heap::{self, Allocation};
-use crate::memory::{self, Extent};
-use crate::trace;
+use crate::{memory, trace};
 
 const SIZE: usize = 16 << 20;
 /// Unreadable memory on both sides.
@@ -13,17 +12,17 @@ const MARGIN: usize = 1 << 30;
 const ROWS: usize = 16;
 
 #[derive(Default)]
-pub struct Vast {
+pub struct Huge {
     mapped: Option<usize>,
     is_in_use: bool,
     /// A trace and its replays get a block like any other.
     traced: Option<Allocation>,
 }
 
-impl Vast {
+impl Huge {
     fn block(&mut self) -> Block {
         let start = if trace::is_on() {
-            self.traced.get_or_insert_with(|| memory::block(&[], SIZE, Extent::Guessed)).start
+            self.traced.get_or_insert_with(|| memory::block(&[], SIZE, true)).start
         } else {
             self.is_in_use = true;
             *self.mapped.get_or_insert_with(map)
@@ -64,7 +63,7 @@ fn map() -> usize {
     unsafe {
         let whole =
             libc::mmap(std::ptr::null_mut(), SIZE + 2 * MARGIN, libc::PROT_NONE, flags, -1, 0);
-        assert!(whole != libc::MAP_FAILED, "no address space for a vast buffer");
+        assert!(whole != libc::MAP_FAILED, "no address space for a huge buffer");
         let start = whole.add(MARGIN);
         libc::mprotect(start, SIZE, libc::PROT_READ | libc::PROT_WRITE);
         // One touch would otherwise clear two megabytes.
@@ -75,37 +74,37 @@ fn map() -> usize {
 
 impl Run<'_> {
     /// `data`, and megabytes after it.
-    pub fn vast_input(&mut self, data: &[u8]) -> Block {
-        let block = self.vast(0);
+    pub fn huge_input(&mut self, data: &[u8]) -> Block {
+        let block = self.huge(0);
         // SAFETY: the block is live, and no more is written than it holds.
         unsafe { memory::write_bytes(block.start::<u8>() as usize, &data[..data.len().min(SIZE)]) };
         block
     }
 
-    pub fn vast_output(&mut self) -> Block {
-        self.vast(1)
+    pub fn huge_output(&mut self) -> Block {
+        self.huge(1)
     }
 
-    /// An array of rows, each of which is the same [`Run::vast_input`].
+    /// An array of rows, each of which is the same [`Run::huge_input`].
     pub fn input_rows(&mut self, data: &[u8]) -> Block {
-        let row = self.vast_input(data);
+        let row = self.huge_input(data);
         self.rows(row)
     }
 
-    /// An array of rows, each of which is the same [`Run::vast_output`].
+    /// An array of rows, each of which is the same [`Run::huge_output`].
     pub fn output_rows(&mut self) -> Block {
-        let row = self.vast_output();
+        let row = self.huge_output();
         self.rows(row)
     }
 
-    fn vast(&mut self, which: usize) -> Block {
-        let block = self.storage.vast[which].block();
+    fn huge(&mut self, which: usize) -> Block {
+        let block = self.storage.huge[which].block();
         self.first_serial = heap::next_serial();
         block
     }
 
     fn rows(&mut self, row: Block) -> Block {
-        let array = self.block(&[], ROWS * size_of::<usize>(), Extent::Guessed);
+        let array = self.guessed(&[], ROWS * size_of::<usize>());
         (0..ROWS)
             .for_each(|index| array.set_pointer(index * size_of::<usize>(), row.start::<u8>()));
         array

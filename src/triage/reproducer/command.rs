@@ -1,0 +1,74 @@
+//! The one command that builds and runs a reproducer, from the library's folder.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::builder::Variant;
+use crate::capture::Language;
+use crate::process::quoted;
+use crate::triage::{Finding, Triage};
+
+/// A longer one is of no use in a bug report.
+const LONGEST: usize = 700;
+const FUZZING_MODE: &str = "FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION";
+
+/// clang alone will do if the library is a few files of C that share their flags. Otherwise the tool builds it.
+pub fn for_finding(triage: &Triage, finding: &Finding, link_flags: Option<&str>) -> String {
+    let library = &triage.model.library;
+    let relative = |word: &str| match Path::new(word).starts_with(&library.root)
+        || Path::new(word).starts_with(&triage.project.dir)
+    {
+        true => pathdiff::diff_paths(word, &library.root)
+            .map_or(word.into(), |it| if it == Path::new("") { ".".into() } else { quoted(it) }),
+        false => quoted(word),
+    };
+    let dir = relative(&triage.project.dir.to_string_lossy());
+    let place = if dir == "fuzz" { String::new() } else { format!(" --fuzz-dir {dir}") };
+    let by_tool = format!("cargo intelligen repro {}{place}", finding.id);
+    let Some(first) = library.units.first() else { return by_tool };
+    if library.units.iter().any(|it| it.language != Language::C || it.flags != first.flags) {
+        return by_tool;
+    }
+    let sources = BTreeSet::from_iter(library.units.iter().map(|it| it.source.clone()));
+    let shortest = |source: &PathBuf| {
+        let dir = source.parent().unwrap_or(source);
+        let files = std::fs::read_dir(dir).into_iter().flatten().flatten().map(|it| it.path());
+        let neighbours = Vec::from_iter(files.filter(|it| it.extension() == Some("c".as_ref())));
+        match neighbours.len() > 3
+            && neighbours.iter().all(|it| sources.contains(it))
+            && *dir != library.root
+        {
+            true => relative(&dir.to_string_lossy()) + "/*.c",
+            false => relative(&source.to_string_lossy()),
+        }
+    };
+    let is_moded = |it: &PathBuf| {
+        String::from_utf8_lossy(&std::fs::read(it).unwrap_or_default()).contains(FUZZING_MODE)
+    };
+    let check = if finding.sanitizer == Variant::Undefined { "undefined" } else { "address" };
+    let clang = triage.toolchain.clang.file_name().filter(|it| which::which(it).is_ok());
+    let mut words = vec![
+        quoted(clang.unwrap_or(triage.toolchain.clang.as_ref())),
+        format!("-g -Wno-everything -fsanitize={check}"),
+    ];
+    words.extend(sources.iter().any(is_moded).then(|| format!("-D{FUZZING_MODE}")));
+    let options = |flags| crate::build_support::arguments::options(flags).into_iter();
+    let mut seen = BTreeSet::new();
+    let flags = options(&first.flags)
+        .chain(options(&library.header_flags))
+        .filter(|it| seen.insert(it.clone()));
+    words.extend(flags.flatten().map(|it| relative(&it)));
+    words.push(format!("{dir}/findings/{}/reproducer.c", finding.id));
+    words.extend(BTreeSet::from_iter(sources.iter().map(shortest)));
+    words.extend(
+        library
+            .link_flags
+            .iter()
+            .filter(|it| *it != "-lm")
+            .map(|it| relative(it))
+            .chain(link_flags.map(String::from)),
+    );
+    let direct = words.join(" ") + " -lm -o reproducer && ./reproducer";
+    let has_stubs = !crate::builder::undefined_functions(triage.project, triage.variant).is_empty();
+    if direct.len() > LONGEST || has_stubs { by_tool } else { direct }
+}

@@ -1,0 +1,106 @@
+//! From places in memory to the members that lie there.
+
+use std::ops::Range;
+
+use crate::api::{Api, Kind, Type};
+
+/// A number, a pointer or an array of bytes within a larger object.
+pub struct Member<'a> {
+    /// Such as `.limits.depth` or `[2]`; empty for the object itself.
+    pub path: String,
+    pub ty: &'a Type,
+    pub bits: Range<u64>,
+}
+
+/// The members of a `ty` that overlap these `bits`. Of a union, those of the first choice that `fits`.
+pub fn within<'a>(
+    api: &'a Api,
+    ty: &'a Type,
+    bits: &Range<u64>,
+    fits: &impl Fn(&Type) -> bool,
+) -> Vec<Member<'a>> {
+    let size = 8 * ty.size.unwrap_or(0);
+    let inner = |path: String, ty: &'a Type, start: u64| {
+        let found = within(
+            api,
+            ty,
+            &(bits.start.saturating_sub(start)..bits.end.saturating_sub(start)),
+            fits,
+        );
+        let moved = |it: Member<'a>| Member {
+            path: format!("{path}{}", it.path),
+            bits: start + it.bits.start..start + it.bits.end,
+            ..it
+        };
+        Vec::from_iter(found.into_iter().map(moved))
+    };
+    match &ty.kind {
+        _ if bits.is_empty() || size > 0 && bits.start >= size && ty.record().is_none() => {
+            Vec::new()
+        }
+        Kind::Array(element, count) if element.size > Some(1) => {
+            let step = 8 * element.size.unwrap_or(1);
+            let indices = bits.start / step
+                ..bits.end.div_ceil(step).min(count.filter(|it| *it > 0).unwrap_or(u64::MAX));
+            indices.flat_map(|index| inner(format!("[{index}]"), element, index * step)).collect()
+        }
+        Kind::Record(name) => {
+            let Some(record) = api.records.get(name) else { return Vec::new() };
+            let choices = record.fields.iter().map(|field| {
+                let (start, path) = (field.offset_bits, format!(".{}", field.name));
+                match field.width_bits {
+                    Some(width)
+                        if start < bits.end && bits.start < start + width && path != "." =>
+                    {
+                        vec![Member { path, ty: &field.ty, bits: start..start + width }]
+                    }
+                    Some(_) => Vec::new(),
+                    None if field
+                        .ty
+                        .size
+                        .is_some_and(|it| it > 0 && start + 8 * it <= bits.start) =>
+                    {
+                        Vec::new()
+                    }
+                    None => inner(path.trim_end_matches('.').to_owned(), &field.ty, start),
+                }
+            });
+            let mut choices = choices.filter(|it| !it.is_empty());
+            match record.is_union {
+                true => choices.find(|it| fits(it[0].ty)).unwrap_or_default(),
+                false => choices.flatten().collect(),
+            }
+        }
+        _ => vec![Member {
+            path: String::new(),
+            ty,
+            bits: 0..if size == 0 { bits.end } else { size },
+        }],
+    }
+}
+
+impl Member<'_> {
+    /// Its part of `bytes`, which lie at `offset`.
+    pub fn bytes<'b>(&self, offset: u64, bytes: &'b [u8]) -> &'b [u8] {
+        let at = |bit: u64| (bit.div_ceil(8).saturating_sub(offset) as usize).min(bytes.len());
+        &bytes[at(self.bits.start)..at(self.bits.end)]
+    }
+
+    /// The value that those bytes give it, as a word like any argument's.
+    pub fn word(&self, offset: u64, bytes: &[u8]) -> u64 {
+        let bit = |at: u64| {
+            (at / 8)
+                .checked_sub(offset)
+                .and_then(|it| bytes.get(it as usize))
+                .map_or(0, |it| it >> (at % 8) & 1)
+        };
+        let width = (self.bits.end - self.bits.start).clamp(1, 64);
+        let word = (0..width).fold(0, |word, at| word | u64::from(bit(self.bits.start + at)) << at);
+        match self.ty.kind {
+            Kind::Float if width == 32 => f64::from(f32::from_bits(word as u32)).to_bits(),
+            Kind::Enum(_) if width < 32 => word,
+            _ if self.ty.is_signed() => ((word << (64 - width)) as i64 >> (64 - width)) as u64,
+            _ => word,
+        }
+    }
+}
