@@ -1,11 +1,13 @@
 //! What all consumers together say about each function: its arguments, and the calls before and after it.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
+
+use itertools::Itertools;
 
 use super::{Event, Instance};
 use crate::claims::{Claim, Constraint, Failure, Source, Subject};
-use crate::contracts::{Argument, Contract, Role, Success, Values};
+use crate::contracts::{Argument, Constant, Contract, Role, Success, Values};
 use crate::facts::Facts;
 use crate::facts::walks::{Check, Value};
 
@@ -17,11 +19,16 @@ const PARSER: u64 = 100;
 
 /// The distinct items, commonest first.
 fn by_frequency<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut counts = BTreeMap::new();
-    items.into_iter().for_each(|item| *counts.entry(item).or_insert(0usize) += 1);
-    let mut counted = Vec::from_iter(counts);
-    counted.sort_by_key(|(_, count)| Reverse(*count));
-    counted.into_iter().map(|(item, _)| item).collect()
+    let counted = items.into_iter().sorted().dedup_with_count();
+    counted.sorted_by_key(|(count, _)| Reverse(*count)).map(|(_, item)| item).collect()
+}
+
+/// The numbers that are passed at `index`, commonest first.
+fn numbers(events: &[&Event], index: usize) -> Vec<i64> {
+    by_frequency(events.iter().filter_map(|it| match it.call.arguments.get(index)? {
+        Value::Int(number) => Some(*number),
+        _ => None,
+    }))
 }
 
 fn texts(event: &Event, index: usize) -> Vec<Vec<u8>> {
@@ -35,11 +42,12 @@ pub fn seeds(histories: &[Vec<Event>], contracts: &[Contract], facts: &Facts) ->
     let parsed = |event: &Event| {
         let contract = &contracts[event.function];
         let data = contract.data_argument()?;
-        let is_bytes =
-            matches!(contract.arguments[data].role, Role::Buffer { .. } | Role::Text { .. });
-        let is_parser = facts.functions[contract.facts].priority >= PARSER
-            || matches!(contract.arguments[data].role, Role::Buffer { .. });
-        (is_bytes && is_parser).then(|| texts(event, data))
+        let is_parsed = match contract.arguments[data].role {
+            Role::Buffer { .. } => true,
+            Role::Text { .. } => facts.functions[contract.facts].priority >= PARSER,
+            _ => false,
+        };
+        is_parsed.then(|| texts(event, data))
     };
     histories.iter().flatten().filter_map(parsed).flatten().filter(|it| !it.is_empty()).collect()
 }
@@ -57,10 +65,7 @@ pub fn offer_arguments(histories: &[Vec<Event>], contracts: &mut [Contract]) {
                     new.retain(|word| word.len() <= LONGEST_WORD && !words.contains(word));
                     words.extend(new.into_iter().take(MOST_CONSTANTS));
                 }
-                _ => offer_numbers(
-                    argument,
-                    events.iter().filter_map(|it| it.call.arguments.get(index)),
-                ),
+                _ => offer_numbers(argument, numbers(&events, index)),
             }
         }
         witness(contract, &events);
@@ -74,20 +79,15 @@ fn claim(subject: Subject, constraint: Constraint, rule: &str, evidence: &str) -
 /// Claims what consumers pass, and what they take for a failure.
 fn witness(contract: &mut Contract, events: &[&Event]) {
     for (index, argument) in contract.arguments.iter().enumerate() {
-        let passed =
-            by_frequency(events.iter().filter_map(|it| match it.call.arguments.get(index)? {
-                Value::Int(number) => Some(*number),
-                _ => None,
-            }));
+        let passed = numbers(events, index);
         let witnessed = passed.into_iter().filter_map(|number| match &argument.role {
             Role::Number(values) => values.admits(number).then_some(Constraint::Usually(number)),
             _ => (argument.is_nullable && number == 0).then_some(Constraint::MayBeNull),
         });
-        let claims = witnessed.take(MOST_CONSTANTS);
         let subject = Subject::Parameter(index);
-        contract
-            .claims
-            .extend(claims.map(|it| claim(subject, it, "passed", "a consumer passes that")));
+        for constraint in witnessed.take(MOST_CONSTANTS) {
+            contract.claims.push(claim(subject, constraint, "passed", "a consumer passes that"));
+        }
     }
     let failures = by_frequency(events.iter().filter_map(|it| match it.call.check? {
         Check::Is(0) => Some(Failure::NonZero),
@@ -109,19 +109,14 @@ fn witness(contract: &mut Contract, events: &[&Event]) {
     }
 }
 
-fn offer_numbers<'a>(argument: &mut Argument, passed: impl Iterator<Item = &'a Value>) {
+fn offer_numbers(argument: &mut Argument, mut numbers: Vec<i64>) {
     let Role::Number(values) = &mut argument.role else { return };
-    let numbers = by_frequency(passed.filter_map(|value| match *value {
-        Value::Int(number) if values.admits(number) => Some(number),
-        _ => None,
-    }));
+    numbers.retain(|number| values.admits(*number));
     let is_fixed = matches!(values, Values::OneOf(all) if all.len() == 1);
     argument.usual = numbers.first().copied().filter(|usual| *usual > 0 && !is_fixed);
     if let Values::Any { offered } | Values::Range { offered, .. } = values {
-        let new =
-            numbers.into_iter().filter(|number| !offered.iter().any(|it| it.value == *number));
-        let new: Vec<_> = new.take(MOST_CONSTANTS).map(Into::into).collect();
-        offered.extend(new);
+        numbers.retain(|number| !offered.iter().any(|it| it.value == *number));
+        offered.extend(numbers.into_iter().take(MOST_CONSTANTS).map(Constant::from));
     }
 }
 
@@ -134,15 +129,12 @@ pub fn link_calls(histories: &[Vec<Event>], contracts: &mut [Contract]) {
         let mut last: HashMap<&Instance, (usize, bool)> = HashMap::new();
         for event in events {
             for (position, object) in event.taken.iter().enumerate() {
-                let before = last.insert(object, (event.function, false));
-                before.iter().for_each(|(earlier, _)| followers[*earlier].push(event.function));
-                match before {
-                    _ if position > 0 => {}
-                    Some((earlier, _)) if earlier == event.function => {}
-                    Some((earlier, is_maker)) => {
-                        precursors[event.function].insert((!is_maker).then_some(earlier));
-                    }
-                    None => {}
+                let Some((earlier, is_maker)) = last.insert(object, (event.function, false)) else {
+                    continue;
+                };
+                followers[earlier].push(event.function);
+                if position == 0 && earlier != event.function {
+                    precursors[event.function].insert((!is_maker).then_some(earlier));
                 }
             }
             last.extend(event.made.iter().map(|object| (object, (event.function, true))));

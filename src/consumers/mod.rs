@@ -14,7 +14,6 @@ use crate::contracts::{Argument, Contract, Party, Role};
 use crate::facts::Facts;
 use crate::facts::walks::{Call, Check, Value, Walk};
 
-#[derive(Default)]
 pub struct Teachings {
     pub slices: Vec<Slice>,
     /// The literals that consumers have the library parse.
@@ -71,17 +70,13 @@ fn events<'a>(
         let Some(&function) = positions.get(call.symbol.as_str()) else { continue };
         let contract = &contracts[function];
         // A constructor's first object is often an optional parent.
-        let makes_any = contract.makes_an_object();
+        let passed = contract.arguments.iter().zip(&call.arguments);
+        let mut passed = passed.skip(usize::from(contract.makes_an_object()));
         let lacks_object = |(argument, value): (&Argument, &Value)| {
             argument.role.object().is_some() && argument.is_essential && *value == Value::Int(0)
         };
-        let is_meant_to_fail = matches!(call.check, Some(Check::Is(..0)))
-            || contract
-                .arguments
-                .iter()
-                .zip(&call.arguments)
-                .skip(usize::from(makes_any))
-                .any(lacks_object);
+        let is_meant_to_fail =
+            matches!(call.check, Some(Check::Is(..0))) || passed.any(lacks_object);
         if is_meant_to_fail || call.arguments.len() < contract.function.signature.parameters.len() {
             continue;
         }

@@ -91,10 +91,9 @@ impl Manual {
     fn add(&mut self, function: &Function, claims: impl IntoIterator<Item = Claim>) {
         for claim in claims {
             let known = self.claims.entry(function.name.clone()).or_default();
-            if !known
-                .iter()
-                .any(|it| it.subject == claim.subject && it.constraint == claim.constraint)
-            {
+            let is_same =
+                |it: &Claim| it.subject == claim.subject && it.constraint == claim.constraint;
+            if !known.iter().any(is_same) {
                 known.push(claim);
             }
         }

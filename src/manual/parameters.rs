@@ -2,7 +2,7 @@
 
 use regex::Captures;
 
-use super::sentences::{Sentence, is_conditional, is_negated, words_of};
+use super::sentences::{Sentence, is_negated, words_of};
 use super::vocabulary::Vocabulary;
 use crate::api::{Function, Kind, Type};
 use crate::claims::Constraint::{self, *};
@@ -89,10 +89,8 @@ pub fn claims(function: &Function, sentence: &Sentence, words: &Vocabulary) -> V
         && pattern!(r"\b(must|ha(s|ve) to) be\b").is_match(&sentence.plain)
         && !pattern!(r"free|releas|delet|destroy|thread|call").is_match(&sentence.plain);
     if is_warning && claims.is_empty() {
-        claims.extend(
-            (0..parameters.len())
-                .map(|it| sentence.claim(Subject::Parameter(it), Condition, "warning")),
-        );
+        let subjects = (0..parameters.len()).map(Subject::Parameter);
+        claims.extend(subjects.map(|it| sentence.claim(it, Condition, "warning")));
     }
     let is_tagged_out = pattern!(r"^[@\\]param\s*\[out\]").is_match(&sentence.text);
     if let Subject::Parameter(index) = sentence.topic
@@ -190,9 +188,7 @@ impl Phrase<'_> {
                 .is_match(text);
         // A pointer to a pointer is as often the place for a terminated result.
         let is_list = pattern!(r"terminated (array|list|vector)|\(array").is_match(text);
-        self.demand(Terminated).filter(|_| {
-            !is_doubted && (is_list || !self.ty.pointee().is_some_and(Type::is_pointer))
-        })
+        self.demand(Terminated).filter(|_| !is_doubted && (is_list || !self.ty.points_to_pointer()))
     }
 
     fn output(&self) -> Option<Constraint> {
@@ -207,11 +203,9 @@ impl Phrase<'_> {
 
     /// The bytes of an element, if this can be a buffer.
     fn element_size(&self) -> Option<u64> {
-        let element = self.ty.pointee()?;
-        if element.kind == Kind::Void {
-            self.ty.aliases.is_empty().then_some(1)
-        } else {
-            element.size
+        match self.ty.pointee()? {
+            Type { kind: Kind::Void, .. } => self.ty.aliases.is_empty().then_some(1),
+            element => element.size,
         }
     }
 
@@ -231,8 +225,7 @@ impl Phrase<'_> {
             return self.measured_by(size);
         }
         let is_in_bytes = matches!(self.group("unit"), "bytes" | "octets");
-        let element =
-            self.element_size().filter(|_| !self.ty.pointee().is_some_and(Type::is_pointer))?;
+        let element = self.element_size().filter(|_| !self.ty.points_to_pointer())?;
         let count = u64::try_from(self.number("n")?).ok().filter(|&it| it > 0)?;
         let is_partial =
             pattern!(r"^ ?(per|for each|each|more|plus|larger|longer|[+*])").is_match(self.rest());
@@ -271,7 +264,7 @@ impl Phrase<'_> {
         let items =
             self.group("list").split([' ', ',']).filter(|it| !["", "or", "and"].contains(it));
         let values: Option<_> = items.map(|it| self.words.number(it, self.sentence)).collect();
-        let is_open = is_conditional(&self.sentence.plain)
+        let is_open = self.sentence.is_conditional()
             || pattern!(r"combin|bitwise|flags").is_match(&self.sentence.plain);
         values.filter(|_| self.ty.is_integer() && !is_open).map(OneOf)
     }

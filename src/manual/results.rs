@@ -102,17 +102,16 @@ pub fn failure(function: &Function, sentences: &[Sentence], words: &Vocabulary) 
     let result = &function.signature.result;
     let fails_upwards = fails(Value::Positive) || fails(Value::NonZero);
     let succeeds_upwards = succeeds(Value::Positive) || succeeds(Value::NonZero);
+    let is_status = !succeeds_upwards && !fails(Value::Zero) && !is_quantity;
+    let has_codes = fails(Value::Code) && mentions(Value::Zero);
     let failure = if result.is_pointer() {
         fails(Value::Zero).then_some(Failure::Zero)?
     } else if !result.is_integer() || (succeeds(Value::Zero) && fails(Value::Zero)) {
         return None;
-    } else if (succeeds(Value::Zero) || (fails(Value::Code) && mentions(Value::Zero)))
-        && !mentions(Value::Negative)
-    {
-        (!succeeds_upwards && !fails(Value::Zero) && !is_quantity).then_some(Failure::NonZero)?
-    } else if fails_upwards || (fails(Value::Code) && mentions(Value::Zero)) {
-        let is_clear = !succeeds_upwards && !fails(Value::Zero) && !is_quantity;
-        (is_clear && (succeeds(Value::Zero) || fails(Value::NonZero)))
+    } else if (succeeds(Value::Zero) || has_codes) && !mentions(Value::Negative) {
+        is_status.then_some(Failure::NonZero)?
+    } else if fails_upwards || has_codes {
+        (is_status && (succeeds(Value::Zero) || fails(Value::NonZero)))
             .then_some(Failure::NonZero)?
     } else if fails(Value::Negative) || (succeeds(Value::Zero) && !mentions(Value::Positive)) {
         let is_clear = result.is_signed() && !fails(Value::Zero) && !succeeds(Value::Negative);

@@ -32,13 +32,8 @@ pub struct Sentence {
 
 impl Sentence {
     pub fn claim(&self, subject: Subject, constraint: Constraint, rule: &str) -> Claim {
-        Claim::new(
-            subject,
-            constraint,
-            Source::Manual,
-            rule,
-            quote(&self.text, &self.file, self.line),
-        )
+        let evidence = quote(&self.text, &self.file, self.line);
+        Claim::new(subject, constraint, Source::Manual, rule, evidence)
     }
 
     pub fn parameter(&self, word: &str) -> Option<usize> {
@@ -46,12 +41,8 @@ impl Sentence {
     }
 
     pub fn is_conditional(&self) -> bool {
-        is_conditional(&self.plain)
+        CONDITION.is_match(&self.plain)
     }
-}
-
-pub fn is_conditional(text: &str) -> bool {
-    CONDITION.is_match(text)
 }
 
 pub fn is_negated(text: &str) -> bool {
@@ -117,15 +108,8 @@ pub fn split(
             let body = whole.get(if is_first { block.tag_length } else { 0 }..).unwrap_or("");
             if let Some(&&(line, _)) = block.lines.get(row) {
                 let (text, names, file) = (squeezed(whole), names.clone(), file.clone());
-                sentences.push(Sentence {
-                    text,
-                    plain: plain(body),
-                    topic,
-                    is_first,
-                    names,
-                    file,
-                    line,
-                });
+                let plain = plain(body);
+                sentences.push(Sentence { text, plain, topic, is_first, names, file, line });
             }
             (start, row) = (end, row + whole.matches('\n').count());
         }
