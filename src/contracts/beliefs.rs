@@ -19,7 +19,7 @@ struct Beliefs<'a> {
 }
 
 pub fn of(library: &Library, callee: &Callee, contract: &Contract) -> Vec<Claim> {
-    let has_buffer = contract.arguments.iter().any(|it| it.role.measured().is_some());
+    let has_buffer = contract.roles().any(|role| role.measured().is_some());
     let mut beliefs = Beliefs { library, has_buffer, claims: Vec::new() };
     for (index, argument) in contract.arguments.iter().enumerate() {
         beliefs.argument(Subject::Parameter(index), argument, callee.slots.get(index));
@@ -52,12 +52,13 @@ impl Beliefs<'_> {
     /// A member has no `slot`.
     fn argument(&mut self, subject: Subject, argument: &Argument, slot: Option<&Slot>) {
         let ever = |uses| slot.is_some_and(|it| it.ever(uses));
+        let why = &argument.evidence;
+        if let Some(product) = argument.role.product() {
+            self.product(subject, &product, why);
+        }
         let (constraint, source, rule) = match &argument.role {
             Role::Number(values) => return self.number(subject, argument, values, slot),
-            Role::Out(product) => {
-                self.product(subject, product, &argument.evidence);
-                (Constraint::Output, Source::Code, "written-pointer")
-            }
+            Role::Out(_) => (Constraint::Output, Source::Code, "written-pointer"),
             Role::Text { .. } | Role::Literal(_) | Role::Path => {
                 let is_text =
                     argument.ty.pointee().is_some_and(|it| it.kind == Kind::Char || it.is_const);
@@ -79,19 +80,11 @@ impl Beliefs<'_> {
             }
             Role::Object(object) => {
                 if object.is_freed {
-                    self.add(
-                        subject,
-                        Constraint::Destroyed,
-                        Source::Code,
-                        "freed",
-                        &argument.evidence,
-                    );
+                    self.add(subject, Constraint::Destroyed, Source::Code, "freed", why);
                 }
                 (Constraint::Object(object.kind.clone()), Source::Code, "object")
             }
-            Role::Initialised { kind, destructor, .. } => {
-                let product = Product::Owned { kind: kind.clone(), destructor: destructor.clone() };
-                self.product(subject, &product, &argument.evidence);
+            Role::Initialised { kind, .. } => {
                 (Constraint::Initialised(kind.clone()), Source::Code, "filled-from-scratch")
             }
             Role::Struct { members, .. } if members.is_empty() => {
@@ -111,7 +104,7 @@ impl Beliefs<'_> {
             Role::UserData => (Constraint::UserData, Source::Guess, "passed-on"),
             _ => return self.nullness(subject, argument, slot),
         };
-        self.add(subject, constraint, source, rule, &argument.evidence);
+        self.add(subject, constraint, source, rule, why);
         self.nullness(subject, argument, slot);
         if let Subject::Parameter(index) = subject {
             for member in argument.role.members().iter().filter(|it| it.value.ty.is_pointer()) {
@@ -122,7 +115,7 @@ impl Beliefs<'_> {
 
     fn nullness(&mut self, subject: Subject, argument: &Argument, slot: Option<&Slot>) {
         match slot.filter(|_| argument.ty.is_pointer()) {
-            Some(slot) if slot.is_asserted => {
+            Some(slot) if slot.code.is_required => {
                 let evidence = "the code dereferences or asserts it without a check";
                 self.add(subject, Constraint::NotNull, Source::Code, "dereferenced", evidence)
             }
@@ -144,20 +137,12 @@ impl Beliefs<'_> {
         let Some(slot) = slot else { return };
         let (usage, name, why) = (&slot.usage, &slot.name, &argument.evidence);
         let numbers = |constants: &[Constant]| Vec::from_iter(constants.iter().map(|it| it.value));
-        let is_size = name.is_length()
-            || name.is_dimension()
-            || name.is_in_compound_units()
-            || slot.ever(Use::ALLOCATION_SIZE | Use::COPY_SIZE | Use::DIVISOR);
+        let is_size =
+            name.is_size() || slot.ever(Use::ALLOCATION_SIZE | Use::COPY_SIZE | Use::DIVISOR);
         let is_position = name.is_position() || slot.ever(Use::INDEX | Use::BOUND);
         if self.has_buffer && name.is_position() && matches!(values, Values::Range { .. }) {
-            let evidence = "a length beside it may count from it";
-            return self.add(
-                subject,
-                Constraint::OneOf(vec![0]),
-                Source::Guess,
-                "offset",
-                evidence,
-            );
+            let why = "a length beside it may count from it";
+            return self.add(subject, Constraint::OneOf(vec![0]), Source::Guess, "offset", why);
         }
         let (constraint, source, rule) = match values {
             Values::OneOf(all) if matches!(slot.ty.kind, Kind::Enum(_) | Kind::Bool) => {
@@ -182,13 +167,8 @@ impl Beliefs<'_> {
         // A size is compared with many things without being checked, and anything with 0 or 1 in a loop.
         let has_limit = usage.limits.iter().any(|limit| *limit > 1);
         if !is_size && (has_limit || slot.now(Use::INDEX) && slot.now(Use::BOUND)) {
-            self.add(
-                subject,
-                Constraint::Checked,
-                Source::Code,
-                "bounded",
-                "the code compares it with a limit",
-            );
+            let evidence = "the code compares it with a limit";
+            self.add(subject, Constraint::Checked, Source::Code, "bounded", evidence);
         } else if slot.now(Use::INDEX | Use::DIVISOR)
             && !slot.ever(Use::ORDERED)
             && usage.equals.is_empty()
@@ -202,37 +182,25 @@ impl Beliefs<'_> {
         let relations = callee.relations();
         for (index, argument) in contract.arguments.iter().enumerate() {
             if let Some(of) = argument.role.measured() {
-                let is_plain = callee.slots.get(of).zip(callee.slots.get(index)).is_some_and(
-                    |(buffer, length)| {
-                        relations.contains(&(of, crate::facts::Link::MeasuredBy, index))
-                            || length.name.measures(&buffer.name)
-                            || length.name.is_length() && index == of + 1
-                    },
-                );
-                let (buffer, length) = (Subject::Parameter(of), Subject::Parameter(index));
-                let evidence = &contract.arguments[of].evidence;
-                self.add(
-                    buffer,
-                    Constraint::MeasuredBy(length),
-                    source_if(is_plain),
-                    "length",
-                    evidence,
-                );
+                let slots = callee.slots.get(of).zip(callee.slots.get(index));
+                let is_plain = slots.is_some_and(|(buffer, length)| {
+                    relations.contains(&(of, crate::facts::Link::MeasuredBy, index))
+                        || length.name.measures(&buffer.name)
+                        || length.name.is_length() && index == of + 1
+                });
+                let constraint = Constraint::MeasuredBy(Subject::Parameter(index));
+                let why = &contract.arguments[of].evidence;
+                self.add(Subject::Parameter(of), constraint, source_if(is_plain), "length", why);
             }
             let members = argument.role.members();
             let subject = |member: &Member| Subject::Member(index, member.offset_bits / 8);
-            for (length, of) in
-                members.iter().filter_map(|it| Some((it, it.value.role.measured()?)))
-            {
+            for length in members {
+                let Some(buffer) = length.value.role.measured().map(|of| &members[of]) else {
+                    continue;
+                };
                 let source = source_if(argument.role.object().is_some());
                 let constraint = Constraint::MeasuredBy(subject(length));
-                self.add(
-                    subject(&members[of]),
-                    constraint,
-                    source,
-                    "length",
-                    &members[of].value.evidence,
-                );
+                self.add(subject(buffer), constraint, source, "length", &buffer.value.evidence);
             }
         }
     }
@@ -242,19 +210,16 @@ impl Beliefs<'_> {
             self.add(subject, Constraint::Gives(kind.into()), Source::Code, "object", why);
         }
         let destructor = product.destructors().last().map(|it| it.function.clone());
-        match product {
-            Product::Nothing => {}
-            Product::Borrowed { .. } => {
-                self.add(subject, Constraint::Borrowed, Source::Code, "lent", why)
-            }
-            Product::Owned { .. } => {
-                self.add(subject, Constraint::Owned(destructor), Source::Code, "fresh", why)
-            }
+        let (constraint, source, rule) = match product {
+            Product::Nothing => return,
+            Product::Borrowed { .. } => (Constraint::Borrowed, Source::Code, "lent"),
+            Product::Owned { .. } => (Constraint::Owned(destructor), Source::Code, "fresh"),
             // Whether one `free` is all that it takes is not known.
             Product::Memory { is_text, .. } => {
-                self.add(subject, Constraint::Owned(destructor), source_if(*is_text), "fresh", why)
+                (Constraint::Owned(destructor), source_if(*is_text), "fresh")
             }
-        }
+        };
+        self.add(subject, constraint, source, rule, why);
     }
 
     /// What the function's name says of its place in an object's life.
@@ -266,7 +231,7 @@ impl Beliefs<'_> {
         if contract.is_setup {
             named(Constraint::SetsUp, "set-up-name");
         }
-        let objects = Vec::from_iter(contract.arguments.iter().filter_map(|it| it.role.object()));
+        let objects = Vec::from_iter(contract.roles().filter_map(Role::object));
         let Some(object) = objects.first() else { return };
         // The name of the type says nothing of the function.
         let kind = Name::new(&object.kind);

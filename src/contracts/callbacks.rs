@@ -1,5 +1,7 @@
 //! What to pass for a function pointer.
 
+use itertools::Itertools;
+
 use super::callee::{Slot, is_byte, is_count};
 use super::library::Library;
 use super::model::{Behaviour, Callback, Symbol, has_pointer_outputs};
@@ -36,11 +38,8 @@ pub fn choices(
             Behaviour::Write { .. } => "_write",
             Behaviour::Abandon => "_abandon",
         };
-        Symbol::Callback(Callback {
-            name: format!("intelligen_on_{stem}{suffix}"),
-            signature: signature.clone(),
-            behaviour,
-        })
+        let name = format!("intelligen_on_{stem}{suffix}");
+        Symbol::Callback(Callback { name, signature: signature.clone(), behaviour })
     };
     let named = api.constants.iter().filter_map(|constant| match &constant.value {
         // A macro that only renames a function offers nothing.
@@ -55,13 +54,8 @@ pub fn choices(
     let fitting = named.filter(|function| {
         is_same_shape(&function.signature, signature) && facts.index_of(&function.symbol).is_some()
     });
-    Some((
-        fitting
-            .map(|function| Symbol::Function(function.name.clone()))
-            .chain(behaviours.into_iter().map(callback))
-            .collect(),
-        evidence,
-    ))
+    let own = fitting.map(|function| Symbol::Function(function.name.clone()));
+    Some((own.chain(behaviours.into_iter().map(callback)).collect(), evidence))
 }
 
 fn is_same_shape(first: &Signature, second: &Signature) -> bool {
@@ -86,9 +80,7 @@ fn behaviours(
 ) -> (Vec<Behaviour>, &'static str) {
     let name = full_name(slot);
     let positions = |test: &dyn Fn(&Type) -> bool| -> Vec<usize> {
-        (0..signature.parameters.len())
-            .filter(|index| test(&signature.parameters[*index].ty))
-            .collect()
+        signature.parameters.iter().positions(|parameter| test(&parameter.ty)).collect()
     };
     let (sizes, untyped) = (positions(&is_count), positions(&Type::points_to_void));
     // Where the allocator takes its context first, so do its companions.
@@ -102,10 +94,8 @@ fn behaviours(
     if is_allocator(slot) {
         return match (block, sizes.last()) {
             (Some(block), Some(&size)) if name.suggests(hint::REALLOCATOR) || untyped.len() > 1 => {
-                (
-                    vec![Behaviour::Reallocate { block, size }],
-                    "it is named and shaped like `realloc`",
-                )
+                let reallocate = Behaviour::Reallocate { block, size };
+                (vec![reallocate], "it is named and shaped like `realloc`")
             }
             _ => (vec![Behaviour::Allocate { sizes }], "it is named and shaped like an allocator"),
         };
@@ -113,10 +103,8 @@ fn behaviours(
     if let Some(block) =
         block.filter(|_| name.suggests(hint::DEALLOCATOR) && siblings.iter().any(is_allocator))
     {
-        return (
-            vec![Behaviour::Free { block }],
-            "it is named like `free`, and comes with an allocator",
-        );
+        let evidence = "it is named like `free`, and comes with an allocator";
+        return (vec![Behaviour::Free { block }], evidence);
     }
     if signature.result.kind == Kind::Void
         && (slot.ever(Use::MUST_NOT_RETURN)
@@ -139,22 +127,14 @@ fn behaviours(
             && !is_writer
             && (name.suggests(hint::READER) || signature.result.is_integer())
         {
-            let count = positions(&|ty| {
-                ty.pointee().is_some_and(|pointee| {
-                    is_count(pointee) && pointee.size > Some(1) && !pointee.is_const
-                })
-            })
-            .pop();
-            return (
-                vec![Behaviour::Read { buffer, sizes, count }],
-                "it is given room to fill, so it supplies input",
-            );
+            let is_counter = |it: &Type| is_count(it) && it.size > Some(1) && !it.is_const;
+            let count = positions(&|ty| ty.pointee().is_some_and(is_counter)).pop();
+            let read = Behaviour::Read { buffer, sizes, count };
+            return (vec![read], "it is given room to fill, so it supplies input");
         }
         if is_writer && signature.result.is_integer() {
-            return (
-                vec![Behaviour::Write { size: sizes[sizes.len() - 1] }, Behaviour::Return(0)],
-                "it is given output to write",
-            );
+            let write = Behaviour::Write { size: sizes[sizes.len() - 1] };
+            return (vec![write, Behaviour::Return(0)], "it is given output to write");
         }
     }
     // Anything but zero could promise that it has filled something in.

@@ -33,8 +33,6 @@ pub struct Slot {
     pub code: facts::Parameter,
     pub is_nullable: bool,
     pub is_essential: bool,
-    /// A null would be dereferenced, or fail an assertion.
-    pub is_asserted: bool,
     /// The callee leaves new memory in it.
     pub gets_fresh: bool,
 }
@@ -44,11 +42,8 @@ pub type Relations = BTreeSet<(usize, Link, usize)>;
 impl<'a> Callee<'a> {
     /// `None` if the library does not define it.
     pub fn new(declared: &'a api::Function, all: &'a Facts, manual: &Manual) -> Option<Self> {
-        let index = all.index_of(&if declared.is_inline {
-            super::inline::wrapper_name(&declared.name)
-        } else {
-            declared.symbol.clone()
-        })?;
+        let wrapper = declared.is_inline.then(|| super::inline::wrapper_name(&declared.name));
+        let index = all.index_of(wrapper.as_ref().unwrap_or(&declared.symbol))?;
         let (facts, signature) = (&all.functions[index], &declared.signature);
         let has_records = signature.types().any(|ty| ty.record().is_some());
         let is_aligned = facts.parameters.len() == signature.parameters.len();
@@ -63,11 +58,9 @@ impl<'a> Callee<'a> {
         };
         let positions: Vec<Option<usize>> = (0..signature.parameters.len()).map(position).collect();
         // What such a constructor takes first is a set of handlers or a parent, not what it works on.
+        let mut pointees = signature.parameters.iter().filter_map(|it| it.ty.pointee());
         let makes_from_bytes = Name::new(&declared.name).says(hint::CREATE)
-            && signature
-                .parameters
-                .iter()
-                .any(|it| it.ty.pointee().is_some_and(|it| it.is_const && is_byte(it)));
+            && pointees.any(|it| it.is_const && is_byte(it));
         let mut labels = BTreeSet::new();
         let slot = |(index, (parameter, position)): (usize, (&api::Parameter, &Option<usize>))| {
             let known =
@@ -89,7 +82,6 @@ impl<'a> Callee<'a> {
                 is_essential: (index == 0 && !makes_from_bytes)
                     || known.is_required
                     || known.null_skips_most,
-                is_asserted: known.is_required,
                 gets_fresh: position
                     .is_some_and(|position| facts.ownership.fresh_in.has_parameter(position)),
                 usage: known.usage.clone(),
@@ -100,16 +92,14 @@ impl<'a> Callee<'a> {
         Some(Self { declared, index, facts, name: Name::new(&declared.name), slots, positions })
     }
 
+    pub fn result(&self) -> &'a Type {
+        &self.declared.signature.result
+    }
+
     pub fn relations(&self) -> Relations {
-        let declared =
-            |position: usize| self.positions.iter().position(|known| *known == Some(position));
-        self.facts
-            .relations
-            .iter()
-            .filter_map(|(first, link, second)| {
-                Some((declared(*first)?, *link, declared(*second)?))
-            })
-            .collect()
+        let declared = |position| self.positions.iter().position(|known| *known == Some(position));
+        let relation = |&(first, link, second)| Some((declared(first)?, link, declared(second)?));
+        self.facts.relations.iter().filter_map(relation).collect()
     }
 
     /// What it asserts about the members of the parameter at `index`.
@@ -125,16 +115,12 @@ impl<'a> Callee<'a> {
 
     /// What is left holding the parameter at `index`.
     pub fn kept_by(&self, index: usize) -> Holders {
-        self.positions[index]
-            .map(|position| self.facts.ownership.kept_by(position))
-            .unwrap_or_default()
+        self.positions[index].map(|at| self.facts.ownership.kept_by(at)).unwrap_or_default()
     }
 
     /// What is left holding a part of the parameter at `index`.
     pub fn shared_with(&self, index: usize) -> Holders {
-        self.positions[index]
-            .map(|position| self.facts.ownership.shared_with(position))
-            .unwrap_or_default()
+        self.positions[index].map(|at| self.facts.ownership.shared_with(at)).unwrap_or_default()
     }
 
     /// The structs that it fills in from scratch.
@@ -156,6 +142,10 @@ impl<'a> Callee<'a> {
         self.facts.constant_results.iter().filter(|result| **result != 0).eq(&[1])
     }
 
+    pub fn changes(&self, index: usize) -> bool {
+        self.is_in(self.facts.ownership.changes, index)
+    }
+
     pub fn frees_inside(&self, index: usize) -> bool {
         self.is_in(self.facts.ownership.frees_inside, index)
     }
@@ -174,7 +164,7 @@ impl<'a> Callee<'a> {
         let is_struct = |ty: &Type| ty.pointee_record().is_some() && !ty.points_to_const();
         let is_plain = |slot: &Slot| !slot.ty.is_pointer() || slot.points_to_bytes();
         self.name.says(hint::BUILDS_FROM_INPUT)
-            && is_struct(&self.declared.signature.result)
+            && is_struct(self.result())
             && self.slots.iter().all(is_plain)
             && !self.facts.ownership.returns_inside.has(Holders::GLOBAL)
     }
@@ -193,7 +183,6 @@ impl Slot {
             // That one function checks it says nothing of the next.
             is_nullable: false,
             is_essential: true,
-            is_asserted: false,
             gets_fresh: false,
             usage,
             code: facts::Parameter::default(),

@@ -1,8 +1,12 @@
 //! Contracts in words, for `explain` and for the comments in harnesses.
 
+use itertools::Itertools;
+
 use super::model::*;
 use crate::claims::Failure;
 use crate::project::{Explanation, Term};
+
+const MOST_CONSTANTS: usize = 6;
 
 impl Argument {
     /// What it is given. `siblings` names the arguments or members beside it.
@@ -94,12 +98,9 @@ fn type_of(kind: &str) -> &str {
 impl Values {
     fn summary(&self) -> String {
         let list = |constants: &[Constant]| {
-            let shown: Vec<String> = constants
-                .iter()
-                .take(6)
-                .map(|constant| constant.name.clone().unwrap_or_else(|| constant.value.to_string()))
-                .collect();
-            shown.join(", ") + if constants.len() > shown.len() { ", ..." } else { "" }
+            let spelling = |it: &Constant| it.name.clone().unwrap_or_else(|| it.value.to_string());
+            let more = (constants.len() > MOST_CONSTANTS).then(|| "...".into());
+            constants.iter().take(MOST_CONSTANTS).map(spelling).chain(more).join(", ")
         };
         match self {
             Self::Any { offered } if offered.is_empty() => "any number".into(),
@@ -116,13 +117,7 @@ impl Product {
     pub fn summary(&self) -> String {
         let freed = match self.destructors() {
             [] => "with no known destructor".into(),
-            all => format!(
-                "freed by {}",
-                all.iter()
-                    .map(|destructor| format!("`{}`", destructor.function))
-                    .collect::<Vec<_>>()
-                    .join(" or ")
-            ),
+            all => format!("freed by `{}`", all.iter().map(|it| &it.function).join("` or `")),
         };
         match self {
             Self::Nothing => "a pointer that the caller does not own".into(),
@@ -160,20 +155,14 @@ impl Contract {
             None => format!("{spelling} {name}"),
         };
         let signature = &self.function.signature;
-        let named = self
-            .arguments
-            .iter()
-            .take(signature.parameters.len())
-            .map(|argument| declare(&argument.ty.spelling, &argument.name));
-        let parameters: Vec<String> =
-            named.chain(signature.is_variadic.then(|| "...".into())).collect();
-        declare(&signature.result.spelling, &format!("{}({})", self.name(), parameters.join(", ")))
+        let named = self.arguments.iter().take(signature.parameters.len());
+        let named = named.map(|argument| declare(&argument.ty.spelling, &argument.name));
+        let parameters = named.chain(signature.is_variadic.then(|| "...".into())).join(", ");
+        declare(&signature.result.spelling, &format!("{}({parameters})", self.name()))
     }
 
     pub fn explanation(&self) -> Explanation {
-        let mut parameters = Vec::new();
-        add_terms(&self.arguments.iter().collect::<Vec<_>>(), "", &mut parameters);
-        let result = self.function.signature.result.is_pointer().then(|| Term {
+        let result = self.result_type().is_pointer().then(|| Term {
             name: "result".into(),
             role: self.result.summary(),
             evidence: self.result_evidence.clone(),
@@ -185,23 +174,20 @@ impl Contract {
             (self.is_once, "it may be called only once on an object"),
             (self.is_setup, "it sets up the library, and is called first"),
         ];
-        let notes = self
-            .links
-            .iter()
-            .map(|link| self.link_summary(link))
-            .chain(facts.iter().filter(|(holds, _)| *holds).map(|(_, note)| note.to_string()));
+        let facts = facts.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note.to_owned());
         Explanation {
             function: self.name().to_owned(),
             declaration: self.declaration(),
-            parameters,
+            parameters: terms(&self.arguments.iter().collect_vec(), ""),
             result,
-            notes: notes.collect(),
+            notes: self.links.iter().map(|link| self.link_summary(link)).chain(facts).collect(),
             claims: self.claims.clone(),
         }
     }
 }
 
-fn add_terms(arguments: &[&Argument], prefix: &str, terms: &mut Vec<Term>) {
+fn terms(arguments: &[&Argument], prefix: &str) -> Vec<Term> {
+    let mut all = Vec::new();
     let names: Vec<&str> = arguments.iter().map(|argument| argument.name.as_str()).collect();
     for argument in arguments {
         let name = format!("{prefix}{}", argument.name);
@@ -209,17 +195,15 @@ fn add_terms(arguments: &[&Argument], prefix: &str, terms: &mut Vec<Term>) {
             Role::Number(Values::OneOf(all) | Values::Flags(all)) => all.as_slice(),
             _ => &[],
         };
-        terms.push(Term {
+        all.push(Term {
             constants: named.iter().filter_map(|it| Some((it.name.clone()?, it.value))).collect(),
             is_flags: matches!(argument.role, Role::Number(Values::Flags(_))),
             name: name.clone(),
             role: argument.summary(&names),
             evidence: argument.evidence.clone(),
         });
-        add_terms(
-            &argument.role.members().iter().map(|member| &member.value).collect::<Vec<_>>(),
-            &format!("{name}."),
-            terms,
-        );
+        let members = argument.role.members().iter().map(|member| &member.value).collect_vec();
+        all.extend(terms(&members, &format!("{name}.")));
     }
+    all
 }

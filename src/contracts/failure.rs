@@ -12,7 +12,7 @@ pub fn infer(library: &Library, callee: &Callee) -> Option<Claim> {
     let claim = |failure, source, rule, evidence: &str| {
         Some(Claim::new(Subject::Result, Constraint::FailsWith(failure), source, rule, evidence))
     };
-    let result = &callee.declared.signature.result;
+    let result = callee.result();
     if result.is_pointer() {
         return claim(Failure::Zero, Source::Guess, "null-result", "it returns a pointer");
     } else if !result.is_integer() {
@@ -37,12 +37,8 @@ pub fn infer(library: &Library, callee: &Callee) -> Option<Claim> {
                 _ if values.iter().all(|it| *it <= 0) => Failure::Negative,
                 _ => Failure::NonZero,
             };
-            claim(
-                failure,
-                Source::Code,
-                "result-after-null",
-                "it returns that on finding a null pointer",
-            )
+            let evidence = "it returns that on finding a null pointer";
+            claim(failure, Source::Code, "result-after-null", evidence)
         }
         (_, Some((name, value))) => {
             let failure = if value == 0 { Failure::NonZero } else { Failure::Zero };
@@ -70,21 +66,14 @@ pub fn progress(library: &Library, callee: &Callee) -> Option<Claim> {
     let values = Vec::from_iter(
         named.map(|(_, value)| value).filter(|it| callee.facts.constant_results.contains(it)),
     );
+    let constraint = (!values.is_empty()).then_some(Constraint::GoesOnAfter(values))?;
     let evidence = "the headers name them so";
-    (!values.is_empty()).then(|| {
-        Claim::new(
-            Subject::Result,
-            Constraint::GoesOnAfter(values),
-            Source::Guess,
-            "named-result",
-            evidence,
-        )
-    })
+    Some(Claim::new(Subject::Result, constraint, Source::Guess, "named-result", evidence))
 }
 
 /// The constant that is named as success, if the function returns that and one that is named as an error.
 fn named_success<'a>(library: &Library<'a>, callee: &Callee) -> Option<(&'a str, i64)> {
-    let (api, kind) = (library.api, &callee.declared.signature.result.kind);
+    let (api, kind) = (library.api, &callee.result().kind);
     let is_success = |(name, value): &(&str, i64)| {
         let name = Name::new(name);
         (0..=1).contains(value)
@@ -97,11 +86,8 @@ fn named_success<'a>(library: &Library<'a>, callee: &Callee) -> Option<(&'a str,
     let returned =
         api.named_integers().filter(|(_, value)| callee.facts.constant_results.contains(value));
     // A list of errors may have a success of its own, beside the one that functions return.
-    let success = returned
-        .clone()
-        .filter(is_success)
-        .min_by_key(|(name, _)| name.len())
-        .filter(|_| *kind != Kind::Bool)?;
+    let successes = returned.clone().filter(is_success);
+    let success = successes.min_by_key(|(name, _)| name.len()).filter(|_| *kind != Kind::Bool)?;
     let mut errors = returned.filter(|(name, _)| Name::new(name).suggests(hint::ERROR_CODE));
     errors.any(|(_, value)| value != success.1).then_some(success)
 }

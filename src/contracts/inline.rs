@@ -5,6 +5,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use crate::api::{Api, Function, Macro, Parameter, Signature};
 use crate::capture::{Language, Library, Unit};
@@ -28,33 +29,22 @@ pub fn wrappers(
     let macros: Vec<Function> =
         api.macros.iter().filter_map(|candidate| as_function(api, candidate)).collect();
     api.functions.extend(macros);
-    let unit = Unit {
-        source: path.to_owned(),
-        language: Language::C,
-        flags: library.header_flags.clone(),
-    };
-    let inline: Vec<&Function> = api
-        .functions
-        .iter()
-        .filter(|function| function.is_inline && !function.signature.is_variadic)
-        .collect();
+    let flags = library.header_flags.clone();
+    let unit = Unit { source: path.to_owned(), language: Language::C, flags };
+    let inline =
+        api.functions.iter().filter(|it| it.is_inline && !it.signature.is_variadic).collect_vec();
     let write = |rejected: &BTreeSet<usize>| {
         let mut text = format!("{}\n", api.prelude);
-        for (line, function) in
-            inline.iter().enumerate().filter(|(line, _)| !rejected.contains(line))
-        {
+        for (line, function) in inline.iter().enumerate().filter(|(at, _)| !rejected.contains(at)) {
             let _ = writeln!(text, "#line {} \"wrappers\"\n{}", line + 1, wrapper(function));
         }
         write_atomically(path, text.as_bytes())
     };
     write(&BTreeSet::new())?;
     if !inline.is_empty() {
-        let check = Command::new(&toolchain.clang).args(&unit.flags).args([
-            "-fsyntax-only",
-            "-Wno-everything",
-            "-ferror-limit=0",
-        ]);
-        let said = check.arg(path).output()?.stderr;
+        let check = ["-fsyntax-only", "-Wno-everything", "-ferror-limit=0"];
+        let said =
+            Command::new(&toolchain.clang).args(&unit.flags).args(check).arg(path).output()?.stderr;
         let line = |message: &str| {
             let (number, _) = message.strip_prefix("wrappers:")?.split_once(':')?;
             number.parse::<usize>().ok()?.checked_sub(1)
@@ -70,18 +60,12 @@ fn wrapper(function: &Function) -> String {
         if parameter.name.is_empty() { format!("argument{index}") } else { parameter.name.clone() }
     };
     let names: Vec<String> = parameters.iter().enumerate().map(name).collect();
-    let declared: Vec<String> = parameters
-        .iter()
-        .zip(&names)
-        .map(|(parameter, name)| format!("__typeof__({}) {name}", parameter.ty.spelling))
-        .collect();
-    let (wrapper, call) =
-        (wrapper_name(&function.name), format!("{}({})", function.name, names.join(", ")));
-    format!(
-        "__typeof__({}) {wrapper}({}) {{ return {call}; }}",
-        result.spelling,
-        declared.join(", ")
-    )
+    let types = parameters.iter().map(|parameter| &parameter.ty.spelling);
+    let declared =
+        types.zip(&names).map(|(ty, name)| format!("__typeof__({ty}) {name}")).join(", ");
+    let wrapper = wrapper_name(&function.name);
+    let call = format!("{}({})", function.name, names.join(", "));
+    format!("__typeof__({}) {wrapper}({declared}) {{ return {call}; }}", result.spelling)
 }
 
 /// A macro that passes each of its parameters to one function, beside arguments of its own such as a version or a size.

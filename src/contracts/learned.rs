@@ -6,9 +6,10 @@ use crate::project::{Lesson, Rule};
 
 /// An error is the reason why the function is no longer called.
 pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), String> {
+    let evidence = &lesson.evidence;
     let parameter = match lesson.rule {
         Rule::Avoid => {
-            return Err(format!("it has a precondition that we cannot meet: {}", lesson.evidence));
+            return Err(format!("it has a precondition that we cannot meet: {evidence}"));
         }
         Rule::Once => {
             contract.is_once = true;
@@ -41,10 +42,7 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
         }
         (Rule::MinimumSize { .. }, Role::Strings | Role::Struct { .. } | Role::Object(_)) => {
             if !argument.is_nullable {
-                return Err(format!(
-                    "it takes a list of a form that we do not know: {}",
-                    lesson.evidence
-                ));
+                return Err(format!("it takes a list of a form that we do not know: {evidence}"));
             }
             argument.role = Role::Null;
             unbind_orphans(contract);
@@ -55,17 +53,13 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
         }
         _ => return Ok(()),
     }
-    argument.evidence = format!("{}; by experiment: {}", argument.evidence, lesson.evidence);
+    argument.evidence = format!("{}; by experiment: {evidence}", argument.evidence);
     Ok(())
 }
 
 pub fn narrowed(values: &Values, min: i64, max: i64) -> Values {
     let within = |constants: &[Constant]| {
-        constants
-            .iter()
-            .filter(|constant| (min..=max).contains(&constant.value))
-            .cloned()
-            .collect::<Vec<_>>()
+        Vec::from_iter(constants.iter().filter(|it| (min..=max).contains(&it.value)).cloned())
     };
     match values {
         Values::OneOf(constants) if !within(constants).is_empty() => {
@@ -78,6 +72,6 @@ pub fn narrowed(values: &Values, min: i64, max: i64) -> Values {
             Values::Range { min: min.max(*low), max: max.min(*high), offered: within(offered) }
         }
         Values::Any { offered } => Values::Range { min, max, offered: within(offered) },
-        _ => Values::Range { min, max, offered: Vec::new() },
+        _ => Values::range(min, max),
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::callee::{Relations, Slot, is_count};
 use crate::claims::{Constraint, Subject};
 use crate::facts::{Link, Use};
@@ -10,7 +12,6 @@ use crate::vocabulary::hint;
 /// Any two of: the code measures one by the other, the name is a length's, they are neighbours, the names match.
 const ENOUGH: i32 = 12;
 
-#[derive(Clone, Debug)]
 pub struct Pair {
     pub buffer: usize,
     pub length: usize,
@@ -30,9 +31,7 @@ pub fn pairs(slots: &[Slot], buffers: &[usize], relations: &Relations) -> Vec<Pa
     };
     let mut scored = Vec::new();
     for &buffer in buffers {
-        for length in
-            (0..slots.len()).filter(|length| *length != buffer && could_be_length(&slots[*length]))
-        {
+        for length in slots.iter().positions(could_be_length).filter(|it| *it != buffer) {
             let (score, evidence) = score(slots, buffer, length, relations);
             if score >= ENOUGH && (!has_dimension || is_coded(buffer, length)) {
                 scored.push((score, Pair { buffer, length, evidence }));
@@ -73,12 +72,14 @@ fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) ->
     let is_label =
         pointer.name.says(hint::LABEL) && pointer.usage.extent > 1 && !pointer.ever(Use::INDEXED);
     let is_stated = pointer.stated.contains(&Constraint::MeasuredBy(Subject::Parameter(length)));
+    let names_match = number.name.measures(&pointer.name);
+    let is_opaque = is_untyped && !pointer.ever(Use::READ | Use::WRITTEN);
     let signs = [
         (is_stated, 12, "the manual says so"),
         (is_measured, 9, "the code measures it by that"),
         (number.name.is_length(), 7, "that is named as a length"),
         (is_next, 6, "that follows it"),
-        (number.name.measures(&pointer.name), 8, "their names match"),
+        (names_match, 8, "their names match"),
         (length + 1 == buffer, 3, "that precedes it"),
         (is_size_type, 3, ""),
         (is_walked, 2, ""),
@@ -87,27 +88,17 @@ fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) ->
         (pointer.name.opposes(&number.name), -12, ""),
         (number.code.is_unused && length < buffer, -24, ""),
         (number.name.is_position(), -12, ""),
-        (is_label && !is_measured && !number.name.measures(&pointer.name), -12, ""),
+        (is_label && !is_measured && !names_match, -12, ""),
         (pointer.points_to_bytes() && !is_untyped && number.name.counts_records(), -24, ""),
         (number.name.suggests(hint::SETTING), -12, ""),
         (number.name.says(hint::LOGARITHM) && !is_measured, -12, ""),
         // Most likely one number, for the callee to set.
         (!pointer.points_to_bytes() && !pointer.ever(Use::INDEXED) && !is_measured, -12, ""),
-        (
-            is_untyped
-                && !pointer.ever(Use::READ | Use::WRITTEN)
-                && !number.name.measures(&pointer.name)
-                && !is_next,
-            -12,
-            "",
-        ),
+        (is_opaque && !names_match && !is_next, -12, ""),
     ];
     let seen = || signs.iter().filter(|(holds, ..)| *holds);
-    let reasons: Vec<&str> =
-        seen().map(|(.., reason)| *reason).filter(|reason| !reason.is_empty()).collect();
+    let reasons = seen().map(|(.., reason)| reason).filter(|it| !it.is_empty()).join(", ");
+    let points: i32 = seen().map(|(_, points, _)| points).sum();
     let distance = (buffer.abs_diff(length) as i32 - 1).min(3);
-    (
-        seen().map(|(_, points, _)| points).sum::<i32>() - distance,
-        format!("its length is `{}`: {}", number.label, reasons.join(", ")),
-    )
+    (points - distance, format!("its length is `{}`: {reasons}", number.label))
 }

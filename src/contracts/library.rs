@@ -36,8 +36,8 @@ impl Library<'_> {
     /// Whether destroying an object of one type could destroy one of the other: their destructors share code that frees.
     pub fn could_free(&self, holder: &Type, held: &Type) -> bool {
         let destructor = |ty| {
-            self.facts
-                .index_of(&self.api.function(&self.objects.destructor(ty, "")?.function)?.symbol)
+            let function = self.api.function(&self.objects.destructor(ty, "")?.function)?;
+            self.facts.index_of(&function.symbol)
         };
         let (Some(holder), Some(held)) = (destructor(holder), destructor(held)) else {
             return false;
@@ -58,11 +58,10 @@ pub fn opener_of(function: &str, api: &Api) -> Option<String> {
     let first =
         |function: &Function| function.signature.parameters.first().map(|it| it.ty.kind.clone());
     let (name, object) = (Name::new(function), first(api.function(function)?)?);
-    hint::CLOSERS_AND_OPENERS.iter().filter(|(close, _)| name.has(&[close])).find_map(
-        |(close, open)| {
-            let wanted = || name.words().map(|word| if word == *close { open } else { word });
-            let mut alike = api.functions.iter().filter(|it| first(it).as_ref() == Some(&object));
-            Some(alike.find(|it| Name::new(&it.name).words().eq(wanted()))?.name.clone())
-        },
-    )
+    let mut closed = hint::CLOSERS_AND_OPENERS.iter().filter(|(close, _)| name.has(&[close]));
+    closed.find_map(|(close, open)| {
+        let wanted = || name.words().map(|word| if word == *close { open } else { word });
+        let mut alike = api.functions.iter().filter(|it| first(it).as_ref() == Some(&object));
+        Some(alike.find(|it| Name::new(&it.name).words().eq(wanted()))?.name.clone())
+    })
 }

@@ -1,5 +1,7 @@
 //! What a call does to the ownership of its objects.
 
+use itertools::Itertools;
+
 use super::BIG_FUNCTION;
 use super::callee::Callee;
 use super::library::{Library, opener_of};
@@ -11,32 +13,20 @@ use crate::vocabulary::{Name, hint};
 
 /// Sets what the call needs of each object, and says how it leaves them linked.
 pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Result<(), String> {
-    let objects: Vec<usize> = (0..callee.slots.len())
-        .filter(|index| contract.arguments[*index].role.object().is_some())
-        .collect();
+    let objects = contract.roles().positions(|role| role.object().is_some()).collect_vec();
     for &index in &objects {
         own_needs(library, callee, contract, index, objects[0]);
     }
-    let kind = |contract: &Contract, index: usize| {
-        contract.arguments[index].role.object().map(|object| object.kind.clone())
-    };
-    let is_changed = |index: usize| {
-        !callee.slots[index].points_to_const()
-            && callee.is_in(callee.facts.ownership.changes, index)
-    };
+    let kind = |contract: &Contract, index: usize| contract.object(index).map(|it| it.kind.clone());
+    let is_changed = |index: usize| !callee.slots[index].points_to_const() && callee.changes(index);
     let holds = |holder: usize, held: usize| {
         is_changed(holder) && callee.is_in(callee.kept_by(held), holder)
     };
-    let link = |object, bond, other| Link {
-        object: Party::Argument(object),
-        bond,
-        other: Party::Argument(other),
-    };
-    let pairs = objects.iter().flat_map(|holder| objects.iter().map(move |held| (*holder, *held)));
+    let pairs = objects.iter().copied().cartesian_product(objects.iter().copied());
     for (holder, held) in pairs.filter(|(holder, held)| holder != held) {
+        let (outer, inner) = (&callee.slots[holder], &callee.slots[held]);
         let is_alike = kind(contract, holder) == kind(contract, held);
-        let is_shared =
-            is_alike && is_changed(holder) && callee.is_in(callee.shared_with(held), holder);
+        let is_shared = is_changed(holder) && callee.is_in(callee.shared_with(held), holder);
         let is_member = |index: usize| matches!(need(contract, index), Need::Member(..));
         if is_member(held) || is_member(holder) {
             continue;
@@ -49,53 +39,43 @@ pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Res
             && holds(holder, held)
             && callee.name.says(hint::MOVES_CURSOR)
         {
-            let [cursor, place] = [holder, held].map(|index| &callee.slots[index].label);
+            let (cursor, place) = (&outer.label, &inner.label);
             return Err(format!(
                 "`{place}` must be among what `{cursor}` walks, which we cannot tell"
             ));
         }
         if is_alike && is_changed(holder) {
-            require(
-                contract,
-                held.max(holder),
-                Need::Unrelated,
-                "the callee changes another argument of its type, which must not be the same",
-            );
+            let evidence =
+                "the callee changes another argument of its type, which must not be the same";
+            require(contract, held.max(holder), Need::Unrelated, evidence);
         }
         // Of two that point to each other, the first is the container.
-        let can_free =
-            is_alike || library.could_free(&callee.slots[holder].ty, &callee.slots[held].ty);
+        let can_free = is_alike || library.could_free(&outer.ty, &inner.ty);
+        let is_in_callers_memory = !is_alike && library.objects.is_caller_allocated(&inner.ty);
         // A struct in the caller's memory is taken over by being copied.
-        let is_copied = !is_alike
-            && is_changed(holder)
-            && library.objects.is_caller_allocated(&callee.slots[held].ty)
-            && !callee.slots[held].code.is_written_first
-            && callee.is_in(callee.shared_with(held), holder);
+        let is_copied = is_in_callers_memory && is_shared && !inner.code.is_written_first;
+        let is_taken = (holds(holder, held) || is_copied) && !inner.points_to_const();
         // It works through the struct while its holder frees things, so the struct's parts may be among them.
-        let is_used_up = !is_alike
+        let is_used_up = is_in_callers_memory
+            && is_taken
             && holder < held
-            && (holds(holder, held) || is_copied)
             && callee.facts.priority >= BIG_FUNCTION
             && callee.frees_inside(holder)
-            && !callee.slots[held].points_to_const()
-            && library.objects.is_caller_allocated(&callee.slots[held].ty)
-            && library.objects.destructor(&callee.slots[held].ty, "").is_some();
+            && library.objects.destructor(&inner.ty, "").is_some();
         if is_used_up {
             require(contract, held, Need::Owned, "the callee keeps it, and frees what it keeps");
             if let Role::Object(object) = &mut contract.arguments[held].role {
                 object.is_freed = true;
             }
-        } else if (holds(holder, held) || is_copied)
-            && can_free
-            && !callee.slots[held].points_to_const()
-            && (holder < held || !holds(held, holder))
-        {
+        } else if is_taken && can_free && (holder < held || !holds(held, holder)) {
             if holder == objects[0] || held < holder {
                 require(contract, held, Need::Owned, "the callee may take it over");
-                contract.links.push(link(held, Bond::HeldBy, holder));
+                contract.link(Party::Argument(held), Bond::HeldBy, Party::Argument(holder));
             }
-        } else if (holds(holder, held) || is_shared) && !(is_alike && holds(held, holder)) {
-            contract.links.push(link(holder, Bond::DependsOn, held));
+        } else if (holds(holder, held) || is_alike && is_shared)
+            && !(is_alike && holds(held, holder))
+        {
+            contract.link(Party::Argument(holder), Bond::DependsOn, Party::Argument(held));
         }
     }
     // In `insert(parent, sibling, node)` the sibling has to be one of the parent's own.
@@ -112,8 +92,7 @@ pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Res
                         argument.name, callee.slots[*parent].label
                     ));
                 }
-                (argument.role, argument.evidence) =
-                    (Role::Null, "it is a position in the container, and may be null".into());
+                argument.recast(Role::Null, "it is a position in the container, and may be null");
                 contract.unlink(Party::Argument(sibling));
             }
         }
@@ -127,7 +106,7 @@ pub fn infer(library: &Library, callee: &Callee, contract: &mut Contract) -> Res
 fn mark_aliases(contract: &mut Contract) {
     let products = contract.products();
     let object = |party: Party| match party {
-        Party::Argument(index) => contract.arguments[index].role.object(),
+        Party::Argument(index) => contract.object(index),
         Party::Result => None,
     };
     let kind = |party: Party| {
@@ -139,11 +118,9 @@ fn mark_aliases(contract: &mut Contract) {
             object(link.other).is_some_and(|it| matches!(it.need, Need::Read | Need::Unrelated));
         link.bond == Bond::DependsOn && is_lent && kind(link.object) == kind(link.other)
     };
-    let marked = |link: &Link| Link {
-        bond: if is_alias(link) { Bond::Aliases } else { link.bond },
-        ..*link
-    };
-    contract.links = contract.links.iter().map(marked).collect();
+    for index in contract.links.iter().positions(is_alias).collect_vec() {
+        contract.links[index].bond = Bond::Aliases;
+    }
 }
 
 fn own_needs(
@@ -165,9 +142,9 @@ fn own_needs(
         || (index == 0 && library.objects.is_destructor(&callee.declared.name))
         || tears_down(library, callee);
     let record = slot.ty.pointee_record().and_then(|name| library.api.records.get(name));
-    let is_changed = callee.is_in(callee.facts.ownership.changes, index);
+    let is_changed = callee.changes(index);
     let takes_bytes = contract.has_role(|role| matches!(role, Role::Buffer { .. }));
-    let result = &callee.declared.signature.result;
+    let result = callee.result();
     let is_status = matches!(result.kind, Kind::Int { .. }) && result.size >= Some(4);
     let failure = match callee.facts.priority {
         BIG_FUNCTION.. if says_true_or_false(callee, contract) => Some(Failure::Zero),
@@ -182,20 +159,12 @@ fn own_needs(
     if !is_changed && !is_freed {
         object.need = Need::Read;
     }
-    if let Some(head) = head.filter(|_| {
-        callee.slots[first].ty.pointee().map(|pointee| &pointee.kind)
-            == slot.ty.pointee().map(|pointee| &pointee.kind)
-            && is_changed
-    }) {
-        let next = record
-            .and_then(|record| record.fields.iter().find(|field| field.name == "next"))
-            .map(|field| field.offset_bits / 8);
-        require(
-            contract,
-            index,
-            Need::Member(head, next),
-            "the code looks for it in the first argument's list",
-        );
+    let is_alike =
+        callee.slots[first].ty.pointee().map(|it| &it.kind) == slot.ty.pointee().map(|it| &it.kind);
+    if let Some(head) = head.filter(|_| is_alike && is_changed) {
+        let next = record.and_then(|it| it.fields.iter().find(|field| field.name == "next"));
+        let need = Need::Member(head, next.map(|field| field.offset_bits / 8));
+        require(contract, index, need, "the code looks for it in the first argument's list");
     } else if is_freed {
         // Any other function may free it on some paths only, which the runtime will see.
         object.is_freed = callee.name.suggests(hint::DESTRUCTOR)
@@ -214,8 +183,7 @@ fn tears_down(library: &Library, callee: &Callee) -> bool {
 
 /// Whether it returns 1 for success and 0 for failure.
 fn says_true_or_false(callee: &Callee, contract: &Contract) -> bool {
-    let kind = &callee.declared.signature.result.kind;
-
+    let kind = &callee.result().kind;
     *kind == Kind::Bool
         || matches!(kind, Kind::Int { signed: true })
             && callee.says_only_one_or_zero()
@@ -224,11 +192,8 @@ fn says_true_or_false(callee: &Callee, contract: &Contract) -> bool {
 
 /// A new object may be kept by an argument, and may point to any of them.
 fn product_links(library: &Library, callee: &Callee, contract: &mut Contract) {
-    let objects: Vec<usize> = (0..callee.slots.len())
-        .filter(|index| {
-            contract.arguments[*index].role.object().is_some_and(|object| !object.is_freed)
-        })
-        .collect();
+    let lives_on = |role: &Role| role.object().is_some_and(|object| !object.is_freed);
+    let objects = contract.roles().positions(lives_on).collect_vec();
     for (party, product) in contract.products() {
         if !matches!(product, Product::Owned { .. } | Product::Memory { .. }) {
             continue;
@@ -243,22 +208,20 @@ fn product_links(library: &Library, callee: &Callee, contract: &mut Contract) {
                 && !is_const
                 && callee.is_in(callee.facts.ownership.result_kept_by, index);
             let is_pointed_to = is_held(callee.kept_by(index));
-            let link = |bond| Link { object: party, bond, other: Party::Argument(index) };
             if is_keeper
                 || (party == Party::Result && callee.is_in(callee.facts.ownership.returns, index))
             {
-                contract.links.push(link(Bond::HeldBy));
+                contract.link(party, Bond::HeldBy, Party::Argument(index));
             } else if product.kind().is_some()
                 && (is_pointed_to || is_held(callee.shared_with(index)))
             {
-                contract.links.push(link(Bond::DependsOn));
+                contract.link(party, Bond::DependsOn, Party::Argument(index));
                 let made = match party {
-                    Party::Result => &callee.declared.signature.result,
-                    Party::Argument(out) => callee.slots[out]
-                        .ty
-                        .pointee()
-                        .filter(|pointee| pointee.is_pointer())
-                        .unwrap_or(&callee.slots[out].ty),
+                    Party::Result => callee.result(),
+                    Party::Argument(out) => {
+                        let ty = &callee.slots[out].ty;
+                        ty.pointee().filter(|pointee| pointee.is_pointer()).unwrap_or(ty)
+                    }
                 };
                 if is_pointed_to && !is_const && library.could_free(made, &callee.slots[index].ty) {
                     require(contract, index, Need::Owned, "the new object may take it over");
@@ -269,7 +232,7 @@ fn product_links(library: &Library, callee: &Callee, contract: &mut Contract) {
 }
 
 fn need(contract: &Contract, index: usize) -> Need {
-    contract.arguments[index].role.object().map_or(Need::Read, |object| object.need)
+    contract.object(index).map_or(Need::Read, |object| object.need)
 }
 
 fn require(contract: &mut Contract, index: usize, need: Need, evidence: &str) {
@@ -286,26 +249,18 @@ fn require(contract: &mut Contract, index: usize, need: Need, evidence: &str) {
 /// The small functions that read one have nothing to read until such a call has succeeded.
 pub fn mark_result_holders(contracts: &mut [Contract], facts: &facts::Facts) {
     let is_big = |contract: &Contract| facts.functions[contract.facts].priority >= BIG_FUNCTION;
-    let subject =
-        |contract: &Contract| Some(contract.arguments.first()?.role.object()?.kind.clone());
-    let is_writer = |contract: &Contract| {
-        is_big(contract)
-            && contract.function.signature.result.is_signed()
-            && subject(contract).is_some()
-    };
+    let is_writer =
+        |it: &Contract| is_big(it) && it.result_type().is_signed() && it.object(0).is_some();
     let written = |contract: &Contract| -> Vec<String> {
         let essential = contract.arguments.iter().skip(1).filter(|it| it.is_essential);
         let objects = essential.filter_map(|it| it.role.object());
-        objects
-            .filter(|object| object.need == Need::Change)
-            .map(|object| object.kind.clone())
-            .collect()
+        objects.filter(|it| it.need == Need::Change).map(|it| it.kind.clone()).collect()
     };
     let mut holders: Vec<String> =
         contracts.iter().filter(|contract| is_writer(contract)).flat_map(written).collect();
     holders.retain(|kind| {
         !contracts.iter().any(|contract| {
-            subject(contract).as_ref() == Some(kind)
+            contract.object(0).is_some_and(|subject| subject.kind == *kind)
                 && (is_big(contract) || Name::new(contract.name()).says(hint::SETS_OR_ADDS))
         })
     });
@@ -317,19 +272,16 @@ pub fn mark_result_holders(contracts: &mut [Contract], facts: &facts::Facts) {
                 && argument.role.object().is_some_and(|object| holders.contains(&object.kind))
             {
                 // What it would leave there is not what the readers expect of a success.
-                (argument.role, argument.evidence) =
-                    (Role::Null, "it holds results, and the function can do without".into());
+                argument.recast(Role::Null, "it holds results, and the function can do without");
             }
             if let Role::Object(object) = &mut argument.role
                 && holders.contains(&object.kind)
                 && !object.is_freed
             {
-                object.results = if index == 0 {
-                    Results::Read
-                } else if is_writer {
-                    Results::Written
-                } else {
-                    Results::Ignored
+                object.results = match index {
+                    0 => Results::Read,
+                    _ if is_writer => Results::Written,
+                    _ => Results::Ignored,
                 };
             }
         }

@@ -33,8 +33,7 @@ use anyhow::Result;
 pub use model::*;
 pub use paper::{free, internal_functions};
 
-use crate::api::Api;
-use crate::claims::{Claim, Constraint};
+use crate::api::{Api, Kind};
 use crate::config::Config;
 use crate::facts::{Facts, Use};
 use crate::manual::Manual;
@@ -163,7 +162,7 @@ fn destructor_named(library: &Library, callees: &[Callee], name: &str) -> Option
 fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
     let (function, objects) = (callee.declared, &library.objects);
     let (name, result) = (&function.name, &function.signature.result);
-    if matches!(result.kind, crate::api::Kind::Unsupported | crate::api::Kind::VaList) {
+    if matches!(result.kind, Kind::Unsupported | Kind::VaList) {
         return Err(format!("it returns `{}`, which a harness cannot hold", result.spelling));
     }
     if function.is_inline && selects_freely(library, callee) {
@@ -196,8 +195,8 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
                 destructor: objects.destructor(&slot.ty, name),
                 members: record.map_or(Vec::new(), |it| handlers::managers(library, it, name)),
             };
-            (argument.is_nullable, argument.evidence) =
-                (false, "the function fills it from scratch".into());
+            argument.is_nullable = false;
+            argument.evidence = "the function fills it from scratch".into();
         } else if let Some(record) = record {
             let takes_little_else = callee.slots.len() <= 2
                 && callee.slots.iter().filter(|slot| slot.ty.is_pointer()).count() == 1;
@@ -205,14 +204,15 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
             let is_worker = callee.facts.priority >= least_priority
                 && !pointee.is_const
                 && !objects.is_destructor(name);
-            object.refill = record
-                .size
-                .map(|size| (size, structs::stream_members(record)))
-                .filter(|(_, members)| is_worker && !members.is_empty());
+            let members =
+                Some(structs::stream_members(record)).filter(|it| is_worker && !it.is_empty());
+            object.refill = record.size.zip(members);
         }
     }
     if function.signature.is_variadic {
-        variadic::complete(library, callee, &mut arguments)?;
+        let further = variadic::further_argument(library, callee, &mut arguments);
+        let objection = "it is variadic, and nothing says what its further arguments are";
+        arguments.push(further.ok_or(objection)?);
     }
     let is_initialiser =
         arguments.iter().any(|argument| matches!(argument.role, Role::Initialised { .. }));
@@ -222,21 +222,12 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
         facts: callee.index,
         arguments,
         result: objects.product(result, callee.returns_fresh(), name),
-        result_evidence: if callee.returns_fresh() {
-            "it returns what it allocates"
-        } else {
-            "it returns memory that was there before"
-        }
-        .into(),
-        links: Vec::new(),
-        success: match &failure {
-            Some(Claim { constraint: Constraint::FailsWith(failure), .. })
-                if is_initialiser && result.is_integer() =>
-            {
-                Success::given(*failure)
-            }
-            _ => Success::Always,
+        result_evidence: match callee.returns_fresh() {
+            true => "it returns what it allocates".into(),
+            false => "it returns memory that was there before".into(),
         },
+        links: Vec::new(),
+        success: Success::Always,
         is_once: false,
         is_setup: objections::is_setup(callee),
         is_internal: false,
@@ -245,6 +236,10 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
         avoided: None,
         claims: failure.into_iter().chain(failure::progress(library, callee)).collect(),
     };
+    if let Some((failure, _)) = contract.failure().filter(|_| is_initialiser && result.is_integer())
+    {
+        contract.success = Success::given(failure);
+    }
     links::infer(library, callee, &mut contract)?;
     Ok(contract)
 }

@@ -325,6 +325,10 @@ impl Values {
         Self::OneOf(vec![value.into()])
     }
 
+    pub fn range(min: i64, max: i64) -> Self {
+        Self::Range { min, max, offered: Vec::new() }
+    }
+
     pub fn admits(&self, value: i64) -> bool {
         let is_among = |constants: &[Constant]| constants.iter().any(|it| it.value == value);
         match self {
@@ -350,6 +354,11 @@ impl Argument {
             usual: None,
             evidence: evidence.into(),
         }
+    }
+
+    /// Gives it another role, for this reason.
+    pub fn recast(&mut self, role: Role, evidence: &str) {
+        (self.role, self.evidence) = (role, evidence.to_owned());
     }
 }
 
@@ -395,6 +404,14 @@ impl Product {
         }
     }
 
+    pub fn set_destructor(&mut self, chosen: Destructor) {
+        match self {
+            Self::Owned { destructor, .. } => *destructor = Some(chosen),
+            Self::Memory { destructors, .. } => *destructors = vec![chosen],
+            _ => {}
+        }
+    }
+
     pub fn destructors(&self) -> &[Destructor] {
         match self {
             Self::Owned { destructor, .. } => destructor.as_slice(),
@@ -411,6 +428,17 @@ impl Role {
             | Self::Initialised { members, .. }
             | Self::Object(Object { refill: Some((_, members)), .. }) => members,
             _ => &[],
+        }
+    }
+
+    /// What the call leaves in it.
+    pub fn product(&self) -> Option<Product> {
+        match self {
+            Self::Out(product) => Some(product.clone()),
+            Self::Initialised { kind, destructor, .. } => {
+                Some(Product::Owned { kind: kind.clone(), destructor: destructor.clone() })
+            }
+            _ => None,
         }
     }
 
@@ -468,11 +496,8 @@ impl Symbol {
 
     /// Whether it only returns, though its type asks it to give a pointer.
     pub fn leaves_work_undone(&self) -> bool {
-        let Self::Callback(Callback { signature, behaviour: Behaviour::Return(_), .. }) = self
-        else {
-            return false;
-        };
-        signature.result.is_pointer() || has_pointer_outputs(signature)
+        matches!(self, Self::Callback(Callback { signature, behaviour: Behaviour::Return(_), .. })
+            if signature.result.is_pointer() || has_pointer_outputs(signature))
     }
 
     pub fn is_reader(&self) -> bool {

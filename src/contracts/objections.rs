@@ -1,7 +1,7 @@
 //! Functions that a harness should not call at all.
 
-use super::callee::Callee;
-use super::model::{Argument, Contract, Role};
+use super::callee::{Callee, Slot};
+use super::model::{Contract, Role};
 use crate::facts::{Effect, Holders, Use};
 use crate::vocabulary::hint;
 
@@ -26,27 +26,22 @@ pub fn objection(callee: &Callee, contract: &Contract) -> Option<String> {
         }
     }
     if let Some(reason) =
-        (0..callee.slots.len()).find_map(|index| trusted_memory(callee, contract, index))
+        (0..callee.slots.len()).find_map(|at| trusted_memory(callee, contract, at))
     {
         return Some(reason);
     }
-    let is_free = |argument: &Argument| matches!(argument.role, Role::Number(_));
-    if let Some((slot, _)) = callee
-        .slots
-        .iter()
-        .zip(&contract.arguments)
-        .find(|(slot, it)| slot.code.is_tied_to_state && is_free(it))
-    {
-        return Some(format!(
-            "it asserts that `{}` suits the state of an object, which we cannot tell",
-            slot.label
-        ));
+    for (Slot { label, code, .. }, role) in callee.slots.iter().zip(contract.roles()) {
+        if code.is_tied_to_state && matches!(role, Role::Number(_)) {
+            return Some(format!(
+                "it asserts that `{label}` suits the state of an object, which we cannot tell"
+            ));
+        }
     }
-    let is_teardown = callee.slots.is_empty()
-        && callee.facts.ownership.changes.has(Holders::GLOBAL)
-        && callee.name.suggests(hint::DESTRUCTOR);
-    let sets_number = callee.name.says(hint::SETTER)
-        && callee.facts.ownership.changes.has(Holders::GLOBAL)
+    let changes_globals = callee.facts.ownership.changes.has(Holders::GLOBAL);
+    let is_teardown =
+        changes_globals && callee.slots.is_empty() && callee.name.suggests(hint::DESTRUCTOR);
+    let sets_number = changes_globals
+        && callee.name.says(hint::SETTER)
         && callee.slots.iter().all(|slot| !slot.ty.is_pointer());
     let is_setter = callee.facts.priority < SMALL
         && !contract.makes_an_object()
@@ -71,7 +66,7 @@ fn trusted_memory(callee: &Callee, contract: &Contract, index: usize) -> Option<
             && slot.points_to_const()
             && slot.now(Use::INDEXED);
     let decodes = slot.now(Use::STRUCTURED)
-        || contract.arguments.iter().any(|argument| matches!(argument.role, Role::Output { .. }));
+        || contract.roles().any(|role| matches!(role, Role::Output { .. }));
     (is_unmeasured && decodes).then(|| {
         format!(
             "it decodes `{}` without being told its length, so it is only for trusted data",
@@ -93,11 +88,8 @@ fn goes_global(callee: &Callee, contract: &Contract, index: usize) -> bool {
 }
 
 pub fn is_setup(callee: &Callee) -> bool {
-    let is_named_so = callee.name.says(hint::LIBRARY_SETUP);
-    let is_plain = callee
-        .slots
-        .iter()
-        .all(|slot| slot.ty.is_integer() && slot.name.suggests(hint::SETUP_OPTIONS))
-        && !callee.declared.signature.result.is_pointer();
-    is_named_so && is_plain && callee.facts.ownership.changes.has(Holders::GLOBAL)
+    callee.name.says(hint::LIBRARY_SETUP)
+        && callee.slots.iter().all(|it| it.ty.is_integer() && it.name.suggests(hint::SETUP_OPTIONS))
+        && !callee.result().is_pointer()
+        && callee.facts.ownership.changes.has(Holders::GLOBAL)
 }

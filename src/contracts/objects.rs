@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
+
 use super::callee::{Callee, is_byte};
 use super::model::{Destructor, Product};
 use crate::api::{Api, Kind, Type};
@@ -33,6 +35,11 @@ pub fn type_name(ty: &Type) -> Option<&str> {
     }
 }
 
+/// The type of which `callee` returns a new object.
+fn type_constructed<'a>(callee: &Callee<'a>) -> Option<&'a str> {
+    type_name(callee.result()).filter(|_| callee.returns_fresh())
+}
+
 pub fn is_stream(ty: &Type) -> bool {
     ty.pointee_record() == Some("_IO_FILE")
 }
@@ -60,15 +67,12 @@ impl Objects {
                     > uses().count()
         };
         for callee in callees {
-            let outs = callee
-                .slots
-                .iter()
-                .filter(|slot| slot.now(Use::WRITTEN))
-                .filter_map(|slot| Some((slot.ty.pointee()?, slot.gets_fresh)));
-            let is_argument = callee.facts.ownership.returns.parameters().next().is_some()
-                && !callee.returns_fresh();
-            let result = Some((&callee.declared.signature.result, callee.returns_fresh()))
-                .filter(|_| !is_argument);
+            let written = callee.slots.iter().filter(|slot| slot.now(Use::WRITTEN));
+            let outs = written.filter_map(|slot| Some((slot.ty.pointee()?, slot.gets_fresh)));
+            let is_fresh = callee.returns_fresh();
+            let is_argument =
+                callee.facts.ownership.returns.parameters().next().is_some() && !is_fresh;
+            let result = (!is_argument).then_some((callee.result(), is_fresh));
             for (ty, is_fresh) in outs.chain(result) {
                 let (Some(name), Some(pointee)) = (type_name(ty), ty.pointee()) else { continue };
                 let is_object = match api.records.get(name).filter(|_| pointee.record().is_some()) {
@@ -84,11 +88,7 @@ impl Objects {
                 }
             }
         }
-        let constructed: BTreeSet<&str> = callees
-            .iter()
-            .filter(|callee| callee.returns_fresh())
-            .filter_map(|callee| type_name(&callee.declared.signature.result))
-            .collect();
+        let constructed: BTreeSet<&str> = callees.iter().filter_map(type_constructed).collect();
         for callee in callees {
             for (index, slot) in callee.slots.iter().enumerate() {
                 let Some(pointee) = slot.ty.pointee().filter(|it| it.size.is_some()) else {
@@ -107,37 +107,25 @@ impl Objects {
             }
         }
         callees.iter().for_each(|callee| objects.note_destructor(callee));
-        objects.with_purposes = objects
-            .destructors
-            .keys()
-            .filter(|name| objects.has_purposes(name, callees))
-            .cloned()
-            .collect();
+        let with_purposes =
+            objects.destructors.keys().filter(|it| objects.has_purposes(it, callees));
+        objects.with_purposes = with_purposes.cloned().collect();
         objects
     }
 
     /// Whether it has two destructors that are each named after a constructor of their own.
     fn has_purposes(&self, name: &str, callees: &[Callee]) -> bool {
-        let destructors: Vec<&str> = self.destructors[name]
-            .iter()
-            .map(|(destructor, _)| destructor.function.as_str())
-            .collect();
-        let makers = || {
-            callees.iter().filter(|callee| {
-                callee.returns_fresh() && type_name(&callee.declared.signature.result) == Some(name)
-            })
-        };
+        let makers = || callees.iter().filter(|callee| type_constructed(callee) == Some(name));
         let is_apart = |one: &str, other: &str| {
-            makers().any(|maker| {
-                common_prefix(&maker.declared.name, one) >= common_prefix(one, other) + 3
-            })
+            makers()
+                .any(|it| common_prefix(&it.declared.name, one) >= common_prefix(one, other) + 3)
         };
-        let are_apart = |one: &str, other: &str| {
+        let destructors = self.destructors[name].iter().map(|(it, _)| it.function.as_str());
+        destructors.clone().cartesian_product(destructors).any(|(one, other)| {
             one != other
                 && (self.caller_allocated.contains(name)
                     || is_apart(one, other) && is_apart(other, one))
-        };
-        destructors.iter().any(|one| destructors.iter().any(|other| are_apart(one, other)))
+        })
     }
 
     fn note_destructor(&mut self, callee: &Callee) {
@@ -150,7 +138,7 @@ impl Objects {
             .all(|other| is_named_so && (other.ty.is_integer() || other.now(Use::NULL_CHECKED)));
         if !others_can_be_zero
             || rest.len() >= MOST_DESTRUCTOR_ARGUMENTS
-            || callee.declared.signature.result.is_pointer()
+            || callee.result().is_pointer()
             || callee.declared.signature.is_variadic
         {
             return;
@@ -215,10 +203,7 @@ impl Objects {
 
     /// The destructor that goes best with `function`.
     pub fn destructor(&self, ty: &Type, function: &str) -> Option<Destructor> {
-        closest(
-            self.destructors.get(type_name(ty)?)?.iter().map(|(destructor, _)| destructor),
-            function,
-        )
+        closest(self.destructors.get(type_name(ty)?)?, function)
     }
 
     /// What `function` gives its caller in a pointer of this type.
@@ -240,10 +225,8 @@ impl Objects {
                 destructors.retain(|destructor| {
                     !pointee.is_const && (destructor.has_header || !pointee.is_pointer())
                 });
-                Product::Memory {
-                    destructors,
-                    is_text: pointee.is_integer() && pointee.size == Some(1),
-                }
+                let is_text = pointee.is_integer() && pointee.size == Some(1);
+                Product::Memory { destructors, is_text }
             }
             _ => Product::Nothing,
         }
@@ -260,10 +243,7 @@ impl Objects {
         let with = |has_header: bool| {
             let all = self.destructors.get("").into_iter().flatten();
             closest(
-                all.filter(|(destructor, declared)| {
-                    destructor.has_header == has_header && takes(declared)
-                })
-                .map(|(destructor, _)| destructor),
+                all.filter(|(it, declared)| it.has_header == has_header && takes(declared)),
                 function,
             )
         };
@@ -272,7 +252,7 @@ impl Objects {
 }
 
 fn closest<'a>(
-    destructors: impl Iterator<Item = &'a Destructor>,
+    destructors: impl IntoIterator<Item = &'a (Destructor, Type)>,
     function: &str,
 ) -> Option<Destructor> {
     let rank = |destructor: &&Destructor| {
@@ -284,7 +264,7 @@ fn closest<'a>(
         );
         (is_final, destructor.arity == 1, likeness, std::cmp::Reverse(destructor.function.len()))
     };
-    destructors.max_by_key(rank).cloned()
+    destructors.into_iter().map(|(destructor, _)| destructor).max_by_key(rank).cloned()
 }
 
 /// Whether `callee` fills the struct at `index` from scratch.

@@ -1,6 +1,7 @@
 //! Corrections to an inferred contract from what the user wrote.
 
 use anyhow::Result;
+use toml::Spanned;
 
 use super::model::*;
 use crate::claims::{Claim, Constraint, Failure, Source, Subject};
@@ -17,7 +18,7 @@ pub fn apply_override(
         let object = contract.first_object_mut().ok_or_else(|| {
             config.error(after.span(), "this function takes no object; remove `after`")
         })?;
-        object.after = after.get_ref().iter().map(|name| name.get_ref().clone()).collect();
+        object.after = names(after);
     }
     if let Some(succeeds) = wishes.zero_is_success {
         contract.success = if succeeds { Success::Zero } else { Success::NonZero };
@@ -43,22 +44,17 @@ pub fn apply_override(
         contract.result_evidence = config.evidence(ownership.span());
     }
     if let Some(name) = &wishes.destructor {
-        let chosen = destructor_named(name.get_ref()).ok_or_else(|| config.error(name.span(), "this is neither `free` nor a function of the library whose first parameter is a pointer"))?;
-        let outs = contract.arguments.iter_mut().filter_map(|argument| match &mut argument.role {
-            Role::Out(product) => Some(product),
-            Role::Initialised { destructor, .. } => {
-                *destructor = Some(chosen.clone());
-                None
-            }
-            _ => None,
-        });
-        for product in outs.chain([&mut contract.result]) {
-            match product {
-                Product::Owned { destructor, .. } => *destructor = Some(chosen.clone()),
-                Product::Memory { destructors, .. } => *destructors = vec![chosen.clone()],
+        let advice = "this is neither `free` nor a function of the library whose first parameter is a pointer";
+        let chosen =
+            destructor_named(name.get_ref()).ok_or_else(|| config.error(name.span(), advice))?;
+        for argument in &mut contract.arguments {
+            match &mut argument.role {
+                Role::Out(product) => product.set_destructor(chosen.clone()),
+                Role::Initialised { destructor, .. } => *destructor = Some(chosen.clone()),
                 _ => {}
             }
         }
+        contract.result.set_destructor(chosen);
         contract.result_evidence = config.evidence(name.span());
     }
     for (name, wishes) in &wishes.parameters {
@@ -81,12 +77,10 @@ pub fn claim_override(contract: &mut Contract, wishes: &FunctionOverride, believ
     for (index, argument) in contract.arguments.iter().enumerate() {
         let Some(wishes) = wishes.parameters.get(argument.name.as_str()) else { continue };
         let subject = Subject::Parameter(index);
+        let flags = wishes.flags.as_ref().map(|all| all.iter().fold(0, |all, it| all | it));
         let values = [
             wishes.values.clone().map(Constraint::OneOf),
-            wishes
-                .flags
-                .as_ref()
-                .map(|all| Constraint::Flags(all.iter().fold(0, |all, it| all | it))),
+            flags.map(Constraint::Flags),
             wishes.range.map(|[min, max]| Constraint::Range(min, max)),
             wishes.nullable.map(|it| if it { Constraint::MayBeNull } else { Constraint::NotNull }),
             wishes.size.map(Constraint::Bytes),
@@ -110,22 +104,20 @@ pub fn claim_override(contract: &mut Contract, wishes: &FunctionOverride, believ
             believed.into_iter().filter(is_ownership).map(|it| word(it.subject, it.constraint)),
         );
     }
-    let after = wishes
-        .after
-        .as_ref()
-        .map(|all| all.get_ref().iter().map(|it| it.get_ref().clone()).collect());
-    let order = [
-        after.map(Constraint::After),
-        contract.is_once.then_some(Constraint::Once).filter(|_| wishes.once.is_some()),
-    ];
-    claims.extend(order.into_iter().flatten().map(|it| word(Subject::Function, it)));
+    let after = wishes.after.as_ref().map(|all| Constraint::After(names(all)));
+    let once = (wishes.once == Some(true)).then_some(Constraint::Once);
+    claims.extend(after.into_iter().chain(once).map(|it| word(Subject::Function, it)));
     let failure =
         wishes.zero_is_success.map(|it| if it { Failure::NonZero } else { Failure::Zero });
     claims.extend(failure.map(|it| word(Subject::Result, Constraint::FailsWith(it))));
     contract.claims.extend(claims);
 }
 
-fn position(contract: &Contract, name: &toml::Spanned<String>, config: &Config) -> Result<usize> {
+fn names(list: &Spanned<Vec<Spanned<String>>>) -> Vec<String> {
+    list.get_ref().iter().map(|name| name.get_ref().clone()).collect()
+}
+
+fn position(contract: &Contract, name: &Spanned<String>, config: &Config) -> Result<usize> {
     let known = Vec::from_iter(contract.arguments.iter().map(|argument| argument.name.as_str()));
     known.iter().position(|it| it == name.get_ref()).ok_or_else(|| {
         let (function, known) = (contract.name(), known.join(", "));
@@ -148,23 +140,17 @@ fn override_parameter(
         _ if !ty.is_integer() => return Err("`values`, `flags` and `range` are for integers"),
         (Some(values), None, None) if !values.is_empty() => Some(Values::OneOf(constants(values))),
         (None, Some(flags), None) => Some(Values::Flags(constants(flags))),
-        (None, None, Some([min, max])) if min <= max => {
-            Some(Values::Range { min, max, offered: Vec::new() })
-        }
-        _ => {
-            return Err("give one of `values` (not empty), `flags` and `range` (lowest first)");
-        }
+        (None, None, Some([min, max])) if min <= max => Some(Values::range(min, max)),
+        _ => return Err("give one of `values` (not empty), `flags` and `range` (lowest first)"),
     };
     let sibling = || {
         of.filter(|of| *of != index && contract.arguments[*of].ty.is_pointer())
             .ok_or("this role needs `of`, the name of another parameter that is a pointer")
     };
     let unit = || sibling().map(|of| element_of(&contract.arguments[of].ty));
+    let fixed = wishes.size.map(|bytes| Role::Fixed { bytes, is_input: true });
     let role = match wishes.role {
-        None => values.map(Role::Number).or(wishes
-            .size
-            .filter(|_| ty.is_pointer())
-            .map(|bytes| Role::Fixed { bytes, is_input: true })),
+        None => values.map(Role::Number).or(fixed.filter(|_| ty.is_pointer())),
         Some(name) if name.is_for_pointers() != ty.is_pointer() && name != RoleName::Length => {
             return Err("this role does not suit the parameter's type");
         }
@@ -182,10 +168,7 @@ fn override_parameter(
             RoleName::Index => Role::Index { of: sibling()?, unit: unit()? },
             RoleName::Inside => Role::Inside { of: sibling()? },
             RoleName::End => Role::End { of: sibling()? },
-            RoleName::Fixed => Role::Fixed {
-                bytes: wishes.size.ok_or("this role needs `size`, in bytes")?,
-                is_input: true,
-            },
+            RoleName::Fixed => fixed.ok_or("this role needs `size`, in bytes")?,
             RoleName::Null => Role::Null,
             RoleName::UserData => Role::UserData,
             RoleName::Path => Role::Path,
@@ -197,7 +180,7 @@ fn override_parameter(
         }),
     };
     if let Some(role) = role {
-        if let Some(of) = measured(&role).filter(|of| !is_measurable(&contract.arguments[*of].role))
+        if let Some(of) = referent(&role).filter(|of| !is_measurable(&contract.arguments[*of].role))
         {
             let buffer = &mut contract.arguments[of];
             buffer.role = Role::Buffer { element: element_of(&buffer.ty), is_terminated: false };
@@ -230,25 +213,18 @@ fn override_ownership(
             && (link.other != this || link.bond == Bond::HeldBy)
     });
     match name {
-        RoleName::Moved => {
-            contract.links.push(Link { object: this, bond: Bond::HeldBy, other: holder })
-        }
-        RoleName::Kept => {
-            contract.links.push(Link { object: holder, bond: Bond::DependsOn, other: this })
-        }
+        RoleName::Moved => contract.link(this, Bond::HeldBy, holder),
+        RoleName::Kept => contract.link(holder, Bond::DependsOn, this),
         _ => {}
     }
     Ok(())
 }
 
-fn measured(role: &Role) -> Option<usize> {
+/// The sibling that it measures, or is a position in.
+fn referent(role: &Role) -> Option<usize> {
     match role {
-        Role::Length { of, .. }
-        | Role::LengthCell { of, .. }
-        | Role::Index { of, .. }
-        | Role::Inside { of }
-        | Role::End { of } => Some(*of),
-        _ => None,
+        Role::Index { of, .. } | Role::Inside { of } => Some(*of),
+        _ => role.measured(),
     }
 }
 
@@ -271,7 +247,7 @@ pub fn unbind_orphans(contract: &mut Contract) {
         {
             contract.arguments[index].role = Role::Null;
         }
-        if measured(&contract.arguments[index].role)
+        if referent(&contract.arguments[index].role)
             .is_some_and(|of| !is_measurable(&contract.arguments[of].role))
         {
             let argument = &mut contract.arguments[index];

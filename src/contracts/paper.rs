@@ -1,65 +1,53 @@
 //! The paper's own mode, in which every pointer is lazy and functions need no declaration.
 
+use std::collections::HashSet;
+
 use super::callee::Callee;
+use super::inline::WRAPPER_PREFIX;
 use super::model::*;
 use crate::api::{self, Kind, Type};
 use crate::facts::{Facts, Scalar};
 
 /// Declarations for the functions that have external linkage but are in no public header.
 pub fn internal_functions(api: &api::Api, facts: &Facts) -> Vec<api::Function> {
-    let public: std::collections::HashSet<&str> =
-        api.functions.iter().map(|function| function.symbol.as_str()).collect();
-    let is_identifier = |name: &str| {
-        name.chars().all(|character| character.is_ascii_alphanumeric() || character == '_')
-    };
-    let internal = facts
-        .functions
-        .iter()
-        .filter(|function| function.is_exported && !public.contains(function.name.as_str()));
+    let public: HashSet<&str> = api.functions.iter().map(|it| it.symbol.as_str()).collect();
     let declare = |function: &crate::facts::Function| {
+        let (name, prototype) = (function.name.as_str(), function.prototype.as_ref()?);
+        let is_internal = function.is_exported && !public.contains(name);
         // C cannot declare a C++ function, and an inline one leaves no symbol once it is optimised.
-        let is_mangled = function.name.starts_with("_Z");
-        let prototype = function.prototype.as_ref().filter(|_| {
-            is_identifier(&function.name)
-                && !is_mangled
-                && !function.name.starts_with(super::inline::WRAPPER_PREFIX)
-        })?;
-        let parameter = |scalar: &Scalar| api::Parameter {
-            name: String::new(),
-            ty: c_type(Some(*scalar)),
-            declared_elements: None,
-        };
-        let signature = api::Signature {
-            parameters: prototype.parameters.iter().map(parameter).collect(),
-            result: c_type(prototype.result),
-            is_variadic: false,
-        };
-        Some(declaration(&function.name, signature))
+        let can_be_declared = name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_')
+            && !name.starts_with("_Z")
+            && !name.starts_with(WRAPPER_PREFIX);
+        let parameters = prototype.parameters.iter().map(|scalar| parameter("", *scalar));
+        (is_internal && can_be_declared)
+            .then(|| declaration(name, parameters.collect(), prototype.result))
     };
-    internal.filter_map(declare).collect()
+    facts.functions.iter().filter_map(declare).collect()
 }
 
-fn declaration(name: &str, signature: api::Signature) -> api::Function {
-    let (name, location) = (name.to_owned(), api::Location::default());
+fn parameter(name: &str, scalar: Scalar) -> api::Parameter {
+    api::Parameter { name: name.into(), ty: c_type(Some(scalar)), declared_elements: None }
+}
+
+fn declaration(
+    name: &str,
+    parameters: Vec<api::Parameter>,
+    result: Option<Scalar>,
+) -> api::Function {
     api::Function {
-        symbol: name.clone(),
-        name,
-        signature,
+        symbol: name.into(),
+        name: name.into(),
+        signature: api::Signature { parameters, result: c_type(result), is_variadic: false },
         is_inline: false,
         is_deprecated: false,
         comment: String::new(),
-        location,
+        location: api::Location::default(),
     }
 }
 
 /// The C library's `free`.
 pub fn free() -> api::Function {
-    let parameters = vec![api::Parameter {
-        name: "block".into(),
-        ty: c_type(Some(Scalar::Pointer)),
-        declared_elements: None,
-    }];
-    declaration("free", api::Signature { parameters, result: c_type(None), is_variadic: false })
+    declaration("free", vec![parameter("block", Scalar::Pointer)], None)
 }
 
 pub fn c_type(scalar: Option<Scalar>) -> Type {
@@ -82,10 +70,9 @@ pub fn c_type(scalar: Option<Scalar>) -> Type {
 pub fn make_lazy(callee: &Callee, contract: &mut Contract) {
     for (argument, slot) in contract.arguments.iter_mut().zip(&callee.slots) {
         if slot.ty.is_pointer() {
-            (argument.role, argument.evidence) =
-                (Role::Lazy, "with --lazy, every pointer is".into());
+            argument.recast(Role::Lazy, "with --lazy, every pointer is");
         } else if matches!(argument.role, Role::Length { .. } | Role::Index { .. }) {
-            argument.role = Role::Number(Values::Range { min: 0, max: 256, offered: Vec::new() });
+            argument.role = Role::Number(Values::range(0, 256));
         }
     }
     contract.links.clear();

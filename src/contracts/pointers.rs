@@ -17,18 +17,14 @@ impl Siblings<'_> {
     pub(super) fn unpaired(&self, index: usize, pairs: &[Pair]) -> Result<Verdict, String> {
         let slot = &self.slots[index];
         let verdict = |role, evidence: &str| Ok((role, evidence.to_owned()));
-        let unsupported = || {
-            format!(
-                "`{}` has the type `{}`, which cannot be made from input",
-                slot.label, slot.ty.spelling
-            )
-        };
+        let (label, ty) = (&slot.label, &slot.ty.spelling);
+        let unsupported =
+            || format!("`{label}` has the type `{ty}`, which cannot be made from input");
         let pointee = match &slot.ty.kind {
             Kind::Float => return verdict(Role::Float, "its type is floating-point"),
             Kind::Record(_) => {
-                return structs::filled(self, &slot.ty)
-                    .map(|role| (role, "it is a struct passed by value".into()))
-                    .ok_or_else(unsupported);
+                let role = structs::filled(self, &slot.ty).ok_or_else(unsupported)?;
+                return verdict(role, "it is a struct passed by value");
             }
             Kind::Pointer(pointee) => pointee,
             _ => return Err(unsupported()),
@@ -37,10 +33,8 @@ impl Siblings<'_> {
             return verdict(Role::Stream, "its type is `FILE *`");
         }
         if let Some(kind) = self.library.objects.kind(&slot.ty, self.function) {
-            return verdict(
-                object(kind, slot, false),
-                "only the library makes objects of this type",
-            );
+            let role = object(kind, &slot.ty, false);
+            return verdict(role, "only the library makes objects of this type");
         }
         match &pointee.kind {
             Kind::Function(_) => {
@@ -51,24 +45,22 @@ impl Siblings<'_> {
             Kind::Record(_) => Ok(structs::pointed_to(self, slot, pointee)),
             Kind::Pointer(inner) => Ok(self.pointer_to_pointer(slot, pointee, inner)),
             Kind::VaList | Kind::Unsupported => Err(unsupported()),
-            Kind::Void => match self.untyped(slot) {
-                Some((role, evidence)) => verdict(role, evidence),
-                None => Ok(self.unmeasured(slot, pointee, pairs)),
-            },
+            Kind::Void => {
+                Ok(self.untyped(slot).unwrap_or_else(|| self.unmeasured(slot, pointee, pairs)))
+            }
             _ => Ok(self.unmeasured(slot, pointee, pairs)),
         }
     }
 
     /// The role of a `void *`, unless it is plain memory.
-    fn untyped(&self, slot: &Slot) -> Option<(Role, &'static str)> {
+    fn untyped(&self, slot: &Slot) -> Option<Verdict> {
         let has_callback = self.slots.iter().any(|sibling| sibling.ty.callback().is_some());
         let is_read_as_struct =
             slot.now(Use::STRUCTURED) && !slot.now(Use::INDEXED) && slot.now(Use::READ);
         let is_followed_later =
             slot.usage.later.intersects(Use::STRUCTURED | Use::HOLDS_POINTERS | Use::INDEXED);
-        Some(if slot.now(Use::CLEARED) && slot.now(Use::STRUCTURED) {
-            let role = Role::SpareRoom { least: slot.usage.extent, is_input: false };
-            (role, "the code clears it and keeps its state there")
+        let (role, evidence) = if slot.now(Use::CLEARED) && slot.now(Use::STRUCTURED) {
+            (spare_room(slot, false), "the code clears it and keeps its state there")
         } else if is_read_as_struct || slot.now(Use::HOLDS_POINTERS) {
             (
                 Role::Lazy,
@@ -89,7 +81,8 @@ impl Siblings<'_> {
             (Role::UserData, "the library only passes it on")
         } else {
             return None;
-        })
+        };
+        Some((role, evidence.into()))
     }
 
     pub(super) fn has_dimension(&self) -> bool {
@@ -110,7 +103,7 @@ impl Siblings<'_> {
             && !slot.gets_fresh;
         let (role, evidence) = match objects.kind(pointee, self.function) {
             Some(kind) if is_input => {
-                (object(kind, slot, true), "the code takes an object from it")
+                (object(kind, pointee, true), "the code takes an object from it")
             }
             None if is_input
                 && matches!(inner.kind, Kind::Int { .. } | Kind::Float)
@@ -132,10 +125,9 @@ impl Siblings<'_> {
             None if is_input && slot.code.pointee.ever(Use::READ | Use::WRITTEN) => {
                 (Role::Lazy, "the code follows the pointers in it, and nothing says to how much")
             }
-            _ if slot.now(Use::INDEXED) || slot.usage.extent > 8 => (
-                Role::SpareRoom { least: slot.usage.extent, is_input: false },
-                "the code stores several pointers in it",
-            ),
+            _ if slot.now(Use::INDEXED) || slot.usage.extent > 8 => {
+                (spare_room(slot, false), "the code stores several pointers in it")
+            }
             _ => (
                 Role::Out(objects.product(pointee, slot.gets_fresh, self.function)),
                 "the code stores a pointer in it",
@@ -196,15 +188,12 @@ impl Siblings<'_> {
                 } else {
                     "it is a `char *` with no length"
                 };
-                (
-                    Role::Text { element, words: slot.usage.texts.iter().cloned().collect() },
-                    evidence,
-                )
+                let words = slot.usage.texts.iter().cloned().collect();
+                (Role::Text { element, words }, evidence)
             }
-            _ if slot.name.is_dimension() && slot.ever(Use::INDEXED) && element > 1 => (
-                Role::SpareRoom { least: slot.usage.extent, is_input: false },
-                "it holds sizes, which must stay small",
-            ),
+            _ if slot.name.is_dimension() && slot.ever(Use::INDEXED) && element > 1 => {
+                (spare_room(slot, false), "it holds sizes, which must stay small")
+            }
             _ if self.has_object()
                 && (slot.ever(Use::INDEXED) && !slot.ever(Use::STRUCTURED | Use::FREED)
                     || is_image) =>
@@ -214,11 +203,11 @@ impl Siblings<'_> {
                 (Role::Huge { is_input }, "the code indexes it, as far as the object's state says")
             }
             _ if slot.ever(Use::INDEXED) || (slot.usage.extent == 0 && is_byte(pointee)) => (
-                Role::SpareRoom { least: slot.usage.extent, is_input: is_input && !is_overwritten },
+                spare_room(slot, is_input && !is_overwritten),
                 "the code indexes it, and no argument gives its size",
             ),
             _ if pointee.kind == Kind::Void && !pointee.is_const => (
-                Role::SpareRoom { least: slot.usage.extent, is_input },
+                spare_room(slot, is_input),
                 "the code uses it as a type that the header does not give",
             ),
             _ if slot.usage.extent > element || !pointee.is_integer() => (
@@ -226,10 +215,8 @@ impl Siblings<'_> {
                 "the code accesses it at constant offsets only",
             ),
             _ if slot.now(Use::READ) && !slot.name.is_length() => {
-                return (
-                    Role::Cell(self.values(slot, pointee, &slot.code.pointee, None).0),
-                    "the code reads one number from it".into(),
-                );
+                let (values, _) = self.values(slot, pointee, &slot.code.pointee, None);
+                (Role::Cell(values), "the code reads one number from it")
             }
             _ => (Role::Cell(Values::only(0)), "the code stores one number in it"),
         };
@@ -237,12 +224,11 @@ impl Siblings<'_> {
     }
 }
 
-fn object(kind: String, slot: &Slot, by_address: bool) -> Role {
-    let is_const = if by_address {
-        slot.ty.pointee().is_some_and(Type::points_to_const)
-    } else {
-        slot.points_to_const()
-    };
-    let need = if is_const { Need::Read } else { Need::Change };
+fn spare_room(slot: &Slot, is_input: bool) -> Role {
+    Role::SpareRoom { least: slot.usage.extent, is_input }
+}
+
+fn object(kind: String, pointer: &Type, by_address: bool) -> Role {
+    let need = if pointer.points_to_const() { Need::Read } else { Need::Change };
     Role::Object(Object { by_address, ..Object::new(kind, need) })
 }

@@ -1,12 +1,27 @@
 //! What the later stages ask of a contract: what it takes and makes, and how data enters it.
 
 use super::model::*;
+use crate::api::Type;
 use crate::claims::{self, Constraint, Failure, Source};
 use crate::vocabulary::{Name, hint};
 
 impl Contract {
     pub fn name(&self) -> &str {
         &self.function.name
+    }
+
+    pub fn result_type(&self) -> &Type {
+        &self.function.signature.result
+    }
+
+    /// Those of its own arguments, without their members.
+    pub fn roles(&self) -> impl Iterator<Item = &Role> {
+        self.arguments.iter().map(|argument| &argument.role)
+    }
+
+    /// The argument at `index`, if there is one and it is an object.
+    pub fn object(&self, index: usize) -> Option<&Object> {
+        self.arguments.get(index)?.role.object()
     }
 
     /// Its arguments, and the members inside them at any depth.
@@ -45,20 +60,10 @@ impl Contract {
 
     /// What the call gives, and where.
     pub fn products(&self) -> Vec<(Party, Product)> {
-        let product = |(index, argument): (usize, &Argument)| match &argument.role {
-            Role::Out(product) => Some((Party::Argument(index), product.clone())),
-            Role::Initialised { kind, destructor, .. } => Some((
-                Party::Argument(index),
-                Product::Owned { kind: kind.clone(), destructor: destructor.clone() },
-            )),
-            _ => None,
-        };
-        self.arguments
-            .iter()
-            .enumerate()
-            .filter_map(product)
-            .chain([(Party::Result, self.result.clone())])
-            .collect()
+        let product =
+            |(index, role): (usize, &Role)| Some((Party::Argument(index), role.product()?));
+        let outs = self.roles().enumerate().filter_map(product);
+        outs.chain([(Party::Result, self.result.clone())]).collect()
     }
 
     /// The kinds of object among its products.
@@ -74,21 +79,20 @@ impl Contract {
         self.products().iter().any(|(_, product)| product.kind() == Some(kind))
     }
 
-    /// The objects that it takes, and whether each may be null.
-    pub fn objects(&self) -> Vec<(&Object, bool)> {
-        self.all_arguments()
-            .into_iter()
-            .filter_map(|argument| Some((argument.role.object()?, argument.is_nullable)))
-            .collect()
+    /// The objects that it takes.
+    pub fn objects(&self) -> impl Iterator<Item = &Object> {
+        self.all_arguments().into_iter().filter_map(|argument| argument.role.object())
     }
 
     /// The objects that may not be null.
     pub fn required_objects(&self) -> impl Iterator<Item = &Object> {
-        self.objects().into_iter().filter(|(_, is_nullable)| !is_nullable).map(|(object, _)| object)
+        self.all_arguments()
+            .into_iter()
+            .filter_map(|it| it.role.object().filter(|_| !it.is_nullable))
     }
 
     pub fn first_object(&self) -> Option<&Object> {
-        self.objects().first().map(|(object, _)| *object)
+        self.objects().next()
     }
 
     /// Whether its data is a file that it writes.
@@ -100,7 +104,7 @@ impl Contract {
     /// Whether its data is a string beside an object, and so more likely a key than something to parse.
     pub fn takes_only_a_name(&self) -> bool {
         matches!(self.data_role(), Some(Role::Text { .. }))
-            && !self.objects().is_empty()
+            && self.first_object().is_some()
             && !Name::new(self.name()).says(hint::EVALUATES)
     }
 
@@ -122,6 +126,10 @@ impl Contract {
         self.arguments.iter_mut().find_map(|argument| argument.role.object_mut())
     }
 
+    pub fn link(&mut self, object: Party, bond: Bond, other: Party) {
+        self.links.push(Link { object, bond, other });
+    }
+
     /// Drops the links that `party` is on either side of.
     pub fn unlink(&mut self, party: Party) {
         self.links.retain(|link| ![link.object, link.other].contains(&party));
@@ -138,10 +146,7 @@ impl Contract {
 
     /// The argument that is best given a harness's payload: the first of the most suitable.
     pub fn data_argument(&self) -> Option<usize> {
-        let suitability = |index: &usize| self.arguments[*index].role.carries_data();
-        (0..self.arguments.len())
-            .rev()
-            .max_by_key(suitability)
-            .filter(|index| suitability(index) > 0)
+        let best = self.roles().map(Role::carries_data).max().filter(|best| *best > 0)?;
+        self.roles().position(|role| role.carries_data() == best)
     }
 }

@@ -1,5 +1,7 @@
 //! Gives each parameter of a function, or each member of a struct, its role.
 
+use itertools::Itertools;
+
 use super::callee::{Relations, Slot, is_byte, is_count};
 use super::lengths::{self, Pair};
 use super::library::Library;
@@ -28,9 +30,7 @@ pub type Verdict = (Role, String);
 impl Siblings<'_> {
     /// An error is the reason why the function cannot be called.
     pub fn arguments(&self) -> Result<Vec<Argument>, String> {
-        let buffers: Vec<usize> = (0..self.slots.len())
-            .filter(|index| self.could_be_buffer(&self.slots[*index]))
-            .collect();
+        let buffers = self.slots.iter().positions(|slot| self.could_be_buffer(slot)).collect_vec();
         let mut pairs = lengths::pairs(self.slots, &buffers, self.relations);
         let mut verdicts: Vec<Option<Verdict>> = vec![None; self.slots.len()];
         pairs.retain(|pair| {
@@ -60,7 +60,7 @@ impl Siblings<'_> {
                 && !slot.now(Use::CALLED)
                 && slot.ever(Use::NULL_CHECKED)
                 && self.is_only_callback()
-                && !slot.is_asserted
+                && !slot.code.is_required
                 && Name::new(self.function).says(hint::SETTER)
                 && role.carries_data() == 0;
             // Without our handler, an error would end the process.
@@ -142,13 +142,9 @@ impl Siblings<'_> {
             }
             _ if has_pointers(self.library.api, pointee) && !is_output => {
                 // The buffer is left to get its role as a single element.
-                let one = if length.ty.is_pointer() {
-                    Role::Cell(Values::only(1))
-                } else {
-                    Role::Number(Values::only(1))
-                };
-                verdicts[pair.length] =
-                    Some((one, format!("it counts the elements of `{}`", buffer.label)));
+                let one = if length.ty.is_pointer() { Role::Cell } else { Role::Number };
+                let evidence = format!("it counts the elements of `{}`", buffer.label);
+                verdicts[pair.length] = Some((one(Values::only(1)), evidence));
                 return;
             }
             _ if is_output => Role::Output { element },
@@ -191,10 +187,9 @@ impl Siblings<'_> {
                     Some((Role::Buffer { .. }, _))
                         if is_compared && slot.points_to_const() && !slot.now(Use::STRING) =>
                     {
-                        verdicts[index] = Some((
-                            Role::Inside { of: base },
-                            format!("the code compares it with the bounds of `{}`", other.label),
-                        ));
+                        let evidence =
+                            format!("the code compares it with the bounds of `{}`", other.label);
+                        verdicts[index] = Some((Role::Inside { of: base }, evidence));
                     }
                     None if is_end && (base + 1 == index || is_compared) => {
                         let element = other.ty.element_size();
@@ -205,10 +200,9 @@ impl Siblings<'_> {
                             Role::Buffer { element, is_terminated: other.now(Use::STRING) }
                         };
                         verdicts[base] = Some((role, format!("it ends at `{}`", slot.label)));
-                        verdicts[index] = Some((
-                            Role::End { of: base },
-                            format!("it is named or used as the end of `{}`", other.label),
-                        ));
+                        let evidence =
+                            format!("it is named or used as the end of `{}`", other.label);
+                        verdicts[index] = Some((Role::End { of: base }, evidence));
                     }
                     _ => {}
                 }
@@ -218,17 +212,13 @@ impl Siblings<'_> {
 
     /// Makes a range of structs with pointers in them empty, as we fill only one such struct at a time.
     fn empty_struct_ranges(&self, verdicts: &mut [Option<Verdict>]) {
-        for (begin, pair) in self.slots.windows(2).enumerate() {
-            let is_struct =
-                |index: usize| matches!(verdicts[index], Some((Role::Struct { .. }, _)));
-            if is_struct(begin)
-                && is_struct(begin + 1)
-                && pair[0].ty == pair[1].ty
-                && pair[1].name.says(hint::END)
-            {
+        for (begin, (first, second)) in self.slots.iter().tuple_windows().enumerate() {
+            let is_struct = |at: usize| matches!(verdicts[at], Some((Role::Struct { .. }, _)));
+            let are_structs = is_struct(begin) && is_struct(begin + 1);
+            if are_structs && first.ty == second.ty && second.name.says(hint::END) {
                 let evidence = format!(
                     "`{}` to `{}` is a range, and is left empty",
-                    pair[0].label, pair[1].label
+                    first.label, second.label
                 );
                 verdicts[begin..begin + 2].fill(Some((Role::Null, evidence)));
             }
@@ -243,20 +233,17 @@ impl Siblings<'_> {
         if !pairs.is_empty() && slot.name.says(hint::LAST_PIECE) {
             return (Role::Final, "it is named as the mark of the last piece".into());
         }
-        let mut sizes = self
-            .slots
-            .iter()
-            .filter_map(|other| other.ty.pointee().filter(|it| it.record().is_some())?.size);
-        if let Some(size) =
-            sizes.find(|size| slot.name.is_length() && slot.usage.equals.contains(&(*size as i64)))
+        let always = |value, evidence| (Role::Number(Values::only(value)), evidence);
+        let structs =
+            self.slots.iter().filter_map(|it| it.ty.pointee()).filter(|it| it.record().is_some());
+        let mut sizes = structs.filter_map(|it| Some(it.size? as i64));
+        if let Some(size) = sizes.find(|it| slot.name.is_length() && slot.usage.equals.contains(it))
         {
-            return (
-                Role::Number(Values::only(size as i64)),
-                "it is compared with the size of the struct".into(),
-            );
+            return always(size, "it is compared with the size of the struct".into());
         }
         for pair in pairs.iter().filter(|_| is_count(&slot.ty)) {
             let buffer = &self.slots[pair.buffer];
+            let (label, length) = (&buffer.label, &self.slots[pair.length].label);
             let is_used_on_it =
                 self.relations.contains(&(pair.buffer, facts::Link::MeasuredBy, index));
             let is_factor = buffer.ty.points_to_void()
@@ -264,27 +251,18 @@ impl Siblings<'_> {
                 && index > pair.buffer
                 && slot.name.is_length();
             if is_factor && !slot.name.is_position() {
-                return (
-                    Role::Number(Values::only(1)),
-                    format!(
-                        "the size of `{}` may be its product with `{}`",
-                        buffer.label, self.slots[pair.length].label
-                    ),
-                );
+                let evidence = format!("the size of `{label}` may be its product with `{length}`");
+                return always(1, evidence);
             }
             if slot.name.is_position() && pair.buffer < index && index < pair.length {
-                let evidence = format!("`{}` may count from it", self.slots[pair.length].label);
-                return (Role::Number(Values::only(0)), evidence);
+                return always(0, format!("`{length}` may count from it"));
             }
             if is_used_on_it
                 && (slot.name.is_position() || slot.name.is_length() || !slot.now(Use::ORDERED))
                 && slot.usage.masks.len() < 2
             {
-                let unit = buffer.ty.element_size();
-                return (
-                    Role::Index { of: pair.buffer, unit },
-                    format!("the code uses it as a position in `{}`", buffer.label),
-                );
+                let role = Role::Index { of: pair.buffer, unit: buffer.ty.element_size() };
+                return (role, format!("the code uses it as a position in `{label}`"));
             }
         }
         let (values, evidence) = self.values(slot, &slot.ty, &slot.usage, room);

@@ -22,24 +22,14 @@ pub fn apply(
             contract.first_object_mut().into_iter().for_each(|it| it.is_finished = true)
         }
         (Subject::Result, Constraint::Borrowed) => {
-            contract.result = match contract.result.kind() {
-                Some(kind) => {
-                    let pointee = contract.function.signature.result.pointee();
-                    Product::Borrowed {
-                        kind: kind.into(),
-                        is_const: pointee.is_some_and(|it| it.is_const),
-                    }
-                }
-                None => Product::Nothing,
-            };
-            contract.links.retain(|link| ![link.object, link.other].contains(&Party::Result));
+            let is_const = contract.result_type().points_to_const();
+            let borrowed = |kind: &str| Product::Borrowed { kind: kind.into(), is_const };
+            contract.result = contract.result.kind().map_or(Product::Nothing, borrowed);
+            contract.unlink(Party::Result);
         }
         (Subject::Result, Constraint::Owned(Some(name))) => {
-            let named = destructor_named(name).filter(|it| it.arity == 1);
-            match (&mut contract.result, named) {
-                (Product::Owned { destructor, .. }, Some(named)) => *destructor = Some(named),
-                (Product::Memory { destructors, .. }, Some(named)) => *destructors = vec![named],
-                _ => {}
+            if let Some(named) = destructor_named(name).filter(|it| it.arity == 1) {
+                contract.result.set_destructor(named);
             }
         }
         _ => {}
@@ -47,7 +37,7 @@ pub fn apply(
 }
 
 fn constrain(argument: &mut Argument, constraint: &Constraint) {
-    let is_input = argument.ty.pointee().is_some_and(|it| it.is_const);
+    let is_input = argument.ty.points_to_const();
     match (constraint, &mut argument.role) {
         (Constraint::NotNull, _) => argument.is_nullable = false,
         (Constraint::MayBeNull, Role::Literal(_) | Role::Symbol(_) | Role::Initialised { .. }) => {}
@@ -67,11 +57,9 @@ fn constrain(argument: &mut Argument, constraint: &Constraint) {
             *values = narrowed(values, *min, *max)
         }
         (Constraint::OneOf(all), Role::Number(values)) if !all.is_empty() => {
-            let known = all
-                .iter()
-                .copied()
-                .filter(|it| !matches!(values, Values::OneOf(_)) || values.admits(*it));
-            let mut known = Vec::from_iter(known.map(Constant::from));
+            let is_known = |it: &i64| !matches!(values, Values::OneOf(_)) || values.admits(*it);
+            let mut known =
+                Vec::from_iter(all.iter().copied().filter(is_known).map(Constant::from));
             known.sort_by_key(|it| it.value.unsigned_abs());
             if !known.is_empty() {
                 *values = Values::OneOf(known);
@@ -83,14 +71,11 @@ fn constrain(argument: &mut Argument, constraint: &Constraint) {
 
 /// The object at `index` goes to the first other one.
 fn hand_over(contract: &mut Contract, index: usize) {
-    let is_object = |at: &usize| contract.arguments[*at].role.object().is_some();
-    let Some(holder) = (0..index.min(contract.arguments.len())).find(is_object) else { return };
-    let Some(Argument { role: Role::Object(object), .. }) = contract.arguments.get_mut(index)
-    else {
+    let Some(holder) = (0..index).find(|at| contract.object(*at).is_some()) else { return };
+    let Some(object) = contract.arguments.get_mut(index).and_then(|it| it.role.object_mut()) else {
         return;
     };
     object.need = Need::Owned;
-    let (object, other) = (Party::Argument(index), Party::Argument(holder));
-    contract.links.retain(|link| ![link.object, link.other].contains(&object));
-    contract.links.push(Link { object, bond: Bond::HeldBy, other });
+    contract.unlink(Party::Argument(index));
+    contract.link(Party::Argument(index), Bond::HeldBy, Party::Argument(holder));
 }

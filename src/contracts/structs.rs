@@ -15,16 +15,17 @@ const TAIL_ELEMENTS: i64 = 32;
 /// The role of a pointer to a struct that no function of the library makes.
 pub fn pointed_to(siblings: &Siblings, slot: &Slot, pointee: &Type) -> (Role, String) {
     let Siblings { library, .. } = siblings;
-    let of_this_type = |ty: &Type| ty.record().is_some() && ty.record() == pointee.record();
-    let globals =
-        library.api.globals.iter().filter(|global| {
-            of_this_type(&global.ty) && library.facts.globals.contains(&global.name)
-        });
+    let globals = library.api.globals.iter().filter(|global| {
+        global.ty.record().is_some_and(|it| pointee.record() == Some(it))
+            && library.facts.globals.contains(&global.name)
+    });
     let globals: Vec<Symbol> = globals.map(|global| Symbol::Global(global.name.clone())).collect();
     let record = pointee.record().and_then(|name| library.api.records.get(name));
     let is_own = record.is_some_and(|record| record.is_own);
     let is_read = slot.ever(Use::READ) || pointee.is_const;
     let has_tail = record.and_then(|it| it.fields.last()).and_then(tail_element).is_some();
+    let is_table = is_own && slot.ever(Use::INDEXED) && !has_pointers(library.api, pointee);
+    let is_renewed = slot.gets_fresh && slot.now(Use::WRITTEN) && !slot.now(Use::HOLDS_POINTERS);
     let (role, evidence) = match pointee.size {
         _ if !globals.is_empty() && !slot.now(Use::WRITTEN) => {
             (Role::Symbol(globals), "the library exports these of its type")
@@ -38,24 +39,11 @@ pub fn pointed_to(siblings: &Siblings, slot: &Slot, pointee: &Type) -> (Role, St
             Role::SpareRoom { least: slot.usage.extent, is_input: is_read },
             "the code reads past the size of its type",
         ),
-        Some(size)
-            if !has_tail
-                && slot.ever(Use::INDEXED)
-                && !has_pointers(library.api, pointee)
-                && is_own =>
-        {
-            (
-                Role::SpareRoom { least: size, is_input: is_read },
-                "the code indexes it, and no argument gives its size",
-            )
-        }
-        Some(size)
-            if !has_tail
-                && (!is_read
-                    || (slot.gets_fresh
-                        && slot.now(Use::WRITTEN)
-                        && !slot.now(Use::HOLDS_POINTERS))) =>
-        {
+        Some(size) if !has_tail && is_table => (
+            Role::SpareRoom { least: size, is_input: is_read },
+            "the code indexes it, and no argument gives its size",
+        ),
+        Some(size) if !has_tail && (!is_read || is_renewed) => {
             (Role::Struct { size, members: Vec::new() }, "the code fills it in")
         }
         Some(_) => match filled(siblings, pointee) {
@@ -74,12 +62,9 @@ pub fn filled(siblings: &Siblings, ty: &Type) -> Option<Role> {
     let (api, name) = (siblings.library.api, ty.record()?);
     let mut leaves = Vec::new();
     flatten(api, name, 0, "", &mut leaves)?;
-    let slot = |leaf: &Leaf| Slot {
-        label: leaf.path.clone(),
-        ..Slot::member(
-            leaf.field,
-            siblings.library.facts.field(leaf.record, leaf.field.offset_bits / 8),
-        )
+    let slot = |leaf: &Leaf| {
+        let usage = siblings.library.facts.field(leaf.record, leaf.field.offset_bits / 8);
+        Slot { label: leaf.path.clone(), ..Slot::member(leaf.field, usage) }
     };
     // Leaving a link null ends a list, and reserved members stay zero.
     let is_link = |leaf: &Leaf| {
@@ -189,13 +174,10 @@ fn flatten<'a>(
         let (path, offset_bits) =
             (format!("{prefix}{}", field.name), base_bits + field.offset_bits);
         match field.ty.record() {
-            Some(inner) => flatten(
-                api,
-                inner,
-                offset_bits,
-                &if field.name.is_empty() { path } else { format!("{path}.") },
-                leaves,
-            )?,
+            Some(inner) if field.name.is_empty() => {
+                flatten(api, inner, offset_bits, &path, leaves)?
+            }
+            Some(inner) => flatten(api, inner, offset_bits, &format!("{path}."), leaves)?,
             None if field.name.is_empty() => {}
             None => leaves.push(Leaf { record: name, field, path, offset_bits }),
         }
@@ -212,32 +194,21 @@ pub fn stream_members(record: &Record) -> Vec<Member> {
         if name.words().filter(|word| !hint::STREAM_POINTER.includes(word)).count() > 2 {
             continue;
         }
+        let Some(direction) = name.direction() else { continue };
         let measures = |field: &&Field| {
-            is_count(&field.ty)
-                && Name::new(&field.name).is_length()
-                && Name::new(&field.name).direction() == name.direction()
+            let name = Name::new(&field.name);
+            is_count(&field.ty) && name.is_length() && name.direction() == Some(direction)
         };
-        let (Some(direction), Some(length)) =
-            (name.direction(), record.fields.iter().find(measures))
-        else {
-            continue;
-        };
-        let is_input = direction == Direction::In;
-        let buffer = if is_input {
-            Role::Buffer { element: 1, is_terminated: false }
-        } else {
-            Role::Output { element: 1 }
+        let Some(length) = record.fields.iter().find(measures) else { continue };
+        let (buffer, side) = match direction {
+            Direction::In => (Role::Buffer { element: 1, is_terminated: false }, "input"),
+            Direction::Out => (Role::Output { element: 1 }, "output"),
         };
         let size = Role::Length { of: members.len(), unit: 1, sentinel: None };
-        for (field, role) in [(pointer, buffer), (length, size)] {
-            let evidence = format!(
-                "`{}` and `{}` are named as a stream's {}",
-                pointer.name,
-                length.name,
-                if is_input { "input" } else { "output" }
-            );
-            members.push(Member::required(field, role, evidence));
-        }
+        let evidence =
+            format!("`{}` and `{}` are named as a stream's {side}", pointer.name, length.name);
+        members.push(Member::required(pointer, buffer, &evidence));
+        members.push(Member::required(length, size, evidence));
     }
     members
 }

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
+
 use super::model::{Contract, Product};
 use crate::claims::{Claim, Constraint, Source, Subject};
 use crate::facts::Facts;
@@ -16,26 +18,21 @@ struct Family {
 /// A function that is named for some of the types and never looks at the tag gets no object of the others.
 pub fn keep_apart(contracts: &mut [Contract], facts: &Facts) {
     let families = families(contracts, facts);
-    let takes_objects: BTreeSet<String> =
-        contracts.iter().filter(|it| !it.objects().is_empty()).map(|it| it.name().into()).collect();
+    let takes_objects: BTreeSet<String> = contracts
+        .iter()
+        .filter(|it| it.first_object().is_some())
+        .map(|it| it.name().into())
+        .collect();
     for contract in contracts {
         let makers =
             contract.result.kind().and_then(|it| families.get(it)).map_or(&[][..], |it| &it.makers);
         if let Some((_, tag)) = makers.iter().find(|(name, _)| name == contract.name()) {
             let evidence = "it sets a member to a constant that other constructors set to others";
-            contract.claims.push(Claim::new(
-                Subject::Result,
-                Constraint::Tagged(*tag),
-                Source::Code,
-                "run-time-type",
-                evidence,
-            ));
+            contract.claims.push(claim(Subject::Result, Constraint::Tagged(*tag), evidence));
         }
-        let Some(kind) = contract.arguments.first().and_then(|it| it.role.object()) else {
-            continue;
-        };
-        let Some(family) = families.get(&kind.kind) else { continue };
-        if contract.makes(&kind.kind)
+        let Some(object) = contract.object(0) else { continue };
+        let Some(family) = families.get(&object.kind) else { continue };
+        if contract.makes(&object.kind)
             || facts.functions[contract.facts].members.read.contains(&family.field)
         {
             continue;
@@ -49,22 +46,21 @@ pub fn keep_apart(contracts: &mut [Contract], facts: &Facts) {
         // The harness cannot tell what a constructor has made from what it was given.
         let plain = wrong.iter().filter(|name| !takes_objects.contains(*name)).cloned();
         contract.first_object_mut().into_iter().for_each(|it| it.never_after.extend(plain.clone()));
-        contract.claims.push(Claim::new(
-            Subject::Function,
-            Constraint::NeverAfter(wrong),
-            Source::Code,
-            "run-time-type",
-            format!("it is named for the type that `{example}` sets, and never checks that"),
-        ));
+        let evidence =
+            format!("it is named for the type that `{example}` sets, and never checks that");
+        contract.claims.push(claim(Subject::Function, Constraint::NeverAfter(wrong), &evidence));
     }
+}
+
+fn claim(subject: Subject, constraint: Constraint, evidence: &str) -> Claim {
+    Claim::new(subject, constraint, Source::Code, "run-time-type", evidence)
 }
 
 impl Family {
     /// The one tag of the constructors that have this word in their names.
     fn tag_named(&self, word: &str) -> Option<i64> {
         let named = self.makers.iter().filter(|(name, _)| Name::new(name).has(&[word]));
-        let tags: BTreeSet<i64> = named.map(|(_, tag)| *tag).collect();
-        tags.first().copied().filter(|_| tags.len() == 1)
+        named.map(|(_, tag)| *tag).all_equal_value().ok()
     }
 }
 
@@ -80,10 +76,8 @@ fn families(contracts: &[Contract], facts: &Facts) -> BTreeMap<String, Family> {
             }
         }
     }
-    let variety =
-        |makers: &[(String, i64)]| BTreeSet::from_iter(makers.iter().map(|it| it.1)).len();
-    let mut setters = Vec::from_iter(setters.into_iter().filter(|(_, it)| variety(it) > 1));
-    setters.sort_by_key(|(_, makers)| variety(makers));
+    let variety = |makers: &[(String, i64)]| makers.iter().unique_by(|it| it.1).count();
+    let setters = setters.into_iter().filter(|(_, makers)| variety(makers) > 1);
     let family = |((kind, field), makers): ((&str, _), _)| (kind.into(), Family { field, makers });
-    setters.into_iter().map(family).collect()
+    setters.sorted_by_key(|(_, makers)| variety(makers)).map(family).collect()
 }

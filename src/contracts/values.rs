@@ -1,6 +1,9 @@
 //! Which numbers to give an integer argument.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
+
+use itertools::Itertools;
 
 use super::library::Library;
 use super::model::{Constant, Values};
@@ -54,23 +57,18 @@ impl Macros {
                     && last.line.abs_diff(constant.location.line) <= LIST_GAP
             });
             let named = Named { name: constant.name.clone(), value, is_bound: constant.is_bound };
-            match lists
-                .last_mut()
-                .filter(|list| is_near && !list.iter().any(|known| known.value == value))
-            {
-                Some(list) => list.push(named),
-                None => lists.push(vec![named]),
+            match lists.last_mut() {
+                Some(list) if is_near && list.iter().all(|it| it.value != value) => {
+                    list.push(named)
+                }
+                _ => lists.push(vec![named]),
             }
             last = Some(&constant.location);
         }
-        let enums = api.enums.values().map(|found| {
-            found
-                .variants
-                .iter()
-                .map(|(name, value)| Named { name: name.clone(), value: *value, is_bound: false })
-                .collect()
-        });
-        lists.extend(enums);
+        let variant = |(name, value)| Named { name, value, is_bound: false };
+        lists.extend(
+            api.enums.values().map(|it| it.variants.iter().cloned().map(variant).collect()),
+        );
         Self { lists }
     }
 
@@ -88,29 +86,18 @@ impl Macros {
             let is_hinted = |name: &Name| {
                 name.abbreviates(number.name) || name.shared_words(number.function) > 1
             };
-            let (count, hinted) = (
-                hits().count(),
-                hits().map(|named| Name::new(&named.name)).filter(is_hinted).count(),
-            );
+            let count = hits().count();
+            let hinted = hits().map(|named| Name::new(&named.name)).filter(is_hinted).count();
             // Any list has a 1 or a 2 in it.
             let is_telling = count > 3
                 || (count > 1 && count == list.len() && count == values.len())
                 || (hinted > 0 && list.len() > 1)
                 || hits().any(|named| named.value > 0xffff);
-            if is_telling {
-                (16 * count + 10 * hinted).saturating_sub(list.len() - count)
-            } else {
-                0
-            }
+            let fit = (16 * count + 10 * hinted).saturating_sub(list.len() - count);
+            (is_telling && fit > 0).then_some(fit)
         };
-        let mut lists: Vec<(usize, &[Named])> = self
-            .lists
-            .iter()
-            .map(|list| (fit(list), list.as_slice()))
-            .filter(|(fit, _)| *fit > 0)
-            .collect();
-        lists.sort_by_key(|(fit, _)| std::cmp::Reverse(*fit));
-        lists.into_iter().map(|(_, list)| list).collect()
+        let fitting = self.lists.iter().filter_map(|list| Some((fit(list)?, list.as_slice())));
+        fitting.sorted_by_key(|(fit, _)| Reverse(*fit)).map(|(_, list)| list).collect()
     }
 }
 
@@ -131,7 +118,7 @@ fn is_promise(name: &str) -> bool {
 /// The values, and the evidence for them.
 pub fn infer(Library { api, macros, .. }: &Library, number: &Number) -> (Values, String) {
     let Number { name, ty, usage, .. } = *number;
-    let is_size = name.is_length() || name.is_dimension() || name.is_in_compound_units();
+    let is_size = name.is_size();
     if ty.kind == Kind::Bool {
         return (Values::OneOf(vec![0.into(), 1.into()]), "its type is bool".into());
     }
@@ -145,7 +132,7 @@ pub fn infer(Library { api, macros, .. }: &Library, number: &Number) -> (Values,
         return (Values::only(*version), "it is a version, and compared with this one".into());
     }
     if name.says(hint::THREADS) {
-        let range = Values::Range { min: 0, max: MOST_THREADS, offered: Vec::new() };
+        let range = Values::range(0, MOST_THREADS);
         return (range, "it is named as a count of threads, and more only cost time".into());
     }
     if let Some(flags) = flags(macros, number).filter(|_| !is_size) {
@@ -158,11 +145,9 @@ pub fn infer(Library { api, macros, .. }: &Library, number: &Number) -> (Values,
             return (Values::only(0), "it is an index that the code never checks".into());
         }
         if name.is_length() && !usage.now.contains(Use::BOUND) {
-            return (
-                Values::only(0),
-                "it is the length of memory that is no argument, and is checked against no limit"
-                    .into(),
-            );
+            let evidence =
+                "it is the length of memory that is no argument, and is checked against no limit";
+            return (Values::only(0), evidence.into());
         }
     }
     let offered = offered(macros, number);
@@ -173,29 +158,21 @@ pub fn infer(Library { api, macros, .. }: &Library, number: &Number) -> (Values,
     {
         let max = number.room.unwrap_or(LARGEST_SIZE);
         let largest = number.room.unwrap_or(LARGEST_OFFERED_SIZE);
-        let least = if usage.limits.iter().any(|limit| (-1..=1).contains(limit)) && ty.is_signed() {
-            -1
-        } else {
-            0
-        };
+        let may_be_negative = ty.is_signed() && usage.limits.iter().any(|it| (-1..=1).contains(it));
+        let least = if may_be_negative { -1 } else { 0 };
         // A value that is singled out by equality is a code rather than a size.
         let is_fine = |constant: &Constant| {
             (least..=largest).contains(&constant.value)
                 || (!is_size && usage.equals.contains(&constant.value))
         };
-        let range = Values::Range {
-            min: i64::from(usage.ever(Use::DIVISOR) && !is_checked),
-            max,
-            offered: offered.into_iter().filter(is_fine).collect(),
-        };
-        return (
-            range,
-            "it is a size or a bound, so large values only cost time and memory".into(),
-        );
+        let min = i64::from(usage.ever(Use::DIVISOR) && !is_checked);
+        let offered = offered.into_iter().filter(is_fine).collect();
+        let evidence = "it is a size or a bound, so large values only cost time and memory";
+        return (Values::Range { min, max, offered }, evidence.into());
     }
     if usage.now.contains(Use::DIVISOR) && !is_checked {
         return (
-            Values::Range { min: 1, max: LARGEST_SIZE, offered: Vec::new() },
+            Values::range(1, LARGEST_SIZE),
             "it is a divisor that the code never checks".into(),
         );
     }
@@ -216,9 +193,9 @@ fn variants(variants: &[(String, i64)], number: &Number) -> Option<Values> {
     };
     let fit =
         real.iter().filter(|(name, value)| !is_no_type(name) && (*value == 0 || !is_promise(name)));
-    let mut values = Vec::from_iter(BTreeSet::from_iter(fit.map(|(_, value)| *value)));
+    let values = fit.map(|(_, value)| *value).unique();
+    let values = values.sorted_by_key(|value| (value.unsigned_abs(), *value)).collect_vec();
     values.first()?;
-    values.sort_by_key(|value| value.unsigned_abs());
     let are_bits = values.iter().all(|value| value.count_ones() <= 1) && values.len() > 3;
     Some(if are_bits && !number.usage.masks.is_empty() {
         Values::Flags(values.into_iter().filter(|value| *value != 0).map(Constant::from).collect())
@@ -237,78 +214,52 @@ fn flags(macros: &Macros, number: &Number) -> Option<Vec<Constant>> {
         .collect();
     let is_named_so = number.name.suggests(hint::BIT_SET);
     let single_bits = number.usage.masks.iter().filter(|mask| mask.count_ones() == 1).count();
-    if bits.is_empty()
-        || (!is_named_so
-            && (single_bits < 2
-                || number.usage.now.contains(Use::ORDERED)
-                || !number.usage.equals.iter().all(|value| value.count_ones() <= 1)))
-    {
+    let is_used_so = single_bits >= 2
+        && !number.usage.now.contains(Use::ORDERED)
+        && number.usage.equals.iter().all(|value| value.count_ones() <= 1);
+    if bits.is_empty() || !(is_named_so || is_used_so) {
         return None;
     }
     let lists = macros.ranked(&bits, number);
-    let is_flag_list = |list: &&&[Named]| {
+    let is_flag_list = |list: &&[Named]| {
         3 * list.iter().filter(|named| named.value.count_ones() <= 1).count() > 2 * list.len()
     };
-    let flag_names = || lists.iter().filter(is_flag_list).flat_map(|list| list.iter());
-    let name_of = |bit: &i64| flag_names().find(|named| within(&named.value) == *bit);
+    let flag_lists = || lists.iter().copied().filter(is_flag_list);
+    let name_of = |bit: &i64| flag_lists().flatten().find(|named| within(&named.value) == *bit);
     let named: Vec<&Named> = bits.iter().filter_map(name_of).collect();
     // A wrong name would mislead more than none.
     let is_ambiguous = |named: &Named| {
-        let rivals = lists
-            .iter()
-            .filter(is_flag_list)
-            .filter(|list| list.iter().any(|other| other.value == named.value));
+        let rivals = flag_lists().filter(|list| list.iter().any(|it| it.value == named.value));
         rivals.count() > 1 && !Name::new(&named.name).abbreviates(number.name)
     };
     // Where the headers name the flags, a bit without a name is the library's own.
-    let flags: Vec<Constant> =
-        match 2 * named.len() > bits.len() {
-            true => named
-                .iter()
-                .filter(|named| !is_promise(&named.name))
-                .map(|named| {
-                    if is_ambiguous(named) { within(&named.value).into() } else { named.constant() }
-                })
-                .collect(),
-            false => bits
-                .iter()
-                .filter(|bit| !name_of(bit).is_some_and(|it| is_promise(&it.name)))
-                .copied()
-                .map(Constant::from)
-                .collect(),
-        };
+    let mut flags: Vec<Constant> = if 2 * named.len() > bits.len() {
+        let flag =
+            |it: &Named| if is_ambiguous(it) { within(&it.value).into() } else { it.constant() };
+        named.into_iter().filter(|it| !is_promise(&it.name)).map(flag).collect()
+    } else {
+        let is_harmless = |bit: &i64| !name_of(bit).is_some_and(|it| is_promise(&it.name));
+        bits.iter().copied().filter(is_harmless).map_into().collect()
+    };
     let is_vouching = |flag: &Constant| {
-        let mut namesakes =
-            lists.iter().flat_map(|list| list.iter()).filter(|named| named.value == flag.value);
+        let mut namesakes = lists.iter().copied().flatten().filter(|it| it.value == flag.value);
         namesakes.any(|named| {
             is_promise(&named.name) && Name::new(&named.name).shared_words(number.function) > 1
         })
     };
-    let flags: Vec<Constant> = flags.into_iter().filter(|flag| !is_vouching(flag)).collect();
+    flags.retain(|flag| !is_vouching(flag));
     Some(flags).filter(|flags| !flags.is_empty())
 }
 
 fn offered(macros: &Macros, number: &Number) -> Vec<Constant> {
     let Usage { equals, limits, .. } = number.usage;
-    let list = macros
-        .ranked(equals, number)
-        .first()
-        .copied()
-        .filter(|list| list.iter().filter(|named| equals.contains(&named.value)).count() > 2);
-    let constant = |value: i64| {
-        list.and_then(|list| list.iter().find(|named| named.value == value))
-            .map_or(value.into(), Named::constant)
+    let likeliest = macros.ranked(equals, number).first().copied().unwrap_or_default();
+    let names = likeliest.iter().filter(|named| equals.contains(&named.value)).collect_vec();
+    let constant = |value: &i64| {
+        let named = names.iter().find(|named| named.value == *value).filter(|_| names.len() > 2);
+        named.map_or((*value).into(), |named| named.constant())
     };
-    let around: BTreeSet<i64> = limits
-        .iter()
-        .flat_map(|limit| [limit.saturating_sub(1), *limit, limit.saturating_add(1)])
-        .filter(|value| !equals.contains(value))
-        .collect();
-    equals
-        .iter()
-        .copied()
-        .map(constant)
-        .chain(around.into_iter().map(Constant::from))
-        .take(MOST_OFFERED)
-        .collect()
+    let around = limits.iter().flat_map(|it| [it.saturating_sub(1), *it, it.saturating_add(1)]);
+    let around = around.filter(|value| !equals.contains(value)).sorted().dedup();
+    equals.iter().map(constant).chain(around.map_into()).take(MOST_OFFERED).collect()
 }

@@ -9,16 +9,13 @@ use crate::api::Type;
 use crate::facts::{Scalar, Setting, Usage, Use};
 use crate::vocabulary::{Name, hint};
 
-/// Adds the argument for `...`. An error is the reason why the function cannot be called.
-pub fn complete(
+/// The argument for `...`, to which the other `arguments` are fitted.
+pub fn further_argument(
     library: &Library,
     callee: &Callee,
-    arguments: &mut Vec<Argument>,
-) -> Result<(), String> {
-    let further = formatted(callee, arguments).or_else(|| setting(library, callee, arguments));
-    arguments
-        .push(further.ok_or("it is variadic, and nothing says what its further arguments are")?);
-    Ok(())
+    arguments: &mut [Argument],
+) -> Option<Argument> {
+    formatted(callee, arguments).or_else(|| setting(library, callee, arguments))
 }
 
 /// Makes a printf-like function print one string.
@@ -49,16 +46,13 @@ fn setting(library: &Library, callee: &Callee, arguments: &mut [Argument]) -> Op
     if cases.is_empty() {
         return None;
     }
-    let selector = &mut arguments[settings.selector];
-    selector.role = Role::Number(Values::OneOf(cases.iter().map(|(it, _)| it.clone()).collect()));
-    selector.evidence = "the code takes an argument that we can make after each of these".into();
+    let options = Values::OneOf(cases.iter().map(|(it, _)| it.clone()).collect());
+    let evidence = "the code takes an argument that we can make after each of these";
+    arguments[settings.selector].recast(Role::Number(options), evidence);
     // On x86-64 an integer and a pointer go to `...` in the same way.
-    Some(Argument::required(
-        "setting",
-        &c_type(Some(Scalar::Pointer)),
-        Role::Setting { of: settings.selector, cases },
-        "that is what the code takes from the list",
-    ))
+    let (ty, role) =
+        (c_type(Some(Scalar::Pointer)), Role::Setting { of: settings.selector, cases });
+    Some(Argument::required("setting", &ty, role, "that is what the code takes from the list"))
 }
 
 fn number<'a>(callee: &'a Callee, name: &'a Name, ty: &'a Type, usage: &'a Usage) -> Number<'a> {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::catalog::{Catalog, symbol_identifier};
 use super::syntax::{self, Scope, byte_string, comment, slice};
 use crate::api::{Kind, Type};
@@ -11,7 +13,6 @@ use crate::contracts::{
 use crate::pattern::pattern;
 
 /// One field of the input that the statements read.
-#[derive(Clone)]
 pub struct Field {
     /// The runtime's `Shape`.
     pub shape: String,
@@ -24,8 +25,8 @@ pub struct Field {
 pub struct Made {
     /// What to pass.
     pub value: String,
-    /// The variable for its `Block`, if it has one.
-    pub block: Option<String>,
+    /// The variable for its `Block`; empty if it has none.
+    pub block: String,
     /// For an object, the variable that holds its pointer.
     pub object: Option<String>,
     pub members: Vec<Made>,
@@ -64,6 +65,11 @@ fn phase(role: &Role) -> u8 {
     }
 }
 
+/// What follows a size in bytes, to give it in this unit.
+fn per(unit: u64) -> String {
+    if unit == 1 { String::new() } else { format!(" / {unit}") }
+}
+
 /// The gist of its evidence, without the line numbers that would change the harness whenever a header grows.
 fn reason(argument: &Argument) -> String {
     let evidence = pattern!(r", line \d+|(\.\w+):\d+").replace_all(&argument.evidence, "$1");
@@ -74,20 +80,19 @@ impl<'a> Writer<'a, '_> {
     /// Makes siblings. `given` has the variables of those that are objects from earlier calls.
     pub fn group(
         &mut self,
-        arguments: &[&'a Argument],
+        arguments: impl IntoIterator<Item = &'a Argument>,
         given: &BTreeMap<usize, String>,
     ) -> Vec<Made> {
+        let arguments = Vec::from_iter(arguments);
         let names: Vec<&str> = arguments.iter().map(|argument| argument.name.as_str()).collect();
-        let mut order: Vec<usize> = (0..arguments.len()).collect();
-        order.sort_by_key(|index| phase(&arguments[*index].role));
         let mut made = vec![Made::default(); arguments.len()];
-        for index in order {
+        for index in (0..arguments.len()).sorted_by_key(|index| phase(&arguments[*index].role)) {
             let argument = arguments[index];
             let is_plain = given.contains_key(&index)
                 || matches!(argument.role, Role::Float | Role::End { .. } | Role::Length { .. });
             if !is_plain {
                 let (name, what) = (&argument.name, argument.summary(&names));
-                self.code += &comment("//", &format!("{name}: {what} ({}).", reason(argument)));
+                self.comment(&format!("{name}: {what} ({}).", reason(argument)));
             }
             made[index] = self.argument(argument, &made, given.get(&index));
         }
@@ -99,75 +104,64 @@ impl<'a> Writer<'a, '_> {
         self.code.push('\n');
     }
 
+    pub fn comment(&mut self, text: &str) {
+        self.code += &comment("//", text);
+    }
+
     fn bind(&mut self, name: &str, value: &str) -> String {
         let variable = self.scope.fresh(name);
         self.line(format!("let {variable} = {value};"));
         variable
     }
 
-    fn bind_pointer(&mut self, argument: &Argument, name: &str, value: &str) -> String {
-        let variable = self.scope.fresh(name);
-        self.line(format!(
-            "let {variable}: {} = {value};",
-            syntax::pointer_type(self.catalog.api, &argument.ty)
-        ));
+    pub fn bind_pointer(&mut self, ty: &Type, name: &str, value: &str) -> String {
+        let (variable, ty) = (self.scope.fresh(name), syntax::pointer_type(self.catalog.api, ty));
+        self.line(format!("let {variable}: {ty} = {value};"));
         variable
     }
 
     /// Notes that `expression` reads the next field.
     fn reading(&mut self, argument: &Argument, shape: &str, expression: String) -> String {
-        self.fields.push(Field {
-            shape: shape.to_owned(),
-            meaning: format!("{} {expression}", argument.name),
-        });
+        let meaning = format!("{} {expression}", argument.name);
+        self.fields.push(Field { shape: shape.to_owned(), meaning });
         expression
     }
 
     /// Binds `bytes` to the argument's data.
     fn bytes(&mut self, argument: &Argument) {
         let main = self.main_data.filter(|(main, _)| std::ptr::eq(*main, argument));
-        let own = match &argument.role {
-            Role::Text { words, .. } if !words.is_empty() => {
+        let is_deep = main.is_some() && self.is_deep;
+        let source = match (main, &argument.role) {
+            (Some((_, source)), _) if !source.is_empty() => source.into(),
+            (_, Role::Text { words, .. }) if !words.is_empty() => {
                 format!("run.word({})", slice(words, |word| byte_string(word)))
             }
-            _ if main.is_some() && self.is_deep => "run.main_data()".into(),
+            _ if is_deep => "run.main_data()".into(),
             _ => "run.data()".into(),
         };
         self.main_field = main.map(|_| self.fields.len()).or(self.main_field);
-        self.reading(
-            argument,
-            if main.is_some() && self.is_deep { "Data" } else { "Text" },
-            "bytes".into(),
-        );
-        self.line(format!(
-            "let bytes = {};",
-            main.map(|(_, source)| source).filter(|source| !source.is_empty()).unwrap_or(&own)
-        ));
+        self.reading(argument, if is_deep { "Data" } else { "Text" }, "bytes".into());
+        self.line(format!("let bytes = {source};"));
     }
 
     fn number(&mut self, argument: &Argument, values: &Values) -> String {
         let list = |constants| slice(constants, syntax::constant);
         let (shape, expression) = match values {
             Values::OneOf(constants) if constants.len() == 1 => {
-                return constants[0].name.as_ref().map_or_else(
-                    || format!("{}_i64", constants[0].value),
-                    |_| syntax::constant(&constants[0]),
-                );
+                return match &constants[0] {
+                    Constant { name: None, value } => format!("{value}_i64"),
+                    named => syntax::constant(named),
+                };
             }
             Values::OneOf(constants) => {
                 ("Choice", format!("run.one_of::<i64>({})", list(constants)))
             }
             Values::Flags(flags) => ("Flags", format!("run.flags({})", slice(flags, syntax::flag))),
             Values::Any { offered } => ("Number", format!("run.number({})", list(offered))),
-            Values::Range { min, max, offered } => (
-                "Number",
-                format!(
-                    "run.number_in({}..={}, {})",
-                    syntax::number(*min),
-                    syntax::number(*max),
-                    list(offered)
-                ),
-            ),
+            Values::Range { min, max, offered } => {
+                let (min, max) = (syntax::number(*min), syntax::number(*max));
+                ("Number", format!("run.number_in({min}..={max}, {})", list(offered)))
+            }
         };
         let expression = match argument.usual {
             Some(usual) => format!("run.usually({}, |run| {expression})", syntax::number(usual)),
@@ -184,23 +178,17 @@ impl<'a> Writer<'a, '_> {
     ) -> String {
         let case = |(option, takes): &(Constant, Takes)| {
             let takes = match takes {
-                Takes::Number { min, max, offered } => format!(
-                    "Number({}, {}, {})",
-                    syntax::number(*min),
-                    syntax::number(*max),
-                    slice(offered, syntax::constant)
-                ),
+                Takes::Number { min, max, offered } => {
+                    let (min, max) = (syntax::number(*min), syntax::number(*max));
+                    format!("Number({min}, {max}, {})", slice(offered, syntax::constant))
+                }
                 other => format!("{other:?}"),
             };
             format!("({}, Takes::{takes}),\n", syntax::constant(option))
         };
         self.reading(argument, "Number", "number".into());
         self.reading(argument, "Text", "bytes".into());
-        format!(
-            "run.setting({}, &[\n{}])",
-            selector.value,
-            cases.iter().map(case).collect::<String>()
-        )
+        format!("run.setting({}, &[\n{}])", selector.value, cases.iter().map(case).join(""))
     }
 
     fn argument(
@@ -210,14 +198,8 @@ impl<'a> Writer<'a, '_> {
         given: Option<&String>,
     ) -> Made {
         let name = &argument.name;
-        let block_of = |of: &usize| siblings[*of].block.clone().unwrap_or_default();
-        let count = |of: &usize, unit: &u64| {
-            format!(
-                "{}.size(){}",
-                block_of(of),
-                if *unit == 1 { String::new() } else { format!(" / {unit}") }
-            )
-        };
+        let count =
+            |of: &usize, unit: &u64| format!("{}.size(){}", siblings[*of].block, per(*unit));
         let number = match &argument.role {
             Role::Number(values) => self.number(argument, values),
             Role::Length { of, unit, sentinel: None } => count(of, unit),
@@ -228,13 +210,12 @@ impl<'a> Writer<'a, '_> {
             Role::Index { of, unit } => {
                 self.reading(argument, "Number", format!("run.index({})", count(of, unit)))
             }
-            Role::Final if self.is_in_pieces => {
-                self.reading(argument, "Choice", "final".into());
-                "run.is_last(&piece)".into()
-            }
             Role::Final => {
                 self.reading(argument, "Choice", "final".into());
-                "run.one_of::<i64>(&[1, 0])".into()
+                match self.is_in_pieces {
+                    true => "run.is_last(&piece)".into(),
+                    false => "run.one_of::<i64>(&[1, 0])".into(),
+                }
             }
             Role::Descriptor => {
                 self.bytes(argument);
@@ -252,22 +233,19 @@ impl<'a> Writer<'a, '_> {
 
     fn pointer(&mut self, argument: &'a Argument, siblings: &[Made]) -> Made {
         let name = &argument.name;
-        let block_of = |of: &usize| siblings[*of].block.clone().unwrap_or_default();
         let pointer = match &argument.role {
             Role::Null => "std::ptr::null_mut()".into(),
             Role::Lazy => format!("run.lazy({name:?})"),
             Role::UserData => "run.user_data().cast()".into(),
             Role::Setting { of, cases } => self.setting(argument, &siblings[*of], cases),
-            Role::End { of } => format!("{}.end()", block_of(of)),
+            Role::End { of } => format!("{}.end()", siblings[*of].block),
             Role::Inside { of } => {
-                self.reading(argument, "Number", format!("run.inside({})", block_of(of)))
+                self.reading(argument, "Number", format!("run.inside({})", siblings[*of].block))
             }
             Role::Stream | Role::Path => {
                 self.bytes(argument);
-                format!(
-                    "run.{}(bytes)",
-                    if matches!(argument.role, Role::Stream) { "stream" } else { "path" }
-                )
+                let method = if matches!(argument.role, Role::Stream) { "stream" } else { "path" };
+                format!("run.{method}(bytes)")
             }
             Role::Symbol(symbols) => {
                 if symbols.iter().any(Symbol::is_reader) {
@@ -277,17 +255,16 @@ impl<'a> Writer<'a, '_> {
                 let address = |symbol: &Symbol| format!("symbols::{}", symbol_identifier(symbol));
                 let chosen = match symbols.as_slice() {
                     [only] => address(only),
-                    _ => self.reading(
-                        argument,
-                        "Choice",
-                        format!("run.one_of({})", slice(symbols, address)),
-                    ),
+                    all => {
+                        let choice = format!("run.one_of({})", slice(all, address));
+                        self.reading(argument, "Choice", choice)
+                    }
                 };
                 format!("{chosen}.address() as _")
             }
             _ => return self.memory(argument, siblings),
         };
-        let mut value = self.bind_pointer(argument, name, &pointer);
+        let mut value = self.bind_pointer(&argument.ty, name, &pointer);
         if argument.is_nullable && !matches!(argument.role, Role::Null | Role::End { .. }) {
             self.reading(argument, "Choice", "null".into());
             value = self.bind(&format!("{name}_or_null"), &format!("run.rarely_null({value})"));
@@ -350,11 +327,8 @@ impl<'a> Writer<'a, '_> {
                 self.line(format!("{block}.set(0, {width}, {number});"));
             }
             Role::LengthCell { of, unit } => {
-                let measured = siblings[*of].block.clone().unwrap_or_default();
-                self.line(format!(
-                    "{block}.set(0, {width}, {measured}.size() as i64{});",
-                    if *unit == 1 { String::new() } else { format!(" / {unit}") }
-                ));
+                let length = format!("{}.size() as i64{}", siblings[*of].block, per(*unit));
+                self.line(format!("{block}.set(0, {width}, {length});"));
             }
             Role::Struct { members: all, .. } | Role::Initialised { members: all, .. } => {
                 members = self.fill(&block, &argument.ty, all)
@@ -373,16 +347,13 @@ impl<'a> Writer<'a, '_> {
                 _ => format!("run.rarely_null({value})"),
             };
             self.reading(argument, "Choice", "null".into());
-            value = self.bind_pointer(argument, &format!("{name}_or_null"), &nullable);
+            value = self.bind_pointer(&argument.ty, &format!("{name}_or_null"), &nullable);
         }
-        Made { value, block: Some(block), object: None, members }
+        Made { value, block, object: None, members }
     }
 
     fn fill(&mut self, block: &str, ty: &Type, members: &'a [Member]) -> Vec<Made> {
-        let made = self.group(
-            &members.iter().map(|member| &member.value).collect::<Vec<_>>(),
-            &BTreeMap::new(),
-        );
+        let made = self.group(members.iter().map(|member| &member.value), &BTreeMap::new());
         for (Member { offset_bits, width_bits, value: member }, made) in members.iter().zip(&made) {
             let (api, value) = (self.catalog.api, &made.value);
             let offset = syntax::offset(api, ty, offset_bits / 8);
@@ -403,10 +374,7 @@ impl<'a> Writer<'a, '_> {
                     value.replace(".start()", ".start::<u8>()")
                 ),
                 _ if member.ty.is_integer() => format!("{block}.set({offset}, {width}, {value});"),
-                _ => format!(
-                    "{block}.set_bytes({offset}, {});",
-                    made.block.as_deref().unwrap_or_default()
-                ),
+                _ => format!("{block}.set_bytes({offset}, {});", made.block),
             });
         }
         made
@@ -418,16 +386,13 @@ impl<'a> Writer<'a, '_> {
         object: &'a Object,
         given: Option<&String>,
     ) -> Made {
-        let kind = self.catalog.kind(&object.kind);
+        let (api, name, kind) = (self.catalog.api, &argument.name, self.catalog.kind(&object.kind));
         let need = format!("Need::{:?}", object.need);
         let may_be_null = argument.is_nullable && object.refill.is_none();
-        self.reading(
-            argument,
-            &format!("{}({kind})", if may_be_null { "OptionalObject" } else { "Object" }),
-            "object".into(),
-        );
+        let shape = if may_be_null { "OptionalObject" } else { "Object" };
+        self.reading(argument, &format!("{shape}({kind})"), "object".into());
         let pointer = argument.ty.pointee().filter(|_| object.by_address).unwrap_or(&argument.ty);
-        let ty = syntax::pointer_type(self.catalog.api, pointer);
+        let ty = syntax::pointer_type(api, pointer);
         let variable = match given {
             Some(variable) => {
                 self.line(match object.need {
@@ -436,16 +401,10 @@ impl<'a> Writer<'a, '_> {
                 });
                 variable.clone()
             }
-            None => {
-                let variable = self.scope.fresh(&argument.name);
-                let pick = if may_be_null {
-                    format!("object_or_null({kind}, {need})")
-                } else {
-                    format!("object({kind}, {need})?")
-                };
-                self.line(format!("let {variable}: {ty} = run.{pick};"));
-                variable
+            None if may_be_null => {
+                self.bind_pointer(pointer, name, &format!("run.object_or_null({kind}, {need})"))
             }
+            None => self.bind_pointer(pointer, name, &format!("run.object({kind}, {need})?")),
         };
         let mut made = Made {
             value: if given.is_some() { format!("{variable}.cast()") } else { variable.clone() },
@@ -457,39 +416,27 @@ impl<'a> Writer<'a, '_> {
         }
         for (rule, functions) in [("after", &object.after), ("never_after", &object.never_after)] {
             if !functions.is_empty() {
-                self.line(format!(
-                    "run.require_{rule}({variable}, {})?;",
-                    syntax::step_ids(functions)
-                ));
+                let steps = syntax::step_ids(functions);
+                self.line(format!("run.require_{rule}({variable}, {steps})?;"));
             }
         }
         for asserted in &object.preconditions {
             self.line("// The function asserts this of one of its members.");
-            self.line(format!(
-                "run.require_{}({variable}, {}, {})?;",
-                if asserted.is_zero { "zero" } else { "set" },
-                syntax::offset(self.catalog.api, pointer, asserted.offset),
-                asserted.size
-            ));
+            let state = if asserted.is_zero { "zero" } else { "set" };
+            let offset = syntax::offset(api, pointer, asserted.offset);
+            self.line(format!("run.require_{state}({variable}, {offset}, {})?;", asserted.size));
         }
         if object.by_address {
-            let slot = self.bind(
-                &format!("{}_slot", argument.name),
-                &format!("run.zeroed(size_of::<{ty}>())"),
-            );
+            let slot =
+                self.bind(&format!("{name}_slot"), &format!("run.zeroed(size_of::<{ty}>())"));
             self.line(format!("{slot}.set_pointer(0, {variable});"));
             made.value = format!("{slot}.start()");
         }
         if let Some((size, members)) = &object.refill {
-            let block = self.bind(
-                &format!("{}_fields", argument.name),
-                &format!(
-                    "Block::of({variable}, {})",
-                    syntax::size_of(self.catalog.api, pointer.pointee().unwrap_or(pointer), *size)
-                ),
-            );
-            made.members = self.fill(&block, pointer, members);
-            made.block = Some(block);
+            let size = syntax::size_of(api, pointer.pointee().unwrap_or(pointer), *size);
+            made.block =
+                self.bind(&format!("{name}_fields"), &format!("Block::of({variable}, {size})"));
+            made.members = self.fill(&made.block, pointer, members);
         }
         made
     }

@@ -4,7 +4,10 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use itertools::Itertools;
+
 use super::catalog::{Callable, Catalog};
+use super::syntax::plain;
 use super::{THUNK_PREFIX, interface};
 use crate::api::{Kind, Signature, Type};
 use crate::contracts::{Behaviour, Callback, Contract, Symbol};
@@ -31,10 +34,6 @@ static inline uint64_t intelligen_word(double number) {
 /* Only the code of an inline function should guide the fuzzer. */
 #define INTELLIGEN_NO_FEEDBACK __attribute__((no_sanitize(\"coverage\")))
 ";
-
-fn plain(name: &str) -> String {
-    name.replace(|character: char| !character.is_ascii_alphanumeric(), "_")
-}
 
 pub fn thunk_name(function: &str) -> String {
     format!("{THUNK_PREFIX}{}", plain(function))
@@ -121,10 +120,7 @@ fn thunk(Callable { function, parameters, is_internal }: &Callable) -> String {
         Kind::Record(_) => format!("*({} *)intelligen_in[{index}]", ty.spelling),
         _ => format!("({})intelligen_in[{index}]", ty.spelling),
     };
-    let call = format!(
-        "{name}({})",
-        parameters.iter().enumerate().map(argument).collect::<Vec<_>>().join(", ")
-    );
+    let call = format!("{name}({})", parameters.iter().enumerate().map(argument).join(", "));
     let statement = match signature.result.kind {
         Kind::Void => call,
         Kind::Float => format!("*intelligen_out = intelligen_word({call})"),
@@ -144,9 +140,6 @@ fn thunk(Callable { function, parameters, is_internal }: &Callable) -> String {
 }
 
 fn definition(Callback { name, signature, behaviour }: &Callback) -> String {
-    let product = |sizes: &[usize]| {
-        sizes.iter().map(|size| format!("(size_t)p{size}")).collect::<Vec<_>>().join(" * ")
-    };
     let returning = |value: &str| {
         if signature.result.kind == Kind::Void { String::new() } else { format!("return {value};") }
     };
@@ -163,15 +156,14 @@ fn definition(Callback { name, signature, behaviour }: &Callback) -> String {
         }
         Behaviour::Free { block } => format!("free((void *)p{block}); {}", returning("0")),
         Behaviour::Read { buffer, sizes, count } => {
-            let read = format!("intelligen_read(p{buffer}, {})", product(sizes));
+            let wanted = sizes.iter().map(|size| format!("(size_t)p{size}")).join(" * ");
+            let read = format!("intelligen_read(p{buffer}, {wanted})");
             match (count, sizes.as_slice()) {
                 (Some(count), _) => format!("*p{count} = {read}; {}", returning("1")),
                 // It has no way to say that the input has run out.
-                _ if !signature.result.is_integer() => format!(
-                    "if ({read} < {}) intelligen_abandon(); {}",
-                    product(sizes),
-                    returning("0")
-                ),
+                _ if !signature.result.is_integer() => {
+                    format!("if ({read} < {wanted}) intelligen_abandon(); {}", returning("0"))
+                }
                 (None, [size, _]) => format!("return p{size} ? {read} / p{size} : 0;"),
                 _ => returning(&read),
             }
@@ -183,9 +175,6 @@ fn definition(Callback { name, signature, behaviour }: &Callback) -> String {
     let parameters =
         named.map(|(index, it)| format!("{}p{index}", specifier(&it.ty.spelling))).collect();
     let body = if body.is_empty() { String::new() } else { format!(" {} ", body.trim_end()) };
-    format!(
-        "static {}{name}({}) {{{body}}}\n",
-        specifier(&signature.result.spelling),
-        parameter_list(parameters, signature)
-    )
+    let result = specifier(&signature.result.spelling);
+    format!("static {result}{name}({}) {{{body}}}\n", parameter_list(parameters, signature))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::arguments::{Field, Made, Writer};
 use super::catalog::Catalog;
-use super::syntax::{self, Scope, comment, identifier, slice};
+use super::syntax::{self, Scope, identifier, slice};
 use crate::api::Kind;
 use crate::claims::Failure;
 use crate::contracts::{
@@ -12,6 +12,7 @@ use crate::contracts::{
 };
 use crate::facts::walks::Check;
 use crate::plan::Step;
+use crate::vocabulary::Name;
 
 /// How a call fits into a harness.
 #[derive(Default)]
@@ -56,7 +57,7 @@ pub fn write<'a>(
         main_field: None,
         is_in_pieces: placement.is_in_pieces,
     };
-    let made = writer.group(&contract.arguments.iter().collect::<Vec<_>>(), &placement.given);
+    let made = writer.group(&contract.arguments, &placement.given);
     let mut call =
         Call { writer, contract, made, placement, result: String::new(), products: Vec::new() };
     call.invoke();
@@ -64,18 +65,13 @@ pub fn write<'a>(
     call.update_objects();
     call.keep_output();
     let product = placement.wanted.as_ref().and_then(|(party, _)| call.variable(*party));
-    Written {
-        code: call.writer.code,
-        fields: call.writer.fields,
-        main_field: call.writer.main_field,
-        product,
-        result: call.result,
-    }
+    let Writer { code, fields, main_field, .. } = call.writer;
+    Written { code, fields, main_field, product, result: call.result }
 }
 
 /// The condition under which `result` fails the check.
 pub fn failure_of(check: Check, contract: &Contract, result: &str) -> String {
-    let bits = 8 * contract.function.signature.result.size.unwrap_or(8);
+    let bits = 8 * contract.result_type().size.unwrap_or(8);
     match check {
         Check::Is(value) => format!("{result} as i{bits} != {value}_i64 as i{bits}"),
         Check::IsNot(value) => format!("{result} as i{bits} == {value}_i64 as i{bits}"),
@@ -105,42 +101,38 @@ struct Call<'a, 'b> {
 
 impl Call<'_, '_> {
     fn variable(&self, party: Party) -> Option<String> {
-        let product = self
-            .products
-            .iter()
-            .find(|(made_by, _)| *made_by == party)
-            .map(|(_, variable)| variable.clone());
-        product.or_else(|| {
-            if let Party::Argument(index) = party { self.made[index].object.clone() } else { None }
-        })
+        match (self.products.iter().find(|(made_by, _)| *made_by == party), party) {
+            (Some((_, variable)), _) => Some(variable.clone()),
+            (None, Party::Argument(index)) => self.made[index].object.clone(),
+            (None, Party::Result) => None,
+        }
     }
 
-    fn fresh(&mut self, party: Party, otherwise: &str) -> String {
+    /// The name that later calls want for `party`, or else `otherwise`.
+    fn name_for(&self, party: Party, otherwise: &str) -> String {
         let wanted = self.placement.wanted.as_ref().filter(|(wanted, _)| *wanted == party);
-        self.writer.scope.fresh(wanted.map_or(otherwise, |(_, name)| name))
+        wanted.map_or(otherwise, |(_, name)| name).to_owned()
     }
 
     /// The output buffer whose length the call returns.
     fn counted_output(&self) -> Option<usize> {
-        let output = self.contract.arguments.iter().position(|argument| {
+        let contract = self.contract;
+        let output = contract.roles().position(|role| {
             matches!(
-                argument.role,
+                role,
                 Role::Output { .. }
                     | Role::SpareRoom { is_input: false, .. }
                     | Role::Huge { is_input: false }
             )
         })?;
         let has_cell =
-            self.contract.arguments.iter().any(
-                |argument| matches!(argument.role, Role::LengthCell { of, .. } if of == output),
-            );
-        (matches!(self.contract.function.signature.result.kind, Kind::Int { .. }) && !has_cell)
-            .then_some(output)
+            contract.roles().any(|it| matches!(it, Role::LengthCell { of, .. } if *of == output));
+        (matches!(contract.result_type().kind, Kind::Int { .. }) && !has_cell).then_some(output)
     }
 
     fn invoke(&mut self) {
         let contract = self.contract;
-        let result = &contract.function.signature.result;
+        let result = contract.result_type();
         if let Some(object) =
             self.made.iter().find_map(|made| made.object.clone()).filter(|_| contract.is_once)
         {
@@ -148,27 +140,18 @@ impl Call<'_, '_> {
         }
         let mut values: Vec<String> = self.made.iter().map(|made| made.value.clone()).collect();
         if result.record().is_some() {
-            values.push(format!(
-                "run.zeroed({}).start()",
-                syntax::size_of(self.writer.catalog.api, result, result.size.unwrap_or(0))
-            ));
+            let size = syntax::size_of(self.writer.catalog.api, result, result.size.unwrap_or(0));
+            values.push(format!("run.zeroed({size}).start()"));
         }
         let call = format!("c::{}({})?", identifier(contract.name()), values.join(", "));
         if contract.result != Product::Nothing
             || self.placement.needs_result
             || contract.success != Success::Always
             || self.counted_output().is_some()
-            || contract
-                .objects()
-                .iter()
-                .any(|(object, _)| object.results == Results::Written || object.ends_on.is_some())
+            || contract.objects().any(|it| it.results == Results::Written || it.ends_on.is_some())
         {
-            self.result = self.fresh(Party::Result, "result");
-            let cast = if result.pointee().is_some_and(|pointee| pointee.is_const) {
-                ".cast_mut()"
-            } else {
-                ""
-            };
+            self.result = self.writer.scope.fresh(&self.name_for(Party::Result, "result"));
+            let cast = if result.points_to_const() { ".cast_mut()" } else { "" };
             self.writer.line(format!("let {} = {call}{cast};", self.result));
         } else {
             self.writer.line(format!("{call};"));
@@ -178,63 +161,47 @@ impl Call<'_, '_> {
     fn take_products(&mut self) {
         let (contract, catalog) = (self.contract, self.writer.catalog);
         for (party, product) in
-            contract.products().into_iter().filter(|(_, product)| *product != Product::Nothing)
+            contract.products().into_iter().filter(|it| it.1 != Product::Nothing)
         {
-            self.writer.code += &comment(
-                "//",
-                &format!(
-                    "{} is {}.",
-                    contract.party_name(party).replacen("the", "The", 1),
-                    product.summary()
-                ),
-            );
+            let subject = contract.party_name(party).replacen("the", "The", 1);
+            self.writer.comment(&format!("{subject} is {}.", product.summary()));
             let mut is_initialised = false;
             let variable = match party {
                 Party::Result => self.result.clone(),
                 Party::Argument(index) => {
-                    let argument = &contract.arguments[index];
-                    is_initialised = matches!(argument.role, Role::Initialised { .. });
+                    let Argument { name, ty, role, .. } = &contract.arguments[index];
+                    is_initialised = matches!(role, Role::Initialised { .. });
                     let (ty, source) = if is_initialised {
-                        (&argument.ty, "start")
+                        (ty, "start")
                     } else {
-                        (argument.ty.pointee().unwrap_or(&argument.ty), "pointer")
+                        (ty.pointee().unwrap_or(ty), "pointer")
                     };
-                    let variable = self.fresh(party, &format!("new_{}", argument.name));
-                    let block = self.made[index].block.clone().unwrap_or_default();
-                    self.writer.line(format!(
-                        "let {variable}: {} = {block}.{source}();",
-                        syntax::pointer_type(catalog.api, ty)
-                    ));
-                    variable
+                    let name = self.name_for(party, &format!("new_{name}"));
+                    let block = &self.made[index].block;
+                    self.writer.bind_pointer(ty, &name, &format!("{block}.{source}()"))
                 }
             };
             let statement = match &product {
                 Product::Owned { kind, destructor } => {
-                    let destructor = destructor.as_ref().map_or("None".into(), |destructor| {
-                        format!("Some({})", destructor_path(destructor))
-                    });
-                    format!(
-                        "run.{}({variable}, {}, {destructor});",
-                        if is_initialised { "adopt" } else { "own" },
-                        catalog.kind(kind)
-                    )
+                    let method = if is_initialised { "adopt" } else { "own" };
+                    let destructor = destructor.as_ref().map(destructor_path);
+                    let destructor = destructor.map_or("None".into(), |it| format!("Some({it})"));
+                    format!("run.{method}({variable}, {}, {destructor});", catalog.kind(kind))
                 }
-                Product::Borrowed { kind, is_const } => format!(
-                    "run.borrow{}({variable}, {});",
-                    if *is_const { "_const" } else { "" },
-                    catalog.kind(kind)
-                ),
+                Product::Borrowed { kind, is_const } => {
+                    let method = if *is_const { "borrow_const" } else { "borrow" };
+                    format!("run.{method}({variable}, {});", catalog.kind(kind))
+                }
                 _ => format!(
                     "run.own_memory({variable}, {});",
                     slice(product.destructors(), destructor_path)
                 ),
             };
+            let result = &self.result;
             self.writer.line(match contract.success {
-                Success::Zero if is_initialised => {
-                    format!("if {} == 0 {{\n{statement}\n}}", self.result)
-                }
+                Success::Zero if is_initialised => format!("if {result} == 0 {{\n{statement}\n}}"),
                 Success::NonZero if is_initialised => {
-                    format!("if {} != 0 {{\n{statement}\n}}", self.result)
+                    format!("if {result} != 0 {{\n{statement}\n}}")
                 }
                 _ => statement,
             });
@@ -244,31 +211,23 @@ impl Call<'_, '_> {
 
     fn update_objects(&mut self) {
         let contract = self.contract;
-        for (argument, made) in contract.arguments.iter().zip(&self.made) {
-            if let (Some(Results::Written), Some(variable)) =
-                (argument.role.object().map(|object| object.results), &made.object)
-            {
+        for (role, made) in contract.roles().zip(&self.made) {
+            let (Some(object), Some(variable)) = (role.object(), &made.object) else { continue };
+            if object.results == Results::Written {
                 self.writer.line(format!("run.filled({variable}, {} >= 0);", self.result));
             }
-            if let (Some(failure), Some(variable)) =
-                (argument.role.object().and_then(|object| object.ends_on), &made.object)
-            {
+            if let Some(failure) = object.ends_on {
                 let check =
                     if failure == Failure::Zero { Check::IsNot(0) } else { Check::NotNegative };
                 let failed = failure_of(check, contract, &self.result);
                 self.writer.line(format!("if {failed} {{\nrun.finished({variable});\n}}"));
             }
-            match (argument.role.object(), &made.object) {
-                (Some(object), Some(variable)) if object.is_freed => {
-                    self.writer.line(format!("run.gone({variable});"))
-                }
-                (Some(object), Some(variable)) if object.is_finished => {
-                    self.writer.line(format!("run.finished({variable});"))
-                }
-                (Some(object), Some(variable)) if object.is_rearranged => {
-                    self.writer.line(format!("run.rearranged({variable});"))
-                }
-                _ => {}
+            if object.is_freed {
+                self.writer.line(format!("run.gone({variable});"));
+            } else if object.is_finished {
+                self.writer.line(format!("run.finished({variable});"));
+            } else if object.is_rearranged {
+                self.writer.line(format!("run.rearranged({variable});"));
             }
         }
         if self.writer.catalog.prerequisites.contains(contract.name()) {
@@ -279,80 +238,51 @@ impl Call<'_, '_> {
             }
         }
         for link in &contract.links {
-            if let (Some(object), Some(other)) =
-                (self.variable(link.object), self.variable(link.other))
-            {
-                self.writer.code +=
-                    &comment("//", &format!("Now {}.", contract.link_summary(link)));
-                self.writer.line(format!(
-                    "run.{}({object}, {other});",
-                    match link.bond {
-                        Bond::HeldBy => "held_by",
-                        Bond::DependsOn => "depends_on",
-                        Bond::Aliases => "aliases",
-                    }
-                ));
-            }
+            let Some(object) = self.variable(link.object) else { continue };
+            let Some(other) = self.variable(link.other) else { continue };
+            let method = match link.bond {
+                Bond::HeldBy => "held_by",
+                Bond::DependsOn => "depends_on",
+                Bond::Aliases => "aliases",
+            };
+            self.writer.comment(&format!("Now {}.", contract.link_summary(link)));
+            self.writer.line(format!("run.{method}({object}, {other});"));
         }
     }
 
     /// Offers what the call wrote to later calls, so that a reader gets what a writer produced.
     fn keep_output(&mut self) {
         let contract = self.contract;
-        let block = |made: &Made| made.block.clone().unwrap_or_default();
-        let cell = |index: usize| {
-            format!(
-                "{}.get(0, {})",
-                block(&self.made[index]),
-                contract.arguments[index]
-                    .ty
-                    .pointee()
-                    .and_then(|pointee| pointee.size)
-                    .unwrap_or(8)
-            )
+        let keep = |output: &Made, length: String| {
+            format!("run.keep_output({}.start::<u8>(), {length});", output.block)
         };
-        let mut kept = self.counted_output().map(|output| {
-            format!(
-                "run.keep_output({}.start::<u8>(), {} as usize);",
-                block(&self.made[output]),
-                self.result
-            )
-        });
+        let cell = |index: usize| {
+            let width = contract.arguments[index].ty.pointee().and_then(|it| it.size).unwrap_or(8);
+            format!("{}.get(0, {width})", self.made[index].block)
+        };
+        let mut kept = self
+            .counted_output()
+            .map(|it| keep(&self.made[it], format!("{} as usize", self.result)));
         let size_cell = contract.arguments.iter().position(|argument| {
-            matches!(argument.role, Role::Cell(_))
-                && crate::vocabulary::Name::new(&argument.name).is_length()
+            matches!(argument.role, Role::Cell(_)) && Name::new(&argument.name).is_length()
         });
         for (index, argument) in contract.arguments.iter().enumerate() {
             if let Role::LengthCell { of, .. } = argument.role
                 && matches!(contract.arguments[of].role, Role::Output { .. })
             {
-                kept = Some(format!(
-                    "run.keep_output({}.start::<u8>(), {});",
-                    block(&self.made[of]),
-                    cell(index)
-                ));
+                kept = Some(keep(&self.made[of], cell(index)));
             }
             // A stream counts down the room that is left.
             for member in argument.role.object().map_or(&[][..], |_| argument.role.members()) {
                 if let Role::Length { of, .. } = member.value.role
                     && matches!(argument.role.members()[of].value.role, Role::Output { .. })
                 {
-                    let (output, left) = (
-                        block(&self.made[index].members[of]),
-                        format!(
-                            "{}.get({}, {})",
-                            block(&self.made[index]),
-                            syntax::offset(
-                                self.writer.catalog.api,
-                                &argument.ty,
-                                member.offset_bits / 8
-                            ),
-                            member.value.ty.size.unwrap_or(8)
-                        ),
-                    );
-                    kept = Some(format!(
-                        "run.keep_output({output}.start::<u8>(), {output}.size().saturating_sub({left}));"
-                    ));
+                    let (stream, api) = (&self.made[index], self.writer.catalog.api);
+                    let offset = syntax::offset(api, &argument.ty, member.offset_bits / 8);
+                    let (output, width) = (&stream.members[of], member.value.ty.size.unwrap_or(8));
+                    let left = format!("{}.get({offset}, {width})", stream.block);
+                    let written = format!("{}.size().saturating_sub({left})", output.block);
+                    kept = Some(keep(output, written));
                 }
             }
         }

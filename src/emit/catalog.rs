@@ -35,11 +35,8 @@ pub struct Callable {
 
 impl Callable {
     pub fn of(contract: &Contract) -> Self {
-        let parameters = contract
-            .arguments
-            .iter()
-            .map(|argument| (argument.name.clone(), argument.ty.clone()))
-            .collect();
+        let parameters =
+            contract.arguments.iter().map(|it| (it.name.clone(), it.ty.clone())).collect();
         Self { function: contract.function.clone(), parameters, is_internal: contract.is_internal }
     }
 }
@@ -55,20 +52,14 @@ impl<'a> Catalog<'a> {
             .map(|destructor| (destructor.function.clone(), destructor.clone()))
             .collect();
         let mut functions: Vec<Callable> = contracts().map(Callable::of).collect();
-        for name in
-            destructors.keys().filter(|name| !contracts().any(|contract| contract.name() == *name))
-        {
+        for name in destructors.keys().filter(|name| !contracts().any(|it| it.name() == *name)) {
             let function = api.function(name).cloned().unwrap_or_else(contracts::free);
-            let parameters = function
-                .signature
-                .parameters
-                .iter()
-                .map(|parameter| (parameter.name.clone(), parameter.ty.clone()))
-                .collect();
+            let parameters = function.signature.parameters.iter();
+            let parameters = parameters.map(|it| (it.name.clone(), it.ty.clone())).collect();
             functions.push(Callable { function, parameters, is_internal: false });
         }
         functions.sort_by(|one, other| one.function.name.cmp(&other.function.name));
-        let taken = contracts().flat_map(Contract::objects).map(|(object, _)| object.kind.as_str());
+        let taken = contracts().flat_map(Contract::objects).map(|object| object.kind.as_str());
         let kinds: BTreeSet<&str> =
             taken.chain(products.iter().filter_map(|product| product.kind())).collect();
         let mut constants = HashSet::new();
@@ -83,17 +74,14 @@ impl<'a> Catalog<'a> {
             api,
             bindings,
             functions,
-            symbols: contracts()
-                .flat_map(symbols)
-                .map(|symbol| (symbol.name().to_owned(), symbol))
-                .collect(),
+            symbols: contracts().flat_map(symbols).map(|it| (it.name().to_owned(), it)).collect(),
             kinds: kinds.into_iter().map(constant).collect(),
             destructors,
             prerequisites: (contracts().flat_map(Contract::objects))
-                .flat_map(|(object, _)| object.after.iter().chain(&object.never_after))
+                .flat_map(|object| object.after.iter().chain(&object.never_after))
                 .map(String::as_str)
                 .collect(),
-            step_names: plan.steps.iter().map(|step| identifier(step.contract.name())).collect(),
+            step_names: plan.steps.iter().map(|step| identifier(step.name())).collect(),
         }
     }
 

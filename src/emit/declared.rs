@@ -21,10 +21,7 @@ pub fn declaration<'a>(catalog: &Catalog<'a>, callable: &Callable) -> Option<&'a
 }
 
 pub fn thunks(catalog: &Catalog) -> String {
-    let mut code = String::from(
-        "use intelligen_runtime::word::{from_declared, to_declared};
-",
-    );
+    let mut code = String::from("use intelligen_runtime::word::{from_declared, to_declared};\n");
     for callable in &catalog.functions {
         let Some(Declaration { path, arity }) = declaration(catalog, callable) else { continue };
         let argument = |index: usize| match index < callable.parameters.len() {

@@ -58,11 +58,8 @@ pub fn target<'a>(
                 if let Some(check) = fixed.check {
                     let leave =
                         if fixed.repeat == Repeat::Once { "return Ok(())" } else { "break" };
-                    let _ = writeln!(
-                        code,
-                        "if {} {{\n{leave};\n}}",
-                        call::failure_of(check, fixed.step.contract, &written.result)
-                    );
+                    let failed = call::failure_of(check, fixed.step.contract, &written.result);
+                    let _ = writeln!(code, "if {failed} {{\n{leave};\n}}");
                 }
                 if let Some(product) = written.product {
                     let _ = writeln!(code, "if {product}.is_null() {{\nreturn Ok(());\n}}");
@@ -140,17 +137,12 @@ fn placement(
 ) -> Placement {
     // An object is named after the first parameter that takes it.
     let mut names = harness.fixed().flat_map(|user| {
-        user.given
-            .iter()
-            .filter(|(_, stage)| **stage == position)
-            .map(|(index, _)| user.step.contract.arguments[*index].name.clone())
+        let taken = user.given.iter().filter(|(_, stage)| **stage == position);
+        taken.map(|(index, _)| user.step.contract.arguments[*index].name.clone())
     });
+    let variable = |(index, stage): (&usize, &usize)| Some((*index, variables.get(stage)?.clone()));
     Placement {
-        given: fixed
-            .given
-            .iter()
-            .filter_map(|(index, stage)| Some((*index, variables.get(stage)?.clone())))
-            .collect(),
+        given: fixed.given.iter().filter_map(variable).collect(),
         data: match fixed.repeat {
             Repeat::Pieces => "run.piece(&piece)",
             _ if fixed.takes_payload => "run.payload()",

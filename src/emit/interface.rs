@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::api::{Api, Function, Kind, Signature, Type};
+use super::c_layer::parameter_types;
+use crate::api::{Api, Function, Kind, Record, Signature, Type};
 
 pub const MACROS: &str = r#"/* A harness built on a stale picture of the library would report false bugs. */
 #define SAME_FACT(fact, what) _Static_assert(fact, what " has changed; run `cargo intelligen init`");
@@ -33,17 +34,9 @@ struct Checks<'a> {
 
 impl<'a> Checks<'a> {
     fn signature(&mut self, check: &str, subject: &str, signature: &'a Signature) {
-        self.lines.insert(format!(
-            "{check}({subject}, {}, {})",
-            signature.result.spelling,
-            super::c_layer::parameter_types(signature)
-        ));
-        signature
-            .parameters
-            .iter()
-            .map(|it| &it.ty)
-            .chain([&signature.result])
-            .for_each(|ty| self.ty(ty));
+        let (result, parameters) = (&signature.result.spelling, parameter_types(signature));
+        self.lines.insert(format!("{check}({subject}, {result}, {parameters})"));
+        signature.types().for_each(|ty| self.ty(ty));
     }
 
     /// A signature can keep its spelling while a typedef or a struct in it changes.
@@ -66,24 +59,18 @@ impl<'a> Checks<'a> {
     }
 
     fn record(&mut self, name: &str) {
-        let Some(record) = self.api.records.get(name).filter(|record| record.is_own) else {
+        let Some(Record { is_own: true, size: Some(size), spelling, fields, .. }) =
+            self.api.records.get(name)
+        else {
             return;
         };
-        let Some(size) = record.size else { return };
-        if !self.lines.insert(format!("SAME_SIZE({}, {size})", record.spelling)) {
+        if !self.lines.insert(format!("SAME_SIZE({spelling}, {size})")) {
             return;
         }
-        for field in record
-            .fields
-            .iter()
-            .filter(|field| !field.name.is_empty() && field.width_bits.is_none())
-        {
-            let offset = field.offset_bits / 8;
-            self.lines.insert(format!(
-                "SAME_FIELD({}, {}, {offset}, {})",
-                record.spelling, field.name, field.ty.spelling
-            ));
+        for field in fields.iter().filter(|it| !it.name.is_empty() && it.width_bits.is_none()) {
+            let (name, offset, ty) = (&field.name, field.offset_bits / 8, &field.ty.spelling);
+            self.lines.insert(format!("SAME_FIELD({spelling}, {name}, {offset}, {ty})"));
         }
-        record.fields.iter().for_each(|field| self.ty(&field.ty));
+        fields.iter().for_each(|field| self.ty(&field.ty));
     }
 }

@@ -63,7 +63,7 @@ pub fn root<'a>(catalog: &'a Catalog<'a>, plan: &Plan<'a>, lists: &Lists) -> (St
 }
 
 pub fn step_path(step: &Step) -> String {
-    format!("&steps::{}", identifier(step.contract.name()))
+    format!("&steps::{}", identifier(step.name()))
 }
 
 fn list((name, steps): (&String, &Vec<Step>)) -> String {
@@ -143,7 +143,7 @@ fn functions(catalog: &Catalog) -> String {
 fn steps<'a>(catalog: &'a Catalog<'a>, plan: &Plan<'a>) -> (String, Encodings) {
     let (mut code, mut encodings) = (BTreeMap::new(), Encodings::new());
     for step in &plan.steps {
-        let (contract, name) = (step.contract, step.contract.name());
+        let (contract, name) = (step.contract, step.name());
         let written =
             call::write(catalog, &mut Scope::new(&catalog.step_names), step, &Placement::default());
         let products = contract.products();

@@ -3,13 +3,19 @@
 use std::collections::HashSet;
 
 use heck::ToSnakeCase;
+use itertools::Itertools;
 
 use crate::api::{Api, Kind, Type};
 use crate::contracts::Constant;
 
+/// `name` with nothing in it that a C identifier cannot have.
+pub fn plain(name: &str) -> String {
+    name.replace(|character: char| !character.is_ascii_alphanumeric(), "_")
+}
+
 /// A C name as a Rust identifier.
 pub fn identifier(name: &str) -> String {
-    let mut name = name.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
+    let mut name = plain(name);
     if name.starts_with(|first: char| first.is_ascii_digit()) {
         name.insert(0, '_');
     }
@@ -35,15 +41,10 @@ impl<'a> Scope<'a> {
 
     pub fn fresh(&mut self, wanted: &str) -> String {
         let stem = identifier(&wanted.to_snake_case());
-        let mut names = (1..).map(|count| {
-            if count == 1 {
-                stem.clone()
-            } else {
-                format!("{}_{count}", stem.trim_end_matches('_'))
-            }
-        });
+        let numbered = (2..).map(|count| format!("{}_{count}", stem.trim_end_matches('_')));
+        let mut names = [stem.clone()].into_iter().chain(numbered);
         names
-            .find(|name| !self.reserved.contains(name) && self.taken.insert(name.clone()))
+            .find(|it| !self.reserved.contains(it) && self.taken.insert(it.clone()))
             .unwrap_or(stem)
     }
 }
@@ -76,16 +77,14 @@ fn stored_type(api: &Api, ty: &Type) -> String {
             format!("{}{bits}", if ty.is_signed() { 'i' } else { 'u' })
         }
         Kind::Float if matches!(bits, 32 | 64) => format!("f{bits}"),
-        Kind::Pointer(pointee) => format!(
-            "*{} {}",
-            if pointee.is_const { "const" } else { "mut" },
-            stored_type(api, pointee)
-        ),
-        Kind::Record(name) => api
-            .records
-            .get(name)
-            .and_then(|record| record.rust_name.as_ref())
-            .map_or_else(|| "c_void".into(), |name| format!("sys::{name}")),
+        Kind::Pointer(pointee) if pointee.is_const => {
+            format!("*const {}", stored_type(api, pointee))
+        }
+        Kind::Pointer(pointee) => format!("*mut {}", stored_type(api, pointee)),
+        Kind::Record(name) => {
+            let name = api.records.get(name).and_then(|record| record.rust_name.as_ref());
+            name.map_or("c_void".into(), |name| format!("sys::{name}"))
+        }
         _ => "c_void".into(),
     }
 }
@@ -129,10 +128,7 @@ pub fn number(value: i64) -> String {
 }
 
 pub fn constant(constant: &Constant) -> String {
-    constant
-        .name
-        .as_ref()
-        .map_or_else(|| number(constant.value), |name| format!("sys::{name} as i64"))
+    constant.name.as_ref().map_or(number(constant.value), |name| format!("sys::{name} as i64"))
 }
 
 pub fn flag(flag: &Constant) -> String {
@@ -148,7 +144,7 @@ pub fn step_ids(functions: &[String]) -> String {
 }
 
 pub fn slice<T>(items: impl IntoIterator<Item = T>, render: impl FnMut(T) -> String) -> String {
-    format!("&[{}]", items.into_iter().map(render).collect::<Vec<_>>().join(", "))
+    format!("&[{}]", items.into_iter().map(render).join(", "))
 }
 
 pub fn byte_string(bytes: &[u8]) -> String {
@@ -157,22 +153,10 @@ pub fn byte_string(bytes: &[u8]) -> String {
 
 /// Comment lines of at most about 100 columns. Whatever is in `text` stays inside the comment.
 pub fn comment(mark: &str, text: &str) -> String {
-    let text: String = text
-        .chars()
-        .map(|character| {
-            if character.is_ascii_graphic() || character.is_alphanumeric() {
-                character
-            } else {
-                ' '
-            }
-        })
-        .collect();
+    let is_gap = |it: char| !it.is_ascii_graphic() && !it.is_alphanumeric();
     let mut lines = vec![mark.to_owned()];
-    for word in text.split_whitespace() {
-        match lines
-            .last_mut()
-            .filter(|line| line.len() + word.len() < 96 || line.len() == mark.len())
-        {
+    for word in text.split(is_gap).filter(|word| !word.is_empty()) {
+        match lines.last_mut().filter(|it| it.len() + word.len() < 96 || it.len() == mark.len()) {
             Some(line) => *line = format!("{line} {word}"),
             None => lines.push(format!("{mark} {word}")),
         }
@@ -186,11 +170,8 @@ pub fn indented(code: &str) -> String {
     for line in code.lines() {
         let is_code = !line.starts_with("//");
         depth = depth.saturating_sub(usize::from(is_code && line.starts_with(['}', ']'])));
-        text += &if line.is_empty() {
-            "\n".into()
-        } else {
-            format!("{}{line}\n", "    ".repeat(depth))
-        };
+        let margin = "    ".repeat(if line.is_empty() { 0 } else { depth });
+        text += &format!("{margin}{line}\n");
         depth += usize::from(is_code && line.ends_with(['{', '[']));
     }
     text

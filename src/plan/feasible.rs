@@ -29,8 +29,8 @@ pub fn kinds(contracts: &[&Contract]) -> BTreeSet<String> {
 pub fn missing<'a>(contract: &'a Contract, made: &BTreeSet<String>) -> Option<&'a str> {
     let is_maker =
         contract.products().iter().any(|(_, product)| matches!(product, Product::Owned { .. }));
-    let subject = contract.arguments.first().filter(|_| !is_maker && is_needed(contract, 0));
-    let objects = contract.required_objects().chain(subject.and_then(|it| it.role.object()));
+    let subject = contract.object(0).filter(|_| !is_maker && is_needed(contract, 0));
+    let objects = contract.required_objects().chain(subject);
     objects.map(|object| object.kind.as_str()).find(|kind| !made.contains(*kind))
 }
 

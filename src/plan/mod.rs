@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail};
 use globset::{Glob, GlobSetBuilder};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub use model::*;
@@ -78,16 +79,13 @@ pub fn plan<'a>(
     let called: BTreeSet<String> =
         harnesses.iter().flat_map(|harness| harness.target().calls).collect();
     for step in steps.iter().filter(|step| !step.contract.is_internal) {
-        let reason = match dropped
-            .iter()
-            .find(|dropped| dropped.name.eq_ignore_ascii_case(step.contract.name()))
-        {
+        let reason = match dropped.iter().find(|it| it.name.eq_ignore_ascii_case(step.name())) {
             Some(dropped) => format!("its harness was dropped: {}", dropped.reason),
             None => {
                 "it is not among the chosen entries; name it with --entry, or pass --all".into()
             }
         };
-        skipped.push(Skipped { function: step.contract.name().to_owned(), reason });
+        skipped.push(Skipped { function: step.name().to_owned(), reason });
     }
     skipped.retain(|skipped| !called.contains(&skipped.function));
     skipped.sort_by(|first, second| first.function.cmp(&second.function));
@@ -141,7 +139,7 @@ struct Planner<'a, 'b> {
 impl<'a> Planner<'a, '_> {
     fn named(&self, skipped: &[Skipped]) -> Result<Vec<Step<'a>>> {
         let find = |name: &String| {
-            if let Some(step) = self.steps.iter().find(|step| step.contract.name() == name) {
+            if let Some(step) = self.steps.iter().find(|step| step.name() == name) {
                 return Ok(*step);
             }
             match skipped.iter().find(|skipped| skipped.function == *name) {
@@ -152,7 +150,7 @@ impl<'a> Planner<'a, '_> {
                     )
                 }
                 None => {
-                    let hint = suggestion(name, self.steps.iter().map(|step| step.contract.name()));
+                    let hint = suggestion(name, self.steps.iter().map(Step::name));
                     bail!(
                         "the library has no function `{name}` for --entry{hint}\n`cargo intelligen rank` lists its functions"
                     )
@@ -185,9 +183,8 @@ impl<'a> Planner<'a, '_> {
             }
             Some(top) => {
                 let mut best = selector.choose(readers, top, 1);
-                let rest = self.steps.iter().filter(|step| {
-                    !best.iter().any(|chosen| chosen.contract.name() == step.contract.name())
-                });
+                let rest =
+                    self.steps.iter().filter(|it| !best.iter().map(Step::name).contains(it.name()));
                 best.extend(selector.choose(rest.copied().collect(), top - best.len(), 0));
                 entries.extend(best);
             }
@@ -198,40 +195,26 @@ impl<'a> Planner<'a, '_> {
             None => {
                 entries =
                     selector.choose(readers, USUAL_ENTRIES, least_gain.clamp(1, SMALL_PARSER));
-                entries.extend(Selector::new(self.facts, self.steps).choose(
-                    self.lazy.to_vec(),
-                    USUAL_LAZY_ENTRIES,
-                    least_gain.max(1),
-                ));
+                let (mut afresh, lazy) =
+                    (Selector::new(self.facts, self.steps), self.lazy.to_vec());
+                entries.extend(afresh.choose(lazy, USUAL_LAZY_ENTRIES, least_gain.max(1)));
             }
         }
-        let mut seen = BTreeSet::new();
-        entries.retain(|step| seen.insert(step.contract.name()));
-        let mut harnesses: Vec<Harness> =
-            entries.iter().filter_map(|entry| self.entry(*entry)).collect();
+        let entries = entries.into_iter().unique_by(Step::name).collect_vec();
+        let mut harnesses = entries.iter().filter_map(|entry| self.entry(*entry)).collect_vec();
         if is_default && !all {
             // An entry that another harness always calls on its payload adds nothing.
-            let is_fed_by = |other: &Harness, name: &str| {
-                other.name != name
-                    && other
-                        .fixed()
-                        .any(|fixed| fixed.takes_payload && fixed.step.contract.name() == name)
-            };
-            let covered: Vec<String> = harnesses
-                .iter()
-                .map(|harness| harness.name.clone())
-                .filter(|name| harnesses.iter().any(|other| is_fed_by(other, name)))
-                .collect();
-            harnesses.retain(|harness| !covered.contains(&harness.name));
+            let mut covered = BTreeSet::new();
+            for harness in &harnesses {
+                let fed = harness.fixed().filter(|it| it.takes_payload).map(|it| it.step.name());
+                covered.extend(fed.filter(|name| *name != harness.name));
+            }
+            harnesses.retain(|harness| !covered.contains(harness.name.as_str()));
         }
         if is_paper_mode {
-            let purpose = "Calls each entry function in turn.".into();
-            harnesses.push(Harness {
-                name: "combined".into(),
-                kind: TargetKind::Lazy,
-                purpose,
-                stages: Chain::new(self.steps).in_turn(&entries),
-            });
+            let purpose = "Calls each entry function in turn.";
+            let stages = Chain::new(self.steps).in_turn(&entries);
+            harnesses.push(Harness::new("combined", TargetKind::Lazy, purpose, stages));
         } else if is_default {
             harnesses.extend(slices::harnesses(self.slices, self.plain, &harnesses, self.facts));
             harnesses.extend(self.sequences(&harnesses));
@@ -242,9 +225,8 @@ impl<'a> Planner<'a, '_> {
     }
 
     fn entry(&self, entry: Step<'a>) -> Option<Harness<'a>> {
-        let name = entry.contract.name();
-        let is_lazy =
-            self.selection.lazy || !self.plain.iter().any(|step| step.contract.name() == name);
+        let name = entry.name();
+        let is_lazy = self.selection.lazy || !self.plain.iter().any(|step| step.name() == name);
         let steps = if is_lazy { self.steps } else { self.plain };
         let feeder = entry::feeder_of(&entry, self.plain, self.facts).filter(|_| !is_lazy);
         let stages = Chain::new(steps).around(entry, feeder, is_lazy)?;
@@ -253,45 +235,28 @@ impl<'a> Planner<'a, '_> {
         } else {
             (TargetKind::Entry, "")
         };
-        Some(Harness {
-            name: name.to_owned(),
-            kind,
-            purpose: format!("Fuzzes `{name}`{how}."),
-            stages,
-        })
+        Some(Harness::new(name, kind, &format!("Fuzzes `{name}`{how}."), stages))
     }
 
     /// One harness over the whole API, and one more if there are lazy functions that no entry calls.
     fn sequences(&self, entries: &[Harness<'a>]) -> Vec<Harness<'a>> {
         let others = self.plain.iter().chain(entries.iter().flat_map(Harness::steps));
-        let called = BTreeSet::from_iter(others.map(|step| step.contract.name()));
-        let is_left = |step: &&Step| !called.contains(step.contract.name());
+        let called = BTreeSet::from_iter(others.map(Step::name));
+        let is_left = |step: &&Step| !called.contains(step.name());
         let mut sequences = Vec::new();
         if !self.plain.is_empty() {
-            let purpose = "Calls the whole public API, in an order and with arguments that the input chooses.".into();
-            sequences.push(Harness {
-                name: "sequence".into(),
-                kind: TargetKind::Sequence,
-                purpose,
-                stages: Chain::new(self.plain).anything(),
-            });
+            let purpose = "Calls the whole public API, in an order and with arguments that the input chooses.";
+            let stages = Chain::new(self.plain).anything();
+            sequences.push(Harness::new("sequence", TargetKind::Sequence, purpose, stages));
         }
         let mut left: Vec<Step> = self.steps.iter().filter(is_left).copied().collect();
         if !left.is_empty() {
-            left.extend(
-                self.plain
-                    .iter()
-                    .filter(|step| step.contract.is_setup || step.contract.makes_an_object()),
-            );
+            let prepares = |step: &&Step| step.contract.is_setup || step.contract.makes_an_object();
+            left.extend(self.plain.iter().filter(prepares));
             let purpose =
-                "Calls the functions that need lazy memory, in an order that the input chooses."
-                    .into();
-            sequences.push(Harness {
-                name: "lazy_sequence".into(),
-                kind: TargetKind::Lazy,
-                purpose,
-                stages: Chain::new(&left).anything(),
-            });
+                "Calls the functions that need lazy memory, in an order that the input chooses.";
+            let stages = Chain::new(&left).anything();
+            sequences.push(Harness::new("lazy_sequence", TargetKind::Lazy, purpose, stages));
         }
         sequences
     }

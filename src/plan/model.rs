@@ -1,6 +1,8 @@
 //! Which harnesses exist, as typed descriptions of their calls.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
 
 use crate::contracts::{Contract, Party, Product};
 use crate::facts::walks::Check;
@@ -77,7 +79,11 @@ impl<'a> Stage<'a> {
     }
 }
 
-impl Step<'_> {
+impl<'a> Step<'a> {
+    pub fn name(&self) -> &'a str {
+        self.contract.name()
+    }
+
     /// From 1 to 8, rising by one as the reach doubles.
     pub fn weight(&self) -> u32 {
         (self.reach / 80).max(1).ilog2().min(7) + 1
@@ -85,6 +91,10 @@ impl Step<'_> {
 }
 
 impl<'a> Harness<'a> {
+    pub fn new(name: &str, kind: TargetKind, purpose: &str, stages: Vec<Stage<'a>>) -> Self {
+        Self { name: name.to_owned(), kind, purpose: purpose.to_owned(), stages }
+    }
+
     pub fn steps(&self) -> impl Iterator<Item = &Step<'a>> {
         self.stages.iter().flat_map(|stage| match stage {
             Stage::Fixed(fixed) => std::slice::from_ref(&fixed.step),
@@ -92,30 +102,18 @@ impl<'a> Harness<'a> {
         })
     }
 
-    pub fn fixed(&self) -> impl Iterator<Item = &Fixed<'a>> {
+    pub fn fixed(&self) -> impl DoubleEndedIterator<Item = &Fixed<'a>> {
         self.stages.iter().filter_map(Stage::fixed)
     }
 
     /// Its fixed calls come first, in order; then their destructors, and then what the input may add.
     pub fn target(&self) -> Target {
-        let fixed: Vec<&Contract> = self.fixed().map(|fixed| fixed.step.contract).collect();
-        let name = |contract: &Contract| contract.name().to_owned();
-        let always = fixed
-            .iter()
-            .copied()
-            .map(name)
-            .chain(fixed.iter().rev().flat_map(|contract| destructors(contract)));
-        let chosen = self
-            .steps()
-            .map(|step| name(step.contract))
-            .chain(self.steps().flat_map(|step| destructors(step.contract)));
-        let mut seen = BTreeSet::new();
-        Target {
-            name: self.name.clone(),
-            kind: self.kind,
-            calls: always.chain(chosen).filter(|call| seen.insert(call.clone())).collect(),
-            leak_gap: self.leak_gap(),
-        }
+        let name = |step: &Step| step.name().to_owned();
+        let fixed = || self.fixed().map(|fixed| &fixed.step);
+        let always = fixed().map(name).chain(fixed().rev().flat_map(destructors));
+        let chosen = self.steps().map(name).chain(self.steps().flat_map(destructors));
+        let calls = always.chain(chosen).unique().collect();
+        Target { name: self.name.clone(), kind: self.kind, calls, leak_gap: self.leak_gap() }
     }
 
     fn leak_gap(&self) -> Option<String> {
@@ -127,21 +125,14 @@ impl<'a> Harness<'a> {
             _ => None,
         };
         let products = self.steps().flat_map(|step| step.contract.products());
-        let kinds = Vec::from_iter(BTreeSet::from_iter(products.filter_map(undestroyed)));
+        let kinds = products.filter_map(undestroyed).sorted().dedup().join(", ");
         (!kinds.is_empty()).then(|| {
-            format!(
-                "no destructor is known for {}, so what that holds is not checked",
-                kinds.join(", ")
-            )
+            format!("no destructor is known for {kinds}, so what that holds is not checked")
         })
     }
 }
 
-fn destructors(contract: &Contract) -> Vec<String> {
-    contract
-        .products()
-        .iter()
-        .flat_map(|(_, product)| product.destructors())
-        .map(|destructor| destructor.function.clone())
-        .collect()
+fn destructors(step: &Step) -> Vec<String> {
+    let products = step.contract.products();
+    products.iter().flat_map(|(_, it)| it.destructors()).map(|it| it.function.clone()).collect()
 }

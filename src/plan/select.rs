@@ -1,6 +1,9 @@
 //! Chooses entry functions by what is not yet reached, so that five wrappers of one parser count once.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
+
+use itertools::Itertools;
 
 use super::model::Step;
 use crate::contracts::Role;
@@ -24,13 +27,10 @@ pub struct Selector<'a> {
 
 impl<'a> Selector<'a> {
     pub fn new(facts: &'a Facts, steps: &[Step]) -> Self {
-        let mut set_up = HashMap::new();
-        for Step { contract, .. } in steps {
-            for kind in contract.kinds_made() {
-                let fewest = set_up.entry(kind).or_insert(usize::MAX);
-                *fewest = contract.arguments.len().min(*fewest);
-            }
-        }
+        let made = steps.iter().flat_map(|Step { contract, .. }| {
+            contract.kinds_made().map(|kind| (kind, contract.arguments.len()))
+        });
+        let set_up = made.into_grouping_map().min();
         Self { facts, set_up, is_reached: vec![false; facts.functions.len()] }
     }
 
@@ -42,7 +42,7 @@ impl<'a> Selector<'a> {
         least_gain: u64,
     ) -> Vec<Step<'b>> {
         candidates.sort_by_key(|step| {
-            std::cmp::Reverse((step.reach, self.facts.functions[step.contract.facts].priority))
+            Reverse((step.reach, self.facts.functions[step.contract.facts].priority))
         });
         candidates.truncate(MOST_CANDIDATES.max(most));
         let reaches: HashMap<usize, u64> =
@@ -51,11 +51,8 @@ impl<'a> Selector<'a> {
         let candidate = |step: Step<'b>| {
             let is_part =
                 |function| is_large && reaches.get(&function).is_some_and(|it| *it < step.reach);
-            let (all, own) = (
-                self.facts.reach(step.contract.facts),
-                self.facts.reach_without(step.contract.facts, is_part),
-            );
-            Candidate { step, all, own }
+            let own = self.facts.reach_without(step.contract.facts, is_part);
+            Candidate { step, all: self.facts.reach(step.contract.facts), own }
         };
         let mut candidates: Vec<Candidate> = candidates.into_iter().map(candidate).collect();
         let mut chosen = Vec::new();
@@ -74,12 +71,9 @@ impl<'a> Selector<'a> {
             };
             let near = (0..candidates.len()).rev().filter(is_near);
             // What a front end adds to a parser is often a gate, such as a keyword that must come first.
-            let layers = |index: usize| std::cmp::Reverse(if is_large { gains[index] } else { 0 });
-            let index = near
-                .max_by_key(|index| {
-                    (directness(&candidates[*index].step, &self.set_up), layers(*index))
-                })
-                .unwrap_or(best);
+            let layers = |index: usize| Reverse(if is_large { gains[index] } else { 0 });
+            let rank = |at: &usize| (directness(&candidates[*at].step, &self.set_up), layers(*at));
+            let index = near.max_by_key(rank).unwrap_or(best);
             if candidates[index].all.contains(&candidates[best].step.contract.facts) {
                 candidates[best].own.iter().for_each(|function| self.is_reached[*function] = true);
             }
@@ -110,22 +104,18 @@ fn directness(step: &Step, set_up: &HashMap<String, usize>) -> impl Ord + use<> 
     let data = contract.data_fitness();
     let effort: usize =
         contract.required_objects().filter_map(|object| set_up.get(&object.kind)).sum();
-    let options = contract
-        .arguments
-        .iter()
-        .filter(|argument| matches!(argument.role, Role::Number(_) | Role::Symbol(_)))
-        .count();
-    let other_data =
-        contract.arguments.iter().filter(|argument| argument.role.carries_data() > 0).count();
+    let options =
+        contract.roles().filter(|it| matches!(it, Role::Number(_) | Role::Symbol(_))).count();
+    let other_data = contract.roles().filter(|role| role.carries_data() > 0).count();
     let gives =
         contract.makes_an_object() || contract.has_role(|role| matches!(role, Role::Output { .. }));
     (
         !contract.function.is_deprecated,
         data,
-        std::cmp::Reverse(other_data),
+        Reverse(other_data),
         gives,
-        std::cmp::Reverse(contract.required_objects().count()),
+        Reverse(contract.required_objects().count()),
         options.min(2),
-        std::cmp::Reverse(effort),
+        Reverse(effort),
     )
 }

@@ -28,31 +28,26 @@ pub fn harnesses<'a>(
     inferred: &[Harness<'a>],
     facts: &Facts,
 ) -> Vec<Harness<'a>> {
-    let by_name: HashMap<&str, Step> = steps.iter().map(|it| (it.contract.name(), *it)).collect();
+    let by_name: HashMap<&str, Step> = steps.iter().map(|it| (it.name(), *it)).collect();
     let mut seen = BTreeSet::new();
     let mut candidates = Vec::new();
     for slice in slices {
         let Some(parts) = essentials(slice, &by_name) else { continue };
-        let names: Vec<&str> = parts.iter().map(|(step, _)| step.contract.name()).collect();
+        let names: Vec<&str> = parts.iter().map(|(step, _)| step.name()).collect();
         let most = parts.iter().map(|(step, _)| step.reach).max().unwrap_or(0);
+        let is_big = |step: &&Step| step.reach * SETTER_RATIO >= most;
         let is_made_by = |harness: &Harness| {
-            let mut big = parts.iter().filter(|(step, _)| step.reach * SETTER_RATIO >= most);
-            big.all(|(step, _)| {
-                harness.fixed().any(|it| it.step.contract.name() == step.contract.name())
-            })
+            let mut big = parts.iter().map(|(step, _)| step).filter(is_big);
+            big.all(|step| harness.fixed().any(|it| it.step.name() == step.name()))
         };
+        let mut rest = parts.iter().skip_while(|(_, part)| !part.takes_input).map(|(step, _)| step);
+        let Some(reader) = rest.next() else { continue };
         // Calls that only read can come in any order, and the other harnesses make them.
-        let has_order =
-            parts.iter().skip_while(|(_, part)| !part.takes_input).skip(1).any(|(step, _)| {
-                step.reach * SETTER_RATIO >= most
-                    && step.contract.objects().iter().any(|(object, _)| object.need == Need::Change)
-            });
+        let has_order = rest
+            .filter(is_big)
+            .any(|step| step.contract.objects().any(|it| it.need == Need::Change));
         if has_order && !inferred.iter().any(is_made_by) && seen.insert(names) {
-            let objects = parts
-                .iter()
-                .filter(|(_, part)| part.takes_input)
-                .flat_map(|(step, _)| step.contract.objects());
-            let kind = objects.map(|(object, _)| object.kind.as_str()).next();
+            let kind = reader.contract.first_object().map(|object| object.kind.as_str());
             let reach = parts.iter().flat_map(|(step, _)| facts.reach(step.contract.facts));
             let reach = reach.map(|function| (kind, function)).collect();
             candidates.push(Candidate { slice, parts, reach });
@@ -93,9 +88,9 @@ fn essentials<'a, 'b>(
     let (mut kept, mut needed) = (Vec::new(), BTreeSet::new());
     for (step, part) in known.into_iter().rev() {
         let contract = step.contract;
-        let has_output = contract.arguments.iter().any(|it| matches!(it.role, Role::Output { .. }));
+        let has_output = contract.roles().any(|role| matches!(role, Role::Output { .. }));
         let sets_sink = (contract.writes_a_file() || has_output)
-            && contract.objects().iter().any(|(object, _)| needed.contains(&object.kind));
+            && contract.objects().any(|object| needed.contains(&object.kind));
         let is_maker = needed.iter().any(|kind: &String| contract.makes(kind));
         let is_customary = kept.first().is_some_and(|(next, _): &(Step, _)| {
             !part.is_optional && next.contract.precursors().contains(&part.function)
@@ -106,7 +101,7 @@ fn essentials<'a, 'b>(
             || is_customary
             || is_big(&step) && (part.is_repeated || !part.is_optional || !has_loop)
         {
-            needed.extend(contract.objects().iter().map(|(object, _)| object.kind.clone()));
+            needed.extend(contract.objects().map(|object| object.kind.clone()));
             kept.insert(0, (step, part));
         }
     }
@@ -118,12 +113,9 @@ fn harness<'a>(
     Candidate { slice, parts, .. }: &Candidate<'a, '_>,
     steps: &[Step<'a>],
 ) -> Option<Harness<'a>> {
-    let deepest = parts.iter().map(|(step, _)| step).max_by_key(|step| step.reach)?.contract.name();
+    let deepest = parts.iter().map(|(step, _)| step).max_by_key(|step| step.reach)?.name();
     let file = slice.source.file_name()?.to_string_lossy();
-    Some(Harness {
-        name: format!("{deepest}_as_used"),
-        kind: TargetKind::Entry,
-        purpose: format!("Fuzzes `{deepest}` with the calls that {file:?} makes around it."),
-        stages: Chain::new(steps).along(parts)?,
-    })
+    let purpose = format!("Fuzzes `{deepest}` with the calls that {file:?} makes around it.");
+    let stages = Chain::new(steps).along(parts)?;
+    Some(Harness::new(&format!("{deepest}_as_used"), TargetKind::Entry, &purpose, stages))
 }

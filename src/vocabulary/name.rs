@@ -18,9 +18,8 @@ pub enum Direction {
 impl Name {
     pub fn new(name: &str) -> Self {
         let snake = name.to_snake_case();
-        let words = snake
-            .split('_')
-            .map(|word| word.trim_end_matches(|character: char| character.is_ascii_digit()));
+        let words =
+            snake.split('_').map(|word| word.trim_end_matches(|it: char| it.is_ascii_digit()));
         Self { words: words.filter(|word| !word.is_empty()).map(str::to_owned).collect() }
     }
 
@@ -58,6 +57,11 @@ impl Name {
     pub fn counts_records(&self) -> bool {
         let is_plural = |word: &str| word.len() > 3 && word.ends_with('s');
         self.says(hint::COUNT) && self.words().any(is_plural) && !self.suggests(hint::PLAIN_UNIT)
+    }
+
+    /// Whether it is a length, in whatever unit, or a dimension.
+    pub fn is_size(&self) -> bool {
+        self.is_length() || self.is_dimension() || self.is_in_compound_units()
     }
 
     pub fn is_position(&self) -> bool {
@@ -113,9 +117,7 @@ impl Name {
 
     /// Whether one of its words starts a word of `other`, as `OPT` does `options`.
     pub fn abbreviates(&self, other: &Self) -> bool {
-        self.words
-            .iter()
-            .any(|word| word.len() >= 3 && other.words.iter().any(|long| long.starts_with(word)))
+        self.words().any(|word| word.len() >= 3 && other.words().any(|long| long.starts_with(word)))
     }
 
     pub fn shared_words(&self, other: &Self) -> usize {
@@ -124,9 +126,6 @@ impl Name {
 }
 
 pub fn common_prefix(first: &str, second: &str) -> usize {
-    first
-        .bytes()
-        .zip(second.bytes())
-        .take_while(|(one, other)| one.eq_ignore_ascii_case(other))
-        .count()
+    let pairs = first.bytes().zip(second.bytes());
+    pairs.take_while(|(one, other)| one.eq_ignore_ascii_case(other)).count()
 }

@@ -1,9 +1,10 @@
 //! Which function makes each object of a chain.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::Chain;
-use crate::contracts::{Object, Product, Role};
+use crate::contracts::{Argument, Object, Product, Role, Values};
 use crate::plan::Step;
 use crate::vocabulary::{Name, common_prefix};
 
@@ -20,17 +21,12 @@ impl<'a> Chain<'a, '_> {
         }
         pending.push(kind);
         let is_usable = |step: &&Step| {
-            step.contract.makes(kind)
-                && step.contract.required_objects().all(|it| !pending.contains(&it.kind.as_str()))
+            step.contract.required_objects().all(|it| !pending.contains(&it.kind.as_str()))
         };
-        let most = self.steps.iter().filter(is_usable).map(|step| step.reach).max()?;
+        let usable = self.makers(kind).filter(is_usable);
+        let most = usable.clone().map(|step| step.reach).max()?;
         let prefix = self.shared_prefix(kind);
-        let maker = *self
-            .steps
-            .iter()
-            .rev()
-            .filter(is_usable)
-            .max_by_key(|step| self.fitness(step, kind, most, prefix))?;
+        let maker = *usable.rev().max_by_key(|step| self.fitness(step, kind, most, prefix))?;
         let products = maker.contract.products();
         let &(party, _) = products.iter().find(|(_, product)| product.kind() == Some(kind))?;
         self.add(maker, entry_reach, pending)?.provides = Some((kind.to_owned(), party));
@@ -46,38 +42,27 @@ impl<'a> Chain<'a, '_> {
         shared_prefix: usize,
     ) -> impl Ord + use<> {
         let contract = step.contract;
-        let is_owned = contract.products().iter().any(|(_, product)| matches!(product, Product::Owned { kind: made, destructor: Some(_) } if made == kind));
-        let (at_hand, to_make): (Vec<_>, Vec<_>) = contract
-            .objects()
-            .into_iter()
-            .partition(|(object, _)| self.provider_of(&object.kind).is_some());
-        let is_self_made = to_make.iter().any(|(object, _)| object.kind == kind);
-        let to_make = to_make.iter().filter(|(_, is_nullable)| !is_nullable).count();
+        let can_free = |it: &Product| it.kind() == Some(kind) && !it.destructors().is_empty();
+        let is_owned = contract.products().iter().any(|(_, product)| can_free(product));
+        let is_at_hand = |object: &&Object| self.provider_of(&object.kind).is_some();
+        let is_self_made = contract.objects().any(|it| it.kind == kind && !is_at_hand(&it));
+        let to_make = contract.required_objects().filter(|it| !is_at_hand(it)).count();
         // With its defaults, a constructor fails if it needs a version string that only its macro supplies.
-        let needs_text = contract
-            .arguments
-            .iter()
-            .any(|argument| !argument.is_nullable && argument.role.carries_data() > 0);
+        let needs_text =
+            contract.arguments.iter().any(|it| !it.is_nullable && it.role.carries_data() > 0);
         let is_parser = needs_text
             && 2 * step.reach > most_reach
             && self.makers(kind).all(|other| {
                 other.contract.data_argument().is_some() || 4 * other.reach < step.reach
             });
-        let options = contract
-            .arguments
-            .iter()
-            .filter(|argument| {
-                argument.is_nullable
-                    || matches!(argument.role, Role::Number(crate::contracts::Values::Flags(_)))
-            })
-            .count();
+        let is_option =
+            |it: &&Argument| it.is_nullable || matches!(it.role, Role::Number(Values::Flags(_)));
         // Where one type serves for reading and for writing, the names say which is meant.
-        let entry = self.steps.iter().filter(|step| step.contract.name() == self.entry);
-        let mut wanted =
-            entry.flat_map(|step| step.contract.objects()).flat_map(|(it, _)| &it.after);
+        let entry = self.steps.iter().filter(|step| step.name() == self.entry);
+        let mut wanted = entry.flat_map(|step| step.contract.objects()).flat_map(|it| &it.after);
         let is_for_it = wanted.any(|maker| maker == contract.name());
         let is_similar = common_prefix(contract.name(), self.entry) > shared_prefix + 2;
-        let plainness = std::cmp::Reverse((is_self_made, to_make, needs_text && !is_parser));
+        let plainness = Reverse((is_self_made, to_make, needs_text && !is_parser));
         (
             is_owned,
             !contract.function.is_deprecated,
@@ -85,24 +70,21 @@ impl<'a> Chain<'a, '_> {
             is_for_it,
             plainness,
             is_similar,
-            at_hand.len(),
+            contract.objects().filter(is_at_hand).count(),
             contract.data_fitness(),
-            options,
+            contract.arguments.iter().filter(is_option).count(),
             Name::new(contract.name()).shared_words(&Name::new(self.entry)),
-            std::cmp::Reverse(contract.arguments.len()),
+            Reverse(contract.arguments.len()),
         )
     }
 
-    fn makers(&self, kind: &str) -> impl Iterator<Item = &Step<'a>> + Clone {
+    fn makers(&self, kind: &str) -> impl DoubleEndedIterator<Item = &Step<'a>> + Clone {
         self.steps.iter().filter(move |step| step.contract.makes(kind))
     }
 
     /// How much of the entry's name all constructors of this kind start with.
     fn shared_prefix(&self, kind: &str) -> usize {
-        self.makers(kind)
-            .map(|step| common_prefix(step.contract.name(), self.entry))
-            .min()
-            .unwrap_or(0)
+        self.makers(kind).map(|step| common_prefix(step.name(), self.entry)).min().unwrap_or(0)
     }
 
     /// Where getters hand out several tables of this kind, such as one for each codec, the input picks among them all.
@@ -116,7 +98,7 @@ impl<'a> Chain<'a, '_> {
         if getters.len() < 2 || makers.count() > getters.len() {
             return false;
         }
-        getters.retain(|getter| !self.is_fixed(getter.contract.name()));
+        getters.retain(|getter| !self.is_fixed(getter.name()));
         getters.into_iter().for_each(|getter| _ = self.push(getter, BTreeMap::new()));
         true
     }

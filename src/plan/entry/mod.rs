@@ -2,7 +2,10 @@
 
 mod constructors;
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
 
 use super::model::*;
 use crate::consumers::Part;
@@ -13,6 +16,7 @@ use crate::vocabulary::{Name, hint};
 /// A function with this many times less behind it than the entry only sets something.
 pub const SETTER_RATIO: u64 = 8;
 
+#[derive(Default)]
 pub struct Chain<'a, 'b> {
     steps: &'b [Step<'a>],
     stages: Vec<Stage<'a>>,
@@ -27,17 +31,10 @@ pub struct Chain<'a, 'b> {
 impl<'a, 'b> Chain<'a, 'b> {
     /// Starts with the library's own set-up. `steps` are the calls that may be added.
     pub fn new(steps: &'b [Step<'a>]) -> Self {
-        let mut chain = Self {
-            steps,
-            stages: Vec::new(),
-            claimed: BTreeSet::new(),
-            entry: "",
-            made_in_loop: BTreeSet::new(),
-        };
+        let mut chain = Self { steps, ..Self::default() };
         // One set-up function usually calls the others.
-        if let Some(setup) = steps.iter().filter(|step| step.contract.is_setup).max_by_key(|step| {
-            (step.contract.uses, step.reach, std::cmp::Reverse(step.contract.name().len()))
-        }) {
+        let rank = |step: &&Step| (step.contract.uses, step.reach, Reverse(step.name().len()));
+        if let Some(setup) = steps.iter().filter(|step| step.contract.is_setup).max_by_key(rank) {
             chain.push(*setup, BTreeMap::new());
         }
         chain
@@ -50,12 +47,12 @@ impl<'a, 'b> Chain<'a, 'b> {
         feeder: Option<Step<'a>>,
         is_lazy: bool,
     ) -> Option<Vec<Stage<'a>>> {
-        self.claimed.extend(feeder.iter().chain([&entry]).map(|step| step.contract.name()));
-        self.entry = entry.contract.name();
+        self.claimed.extend(feeder.iter().chain([&entry]).map(Step::name));
+        self.entry = entry.name();
         if let Some(feeder) = feeder {
             let fixed = self.add(feeder, entry.reach, &mut Vec::new())?;
             fixed.takes_payload = true;
-            if feeder.contract.objects().is_empty() {
+            if feeder.contract.first_object().is_none() {
                 fixed.provides =
                     feeder.contract.result.kind().map(|kind| (kind.to_owned(), Party::Result));
             }
@@ -66,9 +63,8 @@ impl<'a, 'b> Chain<'a, 'b> {
         let is_parser = |call: &Fixed| {
             call.step.reach * SETTER_RATIO > entry.reach && call.step.contract.parses_its_data()
         };
-        let parsers: Vec<usize> = (0..self.stages.len())
-            .filter(|it| self.stages[*it].fixed().is_some_and(is_parser))
-            .collect();
+        let parsers =
+            self.stages.iter().positions(|it| it.fixed().is_some_and(is_parser)).collect_vec();
         let mut calls: Vec<&mut Fixed> = self
             .stages
             .iter_mut()
@@ -98,8 +94,8 @@ impl<'a, 'b> Chain<'a, 'b> {
     /// Makes a consumer's calls, in its order.
     pub fn along(mut self, parts: &[(Step<'a>, &Part)]) -> Option<Vec<Stage<'a>>> {
         let deepest = parts.iter().map(|(step, _)| *step).max_by_key(|step| step.reach)?;
-        self.entry = deepest.contract.name();
-        self.claimed.extend(parts.iter().map(|(step, _)| step.contract.name()));
+        self.entry = deepest.name();
+        self.claimed.extend(parts.iter().map(|(step, _)| step.name()));
         for group in parts.chunk_by(|(_, one), (_, next)| one.is_repeated && next.is_repeated) {
             // What the calls of a loop need is made before it.
             let mut prepared = Vec::new();
@@ -115,19 +111,13 @@ impl<'a, 'b> Chain<'a, 'b> {
                 let provides = step.contract.products().into_iter().find_map(is_new);
                 let fixed = self.push(*step, given);
                 (fixed.provides, fixed.takes_payload) = (provides, part.takes_input);
-                fixed.check =
-                    part.check.filter(|_| step.contract.function.signature.result.is_integer());
-                fixed.repeat = match part.is_repeated {
-                    true => Repeat::Rounds,
-                    false
-                        if part.takes_input
-                            && is_streaming(step.contract)
-                            && step.reach * SETTER_RATIO > deepest.reach =>
-                    {
-                        Repeat::Pieces
-                    }
-                    false => Repeat::Once,
-                };
+                fixed.check = part.check.filter(|_| step.contract.result_type().is_integer());
+                let is_big = step.reach * SETTER_RATIO > deepest.reach;
+                if part.is_repeated {
+                    fixed.repeat = Repeat::Rounds;
+                } else if part.takes_input && is_big && is_streaming(step.contract) {
+                    fixed.repeat = Repeat::Pieces;
+                }
             }
         }
         Some(self.then_uses(&Vec::from_iter(parts.iter().map(|(step, _)| step.contract))))
@@ -138,22 +128,18 @@ impl<'a, 'b> Chain<'a, 'b> {
         let mut kinds = BTreeSet::new();
         for contract in contracts {
             let needed = (0..contract.arguments.len()).filter(|index| is_needed(contract, *index));
-            let taken = needed.filter_map(|index| contract.arguments[index].role.object());
+            let taken = needed.filter_map(|index| contract.object(index));
             kinds.extend(taken.map(|object| object.kind.clone()).chain(contract.kinds_made()));
         }
-        self.choose(Phase::Uses, |step| {
-            step.contract
-                .objects()
-                .iter()
-                .any(|(object, _)| kinds.contains(&object.kind) && !object.is_freed)
-        });
+        let goes_on = |object: &Object| kinds.contains(&object.kind) && !object.is_freed;
+        self.choose(Phase::Uses, |step| step.contract.objects().any(goes_on));
         self.stages
     }
 
     /// Calls each of `entries` in turn, as far as their objects can be made.
     pub fn in_turn(mut self, entries: &[Step<'a>]) -> Vec<Stage<'a>> {
         let others = self.steps.iter().filter(|step| !step.contract.makes_an_object());
-        self.claimed.extend(others.map(|step| step.contract.name()));
+        self.claimed.extend(others.map(Step::name));
         for entry in entries {
             self.add(*entry, 0, &mut Vec::new());
         }
@@ -184,7 +170,7 @@ impl<'a, 'b> Chain<'a, 'b> {
         entry_reach: u64,
         pending: &mut Vec<&'a str>,
     ) -> Option<BTreeMap<usize, usize>> {
-        self.claimed.insert(step.contract.name());
+        self.claimed.insert(step.name());
         let mut given = BTreeMap::new();
         for (index, argument) in step.contract.arguments.iter().enumerate() {
             for member in argument.role.members().iter().filter_map(|it| it.value.role.object()) {
@@ -192,35 +178,28 @@ impl<'a, 'b> Chain<'a, 'b> {
                     self.construct(&member.kind, entry_reach, pending)?;
                 }
             }
-            let Some(object) = argument.role.object().filter(|object| {
-                !self.offer_tables(&object.kind)
-                    && is_needed(step.contract, index)
-                    && !self.made_in_loop.contains(&object.kind)
-            }) else {
+            let Some(object) = argument.role.object() else { continue };
+            let kind = object.kind.as_str();
+            if self.offer_tables(kind)
+                || !is_needed(step.contract, index)
+                || self.made_in_loop.contains(kind)
+            {
                 continue;
-            };
+            }
             let is_free = |position: &usize| !given.values().any(|taken| taken == position);
-            let position = match self.provider_of(&object.kind).filter(is_free) {
-                Some(position) => position,
+            let position = match self.provider_of(kind).filter(is_free) {
+                Some(position) => Some(position),
+                None if !argument.is_nullable => {
+                    Some(self.construct(kind, entry_reach, pending)?)
+                }
                 // The entry itself is worth any effort.
-                None if argument.is_nullable
-                    && step.contract.name() == self.entry
-                    && pending.is_empty() =>
-                {
-                    let Some(position) = self.construct(&object.kind, entry_reach, &mut Vec::new())
-                    else {
-                        continue;
-                    };
-                    position
+                None if step.name() == self.entry && pending.is_empty() => {
+                    self.construct(kind, entry_reach, &mut Vec::new())
                 }
-                None if argument.is_nullable
-                    && (pending.contains(&object.kind.as_str())
-                        || !self.is_easily_made(&object.kind)) =>
-                {
-                    continue;
-                }
-                None => self.construct(&object.kind, entry_reach, pending)?,
+                None if pending.contains(&kind) || !self.is_easily_made(kind) => None,
+                None => Some(self.construct(kind, entry_reach, pending)?),
             };
+            let Some(position) = position else { continue };
             given.insert(index, position);
             self.add_one_of(&object.after, entry_reach, pending);
         }
@@ -233,35 +212,28 @@ impl<'a, 'b> Chain<'a, 'b> {
         if functions.iter().any(|name| self.is_fixed(name)) {
             return;
         }
-        let is_wanted = |step: &&Step| {
-            let name = step.contract.name();
-            functions.iter().any(|it| it == name) && !pending.contains(&name)
-        };
-        if let Some(&step) =
-            self.steps.iter().filter(is_wanted).max_by_key(|it| it.contract.data_fitness())
-        {
-            pending.push(step.contract.name());
+        let wanted = self.steps.iter().filter(|step| functions.iter().any(|it| it == step.name()));
+        let wanted = wanted.filter(|step| !pending.contains(&step.name()));
+        if let Some(&step) = wanted.max_by_key(|it| it.contract.data_fitness()) {
+            pending.push(step.name());
             self.add(step, entry_reach, pending);
             pending.pop();
         }
     }
 
     fn is_fixed(&self, function: &str) -> bool {
-        self.stages.iter().filter_map(Stage::fixed).any(|it| it.step.contract.name() == function)
+        self.stages.iter().filter_map(Stage::fixed).any(|it| it.step.name() == function)
     }
 
     fn provider_of(&self, kind: &str) -> Option<usize> {
-        self.stages.iter().position(|stage| matches!(stage, Stage::Fixed(Fixed { provides: Some((provided, _)), .. }) if provided == kind))
+        let provides = |call: &Fixed| call.provides.as_ref().is_some_and(|(it, _)| it == kind);
+        self.stages.iter().position(|stage| stage.fixed().is_some_and(provides))
     }
 
     /// Lets the input set options and handlers on the call's objects, and make the optional ones.
     fn options_for(&mut self, contract: &Contract, entry_reach: u64) {
-        let objects = contract.objects();
-        let kinds: BTreeSet<&str> = objects
-            .iter()
-            .map(|(object, _)| object.kind.as_str())
-            .filter(|kind| !contract.makes(kind))
-            .collect();
+        let taken = contract.objects().map(|object| object.kind.as_str());
+        let kinds: BTreeSet<&str> = taken.filter(|kind| !contract.makes(kind)).collect();
         let optional: Vec<&str> =
             kinds.iter().copied().filter(|kind| self.provider_of(kind).is_none()).collect();
         self.choose(Phase::Options, |step| {
@@ -274,28 +246,23 @@ impl<'a, 'b> Chain<'a, 'b> {
             let is_maker = optional.iter().any(|kind| step.contract.makes(kind))
                 && step.contract.required_objects().next().is_none();
             // One function for all options may be as large as the entry.
-            let selects_option =
-                step.contract.arguments.iter().any(|it| matches!(it.role, Role::Setting { .. }));
+            let selects_option = step.contract.roles().any(|it| matches!(it, Role::Setting { .. }));
             is_setter && selects_option
                 || (is_setter || is_maker) && step.reach * SETTER_RATIO < entry_reach
         });
     }
 
     fn choose(&mut self, phase: Phase, is_wanted: impl Fn(&Step) -> bool) {
-        let steps: Vec<Step> = self
-            .steps
-            .iter()
-            .filter(|step| !self.claimed.contains(step.contract.name()) && is_wanted(step))
-            .copied()
-            .collect();
-        self.claimed.extend(steps.iter().map(|step| step.contract.name()));
+        let unclaimed = self.steps.iter().filter(|step| !self.claimed.contains(step.name()));
+        let steps = unclaimed.copied().filter(is_wanted).collect_vec();
+        self.claimed.extend(steps.iter().map(Step::name));
         if !steps.is_empty() {
             self.stages.push(Stage::Chosen(phase, steps));
         }
     }
 
     fn push(&mut self, step: Step<'a>, given: BTreeMap<usize, usize>) -> &mut Fixed<'a> {
-        self.claimed.insert(step.contract.name());
+        self.claimed.insert(step.name());
         self.stages.push(Stage::Fixed(Fixed {
             step,
             provides: None,
@@ -362,7 +329,7 @@ pub fn feeder_of<'a>(reader: &Step, steps: &[Step<'a>], facts: &Facts) -> Option
         let is_buffer =
             |data: &usize| matches!(contract.arguments[*data].role, Role::Buffer { .. });
         contract.result.kind() == Some(&source.kind)
-            && contract.objects().is_empty()
+            && contract.first_object().is_none()
             && contract.data_argument().filter(is_buffer).is_some_and(is_kept)
     };
     let setter = steps.iter().rev().filter(feeds).max_by_key(|step| step.contract.data_fitness());
