@@ -36,12 +36,9 @@ pub fn read(units: &[Unit], toolchain: &Toolchain) -> Result<Program> {
     let (_scratch, files) = compile(&units, toolchain)?;
     let (machine, mut program) = (native_machine()?, Program::default());
     for (unit, file) in units.iter().zip(files) {
-        let file = file.with_context(|| {
-            format!(
-                "clang cannot compile {}; make it build with clang, or pass --build-cmd",
-                unit.source.display()
-            )
-        })?;
+        let advice = "make it build with clang, or pass --build-cmd";
+        let source = unit.source.display();
+        let file = file.with_context(|| format!("clang cannot compile {source}; {advice}"))?;
         add(&mut program, &file, &machine)?;
     }
     Ok(program)
@@ -96,15 +93,9 @@ fn add(program: &mut Program, file: &Path, machine: &TargetMachine) -> Result<()
 fn native_machine() -> Result<TargetMachine> {
     Target::initialize_native(&InitializationConfig::default()).map_err(|error| anyhow!(error))?;
     let triple = TargetMachine::get_default_triple();
-    Target::from_triple(&triple)
-        .map_err(|error| anyhow!("{error}"))?
-        .create_target_machine(
-            &triple,
-            "",
-            "",
-            inkwell::OptimizationLevel::None,
-            RelocMode::PIC,
-            CodeModel::Default,
-        )
+    let target = Target::from_triple(&triple).map_err(|error| anyhow!("{error}"))?;
+    let level = inkwell::OptimizationLevel::None;
+    target
+        .create_target_machine(&triple, "", "", level, RelocMode::PIC, CodeModel::Default)
         .context("LLVM does not support this machine")
 }

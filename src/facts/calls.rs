@@ -6,13 +6,13 @@ use petgraph::graph::DiGraph;
 
 use super::ir::*;
 use super::origins::{Origins, Place};
+use super::solver::solve;
 
 pub struct CallGraph {
     /// The possible callees of each call through a pointer, by body and instruction.
     indirect: HashMap<(usize, ValueId), Vec<SymbolId>>,
     /// For each body, the bodies that it calls in any way.
     pub callees: Vec<Vec<usize>>,
-    pub callers: Vec<Vec<usize>>,
     /// The members in which the library only ever puts functions that do not return.
     pub fatal_handlers: BTreeSet<FieldId>,
 }
@@ -20,7 +20,6 @@ pub struct CallGraph {
 impl CallGraph {
     pub fn build(program: &Program, origins: &[Origins]) -> Self {
         let held = function_pointers(program, origins);
-        let count = program.bodies.len();
         let is_fatal =
             |symbol: &SymbolId| program.body_of(*symbol).is_some_and(Body::never_returns);
         let fatal_handlers = held.iter().filter_map(|(place, functions)| match place {
@@ -30,33 +29,23 @@ impl CallGraph {
         let mut graph = Self {
             fatal_handlers: fatal_handlers.collect(),
             indirect: HashMap::new(),
-            callees: vec![Vec::new(); count],
-            callers: Vec::new(),
+            callees: Vec::new(),
         };
         for (caller, body) in program.bodies.iter().enumerate() {
             let mut callees = BTreeSet::new();
             for (value, callee, arguments) in body.calls() {
                 if !matches!(callee, Operand::Function(_)) {
-                    let fits = |symbol: &SymbolId| {
-                        program
-                            .body_of(*symbol)
-                            .is_none_or(|body| body.parameter_names.len() == arguments.len())
-                    };
+                    let takes_them = |body: &Body| body.parameter_names.len() == arguments.len();
                     let places = origins[caller].of(callee);
-                    let targets: BTreeSet<_> = places
-                        .iter()
-                        .filter_map(|(place, _)| held.get(place))
-                        .flatten()
-                        .copied()
-                        .filter(fits)
-                        .collect();
+                    let functions = places.iter().filter_map(|(place, _)| held.get(place));
+                    let mut targets: BTreeSet<_> = functions.flatten().copied().collect();
+                    targets.retain(|symbol| program.body_of(*symbol).is_none_or(takes_them));
                     graph.indirect.insert((caller, value), targets.into_iter().collect());
                 }
                 callees.extend(program.bodies_among(graph.targets(caller, value, &callee)));
             }
-            graph.callees[caller] = callees.into_iter().collect();
+            graph.callees.push(callees.into_iter().collect());
         }
-        graph.callers = reversed(&graph.callees);
         graph
     }
 
@@ -73,9 +62,9 @@ impl CallGraph {
         }
     }
 
-    /// All bodies, callees before their callers.
-    pub fn bottom_up(&self) -> Vec<usize> {
-        components(&self.callees).concat()
+    /// Calls `update` on all bodies, callees first, and again on the callers of one that changes.
+    pub fn solve(&self, update: impl FnMut(usize) -> bool) {
+        solve(&reversed(&self.callees), components(&self.callees).concat(), update);
     }
 }
 
@@ -107,19 +96,16 @@ fn function_pointers(program: &Program, origins: &[Origins]) -> HashMap<Place, B
         for (field, target) in &symbol.addresses {
             // Other addresses are of data, and no call will find a body for them.
             if program.symbols[*target].body.is_some() || !program.symbols[*target].is_defined {
-                flows
-                    .entry(Place::Code(*target))
-                    .or_default()
-                    .push(field.map_or(Place::Global(holder), Place::Field));
+                let place = field.map_or(Place::Global(holder), Place::Field);
+                flows.entry(Place::Code(*target)).or_default().push(place);
             }
         }
     }
     for origins in origins {
         let mut flow = |value, to| {
-            origins
-                .of(value)
-                .into_iter()
-                .for_each(|(from, _)| flows.entry(from).or_default().push(to))
+            for (from, _) in origins.of(value) {
+                flows.entry(from).or_default().push(to);
+            }
         };
         for instruction in &origins.body.instructions {
             match instruction {

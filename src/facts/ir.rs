@@ -139,7 +139,6 @@ pub enum Relation {
 pub enum Operator {
     Add,
     Subtract,
-    Multiply,
     Divide,
     And,
     Or,
@@ -147,16 +146,20 @@ pub enum Operator {
     Other,
 }
 
-impl Symbol {
-    /// The name under which the table of libc would have it.
-    pub fn libc_name(&self) -> &str {
-        libc::plain_name(&self.name)
-    }
-}
-
 impl Program {
     pub fn body_of(&self, symbol: SymbolId) -> Option<&Body> {
         self.symbols[symbol].body.map(|index| &self.bodies[index])
+    }
+
+    /// The name under which the table of libc would have it.
+    pub fn libc_name(&self, symbol: SymbolId) -> &str {
+        libc::plain_name(&self.symbols[symbol].name)
+    }
+
+    /// A global's own byte arrays, then those of the globals that it lists.
+    pub fn texts_of(&self, table: SymbolId) -> impl Iterator<Item = &Vec<u8>> {
+        let Symbol { texts, addresses, .. } = &self.symbols[table];
+        texts.iter().chain(addresses.iter().flat_map(|(_, it)| &self.symbols[*it].texts))
     }
 
     /// The indices of the bodies of those that have one.
@@ -207,15 +210,39 @@ impl Body {
 
     /// The member that `address` is computed as.
     pub fn field_at(&self, address: Operand) -> Option<FieldId> {
-        if let Instruction::Offset { field, .. } = self.definition(address)? {
-            *field
-        } else {
-            None
-        }
+        let Instruction::Offset { field, .. } = self.definition(address)? else { return None };
+        *field
     }
 
     pub fn is_on_stack(&self, address: Operand) -> bool {
         matches!(self.definition(self.base(address)), Some(Instruction::Slot))
+    }
+
+    pub fn block(&self, block: BlockId) -> &[Instruction] {
+        &self.instructions[self.blocks[block].clone()]
+    }
+
+    /// The condition that the block ends on, and where it leads if true and if false.
+    pub fn branch(&self, block: BlockId) -> Option<(Operand, BlockId, BlockId)> {
+        match *self.terminator(block) {
+            Instruction::Branch { condition, if_true, if_false } => {
+                Some((condition, if_true, if_false))
+            }
+            _ => None,
+        }
+    }
+
+    /// The two sides and the relation, if `condition` is a comparison.
+    pub fn comparison(&self, condition: Operand) -> Option<(Operand, Relation, Operand)> {
+        match *self.definition(condition)? {
+            Instruction::Compare { relation, left, right } => Some((left, relation, right)),
+            _ => None,
+        }
+    }
+
+    /// `None` without a prototype.
+    pub fn takes_pointer(&self, parameter: usize) -> Option<bool> {
+        Some(self.prototype.as_ref()?.parameters[parameter] == Scalar::Pointer)
     }
 
     pub fn terminator(&self, block: BlockId) -> &Instruction {
@@ -249,15 +276,12 @@ impl Body {
 
     /// Whether the block fails an assertion, aborts or exits.
     pub fn ends_process(&self, program: &Program, block: BlockId) -> bool {
-        self.instructions[self.blocks[block].clone()].iter().any(|instruction| {
-            matches!(instruction, Instruction::Call { callee: Operand::Function(callee), .. } if libc::ends_process(program.symbols[*callee].libc_name()))
-        })
+        let mut callees = self.block(block).iter().filter_map(Instruction::direct_callee);
+        callees.any(|callee| libc::ends_process(program.libc_name(callee)))
     }
 
     pub fn direct_callees(&self) -> impl Iterator<Item = SymbolId> {
-        self.calls().filter_map(|(_, callee, _)| {
-            if let Operand::Function(symbol) = callee { Some(symbol) } else { None }
-        })
+        self.instructions.iter().filter_map(Instruction::direct_callee)
     }
 
     pub fn calls(&self) -> impl Iterator<Item = (ValueId, Operand, &[Operand])> {
@@ -270,7 +294,19 @@ impl Body {
     }
 }
 
+impl Relation {
+    /// Whether it holds between equal values; `None` for an order.
+    pub fn holds_if_equal(self) -> Option<bool> {
+        (self != Self::Ordered).then_some(self == Self::Equal)
+    }
+}
+
 impl Instruction {
+    pub fn direct_callee(&self) -> Option<SymbolId> {
+        let Self::Call { callee: Operand::Function(callee), .. } = self else { return None };
+        Some(*callee)
+    }
+
     pub fn successors(&self) -> Vec<BlockId> {
         match self {
             Self::Branch { if_true, if_false, .. } => vec![*if_true, *if_false],

@@ -7,13 +7,14 @@
 use std::collections::HashMap;
 use std::ffi::CStr;
 
+use inkwell::llvm_sys::LLVMTypeKind::*;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::{LLVMBasicBlockRef, LLVMTypeRef, LLVMValueRef};
 use inkwell::llvm_sys::target::{
     LLVMABISizeOfType, LLVMElementAtOffset, LLVMGetModuleDataLayout, LLVMOffsetOfElement,
     LLVMTargetDataRef,
 };
-use inkwell::llvm_sys::{LLVMIntPredicate, LLVMLinkage, LLVMOpcode, LLVMTypeKind, LLVMValueKind};
+use inkwell::llvm_sys::{LLVMIntPredicate, LLVMLinkage, LLVMOpcode, LLVMValueKind};
 use inkwell::module::Module;
 use inkwell::values::AsValueRef;
 
@@ -23,18 +24,12 @@ pub fn lower(module: &Module, program: &mut Program) {
     // SAFETY: see the top of the file.
     unsafe {
         let layout = LLVMGetModuleDataLayout(module.as_mut_ptr());
-        let mut unit = Lowering {
-            program,
-            layout,
-            symbols: HashMap::new(),
-            locals: HashMap::new(),
-            blocks: HashMap::new(),
-        };
+        let (symbols, locals, blocks) = Default::default();
+        let mut unit = Lowering { program, layout, symbols, locals, blocks };
         for global in module.get_globals() {
             unit.global(global.as_value_ref());
         }
-        for function in module.get_functions().filter(|function| function.count_basic_blocks() > 0)
-        {
+        for function in module.get_functions().filter(|it| it.count_basic_blocks() > 0) {
             unit.function(function.as_value_ref());
         }
     }
@@ -86,9 +81,8 @@ impl Lowering<'_> {
             LLVMValueKind::LLVMConstantDataArrayValueKind if LLVMIsConstantString(value) != 0 => {
                 let mut length = 0;
                 let start = LLVMGetAsString(value, &mut length);
-                self.program.symbols[symbol]
-                    .texts
-                    .push(std::slice::from_raw_parts(start.cast(), length).to_vec());
+                let text = std::slice::from_raw_parts(start.cast(), length);
+                self.program.symbols[symbol].texts.push(text.to_vec());
             }
             LLVMValueKind::LLVMConstantArrayValueKind => {
                 operands(value).for_each(|element| self.initial_value(symbol, element, field));
@@ -113,25 +107,17 @@ impl Lowering<'_> {
         if self.program.symbols[symbol].body.is_some() {
             return;
         }
-        self.locals.clear();
         self.blocks.clear();
-        let parameters: Vec<_> =
-            (0..LLVMCountParams(function)).map(|index| LLVMGetParam(function, index)).collect();
-        self.locals.extend(
-            parameters.iter().enumerate().map(|(index, value)| (*value, Operand::Parameter(index))),
-        );
+        let parameters = Vec::from_iter(chain(LLVMGetFirstParam(function), LLVMGetNextParam));
         let (mut values, mut blocks) = (Vec::new(), Vec::new());
-        for block in chain(LLVMGetFirstBasicBlock(function), |block| LLVMGetNextBasicBlock(block)) {
+        for block in chain(LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock) {
             self.blocks.insert(block, blocks.len());
             let start = values.len();
-            values.extend(chain(LLVMGetFirstInstruction(block), |value| {
-                LLVMGetNextInstruction(value)
-            }));
+            values.extend(chain(LLVMGetFirstInstruction(block), LLVMGetNextInstruction));
             blocks.push(start..values.len());
         }
-        self.locals.extend(
-            values.iter().enumerate().map(|(index, value)| (*value, Operand::Value(index))),
-        );
+        self.locals = parameters.iter().copied().zip((0..).map(Operand::Parameter)).collect();
+        self.locals.extend(values.iter().copied().zip((0..).map(Operand::Value)));
         let body = Body {
             symbol,
             is_exported: is_exported(function),
@@ -158,110 +144,79 @@ impl Lowering<'_> {
         if LLVMIsFunctionVarArg(ty) != 0 || (1..=parameters.len() as u32).any(is_in_memory) {
             return None;
         }
-        let result = LLVMGetReturnType(ty);
-        Some(Prototype {
-            parameters: parameters
-                .iter()
-                .map(|value| self.scalar(LLVMTypeOf(*value)))
-                .collect::<Option<_>>()?,
-            result: if LLVMGetTypeKind(result) == LLVMTypeKind::LLVMVoidTypeKind {
-                None
-            } else {
-                Some(self.scalar(result)?)
-            },
-        })
+        let result = match LLVMGetReturnType(ty) {
+            void if LLVMGetTypeKind(void) == LLVMVoidTypeKind => None,
+            result => Some(self.scalar(result)?),
+        };
+        let parameters = parameters.iter().map(|value| self.scalar(LLVMTypeOf(*value)));
+        Some(Prototype { parameters: parameters.collect::<Option<_>>()?, result })
     }
 
     unsafe fn scalar(&self, ty: LLVMTypeRef) -> Option<Scalar> {
         match LLVMGetTypeKind(ty) {
-            LLVMTypeKind::LLVMPointerTypeKind => Some(Scalar::Pointer),
-            LLVMTypeKind::LLVMIntegerTypeKind if self.size(ty) <= 8 => {
-                Some(Scalar::Int { bytes: self.size(ty) })
-            }
-            LLVMTypeKind::LLVMFloatTypeKind | LLVMTypeKind::LLVMDoubleTypeKind => {
-                Some(Scalar::Float { bytes: self.size(ty) })
-            }
+            LLVMPointerTypeKind => Some(Scalar::Pointer),
+            LLVMIntegerTypeKind if self.size(ty) <= 8 => Some(Scalar::Int { bytes: self.size(ty) }),
+            LLVMFloatTypeKind | LLVMDoubleTypeKind => Some(Scalar::Float { bytes: self.size(ty) }),
             _ => None,
         }
     }
 
     unsafe fn instruction(&mut self, value: LLVMValueRef) -> Instruction {
         use LLVMOpcode::*;
-        let gives_pointer = LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMTypeKind::LLVMPointerTypeKind;
-        let operator = match LLVMGetInstructionOpcode(value) {
-            LLVMAlloca => return Instruction::Slot,
-            LLVMGetElementPtr => return self.offset(value),
+        let ty = LLVMTypeOf(value);
+        let is_pointer = LLVMGetTypeKind(ty) == LLVMPointerTypeKind;
+        match LLVMGetInstructionOpcode(value) {
+            LLVMAlloca => Instruction::Slot,
+            LLVMGetElementPtr => self.offset(value),
             // Clang expands `va_arg` itself, and only this name tells of it.
             LLVMLoad if name_of(LLVMGetOperand(value, 0)).starts_with("vaarg.addr") => {
-                return Instruction::Variadic(self.scalar(LLVMTypeOf(value)));
+                Instruction::Variadic(self.scalar(ty))
             }
             LLVMLoad => {
-                return Instruction::Load {
-                    address: self.nth(value, 0),
-                    size: self.size(LLVMTypeOf(value)),
-                    is_pointer: gives_pointer,
-                };
+                Instruction::Load { address: self.nth(value, 0), size: self.size(ty), is_pointer }
             }
             LLVMStore => {
                 let size = self.size(LLVMTypeOf(LLVMGetOperand(value, 0)));
-                return Instruction::Store {
-                    address: self.nth(value, 1),
-                    value: self.nth(value, 0),
-                    size,
-                };
+                Instruction::Store { address: self.nth(value, 1), value: self.nth(value, 0), size }
             }
-            LLVMCall => {
-                let arguments =
-                    (0..LLVMGetNumArgOperands(value)).map(|index| self.nth(value, index)).collect();
-                return Instruction::Call {
-                    callee: self.operand(LLVMGetCalledValue(value)),
-                    arguments,
-                    gives_pointer,
-                };
-            }
+            LLVMCall => Instruction::Call {
+                arguments: (0..LLVMGetNumArgOperands(value)).map(|n| self.nth(value, n)).collect(),
+                callee: self.operand(LLVMGetCalledValue(value)),
+                gives_pointer: is_pointer,
+            },
             LLVMICmp => {
                 let relation = match LLVMGetICmpPredicate(value) {
                     LLVMIntPredicate::LLVMIntEQ => Relation::Equal,
                     LLVMIntPredicate::LLVMIntNE => Relation::Unequal,
                     _ => Relation::Ordered,
                 };
-                return Instruction::Compare {
-                    relation,
-                    left: self.nth(value, 0),
-                    right: self.nth(value, 1),
-                };
+                let (left, right) = (self.nth(value, 0), self.nth(value, 1));
+                Instruction::Compare { relation, left, right }
             }
             LLVMTrunc | LLVMZExt | LLVMSExt | LLVMPtrToInt | LLVMIntToPtr | LLVMBitCast
-            | LLVMFreeze => {
-                return Instruction::Convert(self.nth(value, 0));
-            }
-            LLVMSelect => {
-                return Instruction::Merge(vec![
-                    (self.nth(value, 1), None),
-                    (self.nth(value, 2), None),
-                ]);
-            }
+            | LLVMFreeze => Instruction::Convert(self.nth(value, 0)),
+            LLVMSelect => Instruction::Merge([1, 2].map(|n| (self.nth(value, n), None)).into()),
             LLVMPHI => {
                 let choice = |index| {
                     (self.nth(value, index), Some(self.blocks[&LLVMGetIncomingBlock(value, index)]))
                 };
-                return Instruction::Merge((0..LLVMCountIncoming(value)).map(choice).collect());
+                Instruction::Merge((0..LLVMCountIncoming(value)).map(choice).collect())
             }
-            LLVMRet if LLVMGetNumOperands(value) == 0 => {
-                return Instruction::Return(Operand::Other);
-            }
-            LLVMRet => return Instruction::Return(self.nth(value, 0)),
-            LLVMAdd => Operator::Add,
-            LLVMSub => Operator::Subtract,
-            LLVMMul | LLVMShl => Operator::Multiply,
-            LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem => Operator::Divide,
-            LLVMAnd => Operator::And,
-            LLVMOr => Operator::Or,
-            LLVMXor => Operator::Xor,
-            LLVMLShr | LLVMAShr => Operator::Other,
-            _ if LLVMIsATerminatorInst(value).is_null() => return Instruction::Other,
-            _ => return self.terminator(value),
-        };
+            LLVMRet if LLVMGetNumOperands(value) == 0 => Instruction::Return(Operand::Other),
+            LLVMRet => Instruction::Return(self.nth(value, 0)),
+            LLVMAdd => self.arithmetic(Operator::Add, value),
+            LLVMSub => self.arithmetic(Operator::Subtract, value),
+            LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem => self.arithmetic(Operator::Divide, value),
+            LLVMAnd => self.arithmetic(Operator::And, value),
+            LLVMOr => self.arithmetic(Operator::Or, value),
+            LLVMXor => self.arithmetic(Operator::Xor, value),
+            LLVMMul | LLVMShl | LLVMLShr | LLVMAShr => self.arithmetic(Operator::Other, value),
+            _ if LLVMIsATerminatorInst(value).is_null() => Instruction::Other,
+            _ => self.terminator(value),
+        }
+    }
+
+    unsafe fn arithmetic(&mut self, operator: Operator, value: LLVMValueRef) -> Instruction {
         Instruction::Arithmetic { operator, left: self.nth(value, 0), right: self.nth(value, 1) }
     }
 
@@ -276,9 +231,8 @@ impl Lowering<'_> {
                 if_false: targets[1],
             },
             LLVMOpcode::LLVMSwitch => {
-                let cases = (1..targets.len() as u32)
-                    .filter_map(|index| integer(case_value(value, index)))
-                    .collect();
+                let case = |index| integer(case_value(value, index));
+                let cases = (1..targets.len() as u32).filter_map(case).collect();
                 Instruction::Switch { value: self.nth(value, 0), cases, targets }
             }
             _ => Instruction::Jump(targets),
@@ -287,10 +241,10 @@ impl Lowering<'_> {
 
     unsafe fn offset(&mut self, value: LLVMValueRef) -> Instruction {
         let mut ty = LLVMGetGEPSourceElementType(value);
-        let within_array = LLVMGetTypeKind(ty) == LLVMTypeKind::LLVMArrayTypeKind;
+        let within_array = LLVMGetTypeKind(ty) == LLVMArrayTypeKind;
         let (mut constant, mut index, mut field) = (0i64, None, None);
         for (depth, step) in operands(value).skip(1).enumerate() {
-            if depth > 0 && LLVMGetTypeKind(ty) == LLVMTypeKind::LLVMStructTypeKind {
+            if depth > 0 && LLVMGetTypeKind(ty) == LLVMStructTypeKind {
                 let member = integer(step).unwrap_or(0) as u32;
                 constant =
                     constant.wrapping_add(LLVMOffsetOfElement(self.layout, ty, member) as i64);
@@ -328,10 +282,9 @@ impl Lowering<'_> {
                 if LLVMGetConstOpcode(value) == LLVMOpcode::LLVMGetElementPtr =>
             {
                 let base = LLVMGetOperand(value, 0);
+                let is_global = !LLVMIsAGlobalVariable(base).is_null();
                 match self.offset(value) {
-                    Instruction::Offset { constant, .. }
-                        if !LLVMIsAGlobalVariable(base).is_null() =>
-                    {
+                    Instruction::Offset { constant, .. } if is_global => {
                         self.inside_global(base, constant as u64)
                     }
                     _ => self.operand(base),
@@ -345,13 +298,13 @@ impl Lowering<'_> {
         let (mut ty, mut field) = (LLVMGlobalGetValueType(global), None);
         while LLVMTypeIsSized(ty) != 0 && offset < self.size(ty) {
             match LLVMGetTypeKind(ty) {
-                LLVMTypeKind::LLVMStructTypeKind => {
+                LLVMStructTypeKind => {
                     let member = LLVMElementAtOffset(self.layout, ty, offset);
                     offset -= LLVMOffsetOfElement(self.layout, ty, member);
                     field = self.field(ty, member);
                     ty = LLVMStructGetTypeAtIndex(ty, member);
                 }
-                LLVMTypeKind::LLVMArrayTypeKind => {
+                LLVMArrayTypeKind => {
                     ty = LLVMGetElementType(ty);
                     offset %= self.size(ty).max(1);
                 }
@@ -369,13 +322,8 @@ impl Lowering<'_> {
         let name = CStr::from_ptr(name).to_string_lossy();
         let name = name.split_once('.').map_or(&*name, |(_, tag)| tag);
         let fresh = self.program.fields.len();
-        Some(
-            *self
-                .program
-                .fields
-                .entry((name.to_owned(), LLVMOffsetOfElement(self.layout, record, member)))
-                .or_insert(fresh),
-        )
+        let key = (name.to_owned(), LLVMOffsetOfElement(self.layout, record, member));
+        Some(*self.program.fields.entry(key).or_insert(fresh))
     }
 
     unsafe fn size(&self, ty: LLVMTypeRef) -> u64 {
@@ -395,12 +343,11 @@ unsafe fn case_value(switch: LLVMValueRef, successor: u32) -> LLVMValueRef {
 }
 
 unsafe fn integer(value: LLVMValueRef) -> Option<i64> {
-    if LLVMIsAConstantInt(value).is_null()
-        || LLVMGetTypeKind(LLVMTypeOf(value)) != LLVMTypeKind::LLVMIntegerTypeKind
-    {
+    let ty = LLVMTypeOf(value);
+    if LLVMIsAConstantInt(value).is_null() || LLVMGetTypeKind(ty) != LLVMIntegerTypeKind {
         return None;
     }
-    match LLVMGetIntTypeWidth(LLVMTypeOf(value)) {
+    match LLVMGetIntTypeWidth(ty) {
         1 => Some(LLVMConstIntGetZExtValue(value) as i64),
         2..=64 => Some(LLVMConstIntGetSExtValue(value)),
         _ => None,
@@ -408,10 +355,8 @@ unsafe fn integer(value: LLVMValueRef) -> Option<i64> {
 }
 
 unsafe fn is_exported(value: LLVMValueRef) -> bool {
-    !matches!(
-        LLVMGetLinkage(value),
-        LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage
-    )
+    use LLVMLinkage::*;
+    !matches!(LLVMGetLinkage(value), LLVMInternalLinkage | LLVMPrivateLinkage)
 }
 
 unsafe fn name_of(value: LLVMValueRef) -> String {
@@ -420,10 +365,9 @@ unsafe fn name_of(value: LLVMValueRef) -> String {
     if length == 0 {
         return String::new();
     }
+    let name = String::from_utf8_lossy(std::slice::from_raw_parts(start.cast(), length));
     // An `asm` label starts with \x01.
-    String::from_utf8_lossy(std::slice::from_raw_parts(start.cast(), length))
-        .trim_start_matches('\x01')
-        .to_owned()
+    name.trim_start_matches('\x01').to_owned()
 }
 
 unsafe fn operands(value: LLVMValueRef) -> impl Iterator<Item = LLVMValueRef> {
@@ -431,7 +375,10 @@ unsafe fn operands(value: LLVMValueRef) -> impl Iterator<Item = LLVMValueRef> {
 }
 
 /// Follows one of LLVM's null-terminated lists.
-fn chain<T>(first: *mut T, next: impl Fn(*mut T) -> *mut T) -> impl Iterator<Item = *mut T> {
+unsafe fn chain<T>(
+    first: *mut T,
+    next: unsafe extern "C" fn(*mut T) -> *mut T,
+) -> impl Iterator<Item = *mut T> {
     let present = |item: *mut T| (!item.is_null()).then_some(item);
     std::iter::successors(present(first), move |item| present(next(*item)))
 }

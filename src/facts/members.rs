@@ -32,9 +32,8 @@ pub fn members(program: &Program) -> Vec<Members> {
         let with_helpers = |(body, mut members): (&Body, Members)| {
             for (_, callee, arguments) in body.calls() {
                 let Operand::Function(symbol) = callee else { continue };
-                let Some(helper) = program.symbols[symbol].body.map(|it| &helpers[it]) else {
-                    continue;
-                };
+                let Some(helper) = program.symbols[symbol].body else { continue };
+                let helper = &helpers[helper];
                 members.read.extend(&helper.read);
                 members.constants.extend(&helper.constants);
                 for (field, position) in &helper.parameters {

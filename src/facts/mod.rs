@@ -32,7 +32,7 @@ use crate::build_support::rewrite::libc;
 use crate::capture::Unit;
 use crate::toolchain::Toolchain;
 use calls::CallGraph;
-use ir::{Body, Instruction, Operand, Program};
+use ir::{Body, Instruction, Operand, Program, Symbol};
 use origins::{Origins, Place};
 
 pub struct Facts {
@@ -142,10 +142,8 @@ fn analyse(program: &Program) -> Facts {
     let calls = CallGraph::build(program, &origins);
     let ((mut usages, relations), (required, ownership)) = rayon::join(
         || {
-            (
-                usage::usages(program, &origins, &calls),
-                relations::relations(program, &origins, &calls),
-            )
+            let usages = usage::usages(program, &origins, &calls);
+            (usages, relations::relations(program, &origins, &calls))
         },
         || {
             let ownership = ownership::ownership(program, &calls);
@@ -200,30 +198,18 @@ fn analyse(program: &Program) -> Facts {
             signatures: words::signatures(body),
         });
     }
-    let defined = || {
-        program
-            .exported
-            .iter()
-            .map(|(name, symbol)| (name.clone(), &program.symbols[*symbol]))
-            .filter(|(_, symbol)| symbol.is_defined)
-    };
-    Facts {
-        functions,
-        exported: defined().filter_map(|(name, symbol)| Some((name, symbol.body?))).collect(),
-        globals: defined()
-            .filter(|(_, symbol)| symbol.body.is_none())
-            .map(|(name, _)| name)
-            .collect(),
-        fatal_handlers: (program.fields.iter())
-            .filter(|(_, field)| calls.fatal_handlers.contains(field))
-            .map(|(key, _)| key.clone())
-            .collect(),
-        fields: program
-            .fields
-            .iter()
-            .map(|(key, field)| (key.clone(), usage_of(Place::Field(*field))))
-            .collect(),
+    let (mut exported, mut globals) = (HashMap::new(), HashSet::new());
+    for (name, symbol) in &program.exported {
+        match program.symbols[*symbol] {
+            Symbol { is_defined: false, .. } => {}
+            Symbol { body: Some(body), .. } => _ = exported.insert(name.clone(), body),
+            Symbol { body: None, .. } => _ = globals.insert(name.clone()),
+        }
     }
+    let fatal = program.fields.iter().filter(|(_, field)| calls.fatal_handlers.contains(field));
+    let fatal_handlers = fatal.map(|(key, _)| key.clone()).collect();
+    let fields = program.fields.iter().map(|(key, it)| (key.clone(), usage_of(Place::Field(*it))));
+    Facts { functions, exported, globals, fields: fields.collect(), fatal_handlers }
 }
 
 fn sets_global(body: &Body, parameter: usize) -> bool {
@@ -239,12 +225,11 @@ fn nearest_effects(
     wanted: impl Fn(Effect) -> bool,
 ) -> Vec<Option<EffectCall>> {
     let own = |body: &Body| {
-        let outside = body
-            .direct_callees()
-            .map(|callee| &program.symbols[callee])
-            .filter(|callee| !callee.is_defined);
+        let outside = body.direct_callees().filter(|callee| !program.symbols[*callee].is_defined);
         let (effect, name) = outside
-            .filter_map(|callee| Some((libc::effect(callee.libc_name())?, &callee.name)))
+            .filter_map(|it| {
+                Some((libc::effect(program.libc_name(it))?, &program.symbols[it].name))
+            })
             .filter(|(effect, _)| wanted(*effect))
             .min()?;
         Some(EffectCall { effect, through: name.clone(), depth: 0 })
@@ -256,9 +241,8 @@ fn nearest_effects(
     while let Some(callee) = queue.pop_front() {
         for &caller in &callers[callee] {
             if effects[caller].is_none() {
-                effects[caller] = effects[callee]
-                    .clone()
-                    .map(|call| EffectCall { depth: call.depth + 1, ..call });
+                let further = |call: EffectCall| EffectCall { depth: call.depth + 1, ..call };
+                effects[caller] = effects[callee].clone().map(further);
                 queue.push_back(caller);
             }
         }

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::calls::CallGraph;
 use super::ir::*;
 use super::ownership::Ownership;
-use super::solver::{reachable, solve};
+use super::solver::reachable;
 use super::usage::Use;
 
 /// For each body, the parameters that are dereferenced or asserted on some path that a null takes.
@@ -15,19 +15,12 @@ pub fn required(
     ownership: &[Ownership],
 ) -> Vec<BTreeSet<usize>> {
     let mut required = vec![BTreeSet::new(); program.bodies.len()];
-    solve(&calls.callers, calls.bottom_up(), |index| {
+    calls.solve(|index| {
         let body = &program.bodies[index];
-        let may_be_pointer = |parameter: &usize| {
-            body.prototype
-                .as_ref()
-                .is_none_or(|prototype| prototype.parameters[*parameter] == Scalar::Pointer)
-        };
-        let undecided = (0..body.parameter_names.len())
-            .filter(may_be_pointer)
-            .filter(|parameter| !required[index].contains(parameter));
-        let found: Vec<usize> = undecided
-            .filter(|parameter| {
-                NullWalk::new(body, *parameter).fails(program, calls, index, &required, ownership)
+        let found: Vec<usize> = (0..body.parameter_names.len())
+            .filter(|it| body.takes_pointer(*it) != Some(false) && !required[index].contains(it))
+            .filter(|it| {
+                NullWalk::new(body, *it).fails(program, calls, index, &required, ownership)
             })
             .collect();
         required[index].extend(&found);
@@ -48,23 +41,14 @@ pub fn ends_early(body: &Body, parameter: usize) -> bool {
 struct NullWalk<'a> {
     body: &'a Body,
     parameter: Operand,
-    edges: HashSet<(BlockId, BlockId)>,
-    is_reached: Vec<bool>,
     /// Values that may be the null pointer, or an offset from it.
     is_derived: Vec<bool>,
 }
 
 impl<'a> NullWalk<'a> {
     fn new(body: &'a Body, parameter: usize) -> Self {
-        let (is_reached, is_derived) =
-            (vec![false; body.blocks.len()], vec![false; body.instructions.len()]);
-        Self {
-            body,
-            parameter: Operand::Parameter(parameter),
-            edges: HashSet::new(),
-            is_reached,
-            is_derived,
-        }
+        let is_derived = vec![false; body.instructions.len()];
+        Self { body, parameter: Operand::Parameter(parameter), is_derived }
     }
 
     fn fails(
@@ -76,22 +60,23 @@ impl<'a> NullWalk<'a> {
         ownership: &[Ownership],
     ) -> bool {
         let body = self.body;
-        self.is_reached[0] = true;
+        let (mut edges, mut is_reached) = (HashSet::new(), vec![false; body.blocks.len()]);
+        is_reached[0] = true;
         // Pointers that are tested themselves, as the cursor of `for (; node; node = node->next)` is.
-        let tested: HashSet<ValueId> = body
-            .instructions
-            .iter()
-            .filter_map(|instruction| match instruction {
-                Instruction::Compare {
-                    left: Operand::Value(value), right: Operand::Null, ..
-                } => Some(*value),
-                _ => None,
-            })
-            .collect();
+        let compared_with_null = |value| match body.comparison(Operand::Value(value))? {
+            (Operand::Value(tested), _, Operand::Null) => Some(tested),
+            _ => None,
+        };
+        let tested: HashSet<ValueId> =
+            (0..body.instructions.len()).filter_map(compared_with_null).collect();
+        let needs = |target: SymbolId, position| match program.symbols[target].body {
+            Some(callee) => required[callee].contains(&position),
+            None => Use::by_libc(program.libc_name(target), position) != Use::FREED,
+        };
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for block in 0..body.blocks.len() {
-                if !self.is_reached[block] {
+                if !is_reached[block] {
                     continue;
                 }
                 for value in body.blocks[block].clone() {
@@ -100,65 +85,48 @@ impl<'a> NullWalk<'a> {
                             self.derives(*inner)
                         }
                         Instruction::Merge(choices) if !tested.contains(&value) => {
-                            choices.iter().any(|(choice, from)| {
-                                self.derives(*choice)
-                                    && from.is_none_or(|from| self.edges.contains(&(from, block)))
-                            })
+                            let is_open = |from| edges.contains(&(from, block));
+                            choices
+                                .iter()
+                                .any(|(it, from)| self.derives(*it) && from.is_none_or(is_open))
                         }
-                        Instruction::Load { address, .. } | Instruction::Store { address, .. }
+                        Instruction::Load { address, .. }
+                        | Instruction::Store { address, .. }
+                        | Instruction::Call { callee: address, .. }
                             if self.derives(*address) =>
                         {
                             return true;
                         }
                         Instruction::Call { callee, arguments, .. } => {
-                            let needs =
-                                |target: &SymbolId, position| match program.symbols[*target].body {
-                                    Some(callee) => required[callee].contains(&position),
-                                    None => {
-                                        Use::by_libc(program.symbols[*target].libc_name(), position)
-                                            != Use::FREED
-                                    }
-                                };
                             let targets = calls.targets(index, value, callee);
-                            let passes_null = |(position, argument): (usize, &Operand)| {
-                                // A pointer just above null gets past the callee's own check.
-                                let is_offset = matches!(
-                                    body.definition(*argument),
-                                    Some(Instruction::Offset { .. })
-                                );
-                                self.derives(*argument)
-                                    && (is_offset
-                                        || targets.iter().any(|target| needs(target, position)))
+                            let mut nulls =
+                                (0..arguments.len()).filter(|it| self.derives(arguments[*it]));
+                            // A pointer just above null gets past the callee's own check.
+                            let is_fatal = |position: usize| {
+                                let made_by = body.definition(arguments[position]);
+                                matches!(made_by, Some(Instruction::Offset { .. }))
+                                    || targets.iter().any(|target| needs(*target, position))
                             };
-                            if self.derives(*callee)
-                                || arguments.iter().enumerate().any(passes_null)
-                            {
+                            if nulls.clone().any(is_fatal) {
                                 return true;
                             }
                             // A callee that hands its argument back hands a null back too.
                             let hands_back = |position| {
-                                program
-                                    .bodies_among(targets)
-                                    .any(|callee| ownership[callee].returns.has_parameter(position))
+                                let mut callees = program.bodies_among(targets);
+                                callees.any(|it| ownership[it].returns.has_parameter(position))
                             };
-                            !tested.contains(&value)
-                                && arguments.iter().enumerate().any(|(position, argument)| {
-                                    self.derives(*argument) && hands_back(position)
-                                })
+                            !tested.contains(&value) && nulls.any(hands_back)
                         }
                         _ => false,
                     };
                     changed |= derives && !std::mem::replace(&mut self.is_derived[value], true);
                 }
-                if self
-                    .decided_successor(block)
-                    .is_some_and(|next| body.ends_process(program, next))
-                {
+                if self.decided_successor(block).is_some_and(|it| body.ends_process(program, it)) {
                     return true;
                 }
                 for next in self.successors(block) {
-                    changed |= self.edges.insert((block, next));
-                    self.is_reached[next] = true;
+                    changed |= edges.insert((block, next));
+                    is_reached[next] = true;
                 }
             }
         }
@@ -176,11 +144,8 @@ impl<'a> NullWalk<'a> {
     }
 
     fn decided_successor(&self, block: BlockId) -> Option<BlockId> {
-        let Instruction::Branch { condition, if_true, if_false } = self.body.terminator(block)
-        else {
-            return None;
-        };
-        Some(if self.truth(*condition)? { *if_true } else { *if_false })
+        let (condition, if_true, if_false) = self.body.branch(block)?;
+        Some(if self.truth(condition)? { if_true } else { if_false })
     }
 
     fn truth(&self, operand: Operand) -> Option<bool> {
@@ -192,16 +157,12 @@ impl<'a> NullWalk<'a> {
             Instruction::Arithmetic { operator: Operator::Xor, left, right: Operand::Int(1) } => {
                 self.truth(left).map(|truth| !truth)
             }
-            Instruction::Compare {
-                relation: relation @ (Relation::Equal | Relation::Unequal),
-                left,
-                right,
-            } => {
+            Instruction::Compare { relation, left, right } => {
                 let tested = match (left, right) {
                     (tested, Operand::Null | Operand::Int(0)) | (Operand::Null, tested) => tested,
                     _ => return None,
                 };
-                self.truth(tested).map(|truth| truth == (relation == Relation::Unequal))
+                Some(self.truth(tested)? != relation.holds_if_equal()?)
             }
             _ => None,
         }

@@ -94,9 +94,7 @@ impl<'a> Origins<'a> {
 
     fn flowing_into(&self, value: ValueId, instruction: &Instruction) -> Vec<Origin> {
         let changed = |operand, change| {
-            self.of(operand)
-                .into_iter()
-                .map(move |(place, before): Origin| (place, before.then(change)))
+            self.of(operand).into_iter().map(move |(place, before)| (place, before.then(change)))
         };
         match *instruction {
             Instruction::Load { address, .. } => {
@@ -123,11 +121,8 @@ impl<'a> Origins<'a> {
                 Vec::new()
             }
             Instruction::Arithmetic { operator, left, right } => {
-                let change = if matches!(operator, Operator::And | Operator::Or) {
-                    Change::Masked
-                } else {
-                    Change::Varied
-                };
+                let is_mask = matches!(operator, Operator::And | Operator::Or);
+                let change = if is_mask { Change::Masked } else { Change::Varied };
                 changed(left, change).chain(changed(right, change)).collect()
             }
             _ => Vec::new(),
@@ -137,21 +132,10 @@ impl<'a> Origins<'a> {
     /// Whether `operand` is known to be a pointer, or one cast to an integer.
     pub fn is_address(&self, operand: Operand) -> bool {
         let is_plain_address = |operand| match (operand, self.body.definition(operand)) {
-            (Operand::Parameter(index), _) => self
-                .body
-                .prototype
-                .as_ref()
-                .is_some_and(|prototype| prototype.parameters[index] == Scalar::Pointer),
-            (
-                _,
-                Some(
-                    Instruction::Load { is_pointer, .. }
-                    | Instruction::Call { gives_pointer: is_pointer, .. },
-                ),
-            ) => *is_pointer,
-            (_, definition) => {
-                matches!(definition, Some(Instruction::Offset { .. } | Instruction::Slot))
-            }
+            (Operand::Parameter(index), _) => self.body.takes_pointer(index) == Some(true),
+            (_, Some(Instruction::Load { is_pointer, .. })) => *is_pointer,
+            (_, Some(Instruction::Call { gives_pointer, .. })) => *gives_pointer,
+            (_, other) => matches!(other, Some(Instruction::Offset { .. } | Instruction::Slot)),
         };
         let operand = self.body.unconverted(operand);
         match self.body.definition(operand) {

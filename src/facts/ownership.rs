@@ -5,9 +5,9 @@
 //! The order of statements is ignored, so everything here is a "may".
 
 use super::calls::CallGraph;
+use super::ir::Operator::{Add, And, Or};
 use super::ir::*;
 use super::libc;
-use super::solver::solve;
 use super::usage::Use;
 
 /// Later parameters are not followed.
@@ -86,18 +86,14 @@ impl Ownership {
 }
 
 pub fn ownership(program: &Program, calls: &CallGraph) -> Vec<Ownership> {
-    let outside = |symbol: &Symbol| {
-        if symbol.is_defined {
-            Ownership::default()
-        } else {
-            Ownership::of_libc(symbol.libc_name())
-        }
+    let outside = |symbol: SymbolId| match program.symbols[symbol].is_defined {
+        true => Ownership::default(),
+        false => Ownership::of_libc(program.libc_name(symbol)),
     };
-    let mut summaries: Vec<Ownership> = program.symbols.iter().map(outside).collect();
-    solve(&calls.callers, calls.bottom_up(), |index| {
+    let mut summaries: Vec<Ownership> = (0..program.symbols.len()).map(outside).collect();
+    calls.solve(|index| {
         let body = &program.bodies[index];
-        let summary =
-            Walk::new(body).run(|call, callee| calls.targets(index, call, callee), &summaries);
+        let summary = Walk::new(body).run(calls, index, &summaries);
         summary != std::mem::replace(&mut summaries[body.symbol], summary.clone())
     });
     program.bodies.iter().map(|body| summaries[body.symbol].clone()).collect()
@@ -116,6 +112,10 @@ fn members(mut targets: Targets) -> impl Iterator<Item = usize> {
         targets &= targets - 1;
         Some(bit)
     })
+}
+
+fn union(sets: impl Iterator<Item = Targets>) -> Targets {
+    sets.fold(0, |all, set| all | set)
 }
 
 struct Walk<'a> {
@@ -151,19 +151,15 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn run<'b>(
-        mut self,
-        targets: impl Fn(ValueId, &'a Operand) -> &'b [SymbolId],
-        summaries: &[Ownership],
-    ) -> Ownership {
+    fn run(mut self, calls: &CallGraph, index: usize, summaries: &[Ownership]) -> Ownership {
         loop {
             let before = (self.values.clone(), self.contents, self.allocated);
             for (value, instruction) in self.body.instructions.iter().enumerate() {
                 self.values[value] |= match instruction {
                     Instruction::Call { callee, arguments, gives_pointer } => {
-                        let results = targets(value, callee).iter().fold(0, |all, target| {
-                            all | self.call(value, &summaries[*target], arguments)
-                        });
+                        let callees = calls.targets(index, value, callee).iter();
+                        let results =
+                            union(callees.map(|it| self.call(value, &summaries[*it], arguments)));
                         if *gives_pointer { results } else { 0 }
                     }
                     _ => self.step(value, instruction),
@@ -186,22 +182,6 @@ impl<'a> Walk<'a> {
 
     fn step(&mut self, value: ValueId, instruction: &Instruction) -> Targets {
         match *instruction {
-            Instruction::Slot => return self.objects[value],
-            Instruction::Offset { base: inner, .. } | Instruction::Convert(inner) => {
-                return self.of(inner);
-            }
-            Instruction::Merge(ref choices) => {
-                return choices.iter().fold(0, |all, (choice, _)| all | self.of(*choice));
-            }
-            // Aligning or tagging a pointer.
-            Instruction::Arithmetic {
-                operator: Operator::And | Operator::Or | Operator::Add,
-                left,
-                ..
-            } => return self.of(left),
-            Instruction::Load { address, is_pointer: true, .. } => {
-                return self.loaded(self.of(address));
-            }
             Instruction::Store { address, value, .. } => {
                 self.changed |= self.of(address);
                 self.store(self.of(address), self.of(value));
@@ -209,18 +189,24 @@ impl<'a> Walk<'a> {
             Instruction::Return(result) => self.returned |= self.of(result),
             _ => {}
         }
-        0
+        match *instruction {
+            Instruction::Slot => self.objects[value],
+            Instruction::Offset { base: inner, .. } | Instruction::Convert(inner) => self.of(inner),
+            Instruction::Merge(ref choices) => union(choices.iter().map(|(it, _)| self.of(*it))),
+            // Aligning or tagging a pointer.
+            Instruction::Arithmetic { operator: And | Or | Add, left, .. } => self.of(left),
+            Instruction::Load { address, is_pointer: true, .. } => self.loaded(self.of(address)),
+            _ => 0,
+        }
     }
 
     fn loaded(&self, from: Targets) -> Targets {
-        members(from).fold(0, |all, bit| {
-            all | match bit {
-                _ if bit < INSIDE => 1 << (bit + INSIDE),
-                _ if bit <= GLOBALS => 1 << bit,
-                // What a call allocated stands for all that hangs from it.
-                _ => self.contents[bit] | (self.allocated & 1 << bit),
-            }
-        })
+        union(members(from).map(|bit| match bit {
+            _ if bit < INSIDE => 1 << (bit + INSIDE),
+            _ if bit <= GLOBALS => 1 << bit,
+            // What a call allocated stands for all that hangs from it.
+            _ => self.contents[bit] | (self.allocated & 1 << bit),
+        }))
     }
 
     /// All that `from` leads to, in any number of steps.
@@ -245,10 +231,7 @@ impl<'a> Walk<'a> {
             arguments.iter().take(PARAMETERS).map(|argument| self.of(*argument)).collect();
         let all = |holders: Holders| {
             let global = if holders.has(Holders::GLOBAL) { 1 << GLOBALS } else { 0 };
-            holders
-                .parameters()
-                .filter_map(|index| passed.get(index))
-                .fold(global, |all, targets| all | targets)
+            global | union(holders.parameters().filter_map(|index| passed.get(index).copied()))
         };
         let and_result =
             |holders: Holders| all(holders) | if holders.has(Holders::RESULT) { fresh } else { 0 };
@@ -264,10 +247,8 @@ impl<'a> Walk<'a> {
         if callee.fresh_in != Holders::default() {
             self.allocated |= fresh;
             // Other new memory must not make the result look kept.
-            self.store(
-                all(if returns_fresh { callee.result_kept_by } else { callee.fresh_in }),
-                fresh,
-            );
+            let holders = if returns_fresh { callee.result_kept_by } else { callee.fresh_in };
+            self.store(all(holders), fresh);
         }
         all(callee.returns)
             | self.inside(all(callee.returns_inside))
@@ -277,37 +258,30 @@ impl<'a> Walk<'a> {
     fn summary(&self) -> Ownership {
         let has = |targets: Targets, bit: usize| targets >> bit & 1 == 1;
         let locals = Targets::MAX << FIRST_LOCAL;
-        let held = |first: Targets| {
-            self.close(first, |targets| {
-                members(targets & locals).fold(0, |all, bit| all | self.contents[bit])
-            })
-        };
+        let contents = |targets| union(members(targets & locals).map(|bit| self.contents[bit]));
         let new_result = self.returned & self.allocated;
         let mut summary = Ownership::default();
         let count = self.body.parameter_names.len().min(PARAMETERS);
         for holder in (0..count).chain([Holders::RESULT, Holders::GLOBAL]) {
-            let holds = held(match holder {
+            let first = match holder {
                 Holders::RESULT => new_result,
                 Holders::GLOBAL => self.contents[GLOBALS],
                 _ => self.contents[holder] | self.contents[holder + INSIDE],
-            });
+            };
+            let holds = self.close(first, contents);
             summary.fresh_in.add(holder, holds & self.allocated != 0);
-            summary
-                .result_kept_by
-                .add(holder, holder != Holders::RESULT && holds & new_result != 0);
+            let keeps_result = holder != Holders::RESULT && holds & new_result != 0;
+            summary.result_kept_by.add(holder, keeps_result);
             for index in (0..count).filter(|index| *index != holder) {
                 summary.kept_by[index].add(holder, has(holds, index));
                 summary.shared_with[index].add(holder, has(holds, index + INSIDE));
             }
         }
+        let touched = self.changed | self.freed;
         for index in 0..count {
             summary.frees.add(index, has(self.freed, index));
             summary.frees_inside.add(index, has(self.freed, index + INSIDE));
-            summary.changes.add(
-                index,
-                has(self.changed | self.freed, index)
-                    || has(self.changed | self.freed, index + INSIDE),
-            );
+            summary.changes.add(index, has(touched, index) || has(touched, index + INSIDE));
             summary.returns.add(index, has(self.returned, index));
             summary.returns_inside.add(index, has(self.returned, index + INSIDE));
         }

@@ -11,8 +11,8 @@ pub fn own_score(program: &Program, body: &Body) -> u64 {
             !body.is_on_stack(*address) && !matches!(address, Operand::Global(..))
         }
         Instruction::Call { callee: Operand::Function(callee), .. } => {
-            let callee = &program.symbols[*callee];
-            callee.body.is_none() && libc::is_memory_function(callee.libc_name())
+            program.body_of(*callee).is_none()
+                && libc::is_memory_function(program.libc_name(*callee))
         }
         _ => false,
     };
@@ -31,13 +31,10 @@ pub fn priorities(own_scores: &[u64], call_sites: &[Vec<usize>]) -> Vec<u64> {
     let mut priorities = vec![0u64; own_scores.len()];
     for component in components(call_sites) {
         // Members are still at zero, which cuts the recursion.
-        let parts = component.iter().flat_map(|member| {
-            call_sites[*member]
-                .iter()
-                .map(|callee| priorities[*callee])
-                .chain([own_scores[*member]])
-        });
-        let total = parts.fold(0, u64::saturating_add);
+        let callees = component.iter().flat_map(|member| &call_sites[*member]);
+        let own = component.iter().map(|member| own_scores[*member]);
+        let total =
+            callees.map(|callee| priorities[*callee]).chain(own).fold(0, u64::saturating_add);
         component.iter().for_each(|member| priorities[*member] = total);
     }
     priorities

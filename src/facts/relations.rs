@@ -6,7 +6,6 @@ use super::calls::CallGraph;
 use super::ir::*;
 use super::libc;
 use super::origins::{Origins, Place};
-use super::solver::solve;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Link {
@@ -25,7 +24,7 @@ pub type Relations = BTreeSet<(usize, Link, usize)>;
 pub fn relations(program: &Program, origins: &[Origins], calls: &CallGraph) -> Vec<Relations> {
     let mut found: Vec<Relations> =
         origins.iter().map(|origins| direct(program, origins)).collect();
-    solve(&calls.callers, calls.bottom_up(), |caller| {
+    calls.solve(|caller| {
         let (origins, mut inherited) = (&origins[caller], Relations::new());
         for (value, callee, arguments) in origins.body.calls() {
             let bodies = program.bodies_among(calls.targets(caller, value, &callee));
@@ -71,16 +70,11 @@ fn direct(program: &Program, origins: &Origins) -> Relations {
                     for base in indexed.get(&value).into_iter().flatten() {
                         add(&mut relations, origins, *base, Link::MeasuredBy, other);
                     }
-                    if let (
-                        Instruction::Load { address, is_pointer: true, .. },
-                        Operand::Parameter(_),
-                    ) = (&body.instructions[value], other)
-                        && let Some(Instruction::Offset {
-                            base: base @ Operand::Parameter(_),
-                            constant,
-                            index: None,
-                            ..
-                        }) = body.definition(*address)
+                    if let Instruction::Load { address, is_pointer: true, .. } =
+                        body.instructions[value]
+                        && let Some(Instruction::Offset { base, constant, index: None, .. }) =
+                            body.definition(address)
+                        && let (Operand::Parameter(_), Operand::Parameter(_)) = (base, other)
                         && relation != Relation::Ordered
                     {
                         add(&mut relations, origins, other, Link::MemberOf(*constant), *base);
@@ -88,11 +82,9 @@ fn direct(program: &Program, origins: &Origins) -> Relations {
                 }
             }
             Instruction::Call { callee: Operand::Function(callee), ref arguments, .. } => {
-                let name = program.symbols[callee].libc_name();
+                let name = program.libc_name(callee);
                 for (index, buffer) in arguments.iter().enumerate() {
-                    for length in
-                        libc::lengths_of(name, index).filter_map(|length| arguments.get(length))
-                    {
+                    for length in libc::lengths_of(name, index).filter_map(|it| arguments.get(it)) {
                         add(&mut relations, origins, *buffer, Link::MeasuredBy, *length);
                     }
                 }
@@ -112,10 +104,7 @@ fn add(relations: &mut Relations, origins: &Origins, first: Operand, link: Link,
         })
     };
     for first in parameters(first, false) {
-        relations.extend(
-            parameters(second, link == Link::MeasuredBy)
-                .filter(|second| *second != first)
-                .map(|second| (first, link, second)),
-        );
+        let others = parameters(second, link == Link::MeasuredBy).filter(|it| *it != first);
+        relations.extend(others.map(|second| (first, link, second)));
     }
 }

@@ -29,16 +29,10 @@ pub fn constant_results(body: &Body) -> BTreeSet<i64> {
 /// The constants that it is bound to return once it has found a null pointer.
 pub fn failure_values(body: &Body) -> BTreeSet<i64> {
     let after_null = |block: BlockId| {
-        let Instruction::Branch { condition, if_true, if_false } = *body.terminator(block) else {
-            return None;
-        };
-        let (if_null, otherwise) = match body.definition(condition)? {
-            Instruction::Compare { relation: Relation::Equal, right: Operand::Null, .. } => {
-                (if_true, if_false)
-            }
-            Instruction::Compare { relation: Relation::Unequal, right: Operand::Null, .. } => {
-                (if_false, if_true)
-            }
+        let (condition, if_true, if_false) = body.branch(block)?;
+        let (if_null, otherwise) = match body.comparison(condition)? {
+            (_, Relation::Equal, Operand::Null) => (if_true, if_false),
+            (_, Relation::Unequal, Operand::Null) => (if_false, if_true),
             _ => return None,
         };
         only_result(body, block, if_null)
@@ -86,14 +80,10 @@ fn constant_on_entry(body: &Body, from: BlockId, block: BlockId, operand: Operan
                 _ => None,
             }
         }
-        Instruction::Compare {
-            relation: relation @ (Relation::Equal | Relation::Unequal),
-            left,
-            right: Operand::Int(right),
-        } => Some(i64::from(
-            (constant_on_entry(body, from, block, *left)? == *right)
-                == (*relation == Relation::Equal),
-        )),
+        Instruction::Compare { relation, left, right: Operand::Int(right) } => {
+            let if_equal = relation.holds_if_equal()?;
+            Some(i64::from((constant_on_entry(body, from, block, *left)? == *right) == if_equal))
+        }
         _ => None,
     }
 }

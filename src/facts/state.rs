@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use super::calls::CallGraph;
 use super::ir::*;
-use super::solver::solve;
 use super::usage::Use;
 
 /// How many calls deep to look for the first access.
@@ -24,7 +23,7 @@ pub struct Precondition {
 
 /// Whether the function starts by working out an address far below the parameter, where the caller must then have memory.
 pub fn uses_memory_before(body: &Body, parameter: usize) -> bool {
-    body.instructions[body.blocks[0].clone()].iter().any(|instruction| {
+    body.block(0).iter().any(|instruction| {
         matches!(instruction, Instruction::Offset { base, constant, .. } if *base == Operand::Parameter(parameter) && *constant <= -FAR_BELOW)
     })
 }
@@ -35,6 +34,7 @@ pub fn is_written_first(program: &Program, body: &Body, parameter: usize) -> boo
 }
 
 fn first_access(program: &Program, body: &Body, parameter: usize, depth: usize) -> Option<Use> {
+    let accesses = Use::READ | Use::WRITTEN;
     let is_it = |address: Operand| body.base(address) == Operand::Parameter(parameter);
     body.instructions.iter().find_map(|instruction| match instruction {
         Instruction::Load { address, .. } if is_it(*address) => Some(Use::READ),
@@ -43,10 +43,7 @@ fn first_access(program: &Program, body: &Body, parameter: usize, depth: usize) 
             let position = arguments.iter().position(|argument| is_it(*argument))?;
             match program.body_of(*callee) {
                 Some(callee) => first_access(program, callee, position, depth.checked_sub(1)?),
-                None => Some(
-                    Use::by_libc(program.symbols[*callee].libc_name(), position)
-                        & (Use::READ | Use::WRITTEN),
-                ),
+                None => Some(Use::by_libc(program.libc_name(*callee), position) & accesses),
             }
         }
         _ => None,
@@ -60,20 +57,19 @@ pub fn preconditions(program: &Program, calls: &CallGraph) -> Vec<BTreeSet<Preco
     let opening = |body: &Body| {
         let all = if body.never_returns() { Vec::new() } else { opening_assertions(program, body) };
         all.into_iter()
-            .filter_map(|(condition, must_hold)| precondition(body, condition, must_hold))
+            .filter_map(|(test, must_hold)| precondition(body, test, must_hold))
             .collect()
     };
-    let own: Vec<Vec<Precondition>> = program.bodies.iter().map(opening).collect();
-    let called = program
-        .bodies
-        .iter()
+    let own: Vec<BTreeSet<Precondition>> = program.bodies.iter().map(opening).collect();
+    let called: BTreeSet<FieldId> = (program.bodies.iter())
         .flat_map(|body| body.calls().filter_map(|(_, callee, _)| loaded_field(body, callee)))
         .collect();
-    let mut handlers: Vec<BTreeSet<Precondition>> = own
-        .iter()
-        .map(|own| own.iter().copied().filter(|asserted| is_handler(asserted, &called)).collect())
-        .collect();
-    solve(&calls.callers, calls.bottom_up(), |caller| {
+    // A handler must be set, and is a member that the library calls.
+    let is_handler =
+        |it: &Precondition| !it.is_zero && it.field.is_some_and(|it| called.contains(&it));
+    let mut handlers = own.clone();
+    handlers.iter_mut().for_each(|asserted| asserted.retain(is_handler));
+    calls.solve(|caller| {
         let (body, known) = (&program.bodies[caller], handlers[caller].len());
         for (call, callee, arguments) in body.calls() {
             for callee in program.bodies_among(calls.targets(caller, call, &callee)) {
@@ -88,11 +84,7 @@ pub fn preconditions(program: &Program, calls: &CallGraph) -> Vec<BTreeSet<Preco
         }
         handlers[caller].len() > known
     });
-    handlers
-        .into_iter()
-        .zip(own)
-        .map(|(handlers, own)| handlers.into_iter().chain(own).collect())
-        .collect()
+    handlers.iter().zip(&own).map(|(handlers, own)| handlers | own).collect()
 }
 
 /// Whether it starts by asserting an order between a member and the parameter, or an element that this indexes.
@@ -104,7 +96,7 @@ pub fn is_tied_to_state(program: &Program, body: &Body, parameter: usize) -> boo
     };
     let is_member = |operand| loaded_field(body, body.unconverted(operand)).is_some();
     opening_assertions(program, body).iter().any(|(condition, _)| {
-        matches!(body.definition(*condition), Some(&Instruction::Compare { relation: Relation::Ordered, left, right })
+        matches!(body.comparison(*condition), Some((left, Relation::Ordered, right))
             if follows(left) && is_member(right) || follows(right) && is_member(left))
     })
 }
@@ -112,30 +104,25 @@ pub fn is_tied_to_state(program: &Program, body: &Body, parameter: usize) -> boo
 /// Each condition that is checked before anything is done, and whether it must be true or false.
 fn opening_assertions(program: &Program, body: &Body) -> Vec<(Operand, bool)> {
     let (mut found, mut block) = (Vec::new(), 0);
-    let has_effects = |block: BlockId| {
-        body.instructions[body.blocks[block].clone()].iter().any(|instruction| {
-            match instruction {
-                Instruction::Store { address, .. } => !body.is_on_stack(*address),
-                // This is how a local struct gets its first value.
-                Instruction::Call { callee: Operand::Function(callee), arguments, .. }
-                    if program.symbols[*callee].name.starts_with("llvm.mem") =>
-                {
-                    !body.is_on_stack(arguments[0])
-                }
-                _ => matches!(instruction, Instruction::Call { .. }),
-            }
-        })
+    let has_effect = |instruction: &Instruction| match instruction {
+        Instruction::Store { address, .. } => !body.is_on_stack(*address),
+        // This is how a local struct gets its first value.
+        Instruction::Call { callee: Operand::Function(callee), arguments, .. }
+            if program.symbols[*callee].name.starts_with("llvm.mem") =>
+        {
+            !body.is_on_stack(arguments[0])
+        }
+        _ => matches!(instruction, Instruction::Call { .. }),
     };
     for _ in 0..body.blocks.len() {
         block = match *body.terminator(block) {
-            _ if has_effects(block) => break,
+            _ if body.block(block).iter().any(has_effect) => break,
             Instruction::Jump(ref next) if next.len() == 1 => next[0],
             Instruction::Branch { condition, if_true, if_false } => {
-                let Some(must_hold) = [true, false].into_iter().find(|holds| {
-                    body.ends_process(program, if *holds { if_false } else { if_true })
-                }) else {
+                let must_hold = body.ends_process(program, if_false);
+                if !must_hold && !body.ends_process(program, if_true) {
                     break;
-                };
+                }
                 found.push((condition, must_hold));
                 if must_hold { if_true } else { if_false }
             }
@@ -146,19 +133,14 @@ fn opening_assertions(program: &Program, body: &Body) -> Vec<(Operand, bool)> {
 }
 
 fn precondition(body: &Body, condition: Operand, must_hold: bool) -> Option<Precondition> {
-    let Instruction::Compare {
-        relation: relation @ (Relation::Equal | Relation::Unequal),
-        left,
-        right: Operand::Null | Operand::Int(0),
-    } = *body.definition(condition)?
-    else {
+    let (left, relation, Operand::Null | Operand::Int(0)) = body.comparison(condition)? else {
         return None;
     };
     let Instruction::Load { address, size, .. } = *body.definition(body.unconverted(left))? else {
         return None;
     };
     let (parameter, offset) = member_at(body, address)?;
-    let is_zero = (relation == Relation::Equal) == must_hold;
+    let is_zero = relation.holds_if_equal()? == must_hold;
     Some(Precondition { parameter, offset, size, is_zero, field: loaded_field(body, left) })
 }
 
@@ -172,11 +154,6 @@ fn member_at(body: &Body, address: Operand) -> Option<(usize, u64)> {
         }
         _ => None,
     }
-}
-
-/// Whether the member must be set, and is one that the library calls.
-fn is_handler(asserted: &Precondition, called: &BTreeSet<FieldId>) -> bool {
-    !asserted.is_zero && asserted.field.is_some_and(|field| called.contains(&field))
 }
 
 fn loaded_field(body: &Body, value: Operand) -> Option<FieldId> {

@@ -210,11 +210,8 @@ pub fn usages(program: &Program, origins: &[Origins], calls: &CallGraph) -> Hash
                 // An offset that is added each time around a cycle is no longer a constant one.
                 let is_repeated = matches!(change, Change::By(offset) if offset != 0)
                     && positions.contains_key(&to);
-                changed |= usage.absorb(
-                    &usages[to],
-                    if is_repeated { Change::Varied } else { change },
-                    is_stored,
-                );
+                let change = if is_repeated { Change::Varied } else { change };
+                changed |= usage.absorb(&usages[to], change, is_stored);
             }
             usages[group[position]] = usage;
             changed
@@ -285,21 +282,12 @@ impl Collector<'_> {
                 self.compare(relation, right, left);
             }
             Instruction::Switch { value, ref cases, .. } => {
-                cases
-                    .iter()
-                    .for_each(|case| self.compare(Relation::Equal, value, Operand::Int(*case)));
+                cases.iter().for_each(|it| self.compare(Relation::Equal, value, Operand::Int(*it)))
             }
-            Instruction::Arithmetic {
-                operator: Operator::And,
-                left: value,
-                right: Operand::Int(mask),
-            }
-            | Instruction::Arithmetic {
-                operator: Operator::And,
-                left: Operand::Int(mask),
-                right: value,
-            } => {
-                self.note(value, Usage { masks: [mask].into(), ..Usage::default() });
+            Instruction::Arithmetic { operator: Operator::And, left, right } => {
+                if let (value, Operand::Int(mask)) | (Operand::Int(mask), value) = (left, right) {
+                    self.note(value, Usage { masks: [mask].into(), ..Usage::default() });
+                }
             }
             Instruction::Arithmetic { operator: Operator::Divide, right, .. } => {
                 self.note(right, Usage::only(Use::DIVISOR))
@@ -340,22 +328,19 @@ impl Collector<'_> {
         uses.set(Use::CALLED_AT_END, self.never_returns);
         self.note(callee, Usage::only(uses));
         for &target in targets {
-            let symbol = &self.program.symbols[target];
             match self.program.body_of(target) {
                 Some(body) => {
                     self.pass(target, &arguments[..arguments.len().min(body.parameter_names.len())])
                 }
-                None => self.call_outside(symbol.libc_name(), arguments),
+                None => self.call_outside(self.program.libc_name(target), arguments),
             }
             if let [first, second, ..] = arguments
-                && hint::COMPARES.occurs_in(&symbol.name)
+                && hint::COMPARES.occurs_in(&self.program.symbols[target].name)
             {
                 for (value, literal) in [(*first, *second), (*second, *first)] {
                     if let Some(text) = self.program.literal(literal) {
-                        self.note(
-                            value,
-                            Usage { texts: [text.to_vec()].into(), ..Usage::default() },
-                        );
+                        let texts = [text.to_vec()].into();
+                        self.note(value, Usage { texts, ..Usage::default() });
                     }
                 }
             }

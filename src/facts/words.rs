@@ -16,11 +16,8 @@ pub fn words(program: &Program, body: &Body) -> BTreeSet<Vec<u8>> {
     let mut seen = HashSet::new();
     for instruction in &body.instructions {
         match instruction {
-            Instruction::Compare {
-                relation: Relation::Equal | Relation::Unequal,
-                right: Operand::Int(constant),
-                ..
-            } => add_number(&mut words, *constant),
+            Instruction::Compare { relation: Relation::Ordered, .. } => {}
+            Instruction::Compare { right: Operand::Int(it), .. } => add_number(&mut words, *it),
             Instruction::Switch { cases, .. } => {
                 cases.iter().for_each(|case| add_number(&mut words, *case))
             }
@@ -31,7 +28,7 @@ pub fn words(program: &Program, body: &Body) -> BTreeSet<Vec<u8>> {
                     if let Operand::Global(table, _) = operand
                         && seen.insert(table)
                     {
-                        add_table(&mut words, program, &program.symbols[table]);
+                        add_table(&mut words, program, table);
                     }
                 }
             }
@@ -55,40 +52,26 @@ pub fn signatures(body: &Body) -> BTreeSet<Vec<u8>> {
 
 /// The byte that the block's last comparison wants, and where the code goes on if it is there.
 fn byte_check(body: &Body, block: BlockId) -> Option<(u8, Option<BlockId>)> {
-    let is_comparison =
-        |value: &ValueId| matches!(body.instructions[*value], Instruction::Compare { .. });
-    let comparison = body.blocks[block].clone().rfind(is_comparison)?;
-    let Instruction::Compare { relation, left, right: Operand::Int(byte) } =
-        body.instructions[comparison]
-    else {
-        return None;
-    };
+    let mut values = body.blocks[block].clone().map(Operand::Value);
+    let comparison = values.rfind(|value| body.comparison(*value).is_some())?;
+    let (left, relation, Operand::Int(byte)) = body.comparison(comparison)? else { return None };
     let is_input = match body.definition(body.unconverted(left))? {
         Instruction::Load { size, .. } => *size == 1,
         // A reader of bits or bytes. Smaller numbers are likelier its status.
         Instruction::Call { .. } => byte >= i64::from(b' '),
         _ => false,
     };
-    let next = match *body.terminator(block) {
-        Instruction::Branch { condition, if_true, if_false }
-            if condition == Operand::Value(comparison) =>
-        {
-            Some(if relation == Relation::Equal { if_true } else { if_false })
-        }
-        _ => None,
-    };
+    let branch = body.branch(block).filter(|(condition, ..)| *condition == comparison);
+    let next = branch.map(|(_, yes, no)| if relation == Relation::Equal { yes } else { no });
     let is_byte = is_input && relation != Relation::Ordered && (-128..256).contains(&byte);
     is_byte.then_some((byte as u8, next.filter(|next| *next > block)))
 }
 
-fn add_table(words: &mut BTreeSet<Vec<u8>>, program: &Program, table: &Symbol) {
-    let named = table.addresses.iter().flat_map(|(_, target)| &program.symbols[*target].texts);
-    let mut found = Vec::new();
-    for text in table.texts.iter().chain(named) {
-        if text
-            .iter()
-            .all(|byte| *byte == 0 || byte.is_ascii_graphic() || byte.is_ascii_whitespace())
-        {
+fn add_table(words: &mut BTreeSet<Vec<u8>>, program: &Program, symbol: SymbolId) {
+    let (table, mut found) = (&program.symbols[symbol], Vec::new());
+    let is_plain = |byte: &u8| *byte == 0 || byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    for text in program.texts_of(symbol) {
+        if text.iter().all(is_plain) {
             let is_word = |word: &&[u8]| {
                 (2..=LONGEST_WORD).contains(&word.len())
                     && word.iter().filter(|byte| **byte == b' ').count() < 2

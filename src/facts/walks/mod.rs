@@ -62,7 +62,7 @@ pub fn gather(
     let own: HashSet<&str> = library.functions.iter().map(|it| it.name.as_str()).collect();
     let mut walks = Vec::new();
     bitcode::read_each(consumers, toolchain, |unit, program| {
-        let paths = path::Paths::new(program, public);
+        let paths = path::paths(program, public);
         // A unit test may include the library's source.
         let has_library = (program.symbols.iter()).any(|it| {
             it.body.is_some() && library.index_of(&it.name).is_some() && public.contains(&*it.name)

@@ -6,9 +6,6 @@ use std::ops::RangeInclusive;
 use crate::facts::calls::components;
 use crate::facts::ir::*;
 
-/// By body.
-pub struct Paths(pub Vec<Path>);
-
 #[derive(Clone, Default)]
 pub struct Path {
     pub blocks: Vec<BlockId>,
@@ -22,28 +19,23 @@ pub struct Path {
     onward: Vec<Vec<BlockId>>,
 }
 
-impl Paths {
-    pub fn new(program: &Program, public: &HashSet<&str>) -> Self {
-        let helpers = program.call_sites();
-        let mut paths = vec![Path::default(); helpers.len()];
-        for index in components(&helpers).concat() {
-            let weight = |instruction: &Instruction| match instruction {
-                Instruction::Call { callee: Operand::Function(callee), .. } => {
-                    match &program.symbols[*callee] {
-                        symbol if public.contains(&*symbol.name) => 1,
-                        symbol => symbol.body.map_or(0, |body| paths[body].weight()),
-                    }
-                }
-                _ => 0,
-            };
-            let body = &program.bodies[index];
-            let of_block = |block: &std::ops::Range<ValueId>| {
-                body.instructions[block.clone()].iter().map(weight).fold(0, u64::saturating_add)
-            };
-            paths[index] = Path::through(body, body.blocks.iter().map(of_block).collect());
-        }
-        Self(paths)
+/// By body.
+pub fn paths(program: &Program, public: &HashSet<&str>) -> Vec<Path> {
+    let helpers = program.call_sites();
+    let mut paths = vec![Path::default(); helpers.len()];
+    for index in components(&helpers).concat() {
+        let weight = |callee: SymbolId| match &program.symbols[callee] {
+            symbol if public.contains(&*symbol.name) => 1,
+            symbol => symbol.body.map_or(0, |body| paths[body].weight()),
+        };
+        let body = &program.bodies[index];
+        let of_block = |block| {
+            let callees = body.block(block).iter().filter_map(Instruction::direct_callee);
+            callees.map(weight).fold(0, u64::saturating_add)
+        };
+        paths[index] = Path::through(body, (0..body.blocks.len()).map(of_block).collect());
     }
+    paths
 }
 
 impl Path {
@@ -80,20 +72,16 @@ impl Path {
 
     fn blocks_behind_options(&self, body: &Body) -> HashSet<BlockId> {
         let is_option = |value| {
-            matches!(
-                body.definition(body.unconverted(value)),
-                Some(Instruction::Load { address: Operand::Global(..), .. })
-            )
+            let definition = body.definition(body.unconverted(value));
+            matches!(definition, Some(Instruction::Load { address: Operand::Global(..), .. }))
         };
         let mut optional = HashSet::new();
         for (position, step) in self.blocks.windows(2).enumerate() {
-            if let Instruction::Branch { condition, if_true, if_false } = *body.terminator(step[0])
-                && matches!(body.definition(condition), Some(Instruction::Compare { left, .. }) if is_option(*left))
+            if let Some((condition, if_true, if_false)) = body.branch(step[0])
+                && body.comparison(condition).is_some_and(|(left, ..)| is_option(left))
             {
-                let (other, rest) = (
-                    if step[1] == if_true { if_false } else { if_true },
-                    &self.blocks[position + 1..],
-                );
+                let other = if step[1] == if_true { if_false } else { if_true };
+                let rest = &self.blocks[position + 1..];
                 let rejoins = rest.iter().position(|block| self.leads_to(other, *block));
                 optional.extend(&rest[..rejoins.unwrap_or(0)]);
             }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::path::{Path, Paths};
+use super::path::Path;
 use super::{Call, Check, Value};
 use crate::facts::ir::*;
 
@@ -10,7 +10,7 @@ const DEEPEST_HELPER: usize = 6;
 const MOST_CALLS: usize = 2000;
 const MOST_TEXTS: usize = 64;
 
-pub fn walk(program: &Program, public: &HashSet<&str>, paths: &Paths, root: usize) -> Vec<Call> {
+pub fn walk(program: &Program, public: &HashSet<&str>, paths: &[Path], root: usize) -> Vec<Call> {
     let mut walker = Walker {
         program,
         public,
@@ -31,7 +31,7 @@ pub fn walk(program: &Program, public: &HashSet<&str>, paths: &Paths, root: usiz
 struct Walker<'a> {
     program: &'a Program,
     public: &'a HashSet<&'a str>,
-    paths: &'a Paths,
+    paths: &'a [Path],
     calls: Vec<Call>,
     memory: HashMap<(usize, i64), Value>,
     unknowns: usize,
@@ -54,7 +54,7 @@ impl<'a> Walker<'a> {
     }
 
     fn function(&mut self, index: usize, parameters: Vec<Value>) -> Value {
-        let (body, path) = (&self.program.bodies[index], &self.paths.0[index]);
+        let (body, path) = (&self.program.bodies[index], &self.paths[index]);
         let mut frame = Frame { body, parameters, values: HashMap::new() };
         let (outer_loops, first_loop) = (self.loops.len(), self.unknowns + 1);
         self.unknowns += path.loops.len();
@@ -97,9 +97,7 @@ impl<'a> Walker<'a> {
 
     /// A literal, a table of literals, or a variable.
     fn global(&self, symbol: SymbolId, field: Option<FieldId>) -> Value {
-        let symbols = &self.program.symbols;
-        let named = symbols[symbol].addresses.iter().flat_map(|(_, it)| &symbols[*it].texts);
-        let texts = symbols[symbol].texts.iter().chain(named).take(MOST_TEXTS);
+        let texts = self.program.texts_of(symbol).take(MOST_TEXTS);
         let texts: Vec<_> = texts.map(|it| it.strip_suffix(&[0]).unwrap_or(it).to_vec()).collect();
         match texts.is_empty() {
             true => Value::Unknown(symbol, field.map_or(0, |field| !(field as i64))),
@@ -179,7 +177,7 @@ impl<'a> Walker<'a> {
             return result;
         }
         let is_worth_it = |body: &usize| {
-            self.paths.0[*body].weight() > 0
+            self.paths[*body].weight() > 0
                 && self.active.len() < DEEPEST_HELPER
                 && !self.active.contains(body)
         };
@@ -208,18 +206,12 @@ impl<'a> Walker<'a> {
     /// Notes a branch on the last call's result, if its other side does not get to the path's next call.
     fn note_check(&mut self, frame: &Frame, path: &Path, position: usize) -> Option<()> {
         let (body, taken) = (frame.body, *path.blocks.get(position + 1)?);
-        let Instruction::Branch { condition, if_true, if_false } =
-            *body.terminator(path.blocks[position])
-        else {
-            return None;
-        };
+        let (condition, if_true, if_false) = body.branch(path.blocks[position])?;
         let (condition, is_negated) = match *body.definition(condition)? {
             Instruction::Arithmetic { operator: Operator::Xor, left, .. } => (left, true),
             _ => (condition, false),
         };
-        let Instruction::Compare { relation, left, right: Operand::Int(constant) } =
-            *body.definition(condition)?
-        else {
+        let (left, relation, Operand::Int(constant)) = body.comparison(condition)? else {
             return None;
         };
         let next_call = path.blocks[position + 1..].iter().find(|it| path.weights[**it] > 0)?;
