@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use quote::ToTokens;
 use syn::{Item, parse_quote};
 
-use super::{Api, ConstantValue, Kind, Type};
+use super::{Api, Kind, Type};
 use crate::process::Command;
 
 const RUST_MINOR: u64 = 80;
@@ -24,7 +24,7 @@ pub fn generate(
     let mut omitted = BTreeSet::new();
     let mut complaint = String::new();
     for _ in 0..MAX_REPAIRS {
-        let builder = opaque.iter().fold(builder(), |builder, name| builder.opaque_type(name));
+        let builder = opaque.iter().fold(builder.clone(), bindgen::Builder::opaque_type);
         let text = builder
             .generate()
             .context("bindgen cannot read the public headers; name fewer with --header")?;
@@ -62,9 +62,8 @@ fn builder(
     api: &Api,
     own_files: &BTreeSet<PathBuf>,
     arguments: Vec<String>,
-) -> Result<impl Fn() -> bindgen::Builder + use<>> {
+) -> Result<bindgen::Builder> {
     let target = bindgen::RustTarget::stable(RUST_MINOR, 0).map_err(|error| anyhow!("{error}"))?;
-    let prelude = api.prelude.clone();
     // bindgen sees paths as the includes spell them, `..` and all.
     let files = own_files.iter().filter_map(|file| file.file_name()?.to_str());
     let tops = own_files.iter().filter_map(|file| file.parent()?.to_str());
@@ -73,33 +72,24 @@ fn builder(
     let files = format!("({})/(.*/)?({})", either(tops.collect()), either(files.collect()));
     // Rust has no `long double`, and bindgen would declare these with the wrong convention.
     let is_long_double = |ty: &Type| ty.kind == Kind::Float && ty.size > Some(8);
-    let uncallable = api.functions.iter().filter(|function| {
-        let parameters = function.signature.parameters.iter().map(|parameter| &parameter.ty);
-        parameters.chain([&function.signature.result]).any(is_long_double)
-    });
-    let uncallable: Vec<String> = uncallable.map(|function| function.name.clone()).collect();
-    Ok(move || {
-        let builder = bindgen::builder()
-            .header_contents("intelligen-prelude.h", &prelude)
-            .clang_args(&arguments)
-            .detect_include_paths(false)
-            .rust_target(target)
-            .rust_edition(bindgen::RustEdition::Edition2021)
-            .allowlist_file(&files)
-            .generate_comments(false)
-            .prepend_enum_name(false)
-            .derive_debug(false)
-            .formatter(bindgen::Formatter::None);
-        uncallable.iter().fold(builder, |builder, name| builder.blocklist_function(name))
-    })
+    let uncallable = api.functions.iter().filter(|it| it.signature.types().any(is_long_double));
+    let builder = bindgen::builder()
+        .header_contents("intelligen-prelude.h", &api.prelude)
+        .clang_args(arguments)
+        .detect_include_paths(false)
+        .rust_target(target)
+        .rust_edition(bindgen::RustEdition::Edition2021)
+        .allowlist_file(files)
+        .generate_comments(false)
+        .prepend_enum_name(false)
+        .derive_debug(false)
+        .formatter(bindgen::Formatter::None);
+    Ok(uncallable.fold(builder, |builder, function| builder.blocklist_function(&function.name)))
 }
 
 /// bindgen misses constants with casts, misjudges some others, and repeats an enum's that are also macros.
 fn mend_constants(items: &mut Vec<Item>, api: &Api) {
-    let values = api.constants.iter().filter_map(|constant| match constant.value {
-        ConstantValue::Int(value) => Some((constant.name.as_str(), value)),
-        _ => None,
-    });
+    let values = api.integer_macros();
     let expected: HashMap<&str, i64> = values.clone().collect();
     let mut bound = BTreeSet::new();
     items.retain(|item| {
@@ -147,16 +137,14 @@ fn note_bound(items: &[Item], api: &mut Api) {
 }
 
 fn members(item: &Item) -> Vec<String> {
-    let fields = |fields: &mut dyn Iterator<Item = &syn::Field>| {
-        fields.filter_map(|it| Some(it.ident.as_ref()?.to_string())).collect()
-    };
+    let field = |it: &syn::Field| Some(it.ident.as_ref()?.to_string());
     let method = |it: &syn::ImplItem| match it {
         syn::ImplItem::Fn(method) => Some(method.sig.ident.to_string()),
         _ => None,
     };
     match item {
-        Item::Struct(it) => fields(&mut it.fields.iter()),
-        Item::Union(it) => fields(&mut it.fields.named.iter()),
+        Item::Struct(it) => it.fields.iter().filter_map(field).collect(),
+        Item::Union(it) => it.fields.named.iter().filter_map(field).collect(),
         Item::Impl(it) => it.items.iter().filter_map(method).collect(),
         _ => Vec::new(),
     }

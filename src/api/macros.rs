@@ -17,7 +17,6 @@ const PROBE_PREFIX: &str = "intelligen_constant_";
 pub fn read<'tu>(
     unit: &'tu TranslationUnit<'tu>,
     own_files: &BTreeSet<PathBuf>,
-    prelude: &str,
     parser: &Parser,
     api: &mut Api,
 ) -> Result<()> {
@@ -39,7 +38,7 @@ pub fn read<'tu>(
             candidates.push(definition);
         }
     }
-    let mut values = evaluate(&candidates, prelude, parser)?;
+    let mut values = evaluate(&candidates, &api.prelude, parser)?;
     let constants = candidates.into_iter().enumerate().filter_map(|(index, candidate)| {
         let Macro { name, location, .. } = candidate;
         Some(Constant { name, value: values.remove(&index)?, is_bound: false, location })
@@ -106,19 +105,16 @@ fn evaluate(
 
 fn value(expression: Entity) -> Option<ConstantValue> {
     match expression.evaluate() {
-        Some(EvaluationResult::SignedInteger(value)) => return Some(ConstantValue::Int(value)),
-        Some(EvaluationResult::UnsignedInteger(bits)) => {
-            return Some(ConstantValue::Int(bits as i64));
-        }
+        Some(EvaluationResult::SignedInteger(value)) => Some(ConstantValue::Int(value)),
+        Some(EvaluationResult::UnsignedInteger(bits)) => Some(ConstantValue::Int(bits as i64)),
         // JSON has no infinity.
-        Some(EvaluationResult::Float(value)) => {
-            return value.is_finite().then_some(ConstantValue::Float(value));
-        }
-        Some(EvaluationResult::String(text)) => {
-            return text.into_string().ok().map(ConstantValue::Text);
-        }
-        _ => {}
+        Some(EvaluationResult::Float(it)) => it.is_finite().then_some(ConstantValue::Float(it)),
+        Some(EvaluationResult::String(text)) => text.into_string().ok().map(ConstantValue::Text),
+        _ => unevaluated(expression),
     }
+}
+
+fn unevaluated(expression: Entity) -> Option<ConstantValue> {
     match expression.get_kind() {
         EntityKind::DeclRefExpr => expression.get_name().map(ConstantValue::Address),
         EntityKind::StringLiteral => {

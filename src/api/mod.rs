@@ -45,8 +45,8 @@ pub fn read(library: &Library, toolchain: &Toolchain) -> Result<Api> {
             "the public headers declare {} functions, and the limit is {MOST_FUNCTIONS}; name fewer headers with --header",
             api.functions.len()
         );
-        macros::read(&unit, &own_files, &prelude, parser, &mut api)?;
-        api.prelude = prelude.clone();
+        api.prelude = prelude;
+        macros::read(&unit, &own_files, parser, &mut api)?;
         bindings::generate(&mut api, &own_files, parser.arguments())?;
         Ok(api)
     })

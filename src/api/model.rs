@@ -180,14 +180,17 @@ pub struct Location {
 }
 
 impl Api {
-    /// The macros that are integers, then the variants of all enums.
-    pub fn named_integers(&self) -> impl Iterator<Item = (&str, i64)> + Clone {
-        let macros = self.constants.iter().filter_map(|it| match it.value {
+    pub(super) fn integer_macros(&self) -> impl Iterator<Item = (&str, i64)> + Clone {
+        self.constants.iter().filter_map(|it| match it.value {
             ConstantValue::Int(value) => Some((it.name.as_str(), value)),
             _ => None,
-        });
+        })
+    }
+
+    /// The macros that are integers, then the variants of all enums.
+    pub fn named_integers(&self) -> impl Iterator<Item = (&str, i64)> + Clone {
         let variants = self.enums.values().flat_map(|it| &it.variants);
-        macros.chain(variants.map(|(name, value)| (name.as_str(), *value)))
+        self.integer_macros().chain(variants.map(|(name, value)| (name.as_str(), *value)))
     }
 
     pub fn function(&self, name: &str) -> Option<&Function> {

@@ -62,8 +62,7 @@ impl<'a, 'tu> Types<'a, 'tu> {
         reach: &str,
     ) -> Type {
         let canonical = written.get_canonical_type();
-        let spelling = Some(written.get_display_name()).filter(|it| !is_made_up(it));
-        let spelling = spelling.unwrap_or_else(|| reach.to_owned());
+        let spelling = spelling_of(written, reach);
         let mut aliases = Vec::new();
         let mut ty = written;
         while let Some(inner) = peeled(ty) {
@@ -170,11 +169,9 @@ impl<'a, 'tu> Types<'a, 'tu> {
         let declaration = ty.get_declaration()?;
         let (name, is_new) = self.name(declaration);
         if is_new {
-            let own_type = declaration.get_type()?;
-            let spelling = Some(own_type.get_display_name()).filter(|it| !is_made_up(it));
             let location = location(&declaration.get_definition().unwrap_or(declaration));
             let record = Record {
-                spelling: spelling.unwrap_or_else(|| reach.to_owned()),
+                spelling: spelling_of(declaration.get_type()?, reach),
                 rust_name: None,
                 rust_members: Default::default(),
                 is_union: declaration.get_kind() == EntityKind::UnionDecl,
@@ -237,6 +234,10 @@ fn peeled(ty: clang::Type) -> Option<clang::Type> {
 /// Whether this is clang's description of something that has no name.
 fn is_made_up(spelling: &str) -> bool {
     spelling.contains("(unnamed ") || spelling.contains("(anonymous ")
+}
+
+fn spelling_of(ty: clang::Type, reach: &str) -> String {
+    Some(ty.get_display_name()).filter(|it| !is_made_up(it)).unwrap_or_else(|| reach.to_owned())
 }
 
 fn pointer_to(pointee: Type, aliases: Vec<String>) -> Type {
