@@ -45,26 +45,21 @@ pub fn assemble(
     let log = recorder.log()?;
     let spare = tempfile::tempdir_in(&job.work)?;
     let mut transients = build.transients.clone();
-    transients.push(Transient {
-        dir: spare.path().into(),
-        original: None,
-        kept_in: "objects".into(),
-    });
+    transients.push(Transient::fresh(spare.path(), "objects"));
     let relocator =
         Relocator { root: &job.tree.root, generated: &job.generated, transients: &transients };
-    let relative = |path: &Path| relocator.relative(path);
 
     let dirs: Vec<PathBuf> = build.transients.iter().map(|it| it.dir.clone()).collect();
     let products = products::find(&dirs, &log, spare.path())?;
     let published = build.installed.iter().flat_map(|header| scan::identifiers(header)).collect();
-    let selector = Selector { project: &job.name, log: &log, published, relative: &relative };
+    let selector = Selector { project: &job.name, log: &log, published, relocator: &relocator };
     let mut selection =
         match (selector.by_membership(products, &job.options.libraries), &build.failure) {
             (Err(_), Some(failure)) => return Ok(Err(WhyNoLibrary::Failed(failure.clone()))),
             (selection, _) => selection?,
         };
     if let Some(failure) = &build.failure
-        && !survives(job, &selection, &log, &relative)?
+        && !survives(job, &selection, &log, &relocator)?
     {
         return Ok(Err(WhyNoLibrary::Failed(failure.clone())));
     }
@@ -75,11 +70,9 @@ pub fn assemble(
     let mut defines = job.define_flags();
     if selection.members.is_empty() {
         if build.system != BuildSystem::Folder {
-            let is_empty = log.compilations.is_empty();
-            return Ok(Err(if is_empty {
-                WhyNoLibrary::NothingCompiled
-            } else {
-                WhyNoLibrary::OnlyPrograms
+            return Ok(Err(match log.compilations.is_empty() {
+                true => WhyNoLibrary::NothingCompiled,
+                false => WhyNoLibrary::OnlyPrograms,
             }));
         }
         let declaring;
@@ -102,22 +95,19 @@ pub fn assemble(
         member.unit.flags.extend(job.define_flags());
     }
     let consumers = relocator.compilations(&consumers(&selection, &log))?;
-    let named = job.headers.iter().map(|header| locate(header, &transients, &relocator));
+    let named = job.headers.iter().map(|header| locate(header, &relocator));
     let mut candidates = named.collect::<Result<Vec<_>>>()?;
     if candidates.is_empty() {
         let own = job.tree.files_ending("h").map(Path::to_owned);
-        let headers: Vec<PathBuf> = own.chain(files_below(&job.generated)).collect();
-        let names = [&selection.products[..], std::slice::from_ref(&job.name)].concat();
-        let (members, consumers, installed) = (&members[..], &consumers[..], &installed[..]);
-        candidates = Evidence {
-            names: &names,
-            members,
-            consumers,
+        let evidence = Evidence {
+            names: [&selection.products[..], std::slice::from_ref(&job.name)].concat(),
+            members: &members,
+            consumers: &consumers,
             installed,
-            headers: &headers,
-            relative: &relative,
-        }
-        .public_headers();
+            headers: own.chain(files_below(&job.generated)).collect(),
+            relocator: &relocator,
+        };
+        candidates = evidence.public_headers();
     }
     if candidates.is_empty() {
         candidates = headerless::write(&members, &job.generated)?;
@@ -128,9 +118,8 @@ pub fn assemble(
         }
     }
     let leading = &members[..selection.leading_members()];
-    let searched = headers::flags(&members, leading, &candidates, &defines);
     let arranger = Arranger {
-        flags: searched,
+        flags: headers::flags(&members, leading, &candidates, &defines),
         examples: members.iter().chain(&consumers).collect(),
         is_explicit: !job.headers.is_empty(),
         toolchain: job.toolchain,
@@ -142,14 +131,13 @@ pub fn assemble(
             job.tree.root.display()
         );
     }
-    let is_built = |path: &Path| relocator.is_transient(path);
     Ok(Ok(Library {
         name: name(job, &selection),
         root: job.tree.root.clone(),
         generated: job.generated.clone(),
         build_system: build.system.clone(),
         build_root: build.root.clone(),
-        link_flags: linking::flags(&selection, &log, &is_built, job.toolchain)?,
+        link_flags: linking::flags(&selection, &log, &relocator, job.toolchain)?,
         products: selection.products,
         units: members.into_iter().map(|member| member.unit).collect(),
         consumers: consumers.into_iter().map(|consumer| consumer.unit).collect(),
@@ -172,35 +160,24 @@ fn name(job: &Job, selection: &Selection) -> String {
 }
 
 /// Whether what a failed build did make is the library, rather than some part of it.
-fn survives(
-    job: &Job,
-    selection: &Selection,
-    log: &Log,
-    relative: &dyn Fn(&Path) -> PathBuf,
-) -> Result<bool> {
-    let suspects = log.failures.iter().filter(|failure| {
-        let file = relative(&failure.source);
-        let is_program = scan::is_program(&failure.source);
-        !is_program && !naming::is_auxiliary(&file) && !naming::is_test(&file)
-    });
-    let suspects: Vec<String> =
-        suspects.map(|it| relative(&it.source).display().to_string()).collect();
+fn survives(job: &Job, selection: &Selection, log: &Log, relocator: &Relocator) -> Result<bool> {
+    let suspects: Vec<String> = (log.failures.iter())
+        .filter(|failure| !scan::is_program(&failure.source))
+        .map(|failure| relocator.relative(&failure.source))
+        .filter(|file| !naming::is_auxiliary(file) && !naming::is_test(file))
+        .map(|file| file.display().to_string())
+        .collect();
     let is_the_library = !job.options.libraries.is_empty()
         || selection.products.iter().any(|product| naming::are_similar(product, &job.name));
     if selection.members.is_empty() || (!suspects.is_empty() && !is_the_library) {
         return Ok(false);
     }
-    let log = job.kept_log()?;
+    let (log, files) = (job.kept_log()?.display().to_string(), suspects.join(", "));
     match suspects.is_empty() {
-        true => console::note(format!(
-            "the library built, but something else did not; see {}",
-            log.display()
-        )),
-        false => console::warn(format!(
-            "going on without {}, which did not compile; see {}",
-            suspects.join(", "),
-            log.display()
-        )),
+        true => console::note(format!("the library built, but something else did not; see {log}")),
+        false => {
+            console::warn(format!("going on without {files}, which did not compile; see {log}"))
+        }
     }
     Ok(true)
 }
@@ -209,17 +186,13 @@ fn survives(
 fn consumers(selection: &Selection, log: &Log) -> Vec<Compilation> {
     let mut seen: BTreeSet<&Path> = selection.members.iter().map(|it| &*it.unit.source).collect();
     let is_c = |it: &&Compilation| it.unit.language == Language::C && it.unit.source.is_file();
-    log.compilations
-        .iter()
-        .filter(is_c)
-        .filter(|it| seen.insert(&it.unit.source))
-        .cloned()
-        .collect()
+    let compiled = log.compilations.iter().filter(is_c);
+    compiled.filter(|it| seen.insert(&it.unit.source)).cloned().collect()
 }
 
 /// A header that the user named, which the build may have had to generate first.
-fn locate(header: &Path, transients: &[Transient], relocator: &Relocator) -> Result<PathBuf> {
-    let relative = relocator.relative(header);
+fn locate(header: &Path, relocator: &Relocator) -> Result<PathBuf> {
+    let (relative, transients) = (relocator.relative(header), relocator.transients);
     let in_place = transients.iter().map(|transient| transient.dir.join(&relative));
     let built = transients.iter().flat_map(|transient| files_below(&transient.dir));
     let mut places =

@@ -23,14 +23,12 @@ pub fn own_files<'a>(tree: &'a Tree, extension: &'a str) -> Vec<&'a Path> {
 pub fn folder(tree: &Tree, flags: &[String], recorder: &Recorder) -> Result<Option<String>> {
     let is_source = |file: &&Path| language_of(file).is_some_and(|it| it != Language::Cxx);
     let mut sources: Vec<&Path> = tree.files().filter(is_source).collect();
-    let own = own_files(tree, "c");
-    let inlined: Vec<PathBuf> = (own.iter().copied())
-        .filter(|file| !scan::is_program(file))
-        .flat_map(|file| {
-            scan::includes(file).into_iter().map(|it| normalized(&parent(file).join(it)))
-        })
-        .collect();
-    sources.retain(|file| !inlined.iter().any(|it| it == file));
+    for file in own_files(tree, "c").into_iter().filter(|file| !scan::is_program(file)) {
+        for include in scan::includes(file) {
+            let inlined = normalized(&parent(file).join(include));
+            sources.retain(|source| *source != inlined);
+        }
+    }
     let flags = [include_flags(tree), flags.to_vec()].concat();
     let invocation = Invocation::parse(&flags, &tree.root, false);
     let compiler = Compiler::new(recorder, &tree.root, false)?;
@@ -56,9 +54,8 @@ pub fn include_flags(tree: &Tree) -> Vec<String> {
                 super::headers::is_standard(&include)
             };
             let header = headers.iter().find(|header| !is_found && header.ends_with(&include));
-            dirs.extend(
-                header.and_then(|it| it.ancestors().nth(Path::new(&include).iter().count())),
-            );
+            let depth = Path::new(&include).iter().count();
+            dirs.extend(header.and_then(|it| it.ancestors().nth(depth)));
         }
     }
     dirs.sort_by_key(|dir| naming::is_auxiliary(tree.relative(&dir.join("file"))));

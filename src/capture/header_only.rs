@@ -67,10 +67,7 @@ fn compile(
     let flags = [&["-iquote".to_owned(), dir.to_string_lossy().into_owned()], flags].concat();
     let known: Vec<String> = recorder.log()?.compilations.into_iter().map(|it| it.id).collect();
     let invocation = Invocation::parse(&flags, dir, false);
-    Compiler::new(recorder, dir, false)?.record(
-        &invocation,
-        &source.to_string_lossy(),
-        Language::C,
-    )?;
+    let compiler = Compiler::new(recorder, dir, false)?;
+    compiler.record(&invocation, &source.to_string_lossy(), Language::C)?;
     Ok(recorder.log()?.compilations.into_iter().find(|it| !known.contains(&it.id)))
 }

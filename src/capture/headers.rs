@@ -63,7 +63,7 @@ pub fn parse(
         let command = Command::new(&toolchain.clang).args(flags).args(quiet);
         let output = command.arg(file.path()).output()?;
         let said = String::from_utf8_lossy(&output.stderr);
-        let (listed, other): (Vec<&str>, Vec<&str>) =
+        let (listed, mut other): (Vec<&str>, Vec<&str>) =
             said.lines().partition(|it| it.starts_with('.'));
         if output.status.success() {
             let files = listed.iter().filter_map(|line| line.split_once(' '));
@@ -71,11 +71,8 @@ pub fn parse(
             return Ok(Ok(Parsed { includes, reached }));
         }
         let ours = file.path().to_string_lossy();
-        complaint = other
-            .into_iter()
-            .filter(|it| !it.contains(&*ours) || it.contains("error:"))
-            .collect::<Vec<_>>()
-            .join("\n");
+        other.retain(|line| !line.contains(&*ours) || line.contains("error:"));
+        complaint = other.join("\n");
         if complaint.contains("file not found") {
             break;
         }

@@ -8,6 +8,7 @@ use anyhow::Result;
 
 use super::objects::{self, Symbols};
 use super::record::{Compilation, Log};
+use super::relocate::Relocator;
 use super::select::Selection;
 use super::tree::{distinct, has_extension, is_library, name, normalized, parent};
 use super::{Language, Toolchain};
@@ -20,13 +21,14 @@ const ALWAYS_THERE: &str = "_GLOBAL_OFFSET_TABLE_ __* _Unwind_* _end _etext _eda
 /// A warning is not worth a second build.
 const MAX_RECOMPILED: usize = 4;
 
-/// `is_built` says whether a path is the build's own, and so will be gone.
 pub fn flags(
     selection: &Selection,
     log: &Log,
-    is_built: &dyn Fn(&Path) -> bool,
+    relocator: &Relocator,
     toolchain: &Toolchain,
 ) -> Result<Vec<String>> {
+    // The build's own paths will be gone.
+    let is_built = |path: &Path| relocator.is_transient(path);
     let system_dirs = system_dirs(toolchain)?;
     let given_dirs = log.links.iter().flat_map(|link| &link.search_dirs).map(|it| normalized(it));
     let dirs = distinct(given_dirs.filter(|dir| !is_built(dir)).chain(system_dirs.clone()));

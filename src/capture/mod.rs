@@ -111,10 +111,8 @@ pub fn capture(
     let mut is_binding = false;
     for (system, dir) in systems.into_iter().take(MAX_ATTEMPTS) {
         if first_problem.is_some() {
-            console::note(format!(
-                "that gave no library (see {}); trying another way",
-                job.kept_log()?.display()
-            ));
+            let log = job.kept_log()?.display().to_string();
+            console::note(format!("that gave no library (see {log}); trying another way"));
         }
         let problem = match job.attempt(&system, &dir)? {
             Ok(library) => return Ok(library),
@@ -214,16 +212,6 @@ impl<'a> Job<'a> {
         scratch.with_context(|| format!("cannot write in {}", parent.display()))
     }
 
-    fn supervisor<'s>(&self, recorder: &'s Recorder, scratch: &'s Path) -> Supervisor<'s> {
-        let seconds = self.options.build_timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
-        Supervisor {
-            recorder,
-            log: self.log_file(),
-            scratch,
-            timeout: Duration::from_secs(seconds),
-        }
-    }
-
     fn attempt(&self, system: &BuildSystem, dir: &Path) -> Result<Result<Library, WhyNoLibrary>> {
         let below = self.tree.relative(dir);
         let place =
@@ -255,8 +243,10 @@ impl<'a> Job<'a> {
             _ => {
                 let (copy, out) = (scratch.join("source"), scratch.join("build"));
                 self.tree.copy_to(&copy)?;
+                let seconds = self.options.build_timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+                let (log, timeout) = (self.log_file(), Duration::from_secs(seconds));
                 let driver = Driver {
-                    supervisor: &self.supervisor(&recorder, scratch),
+                    supervisor: &Supervisor { recorder: &recorder, log, scratch, timeout },
                     source: &copy.join(below),
                     build: &out,
                     configure_args: &self.options.configure_args,
@@ -266,14 +256,9 @@ impl<'a> Job<'a> {
                 let (ours, theirs) = (copy.to_string_lossy(), self.tree.root.to_string_lossy());
                 build.failure = driven.failure.map(|failure| failure.replace(&*ours, &theirs));
                 build.installed = driven.installed;
-                build.transients = vec![
-                    Transient {
-                        dir: copy,
-                        original: Some(self.tree.root.clone()),
-                        kept_in: "".into(),
-                    },
-                    Transient { dir: out, original: None, kept_in: "build".into() },
-                ];
+                let original = Some(self.tree.root.clone());
+                let source = Transient { dir: copy, original, kept_in: "".into() };
+                build.transients = vec![source, Transient::fresh(&out, "build")];
             }
         }
         assemble(self, &build, &recorder)

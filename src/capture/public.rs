@@ -5,19 +5,20 @@ use std::path::{Path, PathBuf};
 
 use super::arguments::is_among;
 use super::record::Compilation;
+use super::relocate::Relocator;
 use super::tree::{distinct, has_extension, parent, stem};
 use super::{naming, scan};
 
 /// All with lasting paths.
 pub struct Evidence<'a> {
     /// Of the project and of its libraries.
-    pub names: &'a [String],
+    pub names: Vec<String>,
     pub members: &'a [Compilation],
     pub consumers: &'a [Compilation],
-    pub installed: &'a [PathBuf],
+    pub installed: Vec<PathBuf>,
     /// Every header of the tree, and those that the build generated.
-    pub headers: &'a [PathBuf],
-    pub relative: &'a dyn Fn(&Path) -> PathBuf,
+    pub headers: Vec<PathBuf>,
+    pub relocator: &'a Relocator<'a>,
 }
 
 impl Evidence<'_> {
@@ -30,7 +31,7 @@ impl Evidence<'_> {
             let is_foreign = words.is_disjoint(&defined) && !words.is_disjoint(&elsewhere);
             // Settings that users need are included by the headers that need them.
             let is_settings = words.is_disjoint(&defined) && stem(header).ends_with("config");
-            !is_foreign && !is_settings && !naming::is_auxiliary(&(self.relative)(header))
+            !is_foreign && !is_settings && !naming::is_auxiliary(&self.relocator.relative(header))
         };
         let installed: Vec<PathBuf> = self.installed.iter().filter(is_ours).cloned().collect();
         let used: BTreeSet<&PathBuf> = self.members.iter().flat_map(|it| &it.includes).collect();
@@ -43,28 +44,22 @@ impl Evidence<'_> {
     fn guess(&self, defined: &BTreeSet<String>) -> Vec<PathBuf> {
         let is_namesake =
             |header: &Path| self.names.iter().any(|name| naming::are_similar(name, &stem(header)));
-        let is_own = |header: &&PathBuf| {
-            has_extension(header, "h") && !naming::is_auxiliary(&(self.relative)(header))
-        };
-        let own: Vec<&PathBuf> = self.headers.iter().filter(is_own).collect();
-        let offers_code = |header: &&PathBuf| {
+        let relative = |header: &Path| self.relocator.relative(header);
+        let is_own = |it: &&PathBuf| has_extension(it, "h") && !naming::is_auxiliary(&relative(it));
+        let mut candidates: Vec<&PathBuf> = self.headers.iter().filter(is_own).collect();
+        let offers_code = |header: &Path| {
             let words = scan::identifiers(header);
             let has_inline = words.iter().any(|word| word.to_lowercase().contains("inline"));
             !words.is_disjoint(defined) || has_inline || defined.is_empty() || is_namesake(header)
         };
-        let mut candidates: Vec<&PathBuf> = own.iter().copied().filter(offers_code).collect();
-        if candidates.is_empty() {
-            // Macros may have made up every name.
-            candidates = own;
-        }
-        narrow(&mut candidates, |header| !naming::is_vendored(&(self.relative)(header)));
-        narrow(&mut candidates, |header| !naming::is_private(&(self.relative)(header)));
-        narrow(&mut candidates, |header| {
-            let declares = || !scan::identifiers(header).is_disjoint(defined);
-            !naming::is_test(&(self.relative)(header)) || declares()
-        });
+        // Macros may have made up every name, so that none seems to offer code.
+        narrow(&mut candidates, offers_code);
+        narrow(&mut candidates, |header| !naming::is_vendored(&relative(header)));
+        narrow(&mut candidates, |header| !naming::is_private(&relative(header)));
+        let declares = |header: &Path| !scan::identifiers(header).is_disjoint(defined);
+        narrow(&mut candidates, |header| !naming::is_test(&relative(header)) || declares(header));
         let in_include_folder = |header: &Path| {
-            let file = (self.relative)(header);
+            let file = relative(header);
             parent(&file).iter().any(|it| is_among(&it.to_string_lossy(), "include inc public api"))
         };
         if !narrow(&mut candidates, in_include_folder)
@@ -91,7 +86,8 @@ impl Evidence<'_> {
     /// Tests are no guide, as they reach into private headers.
     fn included_by_programs(&self) -> Vec<String> {
         let sources = self.consumers.iter().map(|consumer| &consumer.unit.source);
-        let programs = sources.filter(|it| !(self.relative)(it).to_string_lossy().contains("test"));
+        let programs =
+            sources.filter(|it| !self.relocator.relative(it).to_string_lossy().contains("test"));
         programs.flat_map(|source| scan::includes(source)).collect()
     }
 }

@@ -135,7 +135,7 @@ esac
         let mut log = Log::default();
         for entry in fs::read_dir(self.dir.join("records"))? {
             let path = entry?.path();
-            if path.extension().is_some_and(|extension| extension == "json") {
+            if super::tree::has_extension(&path, "json") {
                 match crate::store::load(&path)? {
                     Some(Record::Compiled(compilation)) => log.compilations.push(compilation),
                     Some(Record::Failed(failure)) => log.failures.push(failure),

@@ -22,6 +22,13 @@ pub struct Transient {
     pub kept_in: PathBuf,
 }
 
+impl Transient {
+    /// One that began empty.
+    pub fn fresh(dir: &Path, kept_in: &str) -> Self {
+        Self { dir: dir.into(), original: None, kept_in: kept_in.into() }
+    }
+}
+
 pub struct Relocator<'a> {
     pub root: &'a Path,
     pub generated: &'a Path,

@@ -2,13 +2,14 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
 use super::naming::is_outside_library;
 use super::products::Product;
 use super::record::{Compilation, Log};
+use super::relocate::Relocator;
 use super::tree::distinct;
 use super::{Language, naming};
 use crate::console;
@@ -28,8 +29,7 @@ pub struct Selector<'a> {
     pub log: &'a Log,
     /// The words in the headers that the build would install.
     pub published: BTreeSet<String>,
-    /// Gives a build's path from the root of the tree.
-    pub relative: &'a dyn Fn(&Path) -> PathBuf,
+    pub relocator: &'a Relocator<'a>,
 }
 
 impl Selector<'_> {
@@ -84,7 +84,7 @@ impl Selector<'_> {
     pub fn by_name(&self, declared: &BTreeSet<String>) -> Selection {
         let mut selection = Selection::default();
         let is_own = |compilation: &&Compilation| {
-            let file = (self.relative)(&compilation.unit.source);
+            let file = self.relocator.relative(&compilation.unit.source);
             // A source that is gone was some script's test of the compiler.
             compilation.unit.source.exists()
                 && !compilation.symbols.has_main()
@@ -96,7 +96,7 @@ impl Selector<'_> {
                 && *rival != compilation.unit.source
             {
                 let [left_out, rival] =
-                    [&compilation.unit.source, rival].map(|it| (self.relative)(it));
+                    [&compilation.unit.source, rival].map(|it| self.relocator.relative(it));
                 let (left_out, rival) = (left_out.display(), rival.display());
                 console::note(format!("{left_out} is left out: {rival} defines the same symbols"));
             }
@@ -111,7 +111,8 @@ impl Selector<'_> {
         if naming::comparable(&product.name) == naming::comparable(self.project) {
             return files.next().is_some();
         }
-        let files: Vec<PathBuf> = files.map(|it| (self.relative)(&it.unit.source)).collect();
+        let files: Vec<PathBuf> =
+            files.map(|it| self.relocator.relative(&it.unit.source)).collect();
         let own = files.iter().filter(|file| !is_outside_library(file)).count();
         !naming::is_test_name(&product.name)
             && own > 0
@@ -125,14 +126,11 @@ impl Selection {
         self.first_product_size.unwrap_or(self.members.len())
     }
 
-    pub fn defined(&self) -> BTreeSet<&str> {
-        self.members.iter().flat_map(|it| it.symbols.defined()).map(String::as_str).collect()
-    }
-
     pub fn undefined(&self) -> BTreeSet<String> {
-        let defined = self.defined();
+        let defined: BTreeSet<_> =
+            self.members.iter().flat_map(|it| it.symbols.defined()).collect();
         let used = self.members.iter().flat_map(|member| &member.symbols.undefined);
-        used.filter(|symbol| !defined.contains(symbol.as_str())).cloned().collect()
+        used.filter(|symbol| !defined.contains(symbol)).cloned().collect()
     }
 
     fn rival(&self, compilation: &Compilation) -> Option<&PathBuf> {
@@ -140,11 +138,9 @@ impl Selection {
     }
 
     fn add_product(&mut self, product: &Product) {
-        let clashes = product
-            .members
-            .iter()
-            .any(|member| self.rival(member).is_some_and(|rival| *rival != member.unit.source));
-        if clashes {
+        let clashes =
+            |it: &Compilation| self.rival(it).is_some_and(|rival| *rival != it.unit.source);
+        if product.members.iter().any(clashes) {
             let name = &product.name;
             console::note(format!(
                 "library `{name}` is left out, as it defines the same symbols as another; `--library {name}` takes it instead"

@@ -61,12 +61,11 @@ impl Step {
 
 impl Supervisor<'_> {
     /// Only a step that takes too long is an error.
-    pub fn run(&self, dir: &Path, words: &[impl AsRef<str>]) -> Result<Step> {
-        let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
+    pub fn run(&self, dir: &Path, words: &[&str]) -> Result<Step> {
         let command = words.iter().map(quoted).collect::<Vec<_>>().join(" ");
         let watched = self.recorder.watch(Command::new("/bin/sh").args(["-c", WATCHDOG, "sh"]));
         let watched = watched
-            .args(&words)
+            .args(words)
             .dir(dir)
             .env("PWD", dir)
             .env("LC_ALL", "C.UTF-8")

@@ -56,7 +56,6 @@ fn compile_commands(tree: &Tree) -> Option<PathBuf> {
 }
 
 /// How a build ended.
-#[derive(Default)]
 pub struct Driven {
     pub failure: Option<String>,
     /// The headers that it would install.
@@ -105,6 +104,17 @@ impl Driver<'_> {
         Ok(Driven { failure, installed })
     }
 
+    /// If the step fails, it is tried again with the options that turn the extras off.
+    fn set_up(&self, words: &[&str], extras_off: impl Fn() -> Vec<String>) -> Result<Step> {
+        let step = self.run(words, self.configure_args)?;
+        let off = if step.succeeded { Vec::new() } else { extras_off() };
+        if off.is_empty() {
+            Ok(step)
+        } else {
+            self.run(words, &[&off, self.configure_args].concat())
+        }
+    }
+
     fn cmake(&self) -> Result<Driven> {
         let build = self.build.to_string_lossy();
         let (generator, keep_going) = match which::which("ninja") {
@@ -113,16 +123,12 @@ impl Driver<'_> {
         };
         let configure = ["cmake", "-S.", "-B", &build, "-DCMAKE_POLICY_VERSION_MINIMUM=3.5"];
         let configure = [&configure[..], &[generator, "-Wno-dev", "--no-warn-unused-cli"]].concat();
-        let mut configured = self.run(&configure, self.configure_args)?;
-        if !configured.succeeded {
+        let configured = self.set_up(&configure, || {
             let cache = text(&self.build.join("CMakeCache.txt"));
             let options = cache.lines().filter_map(|line| line.split_once(":BOOL="));
             let extras = options.filter(|(option, _)| is_extra(option));
-            let off: Vec<String> = extras.map(|(option, _)| format!("-D{option}=OFF")).collect();
-            if !off.is_empty() {
-                configured = self.run(&configure, &[&off, self.configure_args].concat())?;
-            }
-        }
+            extras.map(|(option, _)| format!("-D{option}=OFF")).collect()
+        })?;
         if !configured.succeeded {
             return Ok(configured.into());
         }
@@ -134,13 +140,7 @@ impl Driver<'_> {
         let build = self.build.to_string_lossy();
         let setup = ["meson", "setup", &build, "--wrap-mode=nodownload", "-Db_lundef=false"];
         let setup = [&setup[..], &["-Db_pch=false", "-Dwerror=false"]].concat();
-        let mut configured = self.run(&setup, self.configure_args)?;
-        if !configured.succeeded {
-            let off = meson_extras_off(self.source);
-            if !off.is_empty() {
-                configured = self.run(&setup, &[&off, self.configure_args].concat())?;
-            }
-        }
+        let configured = self.set_up(&setup, || meson_extras_off(self.source))?;
         if !configured.succeeded {
             return Ok(configured.into());
         }
@@ -150,10 +150,7 @@ impl Driver<'_> {
 
     fn autotools(&self) -> Result<Driven> {
         let script = self.source.join("configure");
-        let mut configured = None;
-        if script.is_file() {
-            configured = Some(self.configure(&script)?);
-        }
+        let configured = script.is_file().then(|| self.configure(&script)).transpose()?;
         // A script that was shipped without its helpers is as good as none.
         let is_incomplete = |step: &Step| {
             let signs = ["auxiliary files", "install-sh", "config.sub", "cannot find input file"];

@@ -1,5 +1,6 @@
 //! Our executable in the compiler's place: it compiles with clang, and records what it did.
 
+use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{ExitCode, Stdio};
@@ -7,7 +8,7 @@ use std::process::{ExitCode, Stdio};
 use anyhow::Result;
 use fs_err as fs;
 
-use super::arguments::{Invocation, PATH_OPTIONS, Purpose, is_among, options};
+use super::arguments::{Argument, Invocation, PATH_OPTIONS, Purpose, is_among, options};
 use super::objects::{Symbols, mark_flag};
 use super::record::{Compilation, Failure, Link, Record, Recorder, new_id};
 use super::tree::{normalized, text, unescaped};
@@ -96,10 +97,8 @@ impl<'a> Compiler<'a> {
         if only_compiles {
             return Ok(Outcome::default());
         }
-        let sources = invocation.arguments.iter_mut();
-        for (source, object) in
-            sources.filter(|it| matches!(it.purpose, Purpose::Source(_))).zip(objects)
-        {
+        let is_source = |it: &&mut Argument| matches!(it.purpose, Purpose::Source(_));
+        for (source, object) in invocation.arguments.iter_mut().filter(is_source).zip(objects) {
             (source.words, source.purpose) = (vec![object], Purpose::Link);
         }
         self.link(&invocation)
@@ -108,13 +107,9 @@ impl<'a> Compiler<'a> {
     fn is_probe(&self, invocation: &Invocation) -> bool {
         let sources = invocation.sources();
         let mut files = sources.iter().map(|(source, _)| *source).chain(invocation.output());
+        let is_probe_name = |part: &OsStr| is_among(&part.to_string_lossy(), PROBE_NAMES);
         invocation.output() == Some("/dev/null")
-            || files.any(|file| {
-                self.dir
-                    .join(file)
-                    .iter()
-                    .any(|part| is_among(&part.to_string_lossy(), PROBE_NAMES))
-            })
+            || files.any(|file| self.dir.join(file).iter().any(is_probe_name))
     }
 
     /// A suite of C++ tests can take many times as long as the library, and teaches us nothing.

@@ -104,9 +104,8 @@ fn build(
     let own =
         own.with_context(|| format!("{} has no build script, so it compiles no C", it.name()))?;
     let search = |script: &BuildScript| {
-        Vec::from_iter(
-            script.linked_paths.iter().map(|dir| format!("-L{}", without_kind(dir.as_str()))),
-        )
+        let dirs = script.linked_paths.iter().map(|dir| without_kind(dir.as_str()));
+        Vec::from_iter(dirs.map(|dir| format!("-L{dir}")))
     };
     let links = scripts.iter().flat_map(libraries).map(|name| format!("-l{name}"));
     Ok(Outcome {
@@ -123,10 +122,8 @@ fn libraries(script: &BuildScript) -> Vec<String> {
 
 /// Cargo writes `static=foo` and `native=/a/folder`.
 fn without_kind(setting: &str) -> &str {
-    setting
-        .split_once('=')
-        .filter(|(kind, _)| !kind.contains('/'))
-        .map_or(setting, |(_, rest)| rest)
+    let parts = setting.split_once('=').filter(|(kind, _)| !kind.contains('/'));
+    parts.map_or(setting, |(_, rest)| rest)
 }
 
 /// A package that depends on the crate alone. Only a dependent can choose the features of a

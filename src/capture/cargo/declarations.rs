@@ -10,21 +10,14 @@ use crate::capture::Declaration;
 /// Re-exports may form a cycle.
 const DEEPEST_IMPORT: usize = 8;
 
-/// What a module offers, by the path from it.
-type Offered = Vec<(String, Foreign)>;
-
-#[derive(Clone)]
-struct Foreign {
-    symbol: String,
-    arity: usize,
-}
+/// What a module offers: each symbol, with its path from the module.
+type Offered = Vec<(String, Declaration)>;
 
 /// By symbol. Variadic functions are left out.
 pub fn public(file: &syn::File) -> BTreeMap<String, Declaration> {
     let mut all = offered(&file.items, &file.items, DEEPEST_IMPORT);
-    all.sort_by_key(|(path, _)| std::cmp::Reverse(path.len()));
-    let declaration = |(path, Foreign { symbol, arity })| (symbol, Declaration { path, arity });
-    all.into_iter().map(declaration).collect()
+    all.sort_by_key(|(_, it)| std::cmp::Reverse(it.path.len()));
+    all.into_iter().collect()
 }
 
 fn offered(module: &[Item], root: &[Item], depth: usize) -> Offered {
@@ -39,16 +32,17 @@ fn offered(module: &[Item], root: &[Item], depth: usize) -> Offered {
                         && function.sig.variadic.is_none()
                     {
                         let (name, arity) = (&function.sig.ident, function.sig.inputs.len());
-                        all.push((
-                            name.to_string(),
-                            Foreign { symbol: symbol(&function.attrs, name), arity },
-                        ));
+                        let declaration = Declaration { path: name.to_string(), arity };
+                        all.push((symbol(&function.attrs, name), declaration));
                     }
                 }
             }
             Item::Mod(inner) if is_public(&inner.vis) => {
                 let items = inner.content.iter().flat_map(|(_, items)| offered(items, root, depth));
-                all.extend(items.map(|(path, it)| (format!("{}::{path}", inner.ident), it)));
+                for (symbol, it) in items {
+                    let path = format!("{}::{}", inner.ident, it.path);
+                    all.push((symbol, Declaration { path, ..it }));
+                }
             }
             Item::Use(import) if is_public(&import.vis) && depth > 0 => {
                 all.extend(imported(&import.tree, module, root, depth - 1));
@@ -61,8 +55,8 @@ fn offered(module: &[Item], root: &[Item], depth: usize) -> Offered {
 
 fn imported(tree: &UseTree, module: &[Item], root: &[Item], depth: usize) -> Offered {
     let named = |name: &syn::Ident, new: &syn::Ident| {
-        let all = offered(module, root, depth).into_iter();
-        all.filter(|(path, _)| name == path).map(|(_, it)| (new.to_string(), it)).collect()
+        let all = offered(module, root, depth).into_iter().filter(|(_, it)| *name == it.path);
+        all.map(|(symbol, it)| (symbol, Declaration { path: new.to_string(), ..it })).collect()
     };
     match tree {
         UseTree::Glob(_) => offered(module, root, depth),
@@ -73,9 +67,7 @@ fn imported(tree: &UseTree, module: &[Item], root: &[Item], depth: usize) -> Off
         }
         UseTree::Path(path) => {
             let inner = module.iter().find_map(|item| match item {
-                Item::Mod(inner) if inner.ident == path.ident => {
-                    Some(&inner.content.as_ref()?.1[..])
-                }
+                Item::Mod(it) if it.ident == path.ident => Some(&it.content.as_ref()?.1[..]),
                 _ => None,
             });
             let inner = match path.ident.to_string().as_str() {

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 
 use crate::process::{Command, tail};
 
@@ -42,11 +42,9 @@ impl Expansion {
     pub fn syntax(&self) -> Result<syn::File> {
         let file =
             syn::parse_file(&self.output("rs")?).context("cannot parse the expanded crate")?;
-        ensure!(
-            !file.items.is_empty(),
-            "rustc did not expand the crate\n{}",
-            tail(&self.output("log")?)
-        );
+        if file.items.is_empty() {
+            bail!("rustc did not expand the crate\n{}", tail(&self.output("log")?));
+        }
         Ok(file)
     }
 

@@ -91,10 +91,8 @@ impl<'a> Built<'a> {
     ) -> Result<Self> {
         let mut job = Job::new(it.dir(), options, skip, work, toolchain)?;
         job.name = it.library_name().into();
-        console::status(
-            "Capturing",
-            format!("{} {} with its build script", it.name(), it.package.version),
-        );
+        let (package, version) = (it.name().to_owned(), &it.package.version);
+        console::status("Capturing", format!("{package} {version} with its build script"));
         let scratch = job.start_afresh()?;
         let recorder = Recorder::new(&scratch.path().join("recorder"), toolchain)?;
         // rustc links with the `cc` on PATH, which is none of the library's business.
@@ -103,16 +101,8 @@ impl<'a> Built<'a> {
         let watch = |cargo| expansion.attach(recorder.watch(cargo).env("PATH", &path), it.dir());
         let outcome = build::vendored(it, scratch.path(), &watch)?;
         let cut_short = stand_ins::add(it, &outcome.out_dir, &recorder)?;
-        Ok(Self {
-            job,
-            package: it.name().into(),
-            skip: skip.into(),
-            recorder,
-            expansion,
-            outcome,
-            cut_short,
-            _scratch: scratch,
-        })
+        let skip = skip.into();
+        Ok(Self { job, package, skip, recorder, expansion, outcome, cut_short, _scratch: scratch })
     }
 
     /// `None` if the crate offers no foreign function to others.
@@ -141,11 +131,7 @@ impl<'a> Built<'a> {
         let build = Build {
             system: BuildSystem::Cargo(self.package.clone()),
             root: job.tree.root.clone(),
-            transients: vec![Transient {
-                dir: self.outcome.out_dir.clone(),
-                original: None,
-                kept_in: "build".into(),
-            }],
+            transients: vec![Transient::fresh(&self.outcome.out_dir, "build")],
             installed: self.offered_headers(),
             failure: None,
         };
@@ -183,9 +169,9 @@ impl<'a> Built<'a> {
             headers.extend(all.into_iter().filter(|file| !has_umbrella || is_umbrella(file)));
         }
         let original = |copy: &Path| {
-            let twins =
-                self.job.tree.files_ending("h").filter(|file| file.file_name() == copy.file_name());
-            twins.into_iter().find(|file| std::fs::read(file).ok() == std::fs::read(copy).ok())
+            let mut twins =
+                self.job.tree.files_ending("h").filter(|it| it.file_name() == copy.file_name());
+            twins.find(|file| std::fs::read(file).ok() == std::fs::read(copy).ok())
         };
         headers.iter().map(|header| original(header).unwrap_or(header).to_owned()).collect()
     }

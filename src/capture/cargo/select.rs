@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use cargo_metadata::{DependencyKind, Metadata, Package, PackageId};
 
+use crate::capture::tree::has_extension;
 use crate::process::Command;
 
 /// The crates through which build scripts compile C.
@@ -56,12 +57,8 @@ pub fn select(dir: &Path, selection: &Selection) -> Result<Vec<Crate>> {
         |package: &Package| at_root || selection.package.is_some() || nearest == Some(package);
     let member =
         |package: &Package| Crate::member(package, selection, members.workspace_root.as_std_path());
-    let mut crates: Vec<Crate> = members
-        .packages
-        .iter()
-        .filter(|it| is_near(it) && wanted(it))
-        .map(member)
-        .collect::<Result<_>>()?;
+    let chosen = members.packages.iter().filter(|it| is_near(it) && wanted(it));
+    let mut crates: Vec<Crate> = chosen.map(member).collect::<Result<_>>()?;
     if crates.is_empty() {
         crates = dependencies(dir, selection)?;
         crates.retain(|it| wanted(&it.package));
@@ -100,14 +97,8 @@ pub fn dependencies(dir: &Path, selection: &Selection) -> Result<Vec<Crate>> {
         };
         pending.extend(node.deps.iter().filter(is_normal).map(|edge| &edge.pkg));
         let features = node.features.iter().map(ToString::to_string).collect();
-        linked.insert(
-            id,
-            Crate {
-                package: package.clone(),
-                features,
-                workspace: metadata.workspace_root.clone().into(),
-            },
-        );
+        let workspace = metadata.workspace_root.clone().into();
+        linked.insert(id, Crate { package: package.clone(), features, workspace });
     }
     Ok(linked.into_values().collect())
 }
@@ -123,12 +114,8 @@ fn folder(package: &Package) -> &Path {
 }
 
 fn is_named(package: &Package, name: &str) -> bool {
-    match name.split_once('@') {
-        Some((name, version)) => {
-            package.name == name && package.version.to_string().starts_with(version)
-        }
-        None => package.name == name,
-    }
+    let (name, version) = name.split_once('@').unwrap_or((name, ""));
+    package.name == name && package.version.to_string().starts_with(version)
 }
 
 pub fn builds_c(package: &Package) -> bool {
@@ -145,10 +132,9 @@ pub fn builds_c(package: &Package) -> bool {
 }
 
 fn c_files(package: &Package) -> usize {
-    let entries = walkdir::WalkDir::new(folder(package))
-        .into_iter()
-        .filter_entry(|entry| entry.file_name() != "target");
-    entries.flatten().filter(|entry| entry.path().extension().is_some_and(|it| it == "c")).count()
+    let walk = walkdir::WalkDir::new(folder(package)).into_iter();
+    let entries = walk.filter_entry(|entry| entry.file_name() != "target");
+    entries.flatten().filter(|entry| has_extension(entry.path(), "c")).count()
 }
 
 impl Crate {
@@ -157,13 +143,10 @@ impl Crate {
         let mut features = BTreeSet::new();
         for feature in selection.features.iter().flat_map(|list| list.split_whitespace()) {
             let feature = feature.strip_prefix(&own).unwrap_or(feature);
-            let known = || Vec::from_iter(package.features.keys().map(String::as_str)).join(", ");
-            ensure!(
-                package.features.contains_key(feature),
-                "{} has no feature `{feature}`; it has: {}",
-                package.name,
-                known()
-            );
+            if !package.features.contains_key(feature) {
+                let known = Vec::from_iter(package.features.keys().map(String::as_str)).join(", ");
+                bail!("{} has no feature `{feature}`; it has: {known}", package.name);
+            }
             features.insert(feature.to_owned());
         }
         if !selection.no_default_features && package.features.contains_key("default") {
@@ -191,10 +174,8 @@ impl Crate {
     }
 
     pub fn vendoring_features(&self) -> impl Iterator<Item = String> {
-        VENDORING_FEATURES
-            .into_iter()
-            .map(String::from)
-            .filter(|it| self.package.features.contains_key(it))
+        let usual = VENDORING_FEATURES.into_iter().map(String::from);
+        usual.filter(|it| self.package.features.contains_key(it))
     }
 
     /// Variables that, set to 1, keep the build script from a system copy. Those the user has set are left out.

@@ -44,10 +44,7 @@ pub fn add(it: &Crate, out_dir: &Path, recorder: &Recorder) -> Result<Vec<String
         source += &format!("void {name}(void) {{ {leave}abort(); }}\n");
     }
     fs::write(out_dir.join("defined_in_rust.c"), source)?;
-    recorder
-        .watch(Command::new(recorder.compiler("cc")))
-        .args(["-c", "defined_in_rust.c"])
-        .dir(out_dir)
-        .read()?;
+    let compiler = recorder.watch(Command::new(recorder.compiler("cc")));
+    compiler.args(["-c", "defined_in_rust.c"]).dir(out_dir).read()?;
     Ok(always_panics.into_iter().filter(|(_, panics)| !panics).map(|(name, _)| name).collect())
 }

@@ -15,10 +15,8 @@ pub fn symbol(attributes: &[Attribute], name: &syn::Ident) -> String {
 /// syn leaves `safe fn`, `safe static` and `unsafe static` unparsed.
 pub fn without_safety(item: &ForeignItem) -> ForeignItem {
     let ForeignItem::Verbatim(tokens) = item else { return item.clone() };
-    let plain = tokens
-        .clone()
-        .into_iter()
-        .filter(|token| !["safe", "unsafe"].contains(&&*token.to_string()));
+    let words = tokens.clone().into_iter();
+    let plain = words.filter(|token| !["safe", "unsafe"].contains(&&*token.to_string()));
     syn::parse2(plain.collect()).unwrap_or_else(|_| item.clone())
 }
 
