@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::mismatch::{Fault, Mismatch};
@@ -37,13 +37,8 @@ impl AllowList {
         let text = fs_err::read_to_string(path)?;
         let list: Self = toml::from_str(&text)
             .with_context(|| format!("{} is no valid allow-list", path.display()))?;
-        for entry in &list.allow {
-            ensure!(
-                !entry.reason.trim().is_empty(),
-                "{}: give a reason for allowing `{}`",
-                path.display(),
-                entry.item
-            );
+        if let Some(Entry { item, .. }) = list.allow.iter().find(|it| it.reason.trim().is_empty()) {
+            bail!("{}: give a reason for allowing `{item}`", path.display());
         }
         Ok(list)
     }

@@ -36,37 +36,27 @@ pub fn check(it: &Crate, toolchain: &Toolchain, report: &mut Report) -> Result<(
     let is_elsewhere =
         |symbol: &&str| !definitions.contains_key(*symbol) && !bindings.exports.contains(*symbol);
     let elsewhere: Vec<&str> = symbols.iter().copied().filter(is_elsewhere).collect();
-    let libraries = built
-        .link_arguments()
-        .iter()
-        .cloned()
-        .chain(bindings.links.iter().map(|name| format!("-l{name}")));
+    let links = bindings.links.iter().map(|name| format!("-l{name}"));
+    let libraries = built.link_arguments().iter().cloned().chain(links);
     let missing = unresolved(&elsewhere, libraries, work, toolchain)?;
 
     let package = it.name();
+    let listed =
+        |name: &str, location| Symbol { package: package.into(), name: name.into(), location };
     let mut comparison = Comparison::new(package, &bindings);
     // Signatures come first, as they tell which way a record's values flow.
     let (linked, others): (Vec<&Item>, Vec<&Item>) =
         bindings.items.iter().partition(|item| item.symbol().is_some());
     for item in linked.into_iter().chain(others) {
         if let Some(symbol) = item.symbol().filter(|symbol| missing.contains(symbol)) {
-            let declared = apis.iter().find_map(|api| api.function(symbol));
-            comparison.missing(
-                item,
-                symbol,
-                declared.filter(|it| it.is_inline).map(|it| &it.location),
-            );
+            let inline = apis.iter().find_map(|api| api.function(symbol)).filter(|it| it.is_inline);
+            comparison.missing(item, symbol, inline.map(|it| &it.location));
             continue;
         }
         match (&item.role, apis.iter().any(|api| comparison.item(item, api))) {
             (Role::Function { .. } | Role::Static { .. }, true) => report.checked.symbols += 1,
             (Role::Function { .. } | Role::Static { .. }, false) => {
-                let location = bindings.sources.locate(&item.name, None);
-                report.unchecked.push(Symbol {
-                    package: package.into(),
-                    name: item.name.clone(),
-                    location,
-                });
+                report.unchecked.push(listed(&item.name, bindings.sources.locate(&item.name, None)))
             }
             (Role::Constant(_), true) => report.checked.constants += 1,
             _ => {}
@@ -74,22 +64,14 @@ pub fn check(it: &Crate, toolchain: &Toolchain, report: &mut Report) -> Result<(
     }
     report.checked.records += comparison.records_compared();
     for mut mismatch in comparison.finish() {
-        mismatch
-            .c_location
-            .iter_mut()
-            .for_each(|location| render::narrow(location, &mismatch.c_word));
+        if let Some(location) = &mut mismatch.c_location {
+            render::narrow(location, &mismatch.c_word);
+        }
         report.mismatches.push(mismatch);
     }
-    let unbound = apis[0]
-        .functions
-        .iter()
-        .filter(|it| definitions.contains_key(&it.symbol) && !symbols.contains(&*it.symbol));
-    let symbol = |it: &api::Function| Symbol {
-        package: package.into(),
-        name: it.name.clone(),
-        location: Some(it.location.clone()),
-    };
-    report.unbound.extend(unbound.map(symbol));
+    let defined = apis[0].functions.iter().filter(|it| definitions.contains_key(&it.symbol));
+    let unbound = defined.filter(|it| !symbols.contains(&*it.symbol));
+    report.unbound.extend(unbound.map(|it| listed(&it.name, Some(it.location.clone()))));
     report.packages.push(package.into());
     Ok(())
 }
@@ -103,9 +85,8 @@ fn read_c(
 ) -> Result<Vec<Api>> {
     let mut apis = vec![api::read(library, toolchain)?];
     let mut tried = BTreeSet::new();
-    for symbol in
-        bindings.items.iter().filter_map(Item::symbol).filter(|it| !bindings.exports.contains(*it))
-    {
+    let symbols = bindings.items.iter().filter_map(Item::symbol);
+    for symbol in symbols.filter(|it| !bindings.exports.contains(*it)) {
         let declares = |api: &Api| {
             api.functions.iter().any(|it| it.symbol == symbol)
                 || api.globals.iter().any(|it| it.name == symbol)
@@ -154,9 +135,6 @@ fn unresolved<'a>(
         .dir(work)
         .output()?;
     let said = String::from_utf8_lossy(&output.stderr);
-    Ok(symbols
-        .iter()
-        .copied()
-        .filter(|symbol| said.contains(&format!("undefined reference to `{symbol}'")))
-        .collect())
+    let is_undefined = |symbol: &&str| said.contains(&format!("undefined reference to `{symbol}'"));
+    Ok(symbols.iter().copied().filter(is_undefined).collect())
 }

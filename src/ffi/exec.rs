@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use fs_err as fs;
@@ -32,10 +32,9 @@ pub fn run(program: &OsString, arguments: &[OsString], toolchain: &Toolchain) ->
 
     let mut command = with_compilers(Command::new(program).args(arguments), &dir, toolchain)?;
     for vendored in crates.iter().filter(|it| it.ships_a_library()) {
-        command = vendored
-            .vendoring_variables()?
-            .iter()
-            .fold(command, |command, name| command.env(name, "1"));
+        for name in vendored.vendoring_variables()? {
+            command = command.env(name, "1");
+        }
     }
     let flags = std::env::var("RUSTFLAGS").unwrap_or_default();
     command = command.env("RUSTFLAGS", format!("{flags} {REBUILD_FLAG}").trim());
@@ -67,10 +66,8 @@ pub fn run(program: &OsString, arguments: &[OsString], toolchain: &Toolchain) ->
 
 fn with_compilers(mut command: Command, dir: &Path, toolchain: &Toolchain) -> Result<Command> {
     let (source, object) = (dir.join("no-leak-check.c"), dir.join("no-leak-check.o"));
-    write_atomically(
-        &source,
-        b"__attribute__((weak)) int __lsan_is_turned_off(void) { return 1; }\n",
-    )?;
+    let text = b"__attribute__((weak)) int __lsan_is_turned_off(void) { return 1; }\n";
+    write_atomically(&source, text)?;
     Command::new(&toolchain.clang).args(["-c", "-fPIC", "-o"]).args([object, source]).read()?;
     fs::create_dir_all(dir.join("compiled"))?;
 
@@ -99,11 +96,9 @@ fn with_compilers(mut command: Command, dir: &Path, toolchain: &Toolchain) -> Re
 
 /// The wrapper notes where each crate's objects went. An archive there tells a library from a probe.
 fn is_instrumented(it: &Crate, dir: &Path) -> bool {
-    let out_dir = fs::read_to_string(dir.join("compiled").join(it.name())).map(PathBuf::from);
-    let is_archive =
-        |entry: walkdir::DirEntry| entry.path().extension().is_some_and(|it| it == "a");
-    out_dir
-        .is_ok_and(|out_dir| walkdir::WalkDir::new(out_dir).into_iter().flatten().any(is_archive))
+    let out_dir = fs::read_to_string(dir.join("compiled").join(it.name()));
+    let is_archive = |file: walkdir::DirEntry| file.path().extension().is_some_and(|it| it == "a");
+    out_dir.is_ok_and(|dir| walkdir::WalkDir::new(dir).into_iter().flatten().any(is_archive))
 }
 
 fn why_plain(it: &Crate) -> String {

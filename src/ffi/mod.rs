@@ -61,22 +61,16 @@ pub fn check(
 ) -> Result<Report> {
     let crates = cargo::select(dir, selection)?;
     let workspace = crates.first().map_or(dir, |first| &first.workspace);
-    let usual = [dir, workspace]
-        .map(|dir| dir.join(allow::FILE_NAME))
-        .into_iter()
-        .find(|file| file.exists());
-    let allow_list =
-        allow.or(usual.as_deref()).map(AllowList::read).transpose()?.unwrap_or_default();
+    let usual = [dir, workspace].map(|dir| dir.join(allow::FILE_NAME));
+    let file = allow.or(usual.iter().map(|file| &**file).find(|file| file.exists()));
+    let allow_list = file.map(AllowList::read).transpose()?.unwrap_or_default();
 
     let mut report = Report::default();
     for it in &crates {
-        check::check(it, toolchain, &mut report).map_err(|error| match crates.len() {
-            1 => error,
-            _ => error.context(format!(
-                "cannot check {}; name one of the others to check it alone",
-                it.name()
-            )),
-        })?;
+        let advice =
+            format!("cannot check {}; name one of the others to check it alone", it.name());
+        check::check(it, toolchain, &mut report)
+            .map_err(|error| if crates.len() == 1 { error } else { error.context(advice) })?;
     }
     for mismatch in std::mem::take(&mut report.mismatches) {
         match allow_list.reason(&mismatch) {

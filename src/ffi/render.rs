@@ -7,6 +7,7 @@ use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snip
 use super::Report;
 use super::mismatch::{Mismatch, Severity};
 use crate::api::Location;
+use crate::pattern::pattern;
 
 /// How many unbound functions are named before the rest are left to `--json`.
 const NAMES_SHOWN: usize = 200;
@@ -48,19 +49,10 @@ fn diagnostic(mismatch: &Mismatch) -> String {
     };
     let mut group =
         Group::with_title(level.primary_title(&*mismatch.message).id(mismatch.kind.name()));
+    let Mismatch { rust, rust_location, rust_word, c, c_location, c_word, .. } = mismatch;
     let sides = [
-        (
-            AnnotationKind::Primary,
-            &mismatch.rust_location,
-            &mismatch.rust_word,
-            format!("Rust: {}", mismatch.rust),
-        ),
-        (
-            AnnotationKind::Context,
-            &mismatch.c_location,
-            &mismatch.c_word,
-            format!("C: {}", mismatch.c),
-        ),
+        (AnnotationKind::Primary, rust_location, rust_word, format!("Rust: {rust}")),
+        (AnnotationKind::Context, c_location, c_word, format!("C: {c}")),
     ];
     let mut notes = Vec::new();
     for (kind, location, word, label) in sides {
@@ -83,11 +75,8 @@ fn excerpt<'a>(
     location: &Location,
     word: &str,
 ) -> Option<(Snippet<'a, Annotation<'a>>, Range<usize>)> {
-    let text = std::fs::read(&location.file).ok()?;
-    let line = String::from_utf8_lossy(&text)
-        .lines()
-        .nth((location.line as usize).checked_sub(1)?)?
-        .to_owned();
+    let (text, index) = (std::fs::read(&location.file).ok()?, location.line.checked_sub(1)?);
+    let line = String::from_utf8_lossy(&text).lines().nth(index as usize)?.to_owned();
     let span = find_word(&line, word).unwrap_or(line.len() - line.trim_start().len()..line.len());
     let here = std::env::current_dir().unwrap_or_default();
     let path = location.file.strip_prefix(here).unwrap_or(&location.file).display().to_string();
@@ -102,13 +91,11 @@ fn find_word(line: &str, word: &str) -> Option<Range<usize>> {
 pub fn narrow(location: &mut Location, word: &str) {
     const LONGEST_DECLARATION: usize = 400;
     let text = std::fs::read(&location.file).unwrap_or_default();
-    let Ok(comments) = regex::Regex::new(r"(?s)/\*.*?\*/|//[^\n]*") else { return };
     let text = String::from_utf8_lossy(&text);
-    let code = comments
+    let code = pattern!(r"(?s)/\*.*?\*/|//[^\n]*")
         .replace_all(&text, |found: &regex::Captures| "\n".repeat(found[0].matches('\n').count()));
     let mut lines =
         code.lines().skip((location.line as usize).saturating_sub(1)).take(LONGEST_DECLARATION);
-    location.line += lines
-        .position(|line| line.contains(word) && find_word(line, word).is_some())
-        .unwrap_or(0) as u32;
+    let found = lines.position(|line| line.contains(word) && find_word(line, word).is_some());
+    location.line += found.unwrap_or(0) as u32;
 }

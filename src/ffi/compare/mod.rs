@@ -42,9 +42,16 @@ struct Difference {
 }
 
 impl Difference {
-    fn error(fault: Fault, rust: impl ToString, c: impl ToString, fix: impl ToString) -> Self {
-        let (rust, c, fix) = (rust.to_string(), c.to_string(), fix.to_string());
-        Self { fault, severity: Severity::Error, rust, c, fix }
+    /// With the severity that is usual for `fault`.
+    fn new(fault: Fault, rust: impl ToString, c: impl ToString, fix: impl ToString) -> Self {
+        let severity = match fault {
+            Fault::Signedness | Fault::Constant | Fault::EnumValue | Fault::MissingSymbol => {
+                Severity::Warning
+            }
+            Fault::Mutability => Severity::Note,
+            _ => Severity::Error,
+        };
+        Self { fault, severity, rust: rust.to_string(), c: c.to_string(), fix: fix.to_string() }
     }
 
     fn graded(self, severity: Severity) -> Self {
@@ -113,9 +120,8 @@ impl<'a> Comparison<'a> {
         };
         let api = Api::default();
         let place = Place::of(&api, &item.name, symbol, &inline.cloned().unwrap_or_default());
-        let difference =
-            Difference::error(Fault::MissingSymbol, format!("links to {symbol}"), c, fix);
-        self.report(&place, difference.graded(Severity::Warning));
+        let rust = format!("links to {symbol}");
+        self.report(&place, Difference::new(Fault::MissingSymbol, rust, c, fix));
     }
 
     pub fn records_compared(&self) -> usize {

@@ -15,10 +15,8 @@ struct Slot<'a> {
 
 impl Comparison<'_> {
     pub(super) fn records(&mut self, api: &Api, id: rust::RecordId, c_name: &str, from_c: bool) {
-        let (Some(rust), Some(c)) = (self.bindings.records.get(&id), api.records.get(c_name))
-        else {
-            return;
-        };
+        let Some(rust) = self.bindings.records.get(&id) else { return };
+        let Some(c) = api.records.get(c_name) else { return };
         // Where the headers leave it incomplete, Rust only ever has a pointer.
         let (Some(size), Some(align)) = (c.size, c.align) else { return };
         if !self.paired.insert((id, c_name.into(), from_c)) {
@@ -31,36 +29,22 @@ impl Comparison<'_> {
         };
         if self.bindings.items.iter().any(lacks_repr) {
             let (rust, fix) = ("a layout of rustc's choosing", "add `#[repr(C)]`");
-            return self.report(&place, Difference::error(Fault::Repr, rust, &c.spelling, fix));
+            return self.report(&place, Difference::new(Fault::Repr, rust, &c.spelling, fix));
         }
 
+        let same_fields = format!("give it the fields of `{}`", c.spelling);
+        let repr = if rust.align < align { "align" } else { "packed" };
+        let or_repr = format!("{same_fields}, or add `#[repr({repr}({align}))]`");
         let measures = [
-            (
-                Fault::Size,
-                "size",
-                rust.size,
-                size,
-                format!("give it the fields of `{}`", c.spelling),
-            ),
-            (Fault::Alignment, "aligned to", rust.align, align, alignment_fix(rust, c, align)),
+            (Fault::Size, "size", rust.size, size, same_fields),
+            (Fault::Alignment, "aligned to", rust.align, align, or_repr),
         ];
         for (fault, label, in_rust, in_c, fix) in measures {
             if in_rust != in_c {
-                let difference = Difference::error(
-                    fault,
-                    format!("{label} {in_rust}"),
-                    format!("{label} {in_c}"),
-                    fix,
-                );
                 // More than C asks for does harm only where C provides the memory.
-                self.report(
-                    &place,
-                    difference.graded(if in_rust < in_c {
-                        Severity::Error
-                    } else {
-                        Severity::Warning
-                    }),
-                );
+                let severity = if in_rust < in_c { Severity::Error } else { Severity::Warning };
+                let [rust, c] = [in_rust, in_c].map(|bytes| format!("{label} {bytes}"));
+                self.report(&place, Difference::new(fault, rust, c, fix).graded(severity));
             }
         }
         let slots = slots(api, c, 0);
@@ -86,18 +70,11 @@ impl Comparison<'_> {
         };
         let there =
             slots.iter().rev().filter(|slot| slot.offset == field.offset && !is_taken(slot));
-        let Some(slot) =
-            named.or_else(|| there.max_by_key(|slot| slot.field.ty.size == Some(field.ty.size)))
-        else {
-            return;
-        };
-        let is_aggregate =
-            |ty: &api::Type| matches!(ty.kind, api::Kind::Record(_) | api::Kind::Array(..));
+        let fitting = || there.max_by_key(|slot| slot.field.ty.size == Some(field.ty.size));
+        let Some(slot) = named.or_else(fitting) else { return };
         // Under another name, several fields on one side may stand for one on the other.
-        let is_regrouped = match field.ty.kind {
-            rust::Kind::Array(..) | rust::Kind::Record(_) => true,
-            _ => is_aggregate(&slot.field.ty),
-        };
+        let is_regrouped = matches!(field.ty.kind, rust::Kind::Array(..) | rust::Kind::Record(_))
+            || matches!(slot.field.ty.kind, api::Kind::Array(..) | api::Kind::Record(_));
         let is_resized = slot.field.ty.size != Some(field.ty.size);
         if slot.field.width_bits.is_some() || named.is_none() && is_regrouped && is_resized {
             return;
@@ -106,7 +83,7 @@ impl Comparison<'_> {
         if slot.offset != field.offset {
             let [rust, c] = [field.offset, slot.offset].map(|offset| format!("offset {offset}"));
             let fix = "give the fields before it the order and the types that they have in C";
-            self.report(&place, Difference::error(Fault::Offset, rust, c, fix));
+            self.report(&place, Difference::new(Fault::Offset, rust, c, fix));
         }
         self.types(&place, &field.ty, &slot.field.ty, Crossing::memory(from_c));
     }
@@ -131,12 +108,4 @@ fn slots<'a>(api: &'a Api, record: &'a api::Record, base: u64) -> Vec<Slot<'a>> 
         }
     }
     all
-}
-
-fn alignment_fix(rust: &rust::Record, c: &api::Record, align: u64) -> String {
-    if rust.align < align {
-        format!("give it the fields of `{}`, or add `#[repr(align({align}))]`", c.spelling)
-    } else {
-        format!("give it the fields of `{}`, or add `#[repr(packed({align}))]`", c.spelling)
-    }
 }

@@ -32,16 +32,9 @@ impl Comparison<'_> {
         c_calls: bool,
     ) {
         if !rust.has_c_abi {
-            let fix = "declare it `extern \"C\"`";
-            self.report(
-                place,
-                Difference::error(
-                    Fault::CallingConvention,
-                    "Rust's convention",
-                    "C's convention",
-                    fix,
-                ),
-            );
+            let (rust, c, fix) =
+                ("Rust's convention", "C's convention", "declare it `extern \"C\"`");
+            self.report(place, Difference::new(Fault::CallingConvention, rust, c, fix));
         }
         let result = Crossing { from_c: !c_calls, by_value: true };
         self.types(&place.part("the result"), &rust.result, &c.result, result);
@@ -53,23 +46,15 @@ impl Comparison<'_> {
             let describe = |is_variadic| if is_variadic { "variadic" } else { "fixed arguments" };
             let fix =
                 if c.is_variadic { "end the parameters with `...`" } else { "remove the `...`" };
-            self.report(
-                place,
-                Difference::error(
-                    Fault::Variadic,
-                    describe(rust.is_variadic),
-                    describe(c.is_variadic),
-                    fix,
-                ),
-            );
+            let (rust, c) = (describe(rust.is_variadic), describe(c.is_variadic));
+            self.report(place, Difference::new(Fault::Variadic, rust, c, fix));
         } else if rust.parameters.len() != c.parameters.len() {
-            let types: Vec<_> =
-                c.parameters.iter().map(|parameter| in_rust(&parameter.ty)).collect();
+            let types: Vec<_> = c.parameters.iter().map(|it| in_rust(&it.ty)).collect();
             let fix = format!("make the parameters `({})`", types.join(", "));
             let [rust, c] = [rust.parameters.len(), c.parameters.len()]
                 .map(|count| format!("{count} arguments"));
             // Which one is missing is not known, so the others cannot be paired.
-            return self.report(place, Difference::error(Fault::ArgumentCount, rust, c, fix));
+            return self.report(place, Difference::new(Fault::ArgumentCount, rust, c, fix));
         }
         for (index, (rust, c)) in rust.parameters.iter().zip(&c.parameters).enumerate() {
             let mut place = place.part(&format!("argument {}", index + 1));
@@ -96,6 +81,7 @@ impl Comparison<'_> {
         how: Crossing,
     ) -> Option<Difference> {
         let differ = |fault| Some(retype(fault, rust, c));
+        let is_integer = matches!(rust.kind, Rust::Bool | Rust::Int { .. } | Rust::Enum(_));
         let same_size = c.size.is_none_or(|size| size == rust.size);
         match (&rust.kind, &c.kind) {
             (Rust::Unit, C::Void) | (_, C::VaList | C::Unsupported) => None,
@@ -129,7 +115,7 @@ impl Comparison<'_> {
                     self.report(place, null_difference(rust, c));
                 }
                 if !how.from_c && is_shared_reference(rust) && !c_pointee.is_const {
-                    self.report(place, retype(Fault::Mutability, rust, c).graded(Severity::Note));
+                    self.report(place, retype(Fault::Mutability, rust, c));
                 }
                 self.pointees(place, pointee, c_pointee, how).map(|it| whole(it, rust, c))
             }
@@ -137,14 +123,9 @@ impl Comparison<'_> {
             (Rust::Pointer { .. }, _) | (_, C::Pointer(_)) => differ(Fault::PointerValue),
             (Rust::Float, C::Float) => differ(Fault::Width).filter(|_| !same_size),
             (Rust::Float, _) if c.is_integer() => differ(Fault::FloatInteger),
-            (Rust::Bool | Rust::Int { .. } | Rust::Enum(_), C::Float) => {
-                differ(Fault::FloatInteger)
-            }
-            (Rust::Bool | Rust::Int { .. } | Rust::Enum(_), _) if c.is_integer() => match same_size
-            {
-                true => self.integers(place, rust, c, how),
-                false => differ(Fault::Width),
-            },
+            (_, C::Float) if is_integer => differ(Fault::FloatInteger),
+            _ if is_integer && c.is_integer() && same_size => self.integers(place, rust, c, how),
+            _ if is_integer && c.is_integer() => differ(Fault::Width),
             _ => differ(Fault::Type),
         }
     }
@@ -156,7 +137,6 @@ impl Comparison<'_> {
         c: &api::Type,
         how: Crossing,
     ) -> Option<Difference> {
-        let too_few = || Some(retype(Fault::InvalidValues, rust, c)).filter(|_| how.from_c);
         match (&rust.kind, &c.kind) {
             (Rust::Enum(variants), C::Enum(name)) => {
                 let declared = place.api.enums.get(name)?;
@@ -164,23 +144,22 @@ impl Comparison<'_> {
                 let is_held = |value: i64| variants.iter().any(|(_, held)| *held == value.into());
                 let (lacking, value) =
                     declared.variants.iter().find(|(_, value)| !is_held(*value))?;
+                let name = &rust.name;
+                let c = format!("{}, with {lacking} = {value}", c.spelling);
                 let fix = format!(
-                    "add the variants that `{}` lacks, or use an integer and constants",
-                    rust.name
+                    "add the variants that `{name}` lacks, or use an integer and constants"
                 );
-                too_few().map(|it| Difference {
-                    c: format!("{}, with {lacking} = {value}", it.c),
-                    fix,
-                    ..it
-                })
+                how.from_c.then(|| Difference::new(Fault::InvalidValues, name, c, fix))
             }
             (Rust::Bool, C::Bool) => None,
-            (Rust::Bool | Rust::Enum(_), _) => too_few(),
+            (Rust::Bool | Rust::Enum(_), _) => {
+                how.from_c.then(|| retype(Fault::InvalidValues, rust, c))
+            }
             // The sign of a byte in memory, of plain `char` and of an enum is a matter of habit.
             (Rust::Int { signed }, C::Int { signed: in_c })
                 if signed != in_c && (how.by_value || rust.size > 1) =>
             {
-                Some(retype(Fault::Signedness, rust, c).graded(Severity::Warning))
+                Some(retype(Fault::Signedness, rust, c))
             }
             _ => None,
         }
@@ -231,7 +210,7 @@ fn is_shared_reference(rust: &rust::Type) -> bool {
 }
 
 fn retype(fault: Fault, rust: &rust::Type, c: &api::Type) -> Difference {
-    Difference::error(fault, &rust.name, &c.spelling, format!("declare it as `{}`", in_rust(c)))
+    Difference::new(fault, &rust.name, &c.spelling, format!("declare it as `{}`", in_rust(c)))
 }
 
 /// Restates a difference in a pointee or element in terms of the types that were written.
@@ -243,6 +222,5 @@ fn whole(inner: Difference, rust: &rust::Type, c: &api::Type) -> Difference {
 fn null_difference(rust: &rust::Type, c: &api::Type) -> Difference {
     let severity = if c.callback().is_some() { Severity::Error } else { Severity::Note };
     let c = format!("{}, which can be NULL", c.spelling);
-    Difference::error(Fault::Nullability, &rust.name, c, "wrap its type in `Option`")
-        .graded(severity)
+    Difference::new(Fault::Nullability, &rust.name, c, "wrap its type in `Option`").graded(severity)
 }

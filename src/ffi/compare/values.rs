@@ -2,7 +2,7 @@
 
 use super::{Comparison, Difference, Place, same_name};
 use crate::api::{self, Api, ConstantValue, Location};
-use crate::ffi::mismatch::{Fault, Severity};
+use crate::ffi::mismatch::Fault;
 use crate::ffi::rust::{self, Value};
 
 impl Comparison<'_> {
@@ -21,11 +21,8 @@ impl Comparison<'_> {
             _ => return None,
         };
         if !agree {
-            let difference = Difference::error(Fault::Constant, rust, &c, format!("set it to {c}"));
-            self.report(
-                &Place::of(api, &item.name, c_name, location),
-                difference.graded(Severity::Warning),
-            );
+            let difference = Difference::new(Fault::Constant, rust, &c, format!("set it to {c}"));
+            self.report(&Place::of(api, &item.name, c_name, location), difference);
         }
         Some(())
     }
@@ -46,22 +43,18 @@ impl Comparison<'_> {
         let prefix = first.rmatch_indices('_').map(|(end, _)| end).find(is_shared).unwrap_or(0);
         for (variant, value) in variants {
             let is_namesake = |c: &str| same_name(variant, c) || same_name(variant, &c[prefix..]);
+            let is_equal = |(_, c_value): &(String, i64)| *value == i128::from(*c_value);
             let (c_word, in_c, fix) = match c.variants.iter().find(|(c, _)| is_namesake(c)) {
-                Some((_, c_value)) if *value == i128::from(*c_value) => continue,
-                Some((c_variant, c_value)) => {
-                    (&**c_variant, c_value.to_string(), format!("set it to {c_value}"))
+                Some(namesake) if is_equal(namesake) => continue,
+                Some((name, right)) => (&**name, right.to_string(), format!("set it to {right}")),
+                None if c.variants.iter().any(is_equal) => continue,
+                None => {
+                    let fix = "correct its value, or remove it";
+                    (c_name, format!("no enumerator is {value}"), fix.into())
                 }
-                None if c.variants.iter().any(|(_, c_value)| *value == i128::from(*c_value)) => {
-                    continue;
-                }
-                None => (
-                    c_name,
-                    format!("no enumerator is {value}"),
-                    "correct its value, or remove it".into(),
-                ),
             };
-            let difference = Difference::error(Fault::EnumValue, value, in_c, fix);
-            self.report(&place.member(variant, c_word), difference.graded(Severity::Warning));
+            let difference = Difference::new(Fault::EnumValue, value, in_c, fix);
+            self.report(&place.member(variant, c_word), difference);
         }
     }
 }

@@ -9,15 +9,11 @@ use crate::pattern::{Pattern, compiled};
 static MODULE_PATH: Pattern = compiled!(r"\w+::");
 
 pub struct Reader<'a> {
-    module: &'a Module<'a>,
+    pub module: &'a Module<'a>,
     pub records: BTreeMap<RecordId, Record>,
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(module: &'a Module<'a>) -> Self {
-        Self { module, records: BTreeMap::new() }
-    }
-
+impl Reader<'_> {
     pub fn item(&mut self, probe: &str, name: &str, role: &Role) -> Option<Item> {
         let node = self.module.type_of(probe)?;
         let (role, ty) = if let Role::Constant(_) = role {
@@ -104,9 +100,7 @@ impl<'a> Reader<'a> {
 
     fn aggregate(&mut self, node: &Node, name: &str) -> Option<Kind> {
         let mut members = node.elements();
-        if let Some(variants) =
-            members.iter().find(|member| member.word("tag") == "DW_TAG_variant_part")
-        {
+        if let Some(variants) = members.iter().find(|it| it.word("tag") == "DW_TAG_variant_part") {
             return self.enum_with_fields(node, &variants.elements());
         }
         members.retain(|member| member.bytes("size") > 0);
@@ -115,14 +109,9 @@ impl<'a> Reader<'a> {
             [] => Some(Kind::Opaque),
             [inner] if is_standard => {
                 let mut kind = self.ty(&inner.child("baseType")?)?.kind;
-                match &mut kind {
-                    Kind::Pointer { nullable, .. } if name.starts_with("NonNull<") => {
-                        *nullable = false
-                    }
-                    Kind::Pointer { nullable, .. } if name.starts_with("MaybeUninit<") => {
-                        *nullable = true
-                    }
-                    _ => {}
+                if let Kind::Pointer { nullable, .. } = &mut kind {
+                    *nullable &= !name.starts_with("NonNull<");
+                    *nullable |= name.starts_with("MaybeUninit<");
                 }
                 Some(kind)
             }
@@ -159,12 +148,8 @@ impl<'a> Reader<'a> {
             let mut field = |member: &Node| {
                 let name = member.name();
                 let position = name.strip_prefix("__").filter(|rest| rest.parse::<u32>().is_ok());
-                let ty = self.ty(&member.child("baseType")?)?;
-                Some(Field {
-                    name: position.unwrap_or(&name).into(),
-                    offset: member.bytes("offset"),
-                    ty,
-                })
+                let (name, offset) = (position.unwrap_or(&name).into(), member.bytes("offset"));
+                Some(Field { name, offset, ty: self.ty(&member.child("baseType")?)? })
             };
             let record = Record {
                 name: name.into(),

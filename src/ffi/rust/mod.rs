@@ -16,6 +16,7 @@ use anyhow::{Context, Result, bail};
 use fs_err as fs;
 
 pub use model::*;
+use probe::{Probe, Probes};
 pub use sources::Sources;
 
 use crate::capture::cargo::Expansion;
@@ -36,26 +37,18 @@ struct Invocation {
 pub fn read(expansion: &Expansion, work: &Path) -> Result<Bindings> {
     let invocation = Invocation::parse(&expansion.command_line()?)?;
     let mut file = expansion.syntax()?;
-    let probes = probe::insert(&mut file);
+    let Probes { probes, exports, links } = probe::insert(&mut file);
     let module = compile(&invocation, work, &quote::quote!(#file).to_string())?;
     let module = ir::Module::parse(&module);
 
-    let mut reader = debug_info::Reader::new(&module);
+    let mut reader = debug_info::Reader { module: &module, records: Default::default() };
     let mut items = Vec::new();
-    for (index, probe) in probes.probes.iter().enumerate() {
-        let item = reader.item(&probe::name(index), &probe.name, &probe.role);
-        items.push(
-            item.with_context(|| format!("cannot read rustc's description of `{}`", probe.name))?,
-        );
+    for (index, Probe { name, role, .. }) in probes.iter().enumerate() {
+        let item = reader.item(&probe::name(index), name, role);
+        items.push(item.with_context(|| format!("cannot read rustc's description of `{name}`"))?);
     }
-    let sources = Sources::read(&invocation.source_files()?, &probes.probes);
-    Ok(Bindings {
-        items,
-        records: reader.records,
-        exports: probes.exports,
-        links: probes.links,
-        sources,
-    })
+    let sources = Sources::read(&invocation.source_files()?, &probes);
+    Ok(Bindings { items, records: reader.records, exports, links, sources })
 }
 
 /// Gives LLVM IR. Expanded macros use internals that differ among releases, so rustc is asked which.
@@ -66,14 +59,8 @@ fn compile(invocation: &Invocation, work: &Path, text: &str) -> Result<String> {
     let mut rustc = Command::new(&invocation.rustc)
         .env("RUSTC_BOOTSTRAP", "1")
         .dir(&invocation.dir)
-        .args([
-            "--crate-type=lib",
-            "--cap-lints=allow",
-            "--emit=llvm-ir",
-            "-g",
-            "-Ccodegen-units=1",
-            "-o",
-        ])
+        .args(["--crate-type=lib", "--cap-lints=allow", "--emit=llvm-ir"])
+        .args(["-g", "-Ccodegen-units=1", "-o"])
         .args([&module, &source]);
     for option in ["--edition", "--extern", "-L", "--target"] {
         rustc = rustc.args(invocation.values(option).flat_map(|value| [option, value]));
@@ -116,14 +103,9 @@ impl Invocation {
 
     /// The files that rustc read, from the rules for make that it wrote.
     fn source_files(&self) -> Result<Vec<PathBuf>> {
-        let value = |option| self.values(option).next().unwrap_or_default();
-        let rules = format!(
-            "{}/{}{}.d",
-            value("--out-dir"),
-            value("--crate-name"),
-            value("extra-filename")
-        );
-        let rules = fs::read_to_string(rules)?;
+        let [dir, name, suffix] = ["--out-dir", "--crate-name", "extra-filename"]
+            .map(|option| self.values(option).next().unwrap_or_default());
+        let rules = fs::read_to_string(format!("{dir}/{name}{suffix}.d"))?;
         let files = rules.lines().filter_map(|line| line.strip_suffix(':'));
         Ok(files.map(|file| self.dir.join(file.replace("\\ ", " "))).collect())
     }

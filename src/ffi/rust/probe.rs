@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
+use syn::punctuated::Punctuated;
+use syn::token::Comma;
 use syn::{
     Attribute, Block, FnArg, ForeignItem, ImplItem, Item, Meta, Signature, Stmt, parse_quote,
 };
@@ -98,12 +100,9 @@ impl Probes {
 
     fn foreign(&mut self, block: &syn::ItemForeignMod) -> Vec<Item> {
         for link in block.attrs.iter().filter(|attribute| attribute.path().is_ident("link")) {
-            let settings = link.parse_args_with(
-                syn::punctuated::Punctuated::<Meta, syn::Token![,]>::parse_terminated,
-            );
-            self.links.extend(
-                settings.iter().flatten().filter(|it| it.path().is_ident("name")).filter_map(value),
-            );
+            let settings = link.parse_args_with(Punctuated::<Meta, Comma>::parse_terminated);
+            let names = settings.iter().flatten().filter(|it| it.path().is_ident("name"));
+            self.links.extend(names.filter_map(value));
         }
         let mut added = Vec::new();
         for item in &block.items {
@@ -111,9 +110,7 @@ impl Probes {
                 ForeignItem::Fn(function) => {
                     let Signature { ident, generics, inputs, variadic, output, .. } = &function.sig;
                     let typed = inputs.iter().filter_map(|input| match input {
-                        FnArg::Typed(typed) => {
-                            Some((typed.pat.to_token_stream().to_string(), &typed.ty))
-                        }
+                        FnArg::Typed(it) => Some((it.pat.to_token_stream().to_string(), &it.ty)),
                         FnArg::Receiver(_) => None,
                     });
                     let (parameters, types): (Vec<_>, Vec<_>) = typed.unzip();
@@ -124,14 +121,9 @@ impl Probes {
                         Role::Function { symbol: symbol(&function.attrs, ident), parameters };
                     added.push(self.of_type(ident, role, &function.sig, ty));
                 }
-                ForeignItem::Static(variable) => {
-                    let role = Role::Static { symbol: symbol(&variable.attrs, &variable.ident) };
-                    added.push(self.of_type(
-                        &variable.ident,
-                        role,
-                        &variable.ty,
-                        variable.ty.to_token_stream(),
-                    ));
+                ForeignItem::Static(syn::ForeignItemStatic { attrs, ident, ty, .. }) => {
+                    let role = Role::Static { symbol: symbol(&attrs, &ident) };
+                    added.push(self.of_type(&ident, role, &ty, &ty));
                 }
                 _ => {}
             }
@@ -155,7 +147,7 @@ impl Probes {
             return None;
         }
         let role = Role::Type { has_repr: attribute(attributes, "repr").is_some() };
-        Some(self.of_type(name, role, item, name.to_token_stream()))
+        Some(self.of_type(name, role, item, name))
     }
 
     fn of_type(
@@ -163,7 +155,7 @@ impl Probes {
         name: &syn::Ident,
         role: Role,
         declaration: impl ToTokens,
-        ty: TokenStream,
+        ty: impl ToTokens,
     ) -> Item {
         let probe = self.add(name, role, declaration.to_token_stream());
         // A pointer to a pointer is thin even if the type has no size.

@@ -66,10 +66,8 @@ fn likeliest(probe: &Probe, uses: &[usize], words: &[Word]) -> Option<usize> {
     let expected: HashSet<&str> = compiled.iter().map(|word| &*word.text).collect();
     uses.iter().copied().rev().max_by_key(|&index| {
         let is_declaration = index > 0 && keywords.contains(&&*words[index - 1].text);
-        let alike = words[index..]
-            .iter()
-            .take(compiled.len() + 1)
-            .take_while(|word| expected.contains(&*word.text) || word.text == probe.name);
+        let is_alike = |word: &&Word| expected.contains(&*word.text) || word.text == probe.name;
+        let alike = words[index..].iter().take(compiled.len() + 1).take_while(is_alike);
         (is_declaration, alike.count())
     })
 }
