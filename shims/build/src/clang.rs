@@ -34,12 +34,7 @@ impl Clang {
     pub fn find(variable: &str) -> Result<Self> {
         let path = match env::var_os(variable) {
             Some(chosen) => PathBuf::from(chosen),
-            None => (VERSIONS
-                .rev()
-                .map(|version| format!("clang-{version}"))
-                .chain(["clang".into()]))
-            .find_map(|name| on_path(&name))
-            .ok_or(format!(
+            None => newest_on_path().ok_or(format!(
                 "no clang on the PATH; install clang and its sanitizer runtimes, or set {variable}"
             ))?,
         };
@@ -75,10 +70,9 @@ impl Clang {
 
     pub fn symbols(&self, objects: &[PathBuf]) -> Result<Symbols> {
         let listing = run(Command::new(&self.nm).args(["-g", "-P"]).args(objects))?.stdout;
+        let listing = String::from_utf8_lossy(&listing);
         let mut symbols = Symbols::default();
-        for (name, kind) in
-            String::from_utf8_lossy(&listing).lines().filter_map(|line| line.split_once(' '))
-        {
+        for (name, kind) in listing.lines().filter_map(|line| line.split_once(' ')) {
             match kind.chars().next() {
                 Some('U') => symbols.used.insert(name.to_owned()),
                 // A weak reference needs no definition.
@@ -94,6 +88,10 @@ impl Clang {
         let _ = std::fs::remove_file(archive);
         run(Command::new(&self.ar).arg("qcs").arg(archive).args(objects)).map(drop)
     }
+}
+
+fn newest_on_path() -> Option<PathBuf> {
+    VERSIONS.rev().find_map(|it| on_path(&format!("clang-{it}"))).or_else(|| on_path("clang"))
 }
 
 fn on_path(name: &str) -> Option<PathBuf> {

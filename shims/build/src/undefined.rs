@@ -32,9 +32,8 @@ pub fn find(
     write(&probe, &format!(".data\n{references}"))?;
     let mut link = clang.command();
     link.env("LC_ALL", "C").args(["-shared", "-Wl,-z,defs,--warn-unresolved-symbols"]).arg(&probe);
-    link.args(link_flags)
-        .args(["-lm", "-lpthread", "-ldl", "-lrt", "-lresolv", "-o"])
-        .arg(out_dir.join("probe.so"));
+    link.args(link_flags).args(["-lm", "-lpthread", "-ldl", "-lrt", "-lresolv"]);
+    link.arg("-o").arg(out_dir.join("probe.so"));
     let said = link.output().map_err(|error| format!("cannot start clang: {error}"))?.stderr;
     let said = String::from_utf8_lossy(&said);
     let is_missing = |name: &&String| {

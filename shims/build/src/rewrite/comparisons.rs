@@ -32,6 +32,8 @@ const MOST_OFFERS: usize = 256;
 struct View {
     mask: u64,
     shift: i64,
+    /// The stores, calls and returns on its way.
+    hops: usize,
 }
 
 impl View {
@@ -46,6 +48,10 @@ impl View {
     fn masked(self, bits: u64) -> Self {
         Self { mask: self.back(bits), ..self }
     }
+
+    fn shifted(self, distance: i64) -> Self {
+        Self { shift: self.shift + distance, ..self }
+    }
 }
 
 fn all_bits(ty: &str) -> u64 {
@@ -55,7 +61,7 @@ fn all_bits(ty: &str) -> u64 {
 
 struct Search<'s, 'a> {
     places: &'s Places<'s, 'a>,
-    waiting: VecDeque<(usize, &'a str, View, usize)>,
+    waiting: VecDeque<(usize, &'a str, View)>,
     seen: HashSet<(usize, &'a str)>,
     stored_in: HashSet<String>,
     uses: Uses,
@@ -65,32 +71,24 @@ struct Search<'s, 'a> {
 pub fn uses<'a>(places: &Places<'_, 'a>, place: &str, ty: &str) -> Uses {
     let (waiting, seen, stored_in, uses) = Default::default();
     let mut search = Search { places, waiting, seen, stored_in, uses };
+    let whole = View { mask: all_bits(ty), shift: 0, hops: 0 };
     for &(owner, number) in places.loads(place) {
         let load = &places.module.functions[owner].instructions[number];
         if matches!(load.operation, Operation::Load { ty: loaded, .. } if loaded == ty) {
-            search.follow(
-                load.result.map(|name| (owner, name)),
-                View { mask: all_bits(ty), shift: 0 },
-                0,
-            );
+            search.follow(load.result.map(|name| (owner, name)), whole);
         }
     }
-    while let Some((owner, value, view, hops)) = search.waiting.pop_front() {
-        search.visit(owner, value, view, hops);
+    while let Some((owner, value, view)) = search.waiting.pop_front() {
+        search.visit(owner, value, view);
     }
     search.uses
 }
 
 impl<'a> Search<'_, 'a> {
-    fn follow(
-        &mut self,
-        values: impl IntoIterator<Item = (usize, &'a str)>,
-        view: View,
-        hops: usize,
-    ) {
-        if hops <= MOST_HOPS && view.mask != 0 {
+    fn follow(&mut self, values: impl IntoIterator<Item = (usize, &'a str)>, view: View) {
+        if view.hops <= MOST_HOPS && view.mask != 0 {
             let fresh = values.into_iter().filter(|&value| self.seen.insert(value));
-            self.waiting.extend(fresh.map(|(owner, value)| (owner, value, view, hops)));
+            self.waiting.extend(fresh.map(|(owner, value)| (owner, value, view)));
         }
     }
 
@@ -100,9 +98,10 @@ impl<'a> Search<'_, 'a> {
         }
     }
 
-    fn visit(&mut self, owner: usize, value: &'a str, view: View, hops: usize) {
+    fn visit(&mut self, owner: usize, value: &'a str, view: View) {
         let places = self.places;
         let function = &places.module.functions[owner];
+        let hopped = View { hops: view.hops + 1, ..view };
         for (_, user) in function.users(value) {
             let result = user.result.map(|name| (owner, name));
             match &user.operation {
@@ -114,10 +113,8 @@ impl<'a> Search<'_, 'a> {
                             self.offer(view, constant.wrapping_add(1));
                         } else if constant == 0 {
                             // The lowest bit that makes it true.
-                            self.offer(
-                                View { shift: 0, ..view },
-                                view.mask & view.mask.wrapping_neg(),
-                            );
+                            let lowest = view.mask & view.mask.wrapping_neg();
+                            self.offer(View { shift: 0, ..view }, lowest);
                         }
                     }
                 }
@@ -127,53 +124,42 @@ impl<'a> Search<'_, 'a> {
                 Operation::Cast { opcode: "inttoptr", .. } => {
                     self.uses.is_address |= view.mask == u64::MAX
                 }
-                Operation::Cast { opcode: "trunc", to: "i1" } if hops == 0 => {
+                Operation::Cast { opcode: "trunc", to: "i1" } if view.hops == 0 => {
                     self.uses.is_boolean |=
                         matches!(function.definition(value), Some(Operation::Load { .. }));
                 }
                 Operation::Cast { opcode: "trunc", to } => {
-                    self.follow(result, view.masked(all_bits(to)), hops)
+                    self.follow(result, view.masked(all_bits(to)))
                 }
-                Operation::Cast { .. } | Operation::Merge => self.follow(result, view, hops),
+                Operation::Cast { .. } | Operation::Merge => self.follow(result, view),
                 Operation::Bitwise { opcode, constant: Some(constant) } => {
                     let distance = (constant % 64) as i64;
                     let derived = match *opcode {
                         "and" => view.masked(*constant),
-                        "shl" => View { shift: view.shift - distance, ..view },
-                        "lshr" | "ashr" => {
-                            View { shift: view.shift + distance, ..view }.masked(u64::MAX)
-                        }
+                        "shl" => view.shifted(-distance),
+                        "lshr" | "ashr" => view.shifted(distance).masked(u64::MAX),
                         _ => continue,
                     };
-                    self.follow(result, derived, hops);
+                    self.follow(result, derived);
                 }
                 // A number that is put together from its bytes.
-                Operation::Bitwise { opcode: "or", constant: None } => {
-                    self.follow(result, view, hops)
-                }
+                Operation::Bitwise { opcode: "or", constant: None } => self.follow(result, view),
                 Operation::Store { stored, address } if stored.value == value => {
                     let place = places::of(function, address);
                     let loads = places.loads(&place);
                     if self.stored_in.insert(place) {
-                        self.follow(places.results(loads), view, hops + 1);
+                        self.follow(places.results(loads), hopped);
                     }
                 }
                 Operation::Call { callee, .. } if callee.starts_with("@llvm.expect.") => {
-                    self.follow(result, view, hops)
+                    self.follow(result, view)
                 }
                 Operation::Call { callee, arguments } => {
-                    let passed = arguments
-                        .iter()
-                        .enumerate()
-                        .filter(|(_, argument)| argument.value == value);
-                    self.follow(
-                        passed.filter_map(|(position, _)| places.parameter(callee, position)),
-                        view,
-                        hops + 1,
-                    );
+                    let passed = (0..arguments.len()).filter(|&at| arguments[at].value == value);
+                    self.follow(passed.filter_map(|at| places.parameter(callee, at)), hopped);
                 }
                 Operation::Return => {
-                    self.follow(places.results(places.calls(function.name)), view, hops + 1)
+                    self.follow(places.results(places.calls(function.name)), hopped)
                 }
                 _ => {}
             }

@@ -35,13 +35,9 @@ impl Gate {
         }
     }
 
-    fn typed(self, values: &[impl AsRef<str>]) -> String {
-        let typed = self
-            .signature()
-            .1
-            .iter()
-            .zip(values)
-            .map(|(ty, value)| format!("{ty} {}", value.as_ref()));
+    fn typed(self, values: &[&str]) -> String {
+        let (_, types, _) = self.signature();
+        let typed = types.iter().zip(values).map(|(ty, value)| format!("{ty} {value}"));
         typed.collect::<Vec<_>>().join(", ")
     }
 
@@ -57,11 +53,8 @@ impl Gate {
         let (name, types, watched) = self.signature();
         let parameters = self.typed(&["%p0", "%p1", "%p2", "%p3"]);
         // Everything counts as read, so that the library's stores are done before an input is abandoned.
-        let arguments = if matches!(self, Self::Store | Self::Index | Self::Foreign) {
-            "read"
-        } else {
-            "readwrite"
-        };
+        let only_reads = matches!(self, Self::Store | Self::Index | Self::Foreign);
+        let arguments = if only_reads { "read" } else { "readwrite" };
         let attributes =
             format!("nounwind memory(read, argmem: {arguments}, inaccessiblemem: readwrite)");
         let ours = format!("noinline nosanitize_coverage uwtable {attributes}");

@@ -33,24 +33,15 @@ pub fn marker(name: &str) -> String {
 impl<'s, 'a> Hooks<'s, 'a> {
     pub fn new(places: &'s Places<'s, 'a>) -> Self {
         let (temporaries, code, gates, imports) = Default::default();
-        Self {
-            places,
-            literals: literals(places),
-            temporaries,
-            code,
-            tables: Tables::new(places),
-            gates,
-            imports,
-        }
+        let (literals, tables) = (literals(places), Tables::new(places));
+        Self { places, literals, temporaries, code, tables, gates, imports }
     }
 
     /// The code to go before and after an instruction, or `None` if it is not understood.
     pub fn around(&mut self, site: Site) -> Option<[String; 2]> {
-        let function = &self.places.module.functions[site.0];
-        let instruction = &function.instructions[site.1];
-        self.before(site, function, instruction)?;
+        self.before(site)?;
         let before = std::mem::take(&mut self.code);
-        self.after(function, instruction)?;
+        self.after(site)?;
         Some([before, std::mem::take(&mut self.code)])
     }
 
@@ -81,13 +72,9 @@ impl<'s, 'a> Hooks<'s, 'a> {
         name
     }
 
-    fn before(
-        &mut self,
-        site: Site,
-        function: &Function<'a>,
-        instruction: &Instruction<'a>,
-    ) -> Option<()> {
-        match instruction.operation {
+    fn before(&mut self, site: Site) -> Option<()> {
+        let function = &self.places.module.functions[site.0];
+        match function.instructions[site.1].operation {
             Operation::Load { ty, address } | Operation::Update { ty, address }
                 if function.may_be_invented(address) =>
             {
@@ -98,14 +85,16 @@ impl<'s, 'a> Hooks<'s, 'a> {
                 self.call(Gate::Store, &[address, &size.to_string()]);
             }
             Operation::Call { callee, ref arguments } => {
-                self.before_call(site, function, callee, arguments)?
+                self.before_call(site, callee, arguments)?
             }
             _ => {}
         }
         Some(())
     }
 
-    fn after(&mut self, function: &Function<'a>, instruction: &Instruction<'a>) -> Option<()> {
+    fn after(&mut self, site: Site) -> Option<()> {
+        let function = &self.places.module.functions[site.0];
+        let instruction = &function.instructions[site.1];
         match &instruction.operation {
             // A wild index can lead anywhere, so it must be caught while its base is known.
             Operation::Index { base, indices, .. }
@@ -146,7 +135,7 @@ impl<'s, 'a> Hooks<'s, 'a> {
 
     /// What libc does with each argument. Empty for a function that has libc's name but not its parameters.
     fn libc_parameters(&self, callee: &str, arguments: &[Operand]) -> Vec<Parameter> {
-        let name = libc::plain_name(text::symbol(callee));
+        let name = libc::callee_name(callee);
         let mut parameters = libc::parameters(name).to_vec();
         let has =
             |at: usize, types: &[&str]| arguments.get(at).is_some_and(|it| types.contains(&it.ty));
@@ -167,14 +156,14 @@ impl<'s, 'a> Hooks<'s, 'a> {
     fn before_call(
         &mut self,
         site: Site,
-        function: &Function<'a>,
         callee: &'a str,
         arguments: &[Operand<'a>],
     ) -> Option<()> {
+        let function = &self.places.module.functions[site.0];
         let parameters = self.libc_parameters(callee, arguments);
         if callee.starts_with('%') {
             self.call(Gate::Foreign, &[callee, "null"]);
-        } else if libc::outlives_input(libc::plain_name(text::symbol(callee))) {
+        } else if libc::outlives_input(libc::callee_name(callee)) {
             self.code += "  call void @intelligen_lazy_keep_globals()\n";
         }
         let may_be_invented =
@@ -279,7 +268,7 @@ fn literals(places: &Places) -> HashMap<String, BTreeSet<Vec<u8>>> {
     for function in &places.module.functions {
         for instruction in &function.instructions {
             let Operation::Call { callee, arguments } = &instruction.operation else { continue };
-            let compares = libc::compares_terminator(libc::plain_name(text::symbol(callee)));
+            let compares = libc::compares_terminator(libc::callee_name(callee));
             let (Some(terminated), [left, right, ..]) = (compares, &arguments[..]) else {
                 continue;
             };

@@ -10,50 +10,20 @@ pub struct Operand<'a> {
     pub by_value: Option<&'a str>,
 }
 
+/// `Update` is an atomic read and write, and `Merge` is a `phi` or a `select`. The callee of inline
+/// assembly is its string of constraints.
 #[derive(Debug)]
 pub enum Operation<'a> {
-    Alloca {
-        ty: &'a str,
-    },
-    Load {
-        ty: &'a str,
-        address: &'a str,
-    },
-    Store {
-        stored: Operand<'a>,
-        address: &'a str,
-    },
-    /// An atomic read and write.
-    Update {
-        ty: &'a str,
-        address: &'a str,
-    },
-    Index {
-        ty: &'a str,
-        base: &'a str,
-        indices: Vec<Operand<'a>>,
-    },
-    Cast {
-        opcode: &'a str,
-        to: &'a str,
-    },
-    Bitwise {
-        opcode: &'a str,
-        constant: Option<u64>,
-    },
-    Compare {
-        is_equality: bool,
-        sides: [&'a str; 2],
-    },
-    Switch {
-        cases: Vec<u64>,
-    },
-    /// The callee of inline assembly is its string of constraints.
-    Call {
-        callee: &'a str,
-        arguments: Vec<Operand<'a>>,
-    },
-    /// A `phi` or a `select`.
+    Alloca { ty: &'a str },
+    Load { ty: &'a str, address: &'a str },
+    Store { stored: Operand<'a>, address: &'a str },
+    Update { ty: &'a str, address: &'a str },
+    Index { ty: &'a str, base: &'a str, indices: Vec<Operand<'a>> },
+    Cast { opcode: &'a str, to: &'a str },
+    Bitwise { opcode: &'a str, constant: Option<u64> },
+    Compare { is_equality: bool, sides: [&'a str; 2] },
+    Switch { cases: Vec<u64> },
+    Call { callee: &'a str, arguments: Vec<Operand<'a>> },
     Merge,
     Return,
     Other,
@@ -193,10 +163,8 @@ fn operation<'a>(opcode: &'a str, rest: &'a str, items: &[&'a str]) -> Option<Op
                 words.iter().rev().find_map(|word| text::last_group(word.trim_end_matches(',')));
             let (callee, arguments) = call?;
             let arguments = text::items(arguments).into_iter().filter(|item| *item != "...");
-            Operation::Call {
-                callee,
-                arguments: arguments.map(Operand::parse).collect::<Option<_>>()?,
-            }
+            let arguments = arguments.map(Operand::parse).collect::<Option<_>>()?;
+            Operation::Call { callee, arguments }
         }
         "phi" | "select" => Operation::Merge,
         "ret" => Operation::Return,

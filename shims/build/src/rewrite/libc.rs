@@ -113,6 +113,11 @@ pub fn plain_name(symbol: &str) -> &str {
     }
 }
 
+/// The [`plain_name`] of a callee as IR spells it.
+pub fn callee_name(callee: &str) -> &str {
+    plain_name(super::text::symbol(callee))
+}
+
 /// In order, as far as the last that matters. Like all below, it takes a [`plain_name`].
 pub fn parameters(name: &str) -> &'static [Parameter] {
     match name {

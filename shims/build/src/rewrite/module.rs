@@ -1,7 +1,9 @@
 //! Reads a module's types, globals and functions.
 
 use std::collections::HashMap;
+use std::str::Lines;
 
+use super::super::Result;
 use super::instruction::{Instruction, Operand, Operation, offset_in};
 use super::text;
 use super::types::Types;
@@ -49,7 +51,7 @@ const INERT: &str = "dbg. lifetime. instrprof. objectsize. prefetch is.constant.
     stackrestore fake.use var.annotation";
 
 impl<'a> Module<'a> {
-    pub fn parse(ir: &'a str) -> Result<Self, String> {
+    pub fn parse(ir: &'a str) -> Result<Self> {
         let mut module = Self::default();
         let mut lines = ir.lines();
         let mut has_target = false;
@@ -92,9 +94,8 @@ impl<'a> Module<'a> {
     fn add_global(&mut self, line: &'a str) -> Option<()> {
         let words = text::words(text::items(line).first()?);
         let name = *words.first()?;
-        let kind = words
-            .iter()
-            .position(|word| ["global", "constant", "alias", "ifunc"].contains(word))?;
+        let kinds = ["global", "constant", "alias", "ifunc"];
+        let kind = words.iter().position(|word| kinds.contains(word))?;
         let has = |linkages: &[&str]| words[..kind].iter().any(|word| linkages.contains(word));
         if name == "@llvm.global_ctors" {
             self.constructors = Some(line);
@@ -115,23 +116,18 @@ impl<'a> Module<'a> {
         Some(())
     }
 
-    fn add_function(
-        &mut self,
-        ir: &'a str,
-        header: &'a str,
-        lines: &mut std::str::Lines<'a>,
-    ) -> Result<(), String> {
-        let words = text::words(header.trim_end_matches('{'));
+    fn add_function(&mut self, ir: &'a str, head: &'a str, lines: &mut Lines<'a>) -> Result<()> {
+        let words = text::words(head.trim_end_matches('{'));
         let signature = words.iter().find(|word| word.starts_with('@'));
         let (name, parameters) =
-            signature.and_then(|word| text::last_group(word)).ok_or_else(|| refusal(ir, header))?;
+            signature.and_then(|word| text::last_group(word)).ok_or_else(|| refusal(ir, head))?;
         let mut function = Function {
             name,
             parameters: text::items(parameters).into_iter().filter_map(Operand::parse).collect(),
             is_copy: words.contains(&"available_externally"),
             ..Function::default()
         };
-        for source in statements(ir, lines).ok_or_else(|| refusal(ir, header))? {
+        for source in statements(ir, lines).ok_or_else(|| refusal(ir, head))? {
             function.add(source).ok_or_else(|| refusal(ir, source))?;
         }
         if !function.is_copy && !words.contains(&"internal") && !words.contains(&"private") {
@@ -144,7 +140,7 @@ impl<'a> Module<'a> {
 }
 
 /// The labels and instructions up to the end of a function. An instruction may take several lines.
-fn statements<'a>(ir: &'a str, lines: &mut std::str::Lines<'a>) -> Option<Vec<&'a str>> {
+fn statements<'a>(ir: &'a str, lines: &mut Lines<'a>) -> Option<Vec<&'a str>> {
     let mut statements: Vec<&str> = Vec::new();
     loop {
         let line = lines.next()?;
@@ -208,12 +204,9 @@ impl<'a> Function<'a> {
         numbers.iter().map(|&number| (number, &self.instructions[number]))
     }
 
-    /// The first instruction of each block that `instruction` may go to.
-    pub fn successors<'f>(
-        &'f self,
-        instruction: &'f Instruction,
-    ) -> impl Iterator<Item = usize> + 'f {
-        instruction.targets.iter().filter_map(|label| self.labels.get(&label[1..]).copied())
+    /// The first instruction of each block that `end` may go to.
+    pub fn successors<'f>(&'f self, end: &'f Instruction) -> impl Iterator<Item = usize> + 'f {
+        end.targets.iter().filter_map(|label| self.labels.get(&label[1..]).copied())
     }
 
     /// Whether `address` is a local variable that is only ever loaded and stored.

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::instruction::{Instruction, Operation};
+use super::libc;
 use super::module::Function;
 use super::places::{self, Places, Site};
-use super::{libc, text};
 
 /// What first happens to a pointer. Of several paths, the greatest counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,12 +15,6 @@ enum FirstUse {
     Tolerated,
     Checked,
     Used,
-}
-
-impl FirstUse {
-    fn allows_null(self) -> bool {
-        matches!(self, Self::Tolerated | Self::Checked)
-    }
 }
 
 const DEEPEST: usize = 24;
@@ -38,7 +32,7 @@ impl<'s, 'a> NullChecks<'s, 'a> {
 
     /// Whether the pointer in `place` may be null for the code that runs from `start` on.
     pub fn allows_null(&mut self, start: Site, place: &str) -> bool {
-        self.of_place(start, place).allows_null()
+        matches!(self.of_place(start, place), FirstUse::Tolerated | FirstUse::Checked)
     }
 
     fn of_place(&mut self, (owner, start): Site, place: &str) -> FirstUse {
@@ -62,9 +56,8 @@ impl<'s, 'a> NullChecks<'s, 'a> {
                         }
                     }
                     _ if instruction.ends_block => {
-                        waiting.extend(
-                            function.successors(instruction).filter(|&next| seen.insert(next)),
-                        );
+                        let successors = function.successors(instruction);
+                        waiting.extend(successors.filter(|&next| seen.insert(next)));
                         break;
                     }
                     _ => {}
@@ -115,23 +108,19 @@ impl<'s, 'a> NullChecks<'s, 'a> {
                 user.result.map_or(FirstUse::Used, |result| self.of_value(owner, result))
             }
             Operation::Call { callee, arguments } => {
-                let passed =
-                    arguments.iter().enumerate().filter(|(_, argument)| argument.value == value);
-                let first_uses =
-                    passed.map(|(position, argument)| match places.parameter(callee, position) {
-                        Some((callee, name)) if argument.by_value.is_none() => {
-                            self.of_value(callee, name)
-                        }
-                        _ => FirstUse::Used,
-                    });
+                let passed = (0..arguments.len()).filter(|&at| arguments[at].value == value);
+                let first_uses = passed.map(|at| match places.parameter(callee, at) {
+                    Some((callee, name)) if arguments[at].by_value.is_none() => {
+                        self.of_value(callee, name)
+                    }
+                    _ => FirstUse::Used,
+                });
                 first_uses.map(elsewhere).max().unwrap_or(FirstUse::Used)
             }
             Operation::Return => {
                 let results = places.results(places.calls(function.name));
-                results
-                    .map(|(caller, result)| self.of_value(caller, result))
-                    .max()
-                    .unwrap_or(FirstUse::Used)
+                let first_uses = results.map(|(caller, result)| self.of_value(caller, result));
+                first_uses.max().unwrap_or(FirstUse::Used)
             }
             _ => FirstUse::Used,
         }
@@ -148,9 +137,7 @@ fn is_assertion<'f>(function: &'f Function<'f>, mut check: &'f Instruction<'f>) 
         }
     }
     let stops = |next: &Instruction| match next.operation {
-        Operation::Call { callee, .. } => {
-            libc::ends_process(libc::plain_name(text::symbol(callee)))
-        }
+        Operation::Call { callee, .. } => libc::ends_process(libc::callee_name(callee)),
         _ => false,
     };
     function.successors(check).any(|first| {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 use std::rc::Rc;
 
-use super::comparisons;
+use super::comparisons::{self, Offer};
 use super::instruction::Operation;
 use super::module::Function;
 use super::null_checks::NullChecks;
@@ -32,12 +32,11 @@ pub struct Tables<'s, 'a> {
     pub definitions: String,
 }
 
-/// One side of a copy.
-struct Copied<'a> {
-    ty: Rc<Type<'a>>,
-    /// More of the same type follow it.
-    repeats: bool,
-}
+/// One side of a copy: its type, and whether more of the same follow it.
+type Copied<'a> = (Rc<Type<'a>>, bool);
+
+/// A part of an aggregate that is invented as one: its offset, type and place.
+type Scalar<'t, 'a> = (u64, &'t Type<'a>, String);
 
 impl<'s, 'a> Tables<'s, 'a> {
     pub fn new(places: &'s Places<'s, 'a>) -> Self {
@@ -81,22 +80,16 @@ impl<'s, 'a> Tables<'s, 'a> {
         let uses = uses.unwrap_or_default();
         if matches!(ty.form, Form::Pointer) || (uses.is_address && ty.size == 8) {
             let optional = self.null_checks.allows_null(start, place);
-            return self.value_of(
-                if optional { Kind::OptionalPointer } else { Kind::Pointer },
-                8,
-                &[],
-            );
+            let kind = if optional { Kind::OptionalPointer } else { Kind::Pointer };
+            return self.value_of(kind, 8, &[]);
         }
         let kind = match ty.form {
             Form::Integer if uses.is_boolean => Kind::Boolean,
             Form::Integer if ty.size <= 8 => Kind::Integer,
             _ => Kind::Bytes,
         };
-        let offers = uses
-            .offers
-            .iter()
-            .map(|offer| format!("{{ i64 {}, i64 {} }}", offer.mask as i64, offer.bits as i64));
-        self.value_of(kind, ty.size, &offers.collect::<Vec<_>>())
+        let pair = |it: &Offer| format!("{{ i64 {}, i64 {} }}", it.mask as i64, it.bits as i64);
+        self.value_of(kind, ty.size, &Vec::from_iter(uses.offers.iter().map(pair)))
     }
 
     /// Describes the scalars of an aggregate, and of those that follow it if it `repeats`.
@@ -105,81 +98,31 @@ impl<'s, 'a> Tables<'s, 'a> {
         if repeats && ty.name == "i8" {
             fields.push(format!("{{ i64 0, ptr {} }}", self.value_of(Kind::Bytes, u64::MAX, &[])));
         } else {
-            self.add_fields(ty, 0, place, start, &mut fields);
+            let mut scalars = Vec::new();
+            add_scalars(ty, 0, place, &mut scalars);
+            for (offset, ty, place) in scalars {
+                fields.push(format!("{{ i64 {offset}, ptr {} }}", self.value(ty, &place, start)));
+            }
         }
         let stride = if repeats && ty.name != "i8" { ty.stride() } else { 0 };
         let fields = self.list("{ i64, ptr }", &fields);
         self.constant(format!("{{ i64, ptr, i64 }} {{ i64 {stride}, {fields} }}"))
     }
 
-    fn add_fields(
-        &mut self,
-        ty: &Type<'a>,
-        offset: u64,
-        place: String,
-        start: Site,
-        fields: &mut Vec<String>,
-    ) {
-        match &ty.form {
-            // IR shows one member of a union, which need not be the one in use.
-            _ if fields.len() >= MOST_FIELDS || ty.size == 0 || ty.name.starts_with("%union.") => {}
-            Form::Struct(members) => {
-                for (index, (at, member)) in (0..).zip(members) {
-                    self.add_fields(
-                        member,
-                        offset + at,
-                        places::field(ty.name, index),
-                        start,
-                        fields,
-                    );
-                }
-            }
-            Form::Array { element, count } if element.name != "i8" => {
-                for index in 0..(*count).min(MOST_FIELDS as u64) {
-                    let before = fields.len();
-                    let place = places::element(place.clone(), Some(index));
-                    self.add_fields(
-                        element,
-                        offset + index * element.stride(),
-                        place,
-                        start,
-                        fields,
-                    );
-                    if fields.len() == before {
-                        break;
-                    }
-                }
-            }
-            _ => fields.push(format!("{{ i64 {offset}, ptr {} }}", self.value(ty, &place, start))),
-        }
-    }
-
     /// The shape of what is copied between `pointers`, the destination first, or null if nothing tells.
-    pub fn shape_of_copy(
-        &mut self,
-        (owner, number): Site,
-        pointers: [&'a str; 2],
-        length: &str,
-    ) -> String {
-        let function = &self.places.module.functions[owner];
+    pub fn shape_of_copy(&mut self, site: Site, pointers: [&'a str; 2], length: &str) -> String {
+        let (owner, number) = site;
+        let (function, next) = (&self.places.module.functions[owner], (owner, number + 1));
         let sides = pointers.iter().filter_map(|pointer| self.copied(function, pointer, length));
-        match sides.min_by_key(|side| side.ty.name == "i8") {
-            Some(side) => self.shape(
-                &side.ty,
-                side.repeats,
-                places::of(function, pointers[0]),
-                (owner, number + 1),
-            ),
+        match sides.min_by_key(|(ty, _)| ty.name == "i8") {
+            Some((ty, repeats)) => {
+                self.shape(&ty, repeats, places::of(function, pointers[0]), next)
+            }
             None => "null".to_owned(),
         }
     }
 
-    fn copied(
-        &self,
-        function: &Function<'a>,
-        pointer: &'a str,
-        length: &str,
-    ) -> Option<Copied<'a>> {
+    fn copied(&self, function: &Function<'a>, pointer: &str, length: &str) -> Option<Copied<'a>> {
         let module = self.places.module;
         let mut repeats = false;
         let mut ty = match function.definition(pointer) {
@@ -209,7 +152,7 @@ impl<'s, 'a> Tables<'s, 'a> {
         while let Form::Array { element, .. } = &ty.form {
             (ty, repeats) = (element.clone(), true);
         }
-        Some(Copied { ty, repeats })
+        Some((ty, repeats))
     }
 
     pub fn literals(&mut self, literals: Option<&BTreeSet<Vec<u8>>>) -> String {
@@ -220,5 +163,33 @@ impl<'s, 'a> Tables<'s, 'a> {
         }
         let list = self.list("{ ptr, i64 }", &items);
         self.constant(format!("{{ ptr, i64 }} {{ {list} }}"))
+    }
+}
+
+fn add_scalars<'t, 'a>(
+    ty: &'t Type<'a>,
+    offset: u64,
+    place: String,
+    all: &mut Vec<Scalar<'t, 'a>>,
+) {
+    match &ty.form {
+        // IR shows one member of a union, which need not be the one in use.
+        _ if all.len() >= MOST_FIELDS || ty.size == 0 || ty.name.starts_with("%union.") => {}
+        Form::Struct(members) => {
+            for (index, (at, member)) in (0..).zip(members) {
+                add_scalars(member, offset + at, places::field(ty.name, index), all);
+            }
+        }
+        Form::Array { element, count } if element.name != "i8" => {
+            for index in 0..(*count).min(MOST_FIELDS as u64) {
+                let before = all.len();
+                let place = places::element(place.clone(), Some(index));
+                add_scalars(element, offset + index * element.stride(), place, all);
+                if all.len() == before {
+                    break;
+                }
+            }
+        }
+        _ => all.push((offset, ty, place)),
     }
 }

@@ -108,11 +108,8 @@ impl<'a> Types<'a> {
             "fp128" | "ppc_fp128" => (16, 16, Form::Bits),
             _ => {
                 let size = u64::from(body.strip_prefix('i')?.parse::<u32>().ok()?).div_ceil(8);
-                (
-                    size,
-                    size.next_power_of_two().min(self.widest_integer_align.max(8)),
-                    Form::Integer,
-                )
+                let align = size.next_power_of_two().min(self.widest_integer_align.max(8));
+                (size, align, Form::Integer)
             }
         })
     }
