@@ -52,11 +52,7 @@ pub fn stream(content: &[u8]) -> Word {
         give_up(io::Error::last_os_error());
     }
     files.open.push((descriptor, Some(stream as usize)));
-    trace::statement(stream as Word, || Statement::File {
-        access: Access::Stream,
-        content: content.into(),
-    });
-    stream as Word
+    traced(stream as Word, Access::Stream, content)
 }
 
 /// A descriptor, open for reading and writing at the start of `content`.
@@ -64,11 +60,7 @@ pub fn descriptor(content: &[u8]) -> Word {
     let mut files = files();
     let descriptor = files.open_in_memory(content);
     files.open.push((descriptor, None));
-    trace::statement(descriptor as Word, || Statement::File {
-        access: Access::Descriptor,
-        content: content.into(),
-    });
-    descriptor as Word
+    traced(descriptor as Word, Access::Descriptor, content)
 }
 
 /// The name of a file in the scratch folder that holds `content`.
@@ -97,11 +89,12 @@ pub fn path(content: &[u8]) -> Word {
         start.add(name.len()).write(0);
     }
     files.names.push(copy);
-    trace::statement(copy.start as Word, || Statement::File {
-        access: Access::Path,
-        content: content.into(),
-    });
-    copy.start as Word
+    traced(copy.start as Word, Access::Path, content)
+}
+
+fn traced(file: Word, access: Access, content: &[u8]) -> Word {
+    trace::statement(file, || Statement::File { access, content: content.into() });
+    file
 }
 
 /// What read callbacks hand out from now on, by calling `size_t intelligen_read(void *buffer, size_t size)`.

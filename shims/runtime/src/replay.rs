@@ -66,9 +66,8 @@ impl Replay {
                 });
             }
             Statement::Symbol { expression } => {
-                return Some(
-                    known(symbols.iter().find(|it| it.expression == expression))?.address(),
-                );
+                let symbol = known(symbols.iter().find(|it| it.expression == expression))?;
+                return Some(symbol.address());
             }
             Statement::Call { function, arguments } => {
                 let function = known(functions.iter().find(|it| it.name == function))?;

@@ -5,10 +5,11 @@
 
 use std::ffi::CStr;
 use std::io::Error;
+use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Condvar, Mutex};
 
-use libc::{AT_FDCWD, c_char, c_int, c_long, mode_t};
+use libc::{AT_FDCWD, FILE, c_char, c_int, c_long, mode_t};
 
 #[derive(Clone, Copy)]
 enum Slot {
@@ -31,13 +32,8 @@ pub fn open() {
         let (mut all, mut before) = (std::mem::zeroed(), std::mem::zeroed());
         libc::sigfillset(&mut all);
         libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
-        let started = libc::pthread_create(
-            &mut std::mem::zeroed(),
-            std::ptr::null(),
-            serve,
-            std::ptr::null_mut(),
-        );
-        libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
+        let started = libc::pthread_create(&mut std::mem::zeroed(), null(), serve, null_mut());
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, null_mut());
         started
     };
     if started != 0 {
@@ -86,13 +82,9 @@ unsafe fn outside(number: c_long, arguments: [usize; 5]) -> c_int {
 }
 
 pub fn remove_empty_dir(path: &CStr) {
+    let arguments = [HERE, path.as_ptr() as usize, libc::AT_REMOVEDIR as usize, 0, 0];
     // SAFETY: the path is a C string.
-    unsafe {
-        outside(
-            libc::SYS_unlinkat,
-            [HERE, path.as_ptr() as usize, libc::AT_REMOVEDIR as usize, 0, 0],
-        )
-    };
+    unsafe { outside(libc::SYS_unlinkat, arguments) };
 }
 
 // Each of these has the contract of the libc function that it is named after.
@@ -107,10 +99,7 @@ unsafe extern "C" fn intelligen_gate_open(
 }
 
 #[no_mangle]
-unsafe extern "C" fn intelligen_gate_fopen(
-    path: *const c_char,
-    mode: *const c_char,
-) -> *mut libc::FILE {
+unsafe extern "C" fn intelligen_gate_fopen(path: *const c_char, mode: *const c_char) -> *mut FILE {
     let letters = CStr::from_ptr(mode).to_bytes();
     let creation = match letters.first() {
         Some(b'w') => libc::O_CREAT | libc::O_TRUNC,
@@ -120,7 +109,7 @@ unsafe extern "C" fn intelligen_gate_fopen(
     };
     let access = if letters.contains(&b'+') { libc::O_RDWR } else { libc::O_WRONLY };
     match intelligen_gate_open(path, creation | access, 0o666) {
-        -1 => std::ptr::null_mut(),
+        -1 => null_mut(),
         descriptor => libc::fdopen(descriptor, mode),
     }
 }

@@ -9,11 +9,8 @@ use libc::{c_char, c_int};
 /// Runs as a constructor, from `c/launch.c`, before libFuzzer has printed anything.
 #[no_mangle]
 unsafe extern "C" fn intelligen_launch_if_asked(_count: c_int, arguments: *mut *const c_char) {
-    let Some(program) =
-        std::env::var_os(variable::LAUNCH).and_then(|path| CString::new(path.into_vec()).ok())
-    else {
-        return;
-    };
+    let Some(path) = std::env::var_os(variable::LAUNCH) else { return };
+    let Ok(program) = CString::new(path.into_vec()) else { return };
     std::env::remove_var(variable::LAUNCH);
     super::enclose(&[super::scratch_dir().to_owned()], Some(program.as_ptr()));
     // SAFETY: glibc gives constructors the list that `main` gets, which is writable and ends in null.

@@ -56,12 +56,10 @@ fn arm_harness() {
 fn enclose(writable: &[PathBuf], program: Option<*const libc::c_char>) {
     empty_stdin();
     // A build may choose the default, for machines whose environment is not ours to set.
-    let mode = env::var(variable::FENCE)
-        .ok()
-        .or(option_env!("INTELLIGEN_DEFAULT_FENCE").map(String::from));
-    for (part, outcome) in
-        [("Landlock", restrict_files(writable)), ("seccomp", syscalls::restrict(program))]
-    {
+    let default = option_env!("INTELLIGEN_DEFAULT_FENCE");
+    let mode = env::var(variable::FENCE).ok().or(default.map(String::from));
+    let parts = [("Landlock", restrict_files(writable)), ("seccomp", syscalls::restrict(program))];
+    for (part, outcome) in parts {
         match outcome {
             Ok(()) => {}
             Err(cause) if mode.as_deref() == Some(variable::BEST_EFFORT) => {
@@ -82,13 +80,11 @@ fn enclose(writable: &[PathBuf], program: Option<*const libc::c_char>) {
 fn restrict_files(writable: &[PathBuf]) -> Result<(), Box<dyn std::error::Error>> {
     // What only later versions of Landlock add, seccomp covers.
     let changes = AccessFs::from_write(ABI::V3);
+    let devices = AccessFs::MakeBlock | AccessFs::MakeChar;
     let status = Ruleset::default()
         .handle_access(changes)?
         .create()?
-        .add_rules(path_beneath_rules(
-            writable,
-            changes & !(AccessFs::MakeBlock | AccessFs::MakeChar),
-        ))?
+        .add_rules(path_beneath_rules(writable, changes & !devices))?
         .add_rules(path_beneath_rules(["/dev/null"], changes))?
         .restrict_self()?;
     match status.ruleset {

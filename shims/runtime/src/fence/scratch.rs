@@ -71,11 +71,9 @@ fn remove_stale(parent: &Path) {
         about.is_dir() && about.uid() == user && age > Some(STALE_AFTER)
     };
     for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
-        let is_ours = entry
-            .file_name()
-            .as_bytes()
-            .strip_prefix(PREFIX.as_bytes())
-            .is_some_and(|rest| rest.len() == 6);
+        let name = entry.file_name();
+        let suffix = name.as_bytes().strip_prefix(PREFIX.as_bytes());
+        let is_ours = suffix.is_some_and(|suffix| suffix.len() == 6);
         if is_ours && entry.metadata().is_ok_and(is_stale) && lock(&entry.path()).is_some() {
             let _ = fs::remove_dir_all(entry.path());
         }

@@ -63,21 +63,20 @@ const OPENERS: &[(c_long, u8)] = &[
     (SYS_open, 1),
 ];
 
+type Applied = Result<(), Box<dyn Error>>;
 type Rules = BTreeMap<c_long, Vec<SeccompRule>>;
 /// That the 32-bit argument at this index compares so with this value.
 type Test = (u8, SeccompCmpOp, u64);
 
-pub fn restrict(program: Option<*const c_char>) -> Result<(), Box<dyn Error>> {
+pub fn restrict(program: Option<*const c_char>) -> Applied {
     let mut allowed: Rules =
         FREE.iter().chain(FREE_ON_THIS_PROCESSOR).map(|call| (*call, Vec::new())).collect();
     for (call, tests) in conditional() {
         let conditions = tests.into_iter().map(|(index, comparison, value)| {
             SeccompCondition::new(index, SeccompCmpArgLen::Dword, comparison, value)
         });
-        allowed
-            .entry(call)
-            .or_default()
-            .push(SeccompRule::new(conditions.collect::<Result<_, _>>()?)?);
+        let rule = SeccompRule::new(conditions.collect::<Result<_, _>>()?)?;
+        allowed.entry(call).or_default().push(rule);
     }
     if let Some(program) = program {
         let is_that_pointer =
@@ -106,10 +105,9 @@ fn conditional() -> Vec<(c_long, Vec<Test>)> {
     // Early Landlock lets a file be truncated by opening it for reading.
     for &(call, flags) in OPENERS {
         calls.push((call, vec![(flags, MaskedEq(O_TRUNC as u64), 0)]));
-        calls.extend(
-            [O_WRONLY, O_RDWR]
-                .map(|access| (call, vec![(flags, MaskedEq(O_ACCMODE as u64), access as u64)])),
-        );
+        for access in [O_WRONLY, O_RDWR] {
+            calls.push((call, vec![(flags, MaskedEq(O_ACCMODE as u64), access as u64)]));
+        }
     }
     // Others of these two change a file that is open for reading, or have the kernel send signals.
     let controls = [TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIOCLEX];
@@ -120,11 +118,7 @@ fn conditional() -> Vec<(c_long, Vec<Test>)> {
     calls
 }
 
-fn apply(
-    rules: Rules,
-    matched: SeccompAction,
-    otherwise: SeccompAction,
-) -> Result<(), Box<dyn Error>> {
+fn apply(rules: Rules, matched: SeccompAction, otherwise: SeccompAction) -> Applied {
     let filter = SeccompFilter::new(rules, otherwise, matched, std::env::consts::ARCH.try_into()?)?;
     Ok(seccompiler::apply_filter(&BpfProgram::try_from(filter)?)?)
 }

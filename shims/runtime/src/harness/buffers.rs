@@ -82,13 +82,9 @@ impl Block {
     }
 
     pub fn set_bytes(self, offset: usize, source: Self) {
+        let at = self.at(offset, source.size);
         // SAFETY: `at` checks the bounds, and the source is another live block.
-        unsafe {
-            memory::write_bytes(
-                self.at(offset, source.size),
-                std::slice::from_raw_parts(source.start(), source.size),
-            )
-        }
+        unsafe { memory::write_bytes(at, std::slice::from_raw_parts(source.start(), source.size)) }
     }
 
     pub fn set_pointer<T>(self, offset: usize, pointer: *mut T) {
@@ -212,27 +208,19 @@ impl<'a> Run<'a> {
 
     /// `data` up to its first zero element, terminated.
     pub fn string(&mut self, data: &[u8], element_size: usize) -> Block {
+        let is_zero = |byte: &u8| *byte == 0;
         let length = match element_size {
-            1 => data.iter().position(|byte| *byte == 0),
-            _ => data
-                .chunks_exact(element_size)
-                .position(|element| element.iter().all(|byte| *byte == 0)),
+            1 => data.iter().position(is_zero),
+            _ => data.chunks_exact(element_size).position(|element| element.iter().all(is_zero)),
         };
-        self.terminated(
-            &data[..length.map_or(data.len(), |length| length * element_size)],
-            element_size,
-        )
+        let size = length.map_or(data.len(), |length| length * element_size);
+        self.terminated(&data[..size], element_size)
     }
 
     /// A null-terminated array of the strings in `data`. Its size does not count the null.
     pub fn strings(&mut self, data: &[u8]) -> Block {
-        let strings = || {
-            data.split(|byte| matches!(byte, 0 | b'\n')).take(if data.is_empty() {
-                0
-            } else {
-                MOST_STRINGS
-            })
-        };
+        let most = if data.is_empty() { 0 } else { MOST_STRINGS };
+        let strings = || data.split(|byte| matches!(byte, 0 | b'\n')).take(most);
         let size = strings().count() * size_of::<usize>();
         let array = self.zeroed(size + size_of::<usize>());
         for (index, string) in strings().enumerate() {
@@ -278,20 +266,13 @@ impl<'a> Run<'a> {
 
     /// The block's start; or null, if it is empty and the input wants that or says nothing.
     pub fn null_if_empty<T>(&mut self, block: Block) -> *mut T {
-        if self.field().choice % 2 == 0 && block.size == 0 {
-            std::ptr::null_mut()
-        } else {
-            block.start()
-        }
+        let is_null = self.field().choice % 2 == 0 && block.size == 0;
+        if is_null { std::ptr::null_mut() } else { block.start() }
     }
 
     /// Remembers the `length` bytes that the library wrote at `start`, if they lie in live memory.
     pub fn keep_output<T>(&mut self, start: *mut T, length: usize) {
-        if let Some(bytes) = self
-            .live_bytes(start as usize)
-            .and_then(|bytes| bytes.get(..length))
-            .filter(|bytes| !bytes.is_empty())
-        {
+        if let Some(bytes @ [_, ..]) = self.live_bytes(start as usize).get(..length) {
             self.storage.output.clear();
             self.storage.output.extend_from_slice(bytes);
         }
@@ -299,10 +280,7 @@ impl<'a> Run<'a> {
 
     /// Remembers the string at `start`.
     pub fn keep_text<T>(&mut self, start: *mut T) {
-        if let Some(length) = self
-            .live_bytes(start as usize)
-            .and_then(|bytes| bytes.iter().position(|byte| *byte == 0))
-        {
+        if let Some(length) = self.live_bytes(start as usize).iter().position(|byte| *byte == 0) {
             self.keep_output(start, length);
         }
     }
@@ -345,20 +323,20 @@ impl<'a> Run<'a> {
 
     fn block(&mut self, content: &[u8], size: usize, is_guessed: bool) -> Block {
         self.longest_data = self.longest_data.max(content.len());
-        let allocation: Allocation = memory::block(content, size, is_guessed);
+        let allocation = memory::block(content, size, is_guessed);
         self.storage.blocks.push(allocation);
         // What the harness allocates is not something that the call made.
         self.first_serial = allocation.serial + 1;
         Block { address: allocation.start, size }
     }
 
-    /// From `address` to the end of the live memory that it lies in.
-    fn live_bytes(&self, address: usize) -> Option<&'a [u8]> {
+    /// From `address` to the end of the live memory that it lies in, if any.
+    fn live_bytes(&self, address: usize) -> &'a [u8] {
         let size = match heap::containing(address) {
-            Some(allocation) => allocation.start + allocation.size - address,
-            None => self.storage.huge.iter().find_map(|huge| huge.size_at(address))?,
+            Some(allocation) => Some(allocation.start + allocation.size - address),
+            None => self.storage.huge.iter().find_map(|huge| huge.size_at(address)),
         };
         // SAFETY: the memory is live, and callers are done with the bytes before the next library call.
-        Some(unsafe { std::slice::from_raw_parts(address as *const u8, size) })
+        size.map_or(&[], |size| unsafe { std::slice::from_raw_parts(address as *const u8, size) })
     }
 }

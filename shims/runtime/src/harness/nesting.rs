@@ -84,11 +84,8 @@ impl Ladder {
         }
         let base = Input::parse(&self.base);
         let calls = base.calls().filter(|call| call.step != input::REPEAT);
-        input::write(
-            out,
-            base.payload,
-            calls.chain([Call { step: input::REPEAT, fields: &fields }]),
-        );
+        let repeat = Call { step: input::REPEAT, fields: &fields };
+        input::write(out, base.payload, calls.chain([repeat]));
         true
     }
 

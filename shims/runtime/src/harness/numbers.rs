@@ -103,11 +103,8 @@ impl Run<'_> {
     /// Any combination of the flags; none by default.
     pub fn flags(&mut self, flags: &[i64]) -> i64 {
         let chosen: u64 = raw(self.field());
-        flags
-            .iter()
-            .zip(0..u64::BITS)
-            .filter(|(_, bit)| chosen >> bit & 1 == 1)
-            .fold(0, |all, (flag, _)| all | flag)
+        let set = flags.iter().zip(0..u64::BITS).filter(|(_, bit)| chosen >> bit & 1 == 1);
+        set.fold(0, |all, (flag, _)| all | flag)
     }
 
     pub fn float(&mut self) -> f64 {

@@ -20,6 +20,8 @@ pub struct Destructor {
     pub has_header: bool,
 }
 
+pub type MaybeDestructor = Option<&'static Destructor>;
+
 fn is_met(need: Need, pool: &Pool, index: usize) -> bool {
     let object = &pool.objects[index];
     let is_unrelated = || pool.is_unrelated(object.family, pool.passed_families());
@@ -31,7 +33,7 @@ fn is_met(need: Need, pool: &Pool, index: usize) -> bool {
         Need::Owned => object.is_owned && !pool.is_needed(object.family) && is_unrelated(),
         Need::Member(head, link) => {
             let follow = |from, offset: u64| member(from, offset as usize, size_of::<usize>());
-            let first = pool.passed.first().and_then(|it| follow(pool.objects[*it].address, head));
+            let first = pool.passed_objects().next().and_then(|it| follow(it.address, head));
             let list = std::iter::successors(first, |item| follow(*item, link?));
             can_change && list.take(LONGEST_LIST).any(|item| item == object.address)
         }
@@ -44,6 +46,11 @@ fn member(object: usize, offset: usize, width: usize) -> Option<usize> {
     let room = allocation.start + allocation.size - object;
     (offset + width <= room && width <= size_of::<usize>())
         .then(|| Block::of(object as *mut u8, room).get(offset, width))
+}
+
+/// Ends the step unless this holds.
+fn require(condition: bool) -> Outcome {
+    if condition { Ok(()) } else { Err(Stop::NoObject) }
 }
 
 fn is_global(address: usize) -> bool {
@@ -69,10 +76,8 @@ impl Run<'_> {
     /// Like [`Run::object`], but null if there is none, and now and then if there is.
     pub fn object_or_null<T>(&mut self, kind: ObjectType, need: Need) -> *mut T {
         let choice = self.field().choice;
-        (choice < 240)
-            .then(|| self.pick(kind, need, choice))
-            .flatten()
-            .unwrap_or(std::ptr::null_mut())
+        let object = if choice < 240 { self.pick(kind, need, choice) } else { None };
+        object.unwrap_or(std::ptr::null_mut())
     }
 
     /// Passes an object that the harness made earlier, if it is still there and not finished.
@@ -89,21 +94,16 @@ impl Run<'_> {
     /// Like [`Run::pass`], for a call that needs more of the object than that it is there.
     pub fn pass_if<T>(&mut self, object: *mut T, need: Need) -> Outcome<*mut T> {
         let pool = &self.storage.pool;
-        pool.find(object as usize)
-            .filter(|index| is_met(need, pool, *index))
-            .ok_or(Stop::NoObject)?;
+        require(pool.find(object as usize).is_some_and(|index| is_met(need, pool, index)))?;
         self.pass(object)
     }
 
     fn pick<T>(&mut self, kind: ObjectType, need: Need, choice: u8) -> Option<*mut T> {
         let pool = &self.storage.pool;
-        let suitable = || {
-            (0..pool.objects.len()).rev().filter(|index| {
-                pool.objects[*index].kind == kind
-                    && pool.is_live(*index)
-                    && is_met(need, pool, *index)
-            })
+        let suits = |&index: &usize| {
+            pool.objects[index].kind == kind && pool.is_live(index) && is_met(need, pool, index)
         };
+        let suitable = || (0..pool.objects.len()).rev().filter(suits);
         let position =
             if choice == 0 { 0 } else { usize::from(choice).checked_rem(suitable().count())? };
         let index = suitable().nth(position)?;
@@ -113,14 +113,12 @@ impl Run<'_> {
 
     /// Ends the step unless the `width` bytes at `offset` in the object are zero.
     pub fn require_zero<T>(&mut self, object: *mut T, offset: usize, width: usize) -> Outcome {
-        (member(object as usize, offset, width).unwrap_or(0) == 0)
-            .then_some(())
-            .ok_or(Stop::NoObject)
+        require(member(object as usize, offset, width).unwrap_or(0) == 0)
     }
 
     /// Ends the step if the `width` bytes at `offset` in the object are zero.
     pub fn require_set<T>(&mut self, object: *mut T, offset: usize, width: usize) -> Outcome {
-        (member(object as usize, offset, width) != Some(0)).then_some(()).ok_or(Stop::NoObject)
+        require(member(object as usize, offset, width) != Some(0))
     }
 
     /// Ends the step if it was made on this object before.
@@ -137,12 +135,12 @@ impl Run<'_> {
 
     /// Ends the step unless one of `steps` has been noted for `object`.
     pub fn require_after<T>(&mut self, object: *mut T, steps: &[u32]) -> Outcome {
-        (object.is_null() || self.has_noted(object, steps)).then_some(()).ok_or(Stop::NoObject)
+        require(object.is_null() || self.has_noted(object, steps))
     }
 
     /// Ends the step if one of `steps` has been noted for `object`.
     pub fn require_never_after<T>(&mut self, object: *mut T, steps: &[u32]) -> Outcome {
-        (!self.has_noted(object, steps)).then_some(()).ok_or(Stop::NoObject)
+        require(!self.has_noted(object, steps))
     }
 
     fn has_noted<T>(&self, object: *mut T, steps: &[u32]) -> bool {
@@ -151,62 +149,33 @@ impl Run<'_> {
 
     /// Takes on an object that the call made, to be destroyed by the end of the input. Null is ignored.
     /// One that proves to be older than the call is only borrowed.
-    pub fn own<T>(
-        &mut self,
-        object: *mut T,
-        kind: ObjectType,
-        destructor: Option<&'static Destructor>,
-    ) {
-        match heap::containing(object as usize) {
-            Some(allocation) if allocation.serial >= self.first_serial => {
-                let is_plain_block = allocation.start == object as usize;
-                self.adopt(
-                    object,
-                    kind,
-                    destructor.filter(|destructor| !(destructor.has_header && is_plain_block)),
-                );
-            }
-            _ => self.borrow(object, kind),
-        }
+    pub fn own<T>(&mut self, object: *mut T, kind: ObjectType, destructor: MaybeDestructor) {
+        let Some(start) = self.new_block(object) else { return self.borrow(object, kind) };
+        let is_plain_block = start == object as usize;
+        self.adopt(object, kind, destructor.filter(|it| !(it.has_header && is_plain_block)));
     }
 
     /// Takes on a block of the harness's that the call has set up as an object.
-    pub fn adopt<T>(
-        &mut self,
-        object: *mut T,
-        kind: ObjectType,
-        destructor: Option<&'static Destructor>,
-    ) {
+    pub fn adopt<T>(&mut self, object: *mut T, kind: ObjectType, destructor: MaybeDestructor) {
         let (address, allocation) = (object as usize, heap::containing(object as usize));
         if self.storage.pool.find(address).is_none() {
-            self.storage.pool.add(
-                Object {
-                    address,
-                    kind,
-                    allocation,
-                    family: 0,
-                    destructor,
-                    is_owned: true,
-                    is_read_only: false,
-                    is_filled: false,
-                },
-                None,
-            );
+            let object = Object::new(address, kind, allocation);
+            self.storage.pool.add(Object { destructor, is_owned: true, ..object }, None);
         }
     }
 
     /// Takes on plain memory that the call allocated. Its place in its block tells which destructor is meant.
     pub fn own_memory<T>(&mut self, memory: *mut T, destructors: &[&'static Destructor]) {
-        if let Some(allocation) = heap::containing(memory as usize)
-            .filter(|allocation| allocation.serial >= self.first_serial)
-        {
-            let has_header = allocation.start != memory as usize;
-            self.adopt(
-                memory,
-                ObjectType::MEMORY,
-                destructors.iter().copied().find(|destructor| destructor.has_header == has_header),
-            );
-        }
+        let Some(start) = self.new_block(memory) else { return };
+        let has_header = start != memory as usize;
+        let destructor = destructors.iter().copied().find(|it| it.has_header == has_header);
+        self.adopt(memory, ObjectType::MEMORY, destructor);
+    }
+
+    /// The start of the block that `pointer` leads into, if the current call has allocated that.
+    fn new_block<T>(&self, pointer: *mut T) -> Option<usize> {
+        let allocation = heap::containing(pointer as usize)?;
+        (allocation.serial >= self.first_serial).then_some(allocation.start)
     }
 
     /// Notes an object that stays the library's, and lives no longer than the call's first object.
@@ -227,52 +196,30 @@ impl Run<'_> {
         if is_known || (allocation.is_none() && !is_global(address)) {
             return;
         }
-        let lender = pool
-            .passed
-            .first()
-            .filter(|_| allocation.is_some())
-            .map(|lender| pool.objects[*lender].family);
+        let lender = allocation.and(pool.passed_objects().next()).map(|lender| lender.family);
         // Changing a global would carry over to the next input.
         let is_read_only = is_read_only
             || allocation.is_none()
-            || pool.passed.iter().any(|lender| pool.objects[*lender].is_read_only);
+            || pool.passed_objects().any(|lender| lender.is_read_only);
         if let Some(family) = lender {
             // It may as well be part of any other argument.
             (0..pool.passed.len())
                 .for_each(|other| pool.add_need(family, pool.objects[pool.passed[other]].family));
         }
-        pool.add(
-            Object {
-                address,
-                kind,
-                allocation,
-                family: 0,
-                destructor: None,
-                is_owned: false,
-                is_read_only,
-                is_filled: false,
-            },
-            lender,
-        );
+        pool.add(Object { is_read_only, ..Object::new(address, kind, allocation) }, lender);
     }
 
     /// `holder` may have taken over `object`, so the harness leaves it to `holder`.
     pub fn held_by<T, H>(&mut self, object: *mut T, holder: *mut H) {
-        let pool = &mut self.storage.pool;
-        if let (Some(family), Some(holder)) =
-            (pool.family_of(object as usize), pool.family_of(holder as usize))
-        {
-            pool.merge(family, holder);
+        if let Some((family, holder)) = self.storage.pool.families_of(object, holder) {
+            self.storage.pool.merge(family, holder);
         }
     }
 
     /// `object` may point to `needed`, which must therefore outlive it.
     pub fn depends_on<T, N>(&mut self, object: *mut T, needed: *mut N) {
-        let pool = &mut self.storage.pool;
-        if let (Some(family), Some(needed)) =
-            (pool.family_of(object as usize), pool.family_of(needed as usize))
-        {
-            pool.add_need(family, needed);
+        if let Some((family, needed)) = self.storage.pool.families_of(object, needed) {
+            self.storage.pool.add_need(family, needed);
         }
     }
 
@@ -280,13 +227,9 @@ impl Run<'_> {
     /// leave the other dangling, so from now on both are only read, and destroyed at the end.
     pub fn aliases<T, O>(&mut self, object: *mut T, other: *mut O) {
         self.depends_on(object, other);
-        let pool = &mut self.storage.pool;
-        if let (Some(first), Some(second)) =
-            (pool.family_of(object as usize), pool.family_of(other as usize))
-        {
-            for member in
-                pool.objects.iter_mut().filter(|member| [first, second].contains(&member.family))
-            {
+        if let Some((first, second)) = self.storage.pool.families_of(object, other) {
+            let members = self.storage.pool.objects.iter_mut();
+            for member in members.filter(|member| [first, second].contains(&member.family)) {
                 (member.is_read_only, member.is_owned) = (true, false);
             }
         }
@@ -309,10 +252,7 @@ impl Run<'_> {
     /// Ends the step if `object` holds no results to read.
     pub fn require_filled<T>(&mut self, object: *mut T) -> Outcome {
         let pool = &self.storage.pool;
-        pool.find(object as usize)
-            .map_or(true, |index| pool.objects[index].is_filled)
-            .then_some(())
-            .ok_or(Stop::NoObject)
+        require(pool.find(object as usize).map_or(true, |index| pool.objects[index].is_filled))
     }
 
     /// The call has brought `object` to its end: from now on it is only read, and destroyed.
@@ -325,11 +265,9 @@ impl Run<'_> {
 
     /// The call has destroyed `object`, or taken it for good.
     pub fn gone<T>(&mut self, object: *mut T) {
-        let pool = &mut self.storage.pool;
-        if let Some(index) =
-            pool.passed.iter().find(|index| pool.objects[**index].address == object as usize)
-        {
-            pool.mark_destroyed(pool.objects[*index].family);
+        let passed = self.storage.pool.passed_objects().find(|it| it.address == object as usize);
+        if let Some(&Object { family, .. }) = passed {
+            self.storage.pool.mark_destroyed(family);
         }
     }
 

@@ -26,6 +26,10 @@ impl ObjectType {
 /// A set of families.
 pub type Families = u64;
 
+fn set_of(families: impl Iterator<Item = usize>) -> Families {
+    families.fold(0, |all, family| all | 1 << family)
+}
+
 #[derive(Clone, Copy)]
 pub struct Object {
     pub address: usize,
@@ -40,6 +44,14 @@ pub struct Object {
     pub is_read_only: bool,
     /// The last call that was to leave its results in it succeeded.
     pub is_filled: bool,
+}
+
+impl Object {
+    /// One that the harness does not own, and may change.
+    pub fn new(address: usize, kind: ObjectType, allocation: Option<Allocation>) -> Self {
+        let (family, destructor, is_owned, is_read_only, is_filled) = Default::default();
+        Self { address, kind, allocation, family, destructor, is_owned, is_read_only, is_filled }
+    }
 }
 
 #[derive(Default)]
@@ -62,10 +74,6 @@ impl Pool {
         self.needs.clear();
         self.history.clear();
         (self.gone, self.destroyed) = (0, 0);
-    }
-
-    pub fn begin_call(&mut self) {
-        self.passed.clear();
     }
 
     /// Adds an object to a family, or as the root of a new one.
@@ -98,20 +106,25 @@ impl Pool {
         self.find(address).map(|index| self.objects[index].family)
     }
 
+    /// Those of two objects, if both are live.
+    pub fn families_of<A, B>(&self, first: *mut A, second: *mut B) -> Option<(usize, usize)> {
+        self.family_of(first as usize).zip(self.family_of(second as usize))
+    }
+
+    pub fn passed_objects(&self) -> impl Iterator<Item = &Object> {
+        self.passed.iter().map(|index| &self.objects[*index])
+    }
+
     pub fn passed_families(&self) -> Families {
-        self.passed.iter().fold(0, |all, index| all | 1 << self.objects[*index].family)
+        set_of(self.passed_objects().map(|object| object.family))
     }
 
     /// The families that need one of `families`, directly or not, be they live or retired.
     pub fn dependents(&self, families: Families) -> Families {
         let mut found = 0;
         loop {
-            let needing = self
-                .needs
-                .iter()
-                .enumerate()
-                .filter(|(_, needs)| **needs & (families | found) != 0);
-            let more = needing.fold(found, |all, (family, _)| all | 1 << family);
+            let is_needing = |family: &usize| self.needs[*family] & (families | found) != 0;
+            let more = found | set_of((0..self.needs.len()).filter(is_needing));
             if more == found {
                 return found & !families;
             }
@@ -157,8 +170,7 @@ impl Pool {
         let is_shared = |other: &usize| {
             self.needs[family] >> other & 1 == 1 && self.objects[*other].kind == kind
         };
-        let shared: Families =
-            (0..self.objects.len()).filter(is_shared).fold(0, |all, other| all | 1 << other);
+        let shared = set_of((0..self.objects.len()).filter(is_shared));
         let retired =
             (shared | self.dependents(shared | 1 << family)) & !self.passed_families() & !self.gone;
         self.gone |= retired;

@@ -97,7 +97,7 @@ impl<'a> Run<'a> {
     fn start(&mut self, call: Call<'a>) {
         self.arguments = call;
         self.first_serial = heap::next_serial();
-        self.storage.pool.begin_call();
+        self.storage.pool.passed.clear();
     }
 
     /// Makes those of the input's calls that are among `steps`, in the input's order.

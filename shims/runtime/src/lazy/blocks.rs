@@ -91,11 +91,9 @@ impl Blocks {
     pub fn add(&mut self, source: Source) -> usize {
         let block = self.live;
         if block < SLOTS {
-            let marks = self.blocks.get_mut(block).map(|old| std::mem::take(&mut old.marks));
-            let new = Block { source, is_freed: false, marks: marks.unwrap_or_default() };
             match self.blocks.get_mut(block) {
-                Some(old) => *old = new,
-                None => self.blocks.push(new),
+                Some(old) => (old.source, old.is_freed) = (source, false),
+                None => self.blocks.push(Block { source, is_freed: false, marks: Vec::new() }),
             }
             self.live += 1;
         }

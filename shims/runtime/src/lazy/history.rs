@@ -45,10 +45,7 @@ impl History {
 
     pub fn describe(&self, blocks: &Blocks, text: &mut String) {
         for Entry { spot, invention, length, first_bytes } in &self.entries {
-            let number = first_bytes[..8]
-                .iter()
-                .rev()
-                .fold(0, |number, &byte| number << 8 | u64::from(byte));
+            let number = u64::from_le_bytes(std::array::from_fn(|at| first_bytes[at]));
             let path = blocks.path(spot.block, spot.offset as isize);
             let _ = match invention {
                 Invention::Number => {

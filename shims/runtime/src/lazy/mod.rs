@@ -39,8 +39,8 @@ fn with_store<T>(action: impl FnOnce(&mut Store) -> T) -> T {
 }
 
 /// For crash handlers, which must not wait for a lock that their own thread may hold.
-fn inspect<T>(action: impl FnOnce(&Store) -> Option<T>) -> Option<T> {
-    action(STORE.try_lock().ok()?.as_ref()?)
+fn inspect<T>(action: impl FnOnce(&Store) -> T) -> Option<T> {
+    STORE.try_lock().ok()?.as_ref().map(action)
 }
 
 #[inline]
@@ -80,15 +80,12 @@ pub fn origin(address: usize) -> Option<String> {
         let block = store.blocks.nearest(address)?;
         let offset = address.wrapping_sub(store.blocks.address(Spot { block, offset: 0 }));
         Some(store.blocks.path(block, offset as isize))
-    })
+    })?
 }
 
 /// Appends a line for each value invented since `begin_input`, such as `request+4: u32 = 7 (0x7)`.
 pub fn describe(text: &mut String) {
-    inspect(|store| {
-        store.history.describe(&store.blocks, text);
-        Some(())
-    });
+    inspect(|store| store.history.describe(&store.blocks, text));
 }
 
 /// Whether `pointer` is invented memory, in which case it has now been freed.

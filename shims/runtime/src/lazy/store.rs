@@ -25,15 +25,8 @@ pub struct Store {
 impl Store {
     pub fn new() -> Self {
         let (input, loose, history, is_running, spare_values, spare_blocks) = Default::default();
-        Self {
-            blocks: Blocks::reserve(),
-            input,
-            loose,
-            history,
-            is_running,
-            spare_values,
-            spare_blocks,
-        }
+        let blocks = Blocks::reserve();
+        Self { blocks, input, loose, history, is_running, spare_values, spare_blocks }
     }
 
     pub fn begin(&mut self, bytes: &[u8]) {
@@ -79,11 +72,8 @@ impl Store {
 
     /// Pointer arithmetic must stay near the block that it started from.
     pub fn index(&self, base: usize, result: usize) -> Option<()> {
-        let stays_near = || {
-            self.blocks
-                .nearest(base)
-                .is_some_and(|block| self.blocks.nearest(result) == Some(block))
-        };
+        let block_of = |address| self.blocks.nearest(address);
+        let stays_near = || block_of(base).is_some_and(|block| block_of(result) == Some(block));
         (base == result || !self.is_invented(base) || stays_near()).then_some(())
     }
 
