@@ -30,17 +30,20 @@ impl Statement {
         }
     }
 
+    /// The statements that its operands come from.
+    fn used(&self) -> impl Iterator<Item = usize> {
+        self.operands().into_iter().filter_map(Value::statement)
+    }
+
     pub fn uses(&self, statement: usize) -> bool {
-        self.operands().iter().any(|it| it.statement() == Some(statement))
+        self.used().any(|it| it == statement)
     }
 }
 
 impl Program {
     /// Whether every reference is to an earlier statement.
     pub fn is_well_formed(&self) -> bool {
-        self.statements.iter().enumerate().all(|(index, statement)| {
-            statement.operands().iter().filter_map(|it| it.statement()).all(|used| used < index)
-        })
+        self.statements.iter().enumerate().all(|(index, it)| it.used().all(|used| used < index))
     }
 
     pub fn call(&self, index: usize) -> Option<Call<'_>> {
@@ -68,6 +71,14 @@ impl Program {
         match self.statements[statement] {
             Statement::Block { size, .. } => Some(size),
             _ => None,
+        }
+    }
+
+    /// What a block starts with. Any other statement has none.
+    pub fn content(&self, statement: usize) -> &[u8] {
+        match &self.statements[statement] {
+            Statement::Block { content, .. } => content,
+            _ => &[],
         }
     }
 
@@ -102,11 +113,7 @@ impl Program {
                     _ => false,
                 };
                 if needed[index] {
-                    statement
-                        .operands()
-                        .iter()
-                        .filter_map(|it| it.statement())
-                        .for_each(|used| needed[used] = true);
+                    statement.used().for_each(|used| needed[used] = true);
                 }
             }
             if needed == before {
@@ -118,15 +125,9 @@ impl Program {
     /// The program with one of the last bytes of some data changed, in each way that moves an index far or by one.
     pub fn variations(&self) -> impl Iterator<Item = Self> {
         const LAST_BYTES: usize = 4;
-        let blocks = self.statements.iter().enumerate().rev().flat_map(|(index, it)| {
-            let content =
-                if let Statement::Block { content, .. } = it { &content[..] } else { &[] };
-            content
-                .iter()
-                .enumerate()
-                .rev()
-                .take(LAST_BYTES)
-                .map(move |(at, byte)| (index, at, *byte))
+        let blocks = (0..self.statements.len()).rev().flat_map(|index| {
+            let last = self.content(index).iter().enumerate().rev().take(LAST_BYTES);
+            last.map(move |(at, byte)| (index, at, *byte))
         });
         let changes = blocks.flat_map(|(index, at, byte)| {
             [0xff, 0x7f, byte.wrapping_add(1), byte.wrapping_sub(1)].map(|byte| (index, at, byte))

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::draft::Draft;
 use crate::api::{Api, Record, Type};
 use crate::claims::{self, Claim, Constraint, Subject};
 use crate::project::Model;
@@ -41,6 +42,10 @@ macro_rules! claim {
 }
 pub(super) use claim;
 
+pub fn claims_that(claims: &[Claim], subject: Subject, constraint: &Constraint) -> bool {
+    claims.iter().any(|it| it.subject == subject && it.constraint == *constraint)
+}
+
 impl<'a> Argument<'a> {
     pub fn subject(&self) -> Subject {
         Subject::Parameter(self.position)
@@ -64,6 +69,11 @@ impl<'a> Argument<'a> {
             }
             _ => None,
         }
+    }
+
+    /// The repair that passes `value` in its place.
+    pub fn replacing(self, value: Value) -> impl Fn(&mut Draft) + use<'a> {
+        move |draft| draft.set_argument(self.call.index, self.position, value)
     }
 
     /// The kind of object that it is to be, or to be made into.
@@ -98,6 +108,11 @@ impl<'a> Case<'a> {
         self.model.claims(call.function)
     }
 
+    /// Whether any claim says this of the function as a whole.
+    pub fn says(&self, call: Call, constraint: Constraint) -> bool {
+        claims_that(self.claims(call), Subject::Function, &constraint)
+    }
+
     pub fn arguments_of(&self, call: Call<'a>) -> impl Iterator<Item = Argument<'a>> + use<'a> {
         let (api, claims) = (self.api, self.claims(call));
         call.arguments.iter().enumerate().filter_map(move |(position, &value)| {
@@ -112,11 +127,16 @@ impl<'a> Case<'a> {
         self.program.calls().rev().flat_map(move |call| case.arguments_of(call))
     }
 
+    /// The latest argument that points into what `statement` gave.
+    pub fn passed_as(&self, statement: usize) -> Option<Argument<'a>> {
+        self.arguments().find(|it| it.value.statement() == Some(statement))
+    }
+
     /// The statement that gave the object in this argument, which may be passed by its address.
     pub fn object(&self, argument: &Argument) -> Option<usize> {
         argument.kind()?;
         let given = argument.value.statement()?;
-        let is_slot = argument.ty.pointee().is_some_and(Type::is_pointer);
+        let is_slot = argument.ty.points_to_pointer();
         let mut earlier = self.program.statements[..argument.call.index].iter().rev();
         let stored = earlier.find_map(|it| match it {
             Statement::Store { at, pointer } if is_slot && *at == argument.value => {
@@ -169,10 +189,7 @@ impl<'a> Case<'a> {
             let memory = call.arguments.first()?.statement()?;
             let (maker, subject) = self.maker(memory)?;
             let owned = Constraint::Owned(Some(call.function.to_owned()));
-            let is_its = self
-                .claims(maker)
-                .iter()
-                .any(|it| (it.subject, &it.constraint) == (subject, &owned));
+            let is_its = claims_that(self.claims(maker), subject, &owned);
             (maker.index != call.index && is_its || call.function == "free").then_some(memory)
         })
     }

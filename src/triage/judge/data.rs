@@ -21,7 +21,8 @@ impl Case<'_> {
                 .pointee()
                 .is_some_and(|it| it.is_integer() || matches!(it.kind, Kind::Void | Kind::Float));
             let is_bytes = claim!(it, Constraint::Terminated | Constraint::MeasuredBy(_)).is_some();
-            let has_content = self.block(it).is_some_and(|block| self.content(block).len() > 8);
+            let has_content =
+                self.block(it).is_some_and(|block| self.program.content(block).len() > 8);
             is_plain
                 && (is_bytes || has_content)
                 && it.kind().is_none()
@@ -31,7 +32,7 @@ impl Case<'_> {
         let other = self.program.statements.iter().enumerate().filter_map(|(index, it)| match it {
             Statement::File { .. } | Statement::Source { .. } => Some(index),
             Statement::Store { pointer, .. } => {
-                pointer.statement().filter(|it| !self.content(*it).is_empty())
+                pointer.statement().filter(|it| !self.program.content(*it).is_empty())
             }
             Statement::Write { at, bytes } if !bytes.is_empty() => {
                 let is_frame = self.program.block_size(at.statement()?) > Some(1 << 20);
@@ -39,7 +40,7 @@ impl Case<'_> {
             }
             _ => None,
         });
-        passed.chain(other).filter(|it| !self.is_constant(self.content(*it))).collect()
+        passed.chain(other).filter(|it| !self.is_constant(self.program.content(*it))).collect()
     }
 
     /// Whether the call is given data, itself or in a struct.
@@ -88,20 +89,11 @@ impl Case<'_> {
                     draft.set_argument(call, position, end)
                 }
                 Some(&at) => {
-                    _ = draft.insert(
-                        call,
-                        Statement::Write { at, bytes: (count as u32).to_le_bytes().into() },
-                    )
+                    let bytes = (count as u32).to_le_bytes().into();
+                    draft.insert(call, Statement::Write { at, bytes });
                 }
                 None => {}
             }
-        }
-    }
-
-    pub fn content(&self, statement: usize) -> &[u8] {
-        match &self.program.statements[statement] {
-            Statement::Block { content, .. } => content,
-            _ => &[],
         }
     }
 

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::case::{Case, claim};
+use super::case::Case;
 use super::draft::Draft;
 use super::guesses;
 use super::trial::{Outcome, Trial};
-use crate::claims::{Claim, Constraint, Subject};
+use crate::claims::{Claim, Constraint};
+use crate::project::Model;
 use crate::triage::crash::Class;
 use crate::triage::lab::{Lab, Run};
 use crate::triage::program::Call;
@@ -24,11 +25,7 @@ pub fn focused(lab: &Lab, mut run: Run) -> Result<Run> {
     let mut length = run.trace.program.calls().count();
     let mut kept = 0;
     while replays > 0 && length > 0 {
-        let Some(case) =
-            run.crash.as_ref().and_then(|it| Case::new(lab.triage.model, it, &run.trace))
-        else {
-            break;
-        };
+        let Some(case) = case_of(lab.triage.model, &run) else { break };
         let spare = spare_calls(&case);
         let dropped = Vec::from_iter(spare.iter().rev().skip(kept).take(length));
         if dropped.is_empty() {
@@ -44,6 +41,10 @@ pub fn focused(lab: &Lab, mut run: Run) -> Result<Run> {
         }
     }
     Ok(run)
+}
+
+fn case_of<'a>(model: &'a Model, run: &'a Run) -> Option<Case<'a>> {
+    Case::new(model, run.crash.as_ref()?, &run.trace)
 }
 
 /// The calls that a correct program could do without.
@@ -63,9 +64,7 @@ fn spare_calls(case: &Case) -> Vec<usize> {
         };
         let is_first_set_up = case.claims(*call).iter().any(sets_up)
             && case.objects(*call).first().is_some_and(is_first);
-        !(is_needed
-            || is_first_set_up
-            || claim!(case.claims(*call), Subject::Function, Constraint::SetsUp).is_some())
+        !(is_needed || is_first_set_up || case.says(*call, Constraint::SetsUp))
     };
     case.program.calls().filter(is_spare).map(|it| it.index).collect()
 }
@@ -76,6 +75,5 @@ fn adds_no_guess(case: &Case, smaller: &Run) -> bool {
         let all = guesses::all(case).into_iter().filter(|it| !it.weight.is_hunch);
         all.map(|it| (it.rule, it.key)).collect()
     };
-    let smaller = smaller.crash.as_ref().and_then(|it| Case::new(case.model, it, &smaller.trace));
-    smaller.is_some_and(|smaller| firm(&smaller).is_subset(&firm(case)))
+    case_of(case.model, smaller).is_some_and(|smaller| firm(&smaller).is_subset(&firm(case)))
 }

@@ -21,16 +21,12 @@ pub fn teach(trial: &Trial, guess: &Guess, base: &Draft) -> Result<Option<(Rule,
         Teaching::Nothing => None,
         Teaching::Rule(rule) => Some((rule.clone(), String::new())),
         Teaching::Range(number) => range(trial, number, base)?.map(|(min, max)| {
-            (
-                Rule::Range { parameter: number.position, min, max },
-                format!("{min} to {max} get through"),
-            )
+            let rule = Rule::Range { parameter: number.position, min, max };
+            (rule, format!("{min} to {max} get through"))
         }),
         Teaching::Size(argument, block) => size(trial, *block, base)?.map(|bytes| {
-            (
-                Rule::MinimumSize { parameter: argument.position, bytes },
-                format!("{bytes} bytes are enough for these calls"),
-            )
+            let rule = Rule::MinimumSize { parameter: argument.position, bytes };
+            (rule, format!("{bytes} bytes are enough for these calls"))
         }),
     };
     if found.is_some() {
@@ -50,10 +46,8 @@ fn range(trial: &Trial, number: &Argument, base: &Draft) -> Result<Option<(i64, 
         // Every wrong try would cost a whole timeout.
         return Ok(Some((0, MODEST)));
     }
-    let (Some(bad), is_access) = (number.integer(), trial.case.crash.class() == Class::Access)
-    else {
-        return Ok(None);
-    };
+    let Some(bad) = number.integer() else { return Ok(None) };
+    let is_access = trial.case.crash.class() == Class::Access;
     let mut is_fine = |value: i64| {
         let mut draft = base.clone();
         draft.set_argument(number.call.index, number.position, Value::Number(value as u64));
@@ -69,14 +63,9 @@ fn range(trial: &Trial, number: &Argument, base: &Draft) -> Result<Option<(i64, 
     let (lowest, highest) = (lowest.max(-MODEST), highest.min(16 * MODEST));
     for start in [1, 0, 8, 64, MODEST].into_iter().filter(|&it| it != bad && it <= highest) {
         if is_fine(start)? {
-            let min =
-                edge(start, if bad < start { lowest.max(bad + 1) } else { lowest }, &mut is_fine)?;
-            let max = edge(
-                start,
-                if bad > start { highest.min(bad - 1) } else { highest },
-                &mut is_fine,
-            )?;
-            return Ok(Some((min, max)));
+            let low = if bad < start { lowest.max(bad + 1) } else { lowest };
+            let high = if bad > start { highest.min(bad - 1) } else { highest };
+            return Ok(Some((edge(start, low, &mut is_fine)?, edge(start, high, &mut is_fine)?)));
         }
     }
     Ok(None)
@@ -108,15 +97,10 @@ fn size(trial: &Trial, block: usize, base: &Draft) -> Result<Option<u64>> {
     let is_enough = |size: u64| {
         let mut draft = base.clone();
         draft.resize(block, size);
-        let crash = match trial.replay(&draft)? {
-            Outcome::Survives(run) => run.crash,
-            Outcome::CrashesElsewhere(crash) => Some(*crash),
-            _ => None,
-        };
-        Ok::<_, anyhow::Error>(crash.is_none_or(|it| {
-            it.region
-                .as_ref()
-                .map_or(!it.is_at_site_of(trial.case.crash), |it| it.end - it.start != size)
+        let outcome = trial.replay(&draft)?;
+        anyhow::Ok(outcome.crash().is_none_or(|crash| match &crash.region {
+            Some(region) => region.end - region.start != size,
+            None => !crash.is_at_site_of(trial.case.crash),
         }))
     };
     let mut too_small = trial.case.program.block_size(block).unwrap_or(0);

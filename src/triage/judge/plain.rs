@@ -1,8 +1,8 @@
 //! Calls that a repair adds, with the plainest arguments that their claims allow.
 
-use super::case::{Case, claim};
+use super::case::{Argument, Case, claim, claims_that};
 use super::draft::Draft;
-use crate::api::{Kind, Type};
+use crate::api::{Function, Kind, Type};
 use crate::claims::{self, Claim, Constraint, Subject};
 use crate::triage::program::{Access, Statement, Value};
 
@@ -10,70 +10,38 @@ use crate::triage::program::{Access, Statement, Value};
 const DEEPEST: usize = 3;
 const ROOM: u64 = 1 << 16;
 
+/// A function, and where it leaves the object that it makes.
+pub type Constructor<'a> = (&'a str, Subject);
+
 impl<'a> Case<'a> {
     /// The functions that make a new object of this kind, those that need least first.
-    pub fn constructors(&self, kind: &str) -> Vec<(&'a str, Subject)> {
+    pub fn constructors(&self, kind: &str) -> Vec<Constructor<'a>> {
         let mut found = Vec::new();
         for contract in &self.model.contracts {
             let claims = &contract.claims;
-            let gives = claims
-                .iter()
-                .find(|it| matches!(&it.constraint, Constraint::Gives(it) if it == kind));
-            let Some(gives) = gives else { continue };
-            let is_private = claim!(claims, Subject::Function, Constraint::Private).is_some();
+            let is_giving =
+                |it: &&Claim| matches!(&it.constraint, Constraint::Gives(it) if it == kind);
+            let Some(gives) = claims.iter().find(is_giving) else { continue };
+            let is_private = claims_that(claims, Subject::Function, &Constraint::Private);
             if claim!(claims, gives.subject, Constraint::Owned(_)).is_some() && !is_private {
-                let effort = |it: &Claim| match it.constraint {
-                    Constraint::Object(_)
-                        if claim!(claims, it.subject, Constraint::MayBeNull).is_none() =>
-                    {
-                        8
-                    }
-                    Constraint::Terminated
-                    | Constraint::MeasuredBy(_)
-                    | Constraint::UnknownSize => 2,
-                    _ => 0,
-                };
-                let effort = claims.iter().map(effort).sum::<usize>() + contract.parameters.len();
-                found.push((effort, contract.function.as_str(), gives.subject));
+                let effort: usize = claims.iter().map(|it| effort(claims, it)).sum();
+                let constructor = (contract.function.as_str(), gives.subject);
+                found.push((effort + contract.parameters.len(), constructor));
             }
         }
-        found.sort_by_key(|(effort, ..)| *effort);
-        found.into_iter().map(|(_, function, subject)| (function, subject)).collect()
+        found.sort_by_key(|(effort, _)| *effort);
+        found.into_iter().map(|(_, constructor)| constructor).collect()
     }
 
-    /// Calls the constructor before the statement `at`, and gives the object.
-    pub fn construct(
-        &self,
-        draft: &mut Draft,
-        at: usize,
-        (function, subject): (&str, Subject),
-    ) -> Value {
-        self.construct_within(draft, at, (function, subject), DEEPEST)
-    }
-
-    fn construct_within(
-        &self,
-        draft: &mut Draft,
-        at: usize,
-        (function, subject): (&str, Subject),
-        depth: usize,
-    ) -> Value {
-        let arguments = self.plain_arguments(draft, at, function, depth);
-        let result = draft.insert(
-            at,
-            Statement::Call { function: function.into(), arguments: arguments.clone() },
-        );
-        let Subject::Parameter(position) = subject else { return result };
-        let given = arguments.get(position).copied().unwrap_or(Value::NULL);
-        match claim!(self.model.claims(function), subject, Constraint::Initialised(_)) {
-            Some(_) => given,
-            None => draft.insert(at, Statement::Load { at: given }),
-        }
+    /// Has whatever used `object` use one from the constructor.
+    pub fn remake(&self, draft: &mut Draft, object: usize, constructor: Constructor) {
+        let new = Adding { case: *self, draft, at: object }.object(constructor, DEEPEST);
+        draft.redirect(object, new);
     }
 
     /// Calls `function` before the statement `at`, on `object` if there is one.
     pub fn add_call(&self, draft: &mut Draft, at: usize, function: &str, object: Option<Value>) {
-        let mut arguments = self.plain_arguments(draft, at, function, 0);
+        let mut arguments = Adding { case: *self, draft, at }.arguments(function, 0);
         let claims = self.model.claims(function);
         let takes_object =
             |it: &usize| claim!(claims, Subject::Parameter(*it), Constraint::Object(_)).is_some();
@@ -82,83 +50,94 @@ impl<'a> Case<'a> {
         draft.insert(at, Statement::Call { function: function.into(), arguments });
     }
 
-    fn plain_arguments(
-        &self,
-        draft: &mut Draft,
-        at: usize,
-        function: &str,
-        depth: usize,
-    ) -> Vec<Value> {
-        let parameters = self.api.function(function).map_or(&[][..], |it| &it.signature.parameters);
-        let claims = self.model.claims(function);
-        let plain = |(position, parameter): (usize, &crate::api::Parameter)| {
-            let subject = Subject::Parameter(position);
-            match claim!(claims, subject, Constraint::Object(_)).and(claim!(
-                claims,
-                subject,
-                Constraint::MayBeNull
-            )) {
-                Some(_) => Value::NULL,
-                None => self.plain_within(draft, at, claims, subject, &parameter.ty, depth),
-            }
+    /// Passes the plainest value that is not null in the place of `argument`.
+    pub fn make_plain(&self, draft: &mut Draft, argument: Argument) {
+        let mut adding = Adding { case: *self, draft, at: argument.call.index };
+        let value =
+            adding.value(self.claims(argument.call), argument.subject(), argument.ty, DEEPEST);
+        draft.set_argument(argument.call.index, argument.position, value);
+    }
+}
+
+/// How much it takes to meet one of a function's `claims`.
+fn effort(claims: &[Claim], claim: &Claim) -> usize {
+    match claim.constraint {
+        Constraint::Object(_) if !claims_that(claims, claim.subject, &Constraint::MayBeNull) => 8,
+        Constraint::Terminated | Constraint::MeasuredBy(_) | Constraint::UnknownSize => 2,
+        _ => 0,
+    }
+}
+
+/// Makes values in a draft, before the statement `at`.
+struct Adding<'a> {
+    case: Case<'a>,
+    draft: &'a mut Draft,
+    at: usize,
+}
+
+impl Adding<'_> {
+    fn add(&mut self, statement: Statement) -> Value {
+        self.draft.insert(self.at, statement)
+    }
+
+    fn object(&mut self, (function, subject): Constructor, depth: usize) -> Value {
+        let arguments = self.arguments(function, depth);
+        let call = Statement::Call { function: function.into(), arguments: arguments.clone() };
+        let result = self.add(call);
+        let Subject::Parameter(position) = subject else { return result };
+        let given = arguments.get(position).copied().unwrap_or(Value::NULL);
+        match claim!(self.case.model.claims(function), subject, Constraint::Initialised(_)) {
+            Some(_) => given,
+            None => self.add(Statement::Load { at: given }),
+        }
+    }
+
+    fn arguments(&mut self, function: &str, depth: usize) -> Vec<Value> {
+        let Some(Function { signature, .. }) = self.case.api.function(function) else {
+            return Vec::new();
         };
+        let (claims, mut arguments) = (self.case.model.claims(function), Vec::new());
+        for (position, parameter) in signature.parameters.iter().enumerate() {
+            let subject = Subject::Parameter(position);
+            let is_optional = claims_that(claims, subject, &Constraint::MayBeNull);
+            arguments.push(match claim!(claims, subject, Constraint::Object(_)) {
+                Some(_) if is_optional => Value::NULL,
+                _ => self.value(claims, subject, &parameter.ty, depth),
+            });
+        }
         // Room for whatever goes to `...`, or for a struct that is returned.
-        let mut arguments: Vec<Value> = parameters.iter().enumerate().map(plain).collect();
-        let signature = self.api.function(function).map(|it| &it.signature);
-        if signature.is_some_and(|it| it.is_variadic || it.result.record().is_some()) {
-            arguments.push(draft.insert_block(at, &[], ROOM));
+        if signature.is_variadic || signature.result.record().is_some() {
+            arguments.push(self.draft.insert_block(self.at, &[], ROOM));
         }
         arguments
     }
 
-    /// The plainest value of this type that is not null, made before the statement `at`.
-    pub fn plain(
-        &self,
-        draft: &mut Draft,
-        at: usize,
-        claims: &[Claim],
-        subject: Subject,
-        ty: &Type,
-    ) -> Value {
-        self.plain_within(draft, at, claims, subject, ty, DEEPEST)
-    }
-
-    fn plain_within(
-        &self,
-        draft: &mut Draft,
-        at: usize,
-        claims: &[Claim],
-        subject: Subject,
-        ty: &Type,
-        depth: usize,
-    ) -> Value {
+    /// The plainest value of this type that is not null.
+    fn value(&mut self, claims: &[Claim], subject: Subject, ty: &Type, depth: usize) -> Value {
         let is_length = claims.iter().any(|it| it.constraint == Constraint::MeasuredBy(subject));
         let symbol = claims::strongest(claims, subject, |it| match it {
             Constraint::Callback(all) => all.last(),
             _ => None,
         });
         let constructor = claims::strongest(claims, subject, |it| match it {
-            Constraint::Object(kind) if depth > 0 => self.constructors(kind).first().copied(),
+            Constraint::Object(kind) if depth > 0 => self.case.constructors(kind).first().copied(),
             _ => None,
         });
         match (&ty.kind, symbol, constructor) {
             (Kind::Float, ..) => Value::Number(1f64.to_bits()),
             _ if ty.is_integer() && is_length => Value::Number(0),
             _ if ty.is_integer() => Value::Number(plain_numbers(claims, subject)[0] as u64),
-            (_, Some((expression, _)), _) => {
-                draft.insert(at, Statement::Symbol { expression: expression.clone() })
-            }
-            (_, _, Some((constructor, _))) => {
-                self.construct_within(draft, at, constructor, depth - 1)
-            }
-            _ if ty.pointee().and_then(Type::record) == Some("_IO_FILE") => {
-                draft.insert(at, Statement::File { access: Access::Stream, content: Vec::new() })
+            (_, Some((name, _)), _) => self.add(Statement::Symbol { expression: name.clone() }),
+            (_, _, Some((constructor, _))) => self.object(constructor, depth - 1),
+            _ if ty.pointee_record() == Some("_IO_FILE") => {
+                self.add(Statement::File { access: Access::Stream, content: Vec::new() })
             }
             _ if claim!(claims, subject, Constraint::Terminated).is_some() => {
-                draft.insert_block(at, b"a", 2)
+                self.draft.insert_block(self.at, b"a", 2)
             }
             _ => {
-                draft.insert_block(at, &[], ty.pointee().unwrap_or(ty).size.unwrap_or(0).max(ROOM))
+                let size = ty.pointee().unwrap_or(ty).size.unwrap_or(0);
+                self.draft.insert_block(self.at, &[], size.max(ROOM))
             }
         }
     }

@@ -25,6 +25,16 @@ pub enum Outcome {
     StopsShort,
 }
 
+impl Outcome {
+    pub fn crash(&self) -> Option<&Crash> {
+        match self {
+            Self::Survives(run) => run.crash.as_ref(),
+            Self::CrashesElsewhere(crash) => Some(crash),
+            Self::Passes | Self::StopsShort => None,
+        }
+    }
+}
+
 /// What the repairs of one guess have shown.
 pub enum Showing {
     /// The crash is the same after this repair.
@@ -121,12 +131,7 @@ impl<'a> Trial<'a> {
 
     /// A fault on an earlier line only shows that the pointer is used once it is not null.
     fn follows_marker(&self, outcome: &Outcome) -> bool {
-        let crash = match outcome {
-            Outcome::Survives(run) => run.crash.as_ref(),
-            Outcome::CrashesElsewhere(crash) => Some(&**crash),
-            _ => None,
-        };
-        crash.is_some_and(|crash| {
+        outcome.crash().is_some_and(|crash| {
             crash.address.is_some_and(|address| address.abs_diff(MARKER) < NEAR_NULL)
                 && (crash.is_at_site_of(self.case.crash)
                     || self.case.crash.is_null_call()

@@ -14,6 +14,7 @@ pub use sizes::LARGEST_SIZE;
 
 use super::case::{Argument, Case};
 use super::draft::Draft;
+use crate::api::Record;
 use crate::claims::{Claim, Source};
 use crate::project::Rule;
 use crate::triage::program::Call;
@@ -148,9 +149,8 @@ impl<'a> Guess<'a> {
         if case.trace.crashing_call().is_some_and(|it| it.index == call.index) {
             return self;
         }
-        self.repaired(format!("without that call of `{}`", call.function), move |it| {
-            it.remove(call.index)
-        })
+        let change = format!("without that call of `{}`", call.function);
+        self.repaired(change, move |it| it.remove(call.index))
     }
 
     fn against(mut self, claim: Option<&Claim>) -> Self {
@@ -169,6 +169,11 @@ impl<'a> Guess<'a> {
 
     fn keyed(self, key: &str) -> Self {
         Self { key: key.to_owned(), ..self }
+    }
+
+    /// One correction of a struct's contents serves every function that takes it.
+    fn keyed_by(self, record: Option<&Record>) -> Self {
+        Self { key: record.map_or(self.key, |it| it.spelling.clone()), ..self }
     }
 
     fn hunch(mut self, is_hunch: bool) -> Self {

@@ -4,7 +4,7 @@ use super::{CANDIDATES, Guess, Teaching};
 use crate::claims::{self, Claim, Constraint, Source, Subject};
 use crate::project::Rule;
 use crate::triage::crash::Class;
-use crate::triage::judge::case::{Case, claim};
+use crate::triage::judge::case::{Argument, Case, claim};
 use crate::triage::program::{Call, Value};
 use crate::vocabulary::common_prefix;
 
@@ -48,19 +48,17 @@ pub fn after_last<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let (next, claim) = match ends {
             Some(claim) => {
                 let next = case.calls_on(object).find(|it| it.index > call.index)?;
-                let is_reborn = case
-                    .arguments_of(next)
-                    .any(|it| claim!(it, Constraint::Initialised(_)).is_some());
+                let is_set_up = |it: Argument| claim!(it, Constraint::Initialised(_)).is_some();
+                if case.arguments_of(next).any(is_set_up) {
+                    return None;
+                }
                 // One that is still there may only have lost a reference, or have been emptied.
-                (
-                    Some(next).filter(|_| !is_reborn)?,
-                    Some(claim).filter(|_| case.trace.freed_by.contains_key(&object)),
-                )
+                (next, Some(claim).filter(|_| case.trace.freed_by.contains_key(&object)))
             }
-            None => (
-                next_use(case, object, call)?,
-                Some(claim!(case.claims(call), Subject::Function, Constraint::Last)?),
-            ),
+            None => {
+                let last = claim!(case.claims(call), Subject::Function, Constraint::Last)?;
+                (next_use(case, object, call)?, Some(last))
+            }
         };
         let deed = format!("called `{}` on an object after `{}`", next.function, call.function);
         Some(Guess::about(call, deed).against(claim).without(call, case))
@@ -74,26 +72,18 @@ pub fn repeated<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let (claims, object) = (case.claims(call), *case.objects(call).first()?);
         let (maker, _) = case.maker(object).filter(|(maker, _)| maker.index != call.index)?;
         let sets_up = claims.iter().any(|it| matches!(it.constraint, Constraint::Initialised(_)));
-        let mut earlier = case.calls_on(object).filter(|it| it.index < call.index);
-        if sets_up
-            && !case
-                .calls_on(object)
-                .any(|it| it.index < call.index && case.destroyed_by(it).is_some())
-        {
-            let deed = format!(
-                "called `{}` on an object that `{}` had set up",
-                call.function, maker.function
-            );
+        let earlier = || case.calls_on(object).filter(|it| it.index < call.index);
+        if sets_up && earlier().all(|it| case.destroyed_by(it).is_none()) {
+            let (function, maker) = (call.function, maker.function);
+            let deed = format!("called `{function}` on an object that `{maker}` had set up");
             return Some(Guess::about(call, deed).without(call, case));
         }
-        let first = earlier.rfind(|it| it.function == call.function)?;
+        let first = earlier().rfind(|it| it.function == call.function)?;
         let once = claim!(claims, Subject::Function, Constraint::Once);
         let is_likely = case.crash.class() == Class::Abort && call.index == case.call.index;
         let guess = Guess::about(call, format!("called `{}` twice on one object", call.function));
-        let guess = guess
-            .against(once)
-            .yielding_to_data(once.is_none())
-            .teaching(Teaching::Rule(Rule::Once));
+        let guess = guess.against(once).teaching(Teaching::Rule(Rule::Once));
+        let guess = guess.yielding_to_data(once.is_none());
         (once.is_some() || is_likely).then(|| guess.without(first, case))
     };
     case.program.calls().rev().filter_map(guess).collect()

@@ -5,7 +5,7 @@ use petgraph::unionfind::UnionFind;
 use super::Guess;
 use crate::claims::{self, Constraint, Source, Subject};
 use crate::triage::crash::Class;
-use crate::triage::judge::case::{Case, claim};
+use crate::triage::judge::case::{Argument, Case, claim, claims_that};
 use crate::triage::program::{Call, Statement};
 
 /// The call that freed what `statement` gave.
@@ -64,32 +64,21 @@ pub fn too_early<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     }
     let mut guesses = Vec::new();
     for (index, statement) in case.program.statements[..case.call.index].iter().enumerate().rev() {
-        if let Statement::Release { block } = statement {
-            let keeper = block.statement().and_then(|it| {
-                case.arguments().find(|argument| argument.value.statement() == Some(it))
-            });
-            guesses.extend(keeper.map(|keeper| {
-                let deed = format!(
-                    "freed {} before it called `{}`",
-                    case.describe(&keeper),
-                    case.call.function
-                );
-                Guess::of(&keeper, deed)
-                    .repaired("with that kept", move |it| it.remove(index))
-                    .because(Source::Experiment, "the library keeps the pointer")
-            }));
+        if let Statement::Release { block } = statement
+            && let Some(keeper) = block.statement().and_then(|it| case.passed_as(it))
+        {
+            let name = case.describe(&keeper);
+            let deed = format!("freed {name} before it called `{}`", case.call.function);
+            let guess =
+                Guess::of(&keeper, deed).repaired("with that kept", move |it| it.remove(index));
+            guesses.push(guess.because(Source::Experiment, "the library keeps the pointer"));
         }
-        let Some((call, object)) =
-            case.program.call(index).and_then(|it| Some((it, case.destroyed_by(it)?)))
-        else {
-            continue;
-        };
+        let Some(call) = case.program.call(index) else { continue };
+        let Some(object) = case.destroyed_by(call) else { continue };
         let ties = ties(case, case.call.index);
-        let later = case.program.calls().filter(|it| it.index > index);
-        let Some(user) = later
-            .into_iter()
-            .find(|it| case.objects(*it).iter().any(|it| *it != object && ties.equiv(*it, object)))
-        else {
+        let is_tied = |it: usize| it != object && ties.equiv(it, object);
+        let mut later = case.program.calls().filter(|it| it.index > index);
+        let Some(user) = later.find(|it| case.objects(*it).into_iter().any(is_tied)) else {
             continue;
         };
         let mut links = case.arguments().filter(|it| case.object(it) == Some(object));
@@ -113,11 +102,8 @@ pub fn relations<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let (objects, ties) = (case.objects(call), ties(case, call.index));
         let (first, others) = objects.split_first().filter(|(_, others)| !others.is_empty())?;
         let related = claim!(case.claims(call), Subject::Function, Constraint::Related);
-        let is_changed = |it: usize| {
-            case.arguments_of(call).any(|argument| {
-                case.object(&argument) == Some(it)
-                    && argument.ty.pointee().is_some_and(|it| !it.is_const)
-            })
+        let changes_first = |it: Argument| {
+            case.object(&it) == Some(*first) && it.ty.pointee().is_some_and(|it| !it.is_const)
         };
         let is_owned_elsewhere = |object: &usize| {
             let earlier = case.program.calls().filter(|it| it.index < call.index);
@@ -125,14 +111,13 @@ pub fn relations<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             handed.any(|it| it == *object)
                 || case.maker(*object).is_some_and(|(maker, _)| !case.objects(maker).is_empty())
         };
+        let is_tied = others.iter().any(|it| ties.equiv(*it, *first));
         let what = match related {
-            _ if others.contains(first) && is_changed(*first) => "one object twice",
-            Some(_) if others.iter().all(|it| !ties.equiv(*it, *first)) => {
-                "objects that do not belong together"
+            _ if others.contains(first) && case.arguments_of(call).any(changes_first) => {
+                "one object twice"
             }
-            None if is_structural && others.iter().any(|it| ties.equiv(*it, *first)) => {
-                "objects that were tied already"
-            }
+            Some(_) if !is_tied => "objects that do not belong together",
+            None if is_structural && is_tied => "objects that were tied already",
             None if is_structural && others.iter().any(is_owned_elsewhere) => {
                 "an object that another may own"
             }
@@ -176,11 +161,7 @@ pub fn destructors<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         }
         let kind = case.arguments_of(call).find_map(|it| it.kind());
         let is_rival = |it: &&crate::project::Explanation| {
-            let first = |constraint: Constraint| {
-                it.claims
-                    .iter()
-                    .any(|it| it.subject == Subject::Parameter(0) && it.constraint == constraint)
-            };
+            let first = |constraint| claims_that(&it.claims, Subject::Parameter(0), &constraint);
             let signature = case.api.function(&it.function).map(|it| &it.signature.parameters);
             let is_alike =
                 signature.zip(case.arguments_of(call).next()).is_some_and(|(all, own)| {
@@ -193,14 +174,12 @@ pub fn destructors<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         };
         for rival in case.model.contracts.iter().filter(is_rival).take(4) {
             let (index, name) = (call.index, rival.function.as_str());
-            guesses.push(guess().hunch(true).yielding_to_data(true).repaired(
-                format!("with `{name}` in its place"),
-                move |draft| {
-                    if let Some(Statement::Call { function, .. }) = draft.get(index) {
-                        *function = name.into();
-                    }
-                },
-            ));
+            let guess = guess().hunch(true).yielding_to_data(true);
+            guesses.push(guess.repaired(format!("with `{name}` in its place"), move |draft| {
+                if let Some(Statement::Call { function, .. }) = draft.get(index) {
+                    *function = name.into();
+                }
+            }));
         }
     }
     guesses

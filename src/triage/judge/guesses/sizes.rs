@@ -18,12 +18,10 @@ pub fn overflowed<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let reported = case.crash.region.as_ref().and_then(|it| case.trace.block_at(it.start));
     match reported {
         _ if case.crash.class() != Class::Access || case.crash.is_null() => Vec::new(),
-        Some(block) => {
-            let direct = case.arguments().find(|it| it.value.statement() == Some(block));
-            let guess =
-                direct.map_or_else(|| inner_block(case, block), |it| passed_block(case, it, block));
-            guess.into_iter().collect()
-        }
+        Some(block) => Vec::from_iter(match case.passed_as(block) {
+            Some(argument) => passed_block(case, argument, block),
+            None => inner_block(case, block),
+        }),
         // An access far beyond a block is reported beside another, or beside none.
         None => {
             let passed = case.arguments().filter_map(|it| doubtful_block(case, it));
@@ -63,7 +61,8 @@ fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Op
     let (size, name) = (case.program.block_size(block)?, case.describe(&argument));
     let pointee = argument.ty.pointee().unwrap_or(argument.ty);
     let element = pointee.size.unwrap_or(1).max(1);
-    let is_terminated = size > case.content(block).len() as u64 || case.content(block).contains(&0);
+    let content = case.program.content(block);
+    let is_terminated = size > content.len() as u64 || content.contains(&0);
     let terminator = claim!(argument, Constraint::Terminated).filter(|_| !case.crash.is_write);
     if terminator.is_some() && !is_terminated {
         let guess = Guess::of(&argument, format!("gave {name} no terminator")).against(terminator);
@@ -105,22 +104,16 @@ fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Op
     let is_whole =
         fixed.is_some_and(|(bytes, claim)| claim.source >= Source::Code && size >= bytes);
     let is_object = argument.kind().is_some() && !pointee.is_pointer();
-    if is_whole
-        || is_object
-        || terminator.is_some() && is_string(&argument) && !is_guessed(case, block)
-    {
+    let has_known_end = terminator.is_some() && !is_guessed(case, block);
+    if is_whole || is_object || has_known_end && is_string(&argument) {
         return None;
     }
-    let is_text = terminator.is_some()
-        && !is_guessed(case, block)
-        && (pointee.kind == Kind::Char || pointee.is_const);
-    let guess = Guess::of(
-        &argument,
-        format!("guessed {size} bytes for {name}, and the library goes past them"),
-    )
-    .against(fixed.filter(|(bytes, _)| size < *bytes).map(|(_, claim)| claim))
-    .teaching(Teaching::Size(argument, block))
-    .yielding_to_data(is_text);
+    let is_text = has_known_end && (pointee.kind == Kind::Char || pointee.is_const);
+    let deed = format!("guessed {size} bytes for {name}, and the library goes past them");
+    let guess = Guess::of(&argument, deed)
+        .against(fixed.filter(|(bytes, _)| size < *bytes).map(|(_, claim)| claim))
+        .teaching(Teaching::Size(argument, block))
+        .yielding_to_data(is_text);
     let is_before_it = case.crash.address < Some(case.trace.values[block]);
     (!is_before_it || !is_text && pointee.record().is_none()).then_some(guess)
 }
@@ -135,16 +128,12 @@ fn inner_block<'a>(case: &Case<'a>, block: usize) -> Option<Guess<'a>> {
         }
         _ => None,
     });
-    let holder = place
-        .and_then(|(holder, _)| case.arguments().find(|it| it.value.statement() == Some(holder)));
+    let holder = place.and_then(|(holder, offset)| Some((case.passed_as(holder)?, offset)));
     let size = case.program.block_size(block)?;
-    let (Some(holder), Some((_, offset))) = (holder, place) else {
+    let Some((holder, offset)) = holder else {
         // It went to `...`, or lies deeper than any claim.
-        let guess = Guess::about(
-            case.call,
-            format!("guessed {size} bytes for a block that it passed indirectly"),
-        );
-        return Some(guess.yielding_to_data(!is_guessed(case, block)));
+        let deed = format!("guessed {size} bytes for a block that it passed indirectly");
+        return Some(Guess::about(case.call, deed).yielding_to_data(!is_guessed(case, block)));
     };
     let (claims, member) = (case.claims(holder.call), Subject::Member(holder.position, offset));
     let known = claim!(claims, member, Constraint::MeasuredBy(_) | Constraint::Terminated);
@@ -158,8 +147,5 @@ fn inner_block<'a>(case: &Case<'a>, block: usize) -> Option<Guess<'a>> {
     };
     let deed = format!("made up {size} bytes for a pointer in {}", case.describe(&holder));
     let guess = Guess::of(&holder, deed).yielding_to_data(is_plausible && !is_guessed(case, block));
-    Some(match case.record(&holder) {
-        Some(record) => guess.keyed(&record.spelling),
-        None => guess,
-    })
+    Some(guess.keyed_by(case.record(&holder)))
 }

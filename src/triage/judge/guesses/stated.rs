@@ -10,26 +10,16 @@ use crate::triage::source::{parameter_names, source_line};
 pub fn private<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let guess = |call| {
         let claim = claim!(case.claims(call), Subject::Function, Constraint::Private)?;
-        Some(
-            Guess::about(
-                call,
-                format!("called `{}`, which is private: {}", call.function, claim.evidence),
-            )
-            .without(call, case),
-        )
+        let deed = format!("called `{}`, which is private: {}", call.function, claim.evidence);
+        Some(Guess::about(call, deed).without(call, case))
     };
     case.program.calls().rev().filter_map(guess).collect()
 }
 
 /// An assertion about the caller's arguments, or one that any data fails.
 pub fn asserted<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
-    let is_promised =
-        claim!(case.claims(case.call), Subject::Function, Constraint::AnyState).is_some();
-    let Some(site) =
-        case.crash.site().filter(|_| case.crash.class() == Class::Abort && !is_promised)
-    else {
-        return Vec::new();
-    };
+    let is_open = case.crash.class() == Class::Abort && !case.says(case.call, Constraint::AnyState);
+    let Some(site) = case.crash.site().filter(|_| is_open) else { return Vec::new() };
     let line = source_line(site, &case.model.library.root).unwrap_or_default();
     let names = parameter_names(site, &case.model.library.root);
     let is_named = |argument: &Argument| {
@@ -41,12 +31,9 @@ pub fn asserted<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         && !named.is_empty()
         && named.iter().all(|it| it.kind().is_some() || !it.ty.is_pointer());
     let check = line.split(';').next().unwrap_or_default();
-    let guess = Guess::about(
-        case.call,
-        format!("called `{}` in a way that fails `{check}`", case.call.function),
-    );
-    let guess =
-        guess.keyed(&format!("{} {check}", site.function)).yielding_to_data(!is_about_the_call);
+    let deed = format!("called `{}` in a way that fails `{check}`", case.call.function);
+    let guess = Guess::about(case.call, deed).keyed(&format!("{} {check}", site.function));
+    let guess = guess.yielding_to_data(!is_about_the_call);
     vec![match case.is_shallow() {
         true => guess.because(Source::Code, "it checks that before it does its work"),
         false => guess,

@@ -1,7 +1,7 @@
 //! Guessed contents: what the harness put in its own structs and tables, or left out.
 
 use super::{Guess, MARKER, Proof};
-use crate::api::{Field, Kind, Type};
+use crate::api::{Field, Kind};
 use crate::claims::{Constraint, Subject};
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
@@ -14,10 +14,8 @@ const UNTYPED_WORDS: u64 = 32;
 /// Each block that the harness made, with the argument as which it is first passed.
 fn first_uses<'a>(case: &Case<'a>) -> Vec<(Argument<'a>, usize)> {
     let is_first = |(argument, block): &(Argument, usize)| {
-        case.program
-            .receivers(*block)
-            .next()
-            .is_some_and(|(call, _)| call.index == argument.call.index)
+        let first = case.program.receivers(*block).next();
+        first.is_some_and(|(call, _)| call.index == argument.call.index)
     };
     case.arguments().filter_map(|it| Some((it, case.block(&it)?))).filter(is_first).collect()
 }
@@ -39,21 +37,15 @@ pub fn null_members<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             let apply = move |draft: &mut Draft| {
                 for &offset in &offsets {
                     let at = Value::Reference { statement: block, offset };
-                    draft.insert(
-                        argument.call.index,
-                        Statement::Store { at, pointer: Value::Number(MARKER) },
-                    );
+                    let pointer = Value::Number(MARKER);
+                    draft.insert(argument.call.index, Statement::Store { at, pointer });
                 }
             };
-            let key = case.record(&argument).map_or(guess.key.clone(), |it| it.spelling.clone());
-            guesses.push(guess.keyed(&key).hunch(true).tested(
-                Proof::Marker,
-                "with an unmapped address there",
-                apply,
-            ));
+            let guess = guess.keyed_by(case.record(&argument)).hunch(true);
+            guesses.push(guess.tested(Proof::Marker, "with an unmapped address there", apply));
         };
         let pointee = argument.ty.pointee().unwrap_or(argument.ty);
-        let is_untyped = pointee.kind == Kind::Void && case.content(block).is_empty();
+        let is_untyped = pointee.kind == Kind::Void && case.program.content(block).is_empty();
         if let Some(record) = case.record(&argument) {
             let is_open = |it: &&Field| it.ty.is_pointer() && !is_set(it.offset_bits / 8);
             let fields = record.fields.iter().filter(is_open).take(16);
@@ -69,22 +61,16 @@ pub fn null_members<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
 fn made_up_object<'a>(case: Case<'a>, argument: Argument<'a>) -> Option<Guess<'a>> {
     let (kind, claim) =
         argument.read(|it| if let Constraint::Object(kind) = it { Some(kind) } else { None })?;
-    let block = case
-        .object(&argument)
-        .filter(|it| case.program.block_size(*it).is_some() && case.maker(*it).is_none())?;
+    let is_made_up =
+        |it: &usize| case.program.block_size(*it).is_some() && case.maker(*it).is_none();
+    let block = case.object(&argument).filter(is_made_up)?;
     let deed = format!("passed memory that nothing had set up as {}", case.describe(&argument));
     let guess = Guess::of(&argument, deed).against(Some(claim)).keyed(kind);
-    let is_slot =
-        argument.ty.pointee().is_some_and(Type::is_pointer) && argument.value == Value::of(block);
-    Some(case.constructors(kind).into_iter().take(usize::from(!is_slot)).fold(
-        guess,
-        |guess, it| {
-            guess.repaired(format!("with an object from `{}`", it.0), move |draft| {
-                let object = case.construct(draft, block, it);
-                draft.redirect(block, object);
-            })
-        },
-    ))
+    let is_slot = argument.ty.points_to_pointer() && argument.value == Value::of(block);
+    let constructor = case.constructors(kind).first().copied().filter(|_| !is_slot);
+    let Some(constructor) = constructor else { return Some(guess) };
+    let change = format!("with an object from `{}`", constructor.0);
+    Some(guess.repaired(change, move |draft| case.remake(draft, block, constructor)))
 }
 
 /// An optional array of numbers that the library reads, and that the harness left blank.
@@ -94,8 +80,7 @@ fn blank_table<'a>(case: &Case<'a>, argument: Argument<'a>) -> Option<Guess<'a>>
     case.block(&argument).filter(|_| is_table)?;
     let guess =
         Guess::of(&argument, format!("made up the numbers in {}", case.describe(&argument)));
-    let omit =
-        move |it: &mut Draft| it.set_argument(argument.call.index, argument.position, Value::NULL);
+    let omit = argument.replacing(Value::NULL);
     Some(guess.hunch(true).yielding_to_data(true).repaired("with NULL in its place", omit))
 }
 
@@ -120,11 +105,9 @@ pub fn filled<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         if claim!(argument, Constraint::Filled).is_none() {
             continue;
         }
-        let claims = case.claims(argument.call);
         let is_length = |offset| {
-            claims.iter().any(|it| {
-                it.constraint == Constraint::MeasuredBy(Subject::Member(argument.position, offset))
-            })
+            let measured = Constraint::MeasuredBy(Subject::Member(argument.position, offset));
+            case.claims(argument.call).iter().any(|it| it.constraint == measured)
         };
         let numbers: Vec<usize> = (block..call)
             .filter(|it| matches!(case.program.statements[*it], Statement::Write { at: Value::Reference { statement, offset }, .. } if statement == block && !is_length(offset)))
@@ -158,8 +141,6 @@ pub fn enclosing<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             .contains(&distance)
             .then(|| Guess::of(&argument, deed).yielding_to_data(true))
     };
-    case.arguments_of(case.call)
-        .filter(|_| case.crash.class() != Class::Leak)
-        .filter_map(guess)
-        .collect()
+    let is_leak = case.crash.class() == Class::Leak;
+    case.arguments_of(case.call).filter(|_| !is_leak).filter_map(guess).collect()
 }

@@ -1,17 +1,14 @@
 //! Guessed types: an object from the wrong one of its kind's constructors, or one that an earlier call has changed.
 
 use super::{CANDIDATES, Guess, MARKER, Proof, Teaching};
-use crate::api::Kind;
 use crate::claims::{Claim, Constraint, Subject};
 use crate::project::Rule;
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
 use crate::triage::judge::draft::Draft;
+use crate::triage::judge::plain::Constructor;
 use crate::triage::program::{Call, Value};
 use crate::vocabulary::{Name, common_prefix};
-
-/// A function, and where it leaves the object that it makes.
-type Constructor<'a> = (&'a str, Subject);
 
 /// An object on its way from the call that made it to a call that uses it.
 struct Passing<'a> {
@@ -92,8 +89,7 @@ impl<'a> Passing<'a> {
 
     /// A `void *` takes any object, so any other constructor may be the right one.
     fn untyped(&self) -> Vec<Guess<'a>> {
-        let is_untyped = self.argument.ty.pointee().is_some_and(|it| it.kind == Kind::Void);
-        if !is_untyped || !self.is_untagged_at_the_crash() {
+        if !self.argument.ty.points_to_void() || !self.is_untagged_at_the_crash() {
             return Vec::new();
         }
         let mut others = self.others();
@@ -145,10 +141,8 @@ impl<'a> Passing<'a> {
 
     fn tried_with(&self, guess: Guess<'a>, proof: Proof, other: Constructor<'a>) -> Guess<'a> {
         let Self { case, object, .. } = *self;
-        guess.tested(proof, format!("with one from `{}`", other.0), move |draft| {
-            let replacement = case.construct(draft, object, other);
-            draft.redirect(object, replacement);
-        })
+        let change = format!("with one from `{}`", other.0);
+        guess.tested(proof, change, move |draft| case.remake(draft, object, other))
     }
 
     fn hunch(&self) -> Guess<'a> {

@@ -33,12 +33,9 @@ pub fn nulls<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
                 .teaching(Teaching::Rule(Rule::NotNull { parameter: position }))
         };
         if case.crash.is_null() {
-            let mark = move |it: &mut Draft| it.set_argument(call, position, Value::Number(MARKER));
-            let marked = guess().hunch(true).tested(
-                Proof::Marker,
-                "with an unmapped address in its place",
-                mark,
-            );
+            let change = "with an unmapped address in its place";
+            let mark = null.replacing(Value::Number(MARKER));
+            let marked = guess().hunch(true).tested(Proof::Marker, change, mark);
             guesses.push(match claim {
                 Some(_) => marked,
                 None => marked
@@ -46,25 +43,20 @@ pub fn nulls<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             });
         }
         if case.crash.is_null() && call != case.call.index && null.ty.callback().is_none() {
-            guesses.push(guess().hunch(true).tested(
-                Proof::Freed,
-                "with a block in its place that is freed in between",
-                move |draft| {
-                    let block = draft.insert_block(call, &[], 4096);
-                    draft.set_argument(call, position, block);
-                    draft.insert(case.call.index, Statement::Release { block });
-                },
-            ));
+            let change = "with a block in its place that is freed in between";
+            guesses.push(guess().hunch(true).tested(Proof::Freed, change, move |draft| {
+                let block = draft.insert_block(call, &[], 4096);
+                draft.set_argument(call, position, block);
+                draft.insert(case.call.index, Statement::Release { block });
+            }));
         }
         let leads_to_data =
             case.program.calls().any(|it| it.index >= call && case.takes_data(it.index));
         // Where the code provides for null, another value may only have led away from the bug.
         let may_lead_away = allowed.is_some() && case.crash.is_null() && leads_to_data;
         let replaced = guess().hunch(is_detour).yielding_to_data(may_lead_away || is_detour);
-        guesses.push(replaced.repaired("with a plain value in its place", move |draft| {
-            let value = case.plain(draft, call, case.claims(null.call), null.subject(), null.ty);
-            draft.set_argument(call, position, value);
-        }));
+        let make_plain = move |draft: &mut Draft| case.make_plain(draft, null);
+        guesses.push(replaced.repaired("with a plain value in its place", make_plain));
     }
     guesses
 }
@@ -85,19 +77,15 @@ fn admits(claim: &Claim, value: i64) -> Option<bool> {
 pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let is_check = matches!(case.crash.class(), Class::Abort | Class::Arithmetic);
     // Any number may be a factor in how much the library takes to be there.
-    let overflows_argument =
-        case.crash.region.as_ref().filter(|_| case.crash.class() == Class::Access).is_some_and(
-            |region| {
-                let mut passed = case.call.arguments.iter().filter_map(|it| it.statement());
-                passed.any(|it| case.trace.values[it] == region.start)
-            },
-        );
+    let overflowed = case.crash.region.as_ref().filter(|_| case.crash.class() == Class::Access);
+    let overflows_argument = overflowed.is_some_and(|region| {
+        let mut passed = case.call.arguments.iter().filter_map(|it| it.statement());
+        passed.any(|it| case.trace.values[it] == region.start)
+    });
     let mut guesses = Vec::new();
     for number in case.arguments().filter(|it| !it.is_length()) {
-        let (call, position) = (number.call.index, number.position);
-        let set = move |word: u64| {
-            move |it: &mut Draft| it.set_argument(call, position, Value::Number(word))
-        };
+        let call = number.call.index;
+        let set = |word: u64| number.replacing(Value::Number(word));
         if number.ty.kind == Kind::Float && is_check {
             let guess = Guess::of(&number, format!("chose {} freely", case.describe(&number)));
             guesses.push(guess.repaired("with 1.0 in its place", set(1f64.to_bits())));
@@ -175,10 +163,8 @@ pub fn callbacks<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let is_doubtful = case.crash.class() == Class::Leak
             || choices.is_some_and(|(_, claim)| claim.source == Source::Guess);
         let guess = || {
-            let deed = format!(
-                "passed a callback that does next to nothing as {}",
-                case.describe(&callback)
-            );
+            let name = case.describe(&callback);
+            let deed = format!("passed a callback that does next to nothing as {name}");
             Guess::of(&callback, deed).hunch(true).yielding_to_data(!is_doubtful)
         };
         let other = choices.and_then(|(all, _)| all.iter().find(|it| *it != expression));
@@ -189,27 +175,20 @@ pub fn callbacks<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             })
         }));
         if is_doubtful && !expression.ends_with("_read") {
-            guesses.push(guess().repaired("with NULL in its place", move |it| {
-                it.set_argument(call, position, Value::NULL)
-            }));
+            let omit = callback.replacing(Value::NULL);
+            guesses.push(guess().repaired("with NULL in its place", omit));
         }
     }
     guesses
 }
 
 pub fn in_callback<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
-    let deed = match &case.crash.stack.callback {
-        // Being asked for more than the buffer holds is the library's doing, as is a dangling pointer.
-        Some(name) if name == "intelligen_read" && case.crash.kind != "segv" => return Vec::new(),
-        Some(_)
-            if matches!(case.crash.class(), Class::Lifetime | Class::Leak | Class::Recursion) =>
-        {
-            return Vec::new();
-        }
-        Some(name) => format!(
-            "crashed in its callback `{name}`, which may have misread what the library passed it"
-        ),
-        None => return Vec::new(),
-    };
-    vec![Guess::about(case.call, deed)]
+    let Some(name) = &case.crash.stack.callback else { return Vec::new() };
+    // Being asked for more than the buffer holds is the library's doing, as is a dangling pointer.
+    let is_the_librarys = name == "intelligen_read" && case.crash.kind != "segv"
+        || matches!(case.crash.class(), Class::Lifetime | Class::Leak | Class::Recursion);
+    let deed = format!(
+        "crashed in its callback `{name}`, which may have misread what the library passed it"
+    );
+    if is_the_librarys { Vec::new() } else { vec![Guess::about(case.call, deed)] }
 }
