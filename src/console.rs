@@ -54,21 +54,17 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// A bar over `steps` steps. It is drawn only on a terminal and vanishes when dropped.
 pub fn bar(verb: &str, steps: u64) -> ProgressBar {
-    progress(
-        ProgressBar::new(steps),
-        verb,
-        "{prefix:>12.cyan.bold} [{bar:25}] {pos}/{len} {wide_msg}",
-    )
+    progress(ProgressBar::new(steps), verb, "[{bar:25}] {pos}/{len}")
 }
 
 /// One line of live text, for work of unknown length.
 pub fn spinner(verb: &str) -> ProgressBar {
-    progress(ProgressBar::new_spinner(), verb, "{prefix:>12.cyan.bold} {spinner} {wide_msg}")
+    progress(ProgressBar::new_spinner(), verb, "{spinner}")
 }
 
-fn progress(bar: ProgressBar, verb: &str, template: &str) -> ProgressBar {
-    let look =
-        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+fn progress(bar: ProgressBar, verb: &str, gauge: &str) -> ProgressBar {
+    let template = ["{prefix:>12.cyan.bold}", gauge, "{wide_msg}"].join(" ");
+    let look = ProgressStyle::with_template(&template).unwrap_or(ProgressStyle::default_bar());
     let bar = BARS.add(bar.with_style(look.progress_chars("=> ")).with_prefix(verb.to_owned()));
     bar.enable_steady_tick(Duration::from_millis(200));
     bar

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 const TAIL_LINES: usize = 30;
 
 /// A command line that can print itself.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Command {
     program: OsString,
     arguments: Vec<OsString>,
@@ -20,12 +20,7 @@ pub struct Command {
 
 impl Command {
     pub fn new(program: impl AsRef<OsStr>) -> Self {
-        Self {
-            program: program.as_ref().into(),
-            arguments: Vec::new(),
-            environment: Vec::new(),
-            dir: None,
-        }
+        Self { program: program.as_ref().into(), ..Self::default() }
     }
 
     pub fn arg(self, argument: impl AsRef<OsStr>) -> Self {
@@ -80,10 +75,8 @@ impl Command {
 
     /// Runs it to its end, whatever its status.
     pub fn output(&self) -> Result<std::process::Output> {
-        let expression = self.expression().stdout_capture().stderr_capture();
-        expression
-            .run()
-            .with_context(|| format!("cannot start `{}`", self.program.to_string_lossy()))
+        let output = self.expression().stdout_capture().stderr_capture().run();
+        output.with_context(|| format!("cannot start `{}`", self.program.to_string_lossy()))
     }
 
     /// Runs it and gives its stdout. A failure shows the command and the end of its output.

@@ -143,8 +143,7 @@ fn leak_gap(supervisor: &Supervisor, index: usize) -> Option<String> {
         "after one kept coming back, memory from C++ and system libraries was no longer checked"
             .to_owned()
     });
-    let gaps = Vec::from_iter(
-        [harness.target.leak_gap.clone(), unchecked, untracked].into_iter().flatten(),
-    );
+    let gaps = [harness.target.leak_gap.clone(), unchecked, untracked];
+    let gaps = Vec::from_iter(gaps.into_iter().flatten());
     supervisor.options.leak_gap().map(str::to_owned).or((!gaps.is_empty()).then(|| gaps.join("; ")))
 }

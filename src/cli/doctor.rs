@@ -1,6 +1,5 @@
 //! `cargo intelligen doctor`.
 
-use std::fmt::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -119,14 +118,14 @@ fn seccomp() -> Result<String> {
 
 fn table(report: &Report) -> String {
     let width = report.checks.iter().map(|check| check.name.len()).max().unwrap_or_default();
-    report.checks.iter().fold(String::new(), |mut table, check| {
+    let rows = report.checks.iter().map(|check| {
         let state = match (&check.found, check.required) {
             (Some(_), _) => "found",
             (None, true) => "MISSING",
             (None, false) => "absent",
         };
         let detail = check.found.as_deref().or(check.problem.as_deref()).unwrap_or_default();
-        let _ = writeln!(table, "{state:<8} {:<width$}  {detail}", check.name);
-        table
-    })
+        format!("{state:<8} {:<width$}  {detail}\n", check.name)
+    });
+    rows.collect()
 }

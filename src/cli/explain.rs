@@ -23,27 +23,16 @@ pub struct Args {
 pub fn run(Args { function }: Args, global: &Global) -> Result<Exit> {
     let model = global.model(&global.project()?)?;
     let contract = model.contract(&function);
-    let skipped = model
-        .skipped
-        .iter()
-        .find(|skipped| skipped.function == function)
-        .map(|skipped| &skipped.reason);
-    let harnesses: Vec<&str> = model
-        .targets
-        .iter()
-        .filter(|target| target.calls.contains(&function))
-        .map(|target| target.name.as_str())
-        .collect();
+    let skipped = model.skipped.iter().find(|it| it.function == function).map(|it| &it.reason);
+    let callers = model.targets.iter().filter(|target| target.calls.contains(&function));
+    let harnesses: Vec<&str> = callers.map(|target| target.name.as_str()).collect();
     if contract.is_none() && skipped.is_none() && harnesses.is_empty() {
         if model.ranking.iter().any(|ranked| ranked.name == function) {
             bail!(
                 "`{function}` is internal to the library, so it has no contract; `cargo intelligen list` shows what is called"
             );
         }
-        let hint = suggestion(
-            &function,
-            model.api.functions.iter().map(|function| function.name.as_str()),
-        );
+        let hint = suggestion(&function, model.api.functions.iter().map(|it| it.name.as_str()));
         bail!(
             "the library has no function `{function}`{hint}\n`cargo intelligen rank` lists its functions"
         );

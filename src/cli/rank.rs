@@ -37,17 +37,11 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     ranking.truncate(args.top.unwrap_or(usize::MAX));
     let functions: Vec<_> = ranking.iter().map(|function| json!({ "name": function.name, "priority": function.priority, "public": function.public })).collect();
     global.print(&json!({ "functions": functions }), || {
-        let width = ranking
-            .first()
-            .map_or(0, |first| first.priority.to_string().len())
-            .max("priority".len());
+        let widest = ranking.first().map_or(0, |first| first.priority.to_string().len());
+        let width = widest.max("priority".len());
         let rows = ranking.iter().map(|function| {
-            format!(
-                "{:>width$}  {}{}\n",
-                function.priority,
-                function.name,
-                if function.public { "" } else { " (internal)" }
-            )
+            let note = if function.public { "" } else { " (internal)" };
+            format!("{:>width$}  {}{note}\n", function.priority, function.name)
         });
         format!("{:>width$}  function\n{}", "priority", rows.collect::<String>())
     })?;

@@ -37,13 +37,8 @@ pub fn largest<'a>(model: &Model, coverage: &'a Coverage, findings: &[Finding]) 
     let unentered = entrances.into_iter().map(|index| {
         let (function, part) = (&functions[index], graph.behind(index, &mut counted));
         let reason = why_unentered(model, findings, function, graph.reached_caller(index));
-        Part {
-            function,
-            line: function.line,
-            branches: missed(&part),
-            functions: part.len(),
-            reason,
-        }
+        let branches = missed(&part);
+        Part { function, line: function.line, branches, functions: part.len(), reason }
     });
     let entered =
         functions.iter().filter(|it| it.covered).map(|it| rest_of(it, coverage, findings));
@@ -117,10 +112,8 @@ fn why_unentered(
     } else if let Some(reason) = crash_in(function, findings) {
         reason
     } else if let Some(target) = model.targets.iter().find(|it| it.calls.contains(name)) {
-        format!(
-            "The harness {} can call it, but no input has yet made all its arguments.",
-            target.name
-        )
+        let harness = &target.name;
+        format!("The harness {harness} can call it, but no input has yet made all its arguments.")
     } else if let Some(caller) = reached_caller {
         format!("{} calls it, on a path that no input has taken.", caller.name)
     } else if function.public {
@@ -137,19 +130,15 @@ fn crash_in(function: &Function, findings: &[Finding]) -> Option<String> {
 
 /// What is missed in a function that has run.
 fn rest_of<'a>(function: &'a Function, coverage: &Coverage, findings: &[Finding]) -> Part<'a> {
+    const UNMET: &str = "It runs, but no input meets the condition for";
     let file = coverage.files.iter().find(|file| file.path == function.path);
     let from_start = file.into_iter().flat_map(|file| file.source.range(function.line..));
     let body: Vec<_> = from_start.take(function.lines.total as usize).collect();
     let runs = body.chunk_by(|a, b| (a.1.executions == 0) == (b.1.executions == 0));
     let longest = runs.filter(|run| run[0].1.executions == 0).max_by_key(|run| run.len());
     let (line, reason) = match longest {
-        Some([(first, _), .., (last, _)]) => (
-            **first,
-            format!("It runs, but no input meets the condition for lines {first} to {last}."),
-        ),
-        Some([(only, _)]) => {
-            (**only, format!("It runs, but no input meets the condition for line {only}."))
-        }
+        Some([(first, _), .., (last, _)]) => (**first, format!("{UNMET} lines {first} to {last}.")),
+        Some([(only, _)]) => (**only, format!("{UNMET} line {only}.")),
         _ => (function.line, "Every line runs, but some conditions have only gone one way.".into()),
     };
     let reason = crash_in(function, findings).unwrap_or(reason);

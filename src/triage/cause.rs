@@ -91,11 +91,8 @@ fn buffer(crash: &Crash, root: &Path) -> Option<String> {
     let site = crash.site()?;
     if crash.is_null() {
         let is_macros = |line: &String| pattern!(r"^([A-Z][A-Z0-9_]*;\s*)+$").is_match(line);
-        return Some(format!(
-            "{} {}",
-            site.file.display(),
-            source_line(site, root).filter(is_macros)?
-        ));
+        let line = source_line(site, root).filter(is_macros)?;
+        return Some(format!("{} {line}", site.file.display()));
     }
     let name = match &crash.allocated {
         Some(allocated) => places(allocated, root, false).join(", "),

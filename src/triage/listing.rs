@@ -9,28 +9,19 @@ pub fn listing(findings: &[Finding], with_misuse: bool) -> String {
         findings.iter().partition(|it| with_misuse || it.grade != Grade::Misuse);
     let width = shown.iter().map(|it| it.status().len()).max().unwrap_or_default();
     let line = |it: &&Finding| {
+        let (status, severity) = (it.status(), it.severity.name());
         let reach = it.reach.map_or("", |it| it.name());
-        format!(
-            "{}  {:width$}  {reach:5}  {:5}  {}\n",
-            it.id,
-            it.status(),
-            it.severity.name(),
-            it.summary
-        )
+        format!("{}  {status:width$}  {reach:5}  {severity:5}  {}\n", it.id, it.summary)
     };
-    let mut text = if shown.is_empty() {
-        "No findings.\n".to_owned()
-    } else {
-        shown.iter().map(line).collect()
-    };
-    match hidden.iter().filter(|it| !it.is_fixed).count() {
-        0 => {}
-        count => {
-            text += &format!(
-                "The harnesses misused the library in {}; `cargo intelligen findings --misuse` has the list.\n",
-                console::count(count, "way")
-            )
-        }
+    let mut text: String = shown.iter().map(line).collect();
+    if shown.is_empty() {
+        text += "No findings.\n";
+    }
+    if let count @ 1.. = hidden.iter().filter(|it| !it.is_fixed).count() {
+        text += &format!(
+            "The harnesses misused the library in {}; `cargo intelligen findings --misuse` has the list.\n",
+            console::count(count, "way")
+        );
     }
     text
 }

@@ -52,17 +52,9 @@ struct Use<'a> {
 }
 
 pub fn lines(program: &Program, model: &Model, style: Style) -> Vec<String> {
-    let (variables, initializers, lines) = Default::default();
-    let mut body = Body {
-        program,
-        model,
-        style,
-        names: Names::new(&model.api),
-        variables,
-        initializers,
-        paths: 0,
-        lines,
-    };
+    let (variables, initializers, paths, lines) = Default::default();
+    let names = Names::new(&model.api);
+    let mut body = Body { program, model, style, names, variables, initializers, paths, lines };
     for (index, statement) in program.statements.iter().enumerate() {
         body.statement(index, statement);
     }
@@ -79,21 +71,19 @@ impl<'a> Body<'a> {
             }
             Statement::Symbol { expression } => {
                 let expression = expression.replace(super::CALLBACK_PREFIX, super::SHORT_PREFIX);
-                return self.bind(index, Variable { expression, ty: None });
+                return self.bind(index, expression, None);
             }
             Statement::Invented { origin } => {
                 let value = format!("INVENTED({})", self.text(origin.as_bytes()));
                 return self.declare(index, None, "invented", &value);
             }
             Statement::Load { at } => {
-                let member =
-                    self.members(*at, 8, Type::is_pointer).pop().filter(|it| it.ty.is_pointer());
+                let member = self.pointer_at(*at);
                 let place = self.place(*at, member.as_ref());
                 return self.declare_checked(index, member.map(|it| it.ty), &place);
             }
             Statement::Store { at, pointer } => {
-                let member =
-                    self.members(*at, 8, Type::is_pointer).pop().filter(|it| it.ty.is_pointer());
+                let member = self.pointer_at(*at);
                 let cast = if member.is_none() { "(void *)" } else { "" };
                 let value = self.value(*pointer, member.as_ref().map(|it| it.ty), None);
                 return self.assign(*at, member.as_ref(), format!("{cast}{value}"));
@@ -101,7 +91,7 @@ impl<'a> Body<'a> {
             Statement::Write { at, bytes } => return self.write(*at, bytes),
             Statement::Release { block } => format!("free((void *){});", self.address(*block)),
             Statement::Source { content } => {
-                format!("set_source({}, {});", self.text(content), content.len())
+                format!("set_source({});", self.counted(content))
             }
             Statement::FailAllocation { nth: 0 } if !self.program.fails_an_allocation() => return,
             Statement::FailAllocation { nth } => format!("allocations_until_failure = {nth};"),
@@ -109,12 +99,17 @@ impl<'a> Body<'a> {
         self.lines.push(line);
     }
 
-    fn bind(&mut self, index: usize, variable: Variable<'a>) {
-        self.variables.insert(index, variable);
+    fn bind(&mut self, index: usize, expression: String, ty: Option<&'a Type>) {
+        self.variables.insert(index, Variable { expression, ty });
     }
 
     fn text(&self, bytes: &[u8]) -> String {
         literals::string(bytes, self.style.is_sketch)
+    }
+
+    /// The text and its length, as two arguments.
+    fn counted(&self, bytes: &[u8]) -> String {
+        format!("{}, {}", self.text(bytes), bytes.len())
     }
 
     fn must_be_on_heap(&self, block: usize) -> bool {
@@ -136,49 +131,41 @@ impl<'a> Body<'a> {
         let is_bytes =
             pointee.is_none_or(|it| it.kind == Kind::Void || it.size == Some(1) && it.is_integer());
         let whole = pointee.filter(|it| it.size == Some(size) && !is_bytes);
-        let filled =
-            &content[..content.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+        let filled = without_trailing_zeros(content);
         let runs = literals::runs(filled);
         let is_local =
             !self.must_be_on_heap(index) && runs.is_empty() && (1..=LARGEST_LOCAL).contains(&size);
         if is_local && whole.is_some() {
             self.initializers.insert(index, Vec::new());
-            self.variables.insert(index, Variable { expression: String::new(), ty });
+            self.bind(index, String::new(), ty);
             return self.write(Value::of(index), filled);
         }
-        let uses = self
-            .program
-            .statements
-            .iter()
-            .flat_map(Statement::operands)
-            .filter(|it| it.statement() == Some(index));
+        let operands = self.program.statements.iter().flat_map(Statement::operands);
+        let uses = operands.filter(|it| it.statement() == Some(index));
         let is_literal =
             pointee.is_some_and(|it| it.is_const && it.kind == Kind::Char) && uses.count() == 1;
         if is_local && is_literal && size == filled.len() as u64 + 1 {
-            return self.bind(index, Variable { expression: self.text(filled), ty });
+            return self.bind(index, self.text(filled), ty);
         } else if is_local && is_bytes {
             let (name, text) = (self.fresh(index, "data"), self.text(filled));
             let element = pointee
                 .filter(|it| it.kind != Kind::Void)
                 .map_or("char", |it| writable(&it.spelling));
             self.lines.push(format!("{element} {name}[{size}] = {text};"));
-            return self.bind(index, Variable { expression: name, ty });
+            return self.bind(index, name, ty);
         }
         let size = whole.map_or(size.to_string(), |it| format!("sizeof({})", it.spelling));
         let allocation = match filled.is_empty() || whole.is_some() || !runs.is_empty() {
             true => format!("calloc(1, {size})"),
-            false => format!("memcpy(calloc(1, {size}), {}, {})", self.text(filled), filled.len()),
+            false => format!("memcpy(calloc(1, {size}), {})", self.counted(filled)),
         };
         self.declare(index, ty, "block", &allocation);
         if whole.is_some() && runs.is_empty() {
             self.write(Value::of(index), filled);
         }
         for literals::Run { start, bytes, times } in runs {
-            let (name, text) = (&self.variables[&index].expression, self.text(bytes));
-            self.lines.push(format!(
-                "repeat_at((char *){name} + {start}, {text}, {}, {times});",
-                bytes.len()
-            ));
+            let (name, text) = (&self.variables[&index].expression, self.counted(bytes));
+            self.lines.push(format!("repeat_at((char *){name} + {start}, {text}, {times});"));
         }
     }
 
@@ -188,7 +175,7 @@ impl<'a> Body<'a> {
             Access::Stream | Access::Descriptor => format!("opened{index}"),
         };
         self.paths += usize::from(access == Access::Path);
-        let path = format!("file_named(\"{name}\", {}, {})", self.text(content), content.len());
+        let path = format!("file_named(\"{name}\", {})", self.counted(content));
         let (declaration, wish, value) = match access {
             Access::Path => ("char *", "path", path),
             Access::Stream => ("FILE *", "stream", format!("fopen({path}, \"r+b\")")),
@@ -196,7 +183,7 @@ impl<'a> Body<'a> {
         };
         let expression = self.names.fresh(wish);
         self.lines.push(format!("{declaration}{expression} = {value};"));
-        self.variables.insert(index, Variable { expression, ty: None });
+        self.bind(index, expression, None);
     }
 
     fn call(&mut self, index: usize, function: &str, arguments: &[Value]) {
@@ -211,10 +198,8 @@ impl<'a> Body<'a> {
             let ty = signature.and_then(|it| it.parameters.get(at)).map(|it| &it.ty);
             self.value(value, ty, model.parameter(function, at))
         };
-        let call = format!(
-            "{function}({})",
-            Vec::from_iter(arguments.iter().enumerate().map(argument)).join(", ")
-        );
+        let arguments = Vec::from_iter(arguments.iter().enumerate().map(argument));
+        let call = format!("{function}({})", arguments.join(", "));
         if self.program.statements.iter().any(|it| it.uses(index)) {
             self.declare_checked(index, result, &call);
         } else if self.style.holds_results && result.is_some_and(Type::is_pointer) {
@@ -232,11 +217,7 @@ impl<'a> Body<'a> {
         let is_data = |it: &Member| it.path.is_empty() && it.ty.size == Some(1) && bytes.len() > 1;
         if !bytes.is_empty() && members.first().is_none_or(is_data) {
             let address = self.address(at);
-            return self.lines.push(format!(
-                "memcpy((void *){address}, {}, {});",
-                self.text(bytes),
-                bytes.len()
-            ));
+            return self.lines.push(format!("memcpy((void *){address}, {});", self.counted(bytes)));
         }
         // A bitfield's neighbours are written with it.
         members.retain(|it| it.word(offset, bytes) != 0 || (it.bits.start | it.bits.end) % 8 == 0);
@@ -245,30 +226,18 @@ impl<'a> Body<'a> {
             let term = term.as_ref().and_then(|(function, name)| {
                 self.model.term(function, &format!("{name}{}", member.path))
             });
-            let part = member.bytes(offset, bytes);
+            let (part, word) = (member.bytes(offset, bytes), member.word(offset, bytes));
             match member.ty.kind {
-                _ if is_local
-                    && part.iter().all(|it| *it == 0)
-                    && member.word(offset, bytes) == 0 => {}
+                _ if is_local && word == 0 && part.iter().all(|it| *it == 0) => {}
                 Kind::Array(..) if !is_local => {
                     let place = self.place(at, Some(&member));
-                    self.lines.push(format!(
-                        "memcpy({place}, {}, {});",
-                        self.text(part),
-                        part.len()
-                    ));
+                    self.lines.push(format!("memcpy({place}, {});", self.counted(part)));
                 }
                 Kind::Array(..) => {
-                    let used = part.iter().rposition(|it| *it != 0).map_or(0, |last| last + 1);
-                    self.assign(at, Some(&member), self.text(&part[..used]))
+                    self.assign(at, Some(&member), self.text(without_trailing_zeros(part)))
                 }
                 _ => {
-                    let value = literals::number(
-                        member.word(offset, bytes),
-                        Some(member.ty),
-                        term,
-                        &self.model.api,
-                    );
+                    let value = literals::number(word, Some(member.ty), term, &self.model.api);
                     self.assign(at, Some(&member), value)
                 }
             }
@@ -314,9 +283,13 @@ impl<'a> Body<'a> {
             .unwrap_or_else(|| found(offset % step).into_iter().map(in_row).collect())
     }
 
+    fn pointer_at(&self, at: Value) -> Option<Member<'a>> {
+        self.members(at, 8, Type::is_pointer).pop().filter(|it| it.ty.is_pointer())
+    }
+
     /// The `member` of what `at` points into, or else the pointer at `at`.
     fn place(&mut self, at: Value, member: Option<&Member>) -> String {
-        let (Value::Reference { statement, offset }, member) = (at, member) else {
+        let Value::Reference { statement, offset } = at else {
             return format!("*(void **){}", self.address(at));
         };
         let pointer = self.address(Value::of(statement));
@@ -351,7 +324,7 @@ impl<'a> Body<'a> {
             _ => ty.map_or("void *", |ty| &ty.spelling),
         };
         self.lines.push(format!("{} = {value};", declaration(spelling, &expression)));
-        self.variables.insert(index, Variable { expression, ty });
+        self.bind(index, expression, ty);
     }
 
     fn fresh(&mut self, index: usize, fallback: &str) -> String {
@@ -381,12 +354,9 @@ impl<'a> Body<'a> {
                 let holder = at
                     .statement()
                     .filter(|it| *pointer == Value::of(statement) && *it < statement)?;
-                let member =
-                    self.members(*at, 8, Type::is_pointer).pop().filter(|it| it.ty.is_pointer())?;
-                let term = self
-                    .first_use(holder)
-                    .term
-                    .map(|(function, name)| (function, name + &member.path));
+                let member = self.pointer_at(*at)?;
+                let term = self.first_use(holder).term;
+                let term = term.map(|(function, name)| (function, name + &member.path));
                 let name = member.path.rsplit('.').next().filter(|it| !it.contains('['));
                 Some(Use { name: name.unwrap_or_default().into(), ty: Some(member.ty), term })
             })
@@ -444,11 +414,14 @@ impl<'a> Body<'a> {
             let spelling = if own.is_pointer() { &own.spelling } else { writable(&own.spelling) };
             self.lines.push(format!("{} = {value};", declaration(spelling, &name)));
             expression = format!("&{name}");
-            self.variables
-                .insert(statement, Variable { expression: expression.clone(), ty: Some(ty) });
+            self.bind(statement, expression.clone(), Some(ty));
         }
         if offset == 0 { expression } else { format!("((char *){expression} + {offset})") }
     }
+}
+
+fn without_trailing_zeros(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
 }
 
 fn writable(spelling: &str) -> &str {

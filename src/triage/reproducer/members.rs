@@ -21,18 +21,13 @@ pub fn within<'a>(
 ) -> Vec<Member<'a>> {
     let size = 8 * ty.size.unwrap_or(0);
     let inner = |path: String, ty: &'a Type, start: u64| {
-        let found = within(
-            api,
-            ty,
-            &(bits.start.saturating_sub(start)..bits.end.saturating_sub(start)),
-            fits,
-        );
+        let bits = bits.start.saturating_sub(start)..bits.end.saturating_sub(start);
         let moved = |it: Member<'a>| Member {
             path: format!("{path}{}", it.path),
             bits: start + it.bits.start..start + it.bits.end,
             ..it
         };
-        Vec::from_iter(found.into_iter().map(moved))
+        Vec::from_iter(within(api, ty, &bits, fits).into_iter().map(moved))
     };
     match &ty.kind {
         _ if bits.is_empty() || size > 0 && bits.start >= size && ty.record().is_none() => {
@@ -48,20 +43,14 @@ pub fn within<'a>(
             let Some(record) = api.records.get(name) else { return Vec::new() };
             let choices = record.fields.iter().map(|field| {
                 let (start, path) = (field.offset_bits, format!(".{}", field.name));
+                let overlaps = |width| start < bits.end && bits.start < start + width;
+                let ends_before = |size| size > 0 && start + 8 * size <= bits.start;
                 match field.width_bits {
-                    Some(width)
-                        if start < bits.end && bits.start < start + width && path != "." =>
-                    {
+                    Some(width) if overlaps(width) && path != "." => {
                         vec![Member { path, ty: &field.ty, bits: start..start + width }]
                     }
                     Some(_) => Vec::new(),
-                    None if field
-                        .ty
-                        .size
-                        .is_some_and(|it| it > 0 && start + 8 * it <= bits.start) =>
-                    {
-                        Vec::new()
-                    }
+                    None if field.ty.size.is_some_and(ends_before) => Vec::new(),
                     None => inner(path.trim_end_matches('.').to_owned(), &field.ty, start),
                 }
             });
@@ -71,11 +60,8 @@ pub fn within<'a>(
                 false => choices.flatten().collect(),
             }
         }
-        _ => vec![Member {
-            path: String::new(),
-            ty,
-            bits: 0..if size == 0 { bits.end } else { size },
-        }],
+        _ if size == 0 => vec![Member { path: String::new(), ty, bits: 0..bits.end }],
+        _ => vec![Member { path: String::new(), ty, bits: 0..size }],
     }
 }
 
@@ -88,12 +74,8 @@ impl Member<'_> {
 
     /// The value that those bytes give it, as a word like any argument's.
     pub fn word(&self, offset: u64, bytes: &[u8]) -> u64 {
-        let bit = |at: u64| {
-            (at / 8)
-                .checked_sub(offset)
-                .and_then(|it| bytes.get(it as usize))
-                .map_or(0, |it| it >> (at % 8) & 1)
-        };
+        let byte = |at: u64| bytes.get(at.checked_sub(offset)? as usize);
+        let bit = |at: u64| byte(at / 8).map_or(0, |it| it >> (at % 8) & 1);
         let width = (self.bits.end - self.bits.start).clamp(1, 64);
         let word = (0..width).fold(0, |word, at| word | u64::from(bit(self.bits.start + at)) << at);
         match self.ty.kind {

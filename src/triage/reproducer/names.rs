@@ -20,8 +20,7 @@ impl Names {
         taken.extend(api.enums.values().flat_map(|it| &it.variants).map(|(name, _)| name.clone()));
         for function in &api.functions {
             taken.insert(function.name.clone());
-            let parameters = function.signature.parameters.iter().map(|it| &it.ty);
-            for ty in parameters.chain([&function.signature.result]) {
+            for ty in function.signature.types() {
                 let layers = std::iter::successors(Some(ty), |it| it.pointee());
                 taken.extend(layers.flat_map(|it: &Type| it.aliases.iter().cloned()));
             }
