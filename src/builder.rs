@@ -166,6 +166,9 @@ fn cause(messages: &[Message], stderr: &[u8]) -> String {
     });
     let stderr = String::from_utf8_lossy(stderr);
     match (from_rustc, stderr.split_once("--- stderr\n")) {
+        (Some(error), _) if error.contains("intelligen_own_begin") => {
+            "a fuzz target of yours does not link the runtime; add the line `use harness as _;` to it".into()
+        }
         (Some(error), _) => {
             // The linker's command line is a page long, and says nothing of the cause.
             let lines: Vec<&str> = error

@@ -7,6 +7,7 @@ pub mod build_support;
 pub mod builder;
 pub mod campaign;
 pub mod capture;
+pub mod changes;
 pub mod claims;
 pub mod cli;
 pub mod config;
@@ -25,13 +26,16 @@ pub mod pipeline;
 pub mod plan;
 pub mod process;
 pub mod project;
+pub mod regression;
 pub mod report;
+pub mod repository;
 mod sanitizer;
 pub mod scaffold;
 #[path = "../shims/shared/src/lib.rs"]
 #[clippy::msrv = "1.80"]
 pub mod shared;
 pub mod store;
+pub mod temporary;
 pub mod toolchain;
 pub mod triage;
 pub mod vocabulary;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use include_dir::{Dir, DirEntry, include_dir};
 
 use crate::build_support::recipe::{self, Recipe};
-use crate::capture::{Bindings, Library};
+use crate::capture::{Bindings, Library, Unit};
 use crate::emit::DEPENDENCY;
 use crate::pattern::pattern;
 use crate::project::Project;
@@ -20,10 +20,16 @@ static SHIMS: [(&str, Dir); 3] = [
     ("shims/shared", include_dir!("$CARGO_MANIFEST_DIR/shims/shared")),
 ];
 /// Each of these is compiled by itself too.
-const STANDALONE: [&str; 2] = ["shims/build/src/image/record.rs", "shims/runtime/c/edge.c"];
+const STANDALONE: [&str; 3] =
+    ["shims/build/src/image/record.rs", "shims/runtime/c/own.c", "shims/runtime/c/edge.c"];
 
 /// `crate_dir` is where the crate will finally be.
-pub fn files(library: &Library, crate_dir: &Path, targets: &[&str]) -> Result<Files> {
+pub fn files(
+    library: &Library,
+    crate_dir: &Path,
+    targets: &[&str],
+    own: &[(String, Unit)],
+) -> Result<Files> {
     let package = package_name(&library.name);
     let mut files = embedded(&TEMPLATE, "");
     fill(&mut files, "{{package}}", &package);
@@ -50,7 +56,7 @@ pub fn files(library: &Library, crate_dir: &Path, targets: &[&str]) -> Result<Fi
     let lock = files.entry("Cargo.lock".into()).or_default();
     *lock = sort_lock_file(&String::from_utf8_lossy(lock)).into_bytes();
 
-    let recipe = recipe_for(library)
+    let recipe = Recipe { own: own.to_vec(), ..recipe_for(library) }
         .render(crate_dir, &library_from_crate)
         .map_err(|error| anyhow!(error))?;
     files.insert(recipe::FILE.into(), recipe.into_bytes());
@@ -164,6 +170,7 @@ fn recipe_for(library: &Library) -> Recipe {
         library: library.root.clone(),
         products: library.products.clone(),
         units: library.units.clone(),
+        own: Vec::new(),
         header_flags: library.header_flags.clone(),
         link_flags: library.link_flags.clone(),
         links_early: library.bindings.is_some(),

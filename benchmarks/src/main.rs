@@ -9,6 +9,7 @@ mod measurement;
 mod ours;
 mod pinning;
 mod scale;
+mod since;
 mod sources;
 mod speed;
 mod summary;
@@ -27,6 +28,7 @@ enum Cli {
     Speed(speed::Args),
     Scale(scale::Args),
     Triage(triage::Args),
+    Since(since::Args),
 }
 
 fn main() -> ExitCode {
@@ -34,6 +36,7 @@ fn main() -> ExitCode {
         Cli::Compare(args) => compare::run(&args),
         Cli::Speed(args) => speed::run(&args),
         Cli::Scale(args) => scale::run(&args),
+        Cli::Since(args) => since::run(&args),
         Cli::Triage(args) => triage::run(&args),
     };
     outcome.map_or_else(

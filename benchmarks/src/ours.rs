@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use cargo_intelligen::builder::{self, Variant};
+use cargo_intelligen::capture::OWN_PREFIX;
 use cargo_intelligen::process::{Command, tail};
 use cargo_intelligen::project::{Model, Project, Target, TargetKind};
 use cargo_intelligen::store;
@@ -22,7 +23,7 @@ use crate::measurement::{Fuzzed, Run, Side};
 use crate::{files, sources};
 
 /// What a crate holds from earlier fuzzing, `init`'s trial included.
-const FUZZING_RESULTS: [&str; 3] = ["corpus", "artifacts", "findings"];
+const FUZZING_RESULTS: [&str; 4] = ["corpus", "regression", "artifacts", "findings"];
 
 pub struct Ours {
     /// Held while the crate is being fuzzed.
@@ -167,6 +168,8 @@ fn init(bench: &Bench, library: &Library, options: &[&str], project: &Project) -
         .arg(bench.source(library).join(library.root))
         .args(library.init_arguments)
         .args(options)
+        // The maintainers' harnesses are the other side.
+        .args(["--exclude", &format!("{OWN_PREFIX}*")])
         .arg("--fuzz-dir")
         .arg(&project.dir);
     let started = Instant::now();

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, ensure};
-use cargo_intelligen::build_support::LAZY_PAYLOAD;
+use cargo_intelligen::build_support::harnesses::LAZY_PAYLOAD;
 use cargo_intelligen::build_support::recipe::{self, Recipe};
 use cargo_intelligen::builder::{self, Variant};
 use cargo_intelligen::console;

@@ -180,6 +180,12 @@ pub struct Location {
 }
 
 impl Api {
+    pub fn functions_named_in(&self, code: &str) -> Vec<String> {
+        let words = BTreeSet::from_iter(code.split(|it: char| !it.is_alphanumeric() && it != '_'));
+        let names = self.functions.iter().map(|it| &it.name);
+        names.filter(|it| words.contains(it.as_str())).cloned().collect()
+    }
+
     pub(super) fn integer_macros(&self) -> impl Iterator<Item = (&str, i64)> + Clone {
         self.constants.iter().filter_map(|it| match it.value {
             ConstantValue::Int(value) => Some((it.name.as_str(), value)),

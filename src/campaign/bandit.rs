@@ -26,6 +26,8 @@ struct Arm {
     /// Each second used, divided by the share at the time. The lowest goes next.
     pass: f64,
     halvings: u32,
+    /// Its share is multiplied by this.
+    weight: f64,
     is_retired: bool,
 }
 
@@ -49,6 +51,7 @@ impl Bandit {
             recent_seconds: SLICE.as_secs_f64(),
             pass: 0.0,
             halvings: 0,
+            weight: 1.0,
             is_retired: false,
         };
         Self { arms: kinds.map(arm).collect() }
@@ -84,6 +87,17 @@ impl Bandit {
         self.arms[index].halvings = halvings.min(MOST_HALVINGS);
     }
 
+    /// One that has not run yet also waits for its first turn as if it had had one, since that loads its corpus.
+    pub fn weigh(&mut self, index: usize, weight: f64) {
+        let arm = &mut self.arms[index];
+        arm.pass = if arm.seconds == 0.0 {
+            SLICE.as_secs_f64() / weight
+        } else {
+            arm.pass * arm.weight / weight
+        };
+        arm.weight = weight;
+    }
+
     pub fn retire(&mut self, index: usize) {
         self.arms[index].is_retired = true;
     }
@@ -103,7 +117,7 @@ impl Bandit {
             true if arm.is_lazy() => LAZY_SHARE,
             true => 1.0 - LAZY_SHARE,
         };
-        group * (GUARANTEED_SHARE * by_size + (1.0 - GUARANTEED_SHARE) * by_finds)
+        arm.weight * group * (GUARANTEED_SHARE * by_size + (1.0 - GUARANTEED_SHARE) * by_finds)
             / f64::from(1 << arm.halvings)
     }
 }

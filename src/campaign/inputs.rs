@@ -1,5 +1,6 @@
 //! A harness's inputs on disk: its corpus, its crashes, and the crashes not yet examined.
 
+use std::collections::HashSet;
 use std::ffi::CString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -9,7 +10,7 @@ use fs_err as fs;
 
 use super::tuning::ARTIFACTS_PER_FINDING;
 use crate::project::Project;
-use crate::store::{files_in, write_atomically};
+use crate::store::{digest, files_in, write_atomically};
 
 /// libFuzzer ignores a failed write, so we stop while there is still room.
 const LEAST_FREE_BYTES: u64 = 16 << 20;
@@ -31,6 +32,15 @@ impl Inputs {
         };
         for dir in [&inputs.corpus, &inputs.artifacts, &inputs.incoming] {
             fs::create_dir_all(dir)?;
+        }
+        // A clone starts from what is committed.
+        let known = HashSet::<String>::from_iter(
+            files_in(&inputs.corpus).iter().flat_map(|(file, _)| fs::read(file).map(digest)),
+        );
+        for (file, _) in files_in(&project.regression(target)) {
+            if !known.contains(&digest(fs::read(&file)?)) {
+                copy_into(&inputs.corpus, "regression-", &file)?;
+            }
         }
         for (crash, _) in files_in(&inputs.incoming) {
             copy_into(&inputs.corpus, "", &crash)?;

@@ -23,6 +23,7 @@ pub use child::tethered;
 pub use summary::Summary;
 pub use timeline::Timeline;
 pub use trial::trial;
+pub use tuning::MAX_SEED_LENGTH;
 
 use crate::builder::Variant;
 use crate::project::{Project, Target};
@@ -52,6 +53,14 @@ pub struct Options {
     pub is_trial: bool,
     /// The user's, which win over ours.
     pub libfuzzer_flags: Vec<String>,
+    pub focus: Option<Focus>,
+}
+
+/// The code on which a campaign is to spend its time.
+pub struct Focus {
+    pub edges: Vec<usize>,
+    /// The functions that can lead there, nearest first.
+    pub callers: Vec<String>,
 }
 
 impl Options {

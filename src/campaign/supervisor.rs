@@ -11,14 +11,15 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
-use super::Options;
 use super::bandit::Bandit;
 use super::child::Child;
 use super::harness::Harness;
 use super::shared::SharedBoard;
-use super::tuning::{RARE_CRASH_RUNS, SLICE, SLICE_RUNS};
+use super::tuning::{HOPEFUL_WEIGHT, RARE_CRASH_RUNS, SLICE, SLICE_RUNS, UNRELATED_WEIGHT};
+use super::{Focus, Options};
 use crate::project::{Target, TargetKind};
 use crate::shared::board::{self, Number, Seat};
+use crate::shared::input::step_id;
 use crate::shared::variable;
 use crate::triage::{Grade, Sampler, Triage};
 
@@ -96,13 +97,23 @@ impl<'a> Supervisor<'a> {
                 workers.push(Worker { harness, process: None, turn: None });
             }
         }
+        let mut bandit = Bandit::new(targets.iter().map(|target| target.kind));
+        if let Some(Focus { edges, callers }) = &options.focus {
+            board.changed_edges.fill(edges.iter().map(|it| *it as u64));
+            let public = callers.iter().filter(|it| triage.model.contract(it).is_some());
+            board.wanted_steps.fill(public.map(|it| step_id(it).into()));
+            for (index, target) in targets.iter().enumerate() {
+                let can_reach = target.calls.iter().any(|it| callers.contains(it));
+                bandit.weigh(index, if can_reach { HOPEFUL_WEIGHT } else { UNRELATED_WEIGHT });
+            }
+        }
         let harnesses = targets.iter().map(|target| Harness::new(triage.project, target));
         Ok(Self {
             triage,
             options,
             board,
             harnesses: harnesses.collect::<Result<_>>()?,
-            bandit: Bandit::new(targets.iter().map(|target| target.kind)),
+            bandit,
             grades: BTreeMap::new(),
             sampler: Sampler::default(),
             grading: Duration::ZERO,
@@ -201,6 +212,11 @@ impl<'a> Supervisor<'a> {
         let harness = &mut self.harnesses[self.workers[index].harness];
         harness.note_progress(found_edges, mutations);
         self.workers[index].process.take_if(|process| process.counts_hits != harness.counts_hits);
+        if seat.has_reached_change.get() && !seat.is_focused.get() {
+            // It loads its corpus again, and now keeps only the inputs that run the changed code.
+            seat.is_focused.set(true);
+            self.workers[index].process = None;
+        }
         harness.forgive(mutations);
         seat.switch_off(harness.switched_off());
         seat.skips_first_inputs.set(harness.skips_first_inputs);
@@ -301,6 +317,9 @@ impl<'a> Supervisor<'a> {
         self.bandit.back_off(worker.harness, harness.vain_deaths.saturating_sub(1));
         let edges = seat.found_edges.get() - turn.found_edges;
         let features = seat.found_features.get() - turn.found_features;
+        if seat.has_reached_change.get() && !seat.is_focused.get() {
+            self.bandit.weigh(worker.harness, 1.0);
+        }
         self.bandit.note_reach(worker.harness, seat.own_edges.get());
         self.bandit.record(worker.harness, charged.as_secs_f64(), edges, features);
     }

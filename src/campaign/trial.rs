@@ -16,9 +16,11 @@ pub fn trial(triage: &Triage) -> Result<Vec<Dropped>> {
     let Triage { project, model, .. } = triage;
     let options =
         Options { runs: Some(u64::MAX), jobs: 1, seed: 1, is_trial: true, ..Options::default() };
-    // The sequence harness calls everything, so no other would add to it.
+    // The sequence harness calls everything, so no other would add to it. Nor may the library's own crowd out one of ours.
     let mut targets: Vec<&Target> = model.targets.iter().collect();
-    targets.sort_by_key(|target| target.kind == TargetKind::Sequence);
+    targets.sort_by_key(|target| {
+        (target.kind == TargetKind::Own, target.kind == TargetKind::Sequence)
+    });
     prepare(project)?;
     let mut supervisor = Supervisor::new(triage, &targets, &options)?;
     let bar = console::bar("Trying", targets.len() as u64);
@@ -62,7 +64,9 @@ fn adds_nothing(supervisor: &Supervisor, index: usize) -> bool {
 fn reason_to_drop(supervisor: &Supervisor, index: usize) -> Option<String> {
     let harness = &supervisor.harnesses[index];
     let mut grades = harness.crashes.keys().filter_map(|id| supervisor.grades.get(id));
-    if harness.target.kind == TargetKind::Sequence || grades.any(|it| *it != Grade::Misuse) {
+    if matches!(harness.target.kind, TargetKind::Sequence | TargetKind::Own)
+        || grades.any(|it| *it != Grade::Misuse)
+    {
         return None;
     }
     if harness.empty_input_crash == Some(Grade::Misuse) {

@@ -12,6 +12,9 @@ pub const SLICE_RUNS: u64 = 1000;
 pub const LAZY_SHARE: f64 = 0.05;
 /// The part of the time that is shared out by how much code each harness reaches, whatever it finds.
 pub const GUARANTEED_SHARE: f64 = 0.2;
+/// Under `--since`, beside a harness that has run the changed code: the worth of one whose calls can lead there, and of any other.
+pub const HOPEFUL_WEIGHT: f64 = 0.1;
+pub const UNRELATED_WEIGHT: f64 = 0.005;
 /// What a higher hit count is worth, beside an edge that no harness had reached.
 pub const FEATURE_WORTH: f64 = 0.02;
 /// The fewest mutations without a new edge after which a harness turns to hit counts.
@@ -29,13 +32,13 @@ pub const SWITCH_OFF_RUNS: u64 = 20_000;
 pub const ARTIFACTS_PER_FINDING: usize = 3;
 
 const MAX_LENGTH: u64 = 4096;
-const MAX_SEED_LENGTH: u64 = 1 << 20;
+pub const MAX_SEED_LENGTH: u64 = 1 << 20;
 
 /// A harness's bounds in the trial: runs, and a time that only a slow one reaches.
 pub fn trial_bounds(kind: TargetKind) -> (u64, Duration) {
     match kind {
         TargetKind::Sequence => (20_000, Duration::from_secs(20)),
-        TargetKind::Entry | TargetKind::Lazy => (3_000, Duration::from_secs(3)),
+        TargetKind::Entry | TargetKind::Lazy | TargetKind::Own => (3_000, Duration::from_secs(3)),
     }
 }
 

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::tree::{Tree, distinct, files_below, has_extension, parent};
-use super::wrapper::OLD_C;
 use super::{Language, Library, Unit, naming, scan};
+use crate::build_support::image::record::OLD_C;
 
 const MOST_CONSUMERS: usize = 150;
 /// A larger file is generated, and calls functions in no order that a person would.

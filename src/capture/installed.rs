@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use regex::Regex;
+
 use super::arguments::is_among;
 use super::tree::{distinct, files_below, has_extension, name, normalized, parent, text};
 
@@ -12,12 +14,35 @@ pub fn by_cmake(build: &Path) -> Vec<PathBuf> {
         for rule in text(script).split("file(INSTALL DESTINATION ").skip(1) {
             let rule = rule.split(")\n").next().unwrap_or_default();
             let files = rule.split_once(" FILES").map_or("", |(_, files)| files);
-            let files = files.split(" FILES_MATCHING").next().unwrap_or_default();
-            let files = files.split(" REGEX ").next().unwrap_or_default();
-            paths.extend(files.split('"').skip(1).step_by(2).map(PathBuf::from));
+            let list = files.split(" REGEX ").next().unwrap_or_default();
+            for path in list.split('"').skip(1).step_by(2) {
+                paths.extend(installed_below(
+                    &normalized(path.as_ref()),
+                    &files[list.len()..],
+                    list.contains(" FILES_MATCHING"),
+                ));
+            }
         }
     }
     headers_among(paths)
+}
+
+/// The files that a rule's `filters` leave. An excluded folder goes with all that is in it.
+fn installed_below(path: &Path, filters: &str, must_match: bool) -> Vec<PathBuf> {
+    let filter = |text: &str| {
+        let (pattern, options) = text.rsplit_once('"')?;
+        Some((Regex::new(&pattern.replace(r"\\", r"\")).ok()?, options.contains("EXCLUDE")))
+    };
+    let filters = Vec::from_iter(filters.split(" REGEX \"").filter_map(filter));
+    let matches = |path: &Path, excluding: bool| {
+        filters.iter().any(|it| it.1 == excluding && it.0.is_match(&path.to_string_lossy()))
+    };
+    let mut files = if path.is_dir() { files_below(path) } else { vec![path.to_owned()] };
+    files.retain(|file| {
+        !file.ancestors().take_while(|it| *it != path).any(|it| matches(it, true))
+            && (!must_match || matches(file, false))
+    });
+    files
 }
 
 pub fn by_meson(build: &Path) -> Vec<PathBuf> {

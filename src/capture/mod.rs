@@ -5,6 +5,7 @@ pub mod cargo;
 mod consumers;
 mod direct;
 mod fingerprint;
+mod harnesses;
 mod header_only;
 mod headerless;
 mod headers;
@@ -33,12 +34,14 @@ use fs_err as fs;
 use assemble::{Build, WhyNoLibrary, assemble};
 pub use consumers::Consumers;
 pub use fingerprint::{Fingerprints, stamp};
+pub use harnesses::{OWN_PREFIX, OwnHarness, own_harnesses};
 pub use headers::parse as parse_headers;
 pub use model::*;
 use record::Recorder;
 use relocate::Transient;
 use supervise::Supervisor;
 use systems::Driver;
+pub use systems::{extra_option_patterns, meson_extras_off};
 use tree::Tree;
 pub use tree::normalized;
 pub use wrapper::run_as_wrapper;
@@ -185,9 +188,12 @@ impl<'a> Job<'a> {
         self.work.join("capture.log")
     }
 
-    /// A copy of the log that outlives the work folder, for a message to point to.
+    /// A copy of the log that outlives the command, for a message to point to.
     fn kept_log(&self) -> Result<PathBuf> {
-        let copy = tempfile::Builder::new().prefix("intelligen-capture-").suffix(".log").tempfile();
+        let copy = tempfile::Builder::new()
+            .prefix("intelligen-capture-")
+            .suffix(".log")
+            .tempfile_in(std::env::temp_dir());
         let (_, path) = copy.context("cannot make a temporary file")?.keep()?;
         fs::copy(self.log_file(), &path)?;
         Ok(path)
@@ -206,7 +212,7 @@ impl<'a> Job<'a> {
         let is_plain = |it: char| it.is_ascii_alphanumeric() || "/._-".contains(it);
         let parent = match self.work.to_string_lossy().chars().all(is_plain) {
             true => self.work.clone(),
-            false => std::env::temp_dir().canonicalize()?,
+            false => tempfile::env::temp_dir().canonicalize()?,
         };
         let scratch = tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir_in(&parent);
         scratch.with_context(|| format!("cannot write in {}", parent.display()))

@@ -7,7 +7,7 @@ use heck::ToSnakeCase;
 use super::arguments::is_among;
 use super::tree::{name, parent, stem};
 
-const TEST_WORDS: &str = "test tests testing testsuite testutil* testlib testdata unittest* \
+pub const TEST_WORDS: &str = "test tests testing testsuite testutil* testlib testdata unittest* \
     regress* fuzz fuzzer fuzzers fuzzing ossfuzz bench benches benchmark* example examples demo \
     demos mock mocks unity gtest gmock googletest cmocka cunit munit";
 const AUXILIARY_FOLDERS: &str = "t check checks sample samples doc docs tool tools program programs \

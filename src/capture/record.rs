@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Unit;
 use super::objects::{MARKER_HEADER, Symbols};
+use crate::build_support::image::record::OLD_C;
 use crate::pattern::{Pattern, compiled};
 use crate::process::{Command, quoted};
 use crate::toolchain::Toolchain;
@@ -93,7 +94,7 @@ impl Recorder {
     /// A configure script's hundreds of probes go straight to clang, unless it might refuse an option.
     fn stand_in(&self, name: &str, toolchain: &Toolchain) -> String {
         let mode = if name.contains("++") { "g++" } else { "gcc" };
-        let (clang, leniency) = (quoted(&toolchain.clang), super::wrapper::OLD_C.join(" "));
+        let (clang, leniency) = (quoted(&toolchain.clang), OLD_C.join(" "));
         let (dir, wrapper) = (quoted(&self.dir), quoted(self.dir.join("wrapper").join(name)));
         format!(
             r#"#!/bin/sh

@@ -14,6 +14,9 @@ const MAX_DEPTH: usize = 3;
 /// Keeps make from regenerating, with tools of some exact version, what only looks stale.
 const NO_REGENERATION: [&str; 5] =
     ["ACLOCAL=:", "AUTOCONF=:", "AUTOMAKE=:", "AUTOHEADER=:", "MAKEINFO=true"];
+const EXTRAS: &str = "doc docs documentation doxygen man manpages tools programs apps utils samples \
+    python bindings introspection";
+const NEGATIONS: &str = "no disable skip without cmake";
 
 /// The ways in which the tree may build, best first, each with its folder.
 pub fn detect(tree: &Tree) -> Vec<(BuildSystem, PathBuf)> {
@@ -237,12 +240,16 @@ fn jobs() -> String {
 fn is_extra(option: &str) -> bool {
     let option = option.to_lowercase();
     let has = |words| option.split(['_', '-']).any(|word| is_among(word, words));
-    let extras = "doc docs documentation doxygen man manpages tools programs apps utils samples \
-        python bindings introspection";
-    (naming::is_test_name(&option) || has(extras)) && !has("no disable skip without cmake")
+    (naming::is_test_name(&option) || has(EXTRAS)) && !has(NEGATIONS)
 }
 
-fn meson_extras_off(source: &Path) -> Vec<String> {
+/// The same for grep: such an option matches the first and not the second.
+pub fn extra_option_patterns() -> [String; 2] {
+    [&format!("{} {EXTRAS}", naming::TEST_WORDS), NEGATIONS]
+        .map(|words| format!("(^|[_-])({})([_-]|$)", words.replace(' ', "|").replace('*', ".*")))
+}
+
+pub fn meson_extras_off(source: &Path) -> Vec<String> {
     let declared = ["meson.options", "meson_options.txt"].map(|file| text(&source.join(file)));
     let declared = declared.concat();
     let settings = declared.split("option(").filter_map(|declaration| {

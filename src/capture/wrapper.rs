@@ -13,17 +13,9 @@ use super::objects::{Symbols, mark_flag};
 use super::record::{Compilation, Failure, Link, Record, Recorder, new_id};
 use super::tree::{normalized, text, unescaped};
 use super::{Language, Unit, naming, scan};
+use crate::build_support::image::record::{OLD_C, is_refused};
 use crate::process::Command;
 
-/// What older compilers let pass, and old configure scripts rely on.
-pub const OLD_C: [&str; 6] = [
-    "-Wno-error=implicit-function-declaration",
-    "-Wno-error=implicit-int",
-    "-Wno-error=int-conversion",
-    "-Wno-error=incompatible-pointer-types",
-    "-Wno-error=incompatible-function-pointer-types",
-    "-Wno-error=return-mismatch",
-];
 /// The files and folders in which build systems try the compiler out.
 const PROBE_NAMES: &str = "conftest* CMakeTmp CMakeScratch CompilerId* meson-private";
 
@@ -246,26 +238,4 @@ impl<'a> Compiler<'a> {
         }
         options.concat()
     }
-}
-
-/// Whether clang's driver, rather than the code, complained of this option.
-fn is_refused(word: &str, diagnostics: &str) -> bool {
-    let complaints = diagnostics.lines().filter_map(|line| {
-        let (speaker, complaint) = line.split_once("error: ")?;
-        (speaker.matches(':').count() <= 1).then_some(complaint)
-    });
-    let mut complaints = complaints.filter(|it| is_among(it, "unknown* unsupported* invalid*"));
-    // A probe for a warning must get the true answer.
-    word.starts_with('-')
-        && !word.starts_with("-W")
-        && complaints.any(|complaint| {
-            let complaint = complaint.split("; did you mean").next().unwrap_or_default();
-            match complaint.split('\'').skip(1).step_by(2).collect::<Vec<_>>()[..] {
-                [option] => word == option,
-                [value, option] => {
-                    word == value || word == option || word == format!("{option}{value}")
-                }
-                _ => false,
-            }
-        })
 }

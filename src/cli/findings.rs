@@ -2,6 +2,7 @@
 
 use super::{Exit, Global};
 use crate::console;
+use crate::project::Project;
 use crate::triage::{self, Finding, Grade};
 
 /// List the distinct crashes, graded
@@ -11,6 +12,9 @@ pub struct Args {
     /// Also list the crashes that were the harnesses' own fault
     #[arg(long)]
     misuse: bool,
+    /// Also write the findings to this file, as SARIF
+    #[arg(long, value_name = "FILE")]
+    sarif: Option<std::path::PathBuf>,
     #[command(flatten)]
     gate: Gate,
 }
@@ -32,7 +36,11 @@ enum FailOn {
 }
 
 pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
-    let findings = triage::findings(&global.project()?)?;
+    let project = global.project()?;
+    let findings = checked(&project)?;
+    if let Some(path) = &args.sarif {
+        triage::sarif::write(path, &findings, &global.model(&project)?.library)?;
+    }
     global.print(&serde_json::json!({ "findings": findings }), || {
         triage::listing(&findings, args.misuse)
     })?;
@@ -45,6 +53,17 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
         ));
     }
     Ok(args.gate.exit(&findings))
+}
+
+/// The findings, after a warning for each id in `intelligen.toml` that is none of theirs.
+pub fn checked(project: &Project) -> anyhow::Result<Vec<Finding>> {
+    let findings = triage::findings(project)?;
+    for (table, id) in triage::unmatched_remarks(project, &findings)? {
+        console::warn(format!(
+            "[[{table}]] in intelligen.toml has the id `{id}`, which matches no finding; correct it, or delete it"
+        ));
+    }
+    Ok(findings)
 }
 
 impl Gate {

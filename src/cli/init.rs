@@ -6,10 +6,11 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail};
 
 use super::{Exit, Global, list, options};
+use crate::build_support::recipe;
 use crate::pipeline::{self, Request};
 use crate::project::Project;
 use crate::toolchain::Toolchain;
-use crate::{console, process, triage};
+use crate::{console, triage};
 
 /// Make a fuzz crate for a C library, or bring it up to date
 #[derive(clap::Args)]
@@ -34,7 +35,14 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     let started = Instant::now();
     let mut root = library_root(args.root.as_deref())?;
     let project = match (&global.fuzz_dir, Project { dir: root.clone() }) {
-        (Some(dir), _) => Project { dir: dir.clone() },
+        (Some(dir), _) => {
+            let project = Project { dir: dir.clone() };
+            // A crate knows its library, wherever the command is given.
+            if args.root.is_none() && project.exists() && dir.join(recipe::FILE).exists() {
+                root = Project::open(Some(dir))?.library_root().unwrap_or(root);
+            }
+            project
+        }
         // Run inside the fuzz crate, it renews that crate.
         (None, here) if here.exists() => {
             root = here.library_root()?;
@@ -54,13 +62,7 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     console::status("Finished", summary);
     let opened = Project::open(Some(&project.dir))?;
     list::print(&opened, &model, global, Some(&triage::findings(&opened)?))?;
-    let is_found = global.fuzz_dir.is_none() && args.root.is_none();
-    let option = if is_found {
-        String::new()
-    } else {
-        format!(" --fuzz-dir {}", process::quoted(&project.dir))
-    };
-    console::note(format!("start fuzzing with `cargo intelligen run{option}`"));
+    console::note(format!("start fuzzing with `{}`", opened.command("run")));
     Ok(Exit::Done)
 }
 

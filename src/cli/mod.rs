@@ -15,6 +15,7 @@ mod report;
 mod repro;
 mod run;
 mod test;
+mod workflow;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -65,6 +66,7 @@ enum Command {
     Repro(repro::Args),
     Test(test::Args),
     Report(report::Args),
+    Workflow(workflow::Args),
     OssFuzz(oss_fuzz::Args),
     CheckFfi(check_ffi::Args),
     Exec(exec::Args),
@@ -125,6 +127,7 @@ pub fn main() -> ExitCode {
         // SAFETY: no other thread has started.
         unsafe { std::env::set_var(variable::FENCE, variable::BEST_EFFORT) };
     }
+    let _temporary = crate::temporary::claim();
     let outcome = match command {
         Command::Init(args) => init::run(args, &global),
         Command::Rank(args) => rank::run(args, &global),
@@ -136,6 +139,7 @@ pub fn main() -> ExitCode {
         Command::Repro(args) => repro::run(args, &global),
         Command::Test(args) => test::run(args, &global),
         Command::Report(args) => report::run(args, &global),
+        Command::Workflow(args) => workflow::run(args, &global),
         Command::OssFuzz(args) => oss_fuzz::run(args, &global),
         Command::CheckFfi(args) => check_ffi::run(args, &global),
         Command::Exec(args) => exec::run(args, &global),

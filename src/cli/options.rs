@@ -65,7 +65,7 @@ pub struct Init {
     /// Make a harness for just this function, whatever its side effects (repeatable)
     #[arg(long, value_name = "FN")]
     entry: Vec<String>,
-    /// Call no function whose name matches (repeatable)
+    /// Call no function, and run none of the library's own harnesses, whose name matches (repeatable)
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
     /// The paper's mode: every pointer is lazy, and internal functions are eligible
@@ -77,6 +77,9 @@ pub struct Init {
     /// Do not learn from the library's tests, examples and tools
     #[arg(long)]
     no_consumers: bool,
+    /// Also seed the corpora with the files in this folder (repeatable)
+    #[arg(long, value_name = "DIR")]
+    seeds: Vec<PathBuf>,
     /// Do not seed the corpora with the library's sample files
     #[arg(long)]
     no_seeds: bool,

@@ -59,13 +59,16 @@ impl Outcome {
         let names: Vec<&str> = export.fuzzers.iter().map(|fuzzer| fuzzer.name.as_str()).collect();
         let mut lines =
             vec![format!("Exported {} to {}", names.join(", "), export.folder.display())];
-        lines.extend(export.left_out.iter().map(|it| {
-            format!("Left out {0}: {1} (--include {0} exports it)", it.target, it.reason)
-        }));
+        lines.extend(
+            export.left_out.iter().map(|it| format!("Left out {}: {}", it.target, it.reason)),
+        );
         lines.push(match export.crate_travels {
-            true => "The folder has its own copy of the fuzz crate.".into(),
+            true => "The folder has its own copy of the fuzz crate. OSS-Fuzz prefers it in the library's repository: commit it there, and export again.".into(),
             false => "The fuzz crate comes from the library's repository, so push it.".into(),
         });
+        if !export.has_seeds {
+            lines.push("The seeds are the crate's regression/ in the library's repository: fill it with `cargo intelligen run`, and commit it.".into());
+        }
         lines.extend(check.iter().map(|Verdict { builder, faults }| {
             format!(
                 "The check {} with {builder}.",

@@ -1,17 +1,26 @@
 //! `cargo intelligen repro`.
 
+use std::path::Path;
+
+use anyhow::ensure;
+
 use super::findings::Gate;
 use super::{Exit, Global};
-use crate::builder;
+use crate::builder::{self, Variant};
+use crate::capture::OWN_PREFIX;
 use crate::pipeline::Pipeline;
+use crate::project::{Model, Target, TargetKind};
 use crate::toolchain::Toolchain;
-use crate::triage::{self, Recheck};
+use crate::triage::{self, Finding, Recheck};
 
-/// Replay one finding on the library as it is now
+/// Replay one finding on the library as it is now, or make one of a crashing input
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  cargo intelligen repro 3fa9c2d1")]
+#[command(
+    after_help = "Examples:\n  cargo intelligen repro 3fa9c2d1\n  cargo intelligen repro ~/Downloads/clusterfuzz-testcase-parse-123"
+)]
 pub struct Args {
-    /// An id from `cargo intelligen findings`, or its start
+    /// An id from `cargo intelligen findings` or its start, or a crashing input from OSS-Fuzz or `cargo fuzz`
+    #[arg(value_name = "ID|FILE")]
     id: String,
     /// Start gdb or lldb on the reproducer, inside the fence
     #[arg(long)]
@@ -23,10 +32,24 @@ pub struct Args {
 pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let project = global.project()?;
     let _lock = project.lock()?;
-    let finding = triage::find(&project, &args.id)?;
+    let file = Some(Path::new(&args.id)).filter(|it| it.is_file());
+    ensure!(
+        file.is_some() || !args.id.contains('/'),
+        "{} is no file; give a crashing input, or a finding's id",
+        args.id
+    );
+    let known = file.is_none().then(|| triage::find(&project, &args.id)).transpose()?;
     let toolchain = Toolchain::find()?;
     let pipeline = Pipeline::open(&project, &toolchain)?;
     let model = pipeline.current()?;
+    let imported = file.map(|it| import(&pipeline, &model, &it.canonicalize()?)).transpose()?;
+    let Some(finding) = known.or(imported.flatten()) else {
+        let json = serde_json::json!({ "finding": null, "replay": Recheck::Gone });
+        global.print(&json, || {
+            format!("No harness crashes on {}, under either sanitizer.", args.id)
+        })?;
+        return Ok(Exit::Done);
+    };
     builder::build(&project, finding.sanitizer, &toolchain)?;
     let triage = pipeline.triage(&model, finding.sanitizer);
     if args.debug {
@@ -55,4 +78,30 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
         format!("{}\n{conclusion}", triage::details(&finding, report))
     })?;
     Ok(args.gate.exit(&[finding]))
+}
+
+/// An input means other calls in another harness, so one that its path names is the only one tried.
+fn import(pipeline: &Pipeline, model: &Model, file: &Path) -> anyhow::Result<Option<Finding>> {
+    let words =
+        Vec::from_iter(file.iter().rev().take(2).map(|it| format!("-{}-", it.to_string_lossy())));
+    let is_named = |target: &&Target| {
+        let names = [target.name.as_str(), target.name.trim_start_matches(OWN_PREFIX)];
+        names.iter().any(|name| words.iter().any(|it| it.contains(&format!("-{name}-"))))
+    };
+    let mut targets = Vec::from_iter(model.targets.iter().filter(is_named));
+    if targets.is_empty() {
+        targets.extend(&model.targets);
+        targets.sort_by_key(|it| it.kind == TargetKind::Lazy);
+    }
+    for variant in [Variant::Address, Variant::Undefined] {
+        let triage = pipeline.triage(model, variant);
+        builder::build(triage.project, variant, triage.toolchain)?;
+        let mut verdicts =
+            targets.iter().filter_map(|it| triage.examine_file(&it.name, file).transpose());
+        if let Some(verdict) = verdicts.next().transpose()? {
+            triage.complete()?;
+            return triage::find(triage.project, &verdict.finding.id).map(Some);
+        }
+    }
+    Ok(None)
 }

@@ -1,25 +1,29 @@
 //! `cargo intelligen run`.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
-use super::findings::Gate;
+use super::findings::{self, Gate};
 use super::{Exit, Global};
 use crate::builder::Variant;
 use crate::campaign::{self, Options, Summary};
-use crate::console;
-use crate::pipeline::Pipeline;
+use crate::changes::{self, Changes};
+use crate::pipeline::{self, Pipeline};
 use crate::project::{Model, Target, TargetKind};
 use crate::toolchain::Toolchain;
 use crate::triage::{self, Finding, Grade};
+use crate::{console, regression};
 
 /// Fuzz, giving most of the time to the harnesses that still find new code
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  cargo intelligen run --time 60\n  \
-    cargo intelligen run sequence --time 2h --sanitizer undefined -- -max_len=65536")]
+#[command(
+    after_help = "Examples:\n  cargo intelligen run --time 60\n  cargo intelligen run --since origin/main --time 5m\n  \
+    cargo intelligen run sequence --time 2h --sanitizer undefined -- -max_len=65536"
+)]
 pub struct Args {
     /// Harnesses to run [default: all]
     #[arg(value_name = "TARGET")]
@@ -27,6 +31,12 @@ pub struct Args {
     /// Wall time of the whole campaign, in seconds or as in 10m [default: until Ctrl-C]
     #[arg(long, value_name = "SECS", value_parser = parse_time)]
     time: Option<Duration>,
+    /// Spend the time on what has changed since this git revision, and say what was reached and what is new
+    #[arg(long, value_name = "REV")]
+    since: Option<String>,
+    /// Add the files in this folder to the harnesses that take files (repeatable)
+    #[arg(long, value_name = "DIR")]
+    seeds: Vec<PathBuf>,
     /// Fuzzers that run at once [default: all cores, or 1 with --runs]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -57,6 +67,8 @@ struct Outcome {
     #[serde(flatten)]
     summary: Summary,
     findings: Vec<Finding>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    since: Option<changes::Outcome>,
 }
 
 pub fn run(args: Args, global: &Global) -> Result<Exit> {
@@ -67,7 +79,14 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     let model = pipeline.refresh()?;
     // A mistyped name should not wait for the build.
     select(&model, &args.targets, false)?;
+    let changes = args.since.map(|it| Changes::since(&it, &project, &model)).transpose()?;
+    args.seeds.iter().try_for_each(|it| pipeline::add_seeds(&project, it, &model.targets))?;
     let model = pipeline.prepare(model, args.sanitizer)?;
+    let triage = pipeline.triage(&model, args.sanitizer);
+    let focus = changes.as_ref().map(|it| it.focus(&triage)).transpose()?;
+    if matches!(focus, Some(None)) {
+        console::note("no function of the library has changed, so all are fuzzed alike");
+    }
     let targets = select(&model, &args.targets, args.no_lazy)?;
 
     let cores = std::thread::available_parallelism().ok().filter(|_| args.runs.is_none());
@@ -80,17 +99,20 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
         fail_allocations: args.fail_allocations,
         is_trial: false,
         libfuzzer_flags: args.libfuzzer_flags,
+        focus: focus.flatten(),
     };
     console::status("Running", describe(&model, &options));
-    let summary = campaign::run(&pipeline.triage(&model, args.sanitizer), &targets, &options)?;
+    let summary = campaign::run(&triage, &targets, &options)?;
     pipeline.announce_lessons(&model)?;
+    regression::update(&project, &model, args.sanitizer)?;
 
-    let outcome = Outcome { summary, findings: triage::findings(&project)? };
+    let since = changes.map(|it| it.outcome(&triage)).transpose()?;
+    let outcome = Outcome { summary, findings: findings::checked(&project)?, since };
     global.print(&outcome, || text(&outcome))?;
     Ok(args.gate.exit(&outcome.findings))
 }
 
-fn parse_time(text: &str) -> Result<Duration> {
+pub(super) fn parse_time(text: &str) -> Result<Duration> {
     let time = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text));
     match time {
         Ok(time) if !time.is_zero() => Ok(time),
@@ -139,7 +161,7 @@ fn describe(model: &Model, options: &Options) -> String {
     format!("{} {bound} (--jobs {} --seed {})", model.library.name, options.jobs, options.seed)
 }
 
-fn text(Outcome { summary, findings }: &Outcome) -> String {
+fn text(Outcome { summary, findings, since }: &Outcome) -> String {
     let mut lines = summary.table();
     lines.push(format!(
         "\n{} runs in {:.0} s reached {} of {} edges.",
@@ -157,5 +179,6 @@ fn text(Outcome { summary, findings }: &Outcome) -> String {
     if let Some(first) = findings.first().filter(|it| it.grade != Grade::Misuse) {
         lines.push(format!("`cargo intelligen repro {}` shows the first.", first.id));
     }
+    lines.extend(since.iter().flat_map(changes::Outcome::text));
     lines.join("\n")
 }

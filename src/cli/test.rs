@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::findings::Gate;
+use anyhow::ensure;
+
+use super::findings::{self, Gate};
 use super::{Exit, Global};
 use crate::builder::{self, Variant};
+use crate::project::REGRESSION;
 use crate::toolchain::Toolchain;
-use crate::triage;
-use crate::{console, pipeline, store};
+use crate::{console, pipeline, triage};
 
 /// Replay the corpora and all findings, for CI
 #[derive(clap::Args)]
@@ -29,8 +31,10 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let toolchain = Toolchain::find()?;
     let pipeline = pipeline::Pipeline::open(&project, &toolchain)?;
     let model = pipeline.current()?;
+    pipeline.check_match(&model)?;
     builder::build(&project, args.sanitizer, &toolchain)?;
     let past = triage::findings(&project)?;
+    let mut unchecked = Vec::new();
     let mut inputs = 0;
     for variant in [Variant::Address, Variant::Undefined] {
         if variant != args.sanitizer {
@@ -45,15 +49,27 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
             let count = triage.replay_corpus(&target.name)?;
             console::status("Replayed", format!("{count} inputs of {}", target.name));
             inputs += count;
+            unchecked.extend((count == 0).then_some(target.name.as_str()));
         }
         triage.complete()?;
     }
-    let findings = triage::findings(&project)?;
+    let findings = findings::checked(&project)?;
     if let Some(path) = &args.sarif {
-        let sarif = format!("{:#}\n", triage::sarif::render(&findings));
-        store::write_atomically(&std::path::absolute(path)?, sarif.as_bytes())?;
+        triage::sarif::write(path, &findings, &model.library)?;
     }
     let json = serde_json::json!({ "inputs": inputs, "findings": findings });
     global.print(&json, || triage::listing(&findings, false))?;
-    Ok(args.gate.exit(&findings))
+    let (exit, remedy) = (args.gate.exit(&findings), project.command("run --time 60"));
+    ensure!(
+        inputs > 0 || exit != Exit::Done,
+        "no harness has an input to replay, so the library was not tested; run `{remedy}`, and commit {}",
+        project.dir.join(REGRESSION).display()
+    );
+    if !unchecked.is_empty() {
+        console::warn(format!(
+            "there is no input yet for {}; `{remedy}` makes some",
+            unchecked.join(", ")
+        ));
+    }
+    Ok(exit)
 }

@@ -13,7 +13,6 @@ use crate::process::tail;
 use crate::project::{Project, Target};
 use crate::sanitizer::Purpose;
 use crate::shared::variable::SURVIVE_EXIT;
-use crate::store::files_in;
 
 /// Inputs for each process: enough to hide its start, few enough for a command line.
 const BATCH: usize = 2000;
@@ -32,8 +31,7 @@ pub fn replay(project: &Project, targets: &[&Target], dir: &Path) -> Result<Repl
     let mut batches = Vec::new();
     for target in targets {
         let binary = builder::binary(project, Variant::Coverage, &target.name);
-        let files = files_in(&project.corpus(&target.name)).into_iter().map(|(path, _)| path);
-        let files: Vec<PathBuf> = files.collect();
+        let files = project.inputs(&target.name);
         batches.extend(files.chunks(BATCH).map(|batch| (binary.clone(), batch.to_vec())));
     }
     let inputs = batches.iter().map(|(_, batch)| batch.len()).sum();

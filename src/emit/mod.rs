@@ -73,6 +73,11 @@ pub fn files(plan: &Plan, sources: &Sources) -> (Files, Encodings) {
     (files.into_iter().map(|(path, text)| (path, text.into_bytes())).collect(), encodings)
 }
 
+/// The binary for a harness of the library's own. `source` is its file, from the library's folder.
+pub fn own_target(source: &str) -> String {
+    include_str!("own_target.rs.in").replace("{{source}}", &source.replace(char::is_control, " "))
+}
+
 /// The C for each of `contracts`, for a check that it compiles.
 pub fn c_parts(contracts: &[Contract]) -> Vec<String> {
     let mut seen = BTreeSet::new();

@@ -6,16 +6,12 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::image::Builder;
-use super::{Export, presubmit};
-use crate::builder::{FENCE_REFUSED, Variant};
+use super::image::{Builder, Sanitizer};
+use super::{Export, presubmit, runner};
 use crate::console;
-use crate::process::{self, Command};
+use crate::process::Command;
 use crate::project::Project;
 use crate::toolchain::Toolchain;
-
-/// The runner's, as far as they decide whether a fuzzer starts.
-const ASAN_OPTIONS: &str = "detect_leaks=1:allocator_may_return_null=1:detect_stack_use_after_return=1:quarantine_size_mb=10";
 
 #[derive(Debug, Serialize)]
 pub struct Verdict {
@@ -26,6 +22,10 @@ pub struct Verdict {
 }
 
 pub fn run(project: &Project, export: &Export, toolchain: &Toolchain) -> Result<Verdict> {
+    for program in ["zip", "unzip"] {
+        which::which(program)
+            .with_context(|| format!("the check needs `{program}`; install it"))?;
+    }
     let mut faults = Vec::new();
     if !export.is_clusterfuzzlite {
         console::status("Checking", "the presubmit rules");
@@ -36,7 +36,7 @@ pub fn run(project: &Project, export: &Export, toolchain: &Toolchain) -> Result<
         target_dir: project.work_dir().join("check"),
     };
     let builder = Builder::container(export).unwrap_or_else(local);
-    for sanitizer in [Variant::Address, Variant::Undefined, Variant::Coverage] {
+    for sanitizer in [Sanitizer::Address, Sanitizer::Undefined, Sanitizer::Coverage] {
         console::status(
             "Checking",
             format!("the {} build with {}", sanitizer.name(), builder.describe()),
@@ -55,11 +55,11 @@ pub fn run(project: &Project, export: &Export, toolchain: &Toolchain) -> Result<
     Ok(Verdict { builder: builder.describe(), faults })
 }
 
-/// check_build's tests. Like it, this first moves `out`, to `moved` beside it.
+/// check_build's tests, but with the seeds. Like it, this first moves `out`, to `moved` beside it.
 pub fn build_faults(
     export: &Export,
     out: &Path,
-    sanitizer: Variant,
+    sanitizer: Sanitizer,
     toolchain: &Toolchain,
 ) -> Result<Vec<String>> {
     let moved = out.with_file_name("moved");
@@ -67,7 +67,9 @@ pub fn build_faults(
     let mut faults = Vec::new();
     for name in export.fuzzers.iter().map(|fuzzer| &fuzzer.name) {
         let binary = moved.join(name);
-        let fault = match start_up_fault(&binary, &moved.join(format!("{name}.dict")))? {
+        let [dictionary, seeds] =
+            [".dict", "_seed_corpus.zip"].map(|end| moved.join(format!("{name}{end}")));
+        let fault = match runner::start_up_fault(&binary, &dictionary, Some(&seeds))? {
             None => instrumentation_fault(&binary, sanitizer, toolchain)?,
             fault => fault,
         };
@@ -77,63 +79,21 @@ pub fn build_faults(
     Ok(faults)
 }
 
-/// Four runs with no seeds must end well.
-pub fn start_up_fault(binary: &Path, dictionary: &Path) -> Result<Option<String>> {
-    if !binary.is_file() {
-        return Ok(Some("it was not built".into()));
-    }
-    let dir = tempfile::tempdir()?;
-    let has_words = fs::metadata(dictionary).is_ok_and(|file| file.len() > 0);
-    let output = Command::new(binary)
-        .args([
-            "-seed=1337",
-            "-runs=4",
-            "-timeout=25",
-            "-rss_limit_mb=2560",
-            "-close_fd_mask=3",
-            "-len_control=0",
-        ])
-        .args(has_words.then(|| format!("-dict={}", dictionary.display())))
-        .dir(dir.path())
-        .env("TMPDIR", dir.path())
-        .env("ASAN_OPTIONS", ASAN_OPTIONS)
-        .output()?;
-    let log = String::from_utf8_lossy(&output.stderr);
-    anyhow::ensure!(
-        output.status.code() != Some(FENCE_REFUSED),
-        "{}",
-        log.lines().last().unwrap_or_default()
-    );
-    if output.status.success()
-        && log.contains("Done 4 runs")
-        && !log.contains("ERROR: no interesting inputs")
-    {
-        return Ok(None);
-    }
-    let line = ["SUMMARY: ", "ERROR: "]
-        .iter()
-        .find_map(|sign| log.lines().find_map(|line| Some(line.split_once(sign)?.1)));
-    Ok(Some(format!(
-        "it fails the start-up check: {}",
-        line.map_or_else(|| process::tail(&log), String::from)
-    )))
-}
-
 /// The calls of each sanitizer's runtime must be as many as that kind of build has.
 fn instrumentation_fault(
     binary: &Path,
-    sanitizer: Variant,
+    sanitizer: Sanitizer,
     toolchain: &Toolchain,
 ) -> Result<Option<String>> {
     const ANY: usize = usize::MAX;
     let limits = match sanitizer {
-        Variant::Address => {
+        Sanitizer::Address => {
             [("asan", 1000..=ANY), ("msan", 0..=3), ("ubsan", 0..=200), ("dfsan", 0..=0)]
         }
-        Variant::Undefined => {
+        Sanitizer::Undefined => {
             [("asan", 0..=0), ("msan", 0..=3), ("ubsan", 168..=ANY), ("dfsan", 0..=0)]
         }
-        Variant::Coverage => return Ok(None),
+        Sanitizer::Coverage | Sanitizer::Introspector => return Ok(None),
     };
     let code = Command::new(toolchain.tool("llvm-objdump")?)
         .args(["-dC", "--no-show-raw-insn"])

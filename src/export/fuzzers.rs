@@ -1,21 +1,15 @@
 //! Which harnesses to export, and the files that go with each.
 
 use std::fs;
-use std::io::{Cursor, Write};
-use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
-use zip::write::SimpleFileOptions;
 
-use super::{Exporter, check, render};
+use super::{Exporter, runner};
 use crate::builder::{self, Variant};
 use crate::project::{Project, Target};
 use crate::store::Files;
 use crate::triage::{self, Finding, Grade};
-
-/// The seeds are committed to a repository, so the largest stay behind.
-const SEED_BYTES: u64 = 512 << 10;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fuzzer {
@@ -38,22 +32,27 @@ pub fn choose(exporter: &Exporter) -> Result<(Vec<Fuzzer>, Vec<LeftOut>)> {
     }
     builder::build(project, Variant::Address, toolchain)?;
     let findings = triage::findings(project)?;
+    let own = Vec::from_iter(project.recipe()?.own.into_iter().map(|(name, _)| name));
     let (mut fuzzers, mut left_out) = (Vec::new(), Vec::new());
     for target in &model.targets {
         let is_wanted = options.all || options.include.contains(&target.name);
         let name = target.name.clone();
-        match if is_wanted { None } else { objection(project, target, &findings)? } {
+        let objection = match is_wanted {
+            _ if own.contains(&name) => {
+                Some("it is the library's own; build it as the library does".into())
+            }
+            true => None,
+            false => objection(project, target, &findings)?
+                .map(|it| format!("{it} (--include {name} exports it)")),
+        };
+        match objection {
             Some(reason) => left_out.push(LeftOut { target: name, reason }),
             None => fuzzers.push(Fuzzer { name: legal_name(&name), target: name }),
         }
     }
     let reasons: Vec<String> =
         left_out.iter().map(|it| format!("\n  {}: {}", it.target, it.reason)).collect();
-    ensure!(
-        !fuzzers.is_empty(),
-        "no harness is fit to export; resolve these, or pass --include TARGET{}",
-        reasons.concat()
-    );
+    ensure!(!fuzzers.is_empty(), "no harness is fit to export; resolve these{}", reasons.concat());
     Ok((fuzzers, left_out))
 }
 
@@ -68,7 +67,7 @@ fn objection(project: &Project, target: &Target, findings: &[Finding]) -> Result
         return Ok(Some(format!("its {} crash {} is open", finding.grade.name(), finding.id)));
     }
     let binary = builder::binary(project, Variant::Address, &target.name);
-    check::start_up_fault(&binary, &project.dictionary(&target.name))
+    runner::start_up_fault(&binary, &project.dictionary(&target.name), None)
 }
 
 /// OSS-Fuzz takes programs with these prefixes for parts of its other engines.
@@ -81,39 +80,18 @@ fn legal_name(target: &str) -> String {
     }
 }
 
-pub fn companions(project: &Project, Fuzzer { name, target }: &Fuzzer) -> Result<Files> {
-    let mut files =
-        Files::from([(format!("{name}.options").into(), render::fuzzer_options()?.into_bytes())]);
+pub fn companions(exporter: &Exporter, Fuzzer { name, target }: &Fuzzer) -> Files {
+    let harness = exporter.model.targets.iter().filter(|it| it.name == *target);
+    let calls: String = harness.flat_map(|it| &it.calls).map(|call| format!("{call}\n")).collect();
+    let mut files = Files::from([
+        (format!("{name}.options").into(), runner::options_file().into()),
+        (format!("{name}.calls").into(), calls.into()),
+    ]);
     // libFuzzer refuses a dictionary with no lines.
-    if let Ok(dictionary) = fs::read(project.dictionary(target))
+    if let Ok(dictionary) = fs::read(exporter.project.dictionary(target))
         && !dictionary.is_empty()
     {
         files.insert(format!("{name}.dict").into(), dictionary);
     }
-    if let Some(seeds) = seed_archive(&project.corpus(target))? {
-        files.insert(format!("{name}_seed_corpus.zip").into(), seeds);
-    }
-    Ok(files)
-}
-
-fn seed_archive(corpus: &Path) -> Result<Option<Vec<u8>>> {
-    let entries = fs::read_dir(corpus).into_iter().flatten().flatten();
-    let inputs = entries.filter(|entry| {
-        entry.path().is_file() && !entry.file_name().to_string_lossy().starts_with('.')
-    });
-    let mut seeds: Vec<_> =
-        inputs.filter_map(|entry| Some((entry.metadata().ok()?.len(), entry.path()))).collect();
-    seeds.sort();
-    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    let (mut count, mut total) = (0, 0);
-    for (size, path) in seeds {
-        total += size;
-        if total > SEED_BYTES {
-            break;
-        }
-        count += 1;
-        archive.start_file(count, SimpleFileOptions::default())?;
-        archive.write_all(&fs::read(path)?)?;
-    }
-    Ok((count > 0).then_some(archive.finish()?.into_inner()))
+    files
 }

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::Export;
-use crate::builder::Variant;
+use super::{Export, Options};
 use crate::process::{self, Command};
 use crate::project::Project;
 
@@ -18,30 +17,67 @@ const BASE_FLAGS: &str = "-O1 -fno-omit-frame-pointer -gline-tables-only -Wno-er
 const UNDEFINED_CHECKS: &str = "array-bounds,bool,builtin,enum,function,integer-divide-by-zero,null,object-size,\
     return,returns-nonnull-attribute,shift,signed-integer-overflow,unreachable,vla-bound,vptr";
 
-pub fn base(export: &Export) -> String {
-    format!("{BUILDER}:{}", if export.is_clusterfuzzlite { "v1" } else { "latest" })
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+pub enum Ubuntu {
+    #[default]
+    #[value(name = "20.04")]
+    Focal,
+    #[value(name = "24.04")]
+    Noble,
+}
+
+/// The builds that OSS-Fuzz makes of a project.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sanitizer {
+    Address,
+    Undefined,
+    Coverage,
+    Introspector,
+}
+
+impl Sanitizer {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Address => "address",
+            Self::Undefined => "undefined",
+            Self::Coverage => "coverage",
+            Self::Introspector => "introspector",
+        }
+    }
+}
+
+pub(super) fn base(options: &Options) -> String {
+    let tag = match options.ubuntu {
+        Ubuntu::Noble => "ubuntu-24-04",
+        Ubuntu::Focal if options.clusterfuzzlite => "v1",
+        Ubuntu::Focal => "latest",
+    };
+    format!("{BUILDER}:{tag}")
 }
 
 /// The image's variables, but for `-stdlib=libc++`, which only its own clang is sure to have.
-fn variables(sanitizer: Variant) -> Vec<(&'static str, String)> {
+fn variables(sanitizer: Sanitizer) -> Vec<(&'static str, String)> {
     let (flags, for_c, for_rust) = match sanitizer {
-        Variant::Address => {
+        Sanitizer::Address => {
             ("-fsanitize=address -fsanitize-address-use-after-scope -fsanitize=fuzzer-no-link".into(), "", "-Zsanitizer=address")
         }
-        Variant::Undefined => (
+        Sanitizer::Undefined => (
             format!(
                 "-fsanitize={UNDEFINED_CHECKS},unsigned-integer-overflow -fno-sanitize-recover={UNDEFINED_CHECKS} -fsanitize=fuzzer-no-link"
             ),
             "-fno-sanitize=function",
             "",
         ),
-        Variant::Coverage => (
+        Sanitizer::Coverage => (
             "-fprofile-instr-generate -fcoverage-mapping -pthread -Wl,--no-as-needed -Wl,-ldl -Wl,-lm \
              -Wno-unused-command-line-argument"
                 .into(),
             "",
             "-Cinstrument-coverage -C link-arg=-lc++",
         ),
+        Sanitizer::Introspector => {
+            ("-O0 -flto -fno-inline-functions -fuse-ld=gold -Wno-unused-command-line-argument -g".into(), "", "")
+        }
     };
     vec![
         ("CFLAGS", format!("{BASE_FLAGS} {flags} {for_c}")),
@@ -52,7 +88,7 @@ fn variables(sanitizer: Variant) -> Vec<(&'static str, String)> {
 }
 
 /// What tells the image which build to make.
-fn choices(sanitizer: Variant) -> [(&'static str, &'static str); 4] {
+fn choices(sanitizer: Sanitizer) -> [(&'static str, &'static str); 4] {
     [
         ("SANITIZER", sanitizer.name()),
         ("FUZZING_ENGINE", "libfuzzer"),
@@ -75,7 +111,7 @@ impl Builder {
     /// An engine that has the image already. Nothing is pulled.
     pub fn container(export: &Export) -> Option<Self> {
         let has_image = |engine: &PathBuf| {
-            Command::new(engine).args(["image", "inspect", &base(export)]).read().is_ok()
+            Command::new(engine).args(["image", "inspect", &export.image]).read().is_ok()
         };
         ["docker", "podman"].into_iter().flat_map(which::which).find(has_image).map(Self::Container)
     }
@@ -94,7 +130,7 @@ impl Builder {
         &self,
         project: &Project,
         export: &Export,
-        sanitizer: Variant,
+        sanitizer: Sanitizer,
         dir: &Path,
     ) -> Result<PathBuf> {
         let [src, work, out] = ["src", "work", "out"].map(|name| dir.join(name));

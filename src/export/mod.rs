@@ -1,13 +1,16 @@
-//! Exports a fuzz crate to OSS-Fuzz or ClusterFuzzLite.
+//! Exports a fuzz crate to OSS-Fuzz, ClusterFuzzLite or GitHub Actions.
 
 pub mod check;
 mod fuzzers;
 pub mod image;
+mod installation;
 mod output;
 mod packages;
 pub mod presubmit;
 mod render;
+pub mod runner;
 mod upstream;
+pub mod workflow;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,10 +19,12 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 pub use fuzzers::{Fuzzer, LeftOut};
-use upstream::Repository;
+use packages::Needs;
+use upstream::Upstream;
 
 use crate::emit::DEPENDENCY;
-use crate::project::{CRATE_PARTS, Model, Project};
+use crate::project::{CRATE_PARTS, Model, Project, REGRESSION};
+use crate::repository::Repository;
 use crate::store::Files;
 use crate::toolchain::Toolchain;
 use crate::{capture, console};
@@ -27,7 +32,7 @@ use crate::{capture, console};
 const LITE_DIR: &str = ".clusterfuzzlite";
 /// Where a crate travels in the project's folder. OSS-Fuzz asks no licence header of files below `third_party`.
 const TRAVELLING_CRATE: &str = "third_party/fuzz";
-/// Dictionaries, options and seeds, named as `$OUT` has them.
+/// Dictionaries, options and lists of calls, named as `$OUT` has them.
 const COMPANIONS: &str = "fuzzers";
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -56,9 +61,12 @@ pub struct Options {
     /// Export every harness
     #[arg(long)]
     pub all: bool,
-    /// An Ubuntu package that the library's build needs (repeatable)
+    /// An Ubuntu package that the library needs, in place of those that dpkg names (repeatable)
     #[arg(long = "package", value_name = "NAME")]
     pub packages: Vec<String>,
+    /// The Ubuntu of the image
+    #[arg(long, value_enum, default_value_t)]
+    pub ubuntu: image::Ubuntu,
     /// Copy the fuzz crate into the project folder even if it is committed
     #[arg(long, conflicts_with = "clusterfuzzlite")]
     pub copy_crate: bool,
@@ -77,6 +85,11 @@ pub struct Export {
     pub is_clusterfuzzlite: bool,
     /// Whether the fuzz crate is copied into `folder`, rather than taken from the repository.
     pub crate_travels: bool,
+    /// Whether a clone has the seeds as they are here.
+    pub has_seeds: bool,
+    /// The image that the Dockerfile starts from.
+    pub image: String,
+    /// As apt writes dependencies: `a | b` is either.
     pub packages: Vec<String>,
     pub fuzzers: Vec<Fuzzer>,
     pub left_out: Vec<LeftOut>,
@@ -98,9 +111,9 @@ impl Exporter<'_> {
         let repository = Repository::around(&model.library.root);
         let name = upstream::project_name(options.name.as_deref(), &model.library.name)?;
         let upstream = (!options.clusterfuzzlite)
-            .then(|| repository.upstream(&model.library.root, options))
+            .then(|| Upstream::of(&repository, &model.library.root, options))
             .transpose()?;
-        let packages = packages::needed(&model.library, &options.packages, self.toolchain)?;
+        let needs = Needs::of(&model.library, &options.packages, self.toolchain)?;
         let (fuzzers, left_out) = fuzzers::choose(self)?;
         self.warn_of_local_paths(&repository.top);
 
@@ -108,6 +121,9 @@ impl Exporter<'_> {
         let crate_travels = !is_inside
             || options.copy_crate
             || !(options.clusterfuzzlite || repository.has_committed(&project.dir, &CRATE_PARTS));
+        let has_seeds = is_inside
+            && project.dir.join(REGRESSION).exists()
+            && repository.has_committed(&project.dir, &[REGRESSION]);
         let folder = match &options.out {
             _ if options.clusterfuzzlite => repository.top.join(LITE_DIR),
             Some(out) => capture::normalized(&std::path::absolute(out)?),
@@ -119,14 +135,16 @@ impl Exporter<'_> {
             repository: repository.top,
             is_clusterfuzzlite: options.clusterfuzzlite,
             crate_travels,
-            packages,
+            has_seeds,
+            image: image::base(options),
+            packages: needs.packages,
             fuzzers,
             left_out,
         };
 
-        let mut files = render::project_files(self, &export, upstream.as_ref())?;
+        let mut files = render::project_files(self, &export, upstream.as_ref(), needs.meson)?;
         for fuzzer in &export.fuzzers {
-            files.extend(below(COMPANIONS, fuzzers::companions(project, fuzzer)?));
+            files.extend(below(COMPANIONS, fuzzers::companions(self, fuzzer)));
         }
         if crate_travels {
             let mut travelling = crate_files(&project.dir)?;

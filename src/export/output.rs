@@ -28,7 +28,7 @@ pub fn write(project: &Project, folder: &Path, files: &Files, force: bool) -> Re
         files.iter().filter(|(path, content)| on_disk(path) != Some(digest(content))).collect();
     if let Some((path, _)) = changed.iter().find(|(path, _)| !force && !is_untouched(path)) {
         bail!(
-            "{} has been edited, or is not from an export; move it away, or pass --force to replace it",
+            "{} has been edited, or was not written from here; move it away, or pass --force to replace it",
             path.display()
         );
     }

@@ -1,4 +1,4 @@
-//! The system packages that the image needs in order to build the library.
+//! The system packages that Ubuntu needs in order to build the library.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -19,10 +19,47 @@ pub fn system_libraries(library: &Library) -> impl Iterator<Item = &str> {
     names.filter(|name| !PARTS_OF_LIBC.contains(name))
 }
 
-pub fn needed(library: &Library, given: &[String], toolchain: &Toolchain) -> Result<Vec<String>> {
-    for package in given {
-        ensure!(is_package_name(package), "{package:?} is not a package's name; check --package");
+pub struct Needs {
+    /// For `apt-get satisfy`.
+    pub packages: Vec<String>,
+    /// Apart from those, since the image's Ubuntu has too old a one.
+    pub meson: bool,
+}
+
+impl Needs {
+    /// The `given` packages stand for those of the system's libraries that are used.
+    pub fn of(library: &Library, given: &[String], toolchain: &Toolchain) -> Result<Self> {
+        for package in given {
+            ensure!(
+                is_package_name(package),
+                "{package:?} is not a package's name; check --package"
+            );
+        }
+        let mut packages = match given {
+            [] => used_packages(library, toolchain),
+            _ => given.iter().cloned().collect(),
+        };
+        let runs = |programs: &[&str]| match &library.build_system {
+            BuildSystem::Command(command) => programs.iter().any(|it| command.contains(it)),
+            _ => false,
+        };
+        let meson = library.build_system == BuildSystem::Meson || runs(&["meson"]);
+        let autoconf = uses_autoconf(library)
+            && matches!(library.build_system, BuildSystem::Autotools | BuildSystem::Command(_));
+        let has_objects = library.units.iter().any(|unit| unit.language == Language::Object);
+        let tools = [
+            (autoconf, "autoconf automake libtool"),
+            (meson || runs(&["ninja", "Ninja"]), "ninja-build"),
+            (autoconf || meson || !packages.is_empty() || runs(&["pkg-config"]), "pkg-config"),
+            (has_objects, "nasm yasm"),
+        ];
+        let tools = tools.iter().filter(|(is_needed, _)| *is_needed);
+        packages.extend(tools.flat_map(|(_, names)| names.split(' ').map(String::from)));
+        Ok(Self { packages: packages.into_iter().collect(), meson })
     }
+}
+
+fn used_packages(library: &Library, toolchain: &Toolchain) -> BTreeSet<String> {
     let mut packages = BTreeSet::new();
     for name in system_libraries(library) {
         let files = match name.strip_prefix(':') {
@@ -32,43 +69,38 @@ pub fn needed(library: &Library, given: &[String], toolchain: &Toolchain) -> Res
         let locate = |file| {
             Command::new(&toolchain.clang).arg(format!("-print-file-name={file}")).read().ok()
         };
-        match files.iter().filter_map(locate).find_map(|path| owner(path.trim_end().as_ref())) {
+        let paths = Vec::from_iter(files.iter().filter_map(locate));
+        // The image has its own gcc, of another version.
+        if paths.iter().any(|path| path.contains("/gcc/") && !path.contains("/../")) {
+            continue;
+        }
+        match paths.iter().find_map(|path| owner(path.trim_end().as_ref())) {
             Some(package) => _ = packages.insert(package),
-            None if given.is_empty() => console::warn(format!(
-                "cannot tell which package has -l{name}; name it with --package"
+            None => console::warn(format!(
+                "cannot tell which package has -l{name}; name all that the library needs with --package"
             )),
-            None => {}
         }
     }
     let flags: BTreeSet<&String> = library.units.iter().flat_map(|unit| &unit.flags).collect();
-    packages.extend(
-        flags
-            .iter()
-            .filter(|flag| flag.starts_with("/usr/include/"))
-            .filter_map(|dir| owner(dir.as_ref())),
-    );
-    packages.extend(given.iter().cloned());
+    let include_dirs = flags.iter().filter(|flag| flag.starts_with("/usr/include/"));
+    packages.extend(include_dirs.filter_map(|dir| owner(dir.as_ref())));
+    packages.iter().map(|package| with_aliases(package)).collect()
+}
 
-    let mut tools = match library.build_system {
-        BuildSystem::Autotools if uses_autoconf(library) => {
-            vec!["autoconf", "automake", "libtool", "pkg-config"]
-        }
-        BuildSystem::Meson => vec!["ninja-build", "pkg-config"],
-        _ if packages.is_empty() => Vec::new(),
-        _ => vec!["pkg-config"],
-    };
-    if library.units.iter().any(|unit| unit.language == Language::Object) {
-        tools.extend(["nasm", "yasm"]);
-    }
-    packages.extend(tools.into_iter().map(String::from));
-    Ok(packages.into_iter().collect())
+/// Ubuntu may know a package only by one of the general names that it provides, so any of them will do.
+fn with_aliases(package: &str) -> String {
+    let query = Command::new("dpkg-query").args(["--show", "--showformat=${Provides},", package]);
+    let provided = query.read().unwrap_or_default();
+    let aliases = provided.split(',').filter_map(|it| it.split_whitespace().next());
+    let aliases: BTreeSet<&str> = aliases.filter(|it| is_package_name(it)).collect();
+    aliases.iter().fold(package.to_owned(), |names, alias| format!("{names} | {alias}"))
 }
 
 pub fn uses_autoconf(library: &Library) -> bool {
     ["configure.ac", "configure.in"].iter().any(|name| library.build_root.join(name).exists())
 }
 
-/// The one Debian package that has this path. Ubuntu's, in the image, go by the same names.
+/// The one Debian package that has this path.
 fn owner(path: &Path) -> Option<String> {
     let real = path.parent()?.canonicalize().ok()?.join(path.file_name()?);
     // dpkg may know it by either side of the link from /lib to /usr/lib.

@@ -12,9 +12,9 @@ use minijinja::{Environment, UndefinedBehavior, Value, context};
 use serde::Serialize;
 
 use super::upstream::Upstream;
-use super::{COMPANIONS, Export, Exporter, LITE_DIR, TRAVELLING_CRATE, image, packages};
+use super::{COMPANIONS, Export, Exporter, LITE_DIR, TRAVELLING_CRATE, image, packages, runner};
 use crate::builder::{self, Variant};
-use crate::capture::{BuildSystem, Language, Library};
+use crate::capture::{self, BuildSystem, Language, Library};
 use crate::process::quoted;
 use crate::store::Files;
 
@@ -29,6 +29,10 @@ struct Folder {
 }
 
 fn render(template: &str, values: Value) -> Result<String> {
+    fill(&format!("{{% include '{template}.j2' %}}"), values)
+}
+
+pub fn fill(source: &str, values: Value) -> Result<String> {
     let mut templates = Environment::new();
     templates
         .set_syntax(SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build()?);
@@ -40,7 +44,9 @@ fn render(template: &str, values: Value) -> Result<String> {
     templates.add_filter("sh", |word: &str| quoted(word));
     // A JSON string is a YAML one.
     templates.add_filter("yaml", |text: &str| serde_json::Value::from(text).to_string());
-    Ok(templates.get_template(&format!("{template}.j2"))?.render(values)?)
+    // GitHub's expressions have the same braces as ours.
+    templates.add_function("github", |expression: &str| format!("${{{{ {expression} }}}}"));
+    Ok(templates.render_str(source, values)?)
 }
 
 /// `upstream` is `None` for ClusterFuzzLite.
@@ -48,8 +54,9 @@ pub fn project_files(
     exporter: &Exporter,
     export: &Export,
     upstream: Option<&Upstream>,
+    needs_meson: bool,
 ) -> Result<Files> {
-    let Exporter { project, model, capture, .. } = *exporter;
+    let Exporter { project, model, capture, options, .. } = *exporter;
     let library = &model.library;
     // These paths start from `$SRC`.
     let in_clone = |dir: &Path| {
@@ -74,20 +81,29 @@ pub fn project_files(
     let defines: Vec<String> =
         capture.defines.iter().map(|define| quoted(format!("-D{define}"))).collect();
     let today = humantime::format_rfc3339(SystemTime::now()).to_string();
+    let [extra_option, negated_option] = capture::extra_option_patterns();
     let values = context! {
         year => &today[..4],
         name => export.name.as_str(),
-        image => image::base(export),
+        image => export.image.as_str(),
+        is_noble => options.ubuntu == image::Ubuntu::Noble,
+        needs_meson,
         upstream => Serde(upstream),
         packages => Serde(&export.packages),
         fuzzers => Serde(&export.fuzzers),
         travels => export.crate_travels,
         crate_dir => if export.crate_travels { in_export(TRAVELLING_CRATE) } else { in_clone(&project.dir) },
+        seeds_dir => project.dir.starts_with(&export.repository).then(|| in_clone(&project.dir.join(crate::project::REGRESSION))),
+        runner_flags => runner::flags().join(" "),
+        asan_options => runner::asan_options(),
         companions_dir => in_export(COMPANIONS),
         library_dir => in_clone(&library.root),
         build_dir => in_clone(if system == "none" { &library.root } else { &library.build_root }),
         system,
         command,
+        extra_option,
+        negated_option,
+        meson_extras_off => Serde(capture::meson_extras_off(&library.build_root)),
         is_autoconf => packages::uses_autoconf(library),
         configure_args => Serde(&capture.configure_args),
         defines => defines.join(" "),
@@ -128,18 +144,22 @@ fn folders(library: &Library, crate_dir: &Path) -> Vec<Folder> {
         .collect()
 }
 
+/// ClusterFuzzLite's. The scheduled ones take turns, since each starts from the corpus of the last.
 pub fn workflows() -> Result<Files> {
-    let workflow = |(name, mode): (&str, &str)| {
-        Ok((name.into(), render("clusterfuzzlite/workflow.yml", context! { mode })?.into_bytes()))
+    let workflows = [
+        ("pr", "code-change", "address", 0),
+        ("pr_undefined", "code-change", "undefined", 0),
+        ("build", "build", "address, undefined", 0),
+        ("batch", "batch", "address", 1),
+        ("batch_undefined", "batch", "undefined", 3),
+        ("prune", "prune", "address", 5),
+    ];
+    let workflow = |(name, mode, sanitizers, hour): (&str, &str, &str, u32)| {
+        let values = context! { title => format!("{mode} ({sanitizers})"), mode, sanitizers, hour };
+        let text = render("clusterfuzzlite/workflow.yml", values)?;
+        Ok((format!("cflite_{name}.yml").into(), text.into_bytes()))
     };
-    [("cflite_pr.yml", "code-change"), ("cflite_batch.yml", "batch")]
-        .into_iter()
-        .map(workflow)
-        .collect()
-}
-
-pub fn fuzzer_options() -> Result<String> {
-    render("options", context! {})
+    workflows.into_iter().map(workflow).collect()
 }
 
 fn text(path: &Path) -> String {

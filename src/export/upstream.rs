@@ -1,13 +1,12 @@
 //! Where the library lives and who answers for it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use regex::Regex;
 use serde::Serialize;
 
 use super::{Options, presubmit};
-use crate::process::Command;
+use crate::repository::Repository;
 
 #[derive(Debug, PartialEq, Serialize)]
 pub struct Upstream {
@@ -16,37 +15,12 @@ pub struct Upstream {
     pub contact: String,
 }
 
-pub struct Repository {
-    /// The top of the git work tree that tracks the library, or else the library's own folder.
-    pub top: PathBuf,
-    is_git: bool,
-}
-
-fn git(dir: &Path, arguments: &[&str]) -> Option<String> {
-    let said = Command::new("git").dir(dir).args(arguments).read().ok()?;
-    Some(said.trim_end_matches('\n').to_owned())
-}
-
-impl Repository {
-    pub fn around(library: &Path) -> Self {
-        // A library that merely lies in someone else's work tree is no part of it.
-        let is_tracked = git(library, &["ls-files"]).is_some_and(|files| !files.is_empty());
-        let top = git(library, &["rev-parse", "--show-toplevel"]).map(PathBuf::from);
-        let top = top.filter(|top| library.starts_with(top) && (is_tracked || top == library));
-        Self { is_git: top.is_some(), top: top.unwrap_or_else(|| library.to_owned()) }
-    }
-
-    /// Whether a clone would have these parts of `dir` as they are now.
-    pub fn has_committed(&self, dir: &Path, parts: &[&str]) -> bool {
-        let status = [&["status", "--porcelain", "--ignored", "--"], parts].concat();
-        self.is_git && git(dir, &status).is_some_and(|changes| changes.is_empty())
-    }
-
-    pub fn upstream(&self, library: &Path, options: &Options) -> Result<Upstream> {
+impl Upstream {
+    pub fn of(repository: &Repository, library: &Path, options: &Options) -> Result<Self> {
         let repo = (options
             .repo
             .clone()
-            .or_else(|| self.remote())
+            .or_else(|| repository.remote())
             .or_else(|| manifest_value(library, "repository")))
         .context(
             "cannot tell the library's repository from a git remote or Cargo.toml; pass --repo URL",
@@ -68,27 +42,8 @@ impl Repository {
             presubmit::is_address(&contact),
             "{contact:?} is not an email address; pass one with --contact"
         );
-        Ok(Upstream { repo, homepage, contact })
+        Ok(Self { repo, homepage, contact })
     }
-
-    fn remote(&self) -> Option<String> {
-        let remotes = git(&self.top, &["remote"]).filter(|_| self.is_git)?;
-        let name = remotes.lines().find(|name| *name == "origin").or(remotes.lines().next())?;
-        public_url(&git(&self.top, &["config", "--get", &format!("remote.{name}.url")])?)
-    }
-}
-
-/// A remote as anyone can clone it: not by SSH, and without the user's name or token.
-fn public_url(remote: &str) -> Option<String> {
-    let forms = [
-        (r"^(https?|git)://(?:[^/]*@)?([^/@]+/.*)$", "$1://$2"),
-        (r"^ssh://(?:[^/]*@)?([^/:@]+)(?::\d+)?/(.*)$", "https://$1/$2"),
-        (r"^(?:[^/]*@)?([^/:@]+\.[^/:@]+):/?([^/].*)$", "https://$1/$2"),
-    ];
-    forms.iter().find_map(|(pattern, public)| {
-        let form = Regex::new(pattern).ok().filter(|form| form.is_match(remote))?;
-        Some(form.replace(remote, *public).into_owned())
-    })
 }
 
 /// A key of the library's own Cargo.toml, or the first of a list.
@@ -115,21 +70,4 @@ pub fn project_name(chosen: Option<&str>, library: &str) -> Result<String> {
     let fault = presubmit::name_fault(&name);
     ensure!(fault.is_none(), "{}; pass another with --name", fault.unwrap_or_default());
     Ok(name)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::public_url;
-
-    #[test]
-    fn a_remote_loses_its_credentials_and_its_ssh() {
-        for remote in [
-            "https://me:token@example.org/a/b.git",
-            "git@example.org:a/b.git",
-            "ssh://git@example.org:22/a/b.git",
-        ] {
-            assert_eq!(public_url(remote).as_deref(), Some("https://example.org/a/b.git"));
-        }
-        assert_eq!(public_url("/home/me/b.git"), None);
-    }
 }

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::samples;
+use super::{Settings, own, samples};
 use crate::api::{self, Api};
-use crate::capture::{Consumers, Library};
+use crate::capture::{self, Library, OwnHarness, Unit};
 use crate::config::Config;
 use crate::consumers::{self, Teachings};
 use crate::contracts::inline::{self, WRAPPER_PREFIX};
@@ -31,6 +31,7 @@ pub struct Analysis {
     manual: Manual,
     walks: Vec<Walk>,
     shipped_words: BTreeSet<Vec<u8>>,
+    own_harnesses: Vec<OwnHarness>,
 }
 
 pub struct Generation {
@@ -38,6 +39,8 @@ pub struct Generation {
     pub files: Files,
     /// The literals that consumers have the library parse.
     pub seeds: BTreeSet<Vec<u8>>,
+    /// The files of the library's own harnesses, each with its harness's name.
+    pub own: Vec<(String, Unit)>,
 }
 
 pub struct Inputs<'a> {
@@ -54,7 +57,7 @@ impl Analysis {
     /// `crate_dir` is no part of the library, though it may lie inside.
     pub fn of(
         library: Library,
-        consumers: &Consumers,
+        Settings { consumers, selection, .. }: &Settings,
         crate_dir: &Path,
         toolchain: &Toolchain,
     ) -> Result<Self> {
@@ -72,7 +75,13 @@ impl Analysis {
         let walks =
             walks::gather(&consumers.units(&library, crate_dir)?, &public, &facts, toolchain)?;
         let manual = Manual::read(&library, &api, crate_dir);
-        Ok(Self { library, api, facts, manual, walks, shipped_words })
+        let defines =
+            |symbol: &str| facts.index_of(symbol).is_some() || facts.globals.contains(symbol);
+        let own_harnesses = match own::are_wanted(selection) {
+            true => capture::own_harnesses(&library, crate_dir, &defines, toolchain)?,
+            false => Vec::new(),
+        };
+        Ok(Self { library, api, facts, manual, walks, shipped_words, own_harnesses })
     }
 
     pub fn ranking(&self) -> Vec<Ranked> {
@@ -166,8 +175,12 @@ impl Analysis {
             lessons,
             encodings,
         };
-        let model = store::relocated(&model, &library.generated, &project.dir.join(GENERATED))?;
-        Ok(Generation { model, files, seeds })
+        let mut generation = Generation { model, files, seeds, own: Vec::new() };
+        own::add(&mut generation, &self.own_harnesses, selection)?;
+        let in_crate = (generation.model, generation.own);
+        (generation.model, generation.own) =
+            store::relocated(&in_crate, &library.generated, &project.dir.join(GENERATED))?;
+        Ok(generation)
     }
 
     /// One awkward declaration should cost one function, not the crate.

@@ -6,11 +6,12 @@ use anyhow::{Context, Result, bail};
 use fs_err as fs;
 
 use super::stamps::Stamps;
-use super::{Pipeline, install, manifest, samples};
+use super::{Pipeline, install, samples};
+use crate::build_support::harnesses;
 use crate::builder::{self, Variant};
-use crate::project::{Model, Project};
+use crate::project::{Model, Project, REGRESSION};
 use crate::toolchain::Toolchain;
-use crate::{console, triage};
+use crate::{console, regression, triage};
 
 #[derive(Default)]
 pub struct Request {
@@ -53,11 +54,15 @@ pub fn init(
 
 fn renew(pipeline: &Pipeline, request: &Request) -> Result<Model> {
     let Pipeline { project, toolchain, root, .. } = pipeline;
-    let (mut dropped, mut settled) = (pipeline.dropped()?, manifest::targets(project, &[])?);
+    let (mut dropped, mut settled) =
+        (pipeline.dropped()?, harnesses::binaries(&project.dir).unwrap_or_default());
     if request.is_fresh {
         triage::forget_lessons(project)?;
         Stamps::update(project, |it| *it = Stamps::default())?;
         (dropped, settled) = Default::default();
+    }
+    for folder in pipeline.settings.seeds.iter().map(|it| root.join(it)) {
+        samples::check_seeds(&folder)?;
     }
     let library = pipeline.library(true)?;
     let stamps = Stamps::load(project);
@@ -71,6 +76,9 @@ fn renew(pipeline: &Pipeline, request: &Request) -> Result<Model> {
     console::status("Compiling", "the library and its harnesses");
     builder::build(project, Variant::Address, toolchain)?;
     install::add_parent_manifest(project, root)?;
+    for folder in &pipeline.settings.seeds {
+        samples::add_seeds(project, &root.join(folder), &generation.model.targets)?;
+    }
     if request.skips_trial {
         return Ok(generation.model);
     }
@@ -85,6 +93,10 @@ fn renew(pipeline: &Pipeline, request: &Request) -> Result<Model> {
     }
     let model =
         writer.try_out(generation.model, &Vec::from_iter(settled.into_iter().map(|it| it.name)))?;
+    // Later ones are for `run` to change, so that a new function stays a small change.
+    if !project.dir.join(REGRESSION).exists() {
+        regression::update(project, &model, Variant::Address)?;
+    }
     Stamps::update(project, |it| it.tried = it.model.clone())?;
     Ok(model)
 }

@@ -7,8 +7,9 @@ use fs_err as fs;
 
 use super::analysis::Generation;
 use super::ledger::Ledger;
+use super::manifest;
 use crate::input::{Encodings, Migration};
-use crate::project::{ENCODINGS, GENERATED, Project};
+use crate::project::{ENCODINGS, GENERATED, Project, REGRESSION};
 use crate::store::{self, write_atomically};
 use crate::{console, scaffold};
 
@@ -20,19 +21,21 @@ const PARENT_MANIFEST: &str = "# `cargo fuzz` looks for its crate beside a manif
 pub fn install(
     project: &Project,
     ledger: &Ledger,
-    Generation { model, files, .. }: &Generation,
+    Generation { model, files, own, .. }: &Generation,
     generated: &Path,
     has_history: bool,
 ) -> Result<()> {
-    let names = Vec::from_iter(model.targets.iter().map(|it| it.name.as_str()));
+    let added = manifest::unlisted(project, ledger.users_files("fuzz_targets"));
+    let names =
+        Vec::from_iter(model.targets.iter().map(|it| &it.name).chain(&added).map(String::as_str));
     let mut files = files.clone();
-    files.extend(scaffold::files(&model.library, &project.dir, &names)?);
+    files.extend(scaffold::files(&model.library, &project.dir, &names, own)?);
     for (path, _) in store::files_in(generated) {
         files.insert(Path::new(GENERATED).join(path.strip_prefix(generated)?), fs::read(&path)?);
     }
     ledger.write(&files)?;
     // What is committed has its history already.
-    migrate(project, "regression", &model.encodings, false)?;
+    migrate(project, REGRESSION, &model.encodings, false)?;
     let mut known = migrate(project, "corpus", &model.encodings, has_history)?;
     // A function that is left out now may come back, and its calls are still in the corpora.
     known.extend(model.encodings.clone());

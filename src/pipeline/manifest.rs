@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use fs_err as fs;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table};
 
-use crate::build_support::LAZY_PAYLOAD;
+use crate::build_support::harnesses::{self, Binary};
 use crate::emit::{self, DEPENDENCY};
-use crate::project::{Project, Target, TargetKind};
+use crate::project::{Model, Project, Target, TargetKind};
 
 fn binaries(manifest: &DocumentMut) -> impl Iterator<Item = &Table> {
     manifest.get("bin").and_then(Item::as_array_of_tables).into_iter().flatten()
@@ -38,26 +38,38 @@ pub fn merged(theirs: &[u8], ours: &[u8], stale: &[PathBuf]) -> Result<Vec<u8>> 
     Ok(if meaning(&new)? == meaning(theirs)? { theirs.to_vec() } else { new })
 }
 
-/// The harnesses that the crate has: those of the `planned` that are there, then the others.
-pub fn targets(project: &Project, planned: &[Target]) -> Result<Vec<Target>> {
-    let path = project.dir.join("Cargo.toml");
-    let Ok(manifest) = fs::read(&path) else { return Ok(planned.to_vec()) };
-    let manifest = String::from_utf8_lossy(&manifest).parse();
-    let manifest = manifest
-        .with_context(|| format!("{} is not valid; mend it, or delete it", path.display()))?;
-    let position = |name: &str| planned.iter().position(|it| it.name == name);
-    let target = |binary: &Table| {
-        let name = text(binary, "name");
-        let source =
-            fs::read_to_string(project.dir.join(emit::target_file(name))).unwrap_or_default();
-        position(name).map(|it| planned[it].clone()).unwrap_or_else(|| Target {
-            name: name.to_owned(),
-            kind: if source.contains(LAZY_PAYLOAD) { TargetKind::Lazy } else { TargetKind::Entry },
-            calls: Vec::new(),
+/// The harnesses that the crate has: those of the `model` that are there, then the others.
+pub fn targets(project: &Project, model: &Model) -> Result<Vec<Target>> {
+    let Ok(binaries) = harnesses::binaries(&project.dir) else { return Ok(model.targets.clone()) };
+    let position = |name: &str| model.targets.iter().position(|it| it.name == name);
+    let target = |binary: &Binary| {
+        let planned = position(&binary.name).map(|it| model.targets[it].clone());
+        let kind = match &planned {
+            _ if binary.is_own() => TargetKind::Own,
+            Some(planned) => planned.kind,
+            None if binary.is_lazy() => TargetKind::Lazy,
+            None => TargetKind::Entry,
+        };
+        planned.filter(|it| it.kind == kind).unwrap_or_else(|| Target {
+            name: binary.name.clone(),
+            kind,
+            calls: model.api.functions_named_in(&binary.source),
             leak_gap: None,
         })
     };
-    let mut targets = Vec::from_iter(binaries(&manifest).map(target));
+    let mut targets = Vec::from_iter(binaries.iter().map(target));
     targets.sort_by_key(|it| position(&it.name).unwrap_or(usize::MAX));
     Ok(targets)
+}
+
+/// The names of the fuzz targets that the user has put in `fuzz_targets` without listing them.
+pub fn unlisted(project: &Project, users_files: impl Iterator<Item = PathBuf>) -> Vec<String> {
+    let manifest = fs::read_to_string(project.dir.join("Cargo.toml")).unwrap_or_default();
+    let name = |file: PathBuf| {
+        let name = file.file_stem()?.to_str()?.to_owned();
+        let is_target = fs::read_to_string(project.dir.join(&file)).ok()?.contains("fuzz_target!");
+        (is_target && file == emit::target_file(&name) && !manifest.contains(file.to_str()?))
+            .then_some(name)
+    };
+    users_files.filter_map(name).collect()
 }

@@ -6,6 +6,8 @@ mod install;
 mod learning;
 mod ledger;
 mod manifest;
+mod mismatch;
+mod own;
 mod samples;
 mod settings;
 mod stamps;
@@ -16,7 +18,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use fs_err as fs;
 
-use crate::capture::{self, BuildSystem, Consumers, Fingerprints, Library};
+use crate::capture::{self, BuildSystem, Fingerprints, Library, OWN_PREFIX};
 use crate::config::Config;
 use crate::project::{Dropped, GENERATED, Lesson, Model, Project, Ranked};
 use crate::toolchain::Toolchain;
@@ -24,6 +26,7 @@ use crate::{console, emit, scaffold, store};
 use analysis::{Analysis, Generation, Inputs};
 pub use init::{Request, init};
 use ledger::Ledger;
+pub use samples::add_seeds;
 pub use settings::{Settings, those_given};
 use stamps::Stamps;
 
@@ -81,8 +84,7 @@ impl<'a> Pipeline<'a> {
         if let Some(model) = self.cached(false)? {
             return Ok(model);
         }
-        let analysis =
-            Analysis::of(library, &self.settings.consumers, &self.project.dir, self.toolchain)?;
+        let analysis = Analysis::of(library, &self.settings, &self.project.dir, self.toolchain)?;
         let model = self.generate(&analysis, self.dropped()?, "")?.model;
         self.remember(model, String::new())
     }
@@ -155,7 +157,7 @@ impl<'a> Pipeline<'a> {
             && (!is_written
                 || stamps.files == stamps::of_files(project) && scaffold::has_our_shims(project));
         let Some(model) = project.model().ok().filter(|_| holds) else { return Ok(None) };
-        Ok(Some(Model { targets: manifest::targets(project, &model.targets)?, ..model }))
+        Ok(Some(Model { targets: manifest::targets(project, &model)?, ..model }))
     }
 
     /// `edited` is the text of the user's harnesses.
@@ -180,7 +182,7 @@ impl<'a> Pipeline<'a> {
     }
 
     fn remember(&self, mut model: Model, files: String) -> Result<Model> {
-        model.targets = manifest::targets(self.project, &model.targets)?;
+        model.targets = manifest::targets(self.project, &model)?;
         store::save(&self.project.model_file(), &model)?;
         let stamp = self.stamp(&model.lessons, &model.dropped);
         Stamps::update(self.project, |it| (it.model, it.files) = (stamp, files))?;
@@ -188,8 +190,7 @@ impl<'a> Pipeline<'a> {
     }
 
     fn writer(&self, library: Library) -> Result<Writer<'_>> {
-        let analysis =
-            Analysis::of(library, &self.settings.consumers, &self.project.dir, self.toolchain)?;
+        let analysis = Analysis::of(library, &self.settings, &self.project.dir, self.toolchain)?;
         Ok(Writer {
             pipeline: self,
             analysis,
@@ -230,6 +231,8 @@ pub fn rank(root: &Path, options: &capture::Options, toolchain: &Toolchain) -> R
     let work = tempfile::tempdir().context("cannot make a temporary folder")?;
     let crate_dir = Project::for_library(root).dir;
     let library = capture::capture(root, options, &crate_dir, work.path(), toolchain)?;
-    let none = Consumers { no_consumers: true, ..Consumers::default() };
-    Ok(Analysis::of(library, &none, &crate_dir, toolchain)?.ranking())
+    let mut bare = Settings::default();
+    bare.consumers.no_consumers = true;
+    bare.selection.excluded.push(format!("{OWN_PREFIX}*"));
+    Ok(Analysis::of(library, &bare, &crate_dir, toolchain)?.ranking())
 }

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use walkdir::WalkDir;
 
+use crate::campaign::MAX_SEED_LENGTH;
+use crate::console;
 use crate::project::{Project, Target, TargetKind};
-use crate::store::{digest, write_atomically};
+use crate::store::{digest, files_in, write_atomically};
 
 const LARGEST_SAMPLE: u64 = 32 << 10;
 const MOST_SAMPLES: usize = 400;
@@ -74,13 +76,47 @@ pub fn seed(
     literals.truncate(MOST_SAMPLES);
     let samples: Vec<Vec<u8>> =
         samples.iter().filter_map(|(_, path)| fs::read(path).ok()).chain(literals).collect();
-    for content in &samples {
-        let name = format!("seed-{}", &digest(content)[..20]);
-        for target in targets.iter().filter(|target| target.kind == TargetKind::Entry) {
-            write_atomically(&project.corpus(&target.name).join(&name), content)?;
-        }
-    }
+    samples.iter().try_for_each(|it| plant(project, targets, it))?;
     Ok(samples.len())
+}
+
+/// The files in a folder that the user has named.
+pub fn check_seeds(folder: &Path) -> Result<Vec<(PathBuf, u64)>> {
+    let files = files_in(folder);
+    ensure!(
+        !files.is_empty(),
+        "--seeds {} holds no file; give a folder of sample files",
+        folder.display()
+    );
+    Ok(files)
+}
+
+pub fn add_seeds(project: &Project, folder: &Path, targets: &[Target]) -> Result<()> {
+    let (fit, large): (Vec<_>, Vec<_>) =
+        check_seeds(folder)?.into_iter().partition(|it| it.1 <= MAX_SEED_LENGTH);
+    if let Some((first, _)) = large.first() {
+        let count = console::count(large.len(), "sample");
+        console::warn(format!("left out {count} of over 1 MiB, such as {}", first.display()));
+    }
+    let takers = targets.iter().filter(|it| takes_samples(it)).count();
+    if takers == 0 {
+        console::warn("no harness takes a file as its input, so --seeds adds nothing");
+    }
+    fit.iter().try_for_each(|(file, _)| plant(project, targets, &fs_err::read(file)?))?;
+    let (takers, samples) =
+        (console::count(takers, "harness"), console::count(fit.len(), "sample"));
+    console::status("Seeding", format!("{takers} with {samples} from {}", folder.display()));
+    Ok(())
+}
+
+fn takes_samples(target: &Target) -> bool {
+    matches!(target.kind, TargetKind::Entry | TargetKind::Own)
+}
+
+fn plant(project: &Project, targets: &[Target], sample: &[u8]) -> Result<()> {
+    let name = format!("seed-{}", &digest(sample)[..20]);
+    let mut takers = targets.iter().filter(|it| takes_samples(it));
+    takers.try_for_each(|it| write_atomically(&project.corpus(&it.name).join(&name), sample))
 }
 
 pub fn dictionary_words(root: &Path, crate_dir: &Path) -> BTreeSet<Vec<u8>> {

@@ -15,7 +15,7 @@ use crate::plan::Selection;
 const RIVALS: [[&str; 2]; 3] =
     [["top", "all"], ["build-cmd", "configure-arg"], ["consumer", "no-consumers"]];
 /// They are kept as paths from the library's folder.
-const PATHS: [&str; 2] = ["header", "consumer"];
+const PATHS: [&str; 3] = ["header", "consumer", "seeds"];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
@@ -26,6 +26,7 @@ pub struct Settings {
     pub selection: Selection,
     #[serde(flatten)]
     pub consumers: Consumers,
+    pub seeds: Vec<PathBuf>,
     pub no_seeds: bool,
 }
 

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::build_support::recipe::{self, Recipe};
 use crate::capture::Library;
+use crate::process::quoted;
 use crate::store::{self, load, save};
 
 pub use lessons::*;
@@ -18,6 +19,8 @@ pub use model::*;
 
 /// In the crate, and among what can be made again: what the library's build has generated.
 pub const GENERATED: &str = "generated";
+/// In the crate: a few inputs for each harness that reach what its corpus does, to be committed.
+pub const REGRESSION: &str = "regression";
 /// Beside a set of corpora: how their inputs' fields are read.
 pub const ENCODINGS: &str = "encodings.json";
 /// What a crate needs in order to build.
@@ -79,6 +82,18 @@ impl Project {
             .context("no fuzz crate here or above; run `cargo intelligen init` in the library, or pass --fuzz-dir")
     }
 
+    /// This subcommand, as the user would type it here for this crate.
+    pub fn command(&self, name: &str) -> String {
+        let is_found = match name {
+            "init" => std::env::current_dir()
+                .is_ok_and(|here| here == self.dir || Self::for_library(&here).dir == self.dir),
+            _ => Self::open(None).is_ok_and(|it| it.dir == self.dir),
+        };
+        let place =
+            if is_found { String::new() } else { format!(" --fuzz-dir {}", quoted(&self.dir)) };
+        format!("cargo intelligen {name}{place}")
+    }
+
     pub fn exists(&self) -> bool {
         self.state_dir().is_dir()
     }
@@ -114,6 +129,23 @@ impl Project {
         self.dir.join("corpus").join(target)
     }
 
+    pub fn regression(&self, target: &str) -> PathBuf {
+        self.dir.join(REGRESSION).join(target)
+    }
+
+    /// A harness's committed inputs, then those that only its corpus has.
+    pub fn inputs(&self, target: &str) -> Vec<PathBuf> {
+        let files = [self.regression(target), self.corpus(target)].map(|dir| store::files_in(&dir));
+        let mut seen = std::collections::HashSet::new();
+        let is_new =
+            |file: &PathBuf| fs::read(file).is_ok_and(|bytes| seen.insert(store::digest(bytes)));
+        files.into_iter().flatten().map(|(file, _)| file).filter(is_new).collect()
+    }
+
+    pub fn recipe(&self) -> Result<Recipe> {
+        Recipe::load(&self.dir, None).map_err(anyhow::Error::msg)
+    }
+
     pub fn artifacts(&self, target: &str) -> PathBuf {
         self.dir.join("artifacts").join(target)
     }
@@ -125,14 +157,14 @@ impl Project {
     /// Always from where the crate is now, so a copy never builds the original's sources.
     pub fn library_root(&self) -> Result<PathBuf> {
         let root = match self.dir.join(recipe::FILE).exists() {
-            true => Recipe::load(&self.dir, None).map_err(anyhow::Error::msg)?.library,
+            true => self.recipe()?.library,
             false => self.dir.join(".."),
         };
         root.canonicalize().with_context(|| {
             format!(
                 "the library is no longer in {}; run `cargo intelligen init LIBRARY --fuzz-dir {}`",
                 root.display(),
-                crate::process::quoted(&self.dir)
+                quoted(&self.dir)
             )
         })
     }

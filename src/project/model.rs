@@ -98,9 +98,11 @@ pub enum TargetKind {
     Sequence,
     /// The only kind that invents memory.
     Lazy,
+    /// The library's own, or a target that the user has added.
+    Own,
 }
 
-/// A public function that no harness calls.
+/// A public function that no harness calls, or a harness of the library's that cannot be built.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Skipped {
     pub function: String,

@@ -9,7 +9,7 @@ use super::filing::PENDING;
 use super::lab::Lab;
 use super::program::Program;
 use super::record::{self, Record};
-use super::{Examination, Finding, Grade, Triage, reproducer, shrink};
+use super::{Examination, Finding, Grade, OWN, Triage, reproducer, shrink};
 use crate::console;
 
 const VARIATIONS: usize = 24;
@@ -48,13 +48,21 @@ impl Triage<'_> {
             {
                 (input, program) = (smaller, calls);
             }
-            if let Some(crash) = lab.replay(&program)?.crash.filter(|it| is_its(&record, it))
+            if record.finding.rule != OWN
+                && let Some(crash) = lab.replay(&program)?.crash.filter(|it| is_its(&record, it))
                 && let Some(plainer) = shrink::calls(&lab, &program, &crash, time)?
             {
                 let examination =
                     self.judge_run(Lab::new(self, target)?, crash, |lab| lab.replay(&plainer))?;
                 program = self.adopt(&mut record, examination).unwrap_or(program);
             }
+        }
+        if record.finding.rule == OWN {
+            // The harness and its input are the reproducer.
+            let finding = &mut record.finding;
+            finding.grade = if record.is_suspected_bug { Grade::Confirmed } else { finding.grade };
+            (finding.reason, finding.is_pending) = (finding.reason.replace(PENDING, ""), false);
+            return record.save_with(self.project, &input, &program, None);
         }
         let render = |program: &Program, is_on_heap| {
             reproducer::render(self, &record.finding, program, is_on_heap)

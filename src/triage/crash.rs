@@ -9,6 +9,7 @@ use super::symbols::{self, Frame};
 use super::{Severity, Triage};
 use crate::emit::THUNK_PREFIX;
 use crate::pattern::pattern;
+use crate::shared::PANIC_MARK;
 
 /// A fault below this address is at a field of a null pointer.
 pub const NEAR_NULL: u64 = 1 << 20;
@@ -28,6 +29,8 @@ pub struct Crash {
     pub follows_refused_allocation: bool,
     /// It has landed in freed memory that neither the library nor the harness ever had.
     pub is_wild: bool,
+    /// It is a panic in one of the crate's fuzz targets, where only the user writes assertions.
+    pub is_users_assertion: bool,
     pub stack: Stack,
     pub freed: Option<Stack>,
     pub allocated: Option<Stack>,
@@ -83,7 +86,9 @@ impl Crash {
             "stack-overflow" => Class::Recursion,
             "timeout" | "out-of-memory" | "file-too-large" => Class::Exhaustion,
             "exit" => Class::Exit,
-            "null-pointer-use" | "out-of-bounds-index" => Class::Access,
+            "null-pointer-use" | "out-of-bounds-index" | "insufficient-object-size" => {
+                Class::Access
+            }
             "division-by-zero" => Class::Arithmetic,
             _ if self.is_undefined => Class::Arithmetic,
             _ => Class::Access,
@@ -176,7 +181,27 @@ impl Triage<'_> {
         }
         crash.follows_refused_allocation = log.contains("Sanitizer failed to allocate")
             && (crash.class() == Class::Abort || crash.is_null());
-        Ok(Some(crash))
+        Ok(Some(self.users_panic(log).filter(|_| crash.class() == Class::Abort).unwrap_or(crash)))
+    }
+
+    fn users_panic(&self, log: &str) -> Option<Crash> {
+        let line = log.rsplit_once(PANIC_MARK)?.1.lines().next()?;
+        let found = pattern!(r"^(fuzz_targets/(.*?)\.rs):(\d+):").captures(line)?;
+        let file =
+            pathdiff::diff_paths(self.project.dir.join(&found[1]), &self.model.library.root)?;
+        let frame = Frame {
+            function: found[2].to_owned(),
+            file,
+            line: found[3].parse().ok()?,
+            is_merged: false,
+        };
+        Some(Crash {
+            kind: "assertion-failure".into(),
+            is_users_assertion: true,
+            stack: Stack { frames: vec![frame], ..Stack::default() },
+            text: format!("{PANIC_MARK}{line}\n"),
+            ..Crash::default()
+        })
     }
 
     /// Also appends the frames to `text`, as far as the harness.
@@ -193,6 +218,7 @@ impl Triage<'_> {
                 break;
             }
             let mut frame = frame.clone();
+            frame.function = frame.function.replace("own_LLVMFuzzer", "LLVMFuzzer");
             if self.project.is_librarys(&self.model.library, &frame.file) {
                 if let Ok(relative) = frame.file.strip_prefix(&self.model.library.root) {
                     frame.file = relative.to_owned();
@@ -213,5 +239,18 @@ impl Triage<'_> {
             }
         }
         stack
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_object_that_is_too_small_is_a_fault_of_memory() {
+        let text = "a.c:3:9: runtime error: store to address 0x50 with insufficient space for an object of type 'struct shift'";
+        let Report { kind, is_undefined, .. } = Report::parse(text).unwrap();
+        let crash = Crash { kind, is_undefined, text: text.into(), ..Crash::default() };
+        assert_eq!((crash.class(), crash.severity()), (Class::Access, Severity::Write));
     }
 }

@@ -66,7 +66,7 @@ impl Severity {
                 Self::Null
             }
             Class::Access | Class::Lifetime => {
-                match says(&["WRITE", "double-free", "attempting free"]) {
+                match says(&["WRITE", "error: store to", "double-free", "attempting free"]) {
                     true => Self::Write,
                     false => Self::Read,
                 }
@@ -190,4 +190,15 @@ pub fn find(project: &Project, id: &str) -> Result<Finding> {
         0 => bail!("there is no finding `{id}`; `cargo intelligen findings` lists them"),
         count => bail!("{count} findings start with `{id}`; give more of the id"),
     }
+}
+
+/// The ids in `intelligen.toml` that are no finding's, each with its table.
+pub fn unmatched_remarks(
+    project: &Project,
+    findings: &[Finding],
+) -> Result<Vec<(&'static str, String)>> {
+    let Config { accepted, real, .. } = Config::load(project)?;
+    let all = [("accepted", accepted), ("real", real)].into_iter();
+    let ids = all.flat_map(|(table, remarks)| remarks.into_iter().map(move |it| (table, it.id)));
+    Ok(ids.filter(|(_, id)| findings.iter().all(|it| it.id != *id)).collect())
 }

@@ -1,5 +1,6 @@
 //! Runs inputs, decoded calls and reproducers, each in a process of its own, inside the fence.
 
+use std::ffi::OsString;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -14,6 +15,7 @@ use super::reproducer;
 use super::trace::Trace;
 use crate::pattern::pattern;
 use crate::process::Command;
+use crate::project::TargetKind;
 use crate::sanitizer::Purpose;
 use crate::shared::variable;
 use crate::shared::wire::Wire;
@@ -33,6 +35,8 @@ const ALLOCATION_FRAMES: u32 = 30;
 
 pub struct Lab<'a> {
     pub triage: &'a Triage<'a>,
+    /// Its harness is the library's or the user's.
+    pub is_own: bool,
     binary: PathBuf,
     dir: tempfile::TempDir,
     seconds: u64,
@@ -57,12 +61,15 @@ pub struct Stop {
 
 impl<'a> Lab<'a> {
     pub fn new(triage: &'a Triage<'a>, target: &str) -> Result<Self> {
-        let work_dir = triage.project.work_dir();
-        fs::create_dir_all(&work_dir)?;
-        let dir = tempfile::Builder::new().prefix("triage-").tempdir_in(&work_dir)?;
+        let dir = tempfile::tempdir().context("cannot make a temporary folder")?;
         let binary = builder::binary(triage.project, triage.variant, target);
         Ok(Self {
             triage,
+            is_own: triage
+                .model
+                .targets
+                .iter()
+                .any(|it| it.name == target && it.kind == TargetKind::Own),
             binary,
             dir,
             seconds: PATIENCE,
@@ -114,14 +121,26 @@ impl<'a> Lab<'a> {
 
     /// Builds a C file against the library without our hooks. An error in the file is the inner error.
     pub fn build_reproducer(&self, source: &Path) -> Result<Result<PathBuf, String>> {
-        let Triage { project, model, toolchain, variant } = *self.triage;
+        self.link_reproducer(
+            source,
+            &builder::plain_library(self.triage.project, self.triage.variant)?,
+        )
+    }
+
+    /// The same against another build of the library, which these arguments name.
+    pub fn link_reproducer(
+        &self,
+        source: &Path,
+        library: &[OsString],
+    ) -> Result<Result<PathBuf, String>> {
+        let Triage { model, toolchain, .. } = *self.triage;
         let program = self.dir.path().join("reproducer");
         let output = Command::new(&toolchain.clang)
             .args(["-g", "-Wno-everything"])
             .args(&model.library.header_flags)
             .arg(source)
             .args(reproducer::link_flags(&String::from_utf8_lossy(&fs::read(source)?)))
-            .args(builder::plain_library(project, variant)?)
+            .args(library)
             .arg("-o")
             .arg(&program)
             .output()?;

@@ -6,7 +6,7 @@ use super::symbols::CodeAddress;
 use crate::pattern::pattern;
 
 /// Words of a report's first line, and the kind that they mean. The first match counts.
-const KINDS: [(&str, &str); 27] = [
+const KINDS: [(&str, &str); 28] = [
     ("detected memory leaks", "memory-leak"),
     ("libFuzzer: timeout", "timeout"),
     ("libFuzzer: fuzz target exited", "exit"),
@@ -22,6 +22,7 @@ const KINDS: [(&str, &str); 27] = [
     ("parameters overflow", "out-of-memory"),
     ("attempting double-free", "double-free"),
     ("attempting free on address", "bad-free"),
+    ("with insufficient space for an object", "insufficient-object-size"),
     ("signed integer overflow", "signed-integer-overflow"),
     ("runtime error: negation of", "signed-integer-overflow"),
     ("runtime error: division of", "signed-integer-overflow"),

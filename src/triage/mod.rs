@@ -13,6 +13,7 @@ mod judge;
 mod lab;
 mod listing;
 mod log;
+mod past;
 mod program;
 mod recheck;
 mod record;
@@ -34,9 +35,9 @@ use crate::project::{Model, Project};
 use crate::toolchain::Toolchain;
 use cause::Cause;
 use crash::{Class, Crash};
-pub use finding::{Finding, Grade, Reach, Severity, find, findings};
+pub use finding::{Finding, Grade, Reach, Severity, find, findings, unmatched_remarks};
 use judge::Ruling;
-pub use judge::SURVIVED;
+pub use judge::{OWN, SURVIVED};
 use lab::{Lab, Run};
 pub use listing::{details, listing};
 pub use program::Program;
@@ -44,7 +45,7 @@ pub use recheck::Recheck;
 pub use record::forget_lessons;
 pub use reproducer::calls;
 pub use sampling::Sampler;
-pub use symbols::Frame;
+pub use symbols::{Frame, look_up};
 
 /// What one crash turned out to be.
 pub struct Verdict {
@@ -96,6 +97,12 @@ impl Triage<'_> {
         let input = fs_err::read(input)?;
         let examination = self.examine_input(target, &input, logged)?;
         self.file(target, &input, examination)
+    }
+
+    /// Files the crash that `target` has on this file, if it has one.
+    pub fn examine_file(&self, target: &str, input: &Path) -> Result<Option<Verdict>> {
+        let stop = Lab::new(self, target)?.run_batch(&[input.to_owned()])?;
+        stop.map(|stop| self.examine(target, input, &stop.log)).transpose()
     }
 
     /// Judges and files decoded calls, as if a harness had made them. `None` if they do not crash.

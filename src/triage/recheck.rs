@@ -6,9 +6,8 @@ use serde::Serialize;
 use super::crash::{Class, Crash};
 use super::lab::Lab;
 use super::record::{self, Record};
-use super::{Finding, Grade, Triage};
+use super::{Finding, Grade, OWN, Triage};
 use crate::project::TargetKind;
-use crate::store;
 
 /// Keeps a command line within the system's limit.
 const BATCH: usize = 500;
@@ -97,7 +96,7 @@ impl Triage<'_> {
     }
 
     /// An attempt at a fix changes the line's text, and with it the cause.
-    fn is_still(&self, crash: &Crash, record: &Record) -> bool {
+    pub(super) fn is_still(&self, crash: &Crash, record: &Record) -> bool {
         let is_in_function = crash.site().is_some_and(|it| it.function == record.finding.function);
         let has_no_site = matches!(
             crash.class(),
@@ -117,7 +116,10 @@ impl Triage<'_> {
             return lab.run_reproducer(&program).map(Some);
         }
         let program = record.program(self.project)?;
-        if !program.invents_memory() && program.calls().next().is_some() {
+        if !program.invents_memory()
+            && program.calls().next().is_some()
+            && record.finding.rule != OWN
+        {
             let run = lab.replay(&program.tidied())?;
             if !run.trace.lacks_a_name {
                 return Ok(Some(run.crash));
@@ -139,14 +141,17 @@ impl Triage<'_> {
     }
 
     pub(super) fn any_harness(&self) -> Result<&str> {
-        let plain = self.model.targets.iter().min_by_key(|it| it.kind == TargetKind::Lazy);
+        let plain = self
+            .model
+            .targets
+            .iter()
+            .min_by_key(|it| (it.kind == TargetKind::Own, it.kind == TargetKind::Lazy));
         Ok(&plain.context("the crate has no harness; run `cargo intelligen init`")?.name)
     }
 
-    /// Runs the harness on each input of its corpus, files the crashes, and says how many inputs there were.
+    /// Runs the harness on each of its inputs, files the crashes, and says how many inputs there were.
     pub fn replay_corpus(&self, target: &str) -> Result<usize> {
-        let files = store::files_in(&self.project.corpus(target));
-        let inputs = Vec::from_iter(files.into_iter().map(|(path, _)| path));
+        let inputs = self.project.inputs(target);
         let lab = Lab::new(self, target)?;
         let mut done = 0;
         while done < inputs.len() {

@@ -1,64 +1,133 @@
-//! Findings in SARIF 2.1.0, which code-scanning services read.
+//! Findings in SARIF 2.1.0, in the part of it that GitHub's code scanning reads.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
+use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{Finding, Frame, Grade};
+use crate::capture::Library;
+use crate::repository::Repository;
+use crate::store;
 
-/// Leaves out what is fixed, and misuse, which says nothing about the library.
-pub fn render(findings: &[Finding]) -> Value {
-    let shown = || findings.iter().filter(|it| !it.is_fixed && it.grade != Grade::Misuse);
+/// The stack of a recursion is longer than anyone reads.
+const MOST_FRAMES: usize = 100;
+
+/// Leaves out misuse, what is fixed, and what is accepted, since GitHub ignores SARIF's suppressions.
+pub fn write(path: &Path, findings: &[Finding], library: &Library) -> Result<()> {
+    let is_open =
+        |it: &&Finding| !it.is_fixed && it.accepted.is_none() && it.grade != Grade::Misuse;
+    let shown = || findings.iter().filter(is_open);
     let kinds: BTreeSet<&str> = shown().map(|it| it.kind.as_str()).collect();
-    let rule =
-        |kind: &&str| json!({ "id": kind, "shortDescription": { "text": kind.replace('-', " ") } });
-    json!({
+    let sources = Sources { library, top: &Repository::around(&library.root).top };
+    let log = json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
             "tool": { "driver": {
                 "name": env!("CARGO_PKG_NAME"),
                 "version": env!("CARGO_PKG_VERSION"),
-                "rules": kinds.iter().map(rule).collect::<Vec<_>>(),
+                "rules": Vec::from_iter(kinds.into_iter().map(rule)),
             } },
-            "results": shown().map(result).collect::<Vec<_>>(),
+            "results": Vec::from_iter(shown().map(|it| result(it, &sources))),
         }],
+    });
+    store::write_atomically(&std::path::absolute(path)?, format!("{log:#}\n").as_bytes())
+}
+
+fn rule(kind: &str) -> Value {
+    let name = kind.replace('-', " ");
+    json!({
+        "id": kind,
+        "shortDescription": message(&name),
+        "fullDescription": message(&format!("Fuzzing the library ended in: {name}.")),
+        "help": message("`cargo intelligen repro ID` shows a finding's calls, its report and a C program that reproduces it."),
     })
 }
 
-fn result(finding: &Finding) -> Value {
+fn result(finding: &Finding, sources: &Sources) -> Value {
     let level = match finding.grade {
         Grade::Confirmed => "error",
         Grade::Resource => "warning",
         Grade::Unconfirmed | Grade::Misuse => "note",
     };
-    let message = format!("{} ({}). {}", finding.summary, finding.grade.name(), finding.reason);
-    let frames: Vec<Value> =
-        finding.stack.iter().map(|it| json!({ "location": location(it) })).collect();
-    let suppression = |reason| json!({ "kind": "external", "justification": reason });
+    let Finding { id, summary, grade, reason, .. } = finding;
+    let frames = finding.stack.iter().filter_map(|it| sources.location(it));
+    let mut frames = Vec::from_iter(frames.take(MOST_FRAMES));
+    // One result without a location makes GitHub refuse the whole file.
+    if frames.is_empty() {
+        frames.push(sources.declaration(finding.call.as_ref().unwrap_or(&finding.function)));
+    }
+    let flow = Vec::from_iter(frames.iter().rev().map(|it| json!({ "location": it })));
     json!({
         "ruleId": finding.kind,
         "level": level,
-        // Brackets would be read as a link.
-        "message": { "text": message.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]") },
-        "locations": finding.stack.iter().take(1).map(location).collect::<Vec<_>>(),
-        "stacks": [{ "frames": frames }],
-        "partialFingerprints": { "intelligenFinding/v1": finding.id },
-        "suppressions": finding.accepted.iter().map(suppression).collect::<Vec<_>>(),
-        "properties": { "grade": finding.grade, "reach": finding.reach, "severity": finding.severity },
+        "message": message(&format!("{summary} ({}, {id}). {reason}", grade.name())),
+        "locations": [frames[0]],
+        "codeFlows": [{ "threadFlows": [{ "locations": flow }] }],
+        // GitHub reads no other key. Unlike a hash of the line, the id outlasts an edit.
+        "partialFingerprints": { "primaryLocationLineHash": id },
+        "properties": { "grade": grade, "reach": finding.reach, "severity": finding.severity },
     })
 }
 
-fn location(frame: &Frame) -> Value {
+/// Brackets would be read as a link.
+fn message(text: &str) -> Value {
+    json!({ "text": text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]") })
+}
+
+struct Sources<'a> {
+    library: &'a Library,
+    /// Where the paths start.
+    top: &'a Path,
+}
+
+impl Sources<'_> {
+    /// `None` for a frame outside the repository, to which nothing could link.
+    fn location(&self, frame: &Frame) -> Option<Value> {
+        // GitHub shows nothing in a file that is named through a symbolic link.
+        let file = self.library.root.join(&frame.file).canonicalize().ok();
+        let file = file.filter(|it| it.is_file())?;
+        Some(location(file.strip_prefix(self.top).ok()?, frame.line, &frame.function))
+    }
+
+    /// The line that declares `function`, or else the start of the library.
+    fn declaration(&self, function: &str) -> Value {
+        let Library { public_headers, units, .. } = self.library;
+        let files = || public_headers.iter().chain(units.iter().map(|unit| &unit.source));
+        let at = |file: &Path, line| {
+            self.location(&Frame {
+                function: function.into(),
+                file: file.into(),
+                line,
+                is_merged: false,
+            })
+        };
+        let declares = |line: &str| {
+            let mut words = line.split(|it: char| !it.is_alphanumeric() && it != '_');
+            line.contains('(') && words.any(|word| !word.is_empty() && word == function)
+        };
+        let declared = files().find_map(|file| {
+            let text = std::fs::read(file).ok()?;
+            at(file, String::from_utf8_lossy(&text).lines().position(declares)? as u32 + 1)
+        });
+        // A crate's C may all lie among its dependencies.
+        (declared.or_else(|| files().find_map(|file| at(file, 1))))
+            .unwrap_or_else(|| location("Cargo.toml".as_ref(), 1, function))
+    }
+}
+
+fn location(file: &Path, line: u32, function: &str) -> Value {
     let escape = |&byte: &u8| match byte {
         b'/' | b'-' | b'.' | b'_' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => {
             char::from(byte).to_string()
         }
         _ => format!("%{byte:02X}"),
     };
-    let path: String = frame.file.as_os_str().as_encoded_bytes().iter().map(escape).collect();
-    let uri = if frame.file.is_absolute() { format!("file://{path}") } else { path };
+    let uri: String = file.as_os_str().as_encoded_bytes().iter().map(escape).collect();
     json!({
-        "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": frame.line.max(1) } },
-        "logicalLocations": [{ "name": frame.function, "kind": "function" }],
+        "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": line.max(1) } },
+        "message": message(if function.is_empty() { "the library" } else { function }),
     })
 }

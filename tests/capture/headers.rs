@@ -61,6 +61,26 @@ fn what_make_would_install_is_public_and_nothing_is_installed() {
 }
 
 #[test]
+fn headers_that_cmake_leaves_out_of_an_installed_folder_are_private() {
+    let lists = r#"cmake_minimum_required(VERSION 3.10)
+        project(tiny C)
+        add_library(tiny tiny.c)
+        install(DIRECTORY api/ DESTINATION include FILES_MATCHING PATTERN "t*.h"
+            PATTERN "tables" EXCLUDE REGEX "_(guts|parts)\\.h$" EXCLUDE)"#;
+    let source = "int tiny(void) { return 1; }\nint guts(void) { return 2; }\n\
+        int table(void) { return 3; }\nint other(void) { return 4; }\n";
+    let tree = tree(&[
+        ("CMakeLists.txt", lists),
+        ("tiny.c", source),
+        ("api/tiny.h", HEADER.1),
+        ("api/tiny_guts.h", "int guts(void);\n"),
+        ("api/tables/table.h", "int table(void);\n"),
+        ("api/other.h", "int other(void);\n"),
+    ]);
+    assert_eq!(headers(&capture(&tree)), ["api/tiny.h"]);
+}
+
+#[test]
 fn a_header_named_like_a_standard_one_hides_nothing() {
     let source =
         "#include <string.h>\n#include \"string.h\"\nint length(char *s) { return strlen(s); }";

@@ -55,6 +55,35 @@ impl Tree {
         fs::read_to_string(self.root.join(path)).unwrap()
     }
 
+    pub fn git(&self, arguments: &[&str]) {
+        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"];
+        Command::new("git")
+            .current_dir(&self.root)
+            .args(identity)
+            .args(arguments)
+            .assert()
+            .success();
+    }
+
+    /// A `PATH` on which these programs are this shell script.
+    pub fn path_with(&self, programs: &[&str], script: &str) -> String {
+        use std::os::unix::fs::PermissionsExt;
+        for path in programs.iter().map(|name| format!("../mocks/{name}")) {
+            self.write(&path, format!("#!/bin/sh\n{script}\n"));
+            fs::set_permissions(self.root.join(path), PermissionsExt::from_mode(0o755)).unwrap();
+        }
+        format!("{}/../mocks:{}", self.root.display(), std::env::var("PATH").unwrap())
+    }
+
+    /// The text of each GitHub workflow, once actionlint has passed them all.
+    pub fn linted_workflows(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.root.join(".github/workflows")).unwrap();
+        let files = Vec::from_iter(entries.map(|entry| entry.unwrap().path()));
+        let actionlint = which::which("actionlint").expect("scripts/setup --tests installs it");
+        Command::new(actionlint).current_dir(&self.root).args(&files).assert().success();
+        files.iter().map(|file| fs::read_to_string(file).unwrap()).collect()
+    }
+
     /// `cargo intelligen` with these arguments, in the library's folder.
     pub fn tool(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-intelligen"));

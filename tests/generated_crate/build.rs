@@ -147,6 +147,14 @@ fn a_recipe_keeps_any_flag_and_follows_the_crate_when_it_moves() {
         let odd: [String; 2] = [word(), word()];
         let at = |root: &str| Recipe {
             links_early: true,
+            own: vec![(
+                "own_a".into(),
+                Unit {
+                    language: Language::Cxx,
+                    source: format!("{root}/a.cc").into(),
+                    flags: odd.to_vec(),
+                },
+            )],
             library: root.into(),
             products: vec!["probe".into()],
             units: vec![Unit {

@@ -102,6 +102,13 @@ fn no_process_is_started_or_signalled() {
 }
 
 #[test]
+fn a_descriptor_cannot_be_made_to_send_signals() {
+    let set = |flag: i32| replay(harness(), &[&format!("flag {flag}")]).ok();
+    assert_all(&set(libc::O_NONBLOCK), 1, "done");
+    assert_all(&set(libc::O_NONBLOCK | libc::O_ASYNC), 1, "denied");
+}
+
+#[test]
 fn libfuzzer_saves_merges_and_minimizes_and_the_crash_has_symbols() {
     let dir = tempdir().unwrap();
     let dir = dir.path();

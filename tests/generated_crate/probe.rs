@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use cargo_intelligen::build_support::LAZY_PAYLOAD;
+use cargo_intelligen::build_support::harnesses::LAZY_PAYLOAD;
 use cargo_intelligen::builder::{self, Variant};
 use cargo_intelligen::capture::{BuildSystem, Language, Library, Unit};
 use cargo_intelligen::process::Command;
@@ -15,8 +15,7 @@ use cargo_intelligen::toolchain::Toolchain;
 
 const CALLS: &str = "#include <stdint.h>\n#include <probe.h>\n\
     void intelligen_call_probe(const uint64_t *arguments, uint64_t *result) { probe((const char *)arguments[0]); }\n";
-const TARGET: &str =
-    "#![no_main]\nlibfuzzer_sys::fuzz_target!(|input: &[u8]| harness::run(input));\n";
+const TARGET: &str = "#![no_main]\n// `run` calls fence::arm.\nlibfuzzer_sys::fuzz_target!(|input: &[u8]| harness::run(input));\n";
 
 pub struct Probe {
     pub root: PathBuf,
@@ -73,7 +72,7 @@ impl Probe {
             header_flags: flags,
             link_flags: vec!["-lm".into()],
         };
-        let mut files = scaffold::files(&library, &project.dir, &["plain", "hooked"]).unwrap();
+        let mut files = scaffold::files(&library, &project.dir, &["plain", "hooked"], &[]).unwrap();
         files.insert("c/calls.c".into(), CALLS.into());
         files.insert("src/lib.rs".into(), include_str!("harness.rs.in").into());
         files.insert("../Cargo.toml".into(), "[workspace]\n".into());

@@ -29,6 +29,7 @@ impl Staged {
         for target in TARGETS {
             tree.write(&format!("fuzz/fuzz_targets/{target}.rs"), include_str!("scenarios.rs.in"));
         }
+        tree.write("fuzz/corpus/version/harmless", "parse:");
         tree.tool(&["test"]).assert().success();
         Self { tree, project, model, toolchain: Toolchain::find().unwrap() }
     }

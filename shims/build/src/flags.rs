@@ -36,6 +36,11 @@ impl Variant {
         }
     }
 
+    /// What the library is compiled with, for a program that is no fuzzer.
+    pub fn compile_flags(self) -> Vec<String> {
+        [words(COMMON), words(ALWAYS), self.link_flags()].concat()
+    }
+
     /// What a program needs on clang's command line to link the library of this variant.
     pub fn link_flags(self) -> Vec<String> {
         let own = match self {
@@ -99,7 +104,10 @@ impl Flags {
     pub fn from_image() -> Self {
         let [c, cxx, engine, defines] = IMAGE_VARIABLES.map(|name| {
             let value = env::var(name).unwrap_or_default();
-            shlex::split(&value).unwrap_or_else(|| words(&value))
+            let mut flags = shlex::split(&value).unwrap_or_else(|| words(&value));
+            // Symbols cannot be renamed in bitcode, and rustc's linker would not read it.
+            flags.retain(|flag| !flag.starts_with("-flto") && !flag.starts_with("-fuse-ld"));
+            flags
         });
         let library =
             [c.clone(), defines, words(ALWAYS), words("-UNDEBUG -U_FORTIFY_SOURCE")].concat();

@@ -4,6 +4,7 @@
 pub mod arguments;
 mod clang;
 mod flags;
+pub mod harnesses;
 pub mod image;
 mod link;
 mod objects;
@@ -16,9 +17,7 @@ use std::path::{Component, Path, PathBuf};
 
 pub use clang::CLANG_VARIABLE;
 pub use flags::Variant;
-pub use script::{
-    C_LAYER, LAZY_PAYLOAD, LIBRARY_VARIABLE, PLAIN_ARCHIVE, PLAIN_FLAGS, build, early_archive,
-};
+pub use script::{C_LAYER, LIBRARY_VARIABLE, PLAIN_ARCHIVE, PLAIN_FLAGS, build, early_archive};
 pub use undefined::UNDEFINED_LIST;
 
 /// An error is a message for the user, with its cause.

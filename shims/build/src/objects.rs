@@ -11,7 +11,7 @@ use super::recipe::Language;
 use super::{Result, read, rewrite, word, write};
 
 /// The runtime's stand-in for a function of libc has this before its name.
-const STAND_IN_PREFIX: &str = "intelligen_libc_";
+const STAND_IN_PREFIX: &str = "__libc_intelligen_";
 
 /// The option after which a job's flags may name the folder that its relative paths start from.
 pub const WORKING_DIR: &str = "-working-directory";

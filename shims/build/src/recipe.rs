@@ -17,6 +17,8 @@ pub struct Recipe {
     /// The libraries taken from its build, such as `foo` for `libfoo.a`.
     pub products: Vec<String>,
     pub units: Vec<Unit>,
+    /// The files of the library's own harnesses, each with the name of its binary.
+    pub own: Vec<(String, Unit)>,
     /// Under these the public headers parse.
     pub header_flags: Vec<String>,
     pub link_flags: Vec<String>,
@@ -73,6 +75,10 @@ impl Recipe {
             let line = shlex::split(line).ok_or(format!("line {number} has an unclosed quote"))?;
             let folders = [(CRATE, crate_dir), (LIBRARY, &recipe.library)];
             let line: Vec<String> = line.iter().map(|word| expand(word, folders)).collect();
+            let (harness, line) = match &line[..] {
+                [keyword, name, unit @ ..] if keyword == "own" => (Some(name), unit),
+                line => (None, line),
+            };
             let Some((keyword, rest)) = line.split_first() else { continue };
             let language = Language::ALL.into_iter().find(|language| language.keyword() == keyword);
             match (keyword.as_str(), language, rest) {
@@ -85,11 +91,11 @@ impl Recipe {
                 ("link", _, flags) => recipe.link_flags = flags.to_vec(),
                 ("link-early", _, []) => recipe.links_early = true,
                 (_, Some(language), [source, flags @ ..]) => {
-                    recipe.units.push(Unit {
-                        language,
-                        source: source.into(),
-                        flags: flags.to_vec(),
-                    });
+                    let unit = Unit { language, source: source.into(), flags: flags.to_vec() };
+                    match harness {
+                        Some(name) => recipe.own.push((name.clone(), unit)),
+                        None => recipe.units.push(unit),
+                    }
                 }
                 _ => {
                     return Err(format!(
@@ -126,8 +132,12 @@ impl Recipe {
         if self.links_early {
             line("link-early", &[])?;
         }
-        for unit in &self.units {
-            line(unit.language.keyword(), &[&[word(&unit.source)], &unit.flags[..]].concat())?;
+        let own = self.own.iter().map(|(name, unit)| (format!("own {name} "), unit));
+        for (start, unit) in self.units.iter().map(|unit| (String::new(), unit)).chain(own) {
+            line(
+                &(start + unit.language.keyword()),
+                &[&[word(&unit.source)], &unit.flags[..]].concat(),
+            )?;
         }
         Ok(text)
     }

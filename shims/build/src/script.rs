@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::clang::{CLANG_VARIABLE, Clang, run};
 use super::flags::Flags;
+use super::harnesses::{self, Binary};
 use super::link::{self, Runtimes};
 use super::objects::{Job, Objects};
-use super::recipe::{self, Language, Recipe};
+use super::recipe::{self, Language, Recipe, Unit};
 use super::undefined::{self, UNDEFINED_LIST};
-use super::{Result, image, read, words, write};
+use super::{Result, image, read, word, words, write};
 
 /// Names the library's folder, where that is not the one in the recipe.
 pub const LIBRARY_VARIABLE: &str = "INTELLIGEN_LIBRARY";
@@ -22,8 +23,9 @@ pub const PLAIN_FLAGS: &str = "libplain.flags";
 
 /// In the crate: the C through which every call passes.
 pub const C_LAYER: &str = "c/calls.c";
-/// A harness that says this needs the library with the lazy store's hooks.
-pub const LAZY_PAYLOAD: &str = "Payload::LazyStore";
+
+/// See `own.c` in the runtime.
+const OWN_FRAME: &str = "-Wl,--wrap=LLVMFuzzerTestOneInput,--wrap=LLVMFuzzerCustomMutator";
 
 /// Where the recipe says `link-early`, a harness names this archive of all its C in `#[link]`.
 pub fn early_archive(is_lazy: bool) -> &'static str {
@@ -56,10 +58,15 @@ fn try_build() -> Result<()> {
     };
     let jobs = |is_hooked| link_order(&recipe, &flags, &crate_dir, &runtime_c, is_hooked);
     let plain = jobs(false);
-    let lazy = lazy_harnesses(&crate_dir)?;
+    let binaries = harnesses::binaries(&crate_dir)?;
+    let lazy = Vec::from_iter(binaries.iter().filter(|it| it.is_lazy()).map(|it| &it.name));
+    let framed = binaries.iter().filter(|it| it.is_own());
+    let framed =
+        Vec::from_iter(framed.map(|it| (&it.name, own_jobs(it, &recipe, &flags, &crate_dir))));
     let hooked = if lazy.is_empty() { Vec::new() } else { jobs(true) };
     let threads = from_cargo("NUM_JOBS")?.parse().unwrap_or(1);
-    let inputs = objects.make(&plain.iter().chain(&hooked).collect::<Vec<_>>(), threads)?;
+    let all = plain.iter().chain(&hooked).chain(framed.iter().flat_map(|it| &it.1));
+    let inputs = objects.make(&Vec::from_iter(all), threads)?;
     let own = [recipe::FILE, "Cargo.toml", "fuzz_targets"].map(|name| crate_dir.join(name));
     for path in inputs.iter().chain(&own) {
         // From the crate, so that a copy of both watches its own library.
@@ -101,29 +108,26 @@ fn try_build() -> Result<()> {
     let arguments = [runtimes.before, library, recipe.link_flags.clone(), runtimes.after];
     write(&out_dir.join("link"), &link::response_file(&arguments.concat()))?;
     println!("cargo:rustc-link-arg-bins=@{}", out_dir.join("link").display());
+    // After the library, whose edges so have the same numbers in every harness.
+    for (name, jobs) in &framed {
+        for argument in jobs.iter().map(|job| word(&objects.linked(job))).chain([OWN_FRAME.into()])
+        {
+            println!("cargo:rustc-link-arg-bin={name}={argument}");
+        }
+    }
 
-    let members: Vec<_> =
-        library_jobs(&recipe, &flags, false).map(|job| objects.plain(&job)).chain(stubs).collect();
+    let members: Vec<_> = recipe
+        .units
+        .iter()
+        .map(|unit| objects.plain(&unit_job(unit, &flags, false)))
+        .chain(stubs)
+        .collect();
     clang.archive(&out_dir.join(PLAIN_ARCHIVE), &members)?;
     let mut needs = [recipe.link_flags.clone(), words(link::TOLERANCE), words("-lm")].concat();
     if recipe.units.iter().any(|unit| unit.language == Language::Cxx) {
         needs.extend(words("-fsanitize-link-c++-runtime -lstdc++"));
     }
     write(&out_dir.join(PLAIN_FLAGS), &needs.join("\n"))
-}
-
-fn lazy_harnesses(crate_dir: &Path) -> Result<Vec<String>> {
-    let manifest = read(&crate_dir.join("Cargo.toml"))?;
-    let mut names = Vec::new();
-    for file in files_in(&crate_dir.join("fuzz_targets"), "rs") {
-        let name = file.file_stem().unwrap_or_default().to_string_lossy();
-        if manifest.contains(&format!("fuzz_targets/{name}.rs"))
-            && read(&file)?.contains(LAZY_PAYLOAD)
-        {
-            names.push(name.into_owned());
-        }
-    }
-    Ok(names)
 }
 
 /// From the recipe and cargo, or in OSS-Fuzz's image from the library's build and the image's variables.
@@ -139,6 +143,8 @@ fn settings(crate_dir: &Path) -> Result<(Recipe, Clang, Flags)> {
     // No file tells that the library has gained one, and naming a missing file makes cargo always run us.
     println!("cargo:rerun-if-changed={}", build_dir.join("always").display());
     let (clang, flags) = (Clang::find("CC")?, Flags::from_image());
+    // An export leaves them out.
+    recipe.own.clear();
     image::renew(&mut recipe, crate_dir, &build_dir, &clang)?;
     let mut check = clang.command();
     check
@@ -194,50 +200,52 @@ fn link_order(
     runtime_c: &[PathBuf],
     is_hooked: bool,
 ) -> Vec<Job> {
-    let own = |source: &Path, flags: Vec<String>| Job {
-        source: source.to_owned(),
-        language: Language::C,
-        flags,
-        is_hooked: false,
-        is_redirected: false,
-    };
     let edge_c = crate_dir.join("shims/runtime/c/edge.c");
-    let edge = |side: &str| own(&edge_c, words(&format!("-fPIC -DSIDE={side}")));
+    let edge = |side: &str| our_job(&edge_c, words(&format!("-fPIC -DSIDE={side}")));
     let runtime_flags = [flags.support.clone(), words("-O2 -foptimize-sibling-calls")].concat();
-    let calls = own(
+    let calls = our_job(
         &crate_dir.join(C_LAYER),
         [recipe.header_flags.clone(), flags.library.clone()].concat(),
     );
 
     let mut jobs: Vec<Job> = runtime_c
         .iter()
-        .filter(|source| **source != edge_c)
-        .map(|source| own(source, runtime_flags.clone()))
+        .filter(|source| **source != edge_c && !source.ends_with("own.c"))
+        .map(|source| our_job(source, runtime_flags.clone()))
         .collect();
     jobs.push(edge("first"));
-    jobs.extend(library_jobs(recipe, flags, is_hooked));
+    jobs.extend(recipe.units.iter().map(|unit| unit_job(unit, flags, is_hooked)));
     jobs.push(Job { is_hooked, is_redirected: true, ..calls });
     jobs.push(edge("last"));
     jobs
 }
 
-fn library_jobs<'a>(
-    recipe: &'a Recipe,
-    flags: &'a Flags,
-    is_hooked: bool,
-) -> impl Iterator<Item = Job> + 'a {
-    recipe.units.iter().map(move |unit| Job {
+fn our_job(source: &Path, flags: Vec<String>) -> Job {
+    Job {
+        source: source.to_owned(),
+        language: Language::C,
+        flags,
+        is_hooked: false,
+        is_redirected: false,
+    }
+}
+
+/// Our frame for a harness that we did not write, and its own C if it has any.
+fn own_jobs(binary: &Binary, recipe: &Recipe, flags: &Flags, crate_dir: &Path) -> Vec<Job> {
+    let units = recipe.own.iter().filter(|(name, _)| *name == binary.name);
+    let frame = our_job(&crate_dir.join("shims/runtime/c/own.c"), flags.support.clone());
+    units.map(|(_, unit)| unit_job(unit, flags, false)).chain([frame]).collect()
+}
+
+fn unit_job(unit: &Unit, flags: &Flags, is_hooked: bool) -> Job {
+    let for_cxx = if unit.language == Language::Cxx { &flags.cxx[..] } else { &[] };
+    Job {
         source: unit.source.clone(),
         language: unit.language,
-        flags: [
-            &unit.flags[..],
-            &flags.library,
-            if unit.language == Language::Cxx { &flags.cxx } else { &[] },
-        ]
-        .concat(),
+        flags: [&unit.flags[..], &flags.library, for_cxx].concat(),
         is_hooked: is_hooked && matches!(unit.language, Language::C | Language::Cxx),
         is_redirected: true,
-    })
+    }
 }
 
 /// The names that the runtime's C defines by `REPLACES(name)`.

@@ -55,7 +55,7 @@ void REPLACES(free)(void *block) {
         free(block);
 }
 
-static inline __attribute__((always_inline)) void *resize(void *old, size_t size) {
+static inline __attribute__((always_inline)) void *UNSEEN(resize)(void *old, size_t size) {
     void *block;
     if (size && refused(size))
         return NULL;
@@ -67,34 +67,34 @@ static inline __attribute__((always_inline)) void *resize(void *old, size_t size
     return block;
 }
 
-void *REPLACES(realloc)(void *old, size_t size) { return resize(old, size); }
+void *REPLACES(realloc)(void *old, size_t size) { return UNSEEN(resize)(old, size); }
 
 void *REPLACES(reallocarray)(void *old, size_t count, size_t size) {
     if (!__builtin_mul_overflow(count, size, &size))
-        return resize(old, size);
+        return UNSEEN(resize)(old, size);
     errno = ENOMEM;
     return NULL;
 }
 
-static int print_to_new(char **text, const char *format, va_list values) {
+static int UNSEEN(print_to_new)(char **text, const char *format, va_list values) {
     int length = refused(0) ? -1 : vasprintf(text, format, values);
     if (length >= 0)
         intelligen_heap_add(*text, (size_t)length + 1, SITE);
     return length;
 }
 
-int REPLACES(vasprintf)(char **text, const char *format, va_list values) { return print_to_new(text, format, values); }
+int REPLACES(vasprintf)(char **text, const char *format, va_list values) { return UNSEEN(print_to_new)(text, format, values); }
 
 int REPLACES(asprintf)(char **text, const char *format, ...) {
     va_list values;
     va_start(values, format);
-    int length = print_to_new(text, format, values);
+    int length = UNSEEN(print_to_new)(text, format, values);
     va_end(values);
     return length;
 }
 
 /* libc reallocates the caller's block. */
-static ssize_t read_line(char **line, size_t *size, int end, FILE *stream) {
+static ssize_t UNSEEN(read_line)(char **line, size_t *size, int end, FILE *stream) {
     char *old = *line;
     size_t old_size = *size;
     ssize_t length = getdelim(line, size, end, stream);
@@ -103,9 +103,9 @@ static ssize_t read_line(char **line, size_t *size, int end, FILE *stream) {
     return length;
 }
 
-ssize_t REPLACES(getline)(char **line, size_t *size, FILE *stream) { return read_line(line, size, '\n', stream); }
-ssize_t REPLACES(getdelim)(char **line, size_t *size, int end, FILE *stream) { return read_line(line, size, end, stream); }
-ssize_t REPLACES(__getdelim)(char **line, size_t *size, int end, FILE *stream) { return read_line(line, size, end, stream); }
+ssize_t REPLACES(getline)(char **line, size_t *size, FILE *stream) { return UNSEEN(read_line)(line, size, '\n', stream); }
+ssize_t REPLACES(getdelim)(char **line, size_t *size, int end, FILE *stream) { return UNSEEN(read_line)(line, size, end, stream); }
+ssize_t REPLACES(__getdelim)(char **line, size_t *size, int end, FILE *stream) { return UNSEEN(read_line)(line, size, end, stream); }
 
 char *REPLACES(realpath)(const char *path, char *buffer) {
     char *resolved = realpath(path, buffer);

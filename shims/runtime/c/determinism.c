@@ -51,7 +51,7 @@ static uint32_t noise(void) {
     return state >> 32;
 }
 
-static size_t fill(void *buffer, size_t size) {
+static size_t UNSEEN(fill)(void *buffer, size_t size) {
     for (size_t index = 0; index < size; index++)
         ((unsigned char *)buffer)[index] = noise() >> 24;
     return size;
@@ -59,9 +59,9 @@ static size_t fill(void *buffer, size_t size) {
 
 uint32_t REPLACES(arc4random)(void) { return noise(); }
 uint32_t REPLACES(arc4random_uniform)(uint32_t limit) { return limit ? noise() % limit : 0; }
-void REPLACES(arc4random_buf)(void *buffer, size_t size) { fill(buffer, size); }
-ssize_t REPLACES(getrandom)(void *buffer, size_t size, unsigned flags) { return fill(buffer, size); }
-int REPLACES(getentropy)(void *buffer, size_t size) { return fill(buffer, size), 0; }
+void REPLACES(arc4random_buf)(void *buffer, size_t size) { UNSEEN(fill)(buffer, size); }
+ssize_t REPLACES(getrandom)(void *buffer, size_t size, unsigned flags) { return UNSEEN(fill)(buffer, size); }
+int REPLACES(getentropy)(void *buffer, size_t size) { return UNSEEN(fill)(buffer, size), 0; }
 pid_t REPLACES(getpid)(void) { return PROCESS_ID; }
 
 static struct timespec now(void) {

@@ -22,5 +22,5 @@ void REPLACES(_ZdaPv)(void *block) {
         _ZdaPv(block);
 }
 
-void REPLACES(_ZdlPvm)(void *block, size_t size) { intelligen_libc__ZdlPv(block); }
-void REPLACES(_ZdaPvm)(void *block, size_t size) { intelligen_libc__ZdaPv(block); }
+void REPLACES(_ZdlPvm)(void *block, size_t size) { UNSEEN(_ZdlPv)(block); }
+void REPLACES(_ZdaPvm)(void *block, size_t size) { UNSEEN(_ZdaPv)(block); }

@@ -1,6 +1,7 @@
 //! The link between a harness and `cargo intelligen run`. Without the tool, nothing here does anything.
 
 mod counters;
+mod footprint;
 mod ration;
 
 use std::sync::{Mutex, OnceLock};
@@ -30,6 +31,7 @@ static LINK: OnceLock<Link> = OnceLock::new();
 static JOIN: extern "C" fn() = join;
 
 extern "C" fn join() {
+    footprint::open();
     let Ok(address) = std::env::var(variable::CAMPAIGN) else { return };
     let Some(link) = connect(&address) else {
         eprintln!(
@@ -54,7 +56,10 @@ fn connect(address: &str) -> Option<Link> {
     }
     let seat = board.seats.get(seat.parse::<usize>().ok()?)?;
     let peaks = vec![0; counters::current().len()];
-    board.edges[usize::from(seat.is_lazy.get())].total.set(peaks.len() as u64);
+    let total = &board.edges[usize::from(seat.is_lazy.get())].total;
+    if !(1..peaks.len() as u64).contains(&total.get()) {
+        total.set(peaks.len() as u64);
+    }
     // Growing it during an input would look like a leak to libFuzzer.
     let message = Vec::with_capacity(1 << 16);
     Some(Link {
@@ -76,6 +81,7 @@ pub fn skips(input: &[u8]) -> bool {
 /// Called after each input. If it reached code that no harness had reached, `share` is asked for a
 /// message to the other harnesses, which it may leave empty.
 pub fn after_input(was_checked_for_leaks: bool, share: impl FnOnce(&mut Vec<u8>)) {
+    footprint::record();
     let Some(Link { board, seat, buffers, .. }) = LINK.get() else { return };
     let Ok(mut buffers) = buffers.try_lock() else { return };
     seat.executions.add(1);
@@ -100,6 +106,19 @@ pub fn after_input(was_checked_for_leaks: bool, share: impl FnOnce(&mut Vec<u8>)
         share(&mut buffers.message);
         board.messages.send(seat, &buffers.message);
     }
+    let has_run =
+        |edge: u64| counters::current().get(edge as usize).is_some_and(|count| *count > 0);
+    if !seat.is_lazy.get() && board.changed_edges.iter().any(has_run) {
+        seat.has_reached_change.set(true);
+    } else if seat.is_focused.get() && (first_edges == 0 || !seat.is_fuzzing.get()) {
+        // What is new to all harnesses stays, since it may lead to another of the changes.
+        counters::clear();
+    }
+}
+
+/// The steps that can lead to changed code, nearest first.
+pub fn wanted_steps() -> impl Iterator<Item = u32> {
+    LINK.get().into_iter().flat_map(|link| link.board.wanted_steps.iter().map(|id| id as u32))
 }
 
 /// Called from the mutator, where libFuzzer's timeout does not run. Waits while it is another harness's turn.

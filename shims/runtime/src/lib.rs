@@ -10,6 +10,7 @@ pub mod harness;
 pub mod heap;
 pub mod lazy;
 pub mod memory;
+mod own;
 pub mod replay;
 pub mod trace;
 pub mod word;

@@ -7,9 +7,8 @@ use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, fence};
 use std::time::Duration;
 
 /// Rises with any change of layout.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 pub const SEATS: usize = 4096;
-const SET_SIZE: usize = 256;
 const EDGES: usize = 1 << 22;
 const SLOTS: u64 = 1024;
 const MESSAGE_BYTES: usize = 16 << 10;
@@ -23,6 +22,9 @@ pub struct Board {
     pub ignores_leaks: Flag,
     /// The library with hooks has other edges, so lazy harnesses use the second.
     pub edges: [Edges; 2],
+    /// Under `--since`: the edges of the changed code, and the steps that can lead there, nearest first.
+    pub changed_edges: Set<4096>,
+    pub wanted_steps: Set<64>,
     pub seats: [Seat; SEATS],
     pub messages: Messages,
 }
@@ -117,6 +119,10 @@ pub struct Seat {
     pub abandons_huge_allocations: Flag,
     /// The current input has had an allocation refused.
     pub was_refused_memory: Flag,
+    /// An input has run changed code.
+    pub has_reached_change: Flag,
+    /// Only such inputs are kept.
+    pub is_focused: Flag,
     turn: Signal,
     paused_in_turn: AtomicU32,
     /// The process pauses when `mutations` reaches this.
@@ -183,19 +189,28 @@ impl Seat {
 
 /// A few numbers. When it is full, a new one takes the place of the oldest.
 #[repr(C)]
-pub struct Set {
+pub struct Set<const SIZE: usize = 256> {
     count: Number,
-    items: [Number; SET_SIZE],
+    items: [Number; SIZE],
 }
 
-impl Set {
+impl<const SIZE: usize> Set<SIZE> {
     pub fn insert(&self, item: u64) {
-        self.items[self.count.get() as usize % SET_SIZE].set(item);
+        self.items[self.count.get() as usize % SIZE].set(item);
         self.count.add(1);
     }
 
     pub fn contains(&self, item: u64) -> bool {
-        self.items.iter().take(self.count.get() as usize).any(|slot| slot.get() == item)
+        self.iter().any(|it| it == item)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = u64> + '_ {
+        self.items.iter().take(self.count.get() as usize).map(Number::get)
+    }
+
+    /// Adds as many as there is room for.
+    pub fn fill(&self, items: impl Iterator<Item = u64>) {
+        items.take(SIZE).for_each(|item| self.insert(item));
     }
 }
 
@@ -209,6 +224,7 @@ fn hash(name: &str) -> u64 {
 /// The edges that any harness has reached.
 #[repr(C)]
 pub struct Edges {
+    /// The library's. A harness that is written in C has more after them.
     pub total: Number,
     count: AtomicU64,
     reached: [AtomicU8; EDGES],
@@ -217,7 +233,8 @@ pub struct Edges {
 impl Edges {
     /// Marks an edge, and says whether the caller is the first to reach it.
     pub fn claim(&self, edge: usize) -> bool {
-        let is_first = self.reached[edge % EDGES].swap(1, Relaxed) == 0;
+        let is_first =
+            (edge as u64) < self.total.get() && self.reached[edge % EDGES].swap(1, Relaxed) == 0;
         self.count.fetch_add(is_first.into(), Relaxed);
         is_first
     }

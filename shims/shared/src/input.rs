@@ -23,6 +23,9 @@ pub const FAIL_ALLOCATION: u32 = 0;
 /// two. Each of the next two has a run's length as its choice, and its start as its bytes.
 pub const REPEAT: u32 = 1;
 
+/// The step whose one field is the whole input of a harness that we did not write.
+pub const RAW: u32 = 2;
+
 /// The number that stands for a function in inputs: the FNV-1a hash of its name.
 pub const fn step_id(function: &str) -> u32 {
     let (name, mut hash, mut index) = (function.as_bytes(), 0x811c_9dc5_u32, 0);
@@ -78,6 +81,11 @@ impl<'a> Input<'a> {
     /// The first call of this step, or one with no fields.
     pub fn call(&self, step: u32) -> Call<'a> {
         self.calls().find(|call| call.step == step).unwrap_or(Call { step, fields: &[] })
+    }
+
+    pub fn longest_field(&self) -> &'a [u8] {
+        let fields = self.calls().flat_map(Call::each_field).map(|field| field.bytes);
+        fields.max_by_key(|bytes| bytes.len()).unwrap_or_default()
     }
 }
 

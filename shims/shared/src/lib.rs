@@ -9,6 +9,9 @@ pub mod wire;
 /// The exit status of a harness that cannot arm its fence. It has then printed why.
 pub const FENCE_REFUSED: i32 = 78;
 
+/// Starts the line that tells of a panic. Its file, line and message follow, with colons between.
+pub const PANIC_MARK: &str = "The harness panicked at ";
+
 /// The environment variables by which the tool steers a harness.
 pub mod variable {
     /// `DESCRIPTOR:SEAT`: the inherited board, and this process's place on it.
@@ -16,6 +19,8 @@ pub mod variable {
     /// [`BEST_EFFORT`] runs even where the kernel lacks part of the fence.
     pub const FENCE: &str = "INTELLIGEN_FENCE";
     pub const BEST_EFFORT: &str = "best-effort";
+    /// The file for the edges that each input runs: a length in bytes as a `u32`, then a bit for each edge.
+    pub const FOOTPRINTS: &str = "INTELLIGEN_FOOTPRINTS";
     /// A program to run inside the fence in place of the harness, with the harness's arguments.
     pub const LAUNCH: &str = "INTELLIGEN_LAUNCH";
     /// Set when inputs are programs.

@@ -19,7 +19,12 @@ pub struct Outcome {
     pub link_arguments: Vec<String>,
     /// What the crate's own script has cargo link.
     linked: Vec<String>,
+    /// What that script announces with `cargo:include`.
+    announced: Option<String>,
 }
+
+/// Cargo gives a script's metadata only to the scripts of its dependents, so ours passes it on as this variable.
+const ANNOUNCED: &str = "INTELLIGEN_ANNOUNCED";
 
 /// Builds it as the user does, and again with its switches for vendoring if that compiled no library.
 pub fn vendored(it: &Crate, scratch: &Path, watch: &dyn Fn(Command) -> Command) -> Result<Outcome> {
@@ -37,7 +42,7 @@ pub fn vendored(it: &Crate, scratch: &Path, watch: &dyn Fn(Command) -> Command) 
         it.name()
     ));
     // A script need not tell cargo which variables it reads.
-    fs::remove_dir_all(outcome.out_dir.with_file_name(""))?;
+    on_dependent(it, "clean", scratch)?.args(["--package", it.name()]).read()?;
     let outcome = build(it, &features, scratch, &with_variables);
     let advice = || {
         let known = Vec::from_iter(it.package.features.keys().map(String::as_str)).join(", ");
@@ -52,31 +57,32 @@ pub fn vendored(it: &Crate, scratch: &Path, watch: &dyn Fn(Command) -> Command) 
         .with_context(advice)
 }
 
+/// In the user's folder, so that their cargo configuration and toolchain apply. All that it writes stays in `scratch`.
+fn on_dependent(it: &Crate, subcommand: &str, scratch: &Path) -> Result<Command> {
+    Ok(cargo()
+        .dir(&it.workspace)
+        .args([subcommand, "--color=never", "--target", &host(&it.workspace)?, "--manifest-path"])
+        .arg(scratch.join("dependent/Cargo.toml"))
+        .arg("--target-dir")
+        .arg(scratch.join("target"))
+        .env("CARGO_BUILD_BUILD_DIR", scratch.join("target")))
+}
+
 fn build(
     it: &Crate,
     features: &BTreeSet<String>,
     scratch: &Path,
     watch: &dyn Fn(Command) -> Command,
 ) -> Result<Outcome> {
-    let manifest = write_dependent(it, features, &scratch.join("dependent"))?;
+    write_dependent(it, features, &scratch.join("dependent"))?;
     let host = host(&it.workspace)?;
     let overrides =
         [format!("CC_{host}"), format!("CC_{}", host.replace('-', "_")), "HOST_CC".into()];
-    // In the user's folder, so that their cargo configuration and toolchain apply.
-    let output = watch(overrides.iter().fold(cargo(), Command::env_remove))
-        .dir(&it.workspace)
-        .args([
-            "build",
-            "--message-format=json-render-diagnostics",
-            "--color=never",
-            "--target",
-            &host,
-        ])
-        .args(["--config", r#"build.rustflags=["--cap-lints=allow"]"#, "--manifest-path"])
-        .arg(manifest)
-        .arg("--target-dir")
-        .arg(scratch.join("target"))
-        .output()?;
+    let output =
+        watch(overrides.iter().fold(on_dependent(it, "build", scratch)?, Command::env_remove))
+            .arg("--message-format=json-render-diagnostics")
+            .args(["--config", r#"build.rustflags=["--cap-lints=allow"]"#])
+            .output()?;
     if !output.status.success() {
         bail!(
             "{} does not build; fix that first\n{}",
@@ -113,6 +119,8 @@ fn build(
         features: features.clone(),
         link_arguments: scripts.iter().flat_map(search).chain(links).collect(),
         linked: libraries(own),
+        announced: (scripts.iter().flat_map(|script| &script.env))
+            .find_map(|(name, value)| (name == ANNOUNCED).then(|| value.clone())),
     })
 }
 
@@ -128,7 +136,7 @@ fn without_kind(setting: &str) -> &str {
 
 /// A package that depends on the crate alone. Only a dependent can choose the features of a
 /// crate outside the workspace, and this way nothing is written among the user's files.
-fn write_dependent(it: &Crate, features: &BTreeSet<String>, dir: &Path) -> Result<PathBuf> {
+fn write_dependent(it: &Crate, features: &BTreeSet<String>, dir: &Path) -> Result<()> {
     let (name, path) = (it.name(), it.dir().to_string_lossy().into_owned());
     let features = Vec::from_iter(features.iter().cloned());
     let mut manifest = toml::toml! {
@@ -154,7 +162,15 @@ fn write_dependent(it: &Crate, features: &BTreeSet<String>, dir: &Path) -> Resul
     if let Ok(versions) = fs::read(it.workspace.join("Cargo.lock")) {
         fs::write(dir.join("Cargo.lock"), versions)?;
     }
-    Ok(dir.join("Cargo.toml"))
+    if let Some(links) = &it.package.links {
+        let variable = format!("DEP_{}_INCLUDE", links.to_uppercase().replace('-', "_"));
+        let pass_on = format!(r#"println!("cargo:rustc-env={ANNOUNCED}={{dirs}}")"#);
+        let script = format!(
+            "fn main() {{ if let Ok(dirs) = std::env::var({variable:?}) {{ {pass_on} }} }}"
+        );
+        fs::write(dir.join("build.rs"), script)?;
+    }
+    Ok(())
 }
 
 /// The workspace's `[patch]`, valid from any folder.
@@ -183,11 +199,7 @@ impl Outcome {
 
     /// What it announces with `cargo:include`, or else the usual place.
     pub fn include_dirs(&self) -> Vec<PathBuf> {
-        let said = text(&self.out_dir.with_file_name("output"));
-        let prefixes = ["cargo:include=", "cargo::metadata=include="];
-        let announced =
-            said.lines().find_map(|line| prefixes.iter().find_map(|it| line.strip_prefix(it)));
-        match announced {
+        match &self.announced {
             Some(list) => list
                 .split([';', ',', ':'])
                 .map(PathBuf::from)

@@ -28,6 +28,8 @@ use trial::{Outcome, Showing, Trial};
 
 /// The rule of a crash for which no guess is to blame.
 pub const SURVIVED: &str = "survives-repair";
+/// The rule of a crash in a harness that we did not write, or of the user's own assertion.
+pub const OWN: &str = "own-harness";
 /// Each guess costs a process or more, so a program with more than this is not cleared.
 const MOST_GUESSES: usize = 150;
 
@@ -73,6 +75,9 @@ pub fn judge(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Ruling> {
     let class = crash.class();
     if let Some(reason) = invention(lab, trace) {
         return ruling(Grade::Unconfirmed, "invented", &reason);
+    } else if lab.is_own || crash.is_users_assertion {
+        let (grade, reason) = own_verdict(lab, crash)?;
+        return ruling(grade, OWN, reason);
     } else if class != Class::Leak && trace.crashing_call().is_none()
         || trace.program.calls().next().is_none()
     {
@@ -115,6 +120,31 @@ pub fn judge(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Ruling> {
     };
     let trial = Trial::new(lab, case);
     if is_large_work { large_work(&trial) } else { by_repair(&trial, is_endless) }
+}
+
+/// The maintainers' own calls hold no guess of ours.
+fn own_verdict(lab: &Lab, crash: &Crash) -> Result<(Grade, &'static str)> {
+    let units = &lab.triage.model.library.units;
+    let is_in_library = crash
+        .stack
+        .frames
+        .iter()
+        .any(|frame| units.iter().any(|it| it.source.ends_with(&frame.file)));
+    let is_alike = |other: Crash| lab.triage.is_same_crash(&other, crash);
+    Ok(match crash.class() {
+        _ if crash.is_users_assertion => (Grade::Confirmed, "An assertion of yours fails."),
+        class
+            if matches!(class, Class::Exhaustion | Class::Exit)
+                || crash.follows_refused_allocation =>
+        {
+            (Grade::Resource, "A harness of your own exits, or takes too much time or memory.")
+        }
+        _ if !is_in_library && lab.run_input(&[])?.crash.is_some_and(is_alike) => (
+            Grade::Unconfirmed,
+            "A harness of your own fails outside the library, on the empty input too. It may need what the fence denies, such as a file in /tmp.",
+        ),
+        _ => (Grade::Confirmed, "A harness of your own shows it."),
+    })
 }
 
 fn by_repair(trial: &Trial, is_endless: bool) -> Result<Ruling> {

@@ -1,5 +1,6 @@
 #include "packet.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -18,6 +19,20 @@ int packet_parse(const unsigned char *data, size_t size) {
         volatile char *copy = malloc(size);
         copy[size] = 0;
         free((void *)copy);
+    }
+    /* Likewise for "exit", "leak", "assert" and "large". */
+    static void *volatile block;
+    if (hash == 229130382ull)
+        exit(1);
+    if (hash == 244539903ull) {
+        block = realloc(malloc(1), 100);
+        block = NULL;
+    }
+    assert(hash != 108338240162ull);
+    if (hash == 32026026243ull) {
+        block = malloc(600 << 20);
+        fputs(block ? "it got the block\n" : "it got no block\n", stderr);
+        free(block);
     }
     return fields;
 }

@@ -73,6 +73,12 @@ static void start_processes(void) {
     say("exec", !execv("/bin/true", arguments));
 }
 
+/* On a pipe of its own, which has nobody to signal. */
+static void set_flag(int flag) {
+    int ends[2];
+    say("fcntl", !pipe(ends) && !fcntl(ends[0], F_SETFL, flag));
+}
+
 int probe_effects(const char *word, const char *argument) {
     if (!strcmp(word, "files"))
         change_files(argument);
@@ -86,6 +92,8 @@ int probe_effects(const char *word, const char *argument) {
         start_processes();
     else if (!strcmp(word, "signal"))
         say("kill", !kill(atoi(argument), SIGTERM));
+    else if (!strcmp(word, "flag"))
+        set_flag(atoi(argument));
     else
         return 0;
     return 1;

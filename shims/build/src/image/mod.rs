@@ -1,5 +1,6 @@
 //! Building in OSS-Fuzz's image: renews the recipe from what the library's own build has just made.
 
+mod bitcode;
 pub mod record;
 
 use std::collections::BTreeSet;
@@ -63,6 +64,9 @@ pub fn renew(recipe: &mut Recipe, crate_dir: &Path, build_dir: &Path, clang: &Cl
     if recipe.products.is_empty() {
         add_needed(&mut recipe.units, &built, clang)?;
     }
+    if std::env::var("SANITIZER").is_ok_and(|name| name == "introspector") {
+        bitcode::compile(recipe, crate_dir, build_dir, clang)?;
+    }
     Ok(())
 }
 
@@ -97,7 +101,7 @@ fn find_built(dir: &Path, skip: &Path, built: &mut Vec<Built>) {
         if kind.is_dir() && name != ".git" && path != skip {
             find_built(&path, skip, built);
         } else if kind.is_file() && (name.ends_with(".o") || library_name(&path).is_some()) {
-            let commands = record::commands_in(&fs::read(&path).unwrap_or_default());
+            let commands = record::commands_in(&contents(&path));
             let units: Vec<Unit> = commands.iter().flat_map(units_of).collect();
             built.extend((!units.is_empty()).then_some(Built { path, units }));
         }
@@ -115,6 +119,17 @@ fn units_of(command: &record::Recorded) -> Vec<Unit> {
         flags: flags.clone(),
     };
     invocation.sources().into_iter().filter(|it| it.1 != Language::Assembly).map(unit).collect()
+}
+
+/// A thin archive, as Meson makes, only names its members, each on a line that ends in a slash.
+fn contents(file: &Path) -> Vec<u8> {
+    let bytes = fs::read(file).unwrap_or_default();
+    if !bytes.starts_with(b"!<thin>\n") {
+        return bytes;
+    }
+    let names = String::from_utf8_lossy(&bytes);
+    let members = names.lines().filter_map(|line| line.strip_suffix('/'));
+    members.filter_map(|name| fs::read(file.with_file_name(name)).ok()).flatten().collect()
 }
 
 /// `libfoo-2` for `libfoo-2.a` or `libfoo-2.so.1`.

@@ -26,8 +26,16 @@ const DROPPED: [&str; 9] = [
     "-fvisibility",
     "-specs",
 ];
-const LENIENT: &str = "-fcommon -Qunused-arguments -Wno-unknown-warning-option -Wno-error=implicit-int \
-    -Wno-error=implicit-function-declaration -Wno-error=int-conversion -Wno-error=incompatible-pointer-types";
+const LENIENT: [&str; 3] = ["-fcommon", "-Qunused-arguments", "-Wno-unknown-warning-option"];
+/// What older compilers let pass, and old configure scripts rely on.
+pub const OLD_C: [&str; 6] = [
+    "-Wno-error=implicit-function-declaration",
+    "-Wno-error=implicit-int",
+    "-Wno-error=int-conversion",
+    "-Wno-error=incompatible-pointer-types",
+    "-Wno-error=incompatible-function-pointer-types",
+    "-Wno-error=return-mismatch",
+];
 
 pub struct Recorded {
     pub dir: PathBuf,
@@ -106,9 +114,7 @@ fn compile(name: &str, mut arguments: Vec<String>) -> io::Result<i32> {
     arguments.retain(|argument| !DROPPED.iter().any(|prefix| argument.starts_with(prefix)));
     loop {
         let mut clang = Command::new(&real);
-        clang
-            .args(name.contains("++").then_some("--driver-mode=g++"))
-            .args(LENIENT.split_whitespace());
+        clang.args(name.contains("++").then_some("--driver-mode=g++")).args(LENIENT).args(OLD_C);
         clang
             .arg("-frecord-command-line")
             .arg(mark(&env::current_dir()?, name, &arguments))
@@ -116,16 +122,36 @@ fn compile(name: &str, mut arguments: Vec<String>) -> io::Result<i32> {
         let output = clang.stdin(Stdio::inherit()).stdout(Stdio::inherit()).output()?;
         let said = String::from_utf8_lossy(&output.stderr);
         // Only gcc has some of the options that makefiles give.
-        let is_unknown = |argument: &String| {
-            said.contains(&format!("unknown argument: '{argument}'"))
-                || said.contains(&format!("unknown argument '{argument}'"))
-        };
+        let is_unknown = |argument: &String| is_refused(argument, &said);
         if output.status.success() || !arguments.iter().any(is_unknown) {
             io::stderr().write_all(&output.stderr)?;
             return Ok(output.status.code().unwrap_or(1));
         }
         arguments.retain(|argument| !is_unknown(argument));
     }
+}
+
+/// Whether clang's driver, rather than the code, complained of this option.
+pub fn is_refused(word: &str, diagnostics: &str) -> bool {
+    let complaints = diagnostics.lines().filter_map(|line| {
+        let (speaker, complaint) = line.split_once("error: ")?;
+        (speaker.matches(':').count() <= 1).then_some(complaint)
+    });
+    let signs = ["unknown", "unsupported", "invalid"];
+    let mut complaints = complaints.filter(|it| signs.iter().any(|sign| it.starts_with(sign)));
+    // A probe for a warning must get the true answer.
+    word.starts_with('-')
+        && !word.starts_with("-W")
+        && complaints.any(|complaint| {
+            let complaint = complaint.split("; did you mean").next().unwrap_or_default();
+            match complaint.split('\'').skip(1).step_by(2).collect::<Vec<_>>()[..] {
+                [option] => word == option,
+                [value, option] => {
+                    word == value || word == option || word == format!("{option}{value}")
+                }
+                _ => false,
+            }
+        })
 }
 
 fn mark(dir: &Path, name: &str, arguments: &[String]) -> String {

@@ -12,7 +12,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
 
-use intelligen_shared::{FENCE_REFUSED, variable};
+use intelligen_shared::{FENCE_REFUSED, PANIC_MARK, variable};
 use landlock::{
     ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, path_beneath_rules,
 };
@@ -48,8 +48,18 @@ fn arm_harness() {
         let profile = env::var_os("LLVM_PROFILE_FILE").map(PathBuf::from);
         writable.extend(profile.as_deref().and_then(Path::parent).map(Path::to_owned));
     }
+    report_panics();
     gate::open();
     enclose(&writable, None);
+}
+
+/// Stderr is closed in a campaign, and a user's failed assertion must still be told from a fault of ours.
+fn report_panics() {
+    let next = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        report(&panic.to_string().replacen("panicked at ", PANIC_MARK, 1).replacen(":\n", ": ", 1));
+        next(panic)
+    }));
 }
 
 /// Restricts this thread for good. It can still start `program`, if given by that very pointer.

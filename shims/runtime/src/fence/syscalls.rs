@@ -113,8 +113,10 @@ fn conditional() -> Vec<(c_long, Vec<Test>)> {
     let controls = [TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIOCLEX];
     calls.extend(controls.map(|request| (SYS_ioctl, vec![is(1, request as _)])));
     let commands =
-        [F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL, F_SETFL, F_GETLK, F_SETLK, F_SETLKW];
+        [F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL, F_GETLK, F_SETLK, F_SETLKW];
     calls.extend(commands.map(|command| (SYS_fcntl, vec![is(1, command as u64)])));
+    // With `O_ASYNC`, a terminal signals all the processes in its foreground.
+    calls.push((SYS_fcntl, vec![is(1, F_SETFL as u64), (2, MaskedEq(O_ASYNC as u64), 0)]));
     calls
 }
 

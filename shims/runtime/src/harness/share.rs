@@ -43,17 +43,12 @@ impl Harness {
             return matches!(self.payload, Payload::Unused);
         };
         // Another function of the same library is likely to read the same format.
-        let longest = message
-            .calls()
-            .flat_map(Call::each_field)
-            .map(|field| field.bytes)
-            .max_by_key(|bytes| bytes.len());
         let own = Some(message.call(step.id).field(index).bytes).filter(|bytes| !bytes.is_empty());
         message.call(step.id).write_replacing(index, Field::default(), &mut fields);
         let others = known.filter(|call| call.step != step.id);
         input::write(
             out,
-            own.or(longest).unwrap_or_default(),
+            own.unwrap_or(message.longest_field()),
             others.chain([Call { step: step.id, fields: &fields }]),
         );
         true

@@ -6,6 +6,9 @@ use crate::harness::buffers::ECHO;
 use crate::harness::{Payload, Shape};
 use crate::input::{self, Call};
 
+/// How much more often an argument is changed if its call can lead to changed code.
+const WANTED_FACTOR: u32 = 16;
+
 impl Mutator<'_> {
     pub(super) fn change_argument(&mut self) -> bool {
         for step in self.harness.fixed.iter().filter(|step| !step.fields.is_empty()) {
@@ -28,7 +31,11 @@ impl Mutator<'_> {
                 Shape::Number => 2,
                 _ => 1,
             };
-            ((position, index, shape), share * step.weight)
+            let is_wanted = self.draft.wanted.iter().any(|it| it.id == step.id);
+            (
+                (position, index, shape),
+                share * step.weight * if is_wanted { WANTED_FACTOR } else { 1 },
+            )
         });
         let Some((position, index, shape)) = weighted(&mut self.rng, fields) else { return false };
         self.change_field(position, index, shape);

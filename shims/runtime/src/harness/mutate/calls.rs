@@ -77,8 +77,15 @@ impl Mutator<'_> {
         position > start
     }
 
-    /// The better of two, by weight.
+    /// One that leads to changed code, or else the better of two, by weight.
     fn any_optional_step(&mut self) -> Option<&'static Step> {
+        if !self.draft.wanted.is_empty() && self.rng.bool() {
+            let farthest = self.rng.usize(..self.draft.wanted.len());
+            let step = self.draft.wanted[self.rng.usize(..=farthest)];
+            if !self.is_fixed(step) {
+                return Some(step);
+            }
+        }
         let steps = self.rng.choice(self.harness.optional)?;
         let (first, second) = (*self.rng.choice(*steps)?, *self.rng.choice(*steps)?);
         Some(if self.rng.u32(..first.weight + second.weight) < first.weight {

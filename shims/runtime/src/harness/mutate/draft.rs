@@ -22,6 +22,8 @@ pub struct Draft {
     pub ladder: Ladder,
     /// The harness's steps by id.
     pub steps: Vec<&'static Step>,
+    /// Those that can lead to changed code, nearest first.
+    pub wanted: Vec<&'static Step>,
 }
 
 impl Draft {

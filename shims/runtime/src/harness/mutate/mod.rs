@@ -69,6 +69,7 @@ impl Harness {
             if draft.steps.is_empty() {
                 draft.steps.extend(self.fixed.iter().copied().chain(self.optional_steps()));
                 draft.steps.sort_by_key(|step| step.id);
+                draft.wanted = campaign::wanted_steps().filter_map(|id| draft.step(id)).collect();
                 samples::close();
             }
             draft.mutations += 1;

@@ -1,0 +1,96 @@
+//! C text, cut into its top-level definitions.
+
+use std::ops::RangeInclusive;
+
+use crate::pattern::pattern;
+
+/// A function, a macro, a type or a variable.
+pub struct Item {
+    pub lines: RangeInclusive<u32>,
+    /// Without comments and literals.
+    pub code: String,
+}
+
+impl Item {
+    pub fn is_function(&self) -> bool {
+        !self.code.starts_with('#')
+            && self
+                .code
+                .split_once('{')
+                .is_some_and(|(head, _)| head.contains(')') && !head.contains('='))
+    }
+
+    /// The names by which other code may use it.
+    pub fn names(&self) -> Vec<&str> {
+        let pattern = match self.code.split(['{', '=']).next().unwrap_or_default() {
+            _ if self.code.starts_with('#') => pattern!(r"^#\s*define\s+(\w+)"),
+            head if head.contains("enum") => pattern!(r"[{,]\s*(\w+)"),
+            head if head.contains('(') => {
+                pattern!(r"^[^{]*?(\w+)\s*\((?:[^()]|\([^()]*\))*\)[^(){]*[{;]")
+            }
+            _ => pattern!(r"(\w+)\s*(?:\[[^\]]*\]\s*)*(?:=|;\s*$)"),
+        };
+        pattern.captures_iter(&self.code).filter_map(|it| Some(it.get(1)?.as_str())).collect()
+    }
+
+    pub fn mentions(&self, is_named: impl Fn(&str) -> bool) -> bool {
+        pattern!(r"\w+").find_iter(&self.code).any(|word| is_named(word.as_str()))
+    }
+}
+
+pub fn items(text: &str) -> Vec<Item> {
+    let noise = pattern!(
+        r#"(?s)/\*.*?\*/|//[^\n]*|extern\s*"C"\s*\{|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"#
+    );
+    let code =
+        noise.replace_all(text, |found: &regex::Captures| found[0].replace(|it| it != '\n', " "));
+    let (mut items, mut open, mut depth) = (Vec::new(), None::<Item>, 0);
+    for (number, line) in (1..).zip(code.lines()).filter(|(_, line)| !line.trim().is_empty()) {
+        let item = open.get_or_insert(Item { lines: number..=number, code: String::new() });
+        item.lines = *item.lines.start()..=number;
+        item.code += &format!("{}\n", line.trim());
+        depth += line.matches('{').count() as i32 - line.matches('}').count() as i32;
+        // The branches of an `#if` may each open a brace, so one at the margin closes them all.
+        let is_closed = depth <= 0 || line.starts_with('}') && line.trim_end().len() <= 2;
+        let is_complete = match item.code.starts_with('#') {
+            true => !item.code.ends_with("\\\n"),
+            // An old-style definition declares its parameters before the brace.
+            false => {
+                is_closed
+                    && line.trim_end().ends_with([';', '}'])
+                    && !pattern!(r"^[^{=]*\([\w\s,]+\)\s*\w+\s[^{(]*;\n$").is_match(&item.code)
+            }
+        };
+        if is_complete {
+            items.extend(open.take());
+            depth = 0;
+        }
+    }
+    items.into_iter().chain(open).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_definition_has_its_lines_and_names() {
+        let text = "#define LIMIT \\\n 4\n/* } */\nstatic const int table[2] = {\n 1, '}' };\nenum { RED, BLUE = 2 };\n\
+            int old(a, b)\nint a;\nchar *b;\n{\n#if A\n if (a) {\n#else\n if (b) {\n#endif\n }\n}\nAPI(int)\nlast(void (*f)(int)) { return 0; }\n";
+        let items = items(text);
+        let found = Vec::from_iter(
+            items.iter().map(|it| (it.lines.clone(), it.is_function(), it.names().join(" "))),
+        );
+        let expected = [
+            (1..=2, false, "LIMIT"),
+            (4..=5, false, "table"),
+            (6..=6, false, "RED BLUE"),
+            (7..=17, true, "old"),
+            (18..=19, true, "last"),
+        ];
+        assert_eq!(
+            found,
+            expected.map(|(lines, is_function, names)| (lines, is_function, names.to_owned()))
+        );
+    }
+}

@@ -1,0 +1,145 @@
+//! What has changed since a commit: where a campaign is to spend its time, and what it then reached.
+
+mod items;
+mod outcome;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use fs_err as fs;
+use object::{Object, ObjectSection};
+use rayon::prelude::*;
+
+use crate::builder;
+use crate::campaign::Focus;
+use crate::pattern::pattern;
+use crate::project::{Model, Project, TargetKind};
+use crate::repository::Repository;
+use crate::triage::{self, Frame, Triage};
+use items::{Item, items};
+pub use outcome::Outcome;
+
+/// In libFuzzer's table, each edge has an address and flags.
+const TABLE_ENTRY: u64 = 16;
+/// Keeps the symbolizer's command line within the system's limit.
+const BATCH: usize = 20_000;
+
+pub struct Changes {
+    pub commit: String,
+    lines: BTreeMap<PathBuf, BTreeSet<u32>>,
+}
+
+/// A function whose behaviour may have changed.
+struct Region {
+    file: PathBuf,
+    lines: RangeInclusive<u32>,
+    names: Vec<String>,
+}
+
+impl Changes {
+    pub fn since(revision: &str, project: &Project, model: &Model) -> Result<Self> {
+        let repository = Repository::around(&model.library.root);
+        let commit = repository.fork_point(revision)?;
+        let is_code = |file: &Path| {
+            pattern!(r"\.(c|h|cc|cpp|cxx|hh|hpp|inc|inl|def)$").is_match(&file.to_string_lossy())
+                && project.is_librarys(&model.library, file)
+        };
+        Ok(Self { lines: repository.changed_lines(&commit, is_code)?, commit })
+    }
+
+    /// `None` if no code of the library's has changed. The harnesses must be built.
+    pub fn focus(&self, triage: &Triage) -> Result<Option<Focus>> {
+        let regions = self.regions(triage.model)?;
+        if regions.is_empty() {
+            return Ok(None);
+        }
+        let edges = edges(triage)?;
+        let is_changed = |frame: &&Frame| {
+            regions.iter().any(|it| it.lines.contains(&frame.line) && it.file == frame.file)
+        };
+        let with_edges =
+            BTreeSet::from_iter(edges.iter().flatten().filter(is_changed).map(|it| &it.function));
+        let named = regions
+            .iter()
+            .flat_map(|it| &it.names)
+            .filter(|name| triage.model.ranking.iter().any(|it| it.name == **name));
+        let changed = BTreeSet::from_iter(named.chain(with_edges.iter().copied()));
+        // One that is inlined without a branch of its own runs with an edge of its caller's.
+        let is_bare = |name: &String| changed.contains(name) && !with_edges.contains(name);
+        let hosts = triage.model.ranking.iter().filter(|it| it.callees.iter().any(is_bare));
+        let hosts = BTreeSet::from_iter(hosts.map(|it| &it.name));
+        let is_goal = |frames: &Vec<Frame>| {
+            frames.iter().any(|it| is_changed(&it) || hosts.contains(&it.function))
+        };
+        let focus = Focus {
+            edges: (0..edges.len()).filter(|it| is_goal(&edges[*it])).collect(),
+            callers: callers(triage.model, changed),
+        };
+        Ok(Some(focus).filter(|it| !it.callers.is_empty()))
+    }
+
+    /// The functions with a changed line, and those that name a changed macro, constant or variable.
+    fn regions(&self, model: &Model) -> Result<Vec<Region>> {
+        let read = |file: &PathBuf| {
+            anyhow::Ok((file.clone(), items(&String::from_utf8_lossy(&fs::read(file)?))))
+        };
+        let all = model.library.units.iter().map(|it| &it.source).chain(self.lines.keys());
+        let files: Vec<(PathBuf, Vec<Item>)> =
+            BTreeSet::from_iter(all).into_iter().map(read).collect::<Result<_>>()?;
+        let is_touched = |file: &PathBuf, item: &Item| {
+            self.lines.get(file).is_some_and(|it| it.range(item.lines.clone()).next().is_some())
+        };
+        let each =
+            || files.iter().flat_map(|(file, items)| items.iter().map(move |item| (file, item)));
+        let data = each().filter(|(file, item)| !item.is_function() && is_touched(file, item));
+        let mut names = BTreeSet::from_iter(data.flat_map(|(_, item)| item.names()));
+        names.retain(|name| model.ranking.iter().all(|it| it.name != *name));
+        let changed = each().filter(|(file, item)| {
+            item.is_function()
+                && (is_touched(file, item) || item.mentions(|word| names.contains(word)))
+        });
+        let region = |(file, item): (&PathBuf, &Item)| Region {
+            file: file.clone(),
+            lines: item.lines.clone(),
+            names: item.names().into_iter().map(String::from).collect(),
+        };
+        Ok(changed.map(region).collect())
+    }
+}
+
+/// The `changed` functions, then those that call them, and so on.
+fn callers<'a>(model: &'a Model, changed: BTreeSet<&'a String>) -> Vec<String> {
+    let (mut found, mut seen, mut last) = (Vec::new(), changed.clone(), changed);
+    while !last.is_empty() {
+        found.extend(last.iter().map(|it| (*it).clone()));
+        let calling =
+            model.ranking.iter().filter(|it| it.callees.iter().any(|callee| last.contains(callee)));
+        last = calling.map(|it| &it.name).filter(|it| seen.insert(it)).collect();
+    }
+    found
+}
+
+/// The frames at each of the library's edges, by its number. The table's addresses are in its relocations.
+fn edges(Triage { project, model, toolchain, variant }: &Triage) -> Result<Vec<Vec<Frame>>> {
+    let Some(target) = model.targets.iter().find(|it| it.kind != TargetKind::Lazy) else {
+        return Ok(Vec::new());
+    };
+    let binary = builder::binary(project, *variant, &target.name);
+    let bytes = fs::read(&binary)?;
+    let file = object::File::parse(&*bytes)
+        .with_context(|| format!("cannot read {}", binary.display()))?;
+    let Some(table) = file.section_by_name("__sancov_pcs") else { return Ok(Vec::new()) };
+    let mut addresses = vec![0; (table.size() / TABLE_ENTRY) as usize];
+    for (at, relocation) in file.dynamic_relocations().into_iter().flatten() {
+        let entry = at
+            .checked_sub(table.address())
+            .and_then(|it| addresses.get_mut((it / TABLE_ENTRY) as usize));
+        entry.into_iter().for_each(|it| *it = relocation.addend() as u64);
+    }
+    let frames = addresses
+        .par_chunks(BATCH)
+        .map(|it| triage::look_up(&binary, it.iter().copied(), toolchain));
+    Ok(frames.collect::<Result<Vec<_>>>()?.concat())
+}

@@ -1,0 +1,57 @@
+//! Whether the crate's files are still those for the library, for commands that do not write them.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, bail};
+use fs_err as fs;
+
+use super::Pipeline;
+use crate::emit::C_LAYER;
+use crate::pattern::pattern;
+use crate::project::Model;
+
+const MOST_SHOWN: usize = 10;
+
+impl Pipeline<'_> {
+    /// Refuses a crate that lacks a function or a file of the library's, or has one that is gone. A changed signature fails the build.
+    pub fn check_match(&self, Model { api, library, ranking, .. }: &Model) -> Result<()> {
+        let mut differences = Vec::new();
+        let layer =
+            String::from_utf8_lossy(&fs::read(self.project.dir.join(C_LAYER))?).into_owned();
+        let known = pattern!(r"(?:\bintelligen_call_|Not called: |(?m)^SAME_SIGNATURE\()([\w$]+)")
+            .captures_iter(&layer);
+        let known = BTreeSet::from_iter(known.map(|it| it[1].to_owned()));
+        let added = api.functions.iter().filter(|it| !known.contains(&it.name));
+        differences.extend(added.map(|it| format!("`{}` is new, and nothing fuzzes it", it.name)));
+        let checked = pattern!(r"(?m)^SAME_SIGNATURE\(([\w$]+)")
+            .captures_iter(&layer)
+            .map(|it| it[1].to_owned());
+        let gone = checked.filter(|name| {
+            api.function(name).is_none() && ranking.iter().all(|it| it.name != *name)
+        });
+        differences.extend(gone.map(|name| format!("`{name}` is gone")));
+
+        let recipe = self.project.recipe()?;
+        let [built, own] = [&recipe.units, &library.units].map(|units| {
+            let sources =
+                units.iter().map(|it| &it.source).filter(|it| !it.starts_with(&self.project.dir));
+            BTreeSet::from_iter(sources.filter_map(|it| it.strip_prefix(&library.root).ok()))
+        });
+        differences.extend(
+            own.difference(&built).map(|it| format!("{} is new, and is not built", it.display())),
+        );
+        differences.extend(
+            built.difference(&own).map(|it| format!("{} is no longer the library's", it.display())),
+        );
+        if differences.is_empty() {
+            return Ok(());
+        }
+        let shown: String =
+            differences.iter().take(MOST_SHOWN).map(|it| format!("  {it}\n")).collect();
+        let more = if differences.len() > MOST_SHOWN { "  ...\n" } else { "" };
+        bail!(
+            "the fuzz crate no longer matches the library:\n{shown}{more}run `{}`, and commit the crate",
+            self.project.command("init")
+        )
+    }
+}

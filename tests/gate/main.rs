@@ -1,0 +1,14 @@
+//! The tool as a team's gate: what is committed, what a clone can do with it, and the harnesses that they already have.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod own;
+mod week;
+
+use common::Tree;
+
+fn edit(tree: &Tree, file: &str, old: &str, new: &str) {
+    let text = tree.read(file);
+    assert!(text.contains(old), "{file} has no {old}");
+    tree.write(file, text.replace(old, new));
+}
