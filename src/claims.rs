@@ -110,8 +110,10 @@ pub enum Constraint {
     Prepares,
     /// It ends what that function has begun on the object.
     Closes(String),
-    /// It may be called on an object after a call has failed.
+    /// It makes its object usable again after a call has failed.
     Recovers,
+    /// It only tells of an error, so it may follow a failure but does not undo it.
+    Reports,
     /// Its later objects must be parts of its first.
     Related,
     /// It promises an error result for an object that is empty or not ready.

@@ -68,12 +68,24 @@ pub fn run(args: &Args) -> Result<()> {
     let tree = bench.dir(args.library).join("since");
     files::copy(&bench.source(args.library), &tree)?;
     let root = tree.join(args.library.root).canonicalize()?;
-    let trial = Trial { args, bench: &bench, project: Project { dir: root.join("intelligen-fuzz") }, root };
+    let trial =
+        Trial { args, bench: &bench, project: Project { dir: root.join("intelligen-fuzz") }, root };
     let mut timings = Vec::new();
     for site in trial.sites()?.iter().take(args.bugs) {
-        let [plain_seconds, since_seconds] = [&[][..], &["--since=HEAD"]].map(|it| trial.time(site, it));
-        let timing = Timing { function: site.function.clone(), plain_seconds: plain_seconds?, since_seconds: since_seconds? };
-        console::status("Timed", format!("{}: {:.1} s and {:.1} s", timing.function, timing.plain_seconds, timing.since_seconds));
+        let [plain_seconds, since_seconds] =
+            [&[][..], &["--since=HEAD"]].map(|it| trial.time(site, it));
+        let timing = Timing {
+            function: site.function.clone(),
+            plain_seconds: plain_seconds?,
+            since_seconds: since_seconds?,
+        };
+        console::status(
+            "Timed",
+            format!(
+                "{}: {:.1} s and {:.1} s",
+                timing.function, timing.plain_seconds, timing.since_seconds
+            ),
+        );
         timings.push(timing);
     }
     ensure!(!timings.is_empty(), "the longer run reached no new line; try a shorter --warm-up");
@@ -87,21 +99,37 @@ pub fn run(args: &Args) -> Result<()> {
         println!("| `{function}` | {plain_seconds:.1} s | {since_seconds:.1} s | {ratio:.1} |");
     }
     ratios.sort_by(f64::total_cmp);
-    println!("\nThe median ratio is {:.1}.", ratios[ratios.len() / 2].midpoint(ratios[(ratios.len() - 1) / 2]));
+    println!(
+        "\nThe median ratio is {:.1}.",
+        ratios[ratios.len() / 2].midpoint(ratios[(ratios.len() - 1) / 2])
+    );
     Ok(())
 }
 
 impl Trial<'_> {
     fn tool(&self, subcommand: &str) -> Command {
-        Command::new(self.bench.tool()).dir(&self.root).arg(subcommand).arg("--fuzz-dir").arg(&self.project.dir)
+        Command::new(self.bench.tool())
+            .dir(&self.root)
+            .arg(subcommand)
+            .arg("--fuzz-dir")
+            .arg(&self.project.dir)
     }
 
     fn fuzz(&self, seconds: u64) -> Command {
-        self.tool("run").args(["--fail-on=never".into(), format!("--time={seconds}"), format!("--seed={}", self.args.seed)])
+        self.tool("run").args([
+            "--fail-on=never".into(),
+            format!("--time={seconds}"),
+            format!("--seed={}", self.args.seed),
+        ])
     }
 
     fn git(&self, arguments: &[&str]) -> Result<()> {
-        let git = Command::new("git").dir(&self.root).args(["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.org"]);
+        let git = Command::new("git").dir(&self.root).args([
+            "-c",
+            "user.name=benchmark",
+            "-c",
+            "user.email=benchmark@example.org",
+        ]);
         git.args(arguments).read().map(drop)
     }
 
@@ -112,7 +140,10 @@ impl Trial<'_> {
             coverage::measure(&self.project, &model, &self.bench.toolchain, false)
         };
         console::status("Generating", self.args.library.name);
-        self.tool("init").args(self.args.library.init_arguments).args(["--exclude", "own_*"]).read()?;
+        self.tool("init")
+            .args(self.args.library.init_arguments)
+            .args(["--exclude", "own_*"])
+            .read()?;
         self.fuzz(self.args.warm_up).read()?;
         Pipeline::open(&self.project, &self.bench.toolchain)?.refresh()?;
         let before = measure()?;
@@ -126,13 +157,23 @@ impl Trial<'_> {
 
         let assignment = Regex::new(r"^\s+[\w*][\w.>\[\]+-]* [|&+-]?= .*;\s*$")?;
         let mut sites = Vec::new();
-        for (old, new) in before.files.iter().zip(&after.files).filter(|(it, _)| it.path.starts_with(&self.root)) {
+        for (old, new) in
+            before.files.iter().zip(&after.files).filter(|(it, _)| it.path.starts_with(&self.root))
+        {
             let text = fs::read_to_string(&new.path).unwrap_or_default();
             for (line, _) in (1..).zip(text.lines()).filter(|(_, text)| assignment.is_match(text)) {
-                let runs = |file: &coverage::File| file.source.get(&line).map(|it| it.executions > 0);
-                let around = after.functions.iter().filter(|it| it.path == new.path && it.line < line);
-                let function = around.max_by_key(|it| it.line).filter(|_| (runs(old), runs(new)) == (Some(false), Some(true)));
-                sites.extend(function.map(|it| Site { function: it.name.clone(), file: new.path.clone(), line }));
+                let runs =
+                    |file: &coverage::File| file.source.get(&line).map(|it| it.executions > 0);
+                let around =
+                    after.functions.iter().filter(|it| it.path == new.path && it.line < line);
+                let function = around
+                    .max_by_key(|it| it.line)
+                    .filter(|_| (runs(old), runs(new)) == (Some(false), Some(true)));
+                sites.extend(function.map(|it| Site {
+                    function: it.name.clone(),
+                    file: new.path.clone(),
+                    line,
+                }));
             }
         }
         fastrand::Rng::with_seed(self.args.seed.into()).shuffle(&mut sites);
@@ -146,16 +187,24 @@ impl Trial<'_> {
         self.git(&["reset", "--hard"])?;
         self.git(&["clean", "--force", "-dx", "--exclude=target", "--exclude=dictionaries"])?;
         let text = fs::read_to_string(&site.file)?;
-        let planted = |(number, line): (u32, &str)| format!("{}{line}", if number == site.line { OVERFLOW } else { "" });
-        fs::write(&site.file, String::from_iter((1..).zip(text.split_inclusive('\n')).map(planted)))?;
+        let planted = |(number, line): (u32, &str)| {
+            format!("{}{line}", if number == site.line { OVERFLOW } else { "" })
+        };
+        fs::write(
+            &site.file,
+            String::from_iter((1..).zip(text.split_inclusive('\n')).map(planted)),
+        )?;
         Pipeline::open(&self.project, &self.bench.toolchain)?.refresh()?;
         builder::build(&self.project, Variant::Address, &self.bench.toolchain)?;
 
         let started = Instant::now();
-        let tool = self.fuzz(self.args.limit).args(options).expression().stderr_to_stdout().reader()?;
+        let tool =
+            self.fuzz(self.args.limit).args(options).expression().stderr_to_stdout().reader()?;
         let news = format!("heap-buffer-overflow in {},", site.function);
-        let is_found = BufReader::new(&tool).lines().map_while(Result::ok).any(|line| line.contains(&news));
-        let seconds = if is_found { started.elapsed().as_secs_f64() } else { self.args.limit as f64 };
+        let is_found =
+            BufReader::new(&tool).lines().map_while(Result::ok).any(|line| line.contains(&news));
+        let seconds =
+            if is_found { started.elapsed().as_secs_f64() } else { self.args.limit as f64 };
         tool.kill()?;
         Ok(seconds.min(self.args.limit as f64))
     }

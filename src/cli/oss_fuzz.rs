@@ -1,11 +1,15 @@
 //! `cargo intelligen oss-fuzz`.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
+use clap::builder::PossibleValue;
 use serde::Serialize;
 
-use super::{Exit, Global};
+use super::{Exit, Global, options};
 use crate::export::check::{self, Verdict};
-use crate::export::{Export, Exporter, Options};
+use crate::export::image::Ubuntu;
+use crate::export::{Export, Exporter};
 use crate::toolchain::Toolchain;
 use crate::{console, pipeline};
 
@@ -21,6 +25,56 @@ pub struct Args {
     /// Then apply OSS-Fuzz's presubmit rules, build the export and run check_build's tests
     #[arg(long)]
     check: bool,
+}
+
+#[derive(clap::Args, Serialize)]
+struct Options {
+    /// The project folder to write [default: oss-fuzz/NAME in the fuzz crate]
+    #[arg(long, value_name = "DIR", conflicts_with = "clusterfuzzlite")]
+    out: Option<PathBuf>,
+    /// The library's git repository [default: the git remote, or Cargo.toml's]
+    #[arg(long, value_name = "URL")]
+    repo: Option<String>,
+    /// A committer with a Google account, who gets the reports [default: Cargo.toml's first author]
+    #[arg(long, value_name = "EMAIL")]
+    contact: Option<String>,
+    /// The library's web page [default: Cargo.toml's, or the repository]
+    #[arg(long, value_name = "URL")]
+    homepage: Option<String>,
+    /// The project's name [default: the library's]
+    #[arg(long, value_name = "NAME")]
+    name: Option<String>,
+    /// Write .clusterfuzzlite/ and GitHub workflows into the library's repository instead
+    #[arg(long)]
+    clusterfuzzlite: bool,
+    /// Export this harness even if it would be left out (repeatable)
+    #[arg(long, value_name = "TARGET")]
+    include: Vec<String>,
+    /// Export every harness
+    #[arg(long)]
+    all: bool,
+    /// An Ubuntu package that the library needs, in place of those that dpkg names (repeatable)
+    #[arg(long = "package", value_name = "NAME")]
+    packages: Vec<String>,
+    /// The Ubuntu of the image
+    #[arg(long, value_enum, default_value_t)]
+    ubuntu: Ubuntu,
+    /// Copy the fuzz crate into the project folder even if it is committed
+    #[arg(long, conflicts_with = "clusterfuzzlite")]
+    copy_crate: bool,
+    /// Replace files that were edited, or that no earlier export wrote
+    #[arg(long)]
+    force: bool,
+}
+
+impl clap::ValueEnum for Ubuntu {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Focal, Self::Noble]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(if *self == Self::Focal { "20.04" } else { "24.04" }.into())
+    }
 }
 
 #[derive(Serialize)]
@@ -41,7 +95,7 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
         model: &model,
         toolchain: &toolchain,
         capture: &capture,
-        options: &args.options,
+        options: &options::for_stage(&args.options)?,
     };
     let export = exporter.export()?;
     let check = args.check.then(|| check::run(&project, &export, &toolchain)).transpose()?;

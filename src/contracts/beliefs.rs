@@ -154,7 +154,9 @@ impl Beliefs<'_> {
                 (Constraint::Flags(bits), Source::Guess, "tested-bits")
             }
             _ if is_size || is_position => {
-                (Constraint::Range(is_size.into(), MODEST), Source::Guess, "quantity")
+                // A position starts at 0, even where a size is worked out from it.
+                let least = is_size && (name.is_length() || !name.is_position());
+                (Constraint::Range(least.into(), MODEST), Source::Guess, "quantity")
             }
             _ if usage.equals.len() > 1 && usage.limits.is_empty() => (
                 Constraint::OneOf(usage.equals.iter().copied().collect()),
@@ -244,8 +246,10 @@ impl Beliefs<'_> {
         if object.need != Need::Read && has(hint::INIT) {
             named(Constraint::Initialised(object.kind.clone()), "preparing-name");
         }
-        if has(hint::RECOVERS) || has(hint::TELLS_ERROR) {
+        if has(hint::RECOVERS) {
             named(Constraint::Recovers, "recovering-name");
+        } else if has(hint::TELLS_ERROR) {
+            named(Constraint::Reports, "reporting-name");
         }
         match opener_of(contract.name(), api) {
             Some(opener) => named(Constraint::Closes(opener), "closing-name"),

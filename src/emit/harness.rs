@@ -7,7 +7,7 @@ use super::call::{self, Placement};
 use super::catalog::Catalog;
 use super::library::{Lists, step_path};
 use super::syntax::{Scope, comment, identifier, indented, slice};
-use crate::build_support::{harnesses::LAZY_PAYLOAD, early_archive};
+use crate::build_support::{early_archive, harnesses::LAZY_PAYLOAD};
 use crate::plan::{Fixed, Harness, Phase, Repeat, Stage};
 use crate::project::TargetKind;
 

@@ -17,12 +17,10 @@ const BASE_FLAGS: &str = "-O1 -fno-omit-frame-pointer -gline-tables-only -Wno-er
 const UNDEFINED_CHECKS: &str = "array-bounds,bool,builtin,enum,function,integer-divide-by-zero,null,object-size,\
     return,returns-nonnull-attribute,shift,signed-integer-overflow,unreachable,vla-bound,vptr";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Ubuntu {
     #[default]
-    #[value(name = "20.04")]
     Focal,
-    #[value(name = "24.04")]
     Noble,
 }
 

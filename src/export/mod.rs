@@ -35,43 +35,21 @@ const TRAVELLING_CRATE: &str = "third_party/fuzz";
 /// Dictionaries, options and lists of calls, named as `$OUT` has them.
 const COMPANIONS: &str = "fuzzers";
 
-#[derive(Clone, Debug, Default, clap::Args)]
+/// The options of `oss-fuzz`, whose help says what each means.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
 pub struct Options {
-    /// The project folder to write [default: oss-fuzz/NAME in the fuzz crate]
-    #[arg(long, value_name = "DIR", conflicts_with = "clusterfuzzlite")]
     pub out: Option<PathBuf>,
-    /// The library's git repository [default: the git remote, or Cargo.toml's]
-    #[arg(long, value_name = "URL")]
     pub repo: Option<String>,
-    /// A committer with a Google account, who gets the reports [default: Cargo.toml's first author]
-    #[arg(long, value_name = "EMAIL")]
     pub contact: Option<String>,
-    /// The library's web page [default: Cargo.toml's, or the repository]
-    #[arg(long, value_name = "URL")]
     pub homepage: Option<String>,
-    /// The project's name [default: the library's]
-    #[arg(long, value_name = "NAME")]
     pub name: Option<String>,
-    /// Write .clusterfuzzlite/ and GitHub workflows into the library's repository instead
-    #[arg(long)]
     pub clusterfuzzlite: bool,
-    /// Export this harness even if it would be left out (repeatable)
-    #[arg(long, value_name = "TARGET")]
     pub include: Vec<String>,
-    /// Export every harness
-    #[arg(long)]
     pub all: bool,
-    /// An Ubuntu package that the library needs, in place of those that dpkg names (repeatable)
-    #[arg(long = "package", value_name = "NAME")]
     pub packages: Vec<String>,
-    /// The Ubuntu of the image
-    #[arg(long, value_enum, default_value_t)]
     pub ubuntu: image::Ubuntu,
-    /// Copy the fuzz crate into the project folder even if it is committed
-    #[arg(long, conflicts_with = "clusterfuzzlite")]
     pub copy_crate: bool,
-    /// Replace files that were edited, or that no earlier export wrote
-    #[arg(long)]
     pub force: bool,
 }
 

@@ -64,7 +64,26 @@ pub fn claims<'a>(
     let private_names = found.iter().map(|it| it.0.name.as_str()).collect();
     let reached = reached_by_users(api, headers, &private_names);
     found.retain(|(function, _)| !reached.contains(function.name.as_str()));
+    found.extend(slow_paths(api, headers, said));
     found
+}
+
+/// What an inline function calls only after a test, if that is named after it and has no comment.
+fn slow_paths<'a>(api: &'a Api, headers: &Headers, said: &[Passage]) -> Vec<(&'a Function, Claim)> {
+    let slow_path = |inline: &Function| {
+        let branch = pattern!(r"(?s)\bif\b.*").find(inline_body(inline, headers)?)?.as_str();
+        let mut named = words_of(branch).filter(|it| it.starts_with(&format!("{}_", inline.name)));
+        let callee = named.find_map(|it| api.function(it))?;
+        let is_described = said.iter().any(|it| it.0.name == callee.name && !it.1.is_empty());
+        let evidence = format!("it is the slow path of `{}`", inline.name);
+        (!is_described).then(|| (callee, private(Source::Guess, "slow-path", evidence)))
+    };
+    api.functions.iter().filter(|it| it.is_inline).filter_map(slow_path).collect()
+}
+
+fn inline_body<'a>(function: &Function, headers: &'a Headers) -> Option<&'a str> {
+    let header = &headers[function.location.file.as_path()];
+    Some(&header.code[header.braced(header.declaration(function)?.extent.end)?])
 }
 
 fn private(source: Source, rule: &str, evidence: String) -> Claim {
@@ -134,10 +153,7 @@ fn reached_by_users<'a>(
     let defines = defines.filter(|it| !is_stand_in(&it[1], &it[2]));
     let values = defines.filter_map(|it| Some(it.get(2)?.as_str()));
     let inline = api.functions.iter().filter(|it| it.is_inline && !private.contains(&*it.name));
-    let bodies = inline.filter_map(|function| {
-        let header = &headers[function.location.file.as_path()];
-        Some(&header.code[header.braced(header.declaration(function)?.extent.end)?])
-    });
+    let bodies = inline.filter_map(|it| inline_body(it, headers));
     let expanded = macros.flat_map(|it| &it.body).map(String::as_str);
     expanded.chain(bodies.chain(values).flat_map(words_of)).collect()
 }

@@ -64,8 +64,9 @@ impl Cause {
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {
-        if !self.receivers.is_empty() && !other.receivers.is_empty() {
-            return self.receivers.iter().any(|it| other.receivers.contains(it));
+        // Wrappers may be nested, so an inner line in common shows nothing.
+        if let Some((own, others)) = self.receivers.last().zip(other.receivers.last()) {
+            return other.receivers.contains(own) || self.receivers.contains(others);
         }
         let is_memory = |it: &Self| matches!(it.class, Class::Access | Class::Lifetime);
         // A loop is caught in its own code or in a helper, under any caller.

@@ -124,6 +124,10 @@ impl Triage<'_> {
         match one.class() {
             Class::Exhaustion => one.kind == other.kind,
             Class::Recursion => self.cause(one).is_same_as(&self.cause(other)),
+            // Behind an allocator's wrapper, all leaks have one site.
+            Class::Leak => {
+                one.is_at_site_of(other) && self.cause(one).is_same_as(&self.cause(other))
+            }
             _ if is_memory(one) && is_memory(other) => {
                 one.is_null() == other.is_null()
                     && (one.is_at_site_of(other) || self.cause(one).is_same_as(&self.cause(other)))

@@ -145,7 +145,7 @@ pub const PADDING: Hint = words("reserved unused padding");
 
 pub const SUCCESS: Hint = words("ok success succeeded eok noerror noerr");
 pub const ERR: Hint = words("err");
-pub const ERROR_CODE: Hint = wider(&[FAILURE], "inval nomem");
+pub const ERROR_CODE: Hint = wider(&[FAILURE], "inval nomem abort corrupt");
 pub const PROGRESS: Hint = words("again more continue need pending partial done eof end");
 /// The last of an enum, which counts the others.
 pub const END_MARKER: Hint = words("max count last num end sentinel maxcode");

@@ -287,3 +287,28 @@ fn what_the_lazy_store_knows_of_libc_serves_contracts_too() {
          number: pattern is the string \"text\";",
     );
 }
+
+#[test]
+fn an_error_query_is_no_reset_and_a_position_starts_at_zero() {
+    use cargo_intelligen::claims::Constraint::{Range, Recovers, Reports};
+    let analysed = analyse(
+        "typedef struct text text;
+         text *text_new(void);
+         int text_error(const text *text);
+         void text_clear_error(text *text);
+         char *text_tail(const text *text, size_t start);",
+        "struct text { int error; size_t length; };
+         text *text_new(void) { return calloc(1, sizeof(text)); }
+         int text_error(const text *text) { return text->error; }
+         void text_clear_error(text *text) { text->error = 0; }
+         char *text_tail(const text *text, size_t start) { return calloc(1, start + 1); }",
+    );
+    let contracts = analysed.contracts();
+    let has = |function: &str, constraint| {
+        let contract = contracts.callable.iter().find(|it| it.name() == function).unwrap();
+        contract.claims.iter().any(|it| it.constraint == constraint)
+    };
+    assert!(has("text_error", Reports) && !has("text_error", Recovers));
+    assert!(has("text_clear_error", Recovers) && !has("text_clear_error", Reports));
+    assert!(has("text_tail", Range(0, 4096)));
+}

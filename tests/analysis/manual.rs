@@ -134,3 +134,19 @@ fn a_macro_makes_a_private_name_public_unless_it_stands_in_for_a_foreign_one() {
     assert_eq!(summary(manual.claims("_box_size")), "");
     assert_eq!(summary(manual.claims("_box_strlcpy")), "Function Private");
 }
+
+#[test]
+fn the_slow_path_of_an_inline_function_is_private_unless_it_is_described() {
+    let tree = Tree::empty("lib");
+    let header = "int box_put_slow(int n);\nint box_set_new(int n);\n\n\
+                  /** Waits for an item. */\nint box_get_waiting(int n);\n\n\
+                  static inline int box_put(int n) { if (n) return box_put_slow(n); return 0; }\n\
+                  static inline int box_get(int n) { if (n) return box_get_waiting(n); return 0; }\n\
+                  static inline int box_set(int n) { return box_set_new(n); }\n";
+    tree.write("lib.h", header)
+        .write("lib.c", "#include \"lib.h\"\nint box_put_slow(int n) { return n; }\n");
+    let manual = manual_of(tree);
+    let said =
+        ["box_put_slow", "box_get_waiting", "box_set_new"].map(|it| summary(manual.claims(it)));
+    assert_eq!(said, ["Function Private", "", ""]);
+}

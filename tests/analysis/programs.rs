@@ -14,12 +14,14 @@ const HEADER: &str = "#include <stddef.h>
     enum unit { UNIT_BYTE, UNIT_WORD };
     struct limits { int depth; unsigned is_soft : 1, level : 3; };
     struct options { enum unit unit; struct limits limits; const char *name; short widths[2]; };
-    int scan(const char *text, size_t size, const struct options *options, int flags);";
+    int scan(const char *text, size_t size, const struct options *options, int flags);
+    int first(const unsigned *keys);";
 const SOURCE: &str = "#include \"lib.h\"
     int scan(const char *text, size_t size, const struct options *options, int flags) {
         if (flags & SCAN_STRICT) return options->limits.depth + options->name[0];
         return flags & SCAN_QUIET && size ? text[0] : options->unit;
-    }";
+    }
+    int first(const unsigned *keys) { return keys[0]; }";
 
 fn at(statement: usize, offset: usize) -> Value {
     json!({ "statement": statement, "offset": offset })
@@ -49,6 +51,9 @@ fn members_enums_and_flags_go_by_name_and_text_as_a_literal() {
         scan,
         { "do": "write", "at": at(1, 26), "bytes": "ffff" },
         scan,
+        block(8192, &[]),
+        { "do": "write", "at": at(7, 0), "bytes": "0300000004000000" },
+        { "do": "call", "function": "first", "arguments": [at(7, 0)] },
     ]);
     let program = serde_json::from_value(json!({ "statements": statements })).unwrap();
     assert_eq!(
@@ -59,6 +64,10 @@ fn members_enums_and_flags_go_by_name_and_text_as_a_literal() {
             "scan(text, 2, &options, SCAN_STRICT | SCAN_QUIET);",
             "options.widths[1] = -1;",
             "scan(text, 2, &options, SCAN_STRICT | SCAN_QUIET);",
+            "unsigned int *keys = calloc(1, 8192);",
+            "keys[0] = 3;",
+            "keys[1] = 4;",
+            "first(keys);",
         ]
     );
 }

@@ -61,6 +61,7 @@ fn they_run_in_the_campaign_inside_the_fence_and_their_assertions_are_findings()
         .write("fuzzing/text.cc", IN_CXX)
         .write("fuzzing/broken.c", "int absent(void);\nint LLVMFuzzerTestOneInput(void *data, long size) { return absent(); }\n")
         .write("fuzzing/build.sh", "for limit in 7 9; do cc -DLIMIT=$limit line.c; done\n")
+        .write("../samples/short", "abcd")
         .write("../samples/long", "~".repeat(40));
     let init = ["init", "--no-trial", "--define", "TALLY_HASH=3", "--exclude", "tally_debug_*"];
     tree.tool(&init).assert().success();
@@ -72,7 +73,8 @@ fn they_run_in_the_campaign_inside_the_fence_and_their_assertions_are_findings()
     edit(
         &tree,
         "fuzz/fuzz_targets/tally_line.rs",
-        "run.payload();", "run.payload();\n    assert_ne!(bytes, b\"stop\");",
+        "run.payload();",
+        "run.payload();\n    assert_ne!(bytes, b\"stop\");",
     );
     tree.write("fuzz/corpus/tally_line/stop", "stop");
     tree.tool(&["run", "--seeds", "absent"])

@@ -34,7 +34,8 @@ fn a_bug_fails_the_test_until_it_is_accepted_or_fixed() {
     assert!(shown.unwrap().contains("-buffer-overflow"), "{command}");
     let debugged =
         tree.tool(&["repro", id, "--debug"]).write_stdin("backtrace\nkill\nquit\n").assert();
-    debugged.stdout(predicates::str::is_match(r"#\d+ .* parse \(.*pitfalls.c:\d+").unwrap());
+    debugged
+        .stdout(predicates::str::is_match(r"(?s)#\d+ [^\n]* parse \(.*pitfalls.c:\d+").unwrap());
     let saved = tree.read(&format!("fuzz/findings/{id}/finding.json"));
     assert!(!saved.contains(tree.root.to_str().unwrap()), "{saved}");
 

@@ -19,7 +19,8 @@ fn each_leak_and_a_recursion_are_confirmed_and_what_the_harness_holds_is_no_leak
         .map(|it| ["grade", "reach", "kind", "function"].map(|key| it[key].as_str().unwrap()));
     let expected = [
         ["confirmed", "data", "stack-overflow", "depth_from"],
-        ["confirmed", "data", "memory-leak", "outline_check"],
+        ["confirmed", "data", "memory-leak", "allocate"],
+        ["confirmed", "data", "memory-leak", "allocate"],
         ["confirmed", "calls", "memory-leak", "outline_reserve"],
     ];
     assert_eq!(Vec::from_iter(found), expected, "{listed:#}");

@@ -69,12 +69,18 @@ impl<'a> Trial<'a> {
         })
     }
 
-    /// Whether the crash goes away when the data is plain text, of the same length or of a short one.
+    /// Whether the calls stop crashing when the data is plain text, of the same length or of a short one.
     pub fn needs_data(&self) -> Result<bool> {
         if self.needs_data.get().is_none() {
             let mut needs = false;
             for plain in self.case.with_plain_data() {
-                needs = needs || !matches!(self.replay(&plain)?, Outcome::Survives(_));
+                needs = needs
+                    || match self.replay(&plain)? {
+                        Outcome::Survives(_) => false,
+                        // Calls that are wrong crash on any data, which only decides where.
+                        Outcome::CrashesElsewhere(_) => self.case.crash.class() == Class::Leak,
+                        Outcome::Passes | Outcome::StopsShort => true,
+                    };
             }
             _ = self.needs_data.set(needs);
         }

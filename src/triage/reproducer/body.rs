@@ -11,6 +11,8 @@ use crate::project::{Model, Term};
 use crate::triage::program::{Access, Program, Statement, Value};
 
 const LARGEST_LOCAL: u64 = 4096;
+/// More numbers in a row than this are data.
+const LONGEST_ROW: u64 = 4;
 
 #[derive(Clone, Copy, Default)]
 pub struct Style {
@@ -214,8 +216,7 @@ impl<'a> Body<'a> {
         let (Value::Number(offset) | Value::Reference { offset, .. }) = at;
         let mut members = self.members(at, bytes.len() as u64, |it| !it.is_pointer());
         let is_local = at.statement().is_some_and(|it| self.initializers.contains_key(&it));
-        let is_data = |it: &Member| it.path.is_empty() && it.ty.size == Some(1) && bytes.len() > 1;
-        if !bytes.is_empty() && members.first().is_none_or(is_data) {
+        if !bytes.is_empty() && members.is_empty() {
             let address = self.address(at);
             return self.lines.push(format!("memcpy((void *){address}, {});", self.counted(bytes)));
         }
@@ -249,7 +250,12 @@ impl<'a> Body<'a> {
             (Some(initializers), Some(member)) => initializers.push((member.path.clone(), value)),
             _ => {
                 let mut place = self.place(at, member);
-                if let Some(member) = member.filter(|it| it.ty.is_const) {
+                // A block of ours is declared without the `const` of its elements.
+                let is_ours =
+                    at.statement().is_some_and(|it| self.program.block_size(it).is_some());
+                if let Some(member) =
+                    member.filter(|it| it.ty.is_const && (!is_ours || it.path.contains('.')))
+                {
                     place = format!("*({} *)&{place}", writable(&member.ty.spelling));
                 }
                 self.lines.push(format!("{place} = {value};"));
@@ -266,21 +272,25 @@ impl<'a> Body<'a> {
         else {
             return Vec::new();
         };
-        let found = |start: u64| {
-            members::within(&self.model.api, pointee, &(8 * start..8 * (start + size)), &fits)
+        let (step, end) = (pointee.size.unwrap_or(1), offset + size);
+        let within = |start: u64| {
+            let bits = 8 * offset.saturating_sub(start)..8 * (end - start);
+            members::within(&self.model.api, pointee, &bits, &fits)
         };
-        let step = pointee.size.unwrap_or(1);
-        let in_row = |it: Member<'a>| {
-            let skipped = 8 * (offset - offset % step);
-            Member {
-                path: format!("[{}]{}", offset / step, it.path),
-                bits: it.bits.start + skipped..it.bits.end + skipped,
-                ..it
-            }
+        // A struct that ends in an array of no size goes on past its own.
+        let own = within(0);
+        if end <= step || own.last().is_some_and(|it| it.bits.end > 8 * step) {
+            return own;
+        } else if pointee.record().is_none() && (step == 1 && size > 1 || size > LONGEST_ROW * step)
+        {
+            return Vec::new();
+        }
+        let element = |index: u64| {
+            within(index * step)
+                .into_iter()
+                .map(move |it| it.inside(&format!("[{index}]"), 8 * index * step))
         };
-        Some(found(offset))
-            .filter(|it| !it.is_empty())
-            .unwrap_or_else(|| found(offset % step).into_iter().map(in_row).collect())
+        (offset / step..end.div_ceil(step)).flat_map(element).collect()
     }
 
     fn pointer_at(&self, at: Value) -> Option<Member<'a>> {

@@ -22,12 +22,7 @@ pub fn within<'a>(
     let size = 8 * ty.size.unwrap_or(0);
     let inner = |path: String, ty: &'a Type, start: u64| {
         let bits = bits.start.saturating_sub(start)..bits.end.saturating_sub(start);
-        let moved = |it: Member<'a>| Member {
-            path: format!("{path}{}", it.path),
-            bits: start + it.bits.start..start + it.bits.end,
-            ..it
-        };
-        Vec::from_iter(within(api, ty, &bits, fits).into_iter().map(moved))
+        Vec::from_iter(within(api, ty, &bits, fits).into_iter().map(|it| it.inside(&path, start)))
     };
     match &ty.kind {
         _ if bits.is_empty() || size > 0 && bits.start >= size && ty.record().is_none() => {
@@ -66,6 +61,12 @@ pub fn within<'a>(
 }
 
 impl Member<'_> {
+    /// The same member, seen from an object that holds its own at this `path` and bit.
+    pub fn inside(self, path: &str, start: u64) -> Self {
+        let bits = start + self.bits.start..start + self.bits.end;
+        Self { path: format!("{path}{}", self.path), bits, ..self }
+    }
+
     /// Its part of `bytes`, which lie at `offset`.
     pub fn bytes<'b>(&self, offset: u64, bytes: &'b [u8]) -> &'b [u8] {
         let at = |bit: u64| (bit.div_ceil(8).saturating_sub(offset) as usize).min(bytes.len());

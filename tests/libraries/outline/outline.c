@@ -24,10 +24,18 @@ static int depth_from(const char **at) {
 
 int outline_depth(const char *text) { return depth_from(&text); }
 
+__attribute__((noinline)) static void *allocate(size_t size) { return malloc(size); }
+__attribute__((noinline)) static char *copy_of(const char *text) { return strcpy(allocate(strlen(text) + 1), text); }
+
+/* Its two leaks come from one call of malloc. */
 int outline_check(const char *text) {
-    char *volatile copy = strdup(text);
+    char *volatile copy = copy_of(text);
     if (*copy == '#')
         return -1;
+    free(copy);
+    copy = copy_of(text);
+    if (*copy == '!')
+        return -2;
     free(copy);
     return 0;
 }

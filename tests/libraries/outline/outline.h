@@ -1,4 +1,4 @@
-/* Two leaks and a recursion without a limit. */
+/* Three leaks and a recursion without a limit. */
 #include <stddef.h>
 
 typedef struct outline outline;

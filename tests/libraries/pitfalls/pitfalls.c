@@ -364,3 +364,70 @@ int check_key(const char *key) {
     sink = NULL;
     return 0;
 }
+
+int walk_error(const walk *walk) { return walk->user ? 0 : WALK_ENOMEM; }
+
+/* Bug: the terminator may be the only element. */
+int pairs_last(const struct pair *pairs, size_t count) {
+    if (!count)
+        return 0;
+    count -= pairs[count - 1].first == 0;
+    return pairs[count - 1].second;
+}
+
+int steps_to(int offset) { return offset < 0 ? 0 : 100 / offset; }
+
+struct tape {
+    int *cells, *head;
+    size_t capacity, used;
+    int depth;
+    unsigned char *room;
+};
+
+tape *tape_new(size_t capacity) {
+    tape *made = calloc(1, sizeof *made);
+    made->cells = calloc(capacity, sizeof(int));
+    made->capacity = capacity;
+    return made;
+}
+
+/* Bug: a tape may be empty. */
+int tape_first(const tape *tape) { return tape->cells[0]; }
+/* Bug: the check is off by one. */
+int tape_take(const tape *tape, size_t count) {
+    return count && count <= tape->capacity + 1 ? tape->cells[count - 1] : -1;
+}
+
+void tape_loop_open(tape *tape) { tape->depth++; }
+/* Bug: it refuses only after the damage is done. */
+enum tape_result tape_loop_close(tape *tape) { return --tape->depth < 0 ? TAPE_UNBALANCED : TAPE_OK; }
+int tape_loop_count(const tape *tape) { return tape->cells[tape->depth]; }
+
+void tape_lend(tape *tape, unsigned char *room, size_t size) { tape->room = memset(room, 0, size); }
+void tape_spill(tape *tape) { tape->room[3] = 1; }
+void tape_start(tape *tape) { tape->head = tape->cells; }
+
+int tape_find(tape *tape, const char *text) {
+    if (*text == 'x')
+        sink = (void *)(size_t)tape->head[1];
+    sink = NULL;
+    return tape->head[0];
+}
+
+struct note {
+    size_t size;
+    int kind;
+};
+
+note *note_new(const unsigned char *data, size_t size) {
+    note *made = malloc(sizeof *made);
+    *made = (note){size, size ? *data : 0};
+    return made;
+}
+
+int note_kind(const note *note) {
+    assert(note->size > 0);
+    return note->kind;
+}
+
+int note_is_rest(const note *note) { return note_kind(note) == 'r'; }

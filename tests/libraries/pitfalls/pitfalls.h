@@ -102,5 +102,25 @@ int clock_hour(const struct clock *clock, long seconds);
 struct ledger { struct pair *rows; };
 void ledger_mark(struct ledger *ledger);
 int check_key(const char *key);
+int walk_error(const walk *walk);
+int pairs_last(const struct pair *pairs, size_t count);
+int steps_to(int offset);
+
+typedef struct tape tape;
+enum tape_result { TAPE_OK, TAPE_UNBALANCED };
+tape *tape_new(size_t capacity);
+int tape_take(const tape *tape, size_t count);
+void tape_loop_open(tape *tape);
+enum tape_result tape_loop_close(tape *tape);
+int tape_loop_count(const tape *tape);
+void tape_lend(tape *tape, unsigned char *room, size_t size);
+void tape_spill(tape *tape);
+void tape_start(tape *tape);
+int tape_find(tape *tape, const char *text);
+
+typedef struct note note;
+note *note_new(const unsigned char *data, size_t size);
+int note_kind(const note *note);
+int note_is_rest(const note *note);
 
 #endif

@@ -154,7 +154,7 @@ fn leak_signature(lost: &Table, returns: &[Return]) -> Option<u64> {
     let oldest = lost.iter().map(|(_, record)| record).min_by_key(|record| record.serial)?;
     let call = returns.iter().find(|it| it.last_serial >= oldest.serial);
     let offset = |address: usize| address.wrapping_sub(end_input as *const () as usize) as u64;
-    Some(offset(oldest.site) ^ call.map_or(0, |it| offset(it.function)).rotate_left(32))
+    Some(oldest.site as u64 ^ call.map_or(0, |it| offset(it.function)).rotate_left(32))
 }
 
 /// Searches this input's blocks, unless the heap is in use. A signal handler may call it.

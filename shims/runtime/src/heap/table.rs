@@ -10,7 +10,7 @@ const KEPT_CAPACITY: usize = 4096;
 pub struct Record {
     pub size: usize,
     pub serial: u64,
-    /// The code that allocated it, or 0 for the harness.
+    /// A hash of the calls that allocated it, or 0 for the harness.
     pub site: usize,
     /// It is no leak of the library's, so it is freed once the library cannot reach it.
     pub is_spared: bool,

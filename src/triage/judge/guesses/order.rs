@@ -8,23 +8,46 @@ use crate::triage::judge::case::{Argument, Case, claim};
 use crate::triage::program::{Call, Value};
 use crate::vocabulary::common_prefix;
 
-/// The first later call on `object`, unless that is a destructor or a reset.
+/// The first later call on `object` that is no error query, unless that is a destructor or a reset.
 fn next_use<'a>(case: &Case<'a>, object: usize, call: Call) -> Option<Call<'a>> {
     let users = case.program.calls().filter(|it| it.index > call.index);
-    let next = users.into_iter().find(|it| case.objects(*it).contains(&object))?;
+    let is_query =
+        |it: Call| claim!(case.claims(it), Subject::Function, Constraint::Reports).is_some();
+    let next =
+        users.into_iter().find(|it| case.objects(*it).contains(&object) && !is_query(*it))?;
     let recovers = claim!(case.claims(next), Subject::Function, Constraint::Recovers).is_some()
         || case.arguments_of(next).any(|it| claim!(it, Constraint::Initialised(_)).is_some());
     (!recovers && case.destroyed_by(next) != Some(object)).then_some(next)
 }
 
+/// The call's result, if a claim takes that for a failure.
+fn failure<'a>(case: &Case<'a>, call: Call) -> Option<(i64, &'a Claim)> {
+    let (claims, result) = (case.claims(call), *case.trace.results.get(&call.index)?);
+    let (_, strongest) = claims::failure(claims)?;
+    // Claims disagree on whether 0 or 1 is the success. Any other code is known to some and not to others.
+    let is_open = strongest.source < Source::Manual && !(0..=1).contains(&result);
+    let holds =
+        |it: &&Claim| matches!(it.constraint, Constraint::FailsWith(it) if it.holds_for(result));
+    let is_progress = |it: &Claim| matches!(&it.constraint, Constraint::GoesOnAfter(all) if all.contains(&result));
+    let claim = [strongest].into_iter().chain(claims.iter().filter(|_| is_open)).find(holds)?;
+    (!claims.iter().any(is_progress)).then_some((result, claim))
+}
+
+/// Whether more than a guess says that the library has turned the call down.
+fn is_refused(case: &Case, call: Call) -> bool {
+    failure(case, call).is_some_and(|(_, claim)| claim.source > Source::Guess)
+}
+
+/// A set-up, or work on data, may fail halfway. Any other failure only refuses the call.
 pub fn after_failure<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let guess = |call: Call<'a>| {
-        let (failure, claim) = claims::failure(case.claims(call))?;
-        let result = case.trace.results.get(&call.index).filter(|it| failure.holds_for(**it))?;
-        let is_progress = |it: &Claim| matches!(&it.constraint, Constraint::GoesOnAfter(all) if all.contains(result));
-        let object =
-            *case.objects(call).first().filter(|_| !case.claims(call).iter().any(is_progress))?;
+        let ((result, claim), object) = (failure(case, call)?, *case.objects(call).first()?);
         let is_maker = case.maker(object).is_some_and(|(it, _)| it.index == call.index);
+        let sets_up = claim!(case.claims(call), Subject::Function, Constraint::Prepares).is_some();
+        let has_data = case.data().first().is_some_and(|it| *it < call.index);
+        if !(is_maker || sets_up || has_data || case.program.fails_an_allocation()) {
+            return None;
+        }
         // What was never set up is not even to be destroyed.
         let any_use =
             || case.calls_on(object).find(|it| it.index > call.index).filter(|_| is_maker);
@@ -89,9 +112,13 @@ pub fn repeated<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     case.program.calls().rev().filter_map(guess).collect()
 }
 
-/// A call that closes what no call has opened.
+/// A call that closes what no call has opened, unless the library has shown that it checks for that.
 pub fn unopened<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let case = *case;
+    let is_checked = |call: Call| {
+        claim!(case.claims(call), Subject::Function, Constraint::Closes(_)).is_some()
+            && is_refused(&case, call)
+    };
     let guess = |call: Call<'a>| {
         let read =
             |it: &'a Constraint| if let Constraint::Closes(it) = it { Some(it) } else { None };
@@ -106,13 +133,17 @@ pub fn unopened<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             .repaired(format!("after `{opener}`"), move |it| {
                 case.add_call(it, call.index, opener, Some(Value::of(object)))
             });
-        (count(call.function) > count(opener)).then_some(guess)
+        (count(call.function) > count(opener) && !case.calls_on(object).any(is_checked))
+            .then_some(guess)
     };
     case.program.calls().rev().filter_map(guess).collect()
 }
 
 /// A call that lacks a set-up which some claim asks for, or which would explain a null or a failed check.
 pub fn unprepared<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    // A refused call that the crash needs has changed its object. A set-up would only avoid the refusal.
+    let object = case.objects(case.call).first().copied();
+    let is_damaged = object.is_some_and(|it| case.calls_on(it).any(|it| is_refused(case, it)));
     let mut guesses = Vec::new();
     for call in case.program.calls().rev() {
         let maker = case.objects(call).first().and_then(|it| case.maker(*it));
@@ -122,7 +153,7 @@ pub fn unprepared<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             continue;
         }
         guesses.extend(claimed_set_ups(case, call));
-        if call.index == case.call.index && case.crash.class() != Class::Leak {
+        if call.index == case.call.index && case.crash.class() != Class::Leak && !is_damaged {
             guesses.extend(likely_set_ups(case, call));
         }
     }

@@ -80,6 +80,9 @@ fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Op
             _ if size == 0 && element > 1 && claim!(argument, Constraint::Output).is_none() => {
                 Some(Guess::of(&argument, format!("passed an empty array as {name}")))
             }
+            _ if size == 0 && !pointee.is_const && argument.call.index != case.call.index => Some(
+                Guess::of(&argument, format!("gave {name} no room for later calls to work in")),
+            ),
             Source::Guess => {
                 let deed = format!("took {} for the length of {name}", case.describe(&length));
                 Some(Guess::of(&argument, deed).yielding_to_data(true))

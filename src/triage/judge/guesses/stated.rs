@@ -27,7 +27,11 @@ pub fn asserted<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         pattern!(r"[.>]?\w+").find_iter(&line).any(|word| Some(word.as_str()) == name)
     };
     let named = Vec::from_iter(case.arguments_of(case.call).filter(is_named));
-    let is_about_the_call = site.function == case.call.function
+    // A public function's demands are also those of a wrapper that only hands it the object.
+    let is_handed_on =
+        case.crash.stack.frames.iter().all(|it| case.api.function(&it.function).is_some())
+            && !case.takes_data(case.call.index);
+    let is_about_the_call = (site.function == case.call.function || is_handed_on)
         && !named.is_empty()
         && named.iter().all(|it| it.kind().is_some() || !it.ty.is_pointer());
     let check = line.split(';').next().unwrap_or_default();

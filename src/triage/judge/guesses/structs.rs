@@ -134,6 +134,8 @@ pub fn enclosing<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     const FARTHEST: u64 = 2048;
     let guess = |argument: Argument<'a>| {
         let (block, record) = (case.block(&argument)?, case.record(&argument)?);
+        // An array with a length is a member of nothing.
+        let block = Some(block).filter(|_| argument.length().is_none())?;
         let distance = case.trace.values[block].checked_sub(case.crash.address?)?;
         let deed =
             format!("made a `{}` of its own, and the library reaches before it", record.spelling);

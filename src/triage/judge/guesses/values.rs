@@ -99,6 +99,7 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let range =
             number.read(|it| if let Constraint::Range(min, _) = it { Some(*min) } else { None });
         let (least, mut is_factor) = (range.map_or(1, |(min, _)| min.max(0)), false);
+        let is_open = checked.is_none() || call != case.call.index;
         let broken = match verdict {
             _ if checked >= Some(Source::Manual) && !is_costly => continue,
             Some((false, claim)) if claim.source > Source::Guess => Some(claim),
@@ -110,10 +111,7 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             }
             Some((false, _)) if checked.is_none() => None,
             _ if is_check || is_costly => None,
-            _ if overflows_argument
-                && value > least
-                && (checked.is_none() || call != case.call.index) =>
-            {
+            _ if overflows_argument && value > least && is_open => {
                 is_factor = true;
                 None
             }
@@ -137,6 +135,9 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         };
         guesses.push(match () {
             _ if !has_safe_value => guess,
+            _ if plain == [0] && value == 0 && case.crash.kind == "division-by-zero" => {
+                guess.hunch(true).yielding_to_data(true).repaired("with 1 in its place", set(1))
+            }
             _ if plain[0] == value => continue,
             _ => plain.into_iter().filter(|it| *it != value).fold(guess, |guess, it| {
                 guess.repaired(format!("with {it} in its place"), set(it as u64))
