@@ -49,12 +49,18 @@ pub fn update(project: &Project, model: &Model, variant: Variant) -> Result<()> 
         .filter(|it| it.target.kind != TargetKind::Lazy)
         .map(|it| it.edge_count)
         .min();
-    let mut cover = Cover { library_edges: shared.unwrap_or(0), seen: HashSet::new() };
-    let kept = BTreeSet::from_iter(cover.choose(&committed).into_iter().map(|it| &it.file));
-    let added = cover.choose(&others);
+    let new_cover = || Cover { library_edges: shared.unwrap_or(0), seen: HashSet::new() };
+    let mut cover = new_cover();
+    let (mut kept, mut added) = (cover.choose(&committed), cover.choose(&others));
     if added.is_empty() {
         return Ok(());
     }
+    // Early inputs each reach little, so starting again is now and then worth a large change.
+    let afresh = new_cover().choose(&[&committed[..], &others].concat());
+    if variant == Variant::Address && 5 * afresh.len() < 4 * (kept.len() + added.len()) {
+        (kept, added) = afresh.into_iter().partition(|it| it.is_committed);
+    }
+    let kept = BTreeSet::from_iter(kept.into_iter().map(|it| &it.file));
     let root = project.dir.join(REGRESSION);
     // First, so that no input is ever there without the record of how to read it.
     let mut encodings: Encodings = store::load(&root.join(ENCODINGS))?.unwrap_or_default();
@@ -82,9 +88,10 @@ pub fn update(project: &Project, model: &Model, variant: Variant) -> Result<()> 
         )?;
         store::remove_with_empty_folders(&file)?;
     }
+    let inputs = console::count(kept.len() + added.len(), "input");
     console::status(
-        "Kept",
-        format!("{} more in {}, to commit", console::count(added.len(), "input"), root.display()),
+        "Keeping",
+        format!("{inputs} in {}, {} of them new; commit them", root.display(), added.len()),
     );
     Ok(())
 }

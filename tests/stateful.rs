@@ -13,7 +13,8 @@ fn names(list: &Value, key: &str) -> Vec<String> {
 #[test]
 fn a_consumers_calls_lead_to_a_defect_behind_an_option_and_to_nothing_false() {
     let tree = Tree::copy_of("tests/libraries/raster");
-    let listed = tree.json(&["init"]);
+    // Its own harness is wrong on purpose, to show that nothing is learned from it.
+    let listed = tree.json(&["init", "--exclude", "own_*"]);
     let targets = listed["targets"].as_array().unwrap();
     let slice =
         targets.iter().find(|it| it["name"] == "raster_read_rows_as_used").expect("a slice");

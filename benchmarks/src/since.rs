@@ -25,14 +25,14 @@ const OVERFLOW: &str = "((volatile char *)__builtin_malloc(1))[1] = 0, ";
 /// Plant bugs one at a time, and time `run` and `run --since` to each
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(long, value_name = "NAME", default_value = "libpng1.6", value_parser = Library::named)]
+    #[arg(long, value_name = "NAME", default_value = "expat", value_parser = Library::named)]
     library: &'static Library,
     #[arg(long, value_name = "N", default_value_t = 10)]
     bugs: usize,
     /// The campaign that makes the corpus from which both sides start
-    #[arg(long, value_name = "SECS", default_value_t = 20)]
+    #[arg(long, value_name = "SECS", default_value_t = 10)]
     warm_up: u64,
-    /// A side that has not found the bug by then counts with this time. The bugs lie where three times as long a plain run gets to
+    /// A side that has not found the bug by then counts with this time. The bugs lie where a plain run of that length has got to
     #[arg(long, value_name = "SECS", default_value_t = 30)]
     limit: u64,
     /// For the choice of bugs, and for the fuzzing
@@ -72,6 +72,7 @@ pub fn run(args: &Args) -> Result<()> {
         Trial { args, bench: &bench, project: Project { dir: root.join("intelligen-fuzz") }, root };
     let mut timings = Vec::new();
     for site in trial.sites()?.iter().take(args.bugs) {
+        trial.plant(site)?;
         let [plain_seconds, since_seconds] =
             [&[][..], &["--since=HEAD"]].map(|it| trial.time(site, it));
         let timing = Timing {
@@ -115,11 +116,11 @@ impl Trial<'_> {
             .arg(&self.project.dir)
     }
 
-    fn fuzz(&self, seconds: u64) -> Command {
+    fn fuzz(&self, seconds: u64, seed: u32) -> Command {
         self.tool("run").args([
             "--fail-on=never".into(),
             format!("--time={seconds}"),
-            format!("--seed={}", self.args.seed),
+            format!("--seed={seed}"),
         ])
     }
 
@@ -144,7 +145,7 @@ impl Trial<'_> {
             .args(self.args.library.init_arguments)
             .args(["--exclude", "own_*"])
             .read()?;
-        self.fuzz(self.args.warm_up).read()?;
+        self.fuzz(self.args.warm_up, self.args.seed).read()?;
         Pipeline::open(&self.project, &self.bench.toolchain)?.refresh()?;
         let before = measure()?;
         self.git(&["init"])?;
@@ -152,7 +153,8 @@ impl Trial<'_> {
         self.git(&["add", "--force", "intelligen-fuzz/corpus"])?;
         self.git(&["commit", "--message=Fuzzed"])?;
         console::status("Choosing", format!("among {} functions", before.functions.len()));
-        self.fuzz(3 * self.args.limit).read()?;
+        // With the seed of the timed runs, the plain one would only repeat itself.
+        self.fuzz(self.args.limit, self.args.seed + 1).read()?;
         let after = measure()?;
 
         let assignment = Regex::new(r"^\s+[\w*][\w.>\[\]+-]* [|&+-]?= .*;\s*$")?;
@@ -182,24 +184,34 @@ impl Trial<'_> {
         Ok(sites)
     }
 
-    /// Seconds from the command's start to its news of the bug. The crate is built beforehand.
-    fn time(&self, site: &Site, options: &[&str]) -> Result<f64> {
+    fn plant(&self, site: &Site) -> Result<()> {
         self.git(&["reset", "--hard"])?;
-        self.git(&["clean", "--force", "-dx", "--exclude=target", "--exclude=dictionaries"])?;
         let text = fs::read_to_string(&site.file)?;
         let planted = |(number, line): (u32, &str)| {
             format!("{}{line}", if number == site.line { OVERFLOW } else { "" })
         };
-        fs::write(
+        Ok(fs::write(
             &site.file,
             String::from_iter((1..).zip(text.split_inclusive('\n')).map(planted)),
-        )?;
+        )?)
+    }
+
+    /// Seconds from the command's start to its news of the bug. The crate is built beforehand.
+    fn time(&self, site: &Site, options: &[&str]) -> Result<f64> {
+        self.git(&["checkout", "--", "intelligen-fuzz"])?;
+        self.git(&["clean", "--force", "-dx", "--exclude=target", "--exclude=dictionaries"])?;
+        files::remove(&self.project.work_dir().join("focused"))?;
+        files::remove(&self.project.work_dir().join("incoming"))?;
         Pipeline::open(&self.project, &self.bench.toolchain)?.refresh()?;
         builder::build(&self.project, Variant::Address, &self.bench.toolchain)?;
 
         let started = Instant::now();
-        let tool =
-            self.fuzz(self.args.limit).args(options).expression().stderr_to_stdout().reader()?;
+        let tool = self
+            .fuzz(self.args.limit, self.args.seed + 2)
+            .args(options)
+            .expression()
+            .stderr_to_stdout()
+            .reader()?;
         let news = format!("heap-buffer-overflow in {},", site.function);
         let is_found =
             BufReader::new(&tool).lines().map_while(Result::ok).any(|line| line.contains(&news));

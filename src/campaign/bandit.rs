@@ -87,15 +87,15 @@ impl Bandit {
         self.arms[index].halvings = halvings.min(MOST_HALVINGS);
     }
 
-    /// One that has not run yet also waits for its first turn as if it had had one, since that loads its corpus.
+    /// One that has not run yet waits for its first turn as if it had had one. None waits longer than that.
     pub fn weigh(&mut self, index: usize, weight: f64) {
+        self.arms[index].weight = weight;
+        let live = self.arms.iter().filter(|it| !it.is_retired);
+        let due = live.map(|it| it.pass).fold(self.arms[index].pass, f64::min)
+            + SLICE.as_secs_f64() / self.share(index);
         let arm = &mut self.arms[index];
-        arm.pass = if arm.seconds == 0.0 {
-            SLICE.as_secs_f64() / weight
-        } else {
-            arm.pass * arm.weight / weight
-        };
-        arm.weight = weight;
+        arm.pass =
+            if arm.seconds == 0.0 { SLICE.as_secs_f64() / weight } else { arm.pass.min(due) };
     }
 
     pub fn retire(&mut self, index: usize) {

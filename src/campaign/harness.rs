@@ -78,8 +78,8 @@ enum Due {
 }
 
 impl<'a> Harness<'a> {
-    pub fn new(project: &Project, target: &'a Target) -> Result<Self> {
-        let inputs = Inputs::open(project, &target.name)?;
+    pub fn new(project: &Project, target: &'a Target, options: &Options) -> Result<Self> {
+        let inputs = Inputs::open(project, &target.name, options.focus.is_some())?;
         let sizes = files_in(&inputs.corpus).into_iter().map(|(_, size)| size);
         Ok(Self {
             target,
@@ -96,7 +96,7 @@ impl<'a> Harness<'a> {
             has_set_aside: false,
             empty_input_crash: None,
             failure: None,
-            counts_hits: false,
+            counts_hits: options.focus.is_some(),
             last_find: (0, 0),
             switches: BTreeMap::new(),
         })

@@ -24,24 +24,28 @@ pub struct Inputs {
 
 impl Inputs {
     /// Makes the folders. A crash that a killed campaign left unexamined joins the corpus, so it is met again.
-    pub fn open(project: &Project, target: &str) -> Result<Self> {
+    /// A campaign that `is_focused` starts from the committed inputs alone, since they run the same edges and load far sooner.
+    pub fn open(project: &Project, target: &str, is_focused: bool) -> Result<Self> {
+        merge_focused(project, target)?;
+        let committed = files_in(&project.regression(target));
         let inputs = Self {
-            corpus: project.corpus(target),
+            corpus: if is_focused && !committed.is_empty() {
+                focused(project, target)
+            } else {
+                project.corpus(target)
+            },
             artifacts: project.artifacts(target),
             incoming: project.work_dir().join("incoming").join(target),
         };
         for dir in [&inputs.corpus, &inputs.artifacts, &inputs.incoming] {
             fs::create_dir_all(dir)?;
         }
-        // A clone starts from what is committed.
-        let known = HashSet::<String>::from_iter(
-            files_in(&inputs.corpus).iter().flat_map(|(file, _)| fs::read(file).map(digest)),
-        );
-        for (file, _) in files_in(&project.regression(target)) {
-            if !known.contains(&digest(fs::read(&file)?)) {
-                copy_into(&inputs.corpus, "regression-", &file)?;
-            }
-        }
+        // Samples may be what the changes need.
+        let is_seed = |(file, _): &(PathBuf, u64)| {
+            file.file_name().is_some_and(|it| it.as_bytes().starts_with(b"seed-"))
+        };
+        let seeds = files_in(&project.corpus(target)).into_iter().filter(is_seed);
+        add_new(&inputs.corpus, committed.into_iter().chain(seeds))?;
         for (crash, _) in files_in(&inputs.incoming) {
             copy_into(&inputs.corpus, "", &crash)?;
             remove(&crash)?;
@@ -93,6 +97,32 @@ impl Inputs {
         }
         Ok(())
     }
+}
+
+fn focused(project: &Project, target: &str) -> PathBuf {
+    project.work_dir().join("focused").join(target)
+}
+
+/// Moves what a focused campaign has found to the corpus.
+pub fn merge_focused(project: &Project, target: &str) -> Result<()> {
+    let dir = focused(project, target);
+    if dir.exists() {
+        add_new(&project.corpus(target), files_in(&dir).into_iter())?;
+        fs::remove_dir_all(dir)?;
+    }
+    Ok(())
+}
+
+fn add_new(corpus: &Path, files: impl Iterator<Item = (PathBuf, u64)>) -> Result<()> {
+    let known = files_in(corpus).into_iter().flat_map(|(file, _)| fs::read(file).map(digest));
+    let mut known = HashSet::<String>::from_iter(known);
+    for (file, _) in files {
+        let bytes = fs::read(&file)?;
+        if known.insert(digest(&bytes)) {
+            write_atomically(&corpus.join(digest(&bytes)), &bytes)?;
+        }
+    }
+    Ok(())
 }
 
 fn copy_into(dir: &Path, prefix: &str, file: &Path) -> Result<PathBuf> {

@@ -4,6 +4,7 @@ mod bandit;
 mod child;
 mod crashes;
 mod display;
+mod focus;
 mod harness;
 mod inputs;
 mod shared;
@@ -20,6 +21,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 
 pub use child::tethered;
+pub use focus::Focus;
 pub use summary::Summary;
 pub use timeline::Timeline;
 pub use trial::trial;
@@ -56,13 +58,6 @@ pub struct Options {
     pub focus: Option<Focus>,
 }
 
-/// The code on which a campaign is to spend its time.
-pub struct Focus {
-    pub edges: Vec<usize>,
-    /// The functions that can lead there, nearest first.
-    pub callers: Vec<String>,
-}
-
 impl Options {
     /// Why no harness looks for leaks.
     fn leak_gap(&self) -> Option<&'static str> {
@@ -90,6 +85,7 @@ pub fn run(triage: &Triage, targets: &[&Target], options: &Options) -> Result<Su
     prepare(triage.project)?;
     let mut supervisor = Supervisor::new(triage, targets, options)?;
     let time = fuzz(&mut supervisor)?;
+    targets.iter().try_for_each(|it| inputs::merge_focused(triage.project, &it.name))?;
     if is_interrupted() {
         console::status(
             "Interrupted",

@@ -15,11 +15,10 @@ use super::bandit::Bandit;
 use super::child::Child;
 use super::harness::Harness;
 use super::shared::SharedBoard;
-use super::tuning::{HOPEFUL_WEIGHT, RARE_CRASH_RUNS, SLICE, SLICE_RUNS, UNRELATED_WEIGHT};
-use super::{Focus, Options};
+use super::tuning::{RARE_CRASH_RUNS, SLICE, SLICE_RUNS};
+use super::{Options, focus};
 use crate::project::{Target, TargetKind};
 use crate::shared::board::{self, Number, Seat};
-use crate::shared::input::step_id;
 use crate::shared::variable;
 use crate::triage::{Grade, Sampler, Triage};
 
@@ -63,6 +62,7 @@ struct Turn {
     end: Option<Instant>,
     found_edges: u64,
     found_features: u64,
+    change_runs: u64,
 }
 
 /// A process that ended by itself.
@@ -98,16 +98,11 @@ impl<'a> Supervisor<'a> {
             }
         }
         let mut bandit = Bandit::new(targets.iter().map(|target| target.kind));
-        if let Some(Focus { edges, callers }) = &options.focus {
-            board.changed_edges.fill(edges.iter().map(|it| *it as u64));
-            let public = callers.iter().filter(|it| triage.model.contract(it).is_some());
-            board.wanted_steps.fill(public.map(|it| step_id(it).into()));
-            for (index, target) in targets.iter().enumerate() {
-                let can_reach = target.calls.iter().any(|it| callers.contains(it));
-                bandit.weigh(index, if can_reach { HOPEFUL_WEIGHT } else { UNRELATED_WEIGHT });
-            }
+        if let Some(focus) = &options.focus {
+            focus.announce(&board, triage.model);
+            (0..targets.len()).for_each(|it| bandit.weigh(it, focus.weight(targets[it], 0, 0.0)));
         }
-        let harnesses = targets.iter().map(|target| Harness::new(triage.project, target));
+        let harnesses = targets.iter().map(|target| Harness::new(triage.project, target, options));
         Ok(Self {
             triage,
             options,
@@ -212,9 +207,7 @@ impl<'a> Supervisor<'a> {
         let harness = &mut self.harnesses[self.workers[index].harness];
         harness.note_progress(found_edges, mutations);
         self.workers[index].process.take_if(|process| process.counts_hits != harness.counts_hits);
-        if seat.has_reached_change.get() && !seat.is_focused.get() {
-            // It loads its corpus again, and now keeps only the inputs that run the changed code.
-            seat.is_focused.set(true);
+        if focus::renew(seat) {
             self.workers[index].process = None;
         }
         harness.forgive(mutations);
@@ -225,6 +218,7 @@ impl<'a> Supervisor<'a> {
             end: (!is_counted).then_some(start + SLICE),
             found_edges: seat.found_edges.get(),
             found_features: seat.found_features.get(),
+            change_runs: seat.change_runs.get(),
         });
         let runs = if is_counted { runs_left.min(SLICE_RUNS) } else { runs_left };
         seat.start_turn(seat.mutations.get().saturating_add(runs));
@@ -317,8 +311,10 @@ impl<'a> Supervisor<'a> {
         self.bandit.back_off(worker.harness, harness.vain_deaths.saturating_sub(1));
         let edges = seat.found_edges.get() - turn.found_edges;
         let features = seat.found_features.get() - turn.found_features;
-        if seat.has_reached_change.get() && !seat.is_focused.get() {
-            self.bandit.weigh(worker.harness, 1.0);
+        if let Some(focus) = &self.options.focus {
+            let rate = (seat.change_runs.get() - turn.change_runs) as f64 / time.as_secs_f64();
+            self.bandit
+                .weigh(worker.harness, focus.weight(harness.target, seat.nearest.get(), rate));
         }
         self.bandit.note_reach(worker.harness, seat.own_edges.get());
         self.bandit.record(worker.harness, charged.as_secs_f64(), edges, features);

@@ -12,9 +12,11 @@ pub const SLICE_RUNS: u64 = 1000;
 pub const LAZY_SHARE: f64 = 0.05;
 /// The part of the time that is shared out by how much code each harness reaches, whatever it finds.
 pub const GUARANTEED_SHARE: f64 = 0.2;
-/// Under `--since`, beside a harness that has run the changed code: the worth of one whose calls can lead there, and of any other.
+/// Under `--since`, the weight of a harness whose calls can lead to the changed code, and of any other, until it has run that code.
 pub const HOPEFUL_WEIGHT: f64 = 0.1;
 pub const UNRELATED_WEIGHT: f64 = 0.005;
+/// The mutations in the first phase of a focused process. Later ones are longer.
+pub const PHASE_RUNS: u64 = 10_000;
 /// What a higher hit count is worth, beside an edge that no harness had reached.
 pub const FEATURE_WORTH: f64 = 0.02;
 /// The fewest mutations without a new edge after which a harness turns to hit counts.

@@ -39,7 +39,7 @@ fn installed_below(path: &Path, filters: &str, must_match: bool) -> Vec<PathBuf>
     };
     let mut files = if path.is_dir() { files_below(path) } else { vec![path.to_owned()] };
     files.retain(|file| {
-        !file.ancestors().take_while(|it| *it != path).any(|it| matches(it, true))
+        !file.ancestors().take_while(|it| it.starts_with(path)).any(|it| matches(it, true))
             && (!must_match || matches(file, false))
     });
     files

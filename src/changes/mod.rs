@@ -17,6 +17,7 @@ use crate::campaign::Focus;
 use crate::pattern::pattern;
 use crate::project::{Model, Project, TargetKind};
 use crate::repository::Repository;
+use crate::shared::board::CHANGED;
 use crate::triage::{self, Frame, Triage};
 use items::{Item, items};
 pub use outcome::Outcome;
@@ -73,11 +74,31 @@ impl Changes {
         let is_goal = |frames: &Vec<Frame>| {
             frames.iter().any(|it| is_changed(&it) || hosts.contains(&it.function))
         };
-        let focus = Focus {
-            edges: (0..edges.len()).filter(|it| is_goal(&edges[*it])).collect(),
-            callers: callers(triage.model, changed),
-        };
-        Ok(Some(focus).filter(|it| !it.callers.is_empty()))
+        let mut landmarks = Vec::from_iter(
+            (0..edges.len()).filter(|it| is_goal(&edges[*it])).map(|it| (it, CHANGED)),
+        );
+        let rings = callers(triage.model, changed);
+        for (ring, nearness) in rings.iter().skip(1).zip((1..CHANGED).rev()) {
+            // The first edge of each copy of a function stands for it.
+            let mut seen = BTreeSet::new();
+            let mut is_first = |frames: &'_ [Frame]| {
+                let copies = frames.iter().filter(|it| ring.contains(&it.function));
+                copies
+                    .filter(|it| {
+                        seen.insert((
+                            it.function.clone(),
+                            frames.last().map(|it| it.function.clone()),
+                        ))
+                    })
+                    .count()
+                    > 0
+            };
+            landmarks.extend(
+                (0..edges.len()).filter(|it| is_first(&edges[*it])).map(|it| (it, nearness)),
+            );
+        }
+        let callers = Vec::from_iter(rings.into_iter().flatten().cloned());
+        Ok((!callers.is_empty()).then_some(Focus { landmarks, callers }))
     }
 
     /// The functions with a changed line, and those that name a changed macro, constant or variable.
@@ -110,10 +131,10 @@ impl Changes {
 }
 
 /// The `changed` functions, then those that call them, and so on.
-fn callers<'a>(model: &'a Model, changed: BTreeSet<&'a String>) -> Vec<String> {
+fn callers<'a>(model: &'a Model, changed: BTreeSet<&'a String>) -> Vec<BTreeSet<&'a String>> {
     let (mut found, mut seen, mut last) = (Vec::new(), changed.clone(), changed);
     while !last.is_empty() {
-        found.extend(last.iter().map(|it| (*it).clone()));
+        found.push(last.clone());
         let calling =
             model.ranking.iter().filter(|it| it.callees.iter().any(|callee| last.contains(callee)));
         last = calling.map(|it| &it.name).filter(|it| seen.insert(it)).collect();

@@ -214,7 +214,9 @@ impl Triage<'_> {
                 stack.call = Some(call.trim_end_matches(".declared").to_owned());
                 break;
             }
-            if frame.function == "LLVMFuzzerTestOneInput" {
+            if ["LLVMFuzzerTestOneInput", "rust_fuzzer_test_input"]
+                .contains(&frame.function.as_str())
+            {
                 break;
             }
             let mut frame = frame.clone();

@@ -31,7 +31,9 @@ pub fn every_file_counts_and_bad_inputs_are_survived(tree: &Tree, parser: &str) 
 }
 
 pub fn empty_corpora_cover_nothing(tree: &Tree) {
-    fs::remove_dir_all(tree.root.join("fuzz/corpus")).unwrap();
+    for folder in ["fuzz/corpus", "fuzz/regression"] {
+        fs::remove_dir_all(tree.root.join(folder)).unwrap();
+    }
     let coverage = tree.json(&["coverage"]);
     assert_eq!(coverage["totals"]["branches"]["covered"], 0);
     assert!(coverage["totals"]["branches"]["total"].as_u64().unwrap() > 20);

@@ -32,7 +32,9 @@ pub fn a_run_goes_on_after_a_crash_and_stops_repeating_it(tree: &Tree) {
 pub fn the_same_seed_and_runs_give_the_same_corpus(tree: &Tree, parser: &str) {
     let dir = format!("fuzz/corpus/{parser}");
     let corpus = |seed| {
-        fs::remove_dir_all(tree.root.join(&dir)).unwrap();
+        for folder in [&dir, "fuzz/regression"] {
+            fs::remove_dir_all(tree.root.join(folder)).unwrap();
+        }
         tree.json(&["run", parser, "--runs", "3000", "--seed", seed]);
         names(tree, &dir)
     };

@@ -65,9 +65,9 @@ fn headers_that_cmake_leaves_out_of_an_installed_folder_are_private() {
     let lists = r#"cmake_minimum_required(VERSION 3.10)
         project(tiny C)
         add_library(tiny tiny.c)
-        install(DIRECTORY api/ DESTINATION include FILES_MATCHING PATTERN "t*.h"
+        install(DIRECTORY api/ api/tables DESTINATION include FILES_MATCHING PATTERN "t*.h"
             PATTERN "tables" EXCLUDE REGEX "_(guts|parts)\\.h$" EXCLUDE)"#;
-    let source = "int tiny(void) { return 1; }\nint guts(void) { return 2; }\n\
+    let source = "#include \"api/tiny.h\"\nint tiny(void) { return 1; }\nint guts(void) { return 2; }\n\
         int table(void) { return 3; }\nint other(void) { return 4; }\n";
     let tree = tree(&[
         ("CMakeLists.txt", lists),

@@ -1,6 +1,7 @@
 //! The link between a harness and `cargo intelligen run`. Without the tool, nothing here does anything.
 
 mod counters;
+mod focus;
 mod footprint;
 mod ration;
 
@@ -106,13 +107,9 @@ pub fn after_input(was_checked_for_leaks: bool, share: impl FnOnce(&mut Vec<u8>)
         share(&mut buffers.message);
         board.messages.send(seat, &buffers.message);
     }
-    let has_run =
-        |edge: u64| counters::current().get(edge as usize).is_some_and(|count| *count > 0);
-    if !seat.is_lazy.get() && board.changed_edges.iter().any(has_run) {
-        seat.has_reached_change.set(true);
-    } else if seat.is_focused.get() && (first_edges == 0 || !seat.is_fuzzing.get()) {
+    if !seat.is_lazy.get() {
         // What is new to all harnesses stays, since it may lead to another of the changes.
-        counters::clear();
+        focus::apply(&board.landmarks, seat, first_edges > 0 && seat.is_fuzzing.get());
     }
 }
 

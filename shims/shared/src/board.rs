@@ -22,8 +22,8 @@ pub struct Board {
     pub ignores_leaks: Flag,
     /// The library with hooks has other edges, so lazy harnesses use the second.
     pub edges: [Edges; 2],
-    /// Under `--since`: the edges of the changed code, and the steps that can lead there, nearest first.
-    pub changed_edges: Set<4096>,
+    /// Under `--since`: the edges of the changed code and of its callers, and the steps that can lead there. Nearest first.
+    pub landmarks: Landmarks,
     pub wanted_steps: Set<64>,
     pub seats: [Seat; SEATS],
     pub messages: Messages,
@@ -119,10 +119,8 @@ pub struct Seat {
     pub abandons_huge_allocations: Flag,
     /// The current input has had an allocation refused.
     pub was_refused_memory: Flag,
-    /// An input has run changed code.
-    pub has_reached_change: Flag,
-    /// Only such inputs are kept.
-    pub is_focused: Flag,
+    /// libFuzzer sees only the edges of the changed code.
+    pub is_narrow: Flag,
     turn: Signal,
     paused_in_turn: AtomicU32,
     /// The process pauses when `mutations` reaches this.
@@ -137,6 +135,11 @@ pub struct Seat {
     pub found_features: Number,
     /// Edges that the current process has reached.
     pub own_edges: Number,
+    /// The nearness of its nearest input so far, and the least of an input that is kept.
+    pub nearest: Number,
+    pub least_nearness: Number,
+    /// Inputs that ran changed code.
+    pub change_runs: Number,
     pub messages_read: Number,
     /// Inputs that were checked for leaks.
     pub leak_checks: Number,
@@ -184,6 +187,23 @@ impl Seat {
 
     pub fn is_switched_off(&self, function: &str) -> bool {
         self.switches.count.get() > 0 && self.switches.contains(hash(function))
+    }
+}
+
+/// The nearness of changed code. That of a caller is one less than its callee's, and 0 is far away.
+pub const CHANGED: u64 = 8;
+
+#[repr(C)]
+pub struct Landmarks(Set<4096>);
+
+impl Landmarks {
+    /// Each is an edge and its nearness.
+    pub fn fill(&self, landmarks: impl Iterator<Item = (usize, u64)>) {
+        self.0.fill(landmarks.map(|(edge, nearness)| nearness << 32 | edge as u64));
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (usize, u64)> + '_ {
+        self.0.iter().map(|it| (it as u32 as usize, it >> 32))
     }
 }
 

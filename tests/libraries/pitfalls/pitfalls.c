@@ -391,8 +391,6 @@ tape *tape_new(size_t capacity) {
     return made;
 }
 
-/* Bug: a tape may be empty. */
-int tape_first(const tape *tape) { return tape->cells[0]; }
 /* Bug: the check is off by one. */
 int tape_take(const tape *tape, size_t count) {
     return count && count <= tape->capacity + 1 ? tape->cells[count - 1] : -1;

@@ -41,6 +41,13 @@ pub fn clear() {
     }
 }
 
+pub fn set(edge: usize, count: u8) {
+    if edge < current().len() {
+        // SAFETY: as above.
+        unsafe { intelligen_counter_bounds[0].cast_mut().add(edge).write(count) }
+    }
+}
+
 /// Raises `peaks` to `counts`, rounded up to one less than a power of two, and says whether any rose.
 /// `on_new_edge` gets each edge that had never run.
 pub fn raise(peaks: &mut [u8], counts: &[u8], mut on_new_edge: impl FnMut(usize)) -> bool {
