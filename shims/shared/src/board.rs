@@ -53,6 +53,7 @@ impl Board {
 pub struct Signal(AtomicU32);
 
 impl Signal {
+    #[inline]
     pub fn count(&self) -> u32 {
         self.0.load(SeqCst)
     }
@@ -76,10 +77,12 @@ impl Signal {
 pub struct Flag(AtomicU8);
 
 impl Flag {
+    #[inline]
     pub fn get(&self) -> bool {
         self.0.load(Relaxed) != 0
     }
 
+    #[inline]
     pub fn set(&self, value: bool) {
         self.0.store(value.into(), Relaxed);
     }
@@ -90,14 +93,17 @@ impl Flag {
 pub struct Number(AtomicU64);
 
 impl Number {
+    #[inline]
     pub fn get(&self) -> u64 {
         self.0.load(Acquire)
     }
 
+    #[inline]
     pub fn set(&self, value: u64) {
         self.0.store(value, Release);
     }
 
+    #[inline]
     pub fn add(&self, amount: u64) {
         self.set(self.get().wrapping_add(amount));
     }
@@ -167,6 +173,7 @@ impl Seat {
     }
 
     /// Returns when the process may make another mutation.
+    #[inline]
     pub fn await_turn(&self, bell: &Signal) {
         loop {
             let turn = self.turn.count();
@@ -185,6 +192,7 @@ impl Seat {
         functions.for_each(|name| self.switches.insert(hash(name)));
     }
 
+    #[inline]
     pub fn is_switched_off(&self, function: &str) -> bool {
         self.switches.count.get() > 0 && self.switches.contains(hash(function))
     }
@@ -202,6 +210,7 @@ impl Landmarks {
         self.0.fill(landmarks.map(|(edge, nearness)| nearness << 32 | edge as u64));
     }
 
+    #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (usize, u64)> + '_ {
         self.0.iter().map(|it| (it as u32 as usize, it >> 32))
     }
@@ -220,10 +229,12 @@ impl<const SIZE: usize> Set<SIZE> {
         self.count.add(1);
     }
 
+    #[inline]
     pub fn contains(&self, item: u64) -> bool {
         self.iter().any(|it| it == item)
     }
 
+    #[inline]
     pub fn iter(&self) -> impl Iterator<Item = u64> + '_ {
         self.items.iter().take(self.count.get() as usize).map(Number::get)
     }
@@ -252,6 +263,7 @@ pub struct Edges {
 
 impl Edges {
     /// Marks an edge, and says whether the caller is the first to reach it.
+    #[inline]
     pub fn claim(&self, edge: usize) -> bool {
         let is_first =
             (edge as u64) < self.total.get() && self.reached[edge % EDGES].swap(1, Relaxed) == 0;
@@ -259,6 +271,7 @@ impl Edges {
         is_first
     }
 
+    #[inline]
     pub fn count(&self) -> u64 {
         self.count.load(Relaxed)
     }
@@ -298,6 +311,7 @@ impl Messages {
 
     /// The next whole message from another harness. One still being written is passed over,
     /// since its sender may have died.
+    #[inline]
     pub fn receive(&self, reader: &Seat, message: &mut Vec<u8>) -> bool {
         let sent = self.sent.load(Relaxed);
         for number in reader.messages_read.get().max(sent.saturating_sub(SLOTS))..sent {

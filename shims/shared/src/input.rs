@@ -56,6 +56,7 @@ pub struct Field<'a> {
 }
 
 impl<'a> Input<'a> {
+    #[inline]
     pub fn parse(bytes: &'a [u8]) -> Self {
         let split = || {
             let (rest, length) = bytes.strip_suffix(MARK)?.split_last_chunk::<4>()?;
@@ -67,6 +68,7 @@ impl<'a> Input<'a> {
     }
 
     /// The calls, up to the first one that is cut short.
+    #[inline]
     pub fn calls(&self) -> impl Iterator<Item = Call<'a>> {
         let mut rest = self.calls;
         std::iter::from_fn(move || {
@@ -79,6 +81,7 @@ impl<'a> Input<'a> {
     }
 
     /// The first call of this step, or one with no fields.
+    #[inline]
     pub fn call(&self, step: u32) -> Call<'a> {
         self.calls().find(|call| call.step == step).unwrap_or(Call { step, fields: &[] })
     }
@@ -90,6 +93,7 @@ impl<'a> Input<'a> {
 }
 
 /// Replaces the content of `out` with an input.
+#[inline]
 pub fn write<'a>(out: &mut Vec<u8>, payload: &[u8], calls: impl IntoIterator<Item = Call<'a>>) {
     out.clear();
     out.extend_from_slice(payload);
@@ -107,6 +111,7 @@ pub fn write<'a>(out: &mut Vec<u8>, payload: &[u8], calls: impl IntoIterator<Ite
 
 impl<'a> Call<'a> {
     /// Takes the next field off the front.
+    #[inline]
     pub fn take_field(&mut self) -> Field<'a> {
         let split = || {
             let ([choice, low, high], body) =
@@ -121,15 +126,18 @@ impl<'a> Call<'a> {
     }
 
     /// The fields that are there.
+    #[inline]
     pub fn each_field(mut self) -> impl Iterator<Item = Field<'a>> {
         std::iter::from_fn(move || (!self.fields.is_empty()).then(|| self.take_field()))
     }
 
+    #[inline]
     pub fn field(self, index: usize) -> Field<'a> {
         self.each_field().nth(index).unwrap_or_default()
     }
 
     /// Appends this call's fields to `out`, with `field` in place of the one at `index`.
+    #[inline]
     pub fn write_replacing(mut self, index: usize, field: Field, out: &mut Vec<u8>) {
         (0..index).for_each(|_| self.take_field().write(out));
         self.take_field();
@@ -139,6 +147,7 @@ impl<'a> Call<'a> {
 }
 
 impl Field<'_> {
+    #[inline]
     pub fn write(self, out: &mut Vec<u8>) {
         let bytes = &self.bytes[..self.bytes.len().min(LONGEST_FIELD)];
         out.push(self.choice);
