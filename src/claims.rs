@@ -93,6 +93,8 @@ pub enum Constraint {
     Flags(i64),
     /// A value that works.
     Usually(i64),
+    /// A member that callers set, and its usual value. Without one, they may leave it as it is.
+    Setting(Option<i64>),
     /// The library checks the number, or promises an error result for a bad one.
     Checked,
     /// A position or a size that the library takes on trust.

@@ -86,6 +86,7 @@ fn function<'tu>(entity: Entity<'tu>, types: &mut Types<'_, 'tu>) -> Option<Func
         name,
         signature: *signature,
         is_inline: definition.is_some(),
+        definition: String::new(),
         is_deprecated: entity.get_availability() == Availability::Deprecated,
         comment: String::new(),
         location: location(&entity),

@@ -35,6 +35,9 @@ pub struct Function {
     pub signature: Signature,
     /// Defined in the header, so the library has no symbol for it.
     pub is_inline: bool,
+    /// For a function of ours, its C.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub definition: String,
     pub is_deprecated: bool,
     /// The comment above or beside the declaration, without comment marks.
     pub comment: String,

@@ -1,11 +1,8 @@
 //! What all consumers together say about each function: its arguments, and the calls before and after it.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
-use itertools::Itertools;
-
-use super::{Event, Instance};
+use super::{Event, Instance, by_frequency, members};
 use crate::claims::{Claim, Constraint, Failure, Source, Subject};
 use crate::contracts::{Argument, Constant, Contract, Role, Success, Values};
 use crate::facts::Facts;
@@ -16,12 +13,6 @@ const MOST_FOLLOWERS: usize = 8;
 const LONGEST_WORD: usize = 64;
 /// A function with less behind it stores or looks up its text, and does not parse it.
 const PARSER: u64 = 100;
-
-/// The distinct items, commonest first.
-fn by_frequency<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let counted = items.into_iter().sorted().dedup_with_count();
-    counted.sorted_by_key(|(count, _)| Reverse(*count)).map(|(_, item)| item).collect()
-}
 
 /// The numbers that are passed at `index`, commonest first.
 fn numbers(events: &[&Event], index: usize) -> Vec<i64> {
@@ -68,6 +59,7 @@ pub fn offer_arguments(histories: &[Vec<Event>], contracts: &mut [Contract]) {
                 _ => offer_numbers(argument, numbers(&events, index)),
             }
         }
+        members::offer_values(&events, contract);
         witness(contract, &events);
     }
 }
@@ -109,11 +101,11 @@ fn witness(contract: &mut Contract, events: &[&Event]) {
     }
 }
 
-fn offer_numbers(argument: &mut Argument, mut numbers: Vec<i64>) {
+pub fn offer_numbers(argument: &mut Argument, mut numbers: Vec<i64>) {
     let Role::Number(values) = &mut argument.role else { return };
     numbers.retain(|number| values.admits(*number));
     let is_fixed = matches!(values, Values::OneOf(all) if all.len() == 1);
-    argument.usual = numbers.first().copied().filter(|usual| *usual > 0 && !is_fixed);
+    argument.usual = numbers.first().copied().filter(|it| *it > 0 && !is_fixed).or(argument.usual);
     if let Values::Any { offered } | Values::Range { offered, .. } = values {
         numbers.retain(|number| !offered.iter().any(|it| it.value == *number));
         offered.extend(numbers.into_iter().take(MOST_CONSTANTS).map(Constant::from));

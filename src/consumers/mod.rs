@@ -4,12 +4,17 @@
 
 mod habits;
 mod layers;
+mod members;
 mod slices;
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
+
+use itertools::Itertools;
 
 pub use slices::{Part, Slice};
 
+use crate::api::Api;
 use crate::contracts::{Argument, Contract, Party, Role};
 use crate::facts::Facts;
 use crate::facts::walks::{Call, Check, Value, Walk};
@@ -37,7 +42,7 @@ struct Instance {
 }
 
 /// Also gives `contracts` the consumers' arguments and orders.
-pub fn learn(walks: &[Walk], contracts: &mut [Contract], facts: &Facts) -> Teachings {
+pub fn learn(walks: &[Walk], contracts: &mut [Contract], api: &Api, facts: &Facts) -> Teachings {
     let positions: HashMap<&str, usize> =
         contracts.iter().enumerate().map(|(at, it)| (it.function.symbol.as_str(), at)).collect();
     let histories: Vec<Vec<Event>> =
@@ -46,9 +51,16 @@ pub fn learn(walks: &[Walk], contracts: &mut [Contract], facts: &Facts) -> Teach
     let slices = walks.iter().zip(&histories).flat_map(cut).collect();
     let seeds = habits::seeds(&histories, contracts, facts);
     habits::offer_arguments(&histories, contracts);
+    members::set_before_calls(walks, &histories, contracts, api, facts);
     habits::link_calls(&histories, contracts);
     layers::keep_apart(&histories, contracts, facts);
     Teachings { slices, seeds }
+}
+
+/// The distinct items, commonest first.
+fn by_frequency<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let counted = items.into_iter().sorted().dedup_with_count();
+    counted.sorted_by_key(|(count, _)| Reverse(*count)).map(|(_, item)| item).collect()
 }
 
 fn events<'a>(

@@ -4,6 +4,7 @@
 mod beliefs;
 mod callbacks;
 mod callee;
+mod commands;
 mod cycles;
 mod describe;
 mod failure;
@@ -23,13 +24,14 @@ mod purposes;
 mod queries;
 mod roles;
 mod stated;
-mod structs;
+pub mod structs;
 mod tags;
 mod values;
 mod variadic;
 
 use anyhow::Result;
 
+pub use commands::Commands;
 pub use model::*;
 pub use paper::{free, internal_functions};
 
@@ -57,6 +59,7 @@ pub struct Sources<'a> {
     pub api: &'a Api,
     pub facts: &'a Facts,
     pub manual: &'a Manual,
+    pub commands: &'a Commands,
     pub lessons: &'a [Lesson],
     pub config: &'a Config,
     /// Functions that the user asked for, whatever their effects.
@@ -65,7 +68,7 @@ pub struct Sources<'a> {
 }
 
 pub fn infer(sources: &Sources) -> Result<Contracts> {
-    let Sources { api, facts, manual, config, .. } = *sources;
+    let Sources { api, facts, manual, commands, config, .. } = *sources;
     // An internal function that the user names can only be called the paper's way.
     let mut internal = paper::internal_functions(api, facts);
     internal.retain(|function| sources.is_all_lazy || sources.wanted.contains(&function.name));
@@ -76,7 +79,16 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
 
     let mut contracts = Contracts { callable: Vec::new(), skipped: Vec::new() };
     let mut callees = Vec::new();
-    for declared in &api.functions {
+    // The paper's mode calls a dispatcher itself.
+    if !sources.is_all_lazy {
+        let unwanted = commands.skipped.iter().filter(|it| !sources.wanted.contains(&it.function));
+        contracts.skipped.extend(unwanted.cloned());
+    }
+    let is_called = |name: &str| match sources.is_all_lazy {
+        true => !commands.is_ours(name),
+        false => contracts.skipped.iter().all(|it| it.function != name),
+    };
+    for declared in Vec::from_iter(api.functions.iter().filter(|it| is_called(&it.name))) {
         match Callee::new(declared, facts, manual) {
             Some(callee) => callees.push(callee),
             None => contracts
@@ -101,6 +113,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             || wishes.is_some_and(|wishes| wishes.skip == Some(false));
         let judged = contract(&library, callee).and_then(|mut contract| {
             contract.is_internal = position >= public;
+            commands.refine(&mut contract);
             if sources.is_all_lazy || contract.is_internal {
                 paper::make_lazy(callee, &mut contract);
             }
@@ -115,6 +128,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             let inferred = beliefs::of(&library, callee, &contract);
             contract.claims.retain(|claim| !stated.contains(claim));
             contract.claims.extend(stated.iter().cloned().chain(inferred));
+            commands.doubt_settings(&mut contract);
             for lesson in sources.lessons.iter().filter(|lesson| lesson.function == *name) {
                 let refusal = learned::apply_lesson(&mut contract, lesson).err();
                 contract.avoided = contract.avoided.or(refusal.filter(|_| !is_wanted));

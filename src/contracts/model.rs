@@ -178,7 +178,7 @@ pub struct Object {
     pub after: Vec<String>,
     /// None of these has been called on it.
     pub never_after: Vec<String>,
-    /// Members that carry the call's input and output, and the size of the struct.
+    /// The size of the struct, and the members that are set before the call: its input, output and settings.
     pub refill: Option<(u64, Vec<Member>)>,
 }
 
@@ -195,7 +195,17 @@ pub enum Results {
 pub struct Member {
     pub offset_bits: u64,
     pub width_bits: Option<u64>,
+    pub timing: Timing,
     pub value: Argument,
+}
+
+/// When a member of an object is set. The library may have sized things by a setting, so that is never changed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Timing {
+    Always,
+    Once,
+    /// By default it keeps what the library gave it.
+    OnceIfChosen,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -385,7 +395,7 @@ impl Member {
     /// One that is never null.
     pub fn required(field: &Field, role: Role, evidence: impl Into<String>) -> Self {
         let value = Argument::required(&field.name, &field.ty, role, evidence);
-        Self { offset_bits: field.offset_bits, width_bits: None, value }
+        Self { offset_bits: field.offset_bits, width_bits: None, timing: Timing::Always, value }
     }
 }
 
@@ -428,6 +438,17 @@ impl Role {
             | Self::Initialised { members, .. }
             | Self::Object(Object { refill: Some((_, members)), .. }) => members,
             _ => &[],
+        }
+    }
+
+    /// Has the caller set this member too, in a struct of `size` bytes.
+    pub fn add_member(&mut self, member: Member, size: u64) {
+        match self {
+            Self::Struct { members, .. } | Self::Initialised { members, .. } => {
+                members.push(Member { timing: Timing::Always, ..member })
+            }
+            Self::Object(object) => object.refill.get_or_insert((size, Vec::new())).1.push(member),
+            _ => {}
         }
     }
 

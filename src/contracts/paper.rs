@@ -39,6 +39,7 @@ fn declaration(
         name: name.into(),
         signature: api::Signature { parameters, result: c_type(result), is_variadic: false },
         is_inline: false,
+        definition: String::new(),
         is_deprecated: false,
         comment: String::new(),
         location: api::Location::default(),

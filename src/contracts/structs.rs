@@ -5,7 +5,7 @@ use super::model::*;
 use super::objects::has_pointers;
 use super::roles::Siblings;
 use crate::api::{Api, Field, Kind, Record, Type};
-use crate::facts::Use;
+use crate::facts::{MemberName, Use};
 use crate::vocabulary::{Direction, Name, hint};
 
 const DEEPEST_STRUCT: usize = 2;
@@ -60,8 +60,7 @@ pub fn pointed_to(siblings: &Siblings, slot: &Slot, pointee: &Type) -> (Role, St
 /// A struct with a role for each member; `None` if one of its pointers has no good source.
 pub fn filled(siblings: &Siblings, ty: &Type) -> Option<Role> {
     let (api, name) = (siblings.library.api, ty.record()?);
-    let mut leaves = Vec::new();
-    flatten(api, name, 0, "", &mut leaves)?;
+    let mut leaves = leaves(api, name)?;
     let slot = |leaf: &Leaf| {
         let usage = siblings.library.facts.field(leaf.record, leaf.field.offset_bits / 8);
         Slot { label: leaf.path.clone(), ..Slot::member(leaf.field, usage) }
@@ -117,6 +116,7 @@ pub fn filled(siblings: &Siblings, ty: &Type) -> Option<Role> {
     let members = members.map(|(leaf, value)| Member {
         offset_bits: leaf.offset_bits,
         width_bits: leaf.field.width_bits,
+        timing: Timing::Always,
         value,
     });
     let size =
@@ -146,12 +146,25 @@ fn keep_within_tail(slots: &[Slot], values: &mut [Argument]) {
     }
 }
 
-struct Leaf<'a> {
+/// A member that is no struct itself.
+pub struct Leaf<'a> {
     /// The struct that it is directly in.
-    record: &'a str,
-    field: &'a Field,
-    path: String,
-    offset_bits: u64,
+    pub record: &'a str,
+    pub field: &'a Field,
+    pub path: String,
+    pub offset_bits: u64,
+}
+
+impl Leaf<'_> {
+    pub fn name(&self) -> MemberName {
+        (self.record.to_owned(), self.field.offset_bits / 8)
+    }
+}
+
+/// `None` if the record is unknown, or has a union with pointers in it.
+pub fn leaves<'a>(api: &'a Api, record: &str) -> Option<Vec<Leaf<'a>>> {
+    let mut leaves = Vec::new();
+    flatten(api, record, 0, "", &mut leaves).and(Some(leaves))
 }
 
 fn flatten<'a>(

@@ -8,7 +8,7 @@ use super::catalog::{Catalog, symbol_identifier};
 use super::syntax::{self, Scope, byte_string, comment, slice};
 use crate::api::{Kind, Type};
 use crate::contracts::{
-    Argument, Constant, Member, Need, Object, Results, Role, Symbol, Takes, Values,
+    Argument, Constant, Member, Need, Object, Results, Role, Symbol, Takes, Timing, Values,
 };
 use crate::pattern::pattern;
 
@@ -354,11 +354,13 @@ impl<'a> Writer<'a, '_> {
 
     fn fill(&mut self, block: &str, ty: &Type, members: &'a [Member]) -> Vec<Made> {
         let made = self.group(members.iter().map(|member| &member.value), &BTreeMap::new());
-        for (Member { offset_bits, width_bits, value: member }, made) in members.iter().zip(&made) {
+        for (Member { offset_bits, width_bits, timing, value: member }, made) in
+            members.iter().zip(&made)
+        {
             let (api, value) = (self.catalog.api, &made.value);
             let offset = syntax::offset(api, ty, offset_bits / 8);
             let width = syntax::size_of(api, &member.ty, member.ty.size.unwrap_or(8));
-            self.line(match (&member.role, width_bits) {
+            let store = match (&member.role, width_bits) {
                 (_, Some(bits)) => match syntax::member(api, ty, &format!("set_{}", member.name)) {
                     Some((record, set)) => {
                         let is_flag = member.ty.kind == Kind::Bool;
@@ -375,7 +377,19 @@ impl<'a> Writer<'a, '_> {
                 ),
                 _ if member.ty.is_integer() => format!("{block}.set({offset}, {width}, {value});"),
                 _ => format!("{block}.set_bytes({offset}, {});", made.block),
-            });
+            };
+            let is_first =
+                format!("run.once({block}.start::<u8>(), step_id({:?})).is_ok()", member.name);
+            let condition = match timing {
+                Timing::Always => None,
+                Timing::Once => Some(is_first),
+                Timing::OnceIfChosen => Some(
+                    self.reading(member, "Choice", "run.one_of(&[false, true])".into())
+                        + " && "
+                        + &is_first,
+                ),
+            };
+            self.line(condition.map_or(store.clone(), |it| format!("if {it} {{\n{store}\n}}")));
         }
         made
     }

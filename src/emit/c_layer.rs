@@ -110,7 +110,7 @@ pub fn specifier(spelling: &str) -> String {
 fn thunk(Callable { function, parameters, is_internal }: &Callable) -> String {
     let (signature, mut name) = (&function.signature, function.name.clone());
     let (result, declared) = (specifier(&signature.result.spelling), parameter_types(signature));
-    let mut code = String::new();
+    let mut code = function.definition.clone();
     if *is_internal {
         name = format!("intelligen_internal_{name}");
         let _ = writeln!(code, "{result}{name}({declared}) __asm__(\"{}\");", function.symbol);

@@ -26,6 +26,7 @@ pub use c_layer::specifier;
 use catalog::Catalog;
 pub use declared::DEPENDENCY;
 pub use interface::checks as interface_checks;
+pub use syntax::indented;
 
 /// Before a function's name, this names its thunk.
 pub const THUNK_PREFIX: &str = "intelligen_call_";

@@ -1,7 +1,9 @@
 //! What the library's bitcode says about each function. It knows nothing of headers or harnesses.
 
+mod accesses;
 mod bitcode;
 mod calls;
+mod dispatch;
 mod ir;
 mod lower;
 mod members;
@@ -20,6 +22,8 @@ mod words;
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
+pub use accesses::{Accesses, MemberName};
+pub use dispatch::{Command, View};
 pub use ir::{Prototype, Scalar};
 pub use libc::Effect;
 pub use ownership::{Holders, Ownership};
@@ -43,8 +47,11 @@ pub struct Facts {
     /// By the struct's name and the member's offset.
     fields: HashMap<(String, u64), Usage>,
     fatal_handlers: HashSet<(String, u64)>,
+    /// For the questions that only the headers or the consumers raise.
+    program: Program,
 }
 
+#[derive(Default)]
 pub struct Function {
     pub name: String,
     pub is_exported: bool,
@@ -102,7 +109,7 @@ pub struct EffectCall {
 
 impl Facts {
     pub fn gather(units: &[Unit], toolchain: &Toolchain) -> anyhow::Result<Self> {
-        Ok(analyse(&bitcode::read(units, toolchain)?))
+        Ok(analyse(bitcode::read(units, toolchain)?))
     }
 
     pub fn index_of(&self, symbol: &str) -> Option<usize> {
@@ -137,7 +144,8 @@ impl Facts {
     }
 }
 
-fn analyse(program: &Program) -> Facts {
+fn analyse(kept: Program) -> Facts {
+    let program = &kept;
     let origins: Vec<Origins> = program.bodies.iter().map(Origins::trace).collect();
     let calls = CallGraph::build(program, &origins);
     let ((mut usages, relations), (required, ownership)) = rayon::join(
@@ -209,7 +217,7 @@ fn analyse(program: &Program) -> Facts {
     let fatal = program.fields.iter().filter(|(_, field)| calls.fatal_handlers.contains(field));
     let fatal_handlers = fatal.map(|(key, _)| key.clone()).collect();
     let fields = program.fields.iter().map(|(key, it)| (key.clone(), usage_of(Place::Field(*it))));
-    Facts { functions, exported, globals, fields: fields.collect(), fatal_handlers }
+    Facts { functions, exported, globals, fields: fields.collect(), fatal_handlers, program: kept }
 }
 
 fn sets_global(body: &Body, parameter: usize) -> bool {

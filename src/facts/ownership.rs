@@ -21,6 +21,10 @@ impl Holders {
     pub const RESULT: usize = PARAMETERS;
     pub const GLOBAL: usize = PARAMETERS + 1;
 
+    pub fn only(holder: usize) -> Self {
+        Self(1 << holder)
+    }
+
     pub fn has(self, holder: usize) -> bool {
         holder <= Self::GLOBAL && self.0 >> holder & 1 == 1
     }

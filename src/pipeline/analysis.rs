@@ -11,7 +11,7 @@ use crate::capture::{self, Library, OwnHarness, Unit};
 use crate::config::Config;
 use crate::consumers::{self, Teachings};
 use crate::contracts::inline::{self, WRAPPER_PREFIX};
-use crate::contracts::{self, Contract, Contracts, Sources};
+use crate::contracts::{self, Commands, Contract, Contracts, Sources};
 use crate::facts::Facts;
 use crate::facts::walks::{self, Walk};
 use crate::manual::Manual;
@@ -29,6 +29,7 @@ pub struct Analysis {
     api: Api,
     facts: Facts,
     manual: Manual,
+    commands: Commands,
     walks: Vec<Walk>,
     shipped_words: BTreeSet<Vec<u8>>,
     own_harnesses: Vec<OwnHarness>,
@@ -69,19 +70,21 @@ impl Analysis {
         let mut api = api::read(&library, toolchain)?;
         let wrappers =
             inline::wrappers(&mut api, &library, &scratch.path().join("wrappers.c"), toolchain)?;
-        let facts = Facts::gather(&[library.units.as_slice(), &[wrappers]].concat(), toolchain)?;
+        let mut facts =
+            Facts::gather(&[library.units.as_slice(), &[wrappers]].concat(), toolchain)?;
         let shipped_words = samples::dictionary_words(&library.root, crate_dir);
         let public = api.functions.iter().map(|function| function.symbol.as_str()).collect();
         let walks =
             walks::gather(&consumers.units(&library, crate_dir)?, &public, &facts, toolchain)?;
         let manual = Manual::read(&library, &api, crate_dir);
+        let commands = Commands::add_to(&mut api, &mut facts, &walks);
         let defines =
             |symbol: &str| facts.index_of(symbol).is_some() || facts.globals.contains(symbol);
         let own_harnesses = match own::are_wanted(selection) {
             true => capture::own_harnesses(&library, crate_dir, &defines, toolchain)?,
             false => Vec::new(),
         };
-        Ok(Self { library, api, facts, manual, walks, shipped_words, own_harnesses })
+        Ok(Self { library, api, facts, manual, commands, walks, shipped_words, own_harnesses })
     }
 
     pub fn ranking(&self) -> Vec<Ranked> {
@@ -124,6 +127,7 @@ impl Analysis {
             api,
             facts,
             manual: &self.manual,
+            commands: &self.commands,
             lessons: &lessons,
             config,
             wanted: &selection.entries,
@@ -131,7 +135,7 @@ impl Analysis {
         })?;
         self.drop_uncompilable(&mut contracts, toolchain)?;
         let Teachings { slices, seeds } =
-            consumers::learn(&self.walks, &mut contracts.callable, facts);
+            consumers::learn(&self.walks, &mut contracts.callable, api, facts);
         let plan = plan::plan(&contracts, facts, &slices, selection, &dropped)?;
         if plan.harnesses.is_empty() {
             let reasons: String = plan

@@ -90,8 +90,12 @@ pub const TRANSPORT: Hint = wider(&[RECEIVES], "socket");
 // Numbers.
 
 pub const BYTES: Hint = words("bytes");
+pub const SIZE: Hint = words("size");
+pub const CONSUMED: Hint = words("consumed");
+pub const ALIGNMENT: Hint = words("align");
+pub const COMMAND: Hint = words("cmd command");
 pub const CAPACITY: Hint = words("capacity cap max");
-pub(super) const COUNT: Hint = words("num count n");
+pub const COUNT: Hint = words("num count n");
 pub(super) const LENGTH: Hint =
     wider(&[BYTES], "len length size sz count cnt capacity cap num nmemb avail items");
 /// A length with its unit in the same word.
@@ -106,7 +110,7 @@ pub(super) const PLAIN_UNIT: Hint = wider(&[BYTES], "chars octets items elem");
 pub(super) const COMPOUND_UNIT: Hint =
     words("frame frames samples pixels rows lines scanlines blocks");
 pub(super) const DIMENSION: Hint =
-    words("width height stride strides pitch pitches channels rows cols columns");
+    words("width height wd ht stride strides pitch pitches channels rows cols columns");
 pub(super) const OFFSET: Hint = words("offset");
 pub(super) const POSITION: Hint = wider(&[OFFSET], "index idx pos position start off");
 pub const LOGARITHM: Hint = words("bits log");
@@ -118,7 +122,7 @@ pub const BIT_SET: Hint = wider(&[MODE], "opt mask bits");
 pub const TYPE: Hint = words("type kind");
 pub const VERSION: Hint = words("version ver");
 pub const ABI_VERSION: Hint = wider(&[VERSION], "abi");
-pub const THREADS: Hint = words("threads nthreads workers");
+pub const THREADS: Hint = words("threads nthreads workers cores");
 pub const DESCRIPTOR: Hint = words("fd");
 pub const LAST_PIECE: Hint = words("final last eof terminate finished done");
 

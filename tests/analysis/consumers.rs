@@ -47,7 +47,7 @@ fn taught(library: &Analysed, consumers: &Consumers) -> (Contracts, Teachings) {
     let public = library.api.functions.iter().map(|function| function.symbol.as_str()).collect();
     let walks = walks::gather(&units, &public, &library.facts, &Toolchain::find().unwrap());
     let mut contracts = library.contracts();
-    let teachings = learn(&walks.unwrap(), &mut contracts.callable, &library.facts);
+    let teachings = learn(&walks.unwrap(), &mut contracts.callable, &library.api, &library.facts);
     (contracts, teachings)
 }
 

@@ -16,7 +16,7 @@ mod protocols;
 use cargo_intelligen::api::{self, Api};
 use cargo_intelligen::capture;
 use cargo_intelligen::config::Config;
-use cargo_intelligen::contracts::{Contracts, Sources, infer, inline};
+use cargo_intelligen::contracts::{Commands, Contracts, Sources, infer, inline};
 use cargo_intelligen::facts::Facts;
 use cargo_intelligen::manual::Manual;
 use cargo_intelligen::project::{Lesson, Project};
@@ -30,6 +30,7 @@ struct Analysed {
     library: capture::Library,
     api: Api,
     facts: Facts,
+    commands: Commands,
 }
 
 fn analyse(header: &str, source: &str) -> Analysed {
@@ -56,7 +57,7 @@ fn analyse_tree(tree: Tree) -> Analysed {
         inline::wrappers(&mut api, &library, &work.path().join("wrappers.c"), &toolchain).unwrap();
     let facts =
         Facts::gather(&[library.units.clone(), vec![wrappers]].concat(), &toolchain).unwrap();
-    Analysed { tree, library, api, facts }
+    Analysed { tree, library, api, facts, commands: Commands::default() }
 }
 
 impl Analysed {
@@ -68,6 +69,7 @@ impl Analysed {
             api: &self.api,
             facts: &self.facts,
             manual: &Manual::read(&self.library, &self.api, &self.tree.root.join("fuzz")),
+            commands: &self.commands,
             lessons,
             config: &config,
             wanted: &[],

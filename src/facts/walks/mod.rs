@@ -4,14 +4,14 @@
 mod path;
 mod walker;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use anyhow::Result;
 
 use super::ir::{Body, Program};
-use super::{Facts, bitcode};
+use super::{Accesses, Facts, MemberName, bitcode};
 use crate::capture::Unit;
 use crate::toolchain::Toolchain;
 
@@ -19,6 +19,8 @@ use crate::toolchain::Toolchain;
 pub struct Walk {
     pub source: PathBuf,
     pub calls: Vec<Call>,
+    /// What its file stores in members of structs, on any path. One walk of each file has that.
+    pub stored: BTreeMap<MemberName, Vec<Option<i64>>>,
 }
 
 #[derive(Debug)]
@@ -27,6 +29,8 @@ pub struct Call {
     pub arguments: Vec<Value>,
     /// What each argument points to.
     pub pointees: Vec<Value>,
+    /// For each argument, the constants in the struct that it points to, by offset.
+    members: Vec<BTreeMap<u64, i64>>,
     pub result: Value,
     /// The loops that it is in, outermost first. A number stands for one loop within a walk.
     pub loops: Vec<usize>,
@@ -34,6 +38,12 @@ pub struct Call {
     pub is_optional: bool,
     /// What the consumer wants of the result before it goes on.
     pub check: Option<Check>,
+}
+
+impl Call {
+    pub fn member(&self, argument: usize, offset: u64) -> Option<i64> {
+        self.members.get(argument)?.get(&offset).copied()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -71,10 +81,14 @@ pub fn gather(
             let name = program.symbols[program.bodies[*body].symbol].name.as_str();
             public.contains(name) || (has_library && own.contains(name))
         };
+        let walk = |calls, stored| Walk { source: unit.source.clone(), calls, stored };
         for root in roots(program).filter(|body| !is_the_librarys(body)) {
             let calls = walker::walk(program, public, &paths, root);
-            walks.extend((!calls.is_empty()).then(|| Walk { source: unit.source.clone(), calls }));
+            walks.extend((!calls.is_empty()).then(|| walk(calls, BTreeMap::new())));
         }
+        let bodies = (0..program.bodies.len()).filter(|body| !is_the_librarys(body));
+        let stored = Accesses::of(program, bodies.map(|it| &program.bodies[it])).stored;
+        walks.extend((!stored.is_empty()).then(|| walk(Vec::new(), stored)));
     })?;
     Ok(walks)
 }

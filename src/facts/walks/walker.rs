@@ -1,6 +1,6 @@
 //! Follows a path with symbolic values, into the consumer's own helpers, and notes the calls of the library.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::path::Path;
 use super::{Call, Check, Value};
@@ -8,6 +8,7 @@ use crate::facts::ir::*;
 
 const DEEPEST_HELPER: usize = 6;
 const MOST_CALLS: usize = 2000;
+const MOST_MEMBERS: usize = 64;
 const MOST_TEXTS: usize = 64;
 
 pub fn walk(program: &Program, public: &HashSet<&str>, paths: &[Path], root: usize) -> Vec<Call> {
@@ -16,7 +17,7 @@ pub fn walk(program: &Program, public: &HashSet<&str>, paths: &[Path], root: usi
         public,
         paths,
         calls: Vec::new(),
-        memory: HashMap::new(),
+        memory: BTreeMap::new(),
         // A global is the unknown with its own number.
         unknowns: program.symbols.len(),
         loops: Vec::new(),
@@ -33,7 +34,7 @@ struct Walker<'a> {
     public: &'a HashSet<&'a str>,
     paths: &'a [Path],
     calls: Vec<Call>,
-    memory: HashMap<(usize, i64), Value>,
+    memory: BTreeMap<(usize, i64), Value>,
     unknowns: usize,
     loops: Vec<usize>,
     is_optional: bool,
@@ -164,11 +165,13 @@ impl<'a> Walker<'a> {
             return result;
         }
         if self.public.contains(&*callee.name) {
+            let members = arguments.iter().map(|address| self.constants_at(address)).collect();
             let pointees = arguments.iter().map(|address| self.written_through(address)).collect();
             self.calls.push(Call {
                 symbol: callee.name.clone(),
                 arguments,
                 pointees,
+                members,
                 result: result.clone(),
                 loops: self.loops.clone(),
                 is_optional: self.is_optional,
@@ -192,6 +195,16 @@ impl<'a> Walker<'a> {
             _ => arguments.iter().for_each(|address| _ = self.written_through(address)),
         }
         result
+    }
+
+    fn constants_at(&self, address: &Value) -> BTreeMap<u64, i64> {
+        let Value::Unknown(unknown, start) = *address else { return BTreeMap::new() };
+        let members = self.memory.range((unknown, start)..=(unknown, i64::MAX)).take(MOST_MEMBERS);
+        let constant = |((_, at), value): (&(usize, i64), &Value)| match value {
+            Value::Int(number) => Some((at.abs_diff(start), *number)),
+            _ => None,
+        };
+        members.filter_map(constant).collect()
     }
 
     /// What is at `address` after a call that may have set it.

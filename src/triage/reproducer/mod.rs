@@ -7,6 +7,8 @@ mod members;
 mod names;
 mod support;
 
+use itertools::Itertools;
+
 use super::program::Program;
 use super::{Finding, Triage};
 use crate::emit::{C_LAYER, OWN_CALLBACKS};
@@ -50,7 +52,10 @@ pub fn render(
         false => "_Exit(0); // No leak check: the calls stop before their cleanup.".into(),
     });
     let body: String = lines.iter().flat_map(|it| ["    ", it, "\n"]).collect();
-    let definitions = support::needed_by(&body, &String::from_utf8_lossy(&callbacks));
+    let mut definitions = support::needed_by(&body, &String::from_utf8_lossy(&callbacks));
+    let called = program.calls().filter_map(|it| triage.model.api.function(it.function));
+    let ours = called.map(|it| &it.definition).filter(|it| !it.is_empty()).unique();
+    definitions.extend(ours.flat_map(|it| [it, "\n"]));
     let gap = if definitions.is_empty() || definitions.ends_with("\n\n") { "" } else { "\n" };
     let code = format!("{definitions}{gap}int main(void) {{\n{body}}}\n");
 

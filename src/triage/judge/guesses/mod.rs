@@ -28,13 +28,14 @@ const CANDIDATES: usize = 8;
 type Finder = for<'a> fn(&Case<'a>) -> Vec<Guess<'a>>;
 
 /// Where several guesses would explain a crash, the earlier rule's is named.
-pub const RULES: [(&str, Finder); 21] = [
+pub const RULES: [(&str, Finder); 22] = [
     ("private-function", stated::private),
     ("dangling-argument", ownership::dangling),
     ("null-argument", values::nulls),
     ("null-member", structs::null_members),
     ("guessed-size", sizes::overflowed),
     ("guessed-struct", structs::filled),
+    ("guessed-setting", structs::settings),
     ("after-failure", order::after_failure),
     ("after-last-call", order::after_last),
     ("repeated-set-up", order::repeated),

@@ -2,7 +2,7 @@
 
 use super::{Guess, MARKER, Proof};
 use crate::api::{Field, Kind};
-use crate::claims::{Constraint, Subject};
+use crate::claims::{self, Constraint, Subject};
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
 use crate::triage::judge::draft::Draft;
@@ -127,6 +127,38 @@ pub fn filled<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         guesses.push(guess.keyed(&record.spelling).repaired("with 1 for each", set_to_one));
     }
     guesses
+}
+
+/// A setting in one of the library's objects, which may not suit the others.
+pub fn settings<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let guess = |(index, statement): (usize, &Statement)| {
+        let Statement::Write { at: Value::Reference { statement, offset }, bytes } = statement
+        else {
+            return None;
+        };
+        let mut receivers = case.arguments().filter(|it| it.value == Value::of(*statement));
+        let read =
+            |it: &Constraint| if let Constraint::Setting(usual) = it { Some(*usual) } else { None };
+        let (argument, usual) = receivers.find_map(|it| {
+            let member = Subject::Member(it.position, *offset);
+            Some((it, claims::strongest(case.claims(it.call), member, read)?.0))
+        })?;
+        let record = case.record(&argument)?;
+        let field = record.fields.iter().rfind(|it| it.offset_bits <= 8 * offset)?;
+        let deed = format!("chose `{}` in {}", field.name, case.describe(&argument));
+        let guess = Guess::of(&argument, deed).keyed(&format!("{} {offset}", record.spelling));
+        let guess = guess.yielding_to_data(true);
+        let Some(usual) = usual else {
+            return Some(guess.repaired("with that left as it was", move |it| it.remove(index)));
+        };
+        let plain = usual.to_le_bytes().get(..bytes.len()).filter(|it| it != bytes)?.to_vec();
+        Some(guess.repaired(format!("with {usual} there"), move |draft| {
+            if let Some(Statement::Write { bytes, .. }) = draft.get(index) {
+                bytes.clone_from(&plain);
+            }
+        }))
+    };
+    case.program.statements.iter().enumerate().filter_map(guess).collect()
 }
 
 /// An access shortly before a struct of the harness's, which the library takes for a member of a larger one.
