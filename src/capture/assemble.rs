@@ -13,7 +13,7 @@ use super::select::{Selection, Selector};
 use super::tree::{distinct, files_below};
 use super::{
     BuildSystem, Job, Language, Library, direct, header_only, headerless, headers, linking, naming,
-    products, scan,
+    products, scan, unseen,
 };
 use crate::console;
 
@@ -95,16 +95,24 @@ pub fn assemble(
         member.unit.flags.extend(job.define_flags());
     }
     let consumers = relocator.compilations(&consumers(&selection, &log))?;
+    let leading = &members[..selection.leading_members()];
     let named = job.headers.iter().map(|header| locate(header, &relocator));
     let mut candidates = named.collect::<Result<Vec<_>>>()?;
     if candidates.is_empty() {
         let own = job.tree.files_ending("h").map(Path::to_owned);
+        let stands_alone = |header: &Path| {
+            let alone = [header.to_owned()];
+            let flags = headers::flags(&members, leading, &alone, &defines);
+            matches!(headers::parse(&alone, &flags, job.toolchain), Ok(Ok(_)))
+        };
         let evidence = Evidence {
             names: [&selection.products[..], std::slice::from_ref(&job.name)].concat(),
             members: &members,
             consumers: &consumers,
             installed,
             headers: own.chain(files_below(&job.generated)).collect(),
+            hidden: &selection.hidden,
+            stands_alone: &stands_alone,
             relocator: &relocator,
         };
         candidates = evidence.public_headers();
@@ -117,7 +125,6 @@ pub fn assemble(
             );
         }
     }
-    let leading = &members[..selection.leading_members()];
     let arranger = Arranger {
         flags: headers::flags(&members, leading, &candidates, &defines),
         examples: members.iter().chain(&consumers).collect(),
@@ -125,6 +132,7 @@ pub fn assemble(
         toolchain: job.toolchain,
     };
     let (public_headers, header_flags) = arranger.arrange(&candidates)?;
+    unseen::report(&public_headers, &header_flags, &members, job.toolchain)?;
     if public_headers.is_empty() {
         bail!(
             "found no public header in {}; declare the functions to fuzz in one, and name it with --header",

@@ -145,6 +145,7 @@ impl Arranger<'_> {
         };
         let (parts, tops): (Vec<PathBuf>, Vec<PathBuf>) =
             candidates.iter().cloned().partition(is_part);
+        let tops = after_siblings(&tops);
         let (mut taken, mut reached) = match parse(&tops, &self.flags, self.toolchain)? {
             Ok(parsed) => (tops.clone(), parsed.reached),
             Err(_) => Default::default(),
@@ -205,6 +206,21 @@ impl Arranger<'_> {
         }
         Ok(plain)
     }
+}
+
+/// The same order, except that a header follows those whose macros it tests.
+fn after_siblings(headers: &[PathBuf]) -> Vec<PathBuf> {
+    let macros: Vec<BTreeSet<String>> = headers.iter().map(|it| scan::macros(it)).collect();
+    let tested: Vec<Vec<String>> = headers.iter().map(|it| scan::foreign_switches(it)).collect();
+    let needs =
+        |header: usize, other: usize| tested[header].iter().any(|it| macros[other].contains(it));
+    let (mut waiting, mut ordered) = (Vec::from_iter(0..headers.len()), Vec::new());
+    while !waiting.is_empty() {
+        let is_ready = |header: &usize| !waiting.iter().any(|other| needs(*header, *other));
+        let next = waiting.iter().position(is_ready).unwrap_or(0);
+        ordered.push(headers[waiting.remove(next)].clone());
+    }
+    ordered
 }
 
 /// What a source has in place when it includes `header`: first its macros alone, then its includes too.

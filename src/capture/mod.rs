@@ -23,6 +23,7 @@ mod select;
 mod supervise;
 mod systems;
 mod tree;
+mod unseen;
 mod wrapper;
 
 use std::path::{Path, PathBuf};

@@ -9,6 +9,8 @@ use std::path::Path;
 use object::{Object, ObjectSection, ObjectSymbol};
 use serde::{Deserialize, Serialize};
 
+use crate::build_support::default_version;
+
 const MARK_PREFIX: &str = "intelligen:";
 
 /// Included before every source, with [`mark_flag`].
@@ -34,6 +36,8 @@ pub struct Symbols {
     /// Variables declared with neither `extern` nor a value, which old C repeats in many files.
     pub common: BTreeSet<String>,
     pub undefined: BTreeSet<String>,
+    /// Those that a shared library would not export.
+    pub hidden: BTreeSet<String>,
 }
 
 impl Symbols {
@@ -46,6 +50,10 @@ impl Symbols {
             _ => file.symbols(),
         };
         for symbol in table.filter(ObjectSymbol::is_global) {
+            let Ok(name) = symbol.name().map(default_version) else { continue };
+            if symbol.is_definition() && symbol.scope() == object::SymbolScope::Linkage {
+                symbols.hidden.insert(name.to_owned());
+            }
             let set = match (symbol.is_undefined(), symbol.is_weak()) {
                 (true, true) => continue,
                 (true, false) => &mut symbols.undefined,
@@ -53,7 +61,7 @@ impl Symbols {
                 (false, false) if symbol.is_common() => &mut symbols.common,
                 (false, false) => &mut symbols.strong,
             };
-            set.extend(symbol.name().map(String::from));
+            set.insert(name.to_owned());
         }
         Some(symbols)
     }

@@ -1,6 +1,6 @@
 //! The archives and shared libraries that a build made, and what is in each.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -16,6 +16,8 @@ pub struct Product {
     pub name: String,
     pub is_shared: bool,
     pub members: Vec<Compilation>,
+    /// What it defines and does not export.
+    pub hidden: BTreeSet<String>,
 }
 
 /// Looks below `dirs`. Members that no compiler of ours made are put in `spare_dir`.
@@ -41,7 +43,13 @@ pub fn find(dirs: &[PathBuf], log: &Log, spare_dir: &Path) -> Result<Vec<Product
         for ((name, part), _) in parts.iter().zip(&marks).filter(|(_, marks)| marks.is_empty()) {
             members.extend(foreign_member(name, part, spare_dir)?);
         }
-        products.push(Product { name: naming::product_name(&file), is_shared, members });
+        let mut hidden =
+            BTreeSet::from_iter(members.iter().flat_map(|it| it.symbols.hidden.clone()));
+        // A version script hides what the objects do not.
+        if let Some(exported) = is_shared.then(|| Symbols::of(&parts[0].1)).flatten() {
+            hidden.extend(members.iter().flat_map(|it| &it.symbols.strong - &exported.strong));
+        }
+        products.push(Product { name: naming::product_name(&file), is_shared, members, hidden });
     }
     Ok(products)
 }

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use super::arguments::is_among;
 use super::record::Compilation;
 use super::relocate::Relocator;
-use super::tree::{distinct, has_extension, parent, stem};
+use super::tree::{distinct, has_extension, name, parent, stem};
 use super::{naming, scan};
+use crate::console;
 
 /// All with lasting paths.
 pub struct Evidence<'a> {
@@ -18,6 +19,10 @@ pub struct Evidence<'a> {
     pub installed: Vec<PathBuf>,
     /// Every header of the tree, and those that the build generated.
     pub headers: Vec<PathBuf>,
+    /// What the library defines and does not export.
+    pub hidden: &'a BTreeSet<String>,
+    /// Whether a header parses with no other of the library's before it.
+    pub stands_alone: &'a dyn Fn(&Path) -> bool,
     pub relocator: &'a Relocator<'a>,
 }
 
@@ -26,13 +31,26 @@ impl Evidence<'_> {
         let defined = symbols(self.members);
         let elsewhere = &symbols(self.consumers) - &defined;
         // The tree may have the headers of a library that was not taken.
-        let is_ours = |header: &&PathBuf| {
+        let is_foreign = |header: &Path| {
             let words = scan::identifiers(header);
-            let is_foreign = words.is_disjoint(&defined) && !words.is_disjoint(&elsewhere);
-            // Settings that users need are included by the headers that need them.
-            let is_settings = words.is_disjoint(&defined) && stem(header).ends_with("config");
-            !is_foreign && !is_settings && !naming::is_auxiliary(&self.relocator.relative(header))
+            words.is_disjoint(&defined) && !words.is_disjoint(&elsewhere)
         };
+        let is_ours = |header: &&PathBuf| {
+            // Settings that users need are included by the headers that need them.
+            let is_settings =
+                stem(header).ends_with("config") && scan::identifiers(header).is_disjoint(&defined);
+            !is_foreign(header)
+                && !is_settings
+                && !naming::is_auxiliary(&self.relocator.relative(header))
+        };
+        let foreign =
+            distinct(self.installed.iter().filter(|it| is_foreign(it)).map(|it| name(it)));
+        if !foreign.is_empty() {
+            console::note(format!(
+                "left out headers whose functions are in no library that was taken: {}",
+                foreign.join(", ")
+            ));
+        }
         let installed: Vec<PathBuf> = self.installed.iter().filter(is_ours).cloned().collect();
         let used: BTreeSet<&PathBuf> = self.members.iter().flat_map(|it| &it.includes).collect();
         if installed.iter().any(|header| used.contains(header)) {
@@ -62,33 +80,71 @@ impl Evidence<'_> {
             let file = relative(header);
             parent(&file).iter().any(|it| is_among(&it.to_string_lossy(), "include inc public api"))
         };
-        if !narrow(&mut candidates, in_include_folder)
-            && candidates.iter().any(|it| is_namesake(it))
-        {
-            let included = self.included_by_programs();
+        let exported = defined - self.hidden;
+        let exports = |header: &Path| !scan::identifiers(header).is_disjoint(&exported);
+        let chooses_exports =
+            exported.len() < defined.len() && candidates.iter().any(|it| exports(it));
+        if chooses_exports {
+            narrow(&mut candidates, |header| exports(header) || !declares(header));
+        }
+        if narrow(&mut candidates, in_include_folder) {
+            return candidates.into_iter().cloned().collect();
+        }
+        let mut shown = self.included_by_programs(defined);
+        // One that offers no code has the types for those that do.
+        shown.retain(|header| {
+            let is_hidden = naming::is_private(&relative(header)) || offers_code(header);
+            candidates.contains(header) || (is_own(header) && !is_hidden)
+        });
+        let has_namesake = candidates.iter().any(|it| is_namesake(it));
+        if has_namesake || shown.iter().any(|it| declares(it)) {
+            let others = self.consumers.iter().filter(|it| !self.is_user(it));
             let called: BTreeSet<&String> =
-                self.members.iter().flat_map(|member| &member.symbols.undefined).collect();
-            // Functions that the library never calls are there for someone else.
+                self.members.iter().chain(others).flat_map(|it| &it.symbols.undefined).collect();
+            // Functions that no library of the tree calls are there for someone else.
             let serves_outsiders = |header: &Path| {
                 let words = scan::identifiers(header);
                 let declared: Vec<&String> = words.intersection(defined).collect();
                 declared.iter().filter(|name| called.contains(*name)).count() * 2 < declared.len()
+                    && (has_namesake || (self.stands_alone)(header))
             };
-            narrow(&mut candidates, |header| {
+            candidates.retain(|header| {
                 is_namesake(header)
-                    || included.iter().any(|name| scan::could_name(name, header))
+                    || (chooses_exports && exports(header))
                     || serves_outsiders(header)
             });
         }
-        candidates.into_iter().cloned().collect()
+        distinct(shown.into_iter().chain(candidates).cloned())
     }
 
-    /// Tests are no guide, as they reach into private headers.
-    fn included_by_programs(&self) -> Vec<String> {
-        let sources = self.consumers.iter().map(|consumer| &consumer.unit.source);
-        let programs =
-            sources.filter(|it| !self.relocator.relative(it).to_string_lossy().contains("test"));
-        programs.flat_map(|source| scan::includes(source)).collect()
+    /// Whether it is part of a program or a test, and not of another library of the tree.
+    fn is_user(&self, consumer: &Compilation) -> bool {
+        let file = self.relocator.relative(&consumer.unit.source);
+        consumer.symbols.has_main() || naming::is_auxiliary(&file) || naming::is_test(&file)
+    }
+
+    /// The library's headers that the programs which call it name, in their order.
+    /// Tests and fuzzers are no guide, as they reach into private headers.
+    fn included_by_programs(&self, defined: &BTreeSet<String>) -> Vec<&PathBuf> {
+        let used: BTreeSet<&PathBuf> = self.members.iter().flat_map(|it| &it.includes).collect();
+        let is_guide = |consumer: &&Compilation| {
+            let file = self.relocator.relative(&consumer.unit.source);
+            self.is_user(consumer)
+                && !file.to_string_lossy().contains("test")
+                && !naming::is_fuzzer(&file)
+                && !consumer.symbols.undefined.is_disjoint(defined)
+        };
+        let mut shown = Vec::new();
+        for program in self.consumers.iter().filter(is_guide) {
+            let in_tree = program.includes.iter().filter(|file| self.headers.contains(file));
+            let (of_library, of_program): (Vec<&PathBuf>, Vec<&PathBuf>) = in_tree
+                .partition(|it| used.contains(it) || !scan::identifiers(it).is_disjoint(defined));
+            let texts = of_program.into_iter().chain([&program.unit.source]);
+            let names: Vec<String> = texts.flat_map(|file| scan::includes(file)).collect();
+            let is_named = |it: &&PathBuf| names.iter().any(|name| scan::could_name(name, it));
+            shown.extend(of_library.into_iter().filter(is_named));
+        }
+        distinct(shown)
     }
 }
 

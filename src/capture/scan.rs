@@ -65,3 +65,17 @@ pub fn switches(file: &Path) -> Vec<String> {
     let names = tests.flat_map(|(_, condition)| words(condition)).filter(|word| *word != "defined");
     super::tree::distinct(names.map(String::from))
 }
+
+/// The macros that the file defines.
+pub fn macros(file: &Path) -> BTreeSet<String> {
+    let text = without_comments(file);
+    let defines = directives(&text).filter(|(word, _)| *word == "define");
+    defines.filter_map(|(_, rest)| words(rest).next()).map(String::from).collect()
+}
+
+/// The names that the file tests and leaves to others to define.
+pub fn foreign_switches(file: &Path) -> Vec<String> {
+    let own = macros(file);
+    let is_name = |it: &String| !it.starts_with(|first: char| first.is_ascii_digit());
+    switches(file).into_iter().filter(|it| is_name(it) && !own.contains(it)).collect()
+}

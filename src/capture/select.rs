@@ -19,6 +19,8 @@ use crate::console;
 pub struct Selection {
     pub products: Vec<String>,
     pub members: Vec<Compilation>,
+    /// What the products define and do not export.
+    pub hidden: BTreeSet<String>,
     /// The source that defines each strong symbol.
     owners: HashMap<String, PathBuf>,
     first_product_size: Option<usize>,
@@ -74,6 +76,8 @@ impl Selector<'_> {
                 selection.add_product(product);
             }
         }
+        let taken = products.iter().filter(|product| selection.products.contains(&product.name));
+        selection.hidden = taken.flat_map(|product| product.hidden.clone()).collect();
         let foreign = products.iter().flat_map(|product| &product.members);
         selection.add_needed(&foreign.chain(&self.log.compilations).collect::<Vec<_>>());
         Ok(selection)

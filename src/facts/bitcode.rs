@@ -10,6 +10,7 @@ use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, Targe
 use rayon::prelude::*;
 use tempfile::TempDir;
 
+use super::aliases;
 use super::ir::Program;
 use super::lower::lower;
 use crate::capture::{Language, Unit};
@@ -86,7 +87,15 @@ fn add(program: &mut Program, file: &Path, machine: &TargetMachine) -> Result<()
     module
         .run_passes("lower-invoke,mem2reg", machine, PassBuilderOptions::create())
         .map_err(|error| anyhow!("{error}"))?;
+    let first_symbol = program.symbols.len();
     lower(&module, program);
+    for (alias, target) in aliases::of(&module) {
+        let local =
+            (first_symbol..program.symbols.len()).find(|it| program.symbols[*it].name == target);
+        if let Some(symbol) = local.or_else(|| program.exported.get(&target).copied()) {
+            program.exported.insert(alias, symbol);
+        }
+    }
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! What the library's bitcode says about each function. It knows nothing of headers or harnesses.
 
+mod aliases;
 mod bitcode;
 mod calls;
 mod ir;

@@ -125,3 +125,94 @@ fn a_named_header_may_be_generated_but_must_exist_and_parse() {
         "{error}"
     );
 }
+
+const PROGRAM_MAKEFILE: (&str, &str) = (
+    "Makefile",
+    "all: libtiny.a libother.a\n\t$(CC) -I. examples/play.c libtiny.a\n\
+     libtiny.a: codec.o bits.o sum.o\n\tar rc $@ $^\nlibother.a: other.o bits.o\n\tar rc $@ $^\n",
+);
+
+#[test]
+fn where_nothing_is_installed_the_programs_show_what_is_public_and_in_which_order() {
+    let tree = tree(&[
+        PROGRAM_MAKEFILE,
+        ("words.h", "typedef int word;\n"),
+        ("commands.h", "struct command { word size; };\n"),
+        ("codec.h", "word codec(void *command);\n"),
+        ("bits.h", "int bit(int n);\n"),
+        ("spare.h", "word spare(word n);\n"),
+        ("sum.h", "int sum(int n);\n"),
+        (
+            "codec.c",
+            "#include \"words.h\"\n#include \"commands.h\"\n#include \"codec.h\"\n#include \"spare.h\"
+            word spare(word n) { return n; }
+            word codec(void *command) { return spare(((struct command *)command)->size); }",
+        ),
+        ("bits.c", "#include \"bits.h\"\nint bit(int n) { return n & 1; }"),
+        ("sum.c", "#include \"sum.h\"\nint sum(int n) { return n + n; }"),
+        ("other.c", "#include \"bits.h\"\nint other(void) { return bit(1); }"),
+        (
+            "examples/play.c",
+            "#include \"words.h\"\n#include \"commands.h\"\n#include \"codec.h\"
+            int main(void) { struct command it = { 0 }; return codec(&it); }",
+        ),
+    ]);
+    let library =
+        capture_with(&tree, &Options { libraries: vec!["tiny".into()], ..Options::default() });
+    assert_eq!(headers(&library), ["words.h", "commands.h", "codec.h", "sum.h"]);
+    assert_eq!(evaluate(&library, "codec(&(struct command){ 4 })"), 4);
+}
+
+#[test]
+fn what_a_library_exports_is_public_by_its_default_version_or_alias() {
+    let source = r#"#include "face.h"
+        #include "guts.h"
+        int guts(void) { return 1; }
+        int face_2(void) { return 2; }
+        __asm__(".symver guts, face@V1\n.symver face_2, face@@V2");
+        static int real(void) { return 3; }
+        int mask(void) __attribute__((alias("real")));"#;
+    let tree = tree(&[
+        ("face.h", "int face(void), mask(void);\n"),
+        ("guts.h", "int guts(void);\n"),
+        ("all.c", source),
+        ("all.map", "V1 { global: face; mask; local: *; };\nV2 { global: face; } V1;\n"),
+    ]);
+    let link = "cc -fPIC -shared -Wl,--version-script=all.map -o libtiny.so all.c";
+    let library = capture_with(&tree, &command(link));
+    assert_eq!(headers(&library), ["face.h"]);
+    assert_eq!(evaluate(&library, "face()"), 2);
+    let facts = cargo_intelligen::facts::Facts::gather(&library.units, &toolchain()).unwrap();
+    let definition = |name| &facts.functions[facts.index_of(name).unwrap()].name;
+    assert_eq!([definition("face"), definition("mask")], ["face_2", "real"]);
+}
+
+#[test]
+fn a_header_that_needs_its_siblings_first_gets_them() {
+    let glue = "#ifdef STORE_H\nint glue(void);\n#ifdef KIT_IMPL
+        int glue(void) { return store() + secret; }\n#endif\n#endif\n";
+    let store = "#define STORE_H\nint store(void);\n#ifdef KIT_IMPL
+        static int secret = 2;\nint store(void) { return 1; }\n#endif\n";
+    let tree = tree(&[("glue.h", glue), ("store.h", store)]);
+    let library = capture(&tree);
+    assert_eq!(headers(&library), ["store.h", "glue.h"]);
+    assert_eq!(evaluate(&library, "glue()"), 3);
+}
+
+#[test]
+fn a_public_header_that_is_left_out_is_named_with_the_reason() {
+    let said = |tree: Tree| {
+        let mut rank = std::process::Command::new(env!("CARGO_BIN_EXE_cargo-intelligen"));
+        let output = rank.args(["intelligen", "rank"]).arg(&tree.root).output().unwrap();
+        String::from_utf8(output.stderr).unwrap()
+    };
+    let source = "int tiny(void) { return 1; }\nint extra(void) { return 2; }";
+    let extra = ("tiny_extra.h", "#ifdef WITH_EXTRA\nint extra(void);\n#endif\n");
+    let hidden = said(tree(&[HEADER, extra, ("tiny.c", source)]));
+    assert!(hidden.contains("left out tiny_extra.h") && hidden.contains("WITH_EXTRA"), "{hidden}");
+    let good =
+        ("good.h", "int good(void);\n#ifdef GOOD_IMPL\nint good(void) { return 1; }\n#endif\n");
+    let bad = ("bad.h", "#ifdef BAD_IMPL\nint bad(void) { return missing; }\n#endif\n");
+    let broken = said(tree(&[good, bad]));
+    assert!(broken.contains("code in bad.h") && broken.contains("'missing'"), "{broken}");
+}

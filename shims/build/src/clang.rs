@@ -5,7 +5,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use super::Result;
+use super::{Result, default_version};
 
 /// Names the clang to use, in place of the newest one on the `PATH`.
 pub const CLANG_VARIABLE: &str = "INTELLIGEN_CLANG";
@@ -77,7 +77,7 @@ impl Clang {
                 Some('U') => symbols.used.insert(name.to_owned()),
                 // A weak reference needs no definition.
                 Some('w' | 'v') => continue,
-                _ => symbols.defined.insert(name.to_owned()),
+                _ => symbols.defined.insert(default_version(name).to_owned()),
             };
         }
         Ok(symbols)

@@ -50,6 +50,11 @@ pub fn normalized(path: &Path) -> PathBuf {
     result
 }
 
+/// `name` for `name@@VERSION`, which is what a plain call of `name` links with.
+pub fn default_version(symbol: &str) -> &str {
+    symbol.split_once("@@").map_or(symbol, |(name, _)| name)
+}
+
 /// A path as an argument among other text.
 fn word(path: &Path) -> String {
     path.to_string_lossy().into_owned()
