@@ -10,6 +10,7 @@ pub mod capture;
 pub mod changes;
 pub mod claims;
 pub mod cli;
+mod code;
 pub mod config;
 pub mod console;
 pub mod consumers;

@@ -10,6 +10,7 @@ use super::catalog::{Callable, Catalog};
 use super::syntax::plain;
 use super::{THUNK_PREFIX, interface};
 use crate::api::{Kind, Signature, Type};
+use crate::code::specifier;
 use crate::contracts::{Behaviour, Callback, Contract, Symbol};
 
 const PREAMBLE: &str = "#include <stddef.h>
@@ -96,15 +97,6 @@ fn parameter_list(mut parameters: Vec<String>, signature: &Signature) -> String 
     let rest = signature.is_variadic.then_some("...").or(parameters.is_empty().then_some("void"));
     parameters.extend(rest.map(String::from));
     parameters.join(", ")
-}
-
-/// A spelling that a name can follow.
-pub fn specifier(spelling: &str) -> String {
-    match spelling {
-        spelling if spelling.contains(['(', '[']) => format!("__typeof__({spelling}) "),
-        spelling if spelling.ends_with('*') => spelling.into(),
-        spelling => format!("{spelling} "),
-    }
 }
 
 fn thunk(Callable { function, parameters, is_internal }: &Callable) -> String {

@@ -6,8 +6,9 @@ use std::fmt::Write;
 use super::call::{self, Placement};
 use super::catalog::Catalog;
 use super::library::{Lists, step_path};
-use super::syntax::{Scope, comment, identifier, indented, slice};
+use super::syntax::{Scope, comment, identifier, slice};
 use crate::build_support::{early_archive, harnesses::LAZY_PAYLOAD};
+use crate::code::indented;
 use crate::plan::{Fixed, Harness, Phase, Repeat, Stage};
 use crate::project::TargetKind;
 

@@ -1,6 +1,7 @@
 //! What the library's bitcode says about each function. It knows nothing of headers or harnesses.
 
 mod accesses;
+mod aliases;
 mod bitcode;
 mod calls;
 mod dispatch;

@@ -77,7 +77,7 @@ fn plain(dispatcher: &Dispatcher, request: &Request) -> Made {
     let used = format!("{}.{}", variable("", reply), consumed.path);
     let (keep, give) = match result.kind {
         Kind::Void => (String::new(), ""),
-        _ => (crate::emit::specifier(&result.spelling) + "status = ", " status"),
+        _ => (crate::code::specifier(&result.spelling) + "status = ", " status"),
     };
     wrapper.lines.push(format!(
         "{keep}{call};\n\
@@ -116,7 +116,7 @@ fn making(name: &str, ty: &Type) -> Wrapper {
 /// Declares `handle`, with the members that the commands check: its size, and the dispatcher's address.
 fn new_handle(dispatcher: &Dispatcher, ty: &Type, value: &str) -> Vec<String> {
     let declaration =
-        format!("{}handle = ({}){value};", crate::emit::specifier(&ty.spelling), ty.spelling);
+        format!("{}handle = ({}){value};", crate::code::specifier(&ty.spelling), ty.spelling);
     let record = ty.pointee_record().and_then(|name| dispatcher.api.records.get(name));
     let views = || dispatcher.commands.iter().filter_map(|it| it.views.get(dispatcher.handle?));
     let assignment = |field: &Field| {

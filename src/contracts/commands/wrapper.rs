@@ -7,10 +7,10 @@ use itertools::Itertools;
 use super::Dispatcher;
 use super::request::{Request, Struct};
 use crate::api::{self, Kind, Type};
+use crate::code::specifier;
 use crate::contracts::callee::{is_byte, is_count};
 use crate::contracts::objects::has_pointers;
 use crate::contracts::structs::Leaf;
-use crate::emit::specifier;
 use crate::facts::{self, Holders, Ownership, Usage, Use};
 use crate::vocabulary::{Name, hint};
 
@@ -59,7 +59,7 @@ impl Wrapper {
         let parameters = self.parameters.iter().map(declare).join(", ");
         let parameters = if parameters.is_empty() { "void" } else { &parameters };
         let (result, body) = (specifier(&self.result.spelling), self.lines.join("\n"));
-        crate::emit::indented(&format!(
+        crate::code::indented(&format!(
             "static inline {result}{}({parameters}) {{\n{body}\n}}",
             self.name
         ))

@@ -439,7 +439,7 @@ fn writable(spelling: &str) -> &str {
 }
 
 fn declaration(spelling: &str, name: &str) -> String {
-    crate::emit::specifier(spelling) + name
+    crate::code::specifier(spelling) + name
 }
 
 /// Whether C passes the one as the other without a cast.
