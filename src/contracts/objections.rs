@@ -13,6 +13,9 @@ pub fn objection(callee: &Callee, contract: &Contract) -> Option<String> {
     if callee.facts.never_returns {
         return Some("it never returns".into());
     }
+    if callee.facts.wraps_threads && callee.facts.size <= 1 {
+        return Some("it only passes its arguments on to the system's threads and locks".into());
+    }
     for call in &callee.facts.nearest_effects {
         // Deeper than this, the effect is a side issue, which the fence takes care of.
         let (deepest, purpose) = match call.effect {

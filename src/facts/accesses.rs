@@ -29,9 +29,9 @@ impl Accesses {
         for body in bodies {
             for instruction in &body.instructions {
                 match *instruction {
-                    Instruction::Load { address, .. } => loaded.extend(member_at(body, address)),
+                    Instruction::Load { address, .. } => loaded.extend(members_at(body, address)),
                     Instruction::Store { address, value, .. } => {
-                        if let Some(member) = member_at(body, address) {
+                        if let Some(member) = members_at(body, address).next() {
                             stored.entry(member).or_default().extend(constants(body, value));
                         }
                     }
@@ -49,13 +49,16 @@ impl Accesses {
     }
 }
 
-/// An element of an array counts as the array.
-fn member_at(body: &Body, address: Operand) -> Option<FieldId> {
-    if let Operand::Global(_, field) = address {
-        return field;
-    }
-    let Instruction::Offset { base, field, .. } = *body.definition(address)? else { return None };
-    field.or_else(|| member_at(body, base))
+/// The member at `address`, then those that it lies in.
+fn members_at(body: &Body, address: Operand) -> impl Iterator<Item = FieldId> {
+    let outer = |address: &Operand| match *body.definition(*address)? {
+        Instruction::Offset { base, .. } => Some(base),
+        _ => None,
+    };
+    std::iter::successors(Some(address), outer).filter_map(|address| match address {
+        Operand::Global(_, field) => field,
+        _ => body.field_at(address),
+    })
 }
 
 fn constants(body: &Body, value: Operand) -> Vec<Option<i64>> {

@@ -3,6 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use itertools::Itertools;
+
 use super::ir::*;
 use super::{Facts, Function, Ownership, Parameter};
 
@@ -23,6 +25,8 @@ pub struct Command {
     pub views: Vec<View>,
     /// The functions that it calls, whatever else its structs hold.
     pub handlers: BTreeSet<usize>,
+    /// The members that it compares with constants, in the order of the code.
+    tested: Vec<Spot>,
 }
 
 /// What one command does with the memory behind a parameter, by offset.
@@ -76,22 +80,20 @@ struct Dispatcher<'a> {
 }
 
 impl Dispatcher<'_> {
-    /// The commands within `general`, by the member that tells the most structs apart.
+    /// The commands within `general`, by the first member that tells structs apart.
     fn split(&self, general: &Command) -> Vec<Command> {
         let is_open = |spot: &Spot| {
             general.selected.len() < MOST_SELECTORS
                 && general.selected.iter().all(|(it, _)| it != spot && it.0 == spot.0)
         };
-        let tested = self.untyped.iter().flat_map(|parameter| {
-            let equals = general.views[*parameter].equals.iter();
-            equals.map(move |(offset, values)| ((*parameter, *offset), values))
-        });
-        let choices = tested.filter(|(spot, values)| values.len() > 1 && is_open(spot));
-        let splits = choices.map(|(spot, values)| {
-            let selected = |value: &i64| [&general.selected[..], &[(spot, *value)]].concat();
-            Vec::from_iter(values.iter().map(|value| self.explore(selected(value))))
-        });
-        let best = splits.rev().max_by_key(|it| self.variety(it)).filter(|it| self.variety(it) > 1);
+        let tested = general.tested.iter().unique();
+        let mut splits =
+            tested.filter(|it| self.untyped.contains(&it.0) && is_open(it)).map(|spot| {
+                let selected = |value: &i64| [&general.selected[..], &[(*spot, *value)]].concat();
+                let values = &general.views[spot.0].equals[&spot.1];
+                Vec::from_iter(values.iter().map(|value| self.explore(selected(value))))
+            });
+        let best = splits.find(|it| self.variety(it) > 1);
         let finest = |command: Command| match self.split(&command) {
             finer if finer.is_empty() => vec![command],
             finer => finer,
@@ -241,6 +243,7 @@ impl Explorer<'_> {
             Instruction::Switch { value, ref cases, ref targets } => {
                 let Known::Content(spot) = frame.value(value)? else { return None };
                 self.command.views[spot.0].equals.entry(spot.1).or_default().extend(cases);
+                self.command.tested.push(spot);
                 let value = self.selected(spot)?;
                 Some(targets[cases.iter().position(|it| *it == value).map_or(0, |case| case + 1)])
             }
@@ -253,6 +256,7 @@ impl Explorer<'_> {
                 }
                 let Operand::Int(constant) = other else { return None };
                 view.equals.entry(spot.1).or_default().insert(constant);
+                self.command.tested.push(spot);
                 let holds = (self.selected(spot)? == constant) == holds_if_equal;
                 Some(if holds { if_true } else { if_false })
             }

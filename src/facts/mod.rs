@@ -71,6 +71,8 @@ pub struct Function {
     pub preconditions: BTreeSet<Precondition>,
     /// No path through it returns.
     pub never_returns: bool,
+    /// It calls the system's threads or locks, and nothing of the library's.
+    pub wraps_threads: bool,
     /// For a variadic function, what it takes for each value of a selector.
     pub settings: Option<Settings>,
     pub nearest_effects: Vec<EffectCall>,
@@ -201,6 +203,7 @@ fn analyse(kept: Program) -> Facts {
             constant_results: results::constant_results(body),
             preconditions: preconditions[index].clone(),
             never_returns: body.never_returns(),
+            wraps_threads: call_sites[index].is_empty() && calls_threads(program, body),
             settings: settings[index].take(),
             nearest_effects: effects[index].iter().chain(&waits[index]).cloned().collect(),
             words: words::words(program, body),
@@ -219,6 +222,13 @@ fn analyse(kept: Program) -> Facts {
     let fatal_handlers = fatal.map(|(key, _)| key.clone()).collect();
     let fields = program.fields.iter().map(|(key, it)| (key.clone(), usage_of(Place::Field(*it))));
     Facts { functions, exported, globals, fields: fields.collect(), fatal_handlers, program: kept }
+}
+
+fn calls_threads(program: &Program, body: &Body) -> bool {
+    let mut names = body.direct_callees().map(|it| program.libc_name(it));
+    names.any(|name| {
+        ["pthread_", "sem_", "thrd_", "mtx_", "cnd_"].iter().any(|it| name.starts_with(it))
+    })
 }
 
 fn sets_global(body: &Body, parameter: usize) -> bool {

@@ -35,6 +35,16 @@ pub fn wrappers(dispatcher: &Dispatcher) -> (Vec<Wrapper>, Vec<Skipped>) {
             Err(reason) => skipped.push(Skipped { function: request.name.clone(), reason }),
         }
     }
+    let modes = requests
+        .iter()
+        .filter(|it| it.takes_handle && it.switches_mode())
+        .map(|it| it.name.clone());
+    let modes = Vec::from_iter(modes.filter(|name| wrappers.iter().any(|it| it.name == *name)));
+    for wrapper in wrappers.iter_mut().filter(|it| !modes.contains(&it.name)) {
+        if wrapper.parameters.iter().any(|it| matches!(it.purpose, Purpose::Input)) {
+            wrapper.after = modes.clone();
+        }
+    }
     (wrappers, skipped)
 }
 

@@ -24,6 +24,8 @@ use wrapper::{Purpose, Wrapper};
 pub struct Commands {
     /// By our function, what each of its parameters is for.
     purposes: BTreeMap<String, Vec<Purpose>>,
+    /// By our function, those of which one must come before it.
+    after: BTreeMap<String, Vec<String>>,
     /// The dispatchers, and the commands that we cannot send.
     pub(super) skipped: Vec<Skipped>,
 }
@@ -67,6 +69,7 @@ impl Commands {
             let handlers = Vec::from_iter(wrapper.handlers);
             facts.add_wrapper(wrapper_name(&function.name), code, wrapper.ownership, handlers);
             commands.purposes.insert(function.name.clone(), purposes);
+            commands.after.insert(function.name.clone(), wrapper.after);
             api.functions.push(function);
         }
         commands
@@ -101,7 +104,10 @@ impl Commands {
                 Purpose::Other => {}
             }
         }
-        super::overrides::unbind_orphans(contract);
+        if let Some(after) = self.after.get(contract.name()) {
+            contract.first_object_mut().into_iter().for_each(|it| it.after.clone_from(after));
+            super::overrides::unbind_orphans(contract);
+        }
     }
 
     /// A setting may ask for further commands that we do not send, so only its usual value is beyond doubt.

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::Dispatcher;
 use crate::api::{Kind, Record};
 use crate::contracts::structs::{Leaf, leaves};
+use crate::facts::walks::Call;
 use crate::facts::{Command, View};
 use crate::vocabulary::{Name, hint};
 
@@ -18,6 +19,8 @@ pub struct Request<'a> {
     /// The C for the value of each selector.
     pub constants: Vec<String>,
     pub takes_handle: bool,
+    /// The calls in which consumers send it, in order.
+    pub sent: Vec<&'a Call>,
 }
 
 pub struct Struct<'a> {
@@ -68,7 +71,29 @@ impl<'a> Request<'a> {
         let verb = verb_of(constants.last()?, &function.name);
         let takes_handle = handle.is_some_and(|it| is_used(&command.views[it]));
         let name = format!("{}_{verb}", function.name);
-        Some(Self { name, verb: Name::new(&verb), command, structs, constants, takes_handle })
+        let is_it = |call: &&Call| {
+            command
+                .selected
+                .iter()
+                .all(|&((at, offset), value)| call.member(at, offset) == Some(value))
+        };
+        let sent = dispatcher.calls.iter().copied().filter(is_it).collect();
+        Some(Self { name, sent, verb: Name::new(&verb), command, structs, constants, takes_handle })
+    }
+
+    /// Whether consumers change an enum of it between one call and the next, as from reading headers to frames.
+    pub fn switches_mode(&self) -> bool {
+        self.structs.iter().any(|filled| {
+            let mut enums =
+                filled.leaves.iter().filter(|it| matches!(it.field.ty.kind, Kind::Enum(_)));
+            enums.any(|leaf| {
+                !self
+                    .sent
+                    .iter()
+                    .filter_map(|it| it.member(filled.parameter, leaf.offset_bits / 8))
+                    .all_equal()
+            })
+        })
     }
 
     /// The first member of a request, or of a result, that is such.

@@ -26,6 +26,8 @@ pub struct Wrapper {
     pub lines: Vec<String>,
     pub ownership: Ownership,
     pub handlers: BTreeSet<usize>,
+    /// The commands of which one must come before it.
+    pub after: Vec<String>,
 }
 
 pub struct Parameter {
@@ -50,8 +52,8 @@ pub type Presets<'a> = &'a [(&'a str, String)];
 
 impl Wrapper {
     pub fn new(name: &str, result: Type) -> Self {
-        let (parameters, lines, ownership, handlers) = Default::default();
-        Self { name: name.to_owned(), parameters, result, lines, ownership, handlers }
+        let (parameters, lines, ownership, handlers, after) = Default::default();
+        Self { name: name.to_owned(), parameters, result, lines, ownership, handlers, after }
     }
 
     pub fn definition(&self) -> String {
@@ -158,9 +160,7 @@ impl Wrapper {
                 return Err(format!("nothing says what the pointers in `{}` lead to", leaf.path));
             }
             Kind::Array(..) | Kind::Unsupported | Kind::VaList => return Ok(None),
-            _ if ty.is_integer() => {
-                Purpose::Setting(usual(dispatcher, request, filled, leaf, &usage))
-            }
+            _ if ty.is_integer() => Purpose::Setting(usual(request, filled, leaf, &usage)),
             _ => Purpose::Other,
         };
         Ok(Some(self.add(name, ty, usage, purpose)))
@@ -219,22 +219,9 @@ fn is_read(dispatcher: &Dispatcher, filled: &Struct, leaf: &Leaf) -> bool {
 }
 
 /// What consumers last put there, as they end by setting up for the real work; or else what the library checks for.
-fn usual(
-    dispatcher: &Dispatcher,
-    request: &Request,
-    filled: &Struct,
-    leaf: &Leaf,
-    usage: &Usage,
-) -> i64 {
+fn usual(request: &Request, filled: &Struct, leaf: &Leaf, usage: &Usage) -> i64 {
     let offset = leaf.offset_bits / 8;
-    let sent = dispatcher.calls.iter().rev().filter(|call| {
-        request
-            .command
-            .selected
-            .iter()
-            .all(|&((at, offset), value)| call.member(at, offset) == Some(value))
-    });
-    let passed = sent.filter_map(|call| call.member(filled.parameter, offset)).next();
+    let passed = request.sent.iter().rev().find_map(|call| call.member(filled.parameter, offset));
     let accepted =
         filled.view.equals.get(&offset).filter(|_| matches!(leaf.field.ty.kind, Kind::Enum(_)));
     let limit = usage
