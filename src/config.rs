@@ -107,6 +107,10 @@ pub enum RoleName {
 }
 
 impl RoleName {
+    pub fn is_for_objects(self) -> bool {
+        matches!(self, Self::Moved | Self::Kept | Self::Freed | Self::Borrowed)
+    }
+
     pub fn is_for_pointers(self) -> bool {
         !matches!(self, Self::Length | Self::Index | Self::Descriptor)
     }

@@ -141,7 +141,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             }
             Ok(mut contract) => {
                 if let Some(wishes) = wishes {
-                    overrides::apply_override(&mut contract, wishes, config, destructor_named)?;
+                    overrides::apply_override(&mut contract, wishes, config, api, destructor_named)?;
                     let believed = beliefs::of(&library, callee, &contract);
                     overrides::claim_override(&mut contract, wishes, believed);
                 }

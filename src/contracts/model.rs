@@ -441,6 +441,15 @@ impl Role {
         }
     }
 
+    pub fn members_mut(&mut self) -> &mut [Member] {
+        match self {
+            Self::Struct { members, .. }
+            | Self::Initialised { members, .. }
+            | Self::Object(Object { refill: Some((_, members)), .. }) => members,
+            _ => &mut [],
+        }
+    }
+
     /// Has the caller set this member too, in a struct of `size` bytes.
     pub fn add_member(&mut self, member: Member, size: u64) {
         match self {

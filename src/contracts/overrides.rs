@@ -4,13 +4,16 @@ use anyhow::Result;
 use toml::Spanned;
 
 use super::model::*;
+use super::structs::leaves;
+use crate::api::Api;
 use crate::claims::{Claim, Constraint, Failure, Source, Subject};
-use crate::config::{Config, FunctionOverride, ParameterOverride, ResultOwnership, RoleName};
+use crate::config::{Config, FunctionOverride, ParameterOverride, ResultOwnership, RoleName, suggestion};
 
 pub fn apply_override(
     contract: &mut Contract,
     wishes: &FunctionOverride,
     config: &Config,
+    api: &Api,
     destructor_named: impl Fn(&str) -> Option<Destructor>,
 ) -> Result<()> {
     contract.is_once = wishes.once.unwrap_or(contract.is_once);
@@ -58,11 +61,25 @@ pub fn apply_override(
         contract.result_evidence = config.evidence(name.span());
     }
     for (name, wishes) in &wishes.parameters {
-        let index = position(contract, name, config)?;
-        let of = wishes.of.as_ref().map(|name| position(contract, name, config)).transpose()?;
-        override_parameter(contract, index, of, wishes)
-            .map_err(|message| config.error(name.span(), message))?;
-        contract.arguments[index].evidence = config.evidence(name.span());
+        let mistake = |message: &str| config.error(name.span(), message);
+        let evidence = config.evidence(name.span());
+        let (parameter, member) = name.get_ref().split_once('.').unzip();
+        let index = position(contract, parameter.unwrap_or(name.get_ref())).map_err(|it| mistake(&it))?;
+        if let Some(member) = member {
+            let holder = &mut contract.arguments[index];
+            override_member(holder, member, wishes, evidence, api).map_err(|it| mistake(&it))?;
+            continue;
+        }
+        let of = wishes.of.as_ref().map(|of| {
+            position(contract, of.get_ref()).map_err(|it| config.error(of.span(), &it))
+        });
+        let of = of.transpose()?;
+        match wishes.role.filter(|it| it.is_for_objects()) {
+            Some(role) => override_ownership(contract, index, role, of, wishes),
+            None => override_value(&mut contract.arguments, index, of, wishes),
+        }
+        .map_err(mistake)?;
+        contract.arguments[index].evidence = evidence;
     }
     unbind_orphans(contract);
     Ok(())
@@ -117,22 +134,60 @@ fn names(list: &Spanned<Vec<Spanned<String>>>) -> Vec<String> {
     list.get_ref().iter().map(|name| name.get_ref().clone()).collect()
 }
 
-fn position(contract: &Contract, name: &Spanned<String>, config: &Config) -> Result<usize> {
+fn position(contract: &Contract, name: &str) -> Result<usize, String> {
     let known = Vec::from_iter(contract.arguments.iter().map(|argument| argument.name.as_str()));
-    known.iter().position(|it| it == name.get_ref()).ok_or_else(|| {
-        let (function, known) = (contract.name(), known.join(", "));
-        config.error(name.span(), &format!("`{function}` has no such parameter; it has: {known}"))
+    known.iter().position(|it| *it == name).ok_or_else(|| {
+        format!("`{}` has no such parameter; it has: {}", contract.name(), known.join(", "))
     })
 }
 
-/// `of` is the position of the parameter that `wishes.of` names.
-fn override_parameter(
-    contract: &mut Contract,
+/// The member is set before the call from now on, if it was not yet.
+fn override_member(
+    holder: &mut Argument,
+    path: &str,
+    wishes: &ParameterOverride,
+    evidence: String,
+    api: &Api,
+) -> Result<(), String> {
+    let ty = holder.ty.pointee().unwrap_or(&holder.ty).clone();
+    let known = ty.record().and_then(|it| leaves(api, it)).zip(ty.size);
+    let (leaves, size) = known.ok_or("this parameter is no struct whose members the headers show")?;
+    if !matches!(holder.role, Role::Object(_) | Role::Initialised { .. } | Role::Struct { .. }) {
+        holder.recast(Role::Struct { size, members: Vec::new() }, &evidence);
+    }
+    let mut position = |path: &str| {
+        let path = path.strip_prefix(&format!("{}.", holder.name)).unwrap_or(path);
+        if let Some(known) = holder.role.members().iter().position(|it| it.value.name == path) {
+            return Ok(known);
+        }
+        let settable = || leaves.iter().filter(|it| it.field.ty.is_integer() || it.field.ty.is_pointer());
+        let Some(leaf) = settable().find(|it| it.path == path) else {
+            let hint = suggestion(path, settable().map(|it| it.path.as_str()));
+            return Err(format!("`{}` has no integer or pointer `{path}`{hint}", ty.spelling));
+        };
+        let role = if leaf.field.ty.is_pointer() { Role::Null } else { Role::Number(Values::only(0)) };
+        let value = Argument::required(path, &leaf.field.ty, role, &evidence);
+        let (offset_bits, width_bits) = (leaf.offset_bits, leaf.field.width_bits);
+        holder.role.add_member(Member { offset_bits, width_bits, timing: Timing::Always, value }, size);
+        Ok(holder.role.members().len() - 1)
+    };
+    let (index, of) = (position(path)?, wishes.of.as_ref().map(|it| position(it.get_ref())).transpose()?);
+    let mut values = Vec::from_iter(holder.role.members().iter().map(|it| it.value.clone()));
+    override_value(&mut values, index, of, wishes)?;
+    values[index].evidence = evidence;
+    unbind(&mut values);
+    holder.role.members_mut().iter_mut().zip(values).for_each(|(member, value)| member.value = value);
+    Ok(())
+}
+
+/// `of` is the position of the sibling that `wishes.of` names.
+fn override_value(
+    siblings: &mut [Argument],
     index: usize,
     of: Option<usize>,
     wishes: &ParameterOverride,
 ) -> Result<(), &'static str> {
-    let ty = contract.arguments[index].ty.clone();
+    let ty = siblings[index].ty.clone();
     let element_of = |ty: &crate::api::Type| ty.element_size().max(1);
     let constants = |values: &[i64]| values.iter().copied().map(Constant::from).collect::<Vec<_>>();
     let values = match (&wishes.values, &wishes.flags, wishes.range) {
@@ -144,10 +199,10 @@ fn override_parameter(
         _ => return Err("give one of `values` (not empty), `flags` and `range` (lowest first)"),
     };
     let sibling = || {
-        of.filter(|of| *of != index && contract.arguments[*of].ty.is_pointer())
+        of.filter(|of| *of != index && siblings[*of].ty.is_pointer())
             .ok_or("this role needs `of`, the name of another parameter that is a pointer")
     };
-    let unit = || sibling().map(|of| element_of(&contract.arguments[of].ty));
+    let unit = || sibling().map(|of| element_of(&siblings[of].ty));
     let fixed = wishes.size.map(|bytes| Role::Fixed { bytes, is_input: true });
     let role = match wishes.role {
         None => values.map(Role::Number).or(fixed.filter(|_| ty.is_pointer())),
@@ -175,19 +230,19 @@ fn override_parameter(
             RoleName::Descriptor => Role::Descriptor,
             RoleName::Lazy => Role::Lazy,
             RoleName::Moved | RoleName::Kept | RoleName::Freed | RoleName::Borrowed => {
-                return override_ownership(contract, index, name, of, wishes);
+                return Err("this role is for a parameter that is an object");
             }
         }),
     };
     if let Some(role) = role {
-        if let Some(of) = referent(&role).filter(|of| !is_measurable(&contract.arguments[*of].role))
+        if let Some(of) = referent(&role).filter(|of| !is_measurable(&siblings[*of].role))
         {
-            let buffer = &mut contract.arguments[of];
+            let buffer = &mut siblings[of];
             buffer.role = Role::Buffer { element: element_of(&buffer.ty), is_terminated: false };
         }
-        contract.arguments[index].role = role;
+        (siblings[index].role, siblings[index].usual) = (role, None);
     }
-    let argument = &mut contract.arguments[index];
+    let argument = &mut siblings[index];
     argument.is_nullable = wishes.nullable.unwrap_or(argument.is_nullable) && ty.is_pointer();
     Ok(())
 }
@@ -236,25 +291,30 @@ fn is_measurable(role: &Role) -> bool {
             | Role::Text { .. }
             | Role::Strings
             | Role::Fixed { .. }
+            | Role::Huge { .. }
     )
 }
 
-/// Drops what referred to a role that an override has replaced.
-pub fn unbind_orphans(contract: &mut Contract) {
-    for index in 0..contract.arguments.len() {
-        if let Role::Setting { of, .. } = contract.arguments[index].role
-            && !matches!(contract.arguments[of].role, Role::Number(_))
+fn unbind(siblings: &mut [Argument]) {
+    for index in 0..siblings.len() {
+        if let Role::Setting { of, .. } = siblings[index].role
+            && !matches!(siblings[of].role, Role::Number(_))
         {
-            contract.arguments[index].role = Role::Null;
+            siblings[index].role = Role::Null;
         }
-        if referent(&contract.arguments[index].role)
-            .is_some_and(|of| !is_measurable(&contract.arguments[of].role))
+        if referent(&siblings[index].role)
+            .is_some_and(|of| !is_measurable(&siblings[of].role))
         {
-            let argument = &mut contract.arguments[index];
+            let argument = &mut siblings[index];
             argument.role =
                 if argument.ty.is_pointer() { Role::Null } else { Role::Number(Values::only(0)) };
         }
     }
+}
+
+/// Drops what referred to a role that an override has replaced.
+pub fn unbind_orphans(contract: &mut Contract) {
+    unbind(&mut contract.arguments);
     let is_there = |party: Party| match party {
         Party::Argument(index) => matches!(
             contract.arguments[index].role,
