@@ -103,7 +103,8 @@ pub fn assemble(
         let stands_alone = |header: &Path| {
             let alone = [header.to_owned()];
             let flags = headers::flags(&members, leading, &alone, &defines);
-            matches!(headers::parse(&alone, &flags, job.toolchain), Ok(Ok(_)))
+            let unseen = unseen::among(&alone, &flags, &members, job.toolchain);
+            matches!(unseen, Ok(Some(unseen)) if unseen.is_empty())
         };
         let evidence = Evidence {
             names: [&selection.products[..], std::slice::from_ref(&job.name)].concat(),
@@ -132,7 +133,8 @@ pub fn assemble(
         toolchain: job.toolchain,
     };
     let (public_headers, header_flags) = arranger.arrange(&candidates)?;
-    unseen::report(&public_headers, &header_flags, &members, job.toolchain)?;
+    let unseen = unseen::among(&public_headers, &header_flags, &members, job.toolchain)?;
+    unseen.into_iter().flatten().for_each(|header| unseen::report(header));
     if public_headers.is_empty() {
         bail!(
             "found no public header in {}; declare the functions to fuzz in one, and name it with --header",

@@ -21,7 +21,7 @@ pub struct Evidence<'a> {
     pub headers: Vec<PathBuf>,
     /// What the library defines and does not export.
     pub hidden: &'a BTreeSet<String>,
-    /// Whether a header parses with no other of the library's before it.
+    /// Whether a header declares its functions with no other of the library's before it.
     pub stands_alone: &'a dyn Fn(&Path) -> bool,
     pub relocator: &'a Relocator<'a>,
 }

@@ -1,7 +1,7 @@
-//! Names the public headers whose functions the preprocessor passes over.
+//! The public headers whose functions the preprocessor passes over.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -11,13 +11,14 @@ use super::{Toolchain, headers, scan};
 use crate::console;
 use crate::process::Command;
 
-pub fn report(
-    public: &[PathBuf],
+/// `None` if the headers do not parse.
+pub fn among<'a>(
+    public: &'a [PathBuf],
     flags: &[String],
     members: &[Compilation],
     toolchain: &Toolchain,
-) -> Result<()> {
-    let Ok(parsed) = headers::parse(public, flags, toolchain)? else { return Ok(()) };
+) -> Result<Option<Vec<&'a PathBuf>>> {
+    let Ok(parsed) = headers::parse(public, flags, toolchain)? else { return Ok(None) };
     let file = tempfile::Builder::new().suffix(".c").tempfile()?;
     std::fs::write(&file, parsed.includes)?;
     let clang = Command::new(&toolchain.clang).args(flags).args(["-E", "-dD", "-P", "-w"]);
@@ -25,17 +26,18 @@ pub fn report(
     let text = String::from_utf8_lossy(&text);
     let seen: BTreeSet<&str> = scan::words(&text).collect();
     let defined: BTreeSet<&String> = members.iter().flat_map(|it| &it.symbols.strong).collect();
-    for header in public {
+    let is_unseen = |header: &&PathBuf| {
         let mut declared = scan::identifiers(header);
         declared.retain(|word| defined.contains(word));
-        if declared.is_empty() || declared.iter().any(|word| seen.contains(word.as_str())) {
-            continue;
-        }
-        console::warn(format!(
-            "left out {}, whose functions are behind an `#if` that is false here; it tests {}, which --define can set",
-            name(header),
-            scan::foreign_switches(header).join(", ")
-        ));
-    }
-    Ok(())
+        !declared.is_empty() && !declared.iter().any(|word| seen.contains(word.as_str()))
+    };
+    Ok(Some(public.iter().filter(is_unseen).collect()))
+}
+
+pub fn report(header: &Path) {
+    console::warn(format!(
+        "left out {}, whose functions are behind an `#if` that is false here; it tests {}, which --define can set",
+        name(header),
+        scan::foreign_switches(header).join(", ")
+    ));
 }
