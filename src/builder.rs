@@ -5,20 +5,20 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::Message;
 use fs_err as fs;
 
 pub use crate::build_support::Variant;
 use crate::build_support::{
-    CLANG_VARIABLE, LIBRARY_VARIABLE, PLAIN_ARCHIVE, PLAIN_FLAGS, UNDEFINED_LIST,
+    CLANG_VARIABLE, LIBRARY_VARIABLE, PLAIN_ARCHIVE, PLAIN_FLAGS, PROGRESS_VARIABLE, UNDEFINED_LIST,
 };
 use crate::process::{self, Command};
 use crate::project::Project;
 pub use crate::shared::FENCE_REFUSED;
 use crate::shared::variable;
 use crate::toolchain::Toolchain;
-use crate::{capture, scaffold};
+use crate::{capture, console, scaffold};
 
 /// Builds every harness; quick when nothing has changed.
 pub fn build(project: &Project, variant: Variant, toolchain: &Toolchain) -> Result<()> {
@@ -55,7 +55,7 @@ pub fn build(project: &Project, variant: Variant, toolchain: &Toolchain) -> Resu
 
     // Held until the binaries are copied, since another build puts its own under the same names.
     let _lock = lock(&target_dir)?;
-    let output = cargo.arg("--target-dir").arg(&target_dir).output()?;
+    let output = with_progress(cargo.arg("--target-dir").arg(&target_dir))?;
     let messages: Vec<Message> = Message::parse_stream(&output.stdout[..]).flatten().collect();
     if !output.status.success() {
         bail!(
@@ -69,6 +69,21 @@ pub fn build(project: &Project, variant: Variant, toolchain: &Toolchain) -> Resu
         copy_out(&product, &copy)?;
     }
     Ok(())
+}
+
+/// Runs cargo, and shows which file of the library is being compiled, as cargo does not.
+fn with_progress(cargo: Command) -> Result<std::process::Output> {
+    let progress = tempfile::NamedTempFile::new()?;
+    let expression = cargo.env(PROGRESS_VARIABLE, progress.path()).expression();
+    let child =
+        expression.stdout_capture().stderr_capture().start().context("cannot start `cargo`")?;
+    let spinner = console::spinner("Compiling");
+    while child.wait_timeout(Duration::from_millis(250))?.is_none() {
+        let file = console::latest_line(progress.path());
+        spinner.set_message(if file.is_empty() { "the harnesses".into() } else { file });
+    }
+    spinner.finish_and_clear();
+    Ok(child.into_output()?)
 }
 
 pub fn has_built(project: &Project) -> bool {

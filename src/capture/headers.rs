@@ -155,7 +155,10 @@ impl Arranger<'_> {
         // A header may need one that comes later, or else what the library's own sources put before it.
         for may_adapt in [false, false, true] {
             refused.clear();
+            let bar = console::bar("Parsing", waiting.len() as u64);
             for header in &waiting {
+                bar.set_message(name(header));
+                bar.inc(1);
                 if reached.contains(header) {
                     continue;
                 }

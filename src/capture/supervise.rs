@@ -90,10 +90,7 @@ impl Supervisor<'_> {
             if status.is_some() || started.elapsed() > self.timeout {
                 break status;
             }
-            if !spinner.is_hidden() {
-                let latest = text(&output_file).lines().next_back().map(console::printable);
-                spinner.set_message(latest.unwrap_or_default());
-            }
+            spinner.set_message(console::latest_line(&output_file));
         };
         drop(held);
         child.wait()?;

@@ -52,6 +52,7 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     };
     let options = pipeline::those_given(&args.options)?;
     let request = Request { options, is_fresh: args.fresh, skips_trial: args.no_trial };
+    let _reassurance = console::reassure();
     let model = pipeline::init(&root, &project, request, &Toolchain::find()?)?;
     let summary = format!(
         "{} in {} ({:.0} s)",

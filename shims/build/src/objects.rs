@@ -13,6 +13,9 @@ use super::{Result, read, rewrite, word, write};
 /// The runtime's stand-in for a function of libc has this before its name.
 const STAND_IN_PREFIX: &str = "__libc_intelligen_";
 
+/// Names a file that is to say what is being compiled, since cargo shows nothing of a build script.
+pub const PROGRESS_VARIABLE: &str = "INTELLIGEN_PROGRESS";
+
 /// The option after which a job's flags may name the folder that its relative paths start from.
 pub const WORKING_DIR: &str = "-working-directory";
 
@@ -60,8 +63,17 @@ impl Objects<'_> {
             (fs::metadata(&job.source).map_or(0, |file| file.len()), self.stem(job))
         });
         queue.dedup_by_key(|job| self.stem(job));
-        let (queue, digests) = (Mutex::new(queue), Digests::default());
-        let next = || queue.lock().unwrap().pop();
+        let (total, queue, digests) = (queue.len(), Mutex::new(queue), Digests::default());
+        let progress = std::env::var_os(PROGRESS_VARIABLE);
+        let next = || {
+            let mut queue = queue.lock().unwrap();
+            let job = queue.pop();
+            let name = job.and_then(|job| job.source.file_name()).map(|it| it.to_string_lossy());
+            let line = name.map(|name| format!("{}/{total} {name}", total - queue.len()));
+            // The build does not depend on anyone watching.
+            let _ = progress.as_ref().map(|file| fs::write(file, line.unwrap_or_default()));
+            job
+        };
         let work = || -> Result<()> {
             while let Some(job) = next() {
                 self.refresh(job, &digests).inspect_err(|_| queue.lock().unwrap().clear())?;
