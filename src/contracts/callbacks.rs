@@ -73,6 +73,33 @@ fn is_allocator(slot: &Slot) -> bool {
     }) && full_name(slot).suggests(hint::ALLOCATOR)
 }
 
+/// `numbers` are the allocator's integer parameters, and `block` the one that it resizes.
+fn allocation(
+    name: &Name,
+    signature: &Signature,
+    mut numbers: Vec<usize>,
+    block: Option<usize>,
+) -> (Behaviour, &'static str) {
+    let label = |index: &usize| Name::new(&signature.parameters[*index].name);
+    let named = numbers.iter().find(|it| label(it).suggests(hint::ALIGNMENT));
+    // Unless the names say otherwise, it comes first, as in `aligned_alloc`.
+    let implied = numbers.iter().find(|it| !label(it).is_length());
+    let alignment = named.or(implied.filter(|_| name.suggests(hint::ALIGNMENT)));
+    let alignment = alignment.copied().filter(|_| numbers.len() > 1);
+    numbers.retain(|it| Some(*it) != alignment);
+    if numbers.iter().any(|it| !label(it).suggests(hint::SETTING)) {
+        numbers.retain(|it| !label(it).suggests(hint::SETTING));
+    }
+    let Some(block) = block else {
+        let allocate = Behaviour::Allocate { sizes: numbers, alignment };
+        return (allocate, "it is named and shaped like an allocator");
+    };
+    // Any other number before the new size is the old one.
+    let last = numbers.last().copied();
+    numbers.retain(|it| Some(*it) == last || label(it).says(hint::ELEMENTS));
+    (Behaviour::Reallocate { block, sizes: numbers }, "it is named and shaped like `realloc`")
+}
+
 fn behaviours(
     siblings: &[Slot],
     slot: &Slot,
@@ -92,13 +119,9 @@ fn behaviours(
         .is_some_and(|first| first.ty.is_pointer());
     let block = if has_context_first { untyped.last() } else { untyped.first() }.copied();
     if is_allocator(slot) {
-        return match (block, sizes.last()) {
-            (Some(block), Some(&size)) if name.suggests(hint::REALLOCATOR) || untyped.len() > 1 => {
-                let reallocate = Behaviour::Reallocate { block, size };
-                (vec![reallocate], "it is named and shaped like `realloc`")
-            }
-            _ => (vec![Behaviour::Allocate { sizes }], "it is named and shaped like an allocator"),
-        };
+        let block = block.filter(|_| name.suggests(hint::REALLOCATOR) || untyped.len() > 1);
+        let (behaviour, evidence) = allocation(&name, signature, sizes, block);
+        return (vec![behaviour], evidence);
     }
     if let Some(block) =
         block.filter(|_| name.suggests(hint::DEALLOCATOR) && siblings.iter().any(is_allocator))

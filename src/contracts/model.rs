@@ -286,17 +286,18 @@ pub struct Callback {
     pub behaviour: Behaviour,
 }
 
-/// The numbers are positions among the callback's parameters.
+/// The numbers are positions among the callback's parameters. A size is the product of `sizes`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Behaviour {
     Return(i64),
     /// Gives zeroed memory, since the allocator that it stands in for may.
     Allocate {
         sizes: Vec<usize>,
+        alignment: Option<usize>,
     },
     Reallocate {
         block: usize,
-        size: usize,
+        sizes: Vec<usize>,
     },
     Free {
         block: usize,

@@ -12,6 +12,9 @@ use super::{THUNK_PREFIX, interface};
 use crate::api::{Kind, Signature, Type};
 use crate::contracts::{Behaviour, Callback, Contract, Symbol};
 
+/// The sanitizer maps a larger block afresh, so clearing it would only touch every page.
+const LARGEST_CLEARED: usize = 1 << 17;
+
 const PREAMBLE: &str = "#include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -139,24 +142,33 @@ fn thunk(Callable { function, parameters, is_internal }: &Callable) -> String {
     )
 }
 
+fn product(sizes: &[usize]) -> String {
+    sizes.iter().map(|size| format!("(size_t)p{size}")).join(" * ")
+}
+
 fn definition(Callback { name, signature, behaviour }: &Callback) -> String {
     let returning = |value: &str| {
         if signature.result.kind == Kind::Void { String::new() } else { format!("return {value};") }
     };
     let body = match behaviour {
         Behaviour::Return(value) => returning(&value.to_string()),
-        Behaviour::Allocate { sizes } if sizes.len() == 1 => {
+        Behaviour::Allocate { sizes, alignment: Some(alignment) } => format!(
+            "void *memalign(size_t, size_t); size_t size = {}; void *block = memalign(p{alignment}, size); \
+             return block && size <= {LARGEST_CLEARED} ? __builtin_memset(block, 0, size) : block;",
+            product(sizes)
+        ),
+        Behaviour::Allocate { sizes, .. } if sizes.len() == 1 => {
             returning(&format!("calloc(1, p{})", sizes[0]))
         }
-        Behaviour::Allocate { sizes } => {
+        Behaviour::Allocate { sizes, .. } => {
             returning(&format!("calloc(p{}, p{})", sizes[0], sizes[1]))
         }
-        Behaviour::Reallocate { block, size } => {
-            returning(&format!("realloc((void *)p{block}, p{size})"))
+        Behaviour::Reallocate { block, sizes } => {
+            returning(&format!("realloc((void *)p{block}, {})", product(sizes)))
         }
         Behaviour::Free { block } => format!("free((void *)p{block}); {}", returning("0")),
         Behaviour::Read { buffer, sizes, count } => {
-            let wanted = sizes.iter().map(|size| format!("(size_t)p{size}")).join(" * ");
+            let wanted = product(sizes);
             let read = format!("intelligen_read(p{buffer}, {wanted})");
             match (count, sizes.as_slice()) {
                 (Some(count), _) => format!("*p{count} = {read}; {}", returning("1")),

@@ -76,6 +76,9 @@ pub const COMPARES: Hint = words("cmp eq Eq Cmp ompare");
 
 pub const ALLOCATOR: Hint = words("alloc");
 pub const REALLOCATOR: Hint = words("realloc");
+pub const ALIGNMENT: Hint = words("align");
+/// Of the two factors of a size, the one that counts.
+pub const ELEMENTS: Hint = wider(&[COUNT, ELEMENT_COUNT], "items nmemb");
 pub const DEALLOCATOR: Hint = words("free dealloc release");
 pub const FAILURE: Hint = wider(&[ERR], "fail");
 pub const FATAL: Hint = words("fatal panic abort exit longjmp die");
