@@ -1,4 +1,4 @@
-//! A library with a strict order of calls, learned from its own test.
+//! Libraries with a strict order of calls.
 
 mod common;
 
@@ -47,6 +47,21 @@ fn a_consumers_calls_lead_to_a_defect_behind_an_option_and_to_nothing_false() {
     assert_eq!(names(findings, "grade"), ["confirmed"]);
     let reproducer = std::fs::read_to_string(findings[0]["reproducer"].as_str().unwrap()).unwrap();
     assert!(reproducer.contains("raster_control(&image, RASTER_SET_PALETTE, "), "{reproducer}");
+}
+
+#[test]
+fn methods_and_a_table_of_callbacks_lead_to_a_defect_and_to_nothing_false() {
+    let tree = Tree::copy_of("tests/libraries/bundle");
+    tree.json(&["init"]);
+    tree.tool(&["run", "--runs", "20000", "--seed", "1"]).assert().code(3);
+    let findings = &tree.json(&["findings"])["findings"];
+    assert_eq!(names(findings, "function"), ["extract"], "{findings:#}");
+    assert_eq!(names(findings, "grade"), ["confirmed"], "{findings:#}");
+    let reproducer = std::fs::read_to_string(findings[0]["reproducer"].as_str().unwrap()).unwrap();
+    for call in ["= reader->open(reader, path, BUNDLE_", "= bundle->entries;", "->extract(reader, "]
+    {
+        assert!(reproducer.contains(call), "{reproducer}");
+    }
 }
 
 #[test]

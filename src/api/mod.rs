@@ -6,6 +6,7 @@ pub(crate) mod comments;
 mod declarations;
 mod libclang;
 mod macros;
+mod members;
 mod model;
 mod types;
 

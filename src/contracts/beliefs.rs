@@ -153,6 +153,10 @@ impl Beliefs<'_> {
                 let bits = all.iter().fold(0, |bits, it| bits | it.value);
                 (Constraint::Flags(bits), Source::Guess, "tested-bits")
             }
+            Values::Packed(parts) => {
+                let bits = parts.iter().flatten().fold(0, |bits, it| bits | it.value);
+                (Constraint::Flags(bits), Source::Guess, "tested-bits")
+            }
             _ if is_size || is_position => {
                 // A position starts at 0, even where a size is worked out from it.
                 let least = is_size && (name.is_length() || !name.is_position());

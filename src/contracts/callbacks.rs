@@ -3,11 +3,12 @@
 use itertools::Itertools;
 
 use super::callee::{Slot, is_byte, is_count};
+use super::file_callbacks;
 use super::library::Library;
 use super::model::{Behaviour, Callback, Symbol, has_pointer_outputs};
-use crate::api::{ConstantValue, Kind, Signature, Type};
+use crate::api::{ConstantValue, Kind, Parameter, Signature, Type};
 use crate::facts::Use;
-use crate::vocabulary::{Name, hint};
+use crate::vocabulary::{Direction, Name, hint};
 
 /// The choices for `slots[index]`, and why. `owner` names the function or struct.
 pub fn choices(
@@ -28,17 +29,7 @@ pub fn choices(
     let stem = alias.cloned().unwrap_or_else(|| format!("{owner}_{}", slot.label));
     let stem = stem.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
     let callback = |behaviour: Behaviour| {
-        let suffix = match behaviour {
-            Behaviour::Return(0) => "",
-            Behaviour::Return(_) => "_true",
-            Behaviour::Allocate { .. } => "_allocate",
-            Behaviour::Reallocate { .. } => "_reallocate",
-            Behaviour::Free { .. } => "_free",
-            Behaviour::Read { .. } => "_read",
-            Behaviour::Write { .. } => "_write",
-            Behaviour::Abandon => "_abandon",
-        };
-        let name = format!("intelligen_on_{stem}{suffix}");
+        let name = format!("intelligen_on_{stem}{}", behaviour.suffix());
         Symbol::Callback(Callback { name, signature: signature.clone(), behaviour })
     };
     let named = api.constants.iter().filter_map(|constant| match &constant.value {
@@ -62,15 +53,11 @@ fn is_same_shape(first: &Signature, second: &Signature) -> bool {
     first.types().map(|ty| &ty.spelling).eq(second.types().map(|ty| &ty.spelling))
 }
 
-fn full_name(slot: &Slot) -> Name {
-    Name::new(&format!("{}_{}", slot.label, slot.ty.aliases.join("_")))
-}
-
 fn is_allocator(slot: &Slot) -> bool {
     slot.ty.callback().is_some_and(|signature| {
         signature.result.points_to_void()
             && signature.parameters.iter().any(|parameter| is_count(&parameter.ty))
-    }) && full_name(slot).suggests(hint::ALLOCATOR)
+    }) && slot.full_name().suggests(hint::ALLOCATOR)
 }
 
 /// `numbers` are the allocator's integer parameters, and `block` the one that it resizes.
@@ -100,12 +87,28 @@ fn allocation(
     (Behaviour::Reallocate { block, sizes: numbers }, "it is named and shaped like `realloc`")
 }
 
+fn copy(name: &Name, signature: &Signature) -> Option<Behaviour> {
+    let [.., first, second, size] = signature.parameters.as_slice() else { return None };
+    let are_bytes = [first, second].iter().all(|it| it.ty.pointee().is_some_and(is_byte));
+    let direction = |it: &Parameter| match it.ty.points_to_const() {
+        true => Some(Direction::In),
+        false => Name::new(&it.name).direction(),
+    };
+    let is_source_first =
+        direction(first) == Some(Direction::In) || direction(second) == Some(Direction::Out);
+    let last = signature.parameters.len() - 1;
+    let (to, from) = if is_source_first { (last - 1, last - 2) } else { (last - 2, last - 1) };
+    let is_writable = !signature.parameters[to].ty.points_to_const();
+    (name.says(hint::COPIER) && are_bytes && is_count(&size.ty) && is_writable)
+        .then_some(Behaviour::Copy { to, from, size: last })
+}
+
 fn behaviours(
     siblings: &[Slot],
     slot: &Slot,
     signature: &Signature,
 ) -> (Vec<Behaviour>, &'static str) {
-    let name = full_name(slot);
+    let name = slot.full_name();
     let positions = |test: &dyn Fn(&Type) -> bool| -> Vec<usize> {
         signature.parameters.iter().positions(|parameter| test(&parameter.ty)).collect()
     };
@@ -113,7 +116,7 @@ fn behaviours(
     // Where the allocator takes its context first, so do its companions.
     let allocator = siblings
         .iter()
-        .find(|sibling| is_allocator(sibling) && !full_name(sibling).suggests(hint::REALLOCATOR));
+        .find(|sibling| is_allocator(sibling) && !sibling.full_name().suggests(hint::REALLOCATOR));
     let has_context_first = allocator
         .and_then(|allocator| allocator.ty.callback()?.parameters.first())
         .is_some_and(|first| first.ty.is_pointer());
@@ -136,29 +139,11 @@ fn behaviours(
     {
         return (vec![Behaviour::Abandon], "the library does not expect it to return");
     }
-    let ty = |index: usize| &signature.parameters[index].ty;
-    let buffers = positions(&|ty| ty.pointee().is_some_and(is_byte));
-    if let Some(buffer) = buffers.into_iter().rfind(|buffer| sizes.contains(&(buffer + 1))) {
-        let sizes: Vec<usize> = (buffer + 1..)
-            .take_while(|size| sizes.contains(size))
-            .take(2)
-            .filter(|size| ty(*size).size == ty(buffer + 1).size)
-            .collect();
-        let is_writable = !ty(buffer).points_to_const();
-        let is_writer = name.suggests(hint::WRITER) && !name.suggests(hint::INPUT);
-        if is_writable
-            && !is_writer
-            && (name.suggests(hint::READER) || signature.result.is_integer())
-        {
-            let is_counter = |it: &Type| is_count(it) && it.size > Some(1) && !it.is_const;
-            let count = positions(&|ty| ty.pointee().is_some_and(is_counter)).pop();
-            let read = Behaviour::Read { buffer, sizes, count };
-            return (vec![read], "it is given room to fill, so it supplies input");
-        }
-        if is_writer && signature.result.is_integer() {
-            let write = Behaviour::Write { size: sizes[sizes.len() - 1] };
-            return (vec![write, Behaviour::Return(0)], "it is given output to write");
-        }
+    if let Some(copy) = copy(&name, signature) {
+        return (vec![copy], "it is named and shaped like `memcpy`");
+    }
+    if let Some(found) = file_callbacks::behaviours(siblings, slot) {
+        return found;
     }
     // Anything but zero could promise that it has filled something in.
     let has_outputs = has_pointer_outputs(signature);

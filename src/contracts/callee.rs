@@ -189,6 +189,11 @@ impl Slot {
         }
     }
 
+    /// Its own name, and those of its type.
+    pub fn full_name(&self) -> Name {
+        Name::new(&format!("{}_{}", self.label, self.ty.aliases.join("_")))
+    }
+
     pub fn now(&self, uses: Use) -> bool {
         self.usage.now.intersects(uses)
     }

@@ -109,6 +109,9 @@ impl Values {
             Self::OneOf(constants) if constants.len() == 1 => format!("always {}", list(constants)),
             Self::OneOf(constants) => format!("one of {}", list(constants)),
             Self::Flags(flags) => format!("flags among {}", list(flags)),
+            Self::Packed(parts) => {
+                parts.iter().map(|part| format!("one of {}", list(part))).join(" with ")
+            }
         }
     }
 }
@@ -192,12 +195,13 @@ fn terms(arguments: &[&Argument], prefix: &str) -> Vec<Term> {
     for argument in arguments {
         let name = format!("{prefix}{}", argument.name);
         let named = match &argument.role {
-            Role::Number(Values::OneOf(all) | Values::Flags(all)) => all.as_slice(),
-            _ => &[],
+            Role::Number(Values::OneOf(all) | Values::Flags(all)) => all.clone(),
+            Role::Number(Values::Packed(parts)) => parts.concat(),
+            _ => Vec::new(),
         };
         all.push(Term {
             constants: named.iter().filter_map(|it| Some((it.name.clone()?, it.value))).collect(),
-            is_flags: matches!(argument.role, Role::Number(Values::Flags(_))),
+            is_flags: matches!(argument.role, Role::Number(Values::Flags(_) | Values::Packed(_))),
             name: name.clone(),
             role: argument.summary(&names),
             evidence: argument.evidence.clone(),

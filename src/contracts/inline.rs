@@ -19,7 +19,7 @@ pub fn wrapper_name(function: &str) -> String {
     format!("{WRAPPER_PREFIX}{function}")
 }
 
-/// Adds the macros that can be called to `api`, and writes a unit at `path` that calls them and the inline functions.
+/// Adds the macros that can be called and the getters of lists to `api`, and writes a unit at `path` that calls them and the inline functions.
 pub fn wrappers(
     api: &mut Api,
     library: &Library,
@@ -29,6 +29,7 @@ pub fn wrappers(
     let macros: Vec<Function> =
         api.macros.iter().filter_map(|candidate| as_function(api, candidate)).collect();
     api.functions.extend(macros);
+    super::methods::declare_lists(api);
     let flags = library.header_flags.clone();
     let unit = Unit { source: path.to_owned(), language: Language::C, flags };
     let inline =
@@ -59,12 +60,17 @@ fn wrapper(function: &Function) -> String {
     let name = |(index, parameter): (usize, &Parameter)| {
         if parameter.name.is_empty() { format!("argument{index}") } else { parameter.name.clone() }
     };
-    let names: Vec<String> = parameters.iter().enumerate().map(name).collect();
+    let names: Vec<String> = match function.member() {
+        // Its parameter is named after its type, which it must not hide.
+        Some(_) => vec!["intelligen_self".into()],
+        None => parameters.iter().enumerate().map(name).collect(),
+    };
     let types = parameters.iter().map(|parameter| &parameter.ty.spelling);
     let declared =
         types.zip(&names).map(|(ty, name)| format!("__typeof__({ty}) {name}")).join(", ");
     let wrapper = wrapper_name(&function.name);
-    let call = format!("{}({})", function.name, names.join(", "));
+    let call = function.through_member(&names);
+    let call = call.unwrap_or_else(|| format!("{}({})", function.name, names.join(", ")));
     format!("__typeof__({}) {wrapper}({declared}) {{ return {call}; }}", result.spelling)
 }
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use super::constants::Macros;
 use super::objects::Objects;
-use super::values::Macros;
 use crate::api::{Api, ConstantValue, Function, Type};
 use crate::facts::{Facts, Use};
 use crate::manual::Manual;

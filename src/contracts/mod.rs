@@ -4,20 +4,25 @@
 mod beliefs;
 mod callbacks;
 mod callee;
+mod constants;
 mod cycles;
 mod describe;
 mod failure;
+mod file_callbacks;
 mod handlers;
 pub mod inline;
 mod learned;
 mod lengths;
 mod library;
 mod links;
+pub mod methods;
 mod model;
+mod named;
 mod objections;
 mod objects;
 mod overrides;
 mod paper;
+mod paths;
 mod pointers;
 mod purposes;
 mod queries;
@@ -31,6 +36,7 @@ mod variadic;
 use anyhow::Result;
 
 pub use model::*;
+pub use named::read_by_default;
 pub use paper::{free, internal_functions};
 
 use crate::api::{Api, Kind};
@@ -76,18 +82,21 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
 
     let mut contracts = Contracts { callable: Vec::new(), skipped: Vec::new() };
     let mut callees = Vec::new();
-    for declared in &api.functions {
+    // Invented memory has no methods.
+    for declared in api.functions.iter().filter(|it| !sources.is_all_lazy || it.member().is_none())
+    {
         match Callee::new(declared, facts, manual) {
             Some(callee) => callees.push(callee),
             None => contracts
                 .skip(&declared.name, "it is declared, but this build has no C code for it".into()),
         }
     }
+    paths::mark(&mut callees, api);
     let library = Library {
         api,
         facts,
         objects: objects::Objects::find(api, &callees),
-        macros: values::Macros::new(api),
+        macros: constants::Macros::new(api),
         manual,
         filled_records: callees.iter().flat_map(Callee::filled_records).collect(),
     };
@@ -108,6 +117,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             {
                 return Err(objection);
             }
+            named::offer_from_comment(&library, &mut contract);
             let stated = manual.claims(name);
             if !sources.is_all_lazy {
                 stated.iter().for_each(|it| stated::apply(&mut contract, it, destructor_named));
@@ -139,6 +149,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
     }
     cycles::break_open(&mut contracts.callable);
     links::mark_result_holders(&mut contracts.callable, facts);
+    methods::constrain(&mut contracts.callable, api, facts);
     purposes::keep_apart(&mut contracts.callable);
     tags::keep_apart(&mut contracts.callable, facts);
     Ok(contracts)

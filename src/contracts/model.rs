@@ -200,10 +200,18 @@ pub struct Member {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Values {
-    Any { offered: Vec<Constant> },
-    Range { min: i64, max: i64, offered: Vec<Constant> },
+    Any {
+        offered: Vec<Constant>,
+    },
+    Range {
+        min: i64,
+        max: i64,
+        offered: Vec<Constant>,
+    },
     OneOf(Vec<Constant>),
     Flags(Vec<Constant>),
+    /// One constant from each list, each list in bits of its own.
+    Packed(Vec<Vec<Constant>>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -302,17 +310,113 @@ pub enum Behaviour {
     Free {
         block: usize,
     },
-    /// With `count`, the number of bytes read goes there rather than to the result.
-    Read {
-        buffer: usize,
-        sizes: Vec<usize>,
-        count: Option<usize>,
+    Copy {
+        to: usize,
+        from: usize,
+        size: usize,
+    },
+    /// Works on the input as one file, or on the file that `handle` was opened for.
+    File {
+        operation: FileOperation,
+        handle: Option<usize>,
+        answer: Answer,
     },
     /// Claims to have written everything.
     Write {
         size: usize,
     },
     Abandon,
+}
+
+/// The numbers are positions among the callback's parameters. `at` has the offset to start from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum FileOperation {
+    Open {
+        name: Option<usize>,
+    },
+    /// The number of bytes read goes to `count`, if there is one. Without `sizes`, that also says how many to read.
+    Read {
+        buffer: usize,
+        sizes: Vec<usize>,
+        count: Option<usize>,
+        at: Option<usize>,
+    },
+    Write {
+        buffer: usize,
+        sizes: Vec<usize>,
+        at: Option<usize>,
+    },
+    ReadByte,
+    PushBack {
+        byte: usize,
+    },
+    Seek {
+        offset: usize,
+        whence: Option<usize>,
+    },
+    Skip {
+        count: usize,
+    },
+    Tell {
+        out: Option<usize>,
+    },
+    Length {
+        out: Option<usize>,
+    },
+    AtEnd,
+}
+
+/// What a callback returns when it has done its work.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Answer {
+    /// The count, position or byte.
+    Value,
+    Zero,
+    One,
+}
+
+impl Behaviour {
+    /// What its callback's name ends with. Stored findings have these names.
+    pub fn suffix(&self) -> String {
+        use FileOperation::*;
+        let (operation, answer) = match self {
+            Self::Return(0) => return String::new(),
+            Self::Return(_) => return "_true".into(),
+            Self::Allocate { .. } => return "_allocate".into(),
+            Self::Reallocate { .. } => return "_reallocate".into(),
+            Self::Free { .. } => return "_free".into(),
+            Self::Copy { .. } => return "_copy".into(),
+            Self::Write { .. } => return "_write".into(),
+            Self::Abandon => return "_abandon".into(),
+            Self::File { operation, answer, .. } => (operation, answer),
+        };
+        let stem = match operation {
+            Read { sizes, .. } if !sizes.is_empty() => return "_read".into(),
+            Read { .. } | ReadByte => "_read",
+            Open { .. } => "_open",
+            Write { .. } => "_write",
+            PushBack { .. } => "_push_back",
+            Seek { .. } | Skip { .. } => "_seek",
+            Tell { .. } => "_tell",
+            Length { .. } => "_length",
+            AtEnd => "_at_end",
+        };
+        format!("{stem}{}", if *answer == Answer::One { "_true" } else { "" })
+    }
+}
+
+impl Callback {
+    /// Those that only return in its place. No harness passes them, but a stored finding may.
+    pub fn idle_forms(&self) -> Vec<Self> {
+        let does_work = matches!(self.behaviour, Behaviour::File { .. } | Behaviour::Copy { .. });
+        let stem = self.name.strip_suffix(&self.behaviour.suffix()).filter(|_| does_work);
+        let idle = |result| {
+            let behaviour = Behaviour::Return(result);
+            let name = format!("{}{}", stem?, behaviour.suffix());
+            Some(Self { name, signature: self.signature.clone(), behaviour })
+        };
+        (0..=i64::from(self.signature.result.is_integer())).filter_map(idle).collect()
+    }
 }
 
 impl From<i64> for Constant {
@@ -339,6 +443,13 @@ impl Values {
             }
             Self::OneOf(constants) => is_among(constants),
             Self::Flags(flags) => flags.iter().fold(value, |rest, flag| rest & !flag.value) == 0,
+            Self::Packed(parts) => {
+                let without = |rest: i64, part: &Vec<Constant>| {
+                    let bits = part.iter().fold(0, |bits, it| bits | it.value);
+                    if part.iter().any(|it| it.value == rest & bits) { rest & !bits } else { rest }
+                };
+                parts.iter().fold(value, without) == 0
+            }
         }
     }
 }
@@ -459,6 +570,13 @@ impl Role {
         if let Self::Object(object) = self { Some(object) } else { None }
     }
 
+    /// Whether it is, or has as a member, a callback that opens files.
+    pub fn opens_files(&self) -> bool {
+        let opens = |it: &Symbol| matches!(it.file_operation(), Some(FileOperation::Open { .. }));
+        matches!(self, Self::Symbol(symbols) if symbols.iter().any(opens))
+            || self.members().iter().any(|it| it.value.role.opens_files())
+    }
+
     /// How well it suits as the carrier of a harness's payload; 0 for not at all.
     pub fn carries_data(&self) -> u32 {
         match self {
@@ -502,7 +620,12 @@ impl Symbol {
     }
 
     pub fn is_reader(&self) -> bool {
-        matches!(self, Self::Callback(Callback { behaviour: Behaviour::Read { .. }, .. }))
+        matches!(self.file_operation(), Some(FileOperation::Read { .. } | FileOperation::ReadByte))
+    }
+
+    pub fn file_operation(&self) -> Option<&FileOperation> {
+        let Self::Callback(Callback { behaviour, .. }) = self else { return None };
+        if let Behaviour::File { operation, .. } = behaviour { Some(operation) } else { None }
     }
 
     /// A reader with no result has no other way to say that the input has run out.

@@ -70,7 +70,11 @@ pub fn filled(siblings: &Siblings, ty: &Type) -> Option<Role> {
     let is_link = |leaf: &Leaf| {
         leaf.field.ty.pointee_record() == Some(name) && slot(leaf).ever(Use::NULL_CHECKED)
     };
-    leaves.retain(|leaf| !is_link(leaf) && !Name::new(&leaf.field.name).suggests(hint::PADDING));
+    let is_reserved = |leaf: &Leaf| {
+        let name = Name::new(&leaf.field.name);
+        name.suggests(hint::PADDING) || name.says(hint::NULL) && leaf.field.ty.points_to_void()
+    };
+    leaves.retain(|leaf| !is_link(leaf) && !is_reserved(leaf));
     let tail = leaves.last().and_then(|leaf| Some((leaf.offset_bits, tail_element(leaf.field)?)));
     let size_of = |leaf: &Leaf| match tail {
         Some((offset_bits, element)) if offset_bits == leaf.offset_bits => {

@@ -1,13 +1,13 @@
 //! Which numbers to give an integer argument.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use super::constants::{Macros, Named, is_promise};
 use super::library::Library;
 use super::model::{Constant, Values};
-use crate::api::{Api, ConstantValue, Kind, Type};
+use crate::api::{Kind, Type};
 use crate::facts::{Usage, Use};
 use crate::vocabulary::{Name, hint};
 
@@ -23,8 +23,8 @@ pub const LARGEST_HUGE_DIMENSION: i64 = 64;
 pub const LARGEST_HUGE_COUNT: i64 = 8192;
 const MOST_THREADS: i64 = 3;
 const MOST_OFFERED: usize = 48;
-/// Constants this many lines apart belong to different lists.
-const LIST_GAP: u32 = 12;
+/// Constants that the headers name are worth more.
+const MOST_NAMED: usize = 128;
 
 pub struct Number<'a> {
     pub function: &'a Name,
@@ -33,86 +33,6 @@ pub struct Number<'a> {
     pub usage: &'a Usage,
     /// Where the call has a buffer of unstated size, the most that it has room for.
     pub room: Option<i64>,
-}
-
-/// The headers' integer macros, in the lists that they are written in.
-pub struct Macros {
-    lists: Vec<Vec<Named>>,
-}
-
-struct Named {
-    name: String,
-    value: i64,
-    is_bound: bool,
-}
-
-impl Macros {
-    pub fn new(api: &Api) -> Self {
-        let mut lists: Vec<Vec<Named>> = Vec::new();
-        let mut last = None;
-        for constant in &api.constants {
-            let ConstantValue::Int(value) = constant.value else { continue };
-            let is_near = last.is_some_and(|last: &crate::api::Location| {
-                last.file == constant.location.file
-                    && last.line.abs_diff(constant.location.line) <= LIST_GAP
-            });
-            let named = Named { name: constant.name.clone(), value, is_bound: constant.is_bound };
-            match lists.last_mut() {
-                Some(list) if is_near && list.iter().all(|it| it.value != value) => {
-                    list.push(named)
-                }
-                _ => lists.push(vec![named]),
-            }
-            last = Some(&constant.location);
-        }
-        let variant = |(name, value)| Named { name, value, is_bound: false };
-        lists.extend(
-            api.enums.values().map(|it| it.variants.iter().cloned().map(variant).collect()),
-        );
-        Self { lists }
-    }
-
-    /// The names of a variadic setter's options: for each value, its name in the list that fits best.
-    pub fn options(&self, values: &BTreeSet<i64>, number: &Number) -> Vec<(Constant, Name)> {
-        let lists = self.ranked(values, number);
-        let named = |value: &i64| lists.iter().copied().flatten().find(|it| it.value == *value);
-        values.iter().filter_map(named).map(|it| (it.constant(), Name::new(&it.name))).collect()
-    }
-
-    /// The lists that hold some of `values`, likeliest first.
-    fn ranked(&self, values: &BTreeSet<i64>, number: &Number) -> Vec<&[Named]> {
-        let fit = |list: &[Named]| {
-            let hits = || list.iter().filter(|named| values.contains(&named.value));
-            let is_hinted = |name: &Name| {
-                name.abbreviates(number.name) || name.shared_words(number.function) > 1
-            };
-            let count = hits().count();
-            let hinted = hits().map(|named| Name::new(&named.name)).filter(is_hinted).count();
-            // Any list has a 1 or a 2 in it.
-            let is_telling = count > 3
-                || (count > 1 && count == list.len() && count == values.len())
-                || (hinted > 0 && list.len() > 1)
-                || hits().any(|named| named.value > 0xffff);
-            let fit = (16 * count + 10 * hinted).saturating_sub(list.len() - count);
-            (is_telling && fit > 0).then_some(fit)
-        };
-        let fitting = self.lists.iter().filter_map(|list| Some((fit(list)?, list.as_slice())));
-        fitting.sorted_by_key(|(fit, _)| Reverse(*fit)).map(|(_, list)| list).collect()
-    }
-}
-
-impl Named {
-    fn constant(&self) -> Constant {
-        Constant { value: self.value, name: self.is_bound.then(|| self.name.clone()) }
-    }
-}
-
-/// A flag by which the caller vouches for the input, which a fuzzer cannot.
-fn is_promise(name: &str) -> bool {
-    let name = Name::new(name);
-    (name.says(hint::WITHOUT) && name.suggests(hint::CHECK))
-        || name.says(hint::TRUSTED)
-        || name.suggests(hint::TERMINATED)
 }
 
 /// The values, and the evidence for them.
@@ -134,6 +54,12 @@ pub fn infer(Library { api, macros, .. }: &Library, number: &Number) -> (Values,
     if name.says(hint::THREADS) {
         let range = Values::range(0, MOST_THREADS);
         return (range, "it is named as a count of threads, and more only cost time".into());
+    }
+    if let Some(modes) = macros.modes(number) {
+        return (Values::OneOf(modes), "the code compares it with these modes".into());
+    }
+    if let Some(parts) = macros.packed(number).filter(|_| !is_size) {
+        return (Values::Packed(parts), "the code takes it apart with the headers' masks".into());
     }
     if let Some(flags) = flags(macros, number).filter(|_| !is_size) {
         return (Values::Flags(flags), "the code tests these bits of it".into());
@@ -261,5 +187,9 @@ fn offered(macros: &Macros, number: &Number) -> Vec<Constant> {
     };
     let around = limits.iter().flat_map(|it| [it.saturating_sub(1), *it, it.saturating_add(1)]);
     let around = around.filter(|value| !equals.contains(value)).sorted().dedup();
-    equals.iter().map(constant).chain(around.map_into()).take(MOST_OFFERED).collect()
+    let compared = equals.iter().map(constant).chain(around.map_into()).take(MOST_OFFERED);
+    // What is left to a `default` or looked up in a table is in no comparison.
+    let is_choice = names.len() > 2 && !number.name.is_size() && !number.name.is_position();
+    let kin = if is_choice { macros.kin(likeliest, &names) } else { Vec::new() };
+    compared.chain(kin).unique_by(|it| it.value).take(MOST_NAMED).collect()
 }

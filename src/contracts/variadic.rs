@@ -74,6 +74,7 @@ fn takes(library: &Library, callee: &Callee, name: &Name, setting: &Setting) -> 
                 Values::Range { min, max, offered } => (min, max, offered),
                 Values::OneOf(all) => (all[0].value, all[0].value, all),
                 Values::Flags(all) => (0, 0, all),
+                Values::Packed(parts) => (0, 0, parts.concat()),
             };
             Some(Takes::Number { min, max, offered })
         }

@@ -157,6 +157,15 @@ impl<'a> Writer<'a, '_> {
                 ("Choice", format!("run.one_of::<i64>({})", list(constants)))
             }
             Values::Flags(flags) => ("Flags", format!("run.flags({})", slice(flags, syntax::flag))),
+            Values::Packed(parts) => {
+                let choices = parts.iter().map(|it| format!("run.one_of::<i64>({})", list(it)));
+                let choices = choices.collect_vec();
+                choices
+                    .iter()
+                    .skip(1)
+                    .for_each(|it| _ = self.reading(argument, "Choice", it.clone()));
+                ("Choice", choices.join(" | "))
+            }
             Values::Any { offered } => ("Number", format!("run.number({})", list(offered))),
             Values::Range { min, max, offered } => {
                 let (min, max) = (syntax::number(*min), syntax::number(*max));
@@ -248,7 +257,8 @@ impl<'a> Writer<'a, '_> {
                 format!("run.{method}(bytes)")
             }
             Role::Symbol(symbols) => {
-                if symbols.iter().any(Symbol::is_reader) {
+                // Several readers share the first one's data.
+                if symbols.iter().any(Symbol::is_reader) && !self.code.contains("run.source(") {
                     self.bytes(argument);
                     self.line("run.source(bytes);");
                 }
@@ -337,8 +347,9 @@ impl<'a> Writer<'a, '_> {
         }
         let mut value = format!("{block}.start()");
         if argument.is_nullable {
+            // Without a table that opens files, the library opens them itself.
             let is_setting = matches!(role, Role::Struct { members, .. } if !members.is_empty())
-                && role.carries_data() == 0;
+                && (role.carries_data() == 0 || role.opens_files());
             let nullable = match role {
                 Role::Buffer { .. } | Role::Text { .. } | Role::Output { .. } | Role::Strings => {
                     format!("run.null_if_empty({block})")
@@ -421,7 +432,7 @@ impl<'a> Writer<'a, '_> {
             }
         }
         for asserted in &object.preconditions {
-            self.line("// The function asserts this of one of its members.");
+            self.line("// The call needs this of one of the object's members.");
             let state = if asserted.is_zero { "zero" } else { "set" };
             let offset = syntax::offset(api, pointer, asserted.offset);
             self.line(format!("run.require_{state}({variable}, {offset}, {})?;", asserted.size));

@@ -4,16 +4,12 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use itertools::Itertools;
-
+use super::callbacks::definition;
 use super::catalog::{Callable, Catalog};
 use super::syntax::plain;
 use super::{THUNK_PREFIX, interface};
 use crate::api::{Kind, Signature, Type};
-use crate::contracts::{Behaviour, Callback, Contract, Symbol};
-
-/// The sanitizer maps a larger block afresh, so clearing it would only touch every page.
-const LARGEST_CLEARED: usize = 1 << 17;
+use crate::contracts::{Contract, Symbol};
 
 const PREAMBLE: &str = "#include <stddef.h>
 #include <stdint.h>
@@ -21,6 +17,11 @@ const PREAMBLE: &str = "#include <stddef.h>
 
 void intelligen_abandon(void) __attribute__((noreturn));
 size_t intelligen_read(void *buffer, size_t size);
+void intelligen_write(const void *data, size_t size);
+int64_t intelligen_seek(int64_t offset, int whence);
+int64_t intelligen_length(void);
+size_t intelligen_open(const char *name);
+void intelligen_select(size_t handle);
 
 static inline double intelligen_float(uint64_t word) {
     double number;
@@ -95,7 +96,7 @@ pub fn parameter_types(signature: &Signature) -> String {
     parameter_list(types.collect(), signature)
 }
 
-fn parameter_list(mut parameters: Vec<String>, signature: &Signature) -> String {
+pub fn parameter_list(mut parameters: Vec<String>, signature: &Signature) -> String {
     let rest = signature.is_variadic.then_some("...").or(parameters.is_empty().then_some("void"));
     parameters.extend(rest.map(String::from));
     parameters.join(", ")
@@ -123,7 +124,9 @@ fn thunk(Callable { function, parameters, is_internal }: &Callable) -> String {
         Kind::Record(_) => format!("*({} *)intelligen_in[{index}]", ty.spelling),
         _ => format!("({})intelligen_in[{index}]", ty.spelling),
     };
-    let call = format!("{name}({})", parameters.iter().enumerate().map(argument).join(", "));
+    let arguments = Vec::from_iter(parameters.iter().enumerate().map(argument));
+    let call = function.through_member(&arguments);
+    let call = call.unwrap_or_else(|| format!("{name}({})", arguments.join(", ")));
     let statement = match signature.result.kind {
         Kind::Void => call,
         Kind::Float => format!("*intelligen_out = intelligen_word({call})"),
@@ -140,53 +143,4 @@ fn thunk(Callable { function, parameters, is_internal }: &Callable) -> String {
         "{code}void {}(const uint64_t *intelligen_in, uint64_t *intelligen_out) {{\n    {statement};\n}}\n",
         thunk_name(&function.name)
     )
-}
-
-fn product(sizes: &[usize]) -> String {
-    sizes.iter().map(|size| format!("(size_t)p{size}")).join(" * ")
-}
-
-fn definition(Callback { name, signature, behaviour }: &Callback) -> String {
-    let returning = |value: &str| {
-        if signature.result.kind == Kind::Void { String::new() } else { format!("return {value};") }
-    };
-    let body = match behaviour {
-        Behaviour::Return(value) => returning(&value.to_string()),
-        Behaviour::Allocate { sizes, alignment: Some(alignment) } => format!(
-            "void *memalign(size_t, size_t); size_t size = {}; void *block = memalign(p{alignment}, size); \
-             return block && size <= {LARGEST_CLEARED} ? __builtin_memset(block, 0, size) : block;",
-            product(sizes)
-        ),
-        Behaviour::Allocate { sizes, .. } if sizes.len() == 1 => {
-            returning(&format!("calloc(1, p{})", sizes[0]))
-        }
-        Behaviour::Allocate { sizes, .. } => {
-            returning(&format!("calloc(p{}, p{})", sizes[0], sizes[1]))
-        }
-        Behaviour::Reallocate { block, sizes } => {
-            returning(&format!("realloc((void *)p{block}, {})", product(sizes)))
-        }
-        Behaviour::Free { block } => format!("free((void *)p{block}); {}", returning("0")),
-        Behaviour::Read { buffer, sizes, count } => {
-            let wanted = product(sizes);
-            let read = format!("intelligen_read(p{buffer}, {wanted})");
-            match (count, sizes.as_slice()) {
-                (Some(count), _) => format!("*p{count} = {read}; {}", returning("1")),
-                // It has no way to say that the input has run out.
-                _ if !signature.result.is_integer() => {
-                    format!("if ({read} < {wanted}) intelligen_abandon(); {}", returning("0"))
-                }
-                (None, [size, _]) => format!("return p{size} ? {read} / p{size} : 0;"),
-                _ => returning(&read),
-            }
-        }
-        Behaviour::Write { size } => returning(&format!("p{size}")),
-        Behaviour::Abandon => "intelligen_abandon();".into(),
-    };
-    let named = signature.parameters.iter().enumerate();
-    let parameters =
-        named.map(|(index, it)| format!("{}p{index}", specifier(&it.ty.spelling))).collect();
-    let body = if body.is_empty() { String::new() } else { format!(" {} ", body.trim_end()) };
-    let result = specifier(&signature.result.spelling);
-    format!("static {result}{name}({}) {{{body}}}\n", parameter_list(parameters, signature))
 }

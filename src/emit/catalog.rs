@@ -16,7 +16,7 @@ pub struct Catalog<'a> {
     /// By name, so that two branches seldom add theirs at one place.
     pub functions: Vec<Callable>,
     /// By the C name of the function or global.
-    pub symbols: BTreeMap<String, &'a Symbol>,
+    pub symbols: BTreeMap<String, Symbol>,
     /// The constant for each pool.
     pub kinds: BTreeMap<String, String>,
     pub destructors: BTreeMap<String, Destructor>,
@@ -70,11 +70,17 @@ impl<'a> Catalog<'a> {
             }
             (kind.to_owned(), name)
         };
+        let passed = || contracts().flat_map(symbols);
+        let idle = passed().flat_map(|symbol| match symbol {
+            Symbol::Callback(callback) => callback.idle_forms(),
+            _ => Vec::new(),
+        });
+        let symbols = idle.map(Symbol::Callback).chain(passed().cloned());
         Self {
             api,
             bindings,
             functions,
-            symbols: contracts().flat_map(symbols).map(|it| (it.name().to_owned(), it)).collect(),
+            symbols: symbols.map(|it| (it.name().to_owned(), it)).collect(),
             kinds: kinds.into_iter().map(constant).collect(),
             destructors,
             prerequisites: (contracts().flat_map(Contract::objects))

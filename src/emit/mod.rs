@@ -3,6 +3,7 @@
 mod arguments;
 mod c_layer;
 mod call;
+mod callbacks;
 mod catalog;
 mod declared;
 mod dictionary;

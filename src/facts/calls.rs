@@ -15,6 +15,8 @@ pub struct CallGraph {
     pub callees: Vec<Vec<usize>>,
     /// The members in which the library only ever puts functions that do not return.
     pub fatal_handlers: BTreeSet<FieldId>,
+    /// The bodies whose address the library puts in each member.
+    pub stored: HashMap<FieldId, Vec<usize>>,
 }
 
 impl CallGraph {
@@ -26,7 +28,12 @@ impl CallGraph {
             Place::Field(field) if functions.iter().all(is_fatal) => Some(*field),
             _ => None,
         });
+        let stored = held.iter().filter_map(|(place, functions)| {
+            let Place::Field(field) = place else { return None };
+            Some((*field, functions.iter().filter_map(|it| program.symbols[*it].body).collect()))
+        });
         let mut graph = Self {
+            stored: stored.collect(),
             fatal_handlers: fatal_handlers.collect(),
             indirect: HashMap::new(),
             callees: Vec::new(),

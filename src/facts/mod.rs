@@ -8,6 +8,7 @@ mod members;
 mod nulls;
 mod origins;
 mod ownership;
+mod paths;
 mod priority;
 mod relations;
 mod results;
@@ -43,6 +44,8 @@ pub struct Facts {
     /// By the struct's name and the member's offset.
     fields: HashMap<(String, u64), Usage>,
     fatal_handlers: HashSet<(String, u64)>,
+    /// The functions whose address the library puts in each member.
+    stored: HashMap<(String, u64), Vec<usize>>,
 }
 
 pub struct Function {
@@ -89,6 +92,8 @@ pub struct Parameter {
     pub is_unused: bool,
     /// The function stores it in a global.
     pub sets_global: bool,
+    /// Its text may reach a call that opens a file, through copies and members.
+    pub may_be_opened: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -111,6 +116,14 @@ impl Facts {
 
     pub fn field(&self, record: &str, offset: u64) -> Usage {
         self.fields.get(&(record.to_owned(), offset)).cloned().unwrap_or_default()
+    }
+
+    /// Lets `symbol` stand for the weightiest function that the library puts in the member, if there is one.
+    pub fn export_member(&mut self, symbol: &str, record: &str, offset: u64) -> bool {
+        let stored = self.stored.get(&(record.to_owned(), offset)).into_iter().flatten();
+        let chosen = stored.copied().max_by_key(|it| self.functions[*it].priority);
+        self.exported.extend(chosen.map(|it| (symbol.to_owned(), it)));
+        chosen.is_some()
     }
 
     /// Whether the member is a handler whose default does not return.
@@ -161,6 +174,7 @@ fn analyse(program: &Program) -> Facts {
     let mut settings: Vec<_> =
         program.bodies.iter().map(|body| settings::settings(program, body, &usages)).collect();
     let mut members = members::members(program);
+    let opened = paths::opened(program, &origins, &calls);
     let mut usage_of = |place| usages.remove(&place).unwrap_or_default();
 
     let mut functions = Vec::new();
@@ -175,6 +189,7 @@ fn analyse(program: &Program) -> Facts {
             uses_memory_before: state::uses_memory_before(body, position),
             is_tied_to_state: state::is_tied_to_state(program, body, position),
             sets_global: sets_global(body, position),
+            may_be_opened: opened.contains(&Place::Parameter(body.symbol, position)),
             is_unused: !body.uses(Operand::Parameter(position)),
         };
         functions.push(Function {
@@ -209,7 +224,10 @@ fn analyse(program: &Program) -> Facts {
     let fatal = program.fields.iter().filter(|(_, field)| calls.fatal_handlers.contains(field));
     let fatal_handlers = fatal.map(|(key, _)| key.clone()).collect();
     let fields = program.fields.iter().map(|(key, it)| (key.clone(), usage_of(Place::Field(*it))));
-    Facts { functions, exported, globals, fields: fields.collect(), fatal_handlers }
+    let stored = program.fields.iter();
+    let stored = stored.filter_map(|(key, it)| Some((key.clone(), calls.stored.get(it)?.clone())));
+    let (fields, stored) = (fields.collect(), stored.collect());
+    Facts { functions, exported, globals, fields, fatal_handlers, stored }
 }
 
 fn sets_global(body: &Body, parameter: usize) -> bool {

@@ -21,6 +21,13 @@ pub struct Precondition {
     field: Option<FieldId>,
 }
 
+impl Precondition {
+    /// The pointer at `offset` in the first parameter is not null.
+    pub fn pointer_set(offset: u64) -> Self {
+        Self { parameter: 0, offset, size: 8, is_zero: false, field: None }
+    }
+}
+
 /// Whether the function starts by working out an address far below the parameter, where the caller must then have memory.
 pub fn uses_memory_before(body: &Body, parameter: usize) -> bool {
     body.block(0).iter().any(|instruction| {

@@ -69,7 +69,9 @@ impl Analysis {
         let mut api = api::read(&library, toolchain)?;
         let wrappers =
             inline::wrappers(&mut api, &library, &scratch.path().join("wrappers.c"), toolchain)?;
-        let facts = Facts::gather(&[library.units.as_slice(), &[wrappers]].concat(), toolchain)?;
+        let mut facts =
+            Facts::gather(&[library.units.as_slice(), &[wrappers]].concat(), toolchain)?;
+        contracts::methods::declare(&mut api, &mut facts);
         let shipped_words = samples::dictionary_words(&library.root, crate_dir);
         let public = api.functions.iter().map(|function| function.symbol.as_str()).collect();
         let walks =
@@ -106,7 +108,12 @@ impl Analysis {
                 .map(|callee| self.facts.functions[*callee].name.clone())
                 .collect(),
         });
-        let mut ranking: Vec<Ranked> = ranked.collect();
+        let methods = self.api.functions.iter().filter(|it| it.is_method()).filter_map(|method| {
+            let code = &self.facts.functions[self.facts.index_of(&method.symbol)?];
+            let (name, callees) = (method.name.clone(), vec![code.name.clone()]);
+            Some(Ranked { name, priority: code.priority, public: true, callees })
+        });
+        let mut ranking: Vec<Ranked> = ranked.chain(methods).collect();
         ranking.sort_by(|first, second| {
             second.priority.cmp(&first.priority).then_with(|| first.name.cmp(&second.name))
         });
@@ -132,6 +139,7 @@ impl Analysis {
         self.drop_uncompilable(&mut contracts, toolchain)?;
         let Teachings { slices, seeds } =
             consumers::learn(&self.walks, &mut contracts.callable, facts);
+        contracts.callable.iter_mut().for_each(contracts::read_by_default);
         let plan = plan::plan(&contracts, facts, &slices, selection, &dropped)?;
         if plan.harnesses.is_empty() {
             let reasons: String = plan

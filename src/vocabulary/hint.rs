@@ -89,6 +89,17 @@ const RECEIVES: Hint = wider(&[INPUT], "read recv");
 pub const READER: Hint = wider(&[RECEIVES], "fill source get");
 /// Its result is a count or a descriptor, and no verdict.
 pub const TRANSPORT: Hint = wider(&[RECEIVES], "socket");
+pub const COPIER: Hint = words("copy memcpy memmove");
+pub const OPENS: Hint = words("open fopen");
+pub const SEEKS: Hint = words("seek");
+pub const SKIPS: Hint = words("skip");
+pub const TELL: Hint = words("tell");
+pub const READ: Hint = words("read");
+pub const TRANSFER: Hint = wider(&[READ], "write");
+pub const HANDLE: Hint = words("file handle stream fd");
+pub const AT_END: Hint = words("eof");
+pub const READS_BYTE: Hint = words("getc getchar byte char");
+pub const PUSHES_BACK: Hint = words("unget unread push putback");
 
 // Numbers.
 
@@ -111,13 +122,15 @@ pub(super) const COMPOUND_UNIT: Hint =
 pub(super) const DIMENSION: Hint =
     words("width height stride strides pitch pitches channels rows cols columns");
 pub(super) const OFFSET: Hint = words("offset");
-pub(super) const POSITION: Hint = wider(&[OFFSET], "index idx pos position start off");
+pub(super) const POSITION: Hint = wider(&[OFFSET], "index idx pos position start off ofs");
 pub const LOGARITHM: Hint = words("bits log");
 const MODE: Hint = words("flag mode");
 /// Not `opt`, which `optlen` has.
 pub const SETTING: Hint = wider(&[MODE], "option type level");
 pub const SETUP_OPTIONS: Hint = wider(&[MODE], "opt arg");
 pub const BIT_SET: Hint = wider(&[MODE], "opt mask bits");
+pub const ACCESS_MODE: Hint = words("mode access");
+pub const WHENCE: Hint = words("whence origin mode from");
 pub const TYPE: Hint = words("type kind");
 pub const VERSION: Hint = words("version ver");
 pub const ABI_VERSION: Hint = wider(&[VERSION], "abi");
@@ -141,6 +154,8 @@ pub const END: Hint = words("end limit stop");
 pub const LABEL: Hint = words("name tag type id");
 pub const FORMAT: Hint = words("format fmt");
 pub const USER_DATA: Hint = words("user");
+pub const PATH: Hint = words("path file fname");
+pub const NULL: Hint = words("null");
 pub const CURSOR: Hint = words("iter cursor");
 pub const PADDING: Hint = words("reserved unused padding");
 
@@ -152,6 +167,9 @@ pub const ERROR_CODE: Hint = wider(&[FAILURE], "inval nomem abort corrupt");
 pub const PROGRESS: Hint = words("again more continue need pending partial done eof end");
 /// The last of an enum, which counts the others.
 pub const END_MARKER: Hint = words("max count last num end sentinel maxcode");
+pub const READING: Hint = wider(&[READ], "rdonly readonly");
+pub const MASK: Hint = words("mask");
+pub const BOOLEAN: Hint = words("bool");
 pub const NO_TYPE: Hint = words("none invalid");
 pub const NO: Hint = words("no");
 pub const WITHOUT: Hint = wider(&[NO], "skip disable");

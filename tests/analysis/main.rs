@@ -12,11 +12,12 @@ mod overrides;
 mod plans;
 mod programs;
 mod protocols;
+mod ways_in;
 
 use cargo_intelligen::api::{self, Api};
 use cargo_intelligen::capture;
 use cargo_intelligen::config::Config;
-use cargo_intelligen::contracts::{Contracts, Sources, infer, inline};
+use cargo_intelligen::contracts::{Contracts, Sources, infer, inline, methods};
 use cargo_intelligen::facts::Facts;
 use cargo_intelligen::manual::Manual;
 use cargo_intelligen::project::{Lesson, Project};
@@ -54,8 +55,9 @@ fn analyse_tree(tree: Tree) -> Analysed {
     let mut api = api::read(&library, &toolchain).unwrap();
     let wrappers =
         inline::wrappers(&mut api, &library, &work.path().join("wrappers.c"), &toolchain).unwrap();
-    let facts =
+    let mut facts =
         Facts::gather(&[library.units.clone(), vec![wrappers]].concat(), &toolchain).unwrap();
+    methods::declare(&mut api, &mut facts);
     Analysed { tree, library, api, facts }
 }
 

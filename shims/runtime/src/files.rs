@@ -1,6 +1,6 @@
-//! Input by `FILE *`, descriptor, path or read callback.
+//! Input by `FILE *`, descriptor, path or callback.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd};
@@ -12,7 +12,7 @@ use intelligen_shared::program::{Access, Statement};
 
 use crate::call::Word;
 use crate::heap::{self, Allocation};
-use crate::{fence, trace};
+use crate::{fence, source, trace};
 
 /// Our descriptors count up from here, far above those that the library opens. So if one is still
 /// open at the end of an input, the library has not closed it.
@@ -25,18 +25,11 @@ struct Files {
     names: Vec<Allocation>,
     /// The scratch files, kept between inputs.
     scratch: Vec<PathBuf>,
-    source: Vec<u8>,
-    source_read: usize,
 }
 
-/// Locked because the library may call a read callback from a thread of its own.
-static FILES: Mutex<Files> = Mutex::new(Files {
-    open: Vec::new(),
-    names: Vec::new(),
-    scratch: Vec::new(),
-    source: Vec::new(),
-    source_read: 0,
-});
+/// Locked because the library may open a file through a callback, from a thread of its own.
+static FILES: Mutex<Files> =
+    Mutex::new(Files { open: Vec::new(), names: Vec::new(), scratch: Vec::new() });
 
 fn files() -> MutexGuard<'static, Files> {
     FILES.lock().unwrap_or_else(PoisonError::into_inner)
@@ -97,30 +90,17 @@ fn traced(file: Word, access: Access, content: &[u8]) -> Word {
     file
 }
 
-/// What read callbacks hand out from now on, by calling `size_t intelligen_read(void *buffer, size_t size)`.
+/// The content of the file behind the callbacks, from now on.
 pub fn set_source(content: &[u8]) {
-    let mut files = files();
-    files.source.clear();
-    files.source.extend_from_slice(content);
-    files.source_read = 0;
+    source::set(content);
     trace::statement(0, || Statement::Source { content: content.into() });
 }
 
-/// Moves up to `size` bytes of the source to `buffer`, and says how many.
-///
-/// # Safety
-/// `buffer` must be writable for that many bytes.
-#[no_mangle]
-pub unsafe extern "C" fn intelligen_read(buffer: *mut c_void, size: usize) -> usize {
-    let mut files = files();
-    let unread = &files.source[files.source_read..];
-    let count = size.min(unread.len());
-    if count > 0 {
-        // The sanitizer checks libc's copy, so a buffer smaller than the library said is reported.
-        libc::memcpy(buffer, unread.as_ptr().cast(), count);
-    }
-    files.source_read += count;
-    count
+/// What is in the file of this name, if [`path`] has handed that name out.
+pub(crate) fn content_of(name: &[u8]) -> Option<Vec<u8>> {
+    let files = files();
+    let mut paths = files.scratch.iter().take(files.names.len());
+    std::fs::read(paths.find(|it| it.as_os_str().as_encoded_bytes() == name)?).ok()
 }
 
 /// Closes what the library has not closed itself, and empties the source.
@@ -137,8 +117,7 @@ pub fn end_input() {
         }
     }
     files.names.drain(..).for_each(heap::release);
-    files.source.clear();
-    files.source_read = 0;
+    source::end_input();
 }
 
 impl Files {

@@ -12,6 +12,7 @@ pub mod lazy;
 pub mod memory;
 mod own;
 pub mod replay;
+mod source;
 pub mod trace;
 pub mod word;
 

@@ -201,7 +201,8 @@ impl<'a> Body<'a> {
             self.value(value, ty, model.parameter(function, at))
         };
         let arguments = Vec::from_iter(arguments.iter().enumerate().map(argument));
-        let call = format!("{function}({})", arguments.join(", "));
+        let call = model.api.function(function).and_then(|it| it.through_member(&arguments));
+        let call = call.unwrap_or_else(|| format!("{function}({})", arguments.join(", ")));
         if self.program.statements.iter().any(|it| it.uses(index)) {
             self.declare_checked(index, result, &call);
         } else if self.style.holds_results && result.is_some_and(Type::is_pointer) {

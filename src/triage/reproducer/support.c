@@ -20,22 +20,55 @@ static char *file_named(char *name, const void *data, size_t length) {
     return name;
 }
 
-static const char *source_data;
+static struct source_file { char *data; size_t length, position; } source_files[64];
 
-static size_t source_left;
+static struct source_file *source_file = source_files;
 
 static void set_source(const char *data, size_t length) {
-    source_data = data;
-    source_left = length;
+    source_file = source_files;
+    free(source_file->data);
+    *source_file = (struct source_file){memcpy(calloc(1, length + (1 << 20)), data, length), length, 0};
+}
+
+static size_t intelligen_open(const char *name) {
+    static size_t handle;
+    if (handle == 63) return 0;
+    struct source_file *opened = &source_files[++handle];
+    FILE *file = name && !strncmp(name, "input", 5) ? fopen(name, "rb") : NULL;
+    opened->length = !file ? source_files->length : (fseek(file, 0, SEEK_END), ftell(file));
+    opened->data = calloc(1, opened->length + (1 << 20));
+    if (file) rewind(file), fread(opened->data, 1, opened->length, file), fclose(file);
+    else if (opened->length) memcpy(opened->data, source_files->data, opened->length);
+    return handle;
+}
+
+static void intelligen_select(size_t handle) {
+    source_file = &source_files[handle < 64 && source_files[handle].data ? handle : 0];
 }
 
 static size_t intelligen_read(void *buffer, size_t size) {
-    size_t count = size < source_left ? size : source_left;
-    if (count) memcpy(buffer, source_data, count);
-    source_data += count;
-    source_left -= count;
+    size_t left = source_file->position < source_file->length ? source_file->length - source_file->position : 0;
+    size_t count = size < left ? size : left;
+    if (count) memcpy(buffer, source_file->data + source_file->position, count);
+    source_file->position += count;
     return count;
 }
+
+static void intelligen_write(const void *data, size_t size) {
+    size_t start = source_file->position, end = source_file->position += size;
+    if (start >= end || end > 1 << 20) return;
+    if (!source_file->data) source_file->data = calloc(1, 1 << 20);
+    memcpy(source_file->data + start, data, size);
+    if (end > source_file->length) source_file->length = end;
+}
+
+static int64_t intelligen_seek(int64_t offset, int whence) {
+    size_t base[] = {0, source_file->position, source_file->length};
+    int64_t position = whence >= 0 && whence <= 2 ? (int64_t)(base[whence] + offset) : -1;
+    return position < 0 ? -1 : (int64_t)(source_file->position = position);
+}
+
+static int64_t intelligen_length(void) { return source_file->length; }
 
 __attribute__((noreturn)) static void intelligen_abandon(void) { _Exit(0); }
 

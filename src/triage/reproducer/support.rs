@@ -36,7 +36,8 @@ fn defined_name(paragraph: &str) -> Option<String> {
     let code = without_text(paragraph);
     // A type may be spelled with parentheses, so our own prefix is the surer sign.
     let ours = pattern!(r"\bintelligen_\w+").find(&code).map(|found| found.as_str());
-    let first = || Some(pattern!(r"(\w+)\s*[(=\[;]").captures(&code)?.get(1)?.as_str());
+    let outside = pattern!(r"\{[^{}]*\}").replace(&code, " ");
+    let first = || Some(pattern!(r"(\w+)\s*[(=\[;]").captures(&outside)?.get(1)?.as_str());
     ours.or_else(first).map(str::to_owned)
 }
 
@@ -58,9 +59,7 @@ mod tests {
                          static int intelligen_on_read(void *b) { return intelligen_read(b, 1); }\n\n\
                          static void intelligen_on_error(void) { intelligen_abandon(); }\n";
         let copied = needed_by("parse(my_read, \"my_error\");", callbacks);
-        for wanted in
-            ["static size_t source_left;", "static size_t intelligen_read", "int my_read("]
-        {
+        for wanted in ["} source_files[64];", "static size_t intelligen_read", "int my_read("] {
             assert!(copied.contains(wanted), "{copied}");
         }
         for unwanted in ["error", "intelligen_abandon", "repeat_at", "size_t);"] {
