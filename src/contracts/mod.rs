@@ -5,20 +5,25 @@ mod beliefs;
 mod callbacks;
 mod callee;
 mod commands;
+mod constants;
 mod cycles;
 mod describe;
 mod failure;
+mod file_callbacks;
 mod handlers;
 pub mod inline;
 mod learned;
 mod lengths;
 mod library;
 mod links;
+pub mod methods;
 mod model;
+mod named;
 mod objections;
 mod objects;
 mod overrides;
 mod paper;
+mod paths;
 mod pointers;
 mod purposes;
 mod queries;
@@ -33,6 +38,7 @@ use anyhow::Result;
 
 pub use commands::Commands;
 pub use model::*;
+pub use named::read_by_default;
 pub use paper::{free, internal_functions};
 
 use crate::api::{Api, Kind};
@@ -79,27 +85,28 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
 
     let mut contracts = Contracts { callable: Vec::new(), skipped: Vec::new() };
     let mut callees = Vec::new();
-    // The paper's mode calls a dispatcher itself.
+    // The paper's mode calls a dispatcher itself, and invented memory has no methods.
     if !sources.is_all_lazy {
         let unwanted = commands.skipped.iter().filter(|it| !sources.wanted.contains(&it.function));
         contracts.skipped.extend(unwanted.cloned());
     }
-    let is_called = |name: &str| match sources.is_all_lazy {
-        true => !commands.is_ours(name),
-        false => contracts.skipped.iter().all(|it| it.function != name),
+    let is_called = |function: &&crate::api::Function| match sources.is_all_lazy {
+        true => !commands.is_ours(&function.name) && function.member().is_none(),
+        false => contracts.skipped.iter().all(|it| it.function != function.name),
     };
-    for declared in Vec::from_iter(api.functions.iter().filter(|it| is_called(&it.name))) {
+    for declared in Vec::from_iter(api.functions.iter().filter(is_called)) {
         match Callee::new(declared, facts, manual) {
             Some(callee) => callees.push(callee),
             None => contracts
                 .skip(&declared.name, "it is declared, but this build has no C code for it".into()),
         }
     }
+    paths::mark(&mut callees, api);
     let library = Library {
         api,
         facts,
         objects: objects::Objects::find(api, &callees),
-        macros: values::Macros::new(api),
+        macros: constants::Macros::new(api),
         manual,
         filled_records: callees.iter().flat_map(Callee::filled_records).collect(),
     };
@@ -121,6 +128,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             {
                 return Err(objection);
             }
+            named::offer_from_comment(&library, &mut contract);
             let stated = manual.claims(name);
             if !sources.is_all_lazy {
                 stated.iter().for_each(|it| stated::apply(&mut contract, it, destructor_named));
@@ -153,6 +161,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
     }
     cycles::break_open(&mut contracts.callable);
     links::mark_result_holders(&mut contracts.callable, facts);
+    methods::constrain(&mut contracts.callable, api, facts);
     purposes::keep_apart(&mut contracts.callable);
     tags::keep_apart(&mut contracts.callable, facts);
     Ok(contracts)
