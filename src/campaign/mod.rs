@@ -4,9 +4,11 @@ mod bandit;
 mod child;
 mod crashes;
 mod display;
+mod edges;
 mod focus;
 mod harness;
 mod inputs;
+mod obstacles;
 mod shared;
 mod summary;
 mod supervisor;
@@ -21,7 +23,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 
 pub use child::tethered;
+pub use edges::edges;
 pub use focus::Focus;
+pub use obstacles::Shortfall;
 pub use summary::Summary;
 pub use timeline::Timeline;
 pub use trial::trial;
@@ -105,6 +109,7 @@ pub fn run(triage: &Triage, targets: &[&Target], options: &Options) -> Result<Su
         bail!("no harness runs; {}", failures.first().map_or("", String::as_str));
     }
     failures.iter().for_each(console::warn);
+    obstacles::record(&supervisor)?;
     Ok(summary)
 }
 

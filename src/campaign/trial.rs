@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::supervisor::Supervisor;
-use super::{Options, prepare, runs_left, tuning};
+use super::{Options, obstacles, prepare, runs_left, tuning};
 use crate::console;
 use crate::project::{Dropped, Target, TargetKind};
 use crate::triage::{Grade, Triage};
@@ -46,6 +46,7 @@ pub fn trial(triage: &Triage) -> Result<Vec<Dropped>> {
     {
         bail!("no harness runs; {}: {}", first.target.name, first.failure.as_deref().unwrap_or(""));
     }
+    obstacles::record(&supervisor)?;
     let judged = (0..targets.len()).filter_map(|index| {
         Some(Dropped {
             name: targets[index].name.clone(),

@@ -7,25 +7,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use fs_err as fs;
-use object::{Object, ObjectSection};
-use rayon::prelude::*;
 
-use crate::builder;
-use crate::campaign::Focus;
+use crate::campaign::{Focus, edges};
 use crate::pattern::pattern;
-use crate::project::{Model, Project, TargetKind};
+use crate::project::{Model, Project};
 use crate::repository::Repository;
 use crate::shared::board::CHANGED;
-use crate::triage::{self, Frame, Triage};
+use crate::triage::{Frame, Triage};
 use items::{Item, items};
 pub use outcome::Outcome;
-
-/// In libFuzzer's table, each edge has an address and flags.
-const TABLE_ENTRY: u64 = 16;
-/// Keeps the symbolizer's command line within the system's limit.
-const BATCH: usize = 20_000;
 
 pub struct Changes {
     pub commit: String,
@@ -140,27 +132,4 @@ fn callers<'a>(model: &'a Model, changed: BTreeSet<&'a String>) -> Vec<BTreeSet<
         last = calling.map(|it| &it.name).filter(|it| seen.insert(it)).collect();
     }
     found
-}
-
-/// The frames at each of the library's edges, by its number. The table's addresses are in its relocations.
-fn edges(Triage { project, model, toolchain, variant }: &Triage) -> Result<Vec<Vec<Frame>>> {
-    let Some(target) = model.targets.iter().find(|it| it.kind != TargetKind::Lazy) else {
-        return Ok(Vec::new());
-    };
-    let binary = builder::binary(project, *variant, &target.name);
-    let bytes = fs::read(&binary)?;
-    let file = object::File::parse(&*bytes)
-        .with_context(|| format!("cannot read {}", binary.display()))?;
-    let Some(table) = file.section_by_name("__sancov_pcs") else { return Ok(Vec::new()) };
-    let mut addresses = vec![0; (table.size() / TABLE_ENTRY) as usize];
-    for (at, relocation) in file.dynamic_relocations().into_iter().flatten() {
-        let entry = at
-            .checked_sub(table.address())
-            .and_then(|it| addresses.get_mut((it / TABLE_ENTRY) as usize));
-        entry.into_iter().for_each(|it| *it = relocation.addend() as u64);
-    }
-    let frames = addresses
-        .par_chunks(BATCH)
-        .map(|it| triage::look_up(&binary, it.iter().copied(), toolchain));
-    Ok(frames.collect::<Result<Vec<_>>>()?.concat())
 }

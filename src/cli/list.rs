@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::{Exit, Global};
 use crate::builder::{self, Variant};
+use crate::campaign::Shortfall;
 use crate::console;
 use crate::project::{Model, Project, Target};
 use crate::triage::{self, Finding};
@@ -37,8 +38,10 @@ pub fn print(
     let targets: Vec<_> = model.targets.iter().map(described).collect();
     let mut json =
         json!({ "targets": targets, "skipped": model.skipped, "dropped": model.dropped });
+    let shortfall = findings.and_then(|_| Shortfall::load(project));
     if let Some(findings) = findings {
         json["findings"] = json!(findings);
+        json["shortfall"] = json!(shortfall);
     }
     global.print(&json, || {
         let mut text = String::new();
@@ -76,6 +79,9 @@ pub fn print(
         }
         if let Some(findings) = findings.filter(|it| !it.is_empty()) {
             let _ = write!(text, "\n{}", triage::listing(findings, false));
+        }
+        if let Some(shortfall) = &shortfall {
+            let _ = writeln!(text, "\n{}", shortfall.lines().join("\n"));
         }
         text
     })

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::ensure;
 
 use super::{Exit, Global};
-use crate::campaign::Timeline;
+use crate::campaign::{Shortfall, Timeline};
 use crate::toolchain::Toolchain;
 use crate::{coverage, pipeline, report, store, triage};
 
@@ -34,7 +34,8 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let model = pipeline::Pipeline::open(&project, &toolchain)?.current()?;
     let coverage = coverage::measure(&project, &model, &toolchain, !args.no_lazy)?;
     let findings = triage::findings(&project)?;
-    let page = report::render(&model, &coverage, &findings, &Timeline::load(&project))?;
+    let (timeline, shortfall) = (Timeline::load(&project), Shortfall::load(&project));
+    let page = report::render(&model, &coverage, &findings, &timeline, shortfall.as_ref())?;
     store::write_atomically(&path, page.as_bytes())?;
     global.print(&serde_json::json!({ "path": path }), || path.display().to_string())?;
     Ok(Exit::Done)

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::findings::{self, Gate};
 use super::{Exit, Global};
 use crate::builder::Variant;
-use crate::campaign::{self, Options, Summary};
+use crate::campaign::{self, Options, Shortfall, Summary};
 use crate::changes::{self, Changes};
 use crate::pipeline::{self, Pipeline};
 use crate::project::{Model, Target, TargetKind};
@@ -67,6 +67,7 @@ struct Outcome {
     #[serde(flatten)]
     summary: Summary,
     findings: Vec<Finding>,
+    shortfall: Option<Shortfall>,
     #[serde(skip_serializing_if = "Option::is_none")]
     since: Option<changes::Outcome>,
 }
@@ -107,7 +108,8 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     regression::update(&project, &model, args.sanitizer)?;
 
     let since = changes.map(|it| it.outcome(&triage)).transpose()?;
-    let outcome = Outcome { summary, findings: findings::checked(&project)?, since };
+    let shortfall = Shortfall::load(&project);
+    let outcome = Outcome { summary, findings: findings::checked(&project)?, shortfall, since };
     global.print(&outcome, || text(&outcome))?;
     Ok(args.gate.exit(&outcome.findings))
 }
@@ -161,7 +163,7 @@ fn describe(model: &Model, options: &Options) -> String {
     format!("{} {bound} (--jobs {} --seed {})", model.library.name, options.jobs, options.seed)
 }
 
-fn text(Outcome { summary, findings, since }: &Outcome) -> String {
+fn text(Outcome { summary, findings, shortfall, since }: &Outcome) -> String {
     let mut lines = summary.table();
     lines.push(format!(
         "\n{} runs in {:.0} s reached {} of {} edges.",
@@ -179,6 +181,7 @@ fn text(Outcome { summary, findings, since }: &Outcome) -> String {
     if let Some(first) = findings.first().filter(|it| it.grade != Grade::Misuse) {
         lines.push(format!("`cargo intelligen repro {}` shows the first.", first.id));
     }
+    lines.extend(shortfall.iter().flat_map(Shortfall::lines));
     lines.extend(since.iter().flat_map(changes::Outcome::text));
     lines.join("\n")
 }

@@ -9,6 +9,7 @@ use super::stamps::Stamps;
 use super::{Pipeline, install, samples};
 use crate::build_support::harnesses;
 use crate::builder::{self, Variant};
+use crate::campaign::Shortfall;
 use crate::project::{Model, Project, REGRESSION};
 use crate::toolchain::Toolchain;
 use crate::{console, regression, triage};
@@ -73,6 +74,7 @@ fn renew(pipeline: &Pipeline, request: &Request) -> Result<Model> {
     }
     let writer = pipeline.writer(library)?;
     let generation = writer.write(dropped)?;
+    Shortfall::forget(project)?;
     console::status("Compiling", "the library and its harnesses");
     builder::build(project, Variant::Address, toolchain)?;
     install::add_parent_manifest(project, root)?;

@@ -10,7 +10,7 @@ use minijinja::value::Serde;
 use minijinja::{Environment, context};
 use serde::Serialize;
 
-use crate::campaign::Timeline;
+use crate::campaign::{Shortfall, Timeline};
 use crate::console::printable;
 use crate::coverage::{self, Coverage, Function, Line, short_path};
 use crate::project::Model;
@@ -46,6 +46,7 @@ pub fn render(
     coverage: &Coverage,
     findings: &[Finding],
     timeline: &Timeline,
+    shortfall: Option<&Shortfall>,
 ) -> Result<String> {
     let mut templates = Environment::new();
     // The extension turns on escaping.
@@ -68,6 +69,7 @@ pub fn render(
         misuses => findings.iter().filter(|it| it.grade == Grade::Misuse && !it.is_fixed).count(),
         failures => findings.iter().filter(|finding| finding.is_open() && finding.grade == Grade::Confirmed).count(),
         cards => Serde(cards.collect::<Vec<_>>()),
+        shortfall => Serde(shortfall),
         plot => Serde(plot::plot(timeline)),
         unreached => Serde(unreached::largest(model, coverage, findings)),
         sources => Serde(sources.collect::<Vec<_>>()),

@@ -3,7 +3,7 @@
 use intelligen_shared::program::{Statement, Value};
 
 use crate::guard::{self, Abandoned, Thunk};
-use crate::{heap, lazy, trace};
+use crate::{campaign, heap, lazy, trace};
 
 /// One argument or result. Integers are sign- or zero-extended as their type says, every float is the
 /// bits of an `f64`, and a struct passed by value is the address of a block that holds it.
@@ -12,6 +12,8 @@ pub type Word = u64;
 pub struct Function {
     /// Its name in C.
     pub name: &'static str,
+    /// That name's [`crate::input::step_id`].
+    pub id: u32,
     pub thunk: Thunk,
     /// Does the same through a Rust crate's declaration of the function.
     pub declared: Option<Thunk>,
@@ -57,6 +59,7 @@ pub unsafe fn call(function: &'static Function, arguments: &[Word]) -> Result<Wo
     let thunk = function.declared.filter(|_| !lazy::is_active()).unwrap_or(function.thunk);
     let outcome = guard::guarded(thunk, arguments.as_ptr(), &mut result).map(|()| result);
     heap::note_return(std::ptr::from_ref(function) as usize, result as usize);
+    campaign::note_result(function.id, outcome.ok());
     trace::returned(outcome);
     outcome
 }
@@ -68,8 +71,12 @@ macro_rules! function {
         extern "C" {
             fn $thunk(arguments: *const u64, result: *mut u64);
         }
-        pub static $name: $crate::call::Function =
-            $crate::call::Function { name: $in_c, thunk: $thunk, declared: $declared };
+        pub static $name: $crate::call::Function = $crate::call::Function {
+            name: $in_c,
+            id: $crate::input::step_id($in_c),
+            thunk: $thunk,
+            declared: $declared,
+        };
     };
 }
 

@@ -113,6 +113,14 @@ pub fn after_input(was_checked_for_leaks: bool, share: impl FnOnce(&mut Vec<u8>)
     }
 }
 
+/// Lets the tool tell which calls always fail. What succeeds on invented memory does not count.
+#[inline]
+pub fn note_result(step: u32, result: Option<u64>) {
+    if let Some(link) = LINK.get().filter(|link| !link.seat.is_lazy.get()) {
+        link.board.results.note(step, result);
+    }
+}
+
 /// The steps that can lead to changed code, nearest first.
 pub fn wanted_steps() -> impl Iterator<Item = u32> {
     LINK.get().into_iter().flat_map(|link| link.board.wanted_steps.iter().map(|id| id as u32))

@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, fence};
 use std::time::Duration;
 
 /// Rises with any change of layout.
-pub const VERSION: u32 = 4;
+pub const VERSION: u32 = 5;
 pub const SEATS: usize = 4096;
 const EDGES: usize = 1 << 22;
+const FUNCTIONS: usize = 1 << 14;
 const SLOTS: u64 = 1024;
 const MESSAGE_BYTES: usize = 16 << 10;
 
@@ -25,6 +26,7 @@ pub struct Board {
     /// Under `--since`: the edges of the changed code and of its callers, and the steps that can lead there. Nearest first.
     pub landmarks: Landmarks,
     pub wanted_steps: Set<64>,
+    pub results: Results,
     pub seats: [Seat; SEATS],
     pub messages: Messages,
 }
@@ -274,6 +276,55 @@ impl Edges {
     #[inline]
     pub fn count(&self) -> u64 {
         self.count.load(Relaxed)
+    }
+
+    pub fn is_reached(&self, edge: usize) -> bool {
+        self.reached[edge % EDGES].load(Relaxed) != 0
+    }
+}
+
+/// How the calls of each function have ended, by its step.
+#[repr(C)]
+pub struct Results([Endings; FUNCTIONS]);
+
+#[repr(C)]
+pub struct Endings {
+    step: AtomicU32,
+    /// An error handler has ended the input.
+    pub was_abandoned: Flag,
+    pub gave_zero: Flag,
+    /// The first result below zero, and the first above; 0 for none.
+    pub negative: Number,
+    pub positive: Number,
+}
+
+impl Results {
+    /// `None` is a call that was left midway. Only news is written, so that the cores share the memory.
+    #[inline]
+    pub fn note(&self, step: u32, result: Option<u64>) {
+        let Some(endings) = self.place(step) else { return };
+        let first = |number: &Number, value| (number.get() == 0).then(|| number.set(value));
+        let raise = |flag: &Flag| (!flag.get()).then(|| flag.set(true));
+        if endings.step.load(Relaxed) == 0 {
+            endings.step.store(step, Relaxed);
+        }
+        match result {
+            None => raise(&endings.was_abandoned),
+            Some(0) => raise(&endings.gave_zero),
+            Some(value) if (value as i64) < 0 => first(&endings.negative, value),
+            Some(value) => first(&endings.positive, value),
+        };
+    }
+
+    /// `None` if no call of it has ended.
+    pub fn of(&self, step: u32) -> Option<&Endings> {
+        self.place(step).filter(|endings| endings.step.load(Relaxed) == step)
+    }
+
+    #[inline]
+    fn place(&self, step: u32) -> Option<&Endings> {
+        let mut places = (0..FUNCTIONS).map(|probe| &self.0[(step as usize + probe) % FUNCTIONS]);
+        places.find(|endings| [0, step].contains(&endings.step.load(Relaxed)))
     }
 }
 
