@@ -134,8 +134,8 @@ impl Supervisor<'_> {
         if is_empty_input {
             harness.empty_input_crash = Some(verdict.finding.grade);
         }
-        let offence = match verdict.is_blamed {
-            true => Offence::Misuse,
+        let offence = match verdict.is_blamed || is_empty_input {
+            true => Offence::Certain,
             false if verdict.finding.kind == "timeout" => Offence::Hang,
             false => Offence::Crash,
         };

@@ -53,7 +53,8 @@ pub struct Harness<'a> {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Offence {
-    Misuse,
+    /// It is bound to happen again.
+    Certain,
     Hang,
     Crash,
 }
@@ -142,7 +143,7 @@ impl<'a> Harness<'a> {
     ) -> bool {
         let switch = self.switches.entry(function).or_default();
         let enough = match offence {
-            Offence::Misuse => 1,
+            Offence::Certain => 1,
             Offence::Hang => HANGS_TO_SWITCH_OFF,
             Offence::Crash => REPEATS_TO_SWITCH_OFF,
         };

@@ -1,11 +1,14 @@
 //! The short first run that weeds out harnesses and learns the library's preconditions.
 
+use std::time::Duration;
+
 use anyhow::{Result, bail};
 
 use super::supervisor::Supervisor;
 use super::{Options, obstacles, prepare, runs_left, tuning};
 use crate::console;
 use crate::project::{Dropped, Target, TargetKind};
+use crate::shared::board;
 use crate::triage::{Grade, Triage};
 
 /// How many times its usual time a harness gets before it counts as too slow to judge.
@@ -26,17 +29,16 @@ pub fn trial(triage: &Triage) -> Result<Vec<Dropped>> {
     let bar = console::bar("Trying", targets.len() as u64);
     for (index, target) in targets.iter().enumerate() {
         bar.set_message(target.name.clone());
-        let (runs, time) = tuning::trial_bounds(target.kind);
-        let only_this = |supervisor: &Supervisor, harness| {
-            if harness == index { runs_left(supervisor, harness, runs) } else { 0 }
-        };
-        // Whether one is dropped must not depend on the machine's speed.
-        let has_time = |it: &Supervisor| {
-            it.time(index) < time * if adds_nothing(it, index) { PATIENCE } else { 1 }
-        };
-        while has_time(&supervisor) && supervisor.step(None, only_this)? {}
-        supervisor.stop()?;
+        give_turn(&mut supervisor, index, tuning::trial_bounds(target.kind))?;
         bar.inc(1);
+    }
+    // The sequence comes last, and what it has had the library write may be the readers' first valid file.
+    if (0..targets.len()).any(|index| supervisor.total(index, |seat| &seat.samples_sent) > 0) {
+        for index in (0..targets.len()).filter(|it| targets[*it].kind == TargetKind::Entry) {
+            let runs = supervisor.total(index, |seat| &seat.mutations) + board::SLOTS;
+            let time = supervisor.time(index) + tuning::trial_bounds(TargetKind::Entry).1;
+            give_turn(&mut supervisor, index, (runs, time))?;
+        }
     }
     bar.finish_and_clear();
 
@@ -56,6 +58,23 @@ pub fn trial(triage: &Triage) -> Result<Vec<Dropped>> {
     Ok(judged.collect())
 }
 
+/// Lets one harness go on until it has made `runs` mutations in all, or used `time`.
+fn give_turn(
+    supervisor: &mut Supervisor,
+    index: usize,
+    (runs, time): (u64, Duration),
+) -> Result<()> {
+    let only_this = |supervisor: &Supervisor, harness| {
+        if harness == index { runs_left(supervisor, harness, runs) } else { 0 }
+    };
+    // Whether one is dropped must not depend on the machine's speed.
+    let has_time = |it: &Supervisor| {
+        it.time(index) < time * if adds_nothing(it, index) { PATIENCE } else { 1 }
+    };
+    while has_time(supervisor) && supervisor.step(None, only_this)? {}
+    supervisor.stop()
+}
+
 /// One with no edges at all, as where it calls assembly, cannot be judged.
 fn adds_nothing(supervisor: &Supervisor, index: usize) -> bool {
     supervisor.total(index, |seat| &seat.first_edges) == 0
@@ -65,20 +84,28 @@ fn adds_nothing(supervisor: &Supervisor, index: usize) -> bool {
 fn reason_to_drop(supervisor: &Supervisor, index: usize) -> Option<String> {
     let harness = &supervisor.harnesses[index];
     let mut grades = harness.crashes.keys().filter_map(|id| supervisor.grades.get(id));
-    if matches!(harness.target.kind, TargetKind::Sequence | TargetKind::Own)
-        || grades.any(|it| *it != Grade::Misuse)
-    {
+    if matches!(harness.target.kind, TargetKind::Sequence | TargetKind::Own) {
         return None;
     }
-    if harness.empty_input_crash == Some(Grade::Misuse) {
+    let runs = supervisor.total(index, |seat| &seat.mutations);
+    let executions = supervisor.total(index, |seat| &seat.executions);
+    // The sequence makes the same calls, so it keeps the crash in sight.
+    let has_sequence = supervisor.harnesses.iter().any(|it| it.target.kind == TargetKind::Sequence);
+    if executions == 0 && !harness.crashes.is_empty() && has_sequence {
+        return Some("every input crashes it, whichever way it is set up".into());
+    }
+    if grades.any(|it| *it != Grade::Misuse) {
+        return None;
+    }
+    let is_complete = runs >= tuning::trial_bounds(harness.target.kind).0;
+    let has_run = executions >= tuning::LEAST_TRIAL_EXECUTIONS;
+    if harness.empty_input_crash == Some(Grade::Misuse) && !has_run {
         return Some("it breaks a precondition of the library even on the empty input".into());
     }
     if harness.failure.is_some() {
         return harness.failure.clone();
     }
     // One that was cut short has not shown what it can reach.
-    let runs = supervisor.total(index, |seat| &seat.mutations);
-    let is_complete = runs >= tuning::trial_bounds(harness.target.kind).0;
     (is_complete && adds_nothing(supervisor, index) && harness.crashes.is_empty())
         .then(|| format!("in {runs} runs it reached nothing that the harnesses before it had not"))
 }

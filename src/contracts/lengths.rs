@@ -29,11 +29,22 @@ pub fn pairs(slots: &[Slot], buffers: &[usize], relations: &Relations) -> Vec<Pa
             && number.name.is_length()
             && (number.name.measures(&pointer.name) || pointer.points_to_const())
     };
+    // So is a table of numbers after several counts, none of which is named as its length.
+    let is_factor = |buffer: usize, length: usize| {
+        length < buffer
+            && slots[..buffer].iter().rev().take_while(|it| is_count(&it.ty)).count() > 1
+            && !slots[buffer].points_to_bytes()
+            && !slots[length].name.is_length()
+            && !slots[buffer].stated.contains(&Constraint::MeasuredBy(Subject::Parameter(length)))
+    };
     let mut scored = Vec::new();
     for &buffer in buffers {
         for length in slots.iter().positions(could_be_length).filter(|it| *it != buffer) {
             let (score, evidence) = score(slots, buffer, length, relations);
-            if score >= ENOUGH && (!has_dimension || is_coded(buffer, length)) {
+            if score >= ENOUGH
+                && !is_factor(buffer, length)
+                && (!has_dimension || is_coded(buffer, length))
+            {
                 scored.push((score, Pair { buffer, length, evidence }));
             }
         }
@@ -74,6 +85,7 @@ fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) ->
     let is_stated = pointer.stated.contains(&Constraint::MeasuredBy(Subject::Parameter(length)));
     let names_match = number.name.measures(&pointer.name);
     let is_opaque = is_untyped && !pointer.ever(Use::READ | Use::WRITTEN);
+    let counts_other_things = length < buffer && number.name.counts_a_named_thing() && !names_match;
     let signs = [
         (is_stated, 12, "the manual says so"),
         (is_measured, 9, "the code measures it by that"),
@@ -90,6 +102,7 @@ fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) ->
         (number.name.is_position(), -12, ""),
         (is_label && !is_measured && !names_match, -12, ""),
         (pointer.points_to_bytes() && !is_untyped && number.name.counts_records(), -24, ""),
+        (pointer.points_to_bytes() && counts_other_things && !is_measured, -12, ""),
         (number.name.suggests(hint::SETTING), -12, ""),
         (number.name.says(hint::LOGARITHM) && !is_measured, -12, ""),
         // Most likely one number, for the callee to set.

@@ -7,6 +7,7 @@ mod callee;
 mod cycles;
 mod describe;
 mod failure;
+mod formats;
 mod handlers;
 pub mod inline;
 mod learned;
@@ -16,6 +17,7 @@ mod links;
 mod model;
 mod objections;
 mod objects;
+mod optional;
 mod overrides;
 mod paper;
 mod pointers;
@@ -103,6 +105,8 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             contract.is_internal = position >= public;
             if sources.is_all_lazy || contract.is_internal {
                 paper::make_lazy(callee, &mut contract);
+            } else {
+                optional::spare_invention(&mut contract);
             }
             if let Some(objection) = objections::objection(callee, &contract).filter(|_| !is_wanted)
             {
@@ -137,6 +141,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             Err(reason) => contracts.skip(name, reason),
         }
     }
+    optional::default_contexts(&mut contracts.callable, facts);
     cycles::break_open(&mut contracts.callable);
     links::mark_result_holders(&mut contracts.callable, facts);
     purposes::keep_apart(&mut contracts.callable);

@@ -17,6 +17,8 @@ const MOST_DESTRUCTOR_ARGUMENTS: usize = 8;
 pub struct Objects {
     /// The types that some function returns.
     made: BTreeSet<String>,
+    /// Those of them that some function gives without looking at what the pointer held before.
+    made_afresh: BTreeSet<String>,
     /// The types that live in the caller's memory, between an initialiser and a destructor.
     caller_allocated: BTreeSet<String>,
     /// The types that are made and destroyed in several ways that do not mix, as for reading and for writing.
@@ -88,6 +90,11 @@ impl Objects {
                 }
             }
         }
+        let outs = slots().filter(|slot| slot.code.is_written_first || !slot.now(Use::READ));
+        let outs =
+            outs.filter(|it| it.now(Use::WRITTEN)).filter_map(|it| type_name(it.ty.pointee()?));
+        objects.made_afresh =
+            outs.chain(callees.iter().filter_map(type_constructed)).map(str::to_owned).collect();
         let constructed: BTreeSet<&str> = callees.iter().filter_map(type_constructed).collect();
         for callee in callees {
             for (index, slot) in callee.slots.iter().enumerate() {
@@ -177,6 +184,10 @@ impl Objects {
             .is_some_and(|name| self.made.contains(name) || self.caller_allocated.contains(name))
     }
 
+    pub fn is_made_afresh(&self, ty: &Type) -> bool {
+        type_name(ty).is_some_and(|name| self.made_afresh.contains(name))
+    }
+
     pub fn is_caller_allocated(&self, ty: &Type) -> bool {
         type_name(ty).is_some_and(|name| self.caller_allocated.contains(name))
     }
@@ -203,7 +214,11 @@ impl Objects {
 
     /// The destructor that goes best with `function`.
     pub fn destructor(&self, ty: &Type, function: &str) -> Option<Destructor> {
-        closest(self.destructors.get(type_name(ty)?)?, function)
+        let all = self.destructors.get(type_name(ty)?)?;
+        // One handle for unrelated types, whose functions only their names tell apart.
+        let likeness = |(it, _): &(Destructor, Type)| common_prefix(&it.function, function);
+        let least = all.iter().map(likeness).max().filter(|_| ty.points_to_void()).unwrap_or(0);
+        closest(all.iter().filter(|it| likeness(it) + 3 > least), function)
     }
 
     /// What `function` gives its caller in a pointer of this type.

@@ -89,7 +89,7 @@ impl Siblings<'_> {
         self.slots.iter().any(|slot| slot.name.is_dimension())
     }
 
-    fn has_object(&self) -> bool {
+    pub(super) fn has_object(&self) -> bool {
         self.depth == 0 && self.slots.iter().any(|slot| self.library.objects.is_object(&slot.ty))
     }
 
@@ -101,8 +101,22 @@ impl Siblings<'_> {
         let is_followed = slot.code.pointee.now.intersects(Use::READ)
             && !slot.code.pointee.now.contains(Use::NULL_CHECKED)
             && !slot.gets_fresh;
+        // A function that destroys the object on failure also clears the pointer, and so seems to give one.
+        let name = Name::new(self.function);
+        let is_worked_on = slot.now(Use::READ)
+            && !slot.code.is_written_first
+            && slot.code.pointee.now.contains(Use::READ | Use::FREED)
+            && !name.says(hint::INITIALISER)
+            && !slot.stated.contains(&Constraint::Output)
+            && objects.is_made_afresh(pointee);
+        // A parser may build its result in globals, where we lose track of it. With no object, it has nothing to lend.
+        let is_fresh = slot.gets_fresh
+            || name.suggests(hint::BUILDS_FROM_INPUT)
+                && !self.has_object()
+                && objects.is_object(pointee)
+                && !inner.is_const;
         let (role, evidence) = match objects.kind(pointee, self.function) {
-            Some(kind) if is_input => {
+            Some(kind) if is_input || is_worked_on => {
                 (object(kind, pointee, true), "the code takes an object from it")
             }
             None if is_input
@@ -111,7 +125,7 @@ impl Siblings<'_> {
                 && !slot.code.pointee.ever(Use::STRING | Use::TERMINATOR_CHECKED)
                 && self.has_object() =>
             {
-                let is_filled = Name::new(self.function).suggests(hint::FILLS_ROWS);
+                let is_filled = name.suggests(hint::FILLS_ROWS);
                 let is_input = inner.is_const
                     || slot.name.direction().map_or(!is_filled, |it| it == Direction::In);
                 (Role::Rows { is_input }, "it holds rows, whose length is the object's to know")
@@ -129,7 +143,7 @@ impl Siblings<'_> {
                 (spare_room(slot, false), "the code stores several pointers in it")
             }
             _ => (
-                Role::Out(objects.product(pointee, slot.gets_fresh, self.function)),
+                Role::Out(objects.product(pointee, is_fresh, self.function)),
                 "the code stores a pointer in it",
             ),
         };

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::callee::{Relations, Slot, is_byte, is_count};
+use super::formats;
 use super::lengths::{self, Pair};
 use super::library::Library;
 use super::model::*;
@@ -32,6 +33,11 @@ impl Siblings<'_> {
     pub fn arguments(&self) -> Result<Vec<Argument>, String> {
         let buffers = self.slots.iter().positions(|slot| self.could_be_buffer(slot)).collect_vec();
         let mut pairs = lengths::pairs(self.slots, &buffers, self.relations);
+        if let [only] = &pairs[..]
+            && self.counts_units_of_both(only)
+        {
+            pairs.clear();
+        }
         let mut verdicts: Vec<Option<Verdict>> = vec![None; self.slots.len()];
         pairs.retain(|pair| {
             verdicts[pair.length] = self.count_of_structs(pair);
@@ -45,6 +51,7 @@ impl Siblings<'_> {
             }
         }
         self.empty_struct_ranges(&mut verdicts);
+        self.tell_spare_room(&mut verdicts);
 
         let room = |(role, _): &Verdict| match role {
             Role::Huge { .. } if self.has_dimension() => Some(values::LARGEST_HUGE_DIMENSION),
@@ -103,6 +110,37 @@ impl Siblings<'_> {
                         && (pointee.record().is_none() || slot.ever(Use::INDEXED))
                 }
             }
+    }
+
+    /// With one count for an untyped input and an untyped output, each size is its product with a unit that the object knows.
+    fn counts_units_of_both(&self, pair: &Pair) -> bool {
+        let is_untyped = |it: &&Slot| {
+            it.ty.points_to_void() && it.name.direction().is_some() && self.could_be_buffer(it)
+        };
+        let paired = &self.slots[pair.buffer];
+        self.has_object()
+            && is_untyped(&paired)
+            && !self.slots[pair.length].name.measures(&paired.name)
+            && self.slots.iter().filter(is_untyped).any(|it| it.name.opposes(&paired.name))
+    }
+
+    /// A length after a buffer may say how much room there is, and then how much was used. The truth suits both.
+    fn tell_spare_room(&self, verdicts: &mut [Option<Verdict>]) {
+        for (of, (buffer, cell)) in self.slots.iter().tuple_windows().enumerate() {
+            if let [Some((Role::SpareRoom { is_input, .. }, _)), Some(told @ (Role::Cell(_), _))] =
+                &mut verdicts[of..of + 2]
+                && buffer.points_to_bytes()
+                && !buffer.points_to_const()
+                && buffer.is_nullable
+                && cell.name.is_length()
+                && cell.now(Use::READ)
+                && cell.ty.pointee().is_some_and(|it| it.size >= Some(4))
+            {
+                *is_input = false;
+                let evidence = format!("it may say how much room `{}` has", buffer.label);
+                *told = (Role::LengthCell { of, unit: 1 }, evidence);
+            }
+        }
     }
 
     /// We fill one struct at a time, so a length that also counts such structs must be 1.
@@ -178,7 +216,9 @@ impl Siblings<'_> {
                 let is_alike = slot.ty.pointee().map(|pointee| (pointee.size, pointee.is_const))
                     == other.ty.pointee().map(|pointee| (pointee.size, pointee.is_const));
                 let is_compared = self.relations.contains(&(index, facts::Link::SameBlock, base));
-                let is_end = slot.name.suggests(hint::END)
+                // Two numbers that the callee sets, such as `start` and `end`, are no range.
+                let is_result = !slot.points_to_bytes() && slot.now(Use::WRITTEN);
+                let is_end = slot.name.suggests(hint::END) && !is_result
                     || (is_compared && !slot.now(Use::READ | Use::WRITTEN));
                 if verdicts[index].is_some() || !is_alike || slot.name.opposes(&other.name) {
                     continue;
@@ -266,6 +306,8 @@ impl Siblings<'_> {
             }
         }
         let (values, evidence) = self.values(slot, &slot.ty, &slot.usage, room);
+        let (values, evidence) =
+            formats::named(self.library.api, slot, &values).unwrap_or((values, evidence));
         (Role::Number(values), evidence)
     }
 

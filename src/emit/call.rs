@@ -268,7 +268,10 @@ impl Call<'_, '_> {
         });
         for (index, argument) in contract.arguments.iter().enumerate() {
             if let Role::LengthCell { of, .. } = argument.role
-                && matches!(contract.arguments[of].role, Role::Output { .. })
+                && matches!(
+                    contract.arguments[of].role,
+                    Role::Output { .. } | Role::SpareRoom { .. }
+                )
             {
                 kept = Some(keep(&self.made[of], cell(index)));
             }

@@ -8,7 +8,7 @@ use super::catalog::Catalog;
 use super::library::{Lists, step_path};
 use super::syntax::{Scope, comment, identifier, indented, slice};
 use crate::build_support::{early_archive, harnesses::LAZY_PAYLOAD};
-use crate::plan::{Fixed, Harness, Phase, Repeat, Stage};
+use crate::plan::{Fixed, Harness, Phase, Portion, Repeat, Stage, Step};
 use crate::project::TargetKind;
 
 /// Adds the lists that it chooses from to `lists`.
@@ -25,6 +25,15 @@ pub fn target<'a>(
     let mut rounds: (String, Vec<String>) = Default::default();
     let mut payload =
         if harness.kind == TargetKind::Lazy { LAZY_PAYLOAD } else { "Payload::Unused" }.to_owned();
+    let mut add_list = |stem: &str, steps: &[Step<'a>]| {
+        let stem = identifier(&format!("{}_{stem}", harness.name));
+        let numbered = (2..).map(|count| format!("{stem}_{count}"));
+        let free = [stem.clone()].into_iter().chain(numbered).find(|it| !lists.contains_key(it));
+        let name = free.unwrap_or_default();
+        lists.insert(name.clone(), steps.to_vec());
+        list_names.push(name.clone());
+        name
+    };
     for (position, stage) in harness.stages.iter().enumerate() {
         match stage {
             Stage::Chosen(phase, steps) => {
@@ -38,14 +47,8 @@ pub fn target<'a>(
                         "A call is made only when there are live objects that meet its contract.",
                     ),
                 };
-                let stem = identifier(&format!("{}_{stem}", harness.name));
-                let numbered = (2..).map(|count| format!("{stem}_{count}"));
-                let free =
-                    [stem.clone()].into_iter().chain(numbered).find(|it| !lists.contains_key(it));
-                let name = free.unwrap_or_default();
+                let name = add_list(stem, steps);
                 body.push(format!("// {about}\nrun.chosen_calls(lists::{name})?;\n"));
-                lists.insert(name.clone(), steps.clone());
-                list_names.push(name);
             }
             Stage::Fixed(fixed) => {
                 let placement = placement(harness, position, fixed, &variables);
@@ -61,11 +64,24 @@ pub fn target<'a>(
                     let failed = call::failure_of(check, fixed.step.contract, &written.result);
                     let _ = writeln!(code, "if {failed} {{\n{leave};\n}}");
                 }
-                if let Some(product) = written.product {
+                if fixed.tells_size {
+                    let _ = writeln!(code, "run.note_size({} as usize);", written.result);
+                }
+                let about = comment("//", &fixed.step.contract.declaration());
+                let mut opening = format!("{about}run.begin({step});\n");
+                if let (Some(product), Some((kind, _))) = (written.product, &fixed.provides) {
+                    if !fixed.rivals.is_empty() {
+                        let (kind, list) = (catalog.kind(kind), add_list("makers", &fixed.rivals));
+                        opening = format!(
+                            "// The input may name another constructor.\n\
+                             let {product} = if let Some(other) = run.made_otherwise({kind}, lists::{list})? {{\n\
+                             other\n}} else {{\n{opening}"
+                        );
+                        let _ = writeln!(code, "{product}\n}};");
+                    }
                     let _ = writeln!(code, "if {product}.is_null() {{\nreturn Ok(());\n}}");
                     variables.insert(position, product);
                 }
-                let about = comment("//", &fixed.step.contract.declaration());
                 match (fixed.repeat, field) {
                     (Repeat::Rounds, _) => {
                         rounds.0 += &format!("run.begin({step});\n");
@@ -74,7 +90,7 @@ pub fn target<'a>(
                     (Repeat::Pieces, Some(field)) => body.push(format!(
                         "{about}run.begin({step});\nfor piece in run.pieces({field}) {{\nrun.again({step});\n{code}}}\n"
                     )),
-                    _ => body.push(format!("{about}run.begin({step});\n{code}")),
+                    _ => body.push(opening + &code),
                 }
                 fixed_steps.push(step);
             }
@@ -146,9 +162,11 @@ fn placement(
         data: match fixed.repeat {
             Repeat::Pieces => "run.piece(&piece)",
             _ if fixed.takes_payload => "run.payload()",
+            _ if fixed.portion == Some(Portion::Start) => "run.start_of_data()",
+            _ if fixed.portion == Some(Portion::Rest) => "run.rest_of_data()",
             _ => "",
         },
-        needs_result: fixed.check.is_some(),
+        needs_result: fixed.check.is_some() || fixed.tells_size,
         is_in_pieces: fixed.repeat == Repeat::Pieces,
         wanted: fixed.provides.as_ref().zip(names.next()).map(|((_, party), name)| (*party, name)),
     }

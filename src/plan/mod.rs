@@ -5,6 +5,7 @@ mod feasible;
 mod model;
 mod select;
 mod slices;
+mod stepwise;
 
 use std::collections::BTreeSet;
 
@@ -17,7 +18,7 @@ pub use model::*;
 
 use crate::config::suggestion;
 use crate::consumers::Slice;
-use crate::contracts::{Contract, Contracts};
+use crate::contracts::{Contract, Contracts, Role};
 use crate::facts::Facts;
 use crate::project::{Dropped, Skipped, TargetKind};
 use entry::Chain;
@@ -26,6 +27,10 @@ use select::Selector;
 /// More harnesses than this would only split the time.
 const USUAL_ENTRIES: usize = 12;
 const USUAL_LAZY_ENTRIES: usize = 4;
+/// With this many functions, the sequence is spread too thin to stand in for an entry.
+const LARGE_API: usize = 200;
+/// How many more entries such a library may have, for kinds of object that no other reads into.
+const FURTHER_WAYS_IN: usize = 8;
 /// By default an entry must add at least one part in this many of the library.
 const LEAST_SHARE: u64 = 33;
 /// Or else this much, which is a small parser.
@@ -193,8 +198,7 @@ impl<'a> Planner<'a, '_> {
                 entries = selector.choose(self.steps.to_vec(), USUAL_ENTRIES, 1)
             }
             None => {
-                entries =
-                    selector.choose(readers, USUAL_ENTRIES, least_gain.clamp(1, SMALL_PARSER));
+                entries = self.usual_entries(readers, least_gain.clamp(1, SMALL_PARSER));
                 let (mut afresh, lazy) =
                     (Selector::new(self.facts, self.steps), self.lazy.to_vec());
                 entries.extend(afresh.choose(lazy, USUAL_LAZY_ENTRIES, least_gain.max(1)));
@@ -217,11 +221,29 @@ impl<'a> Planner<'a, '_> {
             harnesses.push(Harness::new("combined", TargetKind::Lazy, purpose, stages));
         } else if is_default {
             harnesses.extend(slices::harnesses(self.slices, self.plain, &harnesses, self.facts));
+            harnesses.extend(stepwise::harnesses(self.plain, &harnesses));
             harnesses.extend(self.sequences(&harnesses));
         }
         // Stable, so that the order of choice holds within a kind.
         harnesses.sort_by_key(|harness| harness.kind == TargetKind::Lazy);
         harnesses
+    }
+
+    fn usual_entries(&self, readers: Vec<Step<'a>>, least_gain: u64) -> Vec<Step<'a>> {
+        let mut selector = Selector::new(self.facts, self.steps);
+        if self.plain.len() < LARGE_API {
+            return selector.choose(readers, USUAL_ENTRIES, least_gain);
+        }
+        // An array of settings may lead to as much code as a file does, but must not take its credit.
+        let (others, main): (Vec<Step>, Vec<Step>) = readers.into_iter().partition(|step| {
+            let is_frame = |role: &Role| matches!(role, Role::Huge { .. } | Role::Rows { .. });
+            step.contract.data_role().is_some_and(|it| it.carries_data() < 3 && !is_frame(it))
+        });
+        let mut entries = selector.choose(main.clone(), USUAL_ENTRIES, least_gain);
+        entries.extend(select::further_ways_in(&main, &entries).take(FURTHER_WAYS_IN));
+        let room = USUAL_ENTRIES.saturating_sub(entries.len());
+        entries.extend(selector.choose(others, room, self.facts.size() / LEAST_SHARE));
+        entries
     }
 
     fn entry(&self, entry: Step<'a>) -> Option<Harness<'a>> {

@@ -51,10 +51,21 @@ pub struct Fixed<'a> {
     pub provides: Option<(String, Party)>,
     /// For the arguments that are objects from earlier calls, the position of that call's stage.
     pub given: BTreeMap<usize, usize>,
+    /// The other constructors of what it provides, among which the input may choose.
+    pub rivals: Vec<Step<'a>>,
     pub takes_payload: bool,
+    /// Its result is a size, which decides the `portion` of the data that the next step gets.
+    pub tells_size: bool,
+    pub portion: Option<Portion>,
     pub repeat: Repeat,
     /// What its result must be for the harness, or the rounds, to go on.
     pub check: Option<Check>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Portion {
+    Start,
+    Rest,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -97,8 +108,8 @@ impl<'a> Harness<'a> {
 
     pub fn steps(&self) -> impl Iterator<Item = &Step<'a>> {
         self.stages.iter().flat_map(|stage| match stage {
-            Stage::Fixed(fixed) => std::slice::from_ref(&fixed.step),
-            Stage::Chosen(_, steps) => steps.as_slice(),
+            Stage::Fixed(fixed) => Some(&fixed.step).into_iter().chain(&fixed.rivals),
+            Stage::Chosen(_, steps) => None.into_iter().chain(steps),
         })
     }
 

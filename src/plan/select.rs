@@ -5,8 +5,9 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
+use super::entry;
 use super::model::Step;
-use crate::contracts::Role;
+use crate::contracts::{BIG_FUNCTION, Role};
 use crate::facts::Facts;
 
 /// Candidates within this share of the best gain are told apart by their arguments.
@@ -88,6 +89,23 @@ impl<'a> Selector<'a> {
         let new = functions.iter().filter(|function| !self.is_reached[**function]);
         new.map(|function| self.facts.functions[*function].size).sum()
     }
+}
+
+/// For each kind of object that none of the `chosen` reads data into, the reader that does. Largest first.
+/// Code that others lead to as well counts here, since they get there only by a long way round.
+pub fn further_ways_in<'a>(
+    readers: &[Step<'a>],
+    chosen: &[Step<'a>],
+) -> impl Iterator<Item = Step<'a>> + use<'a> {
+    let filled = |Step { contract, .. }: &Step| {
+        contract.kinds_made().next().or(contract.first_object().map(|it| it.kind.clone()))
+    };
+    let served = Vec::from_iter(chosen.iter().filter_map(filled));
+    let big = readers.iter().filter(|it| it.reach >= BIG_FUNCTION && entry::is_reader(it.contract));
+    let best_first = big.sorted_by_key(|it| Reverse((it.contract.data_fitness(), it.reach)));
+    let kinds = best_first.filter_map(|step| Some((filled(step)?, *step)));
+    let ways = kinds.filter(|(kind, _)| !served.contains(kind)).unique_by(|(kind, _)| kind.clone());
+    ways.map(|(_, step)| step).sorted_by_key(|step| Reverse(step.reach))
 }
 
 struct Candidate<'a> {

@@ -59,6 +59,12 @@ impl Name {
         self.says(hint::COUNT) && self.words().any(is_plural) && !self.suggests(hint::PLAIN_UNIT)
     }
 
+    /// Whether it says what it counts, as `colour_count` does, and that is no byte.
+    pub fn counts_a_named_thing(&self) -> bool {
+        let is_unit = |word: &str| hint::PLAIN_UNIT.any(&|unit| unit.starts_with(word));
+        self.says(hint::COUNT) && !self.stem().is_empty() && !self.words().any(is_unit)
+    }
+
     /// Whether it is a length, in whatever unit, or a dimension.
     pub fn is_size(&self) -> bool {
         self.is_length() || self.is_dimension() || self.is_in_compound_units()
@@ -69,7 +75,8 @@ impl Name {
     }
 
     pub fn is_dimension(&self) -> bool {
-        self.says(hint::DIMENSION)
+        // `bytes_per_line` is a stride.
+        self.says(hint::DIMENSION) || self.says(hint::BYTES) && self.has(&["per"])
     }
 
     pub fn is_in_compound_units(&self) -> bool {

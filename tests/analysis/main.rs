@@ -12,6 +12,7 @@ mod overrides;
 mod plans;
 mod programs;
 mod protocols;
+mod set_up;
 
 use cargo_intelligen::api::{self, Api};
 use cargo_intelligen::capture;

@@ -68,6 +68,54 @@ fn a_library_that_takes_its_memory_for_granted_gets_it() {
     assert!(run["executions"].as_u64().unwrap() >= 4950, "{run:#}");
 }
 
+#[test]
+fn a_crashing_constructor_is_replaced_and_a_call_that_always_fails_is_named() {
+    let work: String =
+        (0..60).map(|it| format!("if (data[{it} % size] == {it}) sink = {it};\n")).collect();
+    let tree = Tree::empty("vault");
+    tree.write(
+        "vault.h",
+        "#include <stddef.h>
+         typedef struct vault vault;
+         vault *vault_new(void); vault *vault_new_sized(int size); void vault_free(vault *v);
+         int vault_parse(vault *v, const unsigned char *data, size_t size);
+         int vault_unlock(const unsigned char *data, size_t size, unsigned key);",
+    )
+    .write(
+        "vault.c",
+        format!(
+            "#include <stdlib.h>
+             #include \"vault.h\"
+             struct vault {{ int sum; }}; static volatile int sink; static int *volatile missing;
+             vault *vault_new(void) {{ return vault_new_sized(*missing); }}
+             vault *vault_new_sized(int size) {{ return calloc(1, sizeof(vault)); }}
+             void vault_free(vault *v) {{ free(v); }}
+             int vault_parse(vault *v, const unsigned char *d, size_t n) {{ while (n--) if (d[n] == 7) sink = v->sum++; else if (d[n] == 9) sink = v->sum--; return 0; }}
+             int vault_unlock(const unsigned char *data, size_t size, unsigned key) {{
+                 if (key * key + (unsigned)sink * 4 != 3 || !size)
+                     return -1;
+                 {work} return 0;
+             }}"
+        ),
+    );
+    let said = tree.tool(&["init"]).assert().success().get_output().stdout.clone();
+    let said = String::from_utf8(said).unwrap();
+    for expected in [
+        "`vault_unlock` has always failed, as with the result -1",
+        "It stops at vault.c:9: if (key * key",
+        "`functions.vault_unlock.parameters.key.values`",
+    ] {
+        assert!(said.contains(expected), "{said}");
+    }
+    let run = tree.tool(&["run", "--runs=1000", "--seed=1", "--json"]).output().unwrap();
+    let run: Value = serde_json::from_slice(&run.stdout).unwrap();
+    assert_eq!(run["shortfall"]["obstacles"][0]["call"], "vault_unlock");
+    assert!(
+        with(&run["targets"], "name", "vault_parse")["executions"].as_u64() > Some(500),
+        "{run:#}"
+    );
+}
+
 /// The first element of `list` whose `key` is `value`.
 fn with<'a>(list: &'a Value, key: &str, value: &str) -> &'a Value {
     let found = list.as_array().unwrap().iter().find(|element| element[key] == value);

@@ -152,6 +152,14 @@ pub fn refuses_memory(size: usize) -> bool {
     refuses
 }
 
+/// Offers the other harnesses something that the library has written.
+pub fn send_sample(message: &[u8]) {
+    if let Some(Link { board, seat, .. }) = LINK.get() {
+        seat.samples_sent.add(1);
+        board.messages.send(seat, message);
+    }
+}
+
 /// Puts the next unread message from another harness in `message`.
 pub fn receive(message: &mut Vec<u8>) -> bool {
     LINK.get().is_some_and(|link| link.board.messages.receive(link.seat, message))

@@ -92,6 +92,11 @@ pub fn path(content: &[u8]) -> Word {
     traced(copy.start as Word, Access::Path, content)
 }
 
+/// The files that [`path`] has named so far.
+pub fn named() -> Vec<PathBuf> {
+    files().scratch.clone()
+}
+
 fn traced(file: Word, access: Access, content: &[u8]) -> Word {
     trace::statement(file, || Statement::File { access, content: content.into() });
     file

@@ -11,7 +11,8 @@ pub const VERSION: u32 = 5;
 pub const SEATS: usize = 4096;
 const EDGES: usize = 1 << 22;
 const FUNCTIONS: usize = 1 << 14;
-const SLOTS: u64 = 1024;
+/// How many messages are kept.
+pub const SLOTS: u64 = 1024;
 const MESSAGE_BYTES: usize = 16 << 10;
 
 #[repr(C)]
@@ -149,6 +150,8 @@ pub struct Seat {
     /// Inputs that ran changed code.
     pub change_runs: Number,
     pub messages_read: Number,
+    /// Outputs of the library that it has passed on.
+    pub samples_sent: Number,
     /// Inputs that were checked for leaks.
     pub leak_checks: Number,
     /// The leaks that have been reported.

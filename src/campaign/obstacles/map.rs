@@ -88,7 +88,11 @@ impl<'a> Map<'a> {
         part.iter().map(|name| self.functions[name].missed).sum()
     }
 
-    fn walk(&self, from: &[&'a str], admits: impl Fn(&str, &Function) -> bool) -> BTreeSet<&'a str> {
+    fn walk(
+        &self,
+        from: &[&'a str],
+        admits: impl Fn(&str, &Function) -> bool,
+    ) -> BTreeSet<&'a str> {
         let (mut part, mut pending) = (BTreeSet::new(), from.to_vec());
         while let Some(name) = pending.pop() {
             if let Some(function) = self.functions.get(name).filter(|it| admits(name, it))

@@ -82,7 +82,9 @@ pub(super) fn record(supervisor: &Supervisor) -> Result<()> {
     store::save(&file(supervisor.triage.project), &find(supervisor)?)
 }
 
-fn find(Supervisor { triage, board, options, harnesses, .. }: &Supervisor) -> Result<Option<Shortfall>> {
+fn find(
+    Supervisor { triage, board, options, harnesses, .. }: &Supervisor,
+) -> Result<Option<Shortfall>> {
     let (model, reached) = (triage.model, &board.edges[0]);
     let (edges, total_edges) = (reached.count(), reached.total.get());
     // Nobody expects the whole library of a campaign that was pointed at a part of it.
@@ -101,8 +103,9 @@ fn find(Supervisor { triage, board, options, harnesses, .. }: &Supervisor) -> Re
         let called = model.contracts.iter().map(|it| it.function.as_str());
         let called = called.filter(|call| results.of(step_id(call)).is_some());
         let skipped = model.skipped.iter();
-        let others = (called.map(|call| (call, "has not got far".to_owned())))
-            .chain(skipped.map(|it| (&*it.function, format!("is not called, since {}", it.reason))));
+        let others = (called.map(|call| (call, "has not got far".to_owned()))).chain(
+            skipped.map(|it| (&*it.function, format!("is not called, since {}", it.reason))),
+        );
         suspects.push(others.collect());
     } else if suspects[0].is_empty() {
         return Ok(None);

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::Chain;
-use crate::contracts::{Argument, Object, Product, Role, Values};
-use crate::plan::Step;
+use super::{Chain, is_reader};
+use crate::contracts::{Argument, Contract, Object, Product, Role, Values};
+use crate::plan::{Stage, Step};
 use crate::vocabulary::{Name, common_prefix};
 
 impl<'a> Chain<'a, '_> {
@@ -27,6 +27,7 @@ impl<'a> Chain<'a, '_> {
         let most = usable.clone().map(|step| step.reach).max()?;
         let prefix = self.shared_prefix(kind);
         let maker = *usable.rev().max_by_key(|step| self.fitness(step, kind, most, prefix))?;
+        self.wants_reader &= !is_reader(maker.contract);
         let products = maker.contract.products();
         let &(party, _) = products.iter().find(|(_, product)| product.kind() == Some(kind))?;
         self.add(maker, entry_reach, pending)?.provides = Some((kind.to_owned(), party));
@@ -63,13 +64,17 @@ impl<'a> Chain<'a, '_> {
         let is_for_it = wanted.any(|maker| maker == contract.name());
         let is_similar = common_prefix(contract.name(), self.entry) > shared_prefix + 2;
         let plainness = Reverse((is_self_made, to_make, needs_text && !is_parser));
+        let has_many_objects = contract.objects().count() > 2;
+        // A second object of a kind is not what the harness is about, so it had best be a usual one.
+        let is_usual = self.provider_of(kind).is_some() && contract.arguments.is_empty();
         (
             is_owned,
             !contract.function.is_deprecated,
-            is_parser,
+            is_usual.then_some(contract.uses),
+            is_parser || self.wants_reader && is_reader(contract),
             is_for_it,
             plainness,
-            is_similar,
+            (is_similar, Reverse(has_many_objects)),
             contract.objects().filter(is_at_hand).count(),
             contract.data_fitness(),
             contract.arguments.iter().filter(is_option).count(),
@@ -103,9 +108,45 @@ impl<'a> Chain<'a, '_> {
         true
     }
 
+    /// Which set-up gets furthest is for the fuzzer to find out, so each constructor gets the others as rivals.
+    pub(super) fn offer_rivals(&mut self) {
+        for position in 0..self.stages.len() {
+            let Some(fixed) = self.stages[position].fixed() else { continue };
+            let Some((kind, _)) = fixed.provides.as_ref() else { continue };
+            if fixed.takes_payload || fixed.check.is_some() {
+                continue;
+            }
+            let is_earlier =
+                |it: &Object| self.provider_of(&it.kind).is_some_and(|at| at < position);
+            let is_rival = |Step { contract, .. }: &&Step| {
+                let owns = |it: &Product| it.kind() == Some(kind) && !it.destructors().is_empty();
+                contract.products().iter().any(|(_, product)| owns(product))
+                    && !copies(contract, kind)
+                    && !contract.is_lazy()
+                    && !self.is_fixed(contract.name())
+                    && contract.required_objects().all(is_earlier)
+            };
+            let rivals = Vec::from_iter(self.makers(kind).filter(is_rival).copied());
+            if let Stage::Fixed(fixed) = &mut self.stages[position] {
+                fixed.rivals = rivals;
+            }
+        }
+    }
+
+    /// Whether an object of this kind can be had other than as a copy of nothing.
+    pub(super) fn has_source(&self, kind: &str) -> bool {
+        self.makers(kind).any(|step| !copies(step.contract, kind))
+    }
+
     /// Whether some constructor of this kind needs no object that we do not have yet.
     pub(super) fn is_easily_made(&self, kind: &str) -> bool {
         let is_at_hand = |object: &Object| self.provider_of(&object.kind).is_some();
-        self.makers(kind).any(|step| step.contract.required_objects().all(is_at_hand))
+        let mut sources = self.makers(kind).filter(|step| !copies(step.contract, kind));
+        sources.any(|step| step.contract.required_objects().all(is_at_hand))
     }
+}
+
+/// Whether it makes its object from another of the same kind, and from no data.
+fn copies(contract: &Contract, kind: &str) -> bool {
+    contract.objects().any(|it| it.kind == kind) && !contract.reads_input()
 }

@@ -1,6 +1,7 @@
 //! Builds the chain of calls around one entry function: constructors, options, the entry, and uses of its result.
 
 mod constructors;
+mod uses;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -26,6 +27,8 @@ pub struct Chain<'a, 'b> {
     entry: &'a str,
     /// The kinds of object that calls in a loop make for each other.
     made_in_loop: BTreeSet<String>,
+    /// The entry has no data worth the payload, so one of its objects is to be read from that.
+    wants_reader: bool,
 }
 
 impl<'a, 'b> Chain<'a, 'b> {
@@ -49,6 +52,8 @@ impl<'a, 'b> Chain<'a, 'b> {
     ) -> Option<Vec<Stage<'a>>> {
         self.claimed.extend(feeder.iter().chain([&entry]).map(Step::name));
         self.entry = entry.name();
+        self.wants_reader = feeder.is_none() && !is_lazy && entry.contract.data_fitness() < 2;
+        let wants_reader = self.wants_reader;
         if let Some(feeder) = feeder {
             let fixed = self.add(feeder, entry.reach, &mut Vec::new())?;
             fixed.takes_payload = true;
@@ -61,7 +66,9 @@ impl<'a, 'b> Chain<'a, 'b> {
         self.add(entry, entry.reach, &mut Vec::new())?;
         // Where a constructor is a parser too, all else depends on what that gets.
         let is_parser = |call: &Fixed| {
-            call.step.reach * SETTER_RATIO > entry.reach && call.step.contract.parses_its_data()
+            let contract = call.step.contract;
+            call.step.reach * SETTER_RATIO > entry.reach && contract.parses_its_data()
+                || wants_reader && call.provides.is_some() && is_reader(contract)
         };
         let parsers =
             self.stages.iter().positions(|it| it.fixed().is_some_and(is_parser)).collect_vec();
@@ -76,7 +83,8 @@ impl<'a, 'b> Chain<'a, 'b> {
             && calls[first_parser].step.contract.data_argument().is_some();
         let fixed = calls.pop()?;
         // The entry's data need not be valid for a parser whose result a constructor can do without.
-        for call in calls.iter_mut().filter(|_| contract.data_argument().is_some()) {
+        for call in calls.iter_mut().filter(|_| contract.data_argument().is_some() && !wants_reader)
+        {
             let arguments = &call.step.contract.arguments;
             call.given
                 .retain(|index, stage| !arguments[*index].is_nullable || !parsers.contains(stage));
@@ -123,19 +131,6 @@ impl<'a, 'b> Chain<'a, 'b> {
         Some(self.then_uses(&Vec::from_iter(parts.iter().map(|(step, _)| step.contract))))
     }
 
-    /// Lets the input go on with what these calls have made and worked on.
-    fn then_uses(mut self, contracts: &[&Contract]) -> Vec<Stage<'a>> {
-        let mut kinds = BTreeSet::new();
-        for contract in contracts {
-            let needed = (0..contract.arguments.len()).filter(|index| is_needed(contract, *index));
-            let taken = needed.filter_map(|index| contract.object(index));
-            kinds.extend(taken.map(|object| object.kind.clone()).chain(contract.kinds_made()));
-        }
-        let goes_on = |object: &Object| kinds.contains(&object.kind) && !object.is_freed;
-        self.choose(Phase::Uses, |step| step.contract.objects().any(goes_on));
-        self.stages
-    }
-
     /// Calls each of `entries` in turn, as far as their objects can be made.
     pub fn in_turn(mut self, entries: &[Step<'a>]) -> Vec<Stage<'a>> {
         let others = self.steps.iter().filter(|step| !step.contract.makes_an_object());
@@ -180,8 +175,13 @@ impl<'a, 'b> Chain<'a, 'b> {
             }
             let Some(object) = argument.role.object() else { continue };
             let kind = object.kind.as_str();
+            // Of two objects of one kind, such as a source and a target, the second is seldom to spare.
+            let is_second =
+                given.keys().any(|at| step.contract.object(*at).is_some_and(|it| it.kind == kind))
+                    && !step.contract.makes(kind)
+                    && object.need != Need::Read;
             if self.offer_tables(kind)
-                || !is_needed(step.contract, index)
+                || !(is_needed(step.contract, index) || is_second)
                 || self.made_in_loop.contains(kind)
             {
                 continue;
@@ -194,7 +194,8 @@ impl<'a, 'b> Chain<'a, 'b> {
                 }
                 // The entry itself is worth any effort.
                 None if step.name() == self.entry && pending.is_empty() => {
-                    self.construct(kind, entry_reach, &mut Vec::new())
+                    let has_source = self.has_source(kind);
+                    has_source.then(|| self.construct(kind, entry_reach, &mut Vec::new())).flatten()
                 }
                 None if pending.contains(&kind) || !self.is_easily_made(kind) => None,
                 None => Some(self.construct(kind, entry_reach, pending)?),
@@ -267,7 +268,10 @@ impl<'a, 'b> Chain<'a, 'b> {
             step,
             provides: None,
             given,
+            rivals: Vec::new(),
             takes_payload: false,
+            tells_size: false,
+            portion: None,
             repeat: Repeat::Once,
             check: None,
         }));
@@ -284,6 +288,12 @@ pub fn is_needed(contract: &Contract, index: usize) -> bool {
     let argument = &contract.arguments[index];
     let Some(object) = argument.role.object() else { return false };
     !argument.is_nullable || (argument.is_essential && !contract.makes(&object.kind))
+}
+
+/// Whether it is named for making an object from bytes or a file.
+pub fn is_reader(contract: &Contract) -> bool {
+    let name = Name::new(contract.name());
+    contract.reads_input() && (name.suggests(hint::READS_INPUT) || name.has(&["open"]))
 }
 
 /// Whether it takes its input piece by piece into an object.

@@ -7,9 +7,13 @@ mod nesting;
 mod numbers;
 mod objects;
 mod pool;
+mod portions;
 mod run;
 mod samples;
+mod set_up;
 mod share;
+mod sweep;
+mod written;
 
 use std::cell::RefCell;
 
@@ -88,7 +92,8 @@ impl Harness {
     /// `body` and the steps must keep the library's contracts.
     pub unsafe fn run(&'static self, data: &[u8]) {
         fence::arm();
-        if !replay::intercept(self.library, data) && !campaign::skips(data) {
+        if !replay::intercept(self.library, data) && !campaign::skips(data) && !self.is_doomed(data)
+        {
             self.run_input(data);
         }
         heap::uncover_leaks();
@@ -117,6 +122,7 @@ impl Harness {
             let outcome = (self.body)(&mut run);
             let reports_leaks = run.finish(outcome) && !is_lazy && campaign::wants_leaks();
             nesting::note_depth();
+            self.note_set_up(&storage.made_calls);
             if is_lazy {
                 lazy::end_input();
             }
@@ -127,6 +133,9 @@ impl Harness {
                 heap::Leftovers::Release
             });
             campaign::after_input(was_checked, |message| {
+                if matches!(self.payload, Payload::Unused) {
+                    written::share(&storage.output, message);
+                }
                 self.export(unexpanded, &storage.made_calls, message)
             });
         });

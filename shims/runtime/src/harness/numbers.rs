@@ -97,7 +97,9 @@ impl Run<'_> {
     /// One of the values; the first by default.
     pub fn one_of<T: Copy>(&mut self, values: &[T]) -> T {
         let field = self.field();
-        values[(usize::from(field.choice) + 256 * usize::from(raw::<u8>(field))) % values.len()]
+        let chosen =
+            (usize::from(field.choice) + 256 * usize::from(raw::<u8>(field))) % values.len();
+        values[self.sweep.position(field, values.len()).unwrap_or(chosen)]
     }
 
     /// Any combination of the flags; none by default.

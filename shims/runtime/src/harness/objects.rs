@@ -224,8 +224,11 @@ impl Run<'_> {
     }
 
     /// `object` may share parts with `other`, which is of its own type. A change to either would
-    /// leave the other dangling, so from now on both are only read, and destroyed at the end.
+    /// leave the other dangling, so if it does, from now on both are only read, and destroyed at the end.
     pub fn aliases<T, O>(&mut self, object: *mut T, other: *mut O) {
+        if object.is_null() || other.is_null() || heap::are_apart(object as usize, other as usize) {
+            return;
+        }
         self.depends_on(object, other);
         if let Some((first, second)) = self.storage.pool.families_of(object, other) {
             let members = self.storage.pool.objects.iter_mut();

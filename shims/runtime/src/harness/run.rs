@@ -2,7 +2,8 @@
 
 use super::Step;
 use super::huge::Huge;
-use super::pool::Pool;
+use super::pool::{ObjectType, Pool};
+use super::sweep::Sweep;
 use crate::guard::Abandoned;
 use crate::heap::{self, Allocation};
 use crate::input::{Call, Field, Input};
@@ -58,6 +59,11 @@ pub struct Run<'a> {
     pub(super) longest_data: usize,
     /// Whether this input is not to be checked for leaks.
     pub(super) has_leftovers: bool,
+    /// By position, the input's calls that have stood in for a constructor.
+    stand_ins: u64,
+    pub(super) sweep: Sweep,
+    /// What the latest step of a decoder has returned.
+    pub(super) told_size: usize,
 }
 
 impl<'a> Run<'a> {
@@ -73,6 +79,9 @@ impl<'a> Run<'a> {
             last_data: &[],
             longest_data: 0,
             has_leftovers: false,
+            stand_ins: 0,
+            sweep: Sweep::default(),
+            told_size: 0,
         }
     }
 
@@ -105,16 +114,55 @@ impl<'a> Run<'a> {
     ///
     /// # Safety
     /// The steps must keep the library's contracts.
-    pub unsafe fn chosen_calls(&mut self, steps: &[&Step]) -> Outcome {
-        for (position, call) in self.input.calls().take(MOST_CALLS).enumerate() {
-            if let Some(step) = steps.iter().find(|step| step.id == call.step) {
+    pub unsafe fn chosen_calls(&mut self, steps: &'a [&'a Step]) -> Outcome {
+        for (position, call, step) in self.calls_among(steps) {
+            self.make(position, call, step)?;
+            while self.sweep.advance() {
                 self.start(call);
-                match (step.run)(self) {
-                    Ok(()) => self.storage.made_calls.push((step.id, Some(position))),
-                    Err(Stop::NoObject) => {}
-                    Err(Stop::Abandoned) => return Err(Stop::Abandoned),
+                if (step.run)(self) == Err(Stop::Abandoned) {
+                    return Err(Stop::Abandoned);
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// The object from the first of the input's calls that is among `makers`, if there is one and it succeeds.
+    ///
+    /// # Safety
+    /// The steps must keep the library's contracts.
+    pub unsafe fn made_otherwise<T>(
+        &mut self,
+        kind: ObjectType,
+        makers: &'a [&'a Step],
+    ) -> Outcome<Option<*mut T>> {
+        let Some((position, call, step)) = self.calls_among(makers).next() else { return Ok(None) };
+        let known = self.storage.pool.objects.len();
+        self.stand_ins |= 1 << position;
+        self.make(position, call, step)?;
+        let made = self.storage.pool.objects[known..].iter().find(|object| object.kind == kind);
+        Ok(made.map(|object| object.address as *mut T))
+    }
+
+    fn calls_among(
+        &self,
+        steps: &'a [&'a Step],
+    ) -> impl Iterator<Item = (usize, Call<'a>, &'a Step)> {
+        let (calls, stand_ins) = (self.input.calls().take(MOST_CALLS).enumerate(), self.stand_ins);
+        calls.filter(move |(position, _)| stand_ins >> position & 1 == 0).filter_map(
+            move |(position, call)| {
+                Some((position, call, *steps.iter().find(|step| step.id == call.step)?))
+            },
+        )
+    }
+
+    unsafe fn make(&mut self, position: usize, call: Call<'a>, step: &Step) -> Outcome {
+        self.sweep = Sweep::default();
+        self.start(call);
+        match (step.run)(self) {
+            Ok(()) => self.storage.made_calls.push((step.id, Some(position))),
+            Err(Stop::NoObject) => {}
+            Err(Stop::Abandoned) => return Err(Stop::Abandoned),
         }
         Ok(())
     }

@@ -55,6 +55,18 @@ impl Collector {
         table::wipe(&mut self.blocks);
     }
 
+    pub fn are_apart(&mut self, current: &Table, one: usize, other: usize) -> bool {
+        let [first, second] = [one, other].map(|root| {
+            self.mark(current.iter(), |search| search.word(root));
+            let reached = Vec::from_iter(self.blocks.iter().map(|block| block.is_reached));
+            table::wipe(&mut self.blocks);
+            reached
+        });
+        first.contains(&true)
+            && second.contains(&true)
+            && !first.iter().zip(&second).any(|(a, b)| a & b)
+    }
+
     fn mark(&mut self, all: impl Iterator<Item = (usize, Record)>, roots: impl FnOnce(&Search)) {
         // SAFETY: the sanitizer looks up any address.
         let live = all.filter(|(start, _)| unsafe { intelligen_is_allocated(*start) });

@@ -192,6 +192,12 @@ pub fn containing(address: usize) -> Option<Allocation> {
     at_start.or_else(|| heap.current.iter().find(holds_it)).map(allocation)
 }
 
+/// Whether both lie in this input's allocations, and none of those can be reached from both.
+pub fn are_apart(one: usize, other: usize) -> bool {
+    let Heap { current, collector, .. } = &mut *heap();
+    collector.are_apart(current, one, other)
+}
+
 /// The bytes in this input's live allocations.
 pub fn live_size() -> usize {
     heap().current.iter().map(|(_, record)| record.size).sum()

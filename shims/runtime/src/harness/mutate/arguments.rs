@@ -1,8 +1,10 @@
 //! Changes to one argument of one call.
 
 use super::bytes::mutate_bytes;
+use super::keys::{SHORTEST_DOCUMENT, name_a_part};
 use super::{Mutator, weighted};
 use crate::harness::buffers::ECHO;
+use crate::harness::sweep::EVERY_VALUE;
 use crate::harness::{Payload, Shape};
 use crate::input::{self, Call};
 
@@ -53,6 +55,9 @@ impl Mutator<'_> {
             Shape::Object(_) | Shape::OptionalObject(_) | Shape::Choice => {
                 choice = if rng.u8(..4) == 0 { 0 } else { rng.u8(..) };
                 bytes.clear();
+                if shape == Shape::Choice && rng.u8(..8) == 0 {
+                    bytes.extend_from_slice(EVERY_VALUE);
+                }
             }
             Shape::Flags => {
                 let mut word = [0; 8];
@@ -81,6 +86,10 @@ impl Mutator<'_> {
             {
                 0 => choice = if rng.bool() { rng.u8(ECHO..) } else { rng.u8(..ECHO) },
                 1 => self.borrow_bytes(),
+                3 if self.draft.payload.len() > SHORTEST_DOCUMENT => {
+                    choice = 0;
+                    name_a_part(bytes, &self.draft.payload, rng);
+                }
                 2 if shape == Shape::Data => {
                     choice = 0;
                     bytes.clear();

@@ -41,6 +41,14 @@ impl Mutator<'_> {
         true
     }
 
+    pub(super) fn replace_crashing_constructor(&mut self) {
+        let others = self.harness.stand_ins();
+        let is_named = |step: &&Step| self.draft.calls.iter().any(|(id, _)| *id == step.id);
+        if let Some(other) = self.rng.choice(others).filter(|_| !others.iter().any(is_named)) {
+            self.insert_with_setup(0, other, 0);
+        }
+    }
+
     /// Inserts a call, more likely one that uses the objects at hand.
     fn add_call(&mut self, position: usize) -> bool {
         if self.rng.u8(..4) == 0 && self.add_followers(position) {

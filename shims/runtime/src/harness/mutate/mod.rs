@@ -4,6 +4,7 @@ mod arguments;
 mod bytes;
 mod calls;
 mod draft;
+mod keys;
 
 use std::cell::RefCell;
 
@@ -105,6 +106,7 @@ impl Mutator<'_> {
     }
 
     fn store(&mut self, out: &mut [u8]) -> Option<usize> {
+        self.replace_crashing_constructor();
         let mut output = std::mem::take(&mut self.draft.output);
         let draft = &*self.draft;
         let is_wanted = |call: &Call| match draft.step(call.step) {
@@ -151,6 +153,7 @@ impl Mutator<'_> {
         let (to_payload, to_calls) = match self.harness.payload {
             Payload::Unused => (0, 25),
             Payload::LazyStore => (70, 25),
+            Payload::Field(..) if self.harness.is_stuck() => (0, 50),
             Payload::Field(..) if self.has_second_data() => (80, 25),
             Payload::Field(..) => (92, 40),
         };

@@ -1,0 +1,46 @@
+//! What the input may do after the fixed calls of a chain.
+
+use std::collections::BTreeSet;
+
+use super::{Chain, is_needed};
+use crate::contracts::{BIG_FUNCTION, Contract, Object, Product};
+use crate::plan::{LARGE_API, Phase, Stage, Step};
+
+impl<'a> Chain<'a, '_> {
+    /// Lets the input choose other constructors, and go on with what these calls have made and worked on.
+    pub(super) fn then_uses(mut self, contracts: &[&Contract]) -> Vec<Stage<'a>> {
+        self.offer_rivals();
+        let mut kinds = BTreeSet::new();
+        for contract in contracts {
+            let needed = (0..contract.arguments.len()).filter(|index| is_needed(contract, *index));
+            let taken = needed.filter_map(|index| contract.object(index));
+            kinds.extend(taken.map(|object| object.kind.clone()).chain(contract.kinds_made()));
+        }
+        let goes_on = |step: &Step, kinds: &BTreeSet<String>| {
+            step.contract.objects().any(|it: &Object| kinds.contains(&it.kind) && !it.is_freed)
+        };
+        // In a large API the sequence seldom gets from the data to what is built from it.
+        let (mut built, mut lacking) = (BTreeSet::new(), BTreeSet::new());
+        let is_main_use = |step: &&Step| {
+            self.steps.len() >= LARGE_API && step.reach >= BIG_FUNCTION && goes_on(step, &kinds)
+        };
+        for Step { contract, .. } in self.steps.iter().filter(is_main_use) {
+            let is_new = |it: &&String| !kinds.contains(*it);
+            if let Product::Owned { kind, .. } = &contract.result {
+                built.extend(Some(kind).filter(is_new).cloned());
+            }
+            lacking.extend(contract.required_objects().map(|it| &it.kind).filter(is_new));
+            let taken = Vec::from_iter(contract.objects().map(|it| &it.kind));
+            lacking.extend(
+                taken.iter().filter(|it| taken.iter().filter(|other| other == it).count() > 1),
+            );
+        }
+        kinds.extend(built);
+        let supplies = |step: &Step| {
+            step.contract.required_objects().next().is_none()
+                && matches!(&step.contract.result, Product::Owned { kind, .. } if lacking.contains(kind))
+        };
+        self.choose(Phase::Uses, |step| goes_on(step, &kinds) || supplies(step));
+        self.stages
+    }
+}

@@ -1,0 +1,141 @@
+use cargo_intelligen::plan::{Harness, Portion, Repeat, Selection, plan};
+
+use crate::{Analysed, analyse, check};
+
+/// Gives `inspect` the harness of this name.
+#[track_caller]
+fn with_harness(library: &Analysed, name: &str, inspect: impl FnOnce(&Harness)) {
+    let contracts = library.contracts();
+    let plan = plan(&contracts, &library.facts, &[], &Selection::default(), &[]).unwrap();
+    let names = Vec::from_iter(plan.harnesses.iter().map(|it| &it.name));
+    inspect(
+        plan.harnesses.iter().find(|it| it.name == name).unwrap_or_else(|| panic!("{names:?}")),
+    );
+}
+
+fn fixed<'a>(harness: &Harness<'a>) -> Vec<&'a str> {
+    harness.fixed().map(|it| it.step.name()).collect()
+}
+
+#[test]
+fn an_optional_object_is_no_copy_of_nothing_and_the_input_may_choose_another_constructor() {
+    let library = analyse(
+        "typedef struct env env; typedef struct doc doc;
+         env *env_dup(env *e); void env_free(env *e);
+         doc *doc_new(env *e, int a); doc *doc_new_strict(void); doc *doc_copy(const doc *d); void doc_free(doc *d);
+         int doc_parse(doc *d, const char *data, size_t size);",
+        "struct env { int a; }; struct doc { int sum; };
+         env *env_dup(env *e) { env *n = calloc(1, sizeof *n); if (e) n->a = e->a; return n; }
+         void env_free(env *e) { free(e); }
+         doc *doc_new(env *e, int a) { doc *d = calloc(1, sizeof *d); d->sum = e ? e->a : a; return d; }
+         doc *doc_new_strict(void) { return doc_new(0, 1); }
+         doc *doc_copy(const doc *d) { return doc_new(0, d->sum); }
+         void doc_free(doc *d) { free(d); }
+         int doc_parse(doc *d, const char *s, size_t n) { while (n--) d->sum += s[n]; return 0; }",
+    );
+    with_harness(&library, "doc_parse", |harness| {
+        assert_eq!(fixed(harness), ["doc_new", "doc_parse"]);
+        let rivals = harness.fixed().flat_map(|it| &it.rivals).map(|it| it.name());
+        assert_eq!(Vec::from_iter(rivals), ["doc_new_strict"]);
+    });
+}
+
+#[test]
+fn objects_behind_pointers_optional_plugins_and_products_get_the_right_roles() {
+    let formats: String =
+        (1..20).map(|it| format!("#define TYPE_P{it} (0x40000 | {it} << 3)\n")).collect();
+    let library = analyse(
+        &format!(
+            "{formats} typedef struct tree tree;
+             tree *tree_new(void *plugin); void tree_free(tree *t);
+             int tree_parser(const char *text, tree **out);
+             int tree_fill(tree **t, const unsigned char *data, size_t size);
+             int tree_span(tree *t, int *start, int *end);
+             void tree_map(tree *t, const void *input, void *output, unsigned size);
+             void tree_use(tree *t, unsigned format);
+             int tree_save(tree *t, void *memory, unsigned *bytes);
+             int table(unsigned points, unsigned outputs, const short *values);"
+        ),
+        "struct tree { int unit; char *room; }; struct plugin { char *name; }; static tree *built;
+         tree *tree_new(void *p) { tree *t = calloc(1, sizeof *t); if (p) t->unit = *((struct plugin *)p)->name; return t; }
+         void tree_free(tree *t) { free(t); }
+         static void build(const char *s) { built = tree_new(0); built->unit = strlen(s); }
+         int tree_parser(const char *s, tree **out) { build(s); *out = built; built = 0; return 0; }
+         int tree_fill(tree **t, const unsigned char *d, size_t n) {
+             if (n < (*t)->unit) { tree_free(*t); *t = 0; return -1; }
+             (*t)->room = malloc(n); memcpy((*t)->room, d, n); return 0; }
+         int tree_span(tree *t, int *start, int *end) { *start = 0; *end = t->unit; return 0; }
+         void tree_map(tree *t, const void *in, void *out, unsigned n) {
+             for (unsigned i = 0; i < n * t->unit; i++) ((char *)out)[i] = ((const char *)in)[i]; }
+         void tree_use(tree *t, unsigned format) { t->room = malloc(format); }
+         int tree_save(tree *t, void *m, unsigned *bytes) {
+             if (!m) { *bytes = t->unit; return 1; }
+             for (int i = 0; i < t->unit; i++) ((char *)m)[i] = *bytes > 9; return 1; }
+         int table(unsigned p, unsigned o, const short *v) { int s = 0; for (unsigned i = 0; i < p * o; i++) s += v[i]; return s; }",
+    );
+    check(
+        &library.contracts(),
+        "tree_new: plugin is null;
+         tree_parser: out is receives a new `tree`
+         tree_fill: t is a live `tree`
+         tree_span: end is points to one number
+         tree_map: input is a huge buffer;
+         tree_map: output is a huge buffer;
+         tree_use: format is one of 262152, 262160
+         tree_save: bytes is points to the length of `memory`
+         table: values is a buffer with room to spare;",
+    );
+}
+
+#[test]
+fn a_decoder_is_driven_in_its_steps_with_the_size_that_the_first_returns() {
+    let library = analyse(
+        "typedef struct dec dec; dec *dec_new(void); void dec_free(dec *d);
+         int dec_block(dec *d); int dec_frame(dec *d, const unsigned char *data, size_t size);
+         int dec_sync(const unsigned char *data, size_t size);",
+        &format!(
+            "struct dec {{ const unsigned char *data; size_t size; int sum; }};
+             dec *dec_new(void) {{ return calloc(1, sizeof(dec)); }}
+             void dec_free(dec *d) {{ free(d); }}
+             int dec_sync(const unsigned char *s, size_t n) {{ return n > 1 && s[0] == 11 ? s[1] : -1; }}
+             int dec_frame(dec *d, const unsigned char *s, size_t n) {{ d->data = s; d->size = n; return n ? s[n - 1] : -1; }}
+             int dec_block(dec *d) {{ {} return d->sum; }}",
+            "if (d->size) d->sum += d->data[--d->size];".repeat(30)
+        ),
+    );
+    with_harness(&library, "dec_block_in_steps", |harness| {
+        assert_eq!(fixed(harness), ["dec_sync", "dec_new", "dec_frame", "dec_block"]);
+        let [sync, _, frame, block] = Vec::from_iter(harness.fixed())[..] else { panic!() };
+        assert!(sync.takes_payload && sync.tells_size);
+        assert_eq!((frame.portion, block.repeat), (Some(Portion::Start), Repeat::Rounds));
+    });
+}
+
+#[test]
+fn in_a_large_api_each_way_in_gets_a_harness_that_goes_on_to_what_is_built_from_the_data() {
+    let (declared, defined): (String, String) = (0..200)
+        .map(|it| (format!("int n{it}(void);"), format!("int n{it}(void) {{ return 0; }}")))
+        .unzip();
+    let library = analyse(
+        &format!(
+            "{declared} typedef struct doc doc; typedef struct map map; typedef struct view view;
+             doc *doc_load(const char *data, size_t size); map *map_load(const char *data, size_t size);
+             view *view_of(doc *d); int view_width(view *v);
+             void doc_free(doc *d), map_free(map *m), view_free(view *v);"
+        ),
+        &format!(
+            "{defined} struct doc {{ int n; }}; struct map {{ int n; }}; struct view {{ int n; }};
+             static void core(const char *s, size_t size, int *out) {{ if (size) {{ {} }} }}
+             doc *doc_load(const char *s, size_t n) {{ doc *d = malloc(sizeof *d); core(s, n, &d->n); return d; }}
+             map *map_load(const char *s, size_t n) {{ map *m = malloc(sizeof *m); core(s, n, &m->n); return m; }}
+             view *view_of(doc *d) {{ view *v = malloc(sizeof *v); core(\"a\", d->n, &v->n); return v; }}
+             int view_width(view *v) {{ return v->n; }}
+             void doc_free(doc *d) {{ free(d); }} void map_free(map *m) {{ free(m); }} void view_free(view *v) {{ free(v); }}",
+            "*out = *s;".repeat(600)
+        ),
+    );
+    with_harness(&library, "map_load", |_| {});
+    with_harness(&library, "doc_load", |it| {
+        assert!(it.steps().any(|it| it.name() == "view_width"))
+    });
+}
