@@ -1,4 +1,4 @@
-//! The calls around each place where a consumer gives the library a buffer or a file.
+//! The calls around each place where a consumer gives the library a buffer, a file or samples to encode.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use petgraph::unionfind::UnionFind;
 
 use super::Event;
-use crate::contracts::Contract;
+use crate::contracts::{Contract, Role};
 use crate::facts::walks::{Check, Walk};
 
 pub struct Slice {
@@ -43,8 +43,17 @@ pub(super) fn cut(walk: &Walk, events: &[Event], contracts: &[Contract]) -> Vec<
     members.into_values().filter_map(slice).collect()
 }
 
+fn takes_samples(contract: &Contract) -> bool {
+    matches!(contract.data_role(), Some(Role::Rows { .. } | Role::Huge { .. }))
+}
+
 fn parts(events: &[&Event], contracts: &[Contract]) -> Option<Vec<Part>> {
-    let input = events.iter().position(|event| contracts[event.function].reads_input())?;
+    let first =
+        |takes: fn(&Contract) -> bool| events.iter().position(|it| takes(&contracts[it.function]));
+    let reader = first(Contract::reads_input);
+    let input = reader.or_else(|| first(takes_samples))?;
+    // An encoder gets its samples inside the loop, and a decoder its input before it.
+    let outside = &events[reader.unwrap_or(0)].call.loops;
     // A harness has one object of each kind: the one that gets the input, or else the first.
     let mut chosen: HashMap<&str, usize> = HashMap::new();
     for event in [&events[input]].into_iter().chain(events) {
@@ -67,8 +76,8 @@ fn parts(events: &[&Event], contracts: &[Contract]) -> Option<Vec<Part>> {
             parts.push(Part {
                 function: contract.name().to_owned(),
                 takes_input: position == input,
-                is_repeated: position > input
-                    && !events[input].call.loops.starts_with(loops)
+                is_repeated: (position > input || position == input && reader.is_none())
+                    && !outside.starts_with(loops)
                     && !events.iter().any(is_in_inner_loop),
                 is_optional: event.call.is_optional,
                 check: event.call.check,

@@ -10,6 +10,7 @@ mod cycles;
 mod describe;
 mod failure;
 mod file_callbacks;
+mod formats;
 mod handlers;
 pub mod inline;
 mod learned;
@@ -21,6 +22,7 @@ mod model;
 mod named;
 mod objections;
 mod objects;
+mod optional;
 mod overrides;
 mod paper;
 mod paths;
@@ -123,6 +125,8 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             commands.refine(&mut contract);
             if sources.is_all_lazy || contract.is_internal {
                 paper::make_lazy(callee, &mut contract);
+            } else {
+                optional::spare_invention(&mut contract);
             }
             if let Some(objection) = objections::objection(callee, &contract).filter(|_| !is_wanted)
             {
@@ -149,7 +153,13 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             }
             Ok(mut contract) => {
                 if let Some(wishes) = wishes {
-                    overrides::apply_override(&mut contract, wishes, config, api, destructor_named)?;
+                    overrides::apply_override(
+                        &mut contract,
+                        wishes,
+                        config,
+                        api,
+                        destructor_named,
+                    )?;
                     let believed = beliefs::of(&library, callee, &contract);
                     overrides::claim_override(&mut contract, wishes, believed);
                 }
@@ -159,6 +169,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             Err(reason) => contracts.skip(name, reason),
         }
     }
+    optional::default_contexts(&mut contracts.callable, facts);
     cycles::break_open(&mut contracts.callable);
     links::mark_result_holders(&mut contracts.callable, facts);
     methods::constrain(&mut contracts.callable, api, facts);

@@ -7,7 +7,9 @@ use super::model::*;
 use super::structs::leaves;
 use crate::api::Api;
 use crate::claims::{Claim, Constraint, Failure, Source, Subject};
-use crate::config::{Config, FunctionOverride, ParameterOverride, ResultOwnership, RoleName, suggestion};
+use crate::config::{
+    Config, FunctionOverride, ParameterOverride, ResultOwnership, RoleName, suggestion,
+};
 
 pub fn apply_override(
     contract: &mut Contract,
@@ -64,15 +66,17 @@ pub fn apply_override(
         let mistake = |message: &str| config.error(name.span(), message);
         let evidence = config.evidence(name.span());
         let (parameter, member) = name.get_ref().split_once('.').unzip();
-        let index = position(contract, parameter.unwrap_or(name.get_ref())).map_err(|it| mistake(&it))?;
+        let index =
+            position(contract, parameter.unwrap_or(name.get_ref())).map_err(|it| mistake(&it))?;
         if let Some(member) = member {
             let holder = &mut contract.arguments[index];
             override_member(holder, member, wishes, evidence, api).map_err(|it| mistake(&it))?;
             continue;
         }
-        let of = wishes.of.as_ref().map(|of| {
-            position(contract, of.get_ref()).map_err(|it| config.error(of.span(), &it))
-        });
+        let of = wishes
+            .of
+            .as_ref()
+            .map(|of| position(contract, of.get_ref()).map_err(|it| config.error(of.span(), &it)));
         let of = of.transpose()?;
         match wishes.role.filter(|it| it.is_for_objects()) {
             Some(role) => override_ownership(contract, index, role, of, wishes),
@@ -151,7 +155,8 @@ fn override_member(
 ) -> Result<(), String> {
     let ty = holder.ty.pointee().unwrap_or(&holder.ty).clone();
     let known = ty.record().and_then(|it| leaves(api, it)).zip(ty.size);
-    let (leaves, size) = known.ok_or("this parameter is no struct whose members the headers show")?;
+    let (leaves, size) =
+        known.ok_or("this parameter is no struct whose members the headers show")?;
     if !matches!(holder.role, Role::Object(_) | Role::Initialised { .. } | Role::Struct { .. }) {
         holder.recast(Role::Struct { size, members: Vec::new() }, &evidence);
     }
@@ -160,23 +165,33 @@ fn override_member(
         if let Some(known) = holder.role.members().iter().position(|it| it.value.name == path) {
             return Ok(known);
         }
-        let settable = || leaves.iter().filter(|it| it.field.ty.is_integer() || it.field.ty.is_pointer());
+        let settable =
+            || leaves.iter().filter(|it| it.field.ty.is_integer() || it.field.ty.is_pointer());
         let Some(leaf) = settable().find(|it| it.path == path) else {
             let hint = suggestion(path, settable().map(|it| it.path.as_str()));
             return Err(format!("`{}` has no integer or pointer `{path}`{hint}", ty.spelling));
         };
-        let role = if leaf.field.ty.is_pointer() { Role::Null } else { Role::Number(Values::only(0)) };
+        let role =
+            if leaf.field.ty.is_pointer() { Role::Null } else { Role::Number(Values::only(0)) };
         let value = Argument::required(path, &leaf.field.ty, role, &evidence);
         let (offset_bits, width_bits) = (leaf.offset_bits, leaf.field.width_bits);
-        holder.role.add_member(Member { offset_bits, width_bits, timing: Timing::Always, value }, size);
+        holder
+            .role
+            .add_member(Member { offset_bits, width_bits, timing: Timing::Always, value }, size);
         Ok(holder.role.members().len() - 1)
     };
-    let (index, of) = (position(path)?, wishes.of.as_ref().map(|it| position(it.get_ref())).transpose()?);
+    let (index, of) =
+        (position(path)?, wishes.of.as_ref().map(|it| position(it.get_ref())).transpose()?);
     let mut values = Vec::from_iter(holder.role.members().iter().map(|it| it.value.clone()));
     override_value(&mut values, index, of, wishes)?;
     values[index].evidence = evidence;
     unbind(&mut values);
-    holder.role.members_mut().iter_mut().zip(values).for_each(|(member, value)| member.value = value);
+    holder
+        .role
+        .members_mut()
+        .iter_mut()
+        .zip(values)
+        .for_each(|(member, value)| member.value = value);
     Ok(())
 }
 
@@ -235,8 +250,7 @@ fn override_value(
         }),
     };
     if let Some(role) = role {
-        if let Some(of) = referent(&role).filter(|of| !is_measurable(&siblings[*of].role))
-        {
+        if let Some(of) = referent(&role).filter(|of| !is_measurable(&siblings[*of].role)) {
             let buffer = &mut siblings[of];
             buffer.role = Role::Buffer { element: element_of(&buffer.ty), is_terminated: false };
         }
@@ -302,9 +316,7 @@ fn unbind(siblings: &mut [Argument]) {
         {
             siblings[index].role = Role::Null;
         }
-        if referent(&siblings[index].role)
-            .is_some_and(|of| !is_measurable(&siblings[of].role))
-        {
+        if referent(&siblings[index].role).is_some_and(|of| !is_measurable(&siblings[of].role)) {
             let argument = &mut siblings[index];
             argument.role =
                 if argument.ty.is_pointer() { Role::Null } else { Role::Number(Values::only(0)) };

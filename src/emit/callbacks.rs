@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
-use super::c_layer::{parameter_list, specifier};
+use super::c_layer::parameter_list;
 use crate::api::{Kind, Signature, Type};
+use crate::code::specifier;
 use crate::contracts::{Answer, Behaviour, Callback, FileOperation};
 
 /// The sanitizer maps a larger block afresh, so clearing it would only touch every page.

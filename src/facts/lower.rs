@@ -68,7 +68,19 @@ impl Lowering<'_> {
             let symbol = self.symbol(global);
             self.program.symbols[symbol].is_constant = LLVMIsGlobalConstant(global) != 0;
             self.initial_value(symbol, initial, None);
+            self.program.symbols[symbol].numbers = self.numbers(initial, 0);
         }
+    }
+
+    unsafe fn numbers(&self, value: LLVMValueRef, offset: i64) -> Vec<(i64, i64)> {
+        if LLVMGetValueKind(value) != LLVMValueKind::LLVMConstantStructValueKind {
+            return Vec::from_iter(integer(value).map(|number| (offset, number)));
+        }
+        let start = |index| LLVMOffsetOfElement(self.layout, LLVMTypeOf(value), index) as i64;
+        operands(value)
+            .zip(0..)
+            .flat_map(|(it, index)| self.numbers(it, offset + start(index)))
+            .collect()
     }
 
     unsafe fn initial_value(

@@ -42,7 +42,7 @@ fn program(layer: &str, text: &str) -> String {
     )
 }
 
-fn taught(library: &Analysed, consumers: &Consumers) -> (Contracts, Teachings) {
+pub fn taught(library: &Analysed, consumers: &Consumers) -> (Contracts, Teachings) {
     let units = consumers.units(&library.library, &library.tree.root.join("fuzz")).unwrap();
     let public = library.api.functions.iter().map(|function| function.symbol.as_str()).collect();
     let walks = walks::gather(&units, &public, &library.facts, &Toolchain::find().unwrap());

@@ -8,10 +8,12 @@ mod consumers;
 mod contracts;
 mod inputs;
 mod manual;
+mod members;
 mod overrides;
 mod plans;
 mod programs;
 mod protocols;
+mod set_up;
 mod ways_in;
 
 use cargo_intelligen::api::{self, Api};

@@ -192,6 +192,18 @@ impl<'a> Walker<'a> {
             {
                 self.store(&arguments[0], text.clone());
             }
+            // And a struct its initial numbers.
+            (None, &[Value::Unknown(target, at), Value::Unknown(source, _), ..])
+                if callee.name.starts_with("llvm.memcpy")
+                    && self.program.symbols.get(source).is_some_and(|it| it.is_constant) =>
+            {
+                for (offset, number) in &self.program.symbols[source].numbers {
+                    self.store(
+                        &Value::Unknown(target, at.wrapping_add(*offset)),
+                        Value::Int(*number),
+                    );
+                }
+            }
             _ => arguments.iter().for_each(|address| _ = self.written_through(address)),
         }
         result
