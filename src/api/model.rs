@@ -202,6 +202,13 @@ impl Api {
         self.integer_macros().chain(variants.map(|(name, value)| (name.as_str(), *value)))
     }
 
+    /// Whether a function of ours calls it.
+    pub fn is_wrapped(&self, name: &str) -> bool {
+        let mut ours =
+            self.functions.iter().filter(|it| it.name != name && !it.definition.is_empty());
+        ours.any(|it| self.functions_named_in(&it.definition).iter().any(|it| it == name))
+    }
+
     pub fn function(&self, name: &str) -> Option<&Function> {
         self.functions.iter().find(|function| function.name == name)
     }

@@ -102,7 +102,7 @@ fn find(
     if is_stuck {
         let called = model.contracts.iter().map(|it| it.function.as_str());
         let called = called.filter(|call| results.of(step_id(call)).is_some());
-        let skipped = model.skipped.iter();
+        let skipped = model.skipped.iter().filter(|it| !model.api.is_wrapped(&it.function));
         let others = (called.map(|call| (call, "has not got far".to_owned()))).chain(
             skipped.map(|it| (&*it.function, format!("is not called, since {}", it.reason))),
         );

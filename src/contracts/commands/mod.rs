@@ -150,13 +150,16 @@ impl<'a> Dispatcher<'a> {
             .filter(|it| !it.is_empty())?;
         let commands = facts.commands(index, &untyped);
         let selecting = commands.first()?.selected[0].0.0;
-        // An untyped handle is the same struct for every command.
-        let varies = |at: usize| {
-            let records = commands.iter().map(|it| &it.views[at].records);
-            untyped.contains(&at) && !records.filter(|it| !it.is_empty()).all_equal()
+        // The headers hide what an untyped handle points to, and show the structs of commands.
+        let is_handle = |at: &usize| {
+            let records = Vec::from_iter(commands.iter().flat_map(|it| &it.views[*at].records));
+            let is_shown =
+                |name: &&String| api.records.get(*name).is_some_and(|it| it.size.is_some());
+            !declared[*at].ty.points_to_void()
+                || !records.is_empty() && !records.iter().any(is_shown)
         };
-        let handle =
-            (0..declared.len()).filter(|it| *it != selecting && !varies(*it)).at_most_one().ok()?;
+        let handles = (0..declared.len()).filter(|it| *it != selecting).filter(is_handle);
+        let handle = handles.at_most_one().ok()?;
         let calls = walks.iter().flat_map(|it| &it.calls).filter(|it| it.symbol == function.symbol);
         let accesses = facts.accesses(0..facts.functions.len());
         Some(Self { api, facts, function, handle, commands, accesses, calls: calls.collect() })
