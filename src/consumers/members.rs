@@ -106,8 +106,10 @@ impl Learner<'_> {
                     .map_or(&[][..], |it| it.role.members());
                 members.iter().any(|it| it.offset_bits == leaf.offset_bits)
             };
-            if !life.iter().any(is_set) {
-                let member = self.member(leaf, has_default || is_copied && gate > 0);
+            let name = Name::new(&leaf.field.name);
+            // A count goes with an array, which we do not set.
+            if !life.iter().any(is_set) && !(has_default && name.counts_records()) {
+                let member = self.member(leaf, has_default || is_copied && gate > 0 && !name.is_dimension());
                 add(&mut contracts[life[gate].0], life[gate].1, member, ty.size?);
             }
         }
@@ -178,7 +180,7 @@ impl Learner<'_> {
         Member {
             offset_bits: leaf.offset_bits,
             width_bits: None,
-            timing: if has_default && !name.is_dimension() {
+            timing: if has_default {
                 Timing::OnceIfChosen
             } else {
                 Timing::Once

@@ -8,6 +8,7 @@ use petgraph::unionfind::UnionFind;
 use super::Event;
 use crate::contracts::{Contract, Role};
 use crate::facts::walks::{Check, Walk};
+use crate::vocabulary::{Name, hint};
 
 pub struct Slice {
     pub source: PathBuf,
@@ -47,11 +48,19 @@ fn takes_samples(contract: &Contract) -> bool {
     matches!(contract.data_role(), Some(Role::Rows { .. } | Role::Huge { .. }))
 }
 
+/// An encoder does much of its work only then.
+fn finishes(contract: &Contract) -> bool {
+    Name::new(contract.name()).says(hint::FINISH)
+}
+
 fn parts(events: &[&Event], contracts: &[Contract]) -> Option<Vec<Part>> {
     let first =
         |takes: fn(&Contract) -> bool| events.iter().position(|it| takes(&contracts[it.function]));
-    let reader = first(Contract::reads_input);
-    let input = reader.or_else(|| first(takes_samples))?;
+    let (reader, encoder) = (first(Contract::reads_input), first(takes_samples));
+    // What else an encoder is given, such as a comment, is not its input.
+    let subject = |at: usize| events[at].taken.first();
+    let reader = reader.filter(|it| encoder.is_none_or(|encoder| subject(encoder) != subject(*it)));
+    let input = reader.or(encoder)?;
     // An encoder gets its samples inside the loop, and a decoder its input before it.
     let outside = &events[reader.unwrap_or(0)].call.loops;
     // A harness has one object of each kind: the one that gets the input, or else the first.
@@ -70,7 +79,7 @@ fn parts(events: &[&Event], contracts: &[Contract]) -> Option<Vec<Part>> {
         };
         let mut objects = event.taken.iter().chain(&event.made);
         if objects.all(|object| chosen[object.kind.as_str()] == object.number)
-            && !contract.first_object().is_some_and(|object| object.is_freed)
+            && (contract.first_object().is_none_or(|it| !it.is_freed) || reader.is_none() && finishes(contract))
             && seen.insert(event.function)
         {
             parts.push(Part {

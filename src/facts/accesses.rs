@@ -35,6 +35,12 @@ impl Accesses {
                             stored.entry(member).or_default().extend(constants(body, value));
                         }
                     }
+                    // As `sscanf` does.
+                    Instruction::Call { ref arguments, .. } => {
+                        for member in arguments.iter().filter_map(|it| body.field_at(*it)) {
+                            stored.entry(member).or_default().push(None);
+                        }
+                    }
                     _ => {}
                 }
             }

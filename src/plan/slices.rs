@@ -5,9 +5,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::entry::{Chain, SETTER_RATIO};
 use super::model::{Harness, Step};
 use crate::consumers::{Part, Slice};
-use crate::contracts::{Need, Role};
+use crate::contracts::{Need, Product, Role, Timing};
 use crate::facts::Facts;
 use crate::project::TargetKind;
+use crate::vocabulary::{Name, hint};
 
 const MOST_SLICES: usize = 4;
 const MOST_PARTS: usize = 12;
@@ -88,7 +89,11 @@ fn essentials<'a, 'b>(
     let (mut kept, mut needed) = (Vec::new(), BTreeSet::new());
     for (step, part) in known.into_iter().rev() {
         let contract = step.contract;
-        let has_output = contract.roles().any(|role| matches!(role, Role::Output { .. }));
+        let has_output = contract.roles().any(|role| matches!(role, Role::Output { .. }))
+            || contract.roles().any(|role| matches!(role, Role::Out(Product::Memory { .. })))
+                && Name::new(contract.name()).says(hint::WRITES_FILE);
+        let mut members = contract.roles().flat_map(Role::members);
+        let is_set_up = !part.is_optional && members.any(|it| it.timing == Timing::Once);
         let sets_sink = (contract.writes_a_file() || has_output)
             && contract.objects().any(|object| needed.contains(&object.kind));
         let is_maker = needed.iter().any(|kind: &String| contract.makes(kind));
@@ -97,6 +102,7 @@ fn essentials<'a, 'b>(
         });
         if part.takes_input
             || sets_sink
+            || is_set_up
             || is_maker
             || is_customary
             || is_big(&step) && (part.is_repeated || !part.is_optional || !has_loop)
