@@ -10,11 +10,12 @@ use cargo_intelligen::toolchain::Toolchain;
 
 const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/libraries/lazy");
 const WORK: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/lazy-store");
-const UNITS: [&str; 3] = ["values", "memory", "other_unit"];
+const UNITS: [&str; 4] = ["values", "memory", "commands", "other_unit"];
 
 static STORE: LazyLock<PathBuf> = LazyLock::new(|| {
     let manifest = format!(
         "[package]\nname = 'store'\nedition = '2021'\n[workspace]\n[dependencies]\nlibc = '0.2'\n\
+         fastrand = {{ version = '2', default-features = false }}\n\
          [lib]\ncrate-type = ['staticlib']\npath = '{CASES}/store.rs'\n[profile.dev]\nopt-level = 1\ndebug = false\n"
     );
     fs::create_dir_all(WORK).unwrap();
@@ -122,4 +123,21 @@ fn invented_values_are_described_by_their_way_from_the_argument() {
         "{printed}"
     );
     assert!(printed.contains(" -> +8: pointer = NULL\nSome(\"another-3\") None\n"), "{printed}");
+}
+
+#[test]
+fn the_mutator_gets_through_a_dispatcher_one_check_at_a_time() {
+    let source = fs::read_to_string(format!("{CASES}/commands.c")).unwrap();
+    let pattern = regex::Regex::new(r"GOAL\((\w+), (\d)").unwrap();
+    assert!(pattern.is_match(&source));
+    for goal in pattern.captures_iter(&source) {
+        let output = Command::new(&*ADDRESS).args([&goal[1], "3000", "climb"]).output().unwrap();
+        let errors = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(
+            String::from_utf8_lossy(&output.stdout).trim(),
+            &goal[2],
+            "{} {errors}",
+            &goal[1]
+        );
+    }
 }

@@ -60,7 +60,7 @@ fn source(name: &str) -> String {
 #[test]
 fn every_access_is_hooked_whichever_clang_wrote_the_ir() {
     for clang in Clang::all() {
-        for name in ["values.c", "memory.c", "constructs.c"] {
+        for name in ["values.c", "memory.c", "commands.c", "constructs.c"] {
             for flags in [
                 "-O0 -fdiscard-value-names",
                 "-O2 -g -fsanitize=address -fno-discard-value-names -D_FORTIFY_SOURCE=2",

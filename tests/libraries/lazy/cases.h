@@ -10,6 +10,8 @@
 #include <string.h>
 
 #define CASE(name, outcomes, parameter) int name(parameter)
+/* Chance would never give this outcome, but the mutator must. */
+#define GOAL(name, outcome, parameter) int name(parameter)
 
 struct node {
     int value;
@@ -28,10 +30,15 @@ struct message {
     struct node *first;
 };
 
+struct codec {
+    int (*step)(struct codec *);
+};
+
 /* Keeps a value from being optimised away. */
 extern volatile long sink;
 
 /* These are in a unit of their own. */
+int kind_in_other_unit(uint32_t command);
 int value_in_other_unit(struct node *node);
 void copy_untyped(void *to, const void *from, size_t size);
 int by_value_in_other_unit(struct message message);

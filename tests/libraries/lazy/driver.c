@@ -1,14 +1,17 @@
 /* Runs one case on seeded random inputs, each of them twice. Prints what the last input invented,
- * then the outcomes, then a digest of all that was invented. This unit has no hooks. */
+ * then the outcomes, then a digest of all that was invented. With a third argument it mutates
+ * instead, and prints the highest outcome that it reached. This unit has no hooks. */
 #include <dlfcn.h>
 #include <setjmp.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 void *store_begin(const uint8_t *input, size_t size);
 uint64_t store_end(bool print);
+size_t store_mutate(uint8_t *input, size_t size, size_t room, uint64_t seed);
 bool store_free(void *block);
 bool store_realloc(void *block, size_t size, void **moved);
 
@@ -33,9 +36,27 @@ __attribute__((no_sanitize("function"))) static int run(int (*function)(void *),
     return _setjmp(abandoned) ? ENDED : function(argument);
 }
 
+/* A fuzzer whose corpus is the one input with the highest outcome. */
+static int climb(int (*function)(void *), int runs) {
+    static uint8_t best[4096], input[sizeof best];
+    size_t best_size = 0;
+    int highest = 0;
+    for (int number = 0; number < runs; number++) {
+        memcpy(input, best, best_size);
+        size_t size = store_mutate(input, best_size, sizeof input, number);
+        int outcome = run(function, input, size);
+        store_end(false);
+        if (outcome > highest && outcome != ENDED)
+            highest = outcome, memcpy(best, input, best_size = size);
+    }
+    return highest;
+}
+
 int main(int count, char **arguments) {
     int (*function)(void *) = dlsym(RTLD_DEFAULT, arguments[1]);
     int runs = count > 2 ? atoi(arguments[2]) : 0;
+    if (count > 3)
+        return printf("%d\n", climb(function, runs)), 0;
     bool seen[OUTCOMES] = {0};
     uint64_t digest = 0;
     srand(1);

@@ -46,3 +46,15 @@ extern "C" fn store_free(block: *mut u8) -> bool {
 extern "C" fn store_realloc(block: *mut u8, size: usize, moved: &mut *mut u8) -> bool {
     lazy::intercept_realloc(block, size).map(|new| *moved = new).is_some()
 }
+
+/// # Safety
+/// `input` must hold `size` bytes, and have room for `room`.
+#[no_mangle]
+unsafe extern "C" fn store_mutate(input: *mut u8, size: usize, room: usize, seed: u64) -> usize {
+    let mut payload = std::slice::from_raw_parts(input, size).to_vec();
+    let mut rng = fastrand::Rng::with_seed(seed);
+    lazy::mutate(&mut payload, &mut rng, &mut |bytes, rng, _| bytes.push(rng.u8(..)));
+    payload.truncate(room);
+    input.copy_from(payload.as_ptr(), payload.len());
+    payload.len()
+}

@@ -135,7 +135,10 @@ CASE(a_wild_index_ends_the_input, "1 ended", struct span *span) {
     return 1;
 }
 
-CASE(an_invented_function_is_not_called, "0 ended", int (**function)(void)) { return *function ? (*function)() : 0; }
+CASE(a_loop_with_no_end_is_cut, "ended", volatile int *p) {
+    for (;;)
+        sink = *p, copy_untyped(&p, &p, 0);
+}
 
 CASE(globals_are_put_back, "1", struct node *node) {
     static struct node *last;

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet, VecDeque};
 
 use super::instruction::Operation;
 use super::places::{self, Places};
-use super::text;
+use super::{libc, text};
 
 /// A setting of some of the loaded bits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,6 +16,8 @@ pub struct Offer {
 #[derive(Default)]
 pub struct Uses {
     pub offers: BTreeSet<Offer>,
+    /// The nearest `K` in a test `!= K`, which is how sizes and versions are checked and loops end.
+    pub required: Option<u64>,
     /// It is cast to a pointer.
     pub is_address: bool,
     /// It is a `_Bool`, which only two values are valid for.
@@ -105,20 +107,25 @@ impl<'a> Search<'_, 'a> {
         for (_, user) in function.users(value) {
             let result = user.result.map(|name| (owner, name));
             match &user.operation {
-                Operation::Compare { is_equality, sides } => {
+                Operation::Compare { predicate, sides, .. } => {
                     for constant in sides.iter().filter_map(|side| text::integer(side)) {
                         self.offer(view, constant);
-                        if !is_equality {
+                        if !matches!(*predicate, "eq" | "ne") {
                             self.offer(view, constant.wrapping_sub(1));
                             self.offer(view, constant.wrapping_add(1));
                         } else if constant == 0 {
                             // The lowest bit that makes it true.
                             let lowest = view.mask & view.mask.wrapping_neg();
                             self.offer(View { shift: 0, ..view }, lowest);
+                        } else if *predicate == "ne"
+                            && view.hops <= 1
+                            && view.mask & 0xffff == 0xffff
+                        {
+                            self.uses.required.get_or_insert(view.back(constant));
                         }
                     }
                 }
-                Operation::Switch { cases } => {
+                Operation::Switch { cases, .. } => {
                     cases.iter().for_each(|&case| self.offer(view, case))
                 }
                 Operation::Cast { opcode: "inttoptr", .. } => {
@@ -153,6 +160,9 @@ impl<'a> Search<'_, 'a> {
                 }
                 Operation::Call { callee, .. } if callee.starts_with("@llvm.expect.") => {
                     self.follow(result, view)
+                }
+                Operation::Call { callee, .. } if libc::takes_thread(libc::callee_name(callee)) => {
+                    self.uses.is_address |= view.mask == u64::MAX
                 }
                 Operation::Call { callee, arguments } => {
                     let passed = (0..arguments.len()).filter(|&at| arguments[at].value == value);

@@ -17,10 +17,14 @@ pub enum Gate {
     Write,
     WriteString,
     Foreign,
+    Result,
+    Compare,
+    Cases,
 }
 
 impl Gate {
-    /// Its name, its parameters' types, and how many of the first are watched.
+    /// Its name, its parameters' types, and how many of the first are watched. With none, it
+    /// calls the runtime while the input is studied.
     fn signature(self) -> (&'static str, &'static [&'static str], usize) {
         match self {
             Self::Load => ("load", &["ptr", "ptr"], 1),
@@ -32,6 +36,9 @@ impl Gate {
             Self::Write => ("write", &["ptr", "i64"], 1),
             Self::WriteString => ("write_string", &["ptr", "ptr", "i64", "i64"], 1),
             Self::Foreign => ("foreign", &["ptr", "ptr"], 1),
+            Self::Result => ("result", &["ptr", "ptr"], 1),
+            Self::Compare => ("compare", &["i64", "i64"], 0),
+            Self::Cases => ("cases", &["i64", "ptr"], 0),
         }
     }
 
@@ -53,7 +60,7 @@ impl Gate {
         let (name, types, watched) = self.signature();
         let parameters = self.typed(&["%p0", "%p1", "%p2", "%p3"]);
         // Everything counts as read, so that the library's stores are done before an input is abandoned.
-        let only_reads = matches!(self, Self::Store | Self::Index | Self::Foreign);
+        let only_reads = matches!(self, Self::Store | Self::Index | Self::Foreign) || watched == 0;
         let arguments = if only_reads { "read" } else { "readwrite" };
         let attributes =
             format!("nounwind memory(read, argmem: {arguments}, inaccessiblemem: readwrite)");
@@ -75,11 +82,23 @@ done:
 }}
 
 define internal preserve_mostcc void @intelligen.{name}({parameters}) {ours} {{
-  %start = load volatile i64, ptr @intelligen_lazy_watch_start
-  %length = load volatile i64, ptr @intelligen_lazy_watch_length
 ",
             types.join(", ")
         );
+        *ir += match watched {
+            0 => {
+                "  %flag = load volatile i8, ptr @intelligen_lazy_is_studied
+  %studied = icmp ne i8 %flag, 0
+  br i1 %studied, label %watched, label %outside
+outside:
+"
+            }
+            _ => {
+                "  %start = load volatile i64, ptr @intelligen_lazy_watch_start
+  %length = load volatile i64, ptr @intelligen_lazy_watch_length
+"
+            }
+        };
         for at in 0..watched {
             let _ = write!(
                 ir,

@@ -4,13 +4,16 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 
 use super::gates::Gate;
-use super::instruction::{Instruction, Operand, Operation};
+use super::instruction::{Instruction, Operand, Operation, offset_in};
 use super::libc::{self, Length, Parameter};
 use super::module::Function;
 use super::places::{self, Places, Site};
 use super::tables::Tables;
 use super::text;
 use super::types::Form;
+
+/// The mutator finds constants up to this without help.
+const SMALL: u64 = 16;
 
 pub struct Hooks<'s, 'a> {
     places: &'s Places<'s, 'a>,
@@ -19,30 +22,39 @@ pub struct Hooks<'s, 'a> {
     temporaries: usize,
     /// The code for the instruction in hand.
     code: String,
+    /// Its callee, and what is called in its place.
+    callee: Option<(&'a str, String)>,
     pub tables: Tables<'s, 'a>,
     pub gates: BTreeSet<Gate>,
     /// Functions of other units, which may or may not be hooked.
     pub imports: BTreeSet<&'a str>,
 }
 
-/// A symbol that is defined if and only if the function `name` is hooked.
+/// A symbol that is defined if and only if the function `name` is hooked, and holds it.
 pub fn marker(name: &str) -> String {
     format!("@\"intelligen.hooked.{}\"", text::symbol(name))
 }
 
 impl<'s, 'a> Hooks<'s, 'a> {
     pub fn new(places: &'s Places<'s, 'a>) -> Self {
-        let (temporaries, code, gates, imports) = Default::default();
+        let (temporaries, code, callee, gates, imports) = Default::default();
         let (literals, tables) = (literals(places), Tables::new(places));
-        Self { places, literals, temporaries, code, tables, gates, imports }
+        Self { places, literals, temporaries, code, callee, tables, gates, imports }
     }
 
-    /// The code to go before and after an instruction, or `None` if it is not understood.
-    pub fn around(&mut self, site: Site) -> Option<[String; 2]> {
+    /// An instruction with its hooks, or `None` if it is not understood.
+    pub fn hooked(&mut self, site: Site) -> Option<String> {
         self.before(site)?;
-        let before = std::mem::take(&mut self.code);
+        let source = self.places.module.functions[site.0].instructions[site.1].source;
+        let _ = match self.callee.take() {
+            Some((old, new)) => {
+                let (head, rest) = source.split_at(offset_in(source, old));
+                writeln!(self.code, "{head}{new}{}", &rest[old.len()..])
+            }
+            None => writeln!(self.code, "{source}"),
+        };
         self.after(site)?;
-        Some([before, std::mem::take(&mut self.code)])
+        Some(std::mem::take(&mut self.code).trim_end().to_owned())
     }
 
     /// A null, misaligned or overflowing pointer is no finding if it was invented.
@@ -87,9 +99,60 @@ impl<'s, 'a> Hooks<'s, 'a> {
             Operation::Call { callee, ref arguments } => {
                 self.before_call(site, callee, arguments)?
             }
+            Operation::Compare { predicate: "eq" | "ne", ty, sides: [left, right] } => {
+                match (text::integer(left), text::integer(right)) {
+                    (Some(constant), _) => self.cases(ty, right, &[constant]),
+                    (_, Some(constant)) => self.cases(ty, left, &[constant]),
+                    _ => {
+                        if let [Some(left), Some(right)] =
+                            [left, right].map(|it| self.widened(ty, it))
+                        {
+                            self.call(Gate::Compare, &[&left, &right]);
+                        }
+                    }
+                }
+            }
+            Operation::Switch { on, ref cases } => self.cases(on.ty, on.value, cases),
             _ => {}
         }
         Some(())
+    }
+
+    fn cases(&mut self, ty: &str, value: &str, cases: &[u64]) {
+        if cases.iter().any(|&case| case > SMALL) {
+            if let Some(value) = self.widened(ty, value) {
+                let cases = self.tables.cases(cases);
+                self.call(Gate::Cases, &[&value, &cases]);
+            }
+        }
+    }
+
+    /// `None` for what is no number of C's.
+    fn widened(&mut self, ty: &str, value: &str) -> Option<String> {
+        match ty {
+            _ if !value.starts_with('%') => None,
+            "i64" => Some(value.to_owned()),
+            "i32" => Some(self.compute(format!("sext i32 {value} to i64"))),
+            _ => None,
+        }
+    }
+
+    /// An invented function can give a result and do nothing else. It does not stand in for one
+    /// that has none, which may be meant never to return, or that may fill in a local variable.
+    fn before_indirect_call(&mut self, site: Site, callee: &'a str, arguments: &[Operand<'a>]) {
+        let function = &self.places.module.functions[site.0];
+        let source = function.instructions[site.1].source;
+        let ty = source[..offset_in(source, callee)].split_whitespace().last().unwrap_or_default();
+        let is_local =
+            |it: &Operand<'a>| it.value.starts_with('%') && !function.may_be_invented(it.value);
+        match self.tables.result(ty).filter(|_| !arguments.iter().any(is_local)) {
+            Some(result) => {
+                self.call(Gate::Result, &[callee, &result]);
+                let real = self.compute(format!("call ptr @intelligen_lazy_callee(ptr {callee})"));
+                self.callee = Some((callee, real));
+            }
+            None => self.call(Gate::Foreign, &[callee, "null"]),
+        }
     }
 
     fn after(&mut self, site: Site) -> Option<()> {
@@ -162,9 +225,14 @@ impl<'s, 'a> Hooks<'s, 'a> {
         let function = &self.places.module.functions[site.0];
         let parameters = self.libc_parameters(callee, arguments);
         if callee.starts_with('%') {
-            self.call(Gate::Foreign, &[callee, "null"]);
+            self.before_indirect_call(site, callee, arguments);
         } else if libc::outlives_input(libc::callee_name(callee)) {
             self.code += "  call void @intelligen_lazy_keep_globals()\n";
+        }
+        let takes_thread = libc::takes_thread(libc::callee_name(callee));
+        if let Some(thread) = arguments.first().filter(|it| takes_thread && it.ty == "i64") {
+            let address = self.compute(format!("inttoptr i64 {} to ptr", thread.value));
+            self.call(Gate::Foreign, &[&address, "null"]);
         }
         let may_be_invented =
             |it: &Operand<'a>| it.ty == "ptr" && function.may_be_invented(it.value);

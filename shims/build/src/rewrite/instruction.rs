@@ -21,8 +21,8 @@ pub enum Operation<'a> {
     Index { ty: &'a str, base: &'a str, indices: Vec<Operand<'a>> },
     Cast { opcode: &'a str, to: &'a str },
     Bitwise { opcode: &'a str, constant: Option<u64> },
-    Compare { is_equality: bool, sides: [&'a str; 2] },
-    Switch { cases: Vec<u64> },
+    Compare { predicate: &'a str, ty: &'a str, sides: [&'a str; 2] },
+    Switch { on: Operand<'a>, cases: Vec<u64> },
     Call { callee: &'a str, arguments: Vec<Operand<'a>> },
     Merge,
     Return,
@@ -149,13 +149,14 @@ fn operation<'a>(opcode: &'a str, rest: &'a str, items: &[&'a str]) -> Option<Op
             Operation::Bitwise { opcode, constant: text::integer(items.get(1)?).or(left) }
         }
         "icmp" => Operation::Compare {
-            is_equality: matches!(first_word(0)?, "eq" | "ne"),
+            predicate: first_word(0)?,
+            ty: words(0)?.get(1)?,
             sides: [words(0)?.last()?, items.get(1)?],
         },
         "switch" => {
             let cases = rest[rest.find('[')?..].lines().skip(1);
             let value = |line: &str| text::integer(line.split(',').next()?.rsplit(' ').next()?);
-            Operation::Switch { cases: cases.filter_map(value).collect() }
+            Operation::Switch { on: operand(0)?, cases: cases.filter_map(value).collect() }
         }
         "call" | "invoke" | "callbr" => {
             let words = text::words(rest.lines().next()?);

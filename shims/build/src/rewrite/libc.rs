@@ -183,6 +183,10 @@ pub fn parameters(name: &str) -> &'static [Parameter] {
         | "pthread_mutex_trylock"
         | "pthread_mutex_unlock"
         | "pthread_mutex_destroy" => &[Lock],
+        "pthread_cond_init"
+        | "pthread_cond_signal"
+        | "pthread_cond_broadcast"
+        | "pthread_cond_destroy" => &[Written(Fixed(48))],
         "malloc" | "valloc" => &[AllocationSize],
         "calloc" => &[AllocationSize, AllocationSize],
         "aligned_alloc" | "memalign" | "mmap" => &[Other, AllocationSize],
@@ -203,6 +207,11 @@ pub fn lengths_of(name: &str, index: usize) -> impl Iterator<Item = usize> {
 /// Invented memory is no good to one that keeps a pointer between calls, or moves pointers around.
 pub fn needs_real_memory(name: &str) -> bool {
     matches!(name, "strtok" | "qsort")
+}
+
+/// Whether its first argument is a thread, which is an address in the form of a number.
+pub fn takes_thread(name: &str) -> bool {
+    is_among(name, "pthread_join pthread_detach pthread_cancel pthread_kill pthread_setname_np")
 }
 
 /// `memcpy`, `memset`, `strcpy` and their kin, which count towards a function's priority.

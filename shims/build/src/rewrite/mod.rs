@@ -4,6 +4,7 @@
 //! `hooks` decides what goes around each instruction, and the rest of the text is left as it is.
 
 mod comparisons;
+mod functions;
 mod gates;
 mod hooks;
 mod instruction;
@@ -16,7 +17,7 @@ mod tables;
 pub mod text;
 mod types;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use hooks::Hooks;
@@ -26,6 +27,9 @@ use module::{Module, refusal};
 const RUNTIME: &str = "
 @intelligen_lazy_watch_start = external hidden global i64
 @intelligen_lazy_watch_length = external hidden global i64
+@intelligen_lazy_is_studied = external hidden global i8
+declare ptr @intelligen_lazy_callee(ptr) nounwind
+declare void @intelligen_lazy_function(i32, ptr, ptr)
 declare void @intelligen_lazy_global(ptr, i64)
 declare void @intelligen_lazy_keep_globals()
 ";
@@ -46,10 +50,9 @@ pub fn add_hooks(ir: &str) -> Result<String, String> {
         let instructions = function.instructions.iter().enumerate();
         for (number, instruction) in instructions.filter(|(number, _)| !repeats.contains(number)) {
             let source = instruction.source;
-            let [before, after] =
-                hooks.around((owner, number)).ok_or_else(|| refusal(ir, source))?;
-            if !before.is_empty() || !after.is_empty() {
-                edits.push((source, format!("{before}{source}\n{after}").trim_end().to_owned()));
+            let hooked = hooks.hooked((owner, number)).ok_or_else(|| refusal(ir, source))?;
+            if hooked != source {
+                edits.push((source, hooked));
             }
         }
         for report in &function.reports {
@@ -77,20 +80,22 @@ pub fn add_hooks(ir: &str) -> Result<String, String> {
         hooked += "declare void @intelligen_abandon()\n";
     }
     hooks.gates.iter().for_each(|gate| gate.define(&mut hooked));
+    let functions = functions::by_member(&places);
+    hooks.imports.extend(functions.iter().map(|(_, name)| *name));
     add_markers(&module, &hooks.imports, &mut hooked);
-    add_registration(&module, &mut hooked);
+    add_registration(&module, &functions, &mut hooked);
     Ok(hooked)
 }
 
 /// Only the linker knows whether a function of another unit is the library's, and so is hooked.
 fn add_markers(module: &Module, imports: &BTreeSet<&str>, ir: &mut String) {
-    let defined: BTreeSet<_> = module.exports.iter().map(|name| hooks::marker(name)).collect();
+    let defined: BTreeMap<_, _> = module.exports.iter().map(|it| (hooks::marker(it), it)).collect();
     let wanted: BTreeSet<_> = imports.iter().map(|name| hooks::marker(name)).collect();
-    for marker in &defined {
-        let _ = writeln!(ir, "{marker} = weak constant i8 0, no_sanitize_address");
+    for (marker, name) in &defined {
+        let _ = writeln!(ir, "{marker} = weak constant ptr {name}, no_sanitize_address");
     }
-    for marker in wanted.difference(&defined) {
-        let _ = writeln!(ir, "{marker} = extern_weak constant i8");
+    for marker in wanted.iter().filter(|marker| !defined.contains_key(*marker)) {
+        let _ = writeln!(ir, "{marker} = extern_weak constant ptr");
     }
 }
 
@@ -107,8 +112,9 @@ fn constructors(line: Option<&str>) -> Option<String> {
     ))
 }
 
-/// Tells the runtime where the unit's variables are, so that it can put them back after each input.
-fn add_registration(module: &Module, ir: &mut String) {
+/// Tells the runtime where the unit's variables are, so that it can put them back after each input,
+/// and which functions its structs hold.
+fn add_registration(module: &Module, functions: &BTreeSet<(u32, &str)>, ir: &mut String) {
     *ir += "\ndefine internal void @intelligen.register() nounwind nosanitize_coverage {\n";
     if module.constructors.is_some() {
         // What a constructor allocates is not put back, so neither can the pointers to it be.
@@ -118,6 +124,17 @@ fn add_registration(module: &Module, ir: &mut String) {
         let size = format!("ptrtoint (ptr getelementptr ({}, ptr null, i32 1) to i64)", global.ty);
         let _ =
             writeln!(ir, "  call void @intelligen_lazy_global(ptr {}, i64 {size})", global.name);
+    }
+    for &(member, name) in functions {
+        let function = match module.function_number(name) {
+            Some(_) => format!("ptr {name}, ptr null"),
+            None => format!("ptr null, ptr {}", hooks::marker(name)),
+        };
+        let _ = writeln!(
+            ir,
+            "  call void @intelligen_lazy_function(i32 {}, {function})",
+            member as i32
+        );
     }
     *ir += "  ret void\n}\n";
 }

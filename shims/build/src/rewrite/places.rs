@@ -58,6 +58,20 @@ impl<'m, 'a> Places<'m, 'a> {
         self.structs.get(place).copied()
     }
 
+    /// Stands for a struct's member, or for what it points to, in every unit and every build.
+    /// It is 0 for any other place. The elements of an array are one member.
+    pub fn member(&self, place: &str) -> u32 {
+        let place = place.split('[').next().unwrap_or(place);
+        let ty = place.trim_start_matches('*').rsplit_once('.').map(|(ty, _)| ty);
+        // Each unit numbers its nameless structs anew, and two may give one name to different structs.
+        let ty = ty.filter(|ty| ty.starts_with('%') && !ty.contains(".anon"));
+        ty.and_then(|ty| self.module.types.named(ty)).map_or(0, |ty| {
+            let bytes = place.bytes().chain(ty.size.to_le_bytes());
+            bytes.fold(0x811c_9dc5, |hash: u32, it| (hash ^ u32::from(it)).wrapping_mul(0x100_0193))
+                | 1
+        })
+    }
+
     /// The values that these instructions define, each with the number of its function.
     pub fn results<'s>(&'s self, sites: &'s [Site]) -> impl Iterator<Item = (usize, &'a str)> + 's {
         let result = |&(owner, number): &Site| {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 use std::rc::Rc;
 
-use super::comparisons::{self, Offer};
+use super::comparisons::{self, Offer, Uses};
 use super::instruction::Operation;
 use super::module::Function;
 use super::null_checks::NullChecks;
@@ -27,7 +27,7 @@ const MOST_FIELDS: usize = 512;
 pub struct Tables<'s, 'a> {
     places: &'s Places<'s, 'a>,
     null_checks: NullChecks<'s, 'a>,
-    uses: HashMap<(String, &'a str), Rc<comparisons::Uses>>,
+    uses: HashMap<(String, &'a str), Rc<Uses>>,
     numbers: HashMap<String, usize>,
     pub definitions: String,
 }
@@ -63,12 +63,31 @@ impl<'s, 'a> Tables<'s, 'a> {
         format!("ptr {array}, i64 {}", items.len())
     }
 
-    fn value_of(&mut self, kind: Kind, size: u64, offers: &[String]) -> String {
-        let offers = self.list("{ i64, i64 }", offers);
+    fn value_of(&mut self, kind: Kind, size: u64, uses: &Uses, member: u32) -> String {
+        let pair = |it: &Offer| format!("{{ i64 {}, i64 {} }}", it.mask as i64, it.bits as i64);
+        let offers = self.list("{ i64, i64 }", &Vec::from_iter(uses.offers.iter().map(pair)));
+        let default = uses.required.unwrap_or(0);
         self.constant(format!(
-            "{{ i64, i64, ptr, i64 }} {{ i64 {}, i64 {}, {offers} }}",
-            kind as u8, size as i64
+            "{{ i64, i64, ptr, i64, i64, i32 }} {{ i64 {}, i64 {}, {offers}, i64 {}, i32 {} }}",
+            kind as u8, size as i64, default as i64, member as i32
         ))
+    }
+
+    /// Describes what an invented function returns, if that is a type that it can.
+    pub fn result(&mut self, ty: &str) -> Option<String> {
+        let (kind, size) = match ty {
+            "ptr" => (Kind::Pointer, 8),
+            "i64" => (Kind::Integer, 8),
+            "i32" => (Kind::Integer, 4),
+            _ => return None,
+        };
+        Some(self.value_of(kind, size, &Uses::default(), 0))
+    }
+
+    /// Lists the constants that a number is compared with.
+    pub fn cases(&mut self, cases: &[u64]) -> String {
+        let offers = cases.iter().map(|&bits| Offer { mask: u64::MAX, bits }).collect();
+        self.value_of(Kind::Integer, 8, &Uses { offers, ..Uses::default() }, 0)
     }
 
     /// Describes the scalar in `place` for the code that runs from `start` on.
@@ -77,26 +96,26 @@ impl<'s, 'a> Tables<'s, 'a> {
             let known = self.uses.entry((place.to_owned(), ty.name));
             known.or_insert_with(|| Rc::new(comparisons::uses(self.places, place, ty.name))).clone()
         });
-        let uses = uses.unwrap_or_default();
+        let (uses, member) = (uses.unwrap_or_default(), self.places.member(place));
         if matches!(ty.form, Form::Pointer) || (uses.is_address && ty.size == 8) {
             let optional = self.null_checks.allows_null(start, place);
             let kind = if optional { Kind::OptionalPointer } else { Kind::Pointer };
-            return self.value_of(kind, 8, &[]);
+            return self.value_of(kind, 8, &Uses::default(), member);
         }
         let kind = match ty.form {
             Form::Integer if uses.is_boolean => Kind::Boolean,
             Form::Integer if ty.size <= 8 => Kind::Integer,
             _ => Kind::Bytes,
         };
-        let pair = |it: &Offer| format!("{{ i64 {}, i64 {} }}", it.mask as i64, it.bits as i64);
-        self.value_of(kind, ty.size, &Vec::from_iter(uses.offers.iter().map(pair)))
+        self.value_of(kind, ty.size, &uses, member)
     }
 
     /// Describes the scalars of an aggregate, and of those that follow it if it `repeats`.
     pub fn shape(&mut self, ty: &Type<'a>, repeats: bool, place: String, start: Site) -> String {
         let mut fields = Vec::new();
         if repeats && ty.name == "i8" {
-            fields.push(format!("{{ i64 0, ptr {} }}", self.value_of(Kind::Bytes, u64::MAX, &[])));
+            let text = self.value_of(Kind::Bytes, u64::MAX, &Uses::default(), 0);
+            fields.push(format!("{{ i64 0, ptr {text} }}"));
         } else {
             let mut scalars = Vec::new();
             add_scalars(ty, 0, place, &mut scalars);

@@ -48,6 +48,11 @@ pub struct Types<'a> {
 }
 
 impl<'a> Types<'a> {
+    /// A struct, by a name that need not be a part of the module's text.
+    pub fn named(&self, name: &str) -> Option<Rc<Type<'a>>> {
+        self.get(self.bodies.get_key_value(name)?.0)
+    }
+
     pub fn name(&mut self, name: &'a str, body: &'a str) {
         self.bodies.insert(name, body);
     }

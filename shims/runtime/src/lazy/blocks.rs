@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 
-pub const BLOCK_SIZE: usize = 64 << 10;
+use super::image::{self, Place};
+
+pub const BLOCK_SIZE: usize = 256 << 10;
 pub const SLOTS: usize = 2048;
 /// Far more than a block, so that `start + length` still tells which block it came from.
 const SLOT_SIZE: usize = 1 << 20;
@@ -45,7 +47,11 @@ pub enum Source {
 
 struct Block {
     source: Source,
+    /// Stands for the way to it from its argument.
+    key: u32,
     is_freed: bool,
+    /// How often it was called as a function.
+    calls: usize,
     /// Every byte beyond these is unassigned. An unassigned byte is zero.
     marks: Vec<Mark>,
 }
@@ -91,13 +97,39 @@ impl Blocks {
     pub fn add(&mut self, source: Source) -> usize {
         let block = self.live;
         if block < SLOTS {
+            let marks = self.blocks.get_mut(block).map(|old| std::mem::take(&mut old.marks));
+            let (key, marks) = (self.key(source), marks.unwrap_or_default());
+            let new = Block { source, key, is_freed: false, calls: 0, marks };
             match self.blocks.get_mut(block) {
-                Some(old) => (old.source, old.is_freed) = (source, false),
-                None => self.blocks.push(Block { source, is_freed: false, marks: Vec::new() }),
+                Some(old) => *old = new,
+                None => self.blocks.push(new),
             }
             self.live += 1;
         }
         self.address(Spot { block, offset: 0 })
+    }
+
+    fn key(&self, source: Source) -> u32 {
+        match source {
+            Source::Field(spot) => image::key(self.blocks[spot.block].key, spot.offset as u64),
+            Source::Argument(label) => {
+                let is_namesake =
+                    |it: &&Block| matches!(it.source, Source::Argument(its) if its == label);
+                let earlier = self.blocks[..self.live].iter().filter(is_namesake).count();
+                label.bytes().fold(earlier as u32, |key, byte| image::key(key, byte.into()))
+            }
+        }
+    }
+
+    pub fn place(&self, spot: Spot) -> Place {
+        Place { key: self.blocks[spot.block].key, offset: spot.offset }
+    }
+
+    /// A block that is called holds the results of its calls, one after another.
+    pub fn next_result(&mut self, callee: usize) -> Option<Spot> {
+        let block = self.locate(callee, 0).filter(|spot| spot.offset == 0)?.block;
+        self.blocks[block].calls += 1;
+        self.locate(callee + 8 * (self.blocks[block].calls - 1), 8)
     }
 
     pub fn address(&self, spot: Spot) -> usize {

@@ -1,12 +1,18 @@
 //! Runs of bytes and strings, which libc is about to read or write.
 
 use super::blocks::{BLOCK_SIZE, Mark, Spot};
+use super::choices::Form;
 use super::history::Invention;
 use super::store::Store;
 use super::tables::List;
 
 impl Store {
-    pub fn read(&mut self, address: usize, length: usize, literals: &[List<u8>]) -> Option<()> {
+    pub fn read(
+        &mut self,
+        address: usize,
+        length: usize,
+        literals: &'static [List<u8>],
+    ) -> Option<()> {
         if length > 0 {
             if let Some(spot) = self.resolve(address, length)? {
                 self.fill_bytes(spot, length, Mark::Data, literals)?;
@@ -20,7 +26,7 @@ impl Store {
         spot: Spot,
         length: usize,
         new: Mark,
-        literals: &[List<u8>],
+        literals: &'static [List<u8>],
     ) -> Option<()> {
         let marks = self.blocks.claim(spot, length).1;
         let missing = marks.iter().filter(|&&mark| mark == Mark::Unassigned).count();
@@ -28,18 +34,30 @@ impl Store {
             return Some(());
         }
         self.spend()?;
+        let (place, is_streamed) = (self.blocks.place(spot), !self.input.is_used_up());
+        self.input.choices.add(place, Form::Bytes(length, literals));
         let literal = self.input.literal(literals).unwrap_or_default();
-        let mut from_input = self.input.run_length(missing);
+        let mut from_input = if is_streamed { self.input.run_length(missing) } else { 0 };
         let (bytes, marks) = self.blocks.claim(spot, length);
+        for (start, part) in self.input.patched(place, length) {
+            for (at, &byte) in (start..).zip(part).filter(|(at, _)| marks[*at] == Mark::Unassigned)
+            {
+                bytes[at] = byte;
+            }
+        }
+        let mut streamed = 0;
         for (at, (byte, mark)) in bytes.iter_mut().zip(marks).enumerate() {
             if *mark == Mark::Unassigned {
                 *mark = new;
                 if let Some(&wanted) = literal.get(at) {
-                    *byte = wanted;
+                    (*byte, streamed) = (wanted, at + 1);
                 } else if from_input > 0 {
-                    (*byte, from_input) = (self.input.byte(), from_input - 1);
+                    (*byte, from_input, streamed) = (self.input.byte(), from_input - 1, at + 1);
                 }
             }
+        }
+        if is_streamed {
+            self.input.choices.copy(place, &bytes[..streamed]);
         }
         self.history.add(spot, Invention::Bytes, bytes);
         Some(())
@@ -50,7 +68,7 @@ impl Store {
         &mut self,
         address: usize,
         limit: usize,
-        literals: &[List<u8>],
+        literals: &'static [List<u8>],
     ) -> Option<()> {
         if limit == 0 {
             return Some(());
@@ -58,14 +76,16 @@ impl Store {
         let Some(start) = self.resolve(address, 1)? else { return Some(()) };
         // It is chosen at the first unassigned byte, so a string that is read again costs no input.
         let mut literal: Option<&[u8]> = None;
-        let mut length = 0;
+        let (mut length, is_streamed) = (0, !self.input.is_used_up());
         while length < limit {
             let spot = Some(start.plus(length)).filter(|spot| spot.offset < BLOCK_SIZE)?;
+            let patched = self.input.patched(self.blocks.place(spot), 1).last().map(|it| it.1[0]);
             let (byte, mark) = self.blocks.claim(spot, 1);
             if mark[0] == Mark::Unassigned {
                 let literal =
                     literal.get_or_insert_with(|| self.input.literal(literals).unwrap_or_default());
-                byte[0] = literal.get(length).copied().unwrap_or_else(|| self.input.byte());
+                byte[0] =
+                    patched.or(literal.get(length).copied()).unwrap_or_else(|| self.input.byte());
                 mark[0] = Mark::Data;
             }
             length += 1;
@@ -75,7 +95,13 @@ impl Store {
         }
         if literal.is_some() {
             self.spend()?;
-            self.history.add(start, Invention::Bytes, self.blocks.claim(start, length).0);
+            let place = self.blocks.place(start);
+            let bytes = self.blocks.claim(start, length).0;
+            self.input.choices.add(place, Form::Bytes(length, literals));
+            if is_streamed {
+                self.input.choices.copy(place, bytes);
+            }
+            self.history.add(start, Invention::Bytes, bytes);
         }
         Some(())
     }

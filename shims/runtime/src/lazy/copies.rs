@@ -1,6 +1,7 @@
 //! Copies to and from invented memory. What is copied out must hold valid pointers.
 
 use super::blocks::{BLOCK_SIZE, Mark, Spot};
+use super::history::Invention;
 use super::loose::Copied;
 use super::store::Store;
 use super::tables::{Kind, Shape};
@@ -75,7 +76,7 @@ impl Store {
         }
         let pointer = self.invent_block(source)?;
         if self.blocks.claim(source, 8).1.iter().all(|&mark| mark == Mark::Untyped) {
-            self.set_pointer(source, pointer);
+            self.set_pointer(source, pointer, Invention::Pointer);
         }
         // SAFETY: as above.
         unsafe { (address as *mut usize).write_unaligned(pointer) };

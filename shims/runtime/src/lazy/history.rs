@@ -11,6 +11,7 @@ const MOST_BYTES: usize = 48;
 pub enum Invention {
     Number,
     Pointer,
+    Function,
     Bytes,
 }
 
@@ -53,6 +54,9 @@ impl History {
                 }
                 Invention::Pointer if number == 0 => writeln!(text, "{path}: pointer = NULL"),
                 Invention::Pointer => writeln!(text, "{path}: pointer = a new block"),
+                Invention::Function => {
+                    writeln!(text, "{path}: pointer = a function of the library")
+                }
                 Invention::Bytes => {
                     let shown = first_bytes[..MOST_BYTES.min(*length)].escape_ascii();
                     let more = if *length > MOST_BYTES { "..." } else { "" };

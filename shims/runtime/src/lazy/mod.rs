@@ -2,19 +2,25 @@
 
 mod blocks;
 mod buffers;
+mod choices;
 mod copies;
+mod functions;
 mod globals;
 mod history;
 mod hooks;
+mod image;
 mod input;
 mod loose;
+mod mutate;
 mod store;
 mod tables;
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use blocks::{RANGE_SIZE, Source, Spot};
+use mutate::{Editor, MutateBytes, Studies};
 use store::Store;
 
 /// Hooked code calls in only for an address in this range, which is empty until the store is used.
@@ -22,6 +28,14 @@ use store::Store;
 static WATCH_START: AtomicUsize = AtomicUsize::new(0);
 #[export_name = "intelligen_lazy_watch_length"]
 static WATCH_LENGTH: AtomicUsize = AtomicUsize::new(0);
+
+/// Hooked code reports its comparisons only while this is set.
+#[export_name = "intelligen_lazy_is_studied"]
+static IS_STUDIED: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    static STUDIES: RefCell<Studies> = RefCell::default();
+}
 
 /// The library's own threads may reach invented memory too.
 static STORE: Mutex<Option<Store>> = Mutex::new(None);
@@ -57,7 +71,7 @@ pub fn is_active() -> bool {
 /// `bytes` decide everything invented until `end_input`.
 pub fn begin_input(bytes: &[u8]) {
     globals::save();
-    with_store(|store| store.begin(bytes));
+    with_store(|store| store.begin(bytes, IS_STUDIED.load(Relaxed)));
 }
 
 /// Call it before `heap::end_input`, which can then release what only the library's globals held.
@@ -66,7 +80,40 @@ pub fn end_input() {
         store.is_running = false;
         store.loose.clear();
     });
+    IS_STUDIED.store(false, Relaxed);
     globals::restore();
+}
+
+/// Changes a value that `payload` invents, or leaves it as it is for a run that finds out which
+/// those are. If it does neither, it says `false`, and the payload is best changed as plain bytes.
+pub fn mutate(payload: &mut Vec<u8>, rng: &mut fastrand::Rng, mutate_bytes: MutateBytes) -> bool {
+    let is_image = payload.starts_with(&image::MAGIC);
+    // Changes to a stream move many values at once, which suits text.
+    if !is_image && rng.u8(..4) == 0 {
+        return false;
+    }
+    STUDIES.with_borrow_mut(|studies| {
+        with_store(|store| {
+            let last = &mut store.input;
+            if last.choices.image.is_some() {
+                studies.add(&last.bytes, last.choices.clone());
+                last.choices.image = None;
+            }
+            let just_run = (is_image && last.bytes == *payload).then_some(&last.choices);
+            let Some(choices) = studies.of(payload).or(just_run) else {
+                IS_STUDIED.store(true, Relaxed);
+                return true;
+            };
+            if choices.made.is_empty() {
+                return false;
+            }
+            if let Some(image) = &choices.image {
+                payload.clone_from(image);
+            }
+            Editor { image: payload, choices, studies, rng, mutate_bytes }.mutate();
+            true
+        })
+    })
 }
 
 /// A fresh block, all of it unassigned. `label` names the argument that it stands for.

@@ -1,14 +1,17 @@
 //! Loads and stores. Here and in the sibling modules, `None` means that the input must end.
 
 use super::blocks::{Blocks, Mark, SLOTS, Source, Spot};
+use super::functions::Functions;
 use super::history::{History, Invention};
-use super::input::Input;
+use super::input::{Input, Target};
 use super::loose::LooseWords;
 use super::tables::{Kind, Value};
 
 /// How much more is invented once the input is used up. It bounds loops that nothing else ends.
 const SPARE_VALUES: usize = 4096;
-const SPARE_BLOCKS: usize = 64;
+const SPARE_BLOCKS: usize = 256;
+/// An invented count may be in the billions, and a wait for another thread never ends.
+const MOST_ACCESSES: usize = 100_000;
 /// The other slots are left for arguments.
 const MOST_BLOCKS: usize = SLOTS / 2;
 
@@ -18,6 +21,8 @@ pub struct Store {
     pub loose: LooseWords,
     pub history: History,
     pub is_running: bool,
+    functions: Functions,
+    accesses: usize,
     spare_values: usize,
     spare_blocks: usize,
 }
@@ -25,13 +30,25 @@ pub struct Store {
 impl Store {
     pub fn new() -> Self {
         let (input, loose, history, is_running, spare_values, spare_blocks) = Default::default();
-        let blocks = Blocks::reserve();
-        Self { blocks, input, loose, history, is_running, spare_values, spare_blocks }
+        let (blocks, functions) = (Blocks::reserve(), Functions::registered());
+        let accesses = 0;
+        Self {
+            blocks,
+            input,
+            loose,
+            history,
+            is_running,
+            functions,
+            accesses,
+            spare_values,
+            spare_blocks,
+        }
     }
 
-    pub fn begin(&mut self, bytes: &[u8]) {
+    pub fn begin(&mut self, bytes: &[u8], is_studied: bool) {
         self.blocks.reset();
-        self.input.reset(bytes);
+        self.input.reset(bytes, is_studied);
+        self.accesses = 0;
         self.loose.clear();
         self.history.clear();
         (self.spare_values, self.spare_blocks, self.is_running) =
@@ -39,9 +56,11 @@ impl Store {
     }
 
     /// Where an access falls in invented memory: `Some(None)` if it is to the library's own.
-    pub fn resolve(&self, address: usize, length: usize) -> Option<Option<Spot>> {
+    pub fn resolve(&mut self, address: usize, length: usize) -> Option<Option<Spot>> {
         if self.blocks.contains(address) {
-            self.blocks.locate(address, length).map(Some)
+            let spot = self.blocks.locate(address, length)?;
+            self.accesses += 1 + length / 64;
+            (self.accesses <= MOST_ACCESSES).then_some(Some(spot))
         } else {
             (!self.loose.points_near(address)).then_some(None)
         }
@@ -51,7 +70,7 @@ impl Store {
         self.blocks.contains(address) || self.loose.points_near(address)
     }
 
-    pub fn load(&mut self, address: usize, value: &Value) -> Option<()> {
+    pub fn load(&mut self, address: usize, value: &'static Value) -> Option<()> {
         match self.resolve(address, value.size)? {
             Some(spot) => self.fill(spot, value),
             None if matches!(value.kind, Kind::Pointer | Kind::OptionalPointer) => {
@@ -84,21 +103,18 @@ impl Store {
     }
 
     /// Gives the unassigned bytes of a scalar their values.
-    pub fn fill(&mut self, spot: Spot, value: &Value) -> Option<()> {
+    pub fn fill(&mut self, spot: Spot, value: &'static Value) -> Option<()> {
         match value.kind {
-            Kind::Pointer | Kind::OptionalPointer => self.fill_pointer(spot, value.kind),
+            Kind::Pointer | Kind::OptionalPointer => self.fill_pointer(spot, value),
             Kind::Bytes => self.fill_bytes(spot, value.size, Mark::Data, &[]),
             Kind::Integer | Kind::Boolean => self.fill_integer(spot, value),
         }
     }
 
-    fn fill_integer(&mut self, spot: Spot, value: &Value) -> Option<()> {
+    fn fill_integer(&mut self, spot: Spot, value: &'static Value) -> Option<()> {
         if self.blocks.claim(spot, value.size).1.contains(&Mark::Unassigned) {
             self.spend()?;
-            let number = match value.kind {
-                Kind::Boolean => u64::from(self.input.byte() & 1),
-                _ => self.input.integer(value.size, &value.offers),
-            };
+            let number = self.input.number(self.blocks.place(spot), value);
             let (bytes, marks) = self.blocks.claim(spot, value.size);
             for ((byte, mark), new) in bytes.iter_mut().zip(marks).zip(number.to_le_bytes()) {
                 if *mark == Mark::Unassigned {
@@ -116,31 +132,50 @@ impl Store {
         (!is_bad_boolean).then_some(())
     }
 
-    fn fill_pointer(&mut self, spot: Spot, kind: Kind) -> Option<()> {
+    fn fill_pointer(&mut self, spot: Spot, value: &'static Value) -> Option<()> {
         let (bytes, marks) = self.blocks.claim(spot, 8);
-        let may_stay_null = kind == Kind::OptionalPointer && bytes.iter().all(|&byte| byte == 0);
+        let may_stay_null =
+            value.kind == Kind::OptionalPointer && bytes.iter().all(|&byte| byte == 0);
         let all = |wanted: Mark| marks.iter().all(|&mark| mark == wanted);
-        let is_present = if all(Mark::Assigned) {
+        let target = if all(Mark::Assigned) {
             return Some(());
         } else if all(Mark::Unassigned) {
             self.spend()?;
-            kind == Kind::Pointer || self.input.is_present()
+            let functions = self.functions.of(value.member).len();
+            self.input.target(self.blocks.place(spot), value, functions)
         } else if all(Mark::Untyped) {
-            !may_stay_null
+            if may_stay_null { Target::Null } else { Target::Block }
         } else {
             // It was invented as something else, as the wrong member of a union is.
             return may_stay_null.then_some(());
         };
-        let pointer = if is_present { self.invent_block(spot)? } else { 0 };
-        self.set_pointer(spot, pointer);
+        let (pointer, invention) = match target {
+            Target::Null => (0, Invention::Pointer),
+            Target::Block => (self.invent_block(spot)?, Invention::Pointer),
+            Target::Function(number) => {
+                (self.functions.of(value.member)[number].1, Invention::Function)
+            }
+        };
+        self.set_pointer(spot, pointer, invention);
         Some(())
     }
 
-    pub fn set_pointer(&mut self, spot: Spot, pointer: usize) {
+    pub fn set_pointer(&mut self, spot: Spot, pointer: usize, invention: Invention) {
         let (bytes, marks) = self.blocks.claim(spot, 8);
         bytes.copy_from_slice(&pointer.to_le_bytes());
         marks.fill(Mark::Assigned);
-        self.history.add(spot, Invention::Pointer, bytes);
+        self.history.add(spot, invention, bytes);
+    }
+
+    /// What a call of `callee` returns: `Some(None)` if that is a real function.
+    pub fn result(&mut self, callee: usize, value: &'static Value) -> Option<Option<u64>> {
+        if !self.is_invented(callee) {
+            return Some(None);
+        }
+        let spot = self.blocks.next_result(callee)?;
+        self.fill(spot, value)?;
+        let bytes = self.blocks.claim(spot, value.size).0.iter();
+        Some(Some(bytes.rfold(0, |result, &byte| result << 8 | u64::from(byte))))
     }
 
     pub fn invent_block(&mut self, field: Spot) -> Option<usize> {

@@ -1,10 +1,15 @@
 //! The constants that hooked code passes in. `rewrite/tables.rs` in the build support writes them.
 
+use super::image::Place;
+
 #[repr(C)]
 pub struct List<T> {
     items: *const T,
     count: usize,
 }
+
+// SAFETY: lists are constants.
+unsafe impl<T: Sync> Sync for List<T> {}
 
 impl<T> std::ops::Deref for List<T> {
     type Target = [T];
@@ -41,6 +46,17 @@ pub struct Value {
     pub kind: Kind,
     pub size: usize,
     pub offers: List<Offer>,
+    /// What it is where the input says nothing.
+    pub default: u64,
+    /// The key of the struct's member that it is read from, or 0.
+    pub member: u32,
+}
+
+impl Value {
+    /// Where an image has the value for every instance of the member.
+    pub fn everywhere(&self) -> Option<Place> {
+        (self.member != 0).then_some(Place { key: self.member, offset: 0 })
+    }
 }
 
 #[repr(C)]
