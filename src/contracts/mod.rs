@@ -195,6 +195,10 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
         {
             return Err("it frees memory that only the library can make".into());
         }
+        // Settings have defaults, but a struct that also takes results is rarely optional.
+        argument.is_nullable &= argument.role.object().is_some()
+            || argument.role.members().is_empty()
+            || !slot.now(Use::WRITTEN);
         let (Role::Object(object), Some(pointee)) = (&mut argument.role, slot.ty.pointee()) else {
             continue;
         };

@@ -25,7 +25,10 @@ pub fn pointed_to(siblings: &Siblings, slot: &Slot, pointee: &Type) -> (Role, St
     let is_read = slot.ever(Use::READ) || pointee.is_const;
     let has_tail = record.and_then(|it| it.fields.last()).and_then(tail_element).is_some();
     let is_table = is_own && slot.ever(Use::INDEXED) && !has_pointers(library.api, pointee);
-    let is_renewed = slot.gets_fresh && slot.now(Use::WRITTEN) && !slot.now(Use::HOLDS_POINTERS);
+    let is_renewed = slot.gets_fresh
+        && has_pointers(library.api, pointee)
+        && slot.now(Use::WRITTEN)
+        && !slot.now(Use::HOLDS_POINTERS);
     let (role, evidence) = match pointee.size {
         _ if !globals.is_empty() && !slot.now(Use::WRITTEN) => {
             (Role::Symbol(globals), "the library exports these of its type")
