@@ -65,6 +65,20 @@ fn methods_and_a_table_of_callbacks_lead_to_a_defect_and_to_nothing_false() {
 }
 
 #[test]
+fn a_dispatchers_commands_lead_to_a_defect_in_a_later_packet_and_to_nothing_false() {
+    let tree = Tree::copy_of("tests/libraries/reel");
+    tree.json(&["init"]);
+    tree.tool(&["run", "--runs", "30000", "--seed", "1"]).assert().code(3);
+    let findings = &tree.json(&["findings"])["findings"];
+    assert_eq!(names(findings, "function"), ["decode"], "{findings:#}");
+    assert_eq!(names(findings, "grade"), ["confirmed"], "{findings:#}");
+    let reproducer = std::fs::read_to_string(findings[0]["reproducer"].as_str().unwrap()).unwrap();
+    for line in [".cmd = REEL_CMD_DECODE,", "reel_api_set_mode(handle, REEL_FRAMES);"] {
+        assert!(reproducer.contains(line), "{reproducer}");
+    }
+}
+
+#[test]
 fn a_consumer_folder_must_exist() {
     let tree = Tree::copy_of("tests/libraries/raster");
     let refused = tree.tool(&["init", "--consumer", "absent"]).assert().code(1);

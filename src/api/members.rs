@@ -26,6 +26,7 @@ impl Function {
             symbol: format!("{name}->{}", field.name),
             signature: Signature { parameters, result, is_variadic: false },
             is_inline: true,
+            definition: String::new(),
             is_deprecated: false,
             comment: String::new(),
             location: record.location.clone(),

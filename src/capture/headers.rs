@@ -145,6 +145,7 @@ impl Arranger<'_> {
         };
         let (parts, tops): (Vec<PathBuf>, Vec<PathBuf>) =
             candidates.iter().cloned().partition(is_part);
+        let tops = after_siblings(&tops);
         let (mut taken, mut reached) = match parse(&tops, &self.flags, self.toolchain)? {
             Ok(parsed) => (tops.clone(), parsed.reached),
             Err(_) => Default::default(),
@@ -154,7 +155,10 @@ impl Arranger<'_> {
         // A header may need one that comes later, or else what the library's own sources put before it.
         for may_adapt in [false, false, true] {
             refused.clear();
+            let bar = console::bar("Parsing", waiting.len() as u64);
             for header in &waiting {
+                bar.set_message(name(header));
+                bar.inc(1);
                 if reached.contains(header) {
                     continue;
                 }
@@ -205,6 +209,21 @@ impl Arranger<'_> {
         }
         Ok(plain)
     }
+}
+
+/// The same order, except that a header follows those whose macros it tests.
+fn after_siblings(headers: &[PathBuf]) -> Vec<PathBuf> {
+    let macros: Vec<BTreeSet<String>> = headers.iter().map(|it| scan::macros(it)).collect();
+    let tested: Vec<Vec<String>> = headers.iter().map(|it| scan::foreign_switches(it)).collect();
+    let needs =
+        |header: usize, other: usize| tested[header].iter().any(|it| macros[other].contains(it));
+    let (mut waiting, mut ordered) = (Vec::from_iter(0..headers.len()), Vec::new());
+    while !waiting.is_empty() {
+        let is_ready = |header: &usize| !waiting.iter().any(|other| needs(*header, *other));
+        let next = waiting.iter().position(is_ready).unwrap_or(0);
+        ordered.push(headers[waiting.remove(next)].clone());
+    }
+    ordered
 }
 
 /// What a source has in place when it includes `header`: first its macros alone, then its includes too.

@@ -4,11 +4,13 @@
 mod beliefs;
 mod callbacks;
 mod callee;
+mod commands;
 mod constants;
 mod cycles;
 mod describe;
 mod failure;
 mod file_callbacks;
+mod formats;
 mod handlers;
 pub mod inline;
 mod learned;
@@ -20,6 +22,7 @@ mod model;
 mod named;
 mod objections;
 mod objects;
+mod optional;
 mod overrides;
 mod paper;
 mod paths;
@@ -28,13 +31,14 @@ mod purposes;
 mod queries;
 mod roles;
 mod stated;
-mod structs;
+pub mod structs;
 mod tags;
 mod values;
 mod variadic;
 
 use anyhow::Result;
 
+pub use commands::Commands;
 pub use model::*;
 pub use named::read_by_default;
 pub use paper::{free, internal_functions};
@@ -63,6 +67,7 @@ pub struct Sources<'a> {
     pub api: &'a Api,
     pub facts: &'a Facts,
     pub manual: &'a Manual,
+    pub commands: &'a Commands,
     pub lessons: &'a [Lesson],
     pub config: &'a Config,
     /// Functions that the user asked for, whatever their effects.
@@ -71,7 +76,7 @@ pub struct Sources<'a> {
 }
 
 pub fn infer(sources: &Sources) -> Result<Contracts> {
-    let Sources { api, facts, manual, config, .. } = *sources;
+    let Sources { api, facts, manual, commands, config, .. } = *sources;
     // An internal function that the user names can only be called the paper's way.
     let mut internal = paper::internal_functions(api, facts);
     internal.retain(|function| sources.is_all_lazy || sources.wanted.contains(&function.name));
@@ -82,9 +87,16 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
 
     let mut contracts = Contracts { callable: Vec::new(), skipped: Vec::new() };
     let mut callees = Vec::new();
-    // Invented memory has no methods.
-    for declared in api.functions.iter().filter(|it| !sources.is_all_lazy || it.member().is_none())
-    {
+    // The paper's mode calls a dispatcher itself, and invented memory has no methods.
+    if !sources.is_all_lazy {
+        let unwanted = commands.skipped.iter().filter(|it| !sources.wanted.contains(&it.function));
+        contracts.skipped.extend(unwanted.cloned());
+    }
+    let is_called = |function: &&crate::api::Function| match sources.is_all_lazy {
+        true => !commands.is_ours(&function.name) && function.member().is_none(),
+        false => contracts.skipped.iter().all(|it| it.function != function.name),
+    };
+    for declared in Vec::from_iter(api.functions.iter().filter(is_called)) {
         match Callee::new(declared, facts, manual) {
             Some(callee) => callees.push(callee),
             None => contracts
@@ -110,8 +122,11 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             || wishes.is_some_and(|wishes| wishes.skip == Some(false));
         let judged = contract(&library, callee).and_then(|mut contract| {
             contract.is_internal = position >= public;
+            commands.refine(&mut contract);
             if sources.is_all_lazy || contract.is_internal {
                 paper::make_lazy(callee, &mut contract);
+            } else {
+                optional::spare_invention(&mut contract);
             }
             if let Some(objection) = objections::objection(callee, &contract).filter(|_| !is_wanted)
             {
@@ -125,6 +140,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             let inferred = beliefs::of(&library, callee, &contract);
             contract.claims.retain(|claim| !stated.contains(claim));
             contract.claims.extend(stated.iter().cloned().chain(inferred));
+            commands.doubt_settings(&mut contract);
             for lesson in sources.lessons.iter().filter(|lesson| lesson.function == *name) {
                 let refusal = learned::apply_lesson(&mut contract, lesson).err();
                 contract.avoided = contract.avoided.or(refusal.filter(|_| !is_wanted));
@@ -137,7 +153,13 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             }
             Ok(mut contract) => {
                 if let Some(wishes) = wishes {
-                    overrides::apply_override(&mut contract, wishes, config, destructor_named)?;
+                    overrides::apply_override(
+                        &mut contract,
+                        wishes,
+                        config,
+                        api,
+                        destructor_named,
+                    )?;
                     let believed = beliefs::of(&library, callee, &contract);
                     overrides::claim_override(&mut contract, wishes, believed);
                 }
@@ -147,6 +169,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             Err(reason) => contracts.skip(name, reason),
         }
     }
+    optional::default_contexts(&mut contracts.callable, facts);
     cycles::break_open(&mut contracts.callable);
     links::mark_result_holders(&mut contracts.callable, facts);
     methods::constrain(&mut contracts.callable, api, facts);

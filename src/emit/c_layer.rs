@@ -9,6 +9,7 @@ use super::catalog::{Callable, Catalog};
 use super::syntax::plain;
 use super::{THUNK_PREFIX, interface};
 use crate::api::{Kind, Signature, Type};
+use crate::code::specifier;
 use crate::contracts::{Contract, Symbol};
 
 const PREAMBLE: &str = "#include <stddef.h>
@@ -102,19 +103,10 @@ pub fn parameter_list(mut parameters: Vec<String>, signature: &Signature) -> Str
     parameters.join(", ")
 }
 
-/// A spelling that a name can follow.
-pub fn specifier(spelling: &str) -> String {
-    match spelling {
-        spelling if spelling.contains(['(', '[']) => format!("__typeof__({spelling}) "),
-        spelling if spelling.ends_with('*') => spelling.into(),
-        spelling => format!("{spelling} "),
-    }
-}
-
 fn thunk(Callable { function, parameters, is_internal }: &Callable) -> String {
     let (signature, mut name) = (&function.signature, function.name.clone());
     let (result, declared) = (specifier(&signature.result.spelling), parameter_types(signature));
-    let mut code = String::new();
+    let mut code = function.definition.clone();
     if *is_internal {
         name = format!("intelligen_internal_{name}");
         let _ = writeln!(code, "{result}{name}({declared}) __asm__(\"{}\");", function.symbol);

@@ -23,7 +23,6 @@ use crate::input::Encodings;
 use crate::pattern::pattern;
 use crate::plan::Plan;
 use crate::store::Files;
-pub use c_layer::specifier;
 use catalog::Catalog;
 pub use declared::DEPENDENCY;
 pub use interface::checks as interface_checks;

@@ -163,16 +163,3 @@ pub fn comment(mark: &str, text: &str) -> String {
     }
     lines.join("\n") + "\n"
 }
-
-/// Indents each line by the braces open before it, which is all the layout that our code needs without rustfmt.
-pub fn indented(code: &str) -> String {
-    let (mut depth, mut text) = (0usize, String::new());
-    for line in code.lines() {
-        let is_code = !line.starts_with("//");
-        depth = depth.saturating_sub(usize::from(is_code && line.starts_with(['}', ']'])));
-        let margin = "    ".repeat(if line.is_empty() { 0 } else { depth });
-        text += &format!("{margin}{line}\n");
-        depth += usize::from(is_code && line.ends_with(['{', '[']));
-    }
-    text
-}

@@ -33,6 +33,8 @@ pub struct Symbol {
     pub is_constant: bool,
     /// The byte arrays in a global's initial value.
     pub texts: Vec<Vec<u8>>,
+    /// The integers in a struct's initial value, by offset.
+    pub numbers: Vec<(i64, i64)>,
     /// The addresses in a global's initial value, each with the member that holds it.
     pub addresses: Vec<(Option<FieldId>, SymbolId)>,
 }

@@ -1,7 +1,10 @@
 //! What the library's bitcode says about each function. It knows nothing of headers or harnesses.
 
+mod accesses;
+mod aliases;
 mod bitcode;
 mod calls;
+mod dispatch;
 mod ir;
 mod lower;
 mod members;
@@ -21,6 +24,8 @@ mod words;
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
+pub use accesses::{Accesses, MemberName};
+pub use dispatch::{Command, View};
 pub use ir::{Prototype, Scalar};
 pub use libc::Effect;
 pub use ownership::{Holders, Ownership};
@@ -44,10 +49,13 @@ pub struct Facts {
     /// By the struct's name and the member's offset.
     fields: HashMap<(String, u64), Usage>,
     fatal_handlers: HashSet<(String, u64)>,
+    /// For the questions that only the headers or the consumers raise.
+    program: Program,
     /// The functions whose address the library puts in each member.
     stored: HashMap<(String, u64), Vec<usize>>,
 }
 
+#[derive(Default)]
 pub struct Function {
     pub name: String,
     pub is_exported: bool,
@@ -66,6 +74,8 @@ pub struct Function {
     pub preconditions: BTreeSet<Precondition>,
     /// No path through it returns.
     pub never_returns: bool,
+    /// It calls the system's threads or locks, and nothing of the library's.
+    pub wraps_threads: bool,
     /// For a variadic function, what it takes for each value of a selector.
     pub settings: Option<Settings>,
     pub nearest_effects: Vec<EffectCall>,
@@ -107,7 +117,7 @@ pub struct EffectCall {
 
 impl Facts {
     pub fn gather(units: &[Unit], toolchain: &Toolchain) -> anyhow::Result<Self> {
-        Ok(analyse(&bitcode::read(units, toolchain)?))
+        Ok(analyse(bitcode::read(units, toolchain)?))
     }
 
     pub fn index_of(&self, symbol: &str) -> Option<usize> {
@@ -150,7 +160,8 @@ impl Facts {
     }
 }
 
-fn analyse(program: &Program) -> Facts {
+fn analyse(kept: Program) -> Facts {
+    let program = &kept;
     let origins: Vec<Origins> = program.bodies.iter().map(Origins::trace).collect();
     let calls = CallGraph::build(program, &origins);
     let ((mut usages, relations), (required, ownership)) = rayon::join(
@@ -207,6 +218,7 @@ fn analyse(program: &Program) -> Facts {
             constant_results: results::constant_results(body),
             preconditions: preconditions[index].clone(),
             never_returns: body.never_returns(),
+            wraps_threads: call_sites[index].is_empty() && calls_threads(program, body),
             settings: settings[index].take(),
             nearest_effects: effects[index].iter().chain(&waits[index]).cloned().collect(),
             words: words::words(program, body),
@@ -227,7 +239,14 @@ fn analyse(program: &Program) -> Facts {
     let stored = program.fields.iter();
     let stored = stored.filter_map(|(key, it)| Some((key.clone(), calls.stored.get(it)?.clone())));
     let (fields, stored) = (fields.collect(), stored.collect());
-    Facts { functions, exported, globals, fields, fatal_handlers, stored }
+    Facts { functions, exported, globals, fields, fatal_handlers, stored, program: kept }
+}
+
+fn calls_threads(program: &Program, body: &Body) -> bool {
+    let mut names = body.direct_callees().map(|it| program.libc_name(it));
+    names.any(|name| {
+        ["pthread_", "sem_", "thrd_", "mtx_", "cnd_"].iter().any(|it| name.starts_with(it))
+    })
 }
 
 fn sets_global(body: &Body, parameter: usize) -> bool {

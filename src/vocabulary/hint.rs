@@ -76,7 +76,6 @@ pub const COMPARES: Hint = words("cmp eq Eq Cmp ompare");
 
 pub const ALLOCATOR: Hint = words("alloc");
 pub const REALLOCATOR: Hint = words("realloc");
-pub const ALIGNMENT: Hint = words("align");
 /// Of the two factors of a size, the one that counts.
 pub const ELEMENTS: Hint = wider(&[COUNT, ELEMENT_COUNT], "items nmemb");
 pub const DEALLOCATOR: Hint = words("free dealloc release");
@@ -104,8 +103,12 @@ pub const PUSHES_BACK: Hint = words("unget unread push putback");
 // Numbers.
 
 pub const BYTES: Hint = words("bytes");
+pub const SIZE: Hint = words("size");
+pub const CONSUMED: Hint = words("consumed");
+pub const ALIGNMENT: Hint = words("align");
+pub const COMMAND: Hint = words("cmd command");
 pub const CAPACITY: Hint = words("capacity cap max");
-pub(super) const COUNT: Hint = words("num count n");
+pub const COUNT: Hint = words("num count n");
 pub(super) const LENGTH: Hint =
     wider(&[BYTES], "len length size sz count cnt capacity cap num nmemb avail items");
 /// A length with its unit in the same word.
@@ -120,7 +123,7 @@ pub(super) const PLAIN_UNIT: Hint = wider(&[BYTES], "chars octets items elem");
 pub(super) const COMPOUND_UNIT: Hint =
     words("frame frames samples pixels rows lines scanlines blocks");
 pub(super) const DIMENSION: Hint =
-    words("width height stride strides pitch pitches channels rows cols columns");
+    words("width height wd ht stride strides pitch pitches channels rows cols columns");
 pub(super) const OFFSET: Hint = words("offset");
 pub(super) const POSITION: Hint = wider(&[OFFSET], "index idx pos position start off ofs");
 pub const LOGARITHM: Hint = words("bits log");
@@ -134,7 +137,7 @@ pub const WHENCE: Hint = words("whence origin mode from");
 pub const TYPE: Hint = words("type kind");
 pub const VERSION: Hint = words("version ver");
 pub const ABI_VERSION: Hint = wider(&[VERSION], "abi");
-pub const THREADS: Hint = words("threads nthreads workers");
+pub const THREADS: Hint = words("threads nthreads workers cores");
 pub const DESCRIPTOR: Hint = words("fd");
 pub const LAST_PIECE: Hint = words("final last eof terminate finished done");
 

@@ -42,12 +42,12 @@ fn program(layer: &str, text: &str) -> String {
     )
 }
 
-fn taught(library: &Analysed, consumers: &Consumers) -> (Contracts, Teachings) {
+pub fn taught(library: &Analysed, consumers: &Consumers) -> (Contracts, Teachings) {
     let units = consumers.units(&library.library, &library.tree.root.join("fuzz")).unwrap();
     let public = library.api.functions.iter().map(|function| function.symbol.as_str()).collect();
     let walks = walks::gather(&units, &public, &library.facts, &Toolchain::find().unwrap());
     let mut contracts = library.contracts();
-    let teachings = learn(&walks.unwrap(), &mut contracts.callable, &library.facts);
+    let teachings = learn(&walks.unwrap(), &mut contracts.callable, &library.api, &library.facts);
     (contracts, teachings)
 }
 

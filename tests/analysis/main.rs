@@ -8,16 +8,18 @@ mod consumers;
 mod contracts;
 mod inputs;
 mod manual;
+mod members;
 mod overrides;
 mod plans;
 mod programs;
 mod protocols;
+mod set_up;
 mod ways_in;
 
 use cargo_intelligen::api::{self, Api};
 use cargo_intelligen::capture;
 use cargo_intelligen::config::Config;
-use cargo_intelligen::contracts::{Contracts, Sources, infer, inline, methods};
+use cargo_intelligen::contracts::{Commands, Contracts, Sources, infer, inline, methods};
 use cargo_intelligen::facts::Facts;
 use cargo_intelligen::manual::Manual;
 use cargo_intelligen::project::{Lesson, Project};
@@ -31,6 +33,7 @@ struct Analysed {
     library: capture::Library,
     api: Api,
     facts: Facts,
+    commands: Commands,
 }
 
 fn analyse(header: &str, source: &str) -> Analysed {
@@ -58,7 +61,7 @@ fn analyse_tree(tree: Tree) -> Analysed {
     let mut facts =
         Facts::gather(&[library.units.clone(), vec![wrappers]].concat(), &toolchain).unwrap();
     methods::declare(&mut api, &mut facts);
-    Analysed { tree, library, api, facts }
+    Analysed { tree, library, api, facts, commands: Commands::default() }
 }
 
 impl Analysed {
@@ -70,6 +73,7 @@ impl Analysed {
             api: &self.api,
             facts: &self.facts,
             manual: &Manual::read(&self.library, &self.api, &self.tree.root.join("fuzz")),
+            commands: &self.commands,
             lessons,
             config: &config,
             wanted: &[],

@@ -17,6 +17,7 @@ use std::path::{Component, Path, PathBuf};
 
 pub use clang::CLANG_VARIABLE;
 pub use flags::Variant;
+pub use objects::PROGRESS_VARIABLE;
 pub use script::{C_LAYER, LIBRARY_VARIABLE, PLAIN_ARCHIVE, PLAIN_FLAGS, build, early_archive};
 pub use undefined::UNDEFINED_LIST;
 
@@ -48,6 +49,11 @@ pub fn normalized(path: &Path) -> PathBuf {
         result.pop();
     }
     result
+}
+
+/// `name` for `name@@VERSION`, which is what a plain call of `name` links with.
+pub fn default_version(symbol: &str) -> &str {
+    symbol.split_once("@@").map_or(symbol, |(name, _)| name)
 }
 
 /// A path as an argument among other text.
