@@ -20,6 +20,10 @@ struct Sources {
     opened: Vec<File>,
     /// The handle of the file that is worked on. Any that `opened` does not have stands for the source.
     selected: usize,
+    /// Whether the library has written to the source.
+    is_changed: bool,
+    /// The last source that it has written to.
+    written: Vec<u8>,
 }
 
 /// Locked because the library may call a callback from a thread of its own.
@@ -27,6 +31,8 @@ static SOURCES: Mutex<Sources> = Mutex::new(Sources {
     source: File { content: Vec::new(), position: 0 },
     opened: Vec::new(),
     selected: 0,
+    is_changed: false,
+    written: Vec::new(),
 });
 
 fn sources() -> MutexGuard<'static, Sources> {
@@ -40,10 +46,18 @@ impl Sources {
 }
 
 pub(crate) fn set(content: &[u8]) {
-    let mut sources = sources();
+    let sources = &mut *sources();
+    if std::mem::take(&mut sources.is_changed) {
+        std::mem::swap(&mut sources.written, &mut sources.source.content);
+    }
     sources.source.content.clear();
     sources.source.content.extend_from_slice(content);
     (sources.source.position, sources.selected) = (0, 0);
+}
+
+/// The last file that the library has written through callbacks.
+pub(crate) fn written() -> Vec<u8> {
+    sources().written.clone()
 }
 
 pub(crate) fn end_input() {
@@ -95,6 +109,7 @@ pub unsafe extern "C" fn intelligen_read(buffer: *mut c_void, size: usize) -> us
 #[no_mangle]
 pub unsafe extern "C" fn intelligen_write(data: *const c_void, size: usize) {
     let mut sources = sources();
+    sources.is_changed |= sources.selected == 0;
     let file = sources.file();
     let end = file.position.wrapping_add(size);
     if file.position < end && end <= LARGEST_WRITTEN {

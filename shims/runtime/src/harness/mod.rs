@@ -133,9 +133,10 @@ impl Harness {
                 heap::Leftovers::Release
             });
             campaign::after_input(was_checked, |message| {
-                if matches!(self.payload, Payload::Unused) {
-                    written::share(&storage.output, message);
-                }
+                // What an entry leaves in a buffer is mostly decoded data, which no reader takes.
+                let is_sequence = matches!(self.payload, Payload::Unused);
+                let output = if is_sequence { &storage.output[..] } else { &[] };
+                written::share(output, input.payload, message);
                 self.export(unexpanded, &storage.made_calls, message)
             });
         });

@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::input::{self, Call, Field};
-use crate::{campaign, files};
+use crate::{campaign, files, source};
 
 /// Anything shorter the mutator finds by itself.
 const SHORTEST: usize = 24;
@@ -12,14 +12,18 @@ const SHORTEST: usize = 24;
 /// Hashes of what has been sent lately, since a file stays until another input needs its name.
 static SENT: [AtomicU64; 256] = [const { AtomicU64::new(0) }; 256];
 
-/// Sends `output`, and the files that the library had by name. `message` is only room to work in.
-pub fn share(output: &[u8], message: &mut Vec<u8>) {
+/// Sends `output`, and the files that the library had by name or through callbacks, unless they still hold
+/// the `payload`. `message` is only room to work in.
+pub fn share(output: &[u8], payload: &[u8], message: &mut Vec<u8>) {
     let is_small = |file: &_| {
         std::fs::symlink_metadata(file)
             .is_ok_and(|it| it.is_file() && it.len() <= input::LONGEST_FIELD as u64)
     };
     let files = files::named().into_iter().filter(is_small).flat_map(std::fs::read);
-    for bytes in files.chain([output.to_vec()]).filter(|it| it.len() >= SHORTEST) {
+    let is_sample = |it: &Vec<u8>| {
+        (SHORTEST..=input::LONGEST_FIELD).contains(&it.len()) && !it.iter().eq(payload)
+    };
+    for bytes in files.chain([source::written(), output.to_vec()]).filter(is_sample) {
         let mut hasher = DefaultHasher::new();
         bytes.hash(&mut hasher);
         let hash = hasher.finish();
