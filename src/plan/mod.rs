@@ -18,7 +18,7 @@ pub use model::*;
 
 use crate::config::suggestion;
 use crate::consumers::Slice;
-use crate::contracts::{Contract, Contracts, Role};
+use crate::contracts::{Argument, Contract, Contracts, Role};
 use crate::facts::Facts;
 use crate::project::{Dropped, Skipped, TargetKind};
 use entry::Chain;
@@ -236,8 +236,12 @@ impl<'a> Planner<'a, '_> {
         }
         // An array of settings may lead to as much code as a file does, but must not take its credit.
         let (others, main): (Vec<Step>, Vec<Step>) = readers.into_iter().partition(|step| {
-            let is_frame = |role: &Role| matches!(role, Role::Huge { .. } | Role::Rows { .. });
-            step.contract.data_role().is_some_and(|it| it.carries_data() < 3 && !is_frame(it))
+            let data = step.contract.data_argument().map(|at| &step.contract.arguments[at]);
+            let is_frame = |it: &Argument| {
+                matches!(it.role, Role::Rows { .. })
+                    || matches!(it.role, Role::Huge { .. }) && it.ty.element_size() == 1
+            };
+            data.is_some_and(|it| it.role.carries_data() < 3 && !is_frame(it))
         });
         let mut entries = selector.choose(main.clone(), USUAL_ENTRIES, least_gain);
         entries.extend(select::further_ways_in(&main, &entries).take(FURTHER_WAYS_IN));
