@@ -32,7 +32,7 @@ pub fn pairs(slots: &[Slot], buffers: &[usize], relations: &Relations) -> Vec<Pa
     // So is a table of numbers after several counts, none of which is named as its length.
     let is_factor = |buffer: usize, length: usize| {
         length < buffer
-            && slots[..buffer].iter().rev().take_while(|it| is_count(&it.ty)).count() > 1
+            && slots[..buffer].iter().filter(|it| is_count(&it.ty)).count() > 1
             && !slots[buffer].points_to_bytes()
             && !slots[length].name.is_length()
             && !slots[buffer].stated.contains(&Constraint::MeasuredBy(Subject::Parameter(length)))

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::model::{Contract, Party, Product, Role};
+use crate::claims::{self, Constraint, Subject};
 use crate::facts::Facts;
 use crate::vocabulary::Name;
 
@@ -28,7 +29,7 @@ pub fn default_contexts(contracts: &mut [Contract], facts: &Facts) {
     let context = |contract: &Contract| {
         let kind = &contract.object(0).filter(|it| !it.is_freed)?.kind;
         let code = facts.functions[contract.facts].parameters.first()?;
-        let is_optional = contract.arguments[0].is_nullable && !code.null_skips_most;
+        let is_optional = may_be_null(contract) && !code.null_skips_most;
         (is_optional && Name::new(kind).has(&["context", "ctx"])).then(|| kind.clone())
     };
     let served = contracts.iter().filter_map(|it| match &it.result {
@@ -39,8 +40,18 @@ pub fn default_contexts(contracts: &mut [Contract], facts: &Facts) {
     let contexts = BTreeSet::from_iter(types.filter(|it| it.1 >= LEAST_TYPES).map(|it| it.0));
     for contract in contracts {
         if context(contract).is_some_and(|kind| contexts.contains(&kind)) {
-            contract.arguments[0].is_essential = false;
+            (contract.arguments[0].is_nullable, contract.arguments[0].is_essential) = (true, false);
             contract.links.retain(|link| link.object != Party::Argument(0));
         }
     }
+}
+
+/// The code outweighs a lesson here, since the context that an experiment tries may have faults of its own.
+fn may_be_null(contract: &Contract) -> bool {
+    let nullness = |constraint: &Constraint| match constraint {
+        Constraint::MayBeNull => Some(true),
+        Constraint::NotNull => Some(false),
+        _ => None,
+    };
+    claims::strongest(&contract.claims, Subject::Parameter(0), nullness).is_some_and(|it| it.0)
 }

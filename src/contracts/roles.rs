@@ -53,8 +53,13 @@ impl Siblings<'_> {
         self.empty_struct_ranges(&mut verdicts);
         self.tell_spare_room(&mut verdicts);
 
+        // Several counts before a table are the factors of its size.
+        let table = verdicts.iter().rposition(|it| matches!(it, Some((Role::Huge { .. }, _))));
+        let table = table.filter(|at| !self.slots[*at].points_to_bytes()).unwrap_or(0);
+        let is_count_left = |at: &usize| verdicts[*at].is_none() && is_count(&self.slots[*at].ty);
+        let has_factors = self.has_dimension() || (0..table).filter(is_count_left).count() > 1;
         let room = |(role, _): &Verdict| match role {
-            Role::Huge { .. } if self.has_dimension() => Some(values::LARGEST_HUGE_DIMENSION),
+            Role::Huge { .. } if has_factors => Some(values::LARGEST_HUGE_DIMENSION),
             Role::Huge { .. } => Some(values::LARGEST_HUGE_COUNT),
             Role::SpareRoom { .. } | Role::Rows { .. } => Some(values::LARGEST_DIMENSION),
             _ => None,
@@ -127,8 +132,8 @@ impl Siblings<'_> {
     /// A length after a buffer may say how much room there is, and then how much was used. The truth suits both.
     fn tell_spare_room(&self, verdicts: &mut [Option<Verdict>]) {
         for (of, (buffer, cell)) in self.slots.iter().tuple_windows().enumerate() {
-            if let [Some((Role::SpareRoom { is_input, .. }, _)), Some(told @ (Role::Cell(_), _))] =
-                &mut verdicts[of..of + 2]
+            if let [Some((room, _)), Some(told @ (Role::Cell(_), _))] = &mut verdicts[of..of + 2]
+                && let Role::SpareRoom { is_input, .. } | Role::Huge { is_input } = room
                 && buffer.points_to_bytes()
                 && !buffer.points_to_const()
                 && buffer.is_nullable

@@ -270,7 +270,7 @@ impl Call<'_, '_> {
             if let Role::LengthCell { of, .. } = argument.role
                 && matches!(
                     contract.arguments[of].role,
-                    Role::Output { .. } | Role::SpareRoom { .. }
+                    Role::Output { .. } | Role::SpareRoom { .. } | Role::Huge { .. }
                 )
             {
                 kept = Some(keep(&self.made[of], cell(index)));

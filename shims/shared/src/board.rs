@@ -286,6 +286,9 @@ impl Edges {
     }
 }
 
+/// A function that has failed this often, and never succeeded, is not just unlucky.
+pub const ENOUGH_CALLS: u64 = 500;
+
 /// How the calls of each function have ended, by its step.
 #[repr(C)]
 pub struct Results([Endings; FUNCTIONS]);
@@ -293,8 +296,8 @@ pub struct Results([Endings; FUNCTIONS]);
 #[repr(C)]
 pub struct Endings {
     step: AtomicU32,
-    /// An error handler has ended the input.
-    pub was_abandoned: Flag,
+    /// Counted up to [`ENOUGH_CALLS`].
+    pub calls: Number,
     pub gave_zero: Flag,
     /// The first result below zero, and the first above; 0 for none.
     pub negative: Number,
@@ -307,13 +310,15 @@ impl Results {
     pub fn note(&self, step: u32, result: Option<u64>) {
         let Some(endings) = self.place(step) else { return };
         let first = |number: &Number, value| (number.get() == 0).then(|| number.set(value));
-        let raise = |flag: &Flag| (!flag.get()).then(|| flag.set(true));
         if endings.step.load(Relaxed) == 0 {
             endings.step.store(step, Relaxed);
         }
+        if endings.calls.get() < ENOUGH_CALLS {
+            endings.calls.add(1);
+        }
         match result {
-            None => raise(&endings.was_abandoned),
-            Some(0) => raise(&endings.gave_zero),
+            None => None,
+            Some(0) => (!endings.gave_zero.get()).then(|| endings.gave_zero.set(true)),
             Some(value) if (value as i64) < 0 => first(&endings.negative, value),
             Some(value) => first(&endings.positive, value),
         };

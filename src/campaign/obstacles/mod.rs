@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::supervisor::Supervisor;
 use crate::project::{Model, Project, TargetKind};
-use crate::shared::board::Results;
+use crate::shared::board::{ENOUGH_CALLS, Results};
 use crate::shared::input::step_id;
 use crate::{claims, store};
 use check::Check;
@@ -134,7 +134,7 @@ fn find(
 
 /// How the call has failed, if it has never done anything else.
 fn failure(model: &Model, results: &Results, call: &str) -> Option<String> {
-    let endings = results.of(step_id(call))?;
+    let endings = results.of(step_id(call)).filter(|it| it.calls.get() >= ENOUGH_CALLS)?;
     let others = [&endings.negative, &endings.positive].map(|it| it.get() as i64);
     let zero = endings.gave_zero.get().then_some(0);
     let seen = others.into_iter().filter(|it| *it != 0).chain(zero).collect_vec();

@@ -233,7 +233,9 @@ impl<'a, 'b> Chain<'a, 'b> {
 
     /// Lets the input set options and handlers on the call's objects, and make the optional ones.
     fn options_for(&mut self, contract: &Contract, entry_reach: u64) {
-        let taken = contract.objects().map(|object| object.kind.as_str());
+        // A context with a default is in every call of its library, and has nothing to do with this one.
+        let has_context = contract.object(0).is_some() && !contract.arguments[0].is_essential;
+        let taken = contract.objects().skip(has_context.into()).map(|object| object.kind.as_str());
         let kinds: BTreeSet<&str> = taken.filter(|kind| !contract.makes(kind)).collect();
         let optional: Vec<&str> =
             kinds.iter().copied().filter(|kind| self.provider_of(kind).is_none()).collect();
