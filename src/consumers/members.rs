@@ -1,6 +1,6 @@
 //! The members that a caller sets in a struct: which, to what, and before which call.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 
@@ -8,13 +8,14 @@ use super::{Event, Instance, by_frequency};
 use crate::api::{Api, Kind};
 use crate::claims::{Claim, Constraint, Source, Subject};
 use crate::contracts::structs::{Leaf, leaves};
-use crate::contracts::{Argument, Constant, Contract, Member, Role, Timing, Values};
+use crate::contracts::{
+    Argument, Constant, Contract, LARGEST_HUGE_DIMENSION, Member, Role, Timing, USUAL_DIMENSION,
+    Values,
+};
 use crate::facts::walks::Walk;
 use crate::facts::{Accesses, Facts, MemberName, Use};
 use crate::vocabulary::{Name, hint};
 
-const USUAL_DIMENSION: i64 = 16;
-const LARGEST_DIMENSION: i64 = 64;
 /// The bound for a member that consumers set to what their user says.
 const LARGEST_SETTING: i64 = 16;
 const MOST_CONSTANTS: usize = 12;
@@ -27,6 +28,8 @@ struct Learner<'a> {
     facts: &'a Facts,
     /// What consumers store in each member, wherever they do.
     stored: BTreeMap<&'a MemberName, Vec<Option<i64>>>,
+    /// The members that consumers were seen to set to a constant before a call, by offset.
+    witnessed: HashSet<(Passing, u64)>,
     /// By contract, of all that it leads to.
     accesses: HashMap<usize, Accesses>,
 }
@@ -42,7 +45,14 @@ pub fn set_before_calls(
     for (member, values) in walks.iter().flat_map(|it| &it.stored) {
         stored.entry(member).or_default().extend(values);
     }
-    let mut learner = Learner { api, facts, stored, accesses: HashMap::new() };
+    let witnessed = histories.iter().flatten().flat_map(|Event { function, call, .. }| {
+        let arguments = call.members.iter().enumerate();
+        arguments.flat_map(move |(at, members)| {
+            members.keys().map(move |offset| ((*function, at), *offset))
+        })
+    });
+    let mut learner =
+        Learner { api, facts, stored, witnessed: witnessed.collect(), accesses: HashMap::new() };
     let lives = histories.iter().flat_map(|events| lives(events, contracts)).unique().collect_vec();
     // Where consumers differ, the one that does most with the object knows best.
     for life in lives.iter().sorted_by_key(|it| std::cmp::Reverse(it.len())) {
@@ -98,7 +108,7 @@ impl Learner<'_> {
                 && it.is_written_first
         });
         for leaf in &leaves {
-            let Some((gate, has_default)) = self.gate(life, &leaf.name()) else { continue };
+            let Some((gate, has_default)) = self.gate(life, leaf) else { continue };
             let is_set = |&(function, position): &Passing| {
                 let members = contracts[function]
                     .arguments
@@ -109,7 +119,8 @@ impl Learner<'_> {
             let name = Name::new(&leaf.field.name);
             // A count goes with an array, which we do not set.
             if !life.iter().any(is_set) && !(has_default && name.counts_records()) {
-                let member = self.member(leaf, has_default || is_copied && gate > 0 && !name.is_dimension());
+                let member =
+                    self.member(leaf, has_default || is_copied && gate > 0 && !is_side(&name));
                 add(&mut contracts[life[gate].0], life[gate].1, member, ty.size?);
             }
         }
@@ -118,7 +129,8 @@ impl Learner<'_> {
 
     /// The first call that reads the member once the library has given it its default, and whether it has one.
     /// `None` for what the library works out itself, or changes as it goes.
-    fn gate(&self, life: &[Passing], member: &MemberName) -> Option<(usize, bool)> {
+    fn gate(&self, life: &[Passing], leaf: &Leaf) -> Option<(usize, bool)> {
+        let member = &leaf.name();
         let accesses = Vec::from_iter(life.iter().map(|(function, _)| &self.accesses[function]));
         let reads = |at: &usize| life[*at].1 != usize::MAX && accesses[*at].loaded.contains(member);
         let stores = |at: &usize| accesses[*at].stored.get(member);
@@ -132,7 +144,8 @@ impl Learner<'_> {
                 && stores(&it).is_some()
                 && default.is_none_or(|at| life[it].0 != life[at].0)
         });
-        (!is_computed && !changes).then_some((gate, default.is_some()))
+        let is_overruled = self.witnessed.contains(&(life[gate], leaf.offset_bits / 8));
+        ((!is_computed || is_overruled) && !changes).then_some((gate, default.is_some()))
     }
 
     fn member(&self, leaf: &Leaf, has_default: bool) -> Member {
@@ -146,7 +159,9 @@ impl Learner<'_> {
             _ => None,
         };
         let (values, usual) = match variants {
-            _ if name.is_dimension() => (Values::range(1, LARGEST_DIMENSION), USUAL_DIMENSION),
+            _ if name.is_dimension() || is_side(&name) => {
+                (Values::range(1, LARGEST_HUGE_DIMENSION), USUAL_DIMENSION)
+            }
             _ if !stored.contains(&None) => (Values::OneOf(constants(&seen)), seen[0]),
             Some(variants) if !variants.is_empty() => {
                 let real = variants.iter().filter(|(it, _)| !Name::new(it).says(hint::END_MARKER));
@@ -180,14 +195,14 @@ impl Learner<'_> {
         Member {
             offset_bits: leaf.offset_bits,
             width_bits: None,
-            timing: if has_default {
-                Timing::OnceIfChosen
-            } else {
-                Timing::Once
-            },
+            timing: if has_default { Timing::OnceIfChosen } else { Timing::Once },
             value: Argument { usual: (!is_listed).then_some(usual), ..value },
         }
     }
+}
+
+fn is_side(name: &Name) -> bool {
+    name.says(hint::WIDTH) || name.says(hint::HEIGHT)
 }
 
 fn add(contract: &mut Contract, position: usize, member: Member, size: u64) {

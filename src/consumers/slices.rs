@@ -79,7 +79,8 @@ fn parts(events: &[&Event], contracts: &[Contract]) -> Option<Vec<Part>> {
         };
         let mut objects = event.taken.iter().chain(&event.made);
         if objects.all(|object| chosen[object.kind.as_str()] == object.number)
-            && (contract.first_object().is_none_or(|it| !it.is_freed) || reader.is_none() && finishes(contract))
+            && (contract.first_object().is_none_or(|it| !it.is_freed)
+                || reader.is_none() && finishes(contract))
             && seen.insert(event.function)
         {
             parts.push(Part {

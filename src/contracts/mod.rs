@@ -42,6 +42,7 @@ pub use commands::Commands;
 pub use model::*;
 pub use named::read_by_default;
 pub use paper::{free, internal_functions};
+pub use values::{LARGEST_HUGE_DIMENSION, USUAL_DIMENSION};
 
 use crate::api::{Api, Kind};
 use crate::config::Config;
@@ -227,11 +228,17 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
         };
         let record = pointee.record().and_then(|record| library.api.records.get(record));
         if let (true, Some(size)) = (objects.is_initialised_by(callee, index), pointee.size) {
+            let mut members = record.map_or(Vec::new(), |it| handlers::managers(library, it, name));
+            if let Some((name, record)) =
+                pointee.record().zip(record).filter(|_| !slot.code.is_written_first)
+            {
+                members.extend(structs::version_members(library.facts, name, record));
+            }
             argument.role = Role::Initialised {
                 kind: object.kind.clone(),
                 size,
                 destructor: objects.destructor(&slot.ty, name),
-                members: record.map_or(Vec::new(), |it| handlers::managers(library, it, name)),
+                members,
             };
             argument.is_nullable = false;
             argument.evidence = "the function fills it from scratch".into();
@@ -252,6 +259,7 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
         let objection = "it is variadic, and nothing says what its further arguments are";
         arguments.push(further.ok_or(objection)?);
     }
+    values::give_picture_a_size(&mut arguments);
     let is_initialiser =
         arguments.iter().any(|argument| matches!(argument.role, Role::Initialised { .. }));
     let failure = failure::infer(library, callee);

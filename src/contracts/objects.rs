@@ -296,11 +296,14 @@ fn sets_up(callee: &Callee, index: usize) -> bool {
     let is_handed_back = callee.slots.len() == 1
         && !slot.now(Use::READ)
         && callee.is_in(callee.facts.ownership.returns, index);
+    // It may look at a version before it clears the rest.
+    let is_begun = index == 0 && is_cleared && slot.gets_fresh && callee.name.says(hint::BEGINS);
     let is_ended =
         index == 0 && callee.name.says(hint::DESTRUCTOR) && !callee.name.says(hint::INITIALISER);
     slot.now(Use::WRITTEN)
         && !slot.points_to_const()
         && !is_ended
         && (is_named_so
+            || is_begun
             || slot.code.is_written_first && (is_hinted || is_cleared || is_handed_back))
 }

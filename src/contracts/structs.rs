@@ -5,7 +5,7 @@ use super::model::*;
 use super::objects::has_pointers;
 use super::roles::Siblings;
 use crate::api::{Api, Field, Kind, Record, Type};
-use crate::facts::{MemberName, Use};
+use crate::facts::{Facts, MemberName, Use};
 use crate::vocabulary::{Direction, Name, hint};
 
 const DEEPEST_STRUCT: usize = 2;
@@ -203,6 +203,32 @@ fn flatten<'a>(
         }
     }
     Some(())
+}
+
+/// The members by which a caller says which version of the struct it was compiled with.
+pub fn version_members(facts: &Facts, name: &str, record: &Record) -> Vec<Member> {
+    let member = |field: &Field| {
+        let (label, compared) =
+            (Name::new(&field.name), facts.field(name, field.offset_bits / 8).equals);
+        let size = record
+            .size
+            .map(|it| it as i64)
+            .filter(|it| label.says(hint::SIZE) && compared.contains(it));
+        let version = compared
+            .last()
+            .copied()
+            .filter(|_| label.says(hint::ABI_VERSION) && compared.len() == 1);
+        let role = Role::Number(Values::only(size.or(version)?));
+        Some(Member::required(field, role, "the code compares it with this"))
+    };
+    // Further in, such a member is more likely about the data.
+    record
+        .fields
+        .iter()
+        .take(2)
+        .filter(|it| it.ty.is_integer() && it.width_bits.is_none())
+        .filter_map(member)
+        .collect()
 }
 
 /// The members through which a stream object takes its input and output, such as `next_in` with `avail_in`.

@@ -18,6 +18,7 @@ const fn wider(narrower: &'static [Hint], words: &'static str) -> Hint {
 pub const INIT: Hint = words("init initialize initialise");
 pub const CREATE: Hint = words("create new");
 pub const INITIALISER: Hint = wider(&[INIT, CREATE], "open setup construct");
+pub const BEGINS: Hint = words("begin");
 pub const LIBRARY_SETUP: Hint = wider(&[INIT], "startup setup");
 pub const PREPARES: Hint =
     wider(&[INIT], "reset setup open start begin prepare input source src dest attach");
@@ -124,6 +125,8 @@ pub(super) const COMPOUND_UNIT: Hint =
     words("frame frames samples pixels rows lines scanlines blocks");
 pub(super) const DIMENSION: Hint =
     words("width height wd ht stride strides pitch pitches channels rows cols columns");
+pub const WIDTH: Hint = words("width wd w");
+pub const HEIGHT: Hint = words("height ht h");
 pub(super) const OFFSET: Hint = words("offset");
 pub(super) const POSITION: Hint = wider(&[OFFSET], "index idx pos position start off ofs");
 pub const LOGARITHM: Hint = words("bits log");

@@ -30,7 +30,7 @@ pub struct Call {
     /// What each argument points to.
     pub pointees: Vec<Value>,
     /// For each argument, the constants in the struct that it points to, by offset.
-    members: Vec<BTreeMap<u64, i64>>,
+    pub members: Vec<BTreeMap<u64, i64>>,
     pub result: Value,
     /// The loops that it is in, outermost first. A number stands for one loop within a walk.
     pub loops: Vec<usize>,
