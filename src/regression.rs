@@ -161,10 +161,17 @@ fn footprints<'a>(
             .stderr_capture()
             .run()?
             .stderr;
-        let started = pattern!(r"(?m)^Running: ").find_iter(&String::from_utf8_lossy(&log)).count();
+        let log = String::from_utf8_lossy(&log);
+        let started = pattern!(r"(?m)^Running: ").find_iter(&log).count();
+        if started == 0 {
+            let (name, said) = (&target.name, crate::process::tail(&log));
+            console::warn(format!("{name} does not start, so none of its new inputs is kept
+{said}"));
+            break;
+        }
         let (batch, bytes);
         (batch, rest) =
-            rest.split_at(if started == 0 { rest.len() } else { started.min(rest.len()) });
+            rest.split_at(started.min(rest.len()));
         bytes = fs::read(&record)?;
         let length = bytes.first_chunk().map_or(0, |it| u32::from_le_bytes(*it) as usize);
         for (file, footprint) in batch.iter().zip(bytes.chunks_exact(4 + length)) {

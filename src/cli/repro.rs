@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::ensure;
+use itertools::Itertools;
 
 use super::findings::Gate;
 use super::{Exit, Global};
@@ -42,11 +43,17 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let toolchain = Toolchain::find()?;
     let pipeline = Pipeline::open(&project, &toolchain)?;
     let model = pipeline.current()?;
-    let imported = file.map(|it| import(&pipeline, &model, &it.canonicalize()?)).transpose()?;
+    let file = file.map(Path::canonicalize).transpose()?;
+    let tried = file.as_ref().map_or(Vec::new(), |it| harnesses_for(&model, it));
+    let imported = file.map(|it| import(&pipeline, &model, &tried, &it)).transpose()?;
     let Some(finding) = known.or(imported.flatten()) else {
         let json = serde_json::json!({ "finding": null, "replay": Recheck::Gone });
         global.print(&json, || {
-            format!("No harness crashes on {}, under either sanitizer.", args.id)
+            if tried.len() == model.targets.len() {
+                return format!("No harness crashes on {}, under either sanitizer.", args.id);
+            }
+            let names = tried.iter().map(|it| &it.name).join(" or ");
+            format!("{} does not crash {names}, which its path names, under either sanitizer. Rename it to try every harness.", args.id)
         })?;
         return Ok(Exit::Done);
     };
@@ -81,7 +88,7 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
 }
 
 /// An input means other calls in another harness, so one that its path names is the only one tried.
-fn import(pipeline: &Pipeline, model: &Model, file: &Path) -> anyhow::Result<Option<Finding>> {
+fn harnesses_for<'a>(model: &'a Model, file: &Path) -> Vec<&'a Target> {
     let words =
         Vec::from_iter(file.iter().rev().take(2).map(|it| format!("-{}-", it.to_string_lossy())));
     let is_named = |target: &&Target| {
@@ -93,6 +100,10 @@ fn import(pipeline: &Pipeline, model: &Model, file: &Path) -> anyhow::Result<Opt
         targets.extend(&model.targets);
         targets.sort_by_key(|it| it.kind == TargetKind::Lazy);
     }
+    targets
+}
+
+fn import(pipeline: &Pipeline, model: &Model, targets: &[&Target], file: &Path) -> anyhow::Result<Option<Finding>> {
     for variant in [Variant::Address, Variant::Undefined] {
         let triage = pipeline.triage(model, variant);
         builder::build(triage.project, variant, triage.toolchain)?;
