@@ -2,6 +2,7 @@
 
 mod assemble;
 pub mod cargo;
+mod cmake_targets;
 mod consumers;
 mod direct;
 mod fingerprint;
@@ -257,6 +258,7 @@ impl<'a> Job<'a> {
                     source: &copy.join(below),
                     build: &out,
                     configure_args: &self.options.configure_args,
+                    libraries: &self.options.libraries,
                 };
                 let driven = driver.drive(system)?;
                 // The user knows the files by their own paths.

@@ -73,6 +73,11 @@ pub fn product_name(file: &Path) -> String {
     without_version(base).to_owned()
 }
 
+/// Whether `--library given` means this product.
+pub fn is_product(product: &str, given: &str) -> bool {
+    comparable(product) == comparable(&product_name(given.as_ref()))
+}
+
 /// `foo` for a folder named `foo-1.2.3`.
 pub fn project_name(root: &Path) -> String {
     Some(without_version(&name(root))).filter(|it| !it.is_empty()).unwrap_or("library").to_owned()

@@ -46,10 +46,7 @@ impl Selector<'_> {
             let sources = distinct(product.members.iter().map(|it| &it.unit.source)).len();
             (!is_namesake, !is_similar, Reverse(sources), product.is_shared, product.name.clone())
         });
-        let is_named = |product: &Product, name: &str| {
-            naming::comparable(&product.name)
-                == naming::comparable(&naming::product_name(name.as_ref()))
-        };
+        let is_named = |product: &Product, name: &str| naming::is_product(&product.name, name);
         if let Some(name) = wanted.iter().find(|it| !products.iter().any(|p| is_named(p, it))) {
             let built = distinct(products.iter().map(|product| product.name.as_str()));
             if built.is_empty() {

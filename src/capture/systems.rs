@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::arguments::is_among;
 use super::supervise::{Step, Supervisor};
 use super::tree::{Tree, distinct, name, parent, text};
-use super::{BuildSystem, installed, naming};
+use super::{BuildSystem, cmake_targets, installed, naming};
 
 /// How far below the root a build file may be.
 const MAX_DEPTH: usize = 3;
@@ -72,6 +72,8 @@ pub struct Driver<'a> {
     /// For systems that build out of tree.
     pub build: &'a Path,
     pub configure_args: &'a [String],
+    /// The only ones that are wanted, if any.
+    pub libraries: &'a [String],
 }
 
 impl Driver<'_> {
@@ -126,6 +128,9 @@ impl Driver<'_> {
         };
         let configure = ["cmake", "-S.", "-B", &build, "-DCMAKE_POLICY_VERSION_MINIMUM=3.5"];
         let configure = [&configure[..], &[generator, "-Wno-dev", "--no-warn-unused-cli"]].concat();
+        if !self.libraries.is_empty() {
+            cmake_targets::ask(self.build)?;
+        }
         let configured = self.set_up(&configure, || {
             let cache = text(&self.build.join("CMakeCache.txt"));
             let options = cache.lines().filter_map(|line| line.split_once(":BOOL="));
@@ -135,7 +140,12 @@ impl Driver<'_> {
         if !configured.succeeded {
             return Ok(configured.into());
         }
-        let built = self.run(&["cmake", "--build", &build, &jobs(), "--", keep_going], &[])?;
+        // Only the other libraries' symbols tell which installed headers are theirs.
+        let targets = match installed::by_cmake(self.build).is_empty() {
+            true => cmake_targets::needed(self.build, self.libraries),
+            false => Vec::new(),
+        };
+        let built = self.run(&["cmake", "--build", &build, &jobs(), "--", keep_going], &targets)?;
         Ok(Driven { failure: built.failure(), installed: installed::by_cmake(self.build) })
     }
 

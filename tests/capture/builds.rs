@@ -262,3 +262,27 @@ fn a_hanging_build_times_out_shows_its_log_and_leaves_no_process() {
     };
     assert!((0..600).any(is_gone));
 }
+
+#[test]
+fn cmake_builds_only_the_chosen_library_with_its_programs_and_what_it_calls() {
+    let lists = "cmake_minimum_required(VERSION 3.10)\nproject(codecs C)
+        add_library(base STATIC base.c)
+        add_library(tiny STATIC tiny.c)
+        target_link_libraries(tiny base)
+        add_library(other STATIC other.c)
+        add_executable(play play.c)
+        target_link_libraries(play tiny)";
+    let tree = tree(&[
+        ("CMakeLists.txt", lists),
+        HEADER,
+        ("tiny.c", "int base(void);\nint tiny(void) { return base(); }"),
+        ("base.c", "int base(void) { return 5; }"),
+        ("other.c", "int other(void) { return 6; }"),
+        ("play.c", PROGRAM),
+    ]);
+    let library =
+        capture_with(&tree, &Options { libraries: vec!["tiny".into()], ..Options::default() });
+    assert_eq!(sources(&library), ["base.c", "tiny.c"]);
+    let consumers = library.consumers.iter().map(|unit| short(&library, &unit.source));
+    assert_eq!(Vec::from_iter(consumers), ["play.c"]);
+}
