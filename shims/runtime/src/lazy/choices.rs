@@ -24,6 +24,16 @@ pub struct Choice {
     pub form: Form,
 }
 
+impl Choice {
+    /// The same for all reads of one member or variable.
+    pub fn kind(&self) -> usize {
+        match self.form {
+            Form::Number(value, _) | Form::Pointer(value) => std::ptr::from_ref(value) as usize,
+            Form::Bytes(..) => 0,
+        }
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Choices {
     pub made: Vec<Choice>,

@@ -13,6 +13,7 @@ mod input;
 mod loose;
 mod mutate;
 mod store;
+mod studies;
 mod tables;
 
 use std::cell::RefCell;
@@ -20,8 +21,9 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use blocks::{RANGE_SIZE, Source, Spot};
-use mutate::{Editor, MutateBytes, Studies};
+use mutate::{Editor, MutateBytes};
 use store::Store;
+use studies::Studies;
 
 /// Hooked code calls in only for an address in this range, which is empty until the store is used.
 #[export_name = "intelligen_lazy_watch_start"]
@@ -93,26 +95,17 @@ pub fn mutate(payload: &mut Vec<u8>, rng: &mut fastrand::Rng, mutate_bytes: Muta
         return false;
     }
     STUDIES.with_borrow_mut(|studies| {
-        with_store(|store| {
-            let last = &mut store.input;
-            if last.choices.image.is_some() {
-                studies.add(&last.bytes, last.choices.clone());
-                last.choices.image = None;
-            }
-            let just_run = (is_image && last.bytes == *payload).then_some(&last.choices);
-            let Some(choices) = studies.of(payload).or(just_run) else {
-                IS_STUDIED.store(true, Relaxed);
-                return true;
-            };
-            if choices.made.is_empty() {
-                return false;
-            }
-            if let Some(image) = &choices.image {
-                payload.clone_from(image);
-            }
-            Editor { image: payload, choices, studies, rng, mutate_bytes }.mutate();
-            true
-        })
+        if !with_store(|store| studies.choose(payload, &mut store.input, rng)) {
+            IS_STUDIED.store(true, Relaxed);
+            return true;
+        }
+        let choices = studies.chosen();
+        let Some(image) = choices.image.as_ref().filter(|_| !choices.made.is_empty()) else {
+            return false;
+        };
+        payload.clone_from(image);
+        Editor { image: payload, choices, studies, rng, mutate_bytes }.mutate();
+        true
     })
 }
 

@@ -1,51 +1,18 @@
 //! Changes one value of an image at a time, knowing what the library read and compared it with.
 
-use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use fastrand::Rng;
 
 use super::choices::{Choice, Choices, Form};
-use super::image::{self, MAGIC, Place};
+use super::image::{self, Place};
+use super::studies::Studies;
 use super::tables::{Kind, Value};
 
-const MOST_STUDIES: usize = 2048;
 /// A larger image loses the patches that were not read.
 const ROOMY_IMAGE: usize = 2048;
 const LONGEST_BUFFER: usize = 1024;
 
-/// The corpus's inputs, each run once with its comparisons watched.
-#[derive(Default)]
-pub struct Studies {
-    known: Vec<Choices>,
-    positions: BTreeMap<u64, usize>,
-}
-
 /// Changes a run of bytes as the fuzzer would, up to a length.
 pub type MutateBytes<'a> = &'a mut dyn FnMut(&mut Vec<u8>, &mut Rng, usize);
-
-fn digest(payload: &[u8]) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    payload.hash(&mut hasher);
-    hasher.finish()
-}
-
-impl Studies {
-    pub fn add(&mut self, payload: &[u8], mut choices: Choices) {
-        if self.known.len() == MOST_STUDIES {
-            *self = Self::default();
-        }
-        if payload.starts_with(&MAGIC) {
-            choices.image = Some(payload.to_vec());
-        }
-        self.positions.insert(digest(payload), self.known.len());
-        self.known.push(choices);
-    }
-
-    pub fn of(&self, payload: &[u8]) -> Option<&Choices> {
-        self.positions.get(&digest(payload)).map(|&position| &self.known[position])
-    }
-}
 
 pub struct Editor<'a> {
     pub image: &'a mut Vec<u8>,
@@ -62,7 +29,13 @@ impl Editor<'_> {
             self.drop_unread();
         }
         let Choices { made, hints, .. } = self.choices;
-        let first = self.pick(made.len());
+        let mut first = self.pick(made.len());
+        // A loop's many reads would crowd out the few that steer.
+        for _ in 0..self.rng.u8(..6) {
+            if self.is_in_loop(first) {
+                first = self.pick(made.len());
+            }
+        }
         match self.rng.u8(..20) {
             0..=2 if !hints.is_empty() => {
                 let (position, wanted) = hints[self.pick(hints.len())];
@@ -71,6 +44,7 @@ impl Editor<'_> {
                 }
             }
             3 => self.borrow(),
+            7 => self.fill_buffer(first),
             4..=6 => {
                 let count = 2 << self.rng.u8(..4);
                 let near = first.saturating_sub(count)..made.len().min(first + count);
@@ -87,6 +61,12 @@ impl Editor<'_> {
     fn pick(&mut self, count: usize) -> usize {
         let reach = if self.rng.bool() { count } else { count.min(2 << self.rng.u8(..5)) };
         count - 1 - self.rng.usize(..reach)
+    }
+
+    fn is_in_loop(&self, position: usize) -> bool {
+        let made = &self.choices.made;
+        let before = made[position.saturating_sub(16)..position].iter();
+        before.filter(|other| other.kind() == made[position].kind()).count() > 3
     }
 
     fn change(&mut self, position: usize) {
@@ -156,15 +136,21 @@ impl Editor<'_> {
         let start = patch.as_ref().map_or(place, |patch| patch.start);
         let mut bytes = patch.map_or(Vec::new(), |patch| self.image[patch.bytes].to_vec());
         bytes.resize(bytes.len().max(place.offset - start.offset.min(place.offset) + length), 0);
-        if self.rng.u8(..4) == 0 {
-            let from = self.rng.usize(..=bytes.len());
-            bytes.resize(LONGEST_BUFFER.min(from + (4 << self.rng.u8(..5))).max(bytes.len()), 0);
-            bytes[from..].fill_with(|| self.rng.u8(..));
-        } else {
-            (self.mutate_bytes)(&mut bytes, self.rng, LONGEST_BUFFER);
-        }
+        (self.mutate_bytes)(&mut bytes, self.rng, LONGEST_BUFFER);
         image::retain(self.image, |patch| patch.start != start);
         image::set(self.image, start, &bytes);
+    }
+
+    /// Gives noise to a run of bytes, as zeros take a decoder along only one path.
+    fn fill_buffer(&mut self, position: usize) {
+        let noise = Vec::from_iter((0..4 << self.rng.u8(..6)).map(|_| self.rng.u8(..)));
+        match self.choices.made[position] {
+            Choice { place, form: Form::Bytes(..) } => image::set(self.image, place, &noise),
+            Choice { place, form: Form::Number(value, _) } if self.is_element(position, value) => {
+                image::set(self.image, place, &noise)
+            }
+            _ => self.change(position),
+        }
     }
 
     /// Takes what another input has in some of the blocks.

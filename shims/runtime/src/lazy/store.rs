@@ -11,7 +11,7 @@ use super::tables::{Kind, Value};
 const SPARE_VALUES: usize = 4096;
 const SPARE_BLOCKS: usize = 256;
 /// An invented count may be in the billions, and a wait for another thread never ends.
-const MOST_ACCESSES: usize = 100_000;
+const MOST_ACCESSES: usize = 30_000;
 /// The other slots are left for arguments.
 const MOST_BLOCKS: usize = SLOTS / 2;
 
