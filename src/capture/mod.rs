@@ -6,6 +6,7 @@ mod cmake_targets;
 mod consumers;
 mod direct;
 mod fingerprint;
+mod frameworks;
 mod harnesses;
 mod header_only;
 mod headerless;

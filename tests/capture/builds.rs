@@ -286,3 +286,20 @@ fn cmake_builds_only_the_chosen_library_with_its_programs_and_what_it_calls() {
     let consumers = library.consumers.iter().map(|unit| short(&library, &unit.source));
     assert_eq!(Vec::from_iter(consumers), ["play.c"]);
 }
+
+#[test]
+fn cmake_downloads_no_test_framework() {
+    let lists = "cmake_minimum_required(VERSION 3.14)\nproject(tiny C)
+        include(FetchContent)
+        FetchContent_Declare(googletest URL ${CMAKE_SOURCE_DIR}/missing.zip)
+        FetchContent_MakeAvailable(googletest)
+        add_library(tiny tiny.c)
+        add_executable(check tests/check.c)
+        target_link_libraries(check tiny GTest::gtest_main)";
+    let tree = tree(&[("CMakeLists.txt", lists), HEADER, SOURCE, ("tests/check.c", PROGRAM)]);
+    let library = capture(&tree);
+    assert_eq!(
+        (sources(&library), library.build_system),
+        (vec!["tiny.c".into()], BuildSystem::Cmake)
+    );
+}
