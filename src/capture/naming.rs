@@ -30,6 +30,10 @@ pub fn is_test_name(name: &str) -> bool {
     has_word(name, TEST_WORDS)
 }
 
+pub fn is_data_name(name: &str) -> bool {
+    has_word(name, "data testdata vectors resources assets corpus fixtures samples images")
+}
+
 /// Whether a file, given from the root, is in a folder of tests, examples, tools or bindings.
 pub fn is_auxiliary(relative: &Path) -> bool {
     folders(relative).any(|folder| is_test_name(&folder) || is_among(&folder, AUXILIARY_FOLDERS))

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::arguments::is_among;
 use super::supervise::{Step, Supervisor};
 use super::tree::{Tree, distinct, name, parent, text};
-use super::{BuildSystem, cmake_targets, frameworks, installed, naming};
+use super::{BuildSystem, cmake_targets, downloads, installed, naming};
 
 /// How far below the root a build file may be.
 const MAX_DEPTH: usize = 3;
@@ -129,7 +129,7 @@ impl Driver<'_> {
         let configure = ["cmake", "-S.", "-B", &build, "-DCMAKE_POLICY_VERSION_MINIMUM=3.5"];
         let mut configure =
             [&configure[..], &[generator, "-Wno-dev", "--no-warn-unused-cli"]].concat();
-        let presets = frameworks::stand_ins(&self.build.join("_deps/stand-ins"))?;
+        let presets = downloads::stand_ins(self.source, &self.build.join("_deps/stand-ins"))?;
         let presets = presets.to_string_lossy();
         configure.extend(["-C", &presets]);
         if !self.libraries.is_empty() {

@@ -288,11 +288,12 @@ fn cmake_builds_only_the_chosen_library_with_its_programs_and_what_it_calls() {
 }
 
 #[test]
-fn cmake_downloads_no_test_framework() {
+fn cmake_downloads_no_test_framework_or_test_data() {
     let lists = "cmake_minimum_required(VERSION 3.14)\nproject(tiny C)
         include(FetchContent)
         FetchContent_Declare(googletest URL ${CMAKE_SOURCE_DIR}/missing.zip)
-        FetchContent_MakeAvailable(googletest)
+        FetchContent_Declare(tiny_test_data URL ${CMAKE_SOURCE_DIR}/missing.zip)
+        FetchContent_MakeAvailable(googletest tiny_test_data)
         add_library(tiny tiny.c)
         add_executable(check tests/check.c)
         target_link_libraries(check tiny GTest::gtest_main)";
