@@ -2,8 +2,10 @@
 
 mod assemble;
 pub mod cargo;
+mod cmake_targets;
 mod consumers;
 mod direct;
+mod downloads;
 mod fingerprint;
 mod harnesses;
 mod header_only;
@@ -257,6 +259,7 @@ impl<'a> Job<'a> {
                     source: &copy.join(below),
                     build: &out,
                     configure_args: &self.options.configure_args,
+                    libraries: &self.options.libraries,
                 };
                 let driven = driver.drive(system)?;
                 // The user knows the files by their own paths.

@@ -30,6 +30,10 @@ pub fn is_test_name(name: &str) -> bool {
     has_word(name, TEST_WORDS)
 }
 
+pub fn is_data_name(name: &str) -> bool {
+    has_word(name, "data testdata vectors resources assets corpus fixtures samples images")
+}
+
 /// Whether a file, given from the root, is in a folder of tests, examples, tools or bindings.
 pub fn is_auxiliary(relative: &Path) -> bool {
     folders(relative).any(|folder| is_test_name(&folder) || is_among(&folder, AUXILIARY_FOLDERS))
@@ -71,6 +75,11 @@ pub fn product_name(file: &Path) -> String {
         base = rest.unwrap_or(base);
     }
     without_version(base).to_owned()
+}
+
+/// Whether `--library given` means this product.
+pub fn is_product(product: &str, given: &str) -> bool {
+    comparable(product) == comparable(&product_name(given.as_ref()))
 }
 
 /// `foo` for a folder named `foo-1.2.3`.
