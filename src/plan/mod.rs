@@ -235,7 +235,7 @@ impl<'a> Planner<'a, '_> {
             return selector.choose(readers, USUAL_ENTRIES, least_gain);
         }
         // An array of settings may lead to as much code as a file does, but must not take its credit.
-        let (others, main): (Vec<Step>, Vec<Step>) = readers.into_iter().partition(|step| {
+        let (mut others, main): (Vec<Step>, Vec<Step>) = readers.into_iter().partition(|step| {
             let data = step.contract.data_argument().map(|at| &step.contract.arguments[at]);
             let is_frame = |it: &Argument| {
                 matches!(it.role, Role::Rows { .. })
@@ -245,6 +245,8 @@ impl<'a> Planner<'a, '_> {
         });
         let mut entries = selector.choose(main.clone(), USUAL_ENTRIES, least_gain);
         entries.extend(select::further_ways_in(&main, &entries).take(FURTHER_WAYS_IN));
+        // A constructor that takes a table would only be a second sequence.
+        others.retain(|step| !step.contract.makes_an_object());
         let room = USUAL_ENTRIES.saturating_sub(entries.len());
         entries.extend(selector.choose(others, room, self.facts.size() / LEAST_SHARE));
         entries

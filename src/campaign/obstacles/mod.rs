@@ -15,7 +15,7 @@ use super::supervisor::Supervisor;
 use crate::project::{Model, Project, TargetKind};
 use crate::shared::board::{ENOUGH_CALLS, Results};
 use crate::shared::input::step_id;
-use crate::{claims, store};
+use crate::{claims, console, store};
 use check::Check;
 use map::Map;
 
@@ -79,7 +79,12 @@ fn file(project: &Project) -> PathBuf {
 
 /// Leaves it for [`Shortfall::load`].
 pub(super) fn record(supervisor: &Supervisor) -> Result<()> {
-    store::save(&file(supervisor.triage.project), &find(supervisor)?)
+    // The campaign's own results are worth more than this.
+    let shortfall = find(supervisor).unwrap_or_else(|error| {
+        console::warn(format!("cannot tell what kept most of the library out of reach: {error:#}"));
+        None
+    });
+    store::save(&file(supervisor.triage.project), &shortfall)
 }
 
 fn find(

@@ -2,16 +2,16 @@
 
 use super::check::Check;
 use crate::pattern::pattern;
-use crate::project::Model;
+use crate::project::{Model, Skipped};
 
 const SEEDS: &str = "init.seeds";
 
 /// `None` for a function that no key makes callable.
 pub fn key(model: &Model, call: &str, check: Option<&Check>) -> Option<String> {
-    let contract = model.contract(call)?;
-    if model.skipped.iter().any(|it| it.function == call) {
-        return Some(format!("functions.{call}"));
+    if let Some(skipped) = model.skipped.iter().find(|it| it.function == call) {
+        return for_skipped(model, skipped);
     }
+    let contract = model.contract(call)?;
     let text = check.map_or("", |it| &it.text);
     let declared = model.api.function(call).map_or(&[][..], |it| &it.signature.parameters);
     let parameters = || {
@@ -32,4 +32,15 @@ pub fn key(model: &Model, call: &str, check: Option<&Check>) -> Option<String> {
         None if takes_data || !takes_object => SEEDS.into(),
         _ => format!("functions.{call}.after"),
     })
+}
+
+fn for_skipped(model: &Model, Skipped { function, reason }: &Skipped) -> Option<String> {
+    if let Some(needed) = pattern!(r"^it needs a (`\w+)").captures(reason) {
+        let term =
+            model.contract(function)?.parameters.iter().find(|it| it.role.contains(&needed[1]))?;
+        return Some(format!("functions.{function}.parameters.{}.role", term.name));
+    }
+    let is_our_choice =
+        pattern!(r"^it (uses|starts|changes|waits|decodes|relies|asserts|has a precondition)");
+    is_our_choice.is_match(reason).then(|| format!("functions.{function}.skip"))
 }

@@ -1,26 +1,42 @@
 //! The search for a set-up that works: which constructors to replace, and whether any input has got past them.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::{Harness, Payload, Step, samples};
 use crate::campaign;
 use crate::input::Input;
 
-static HAS_REACHED_PAYLOAD: AtomicBool = AtomicBool::new(false);
+/// The most fixed calls that any input has begun.
+static FURTHEST: AtomicUsize = AtomicUsize::new(0);
+
+pub enum Progress {
+    /// No input has got as far as the payload, so changing that is of no use.
+    BeforePayload,
+    /// Some constructor after the payload's has always failed, perhaps for its arguments.
+    AfterPayload,
+    /// As far as the set-up decides it.
+    Through,
+}
 
 impl Harness {
     pub(super) fn note_set_up(&self, made_calls: &[(u32, Option<usize>)]) {
-        if let (Payload::Field(reader, _), false) =
-            (self.payload, HAS_REACHED_PAYLOAD.load(Relaxed))
-        {
-            HAS_REACHED_PAYLOAD
-                .store(made_calls.iter().any(|(step, _)| *step == reader.id), Relaxed);
+        let furthest = FURTHEST.load(Relaxed);
+        let is_made = |step: &&Step| made_calls.iter().any(|(id, _)| *id == step.id);
+        if let Some(further) = self.fixed[furthest..].iter().rposition(is_made) {
+            FURTHEST.store(furthest + further + 1, Relaxed);
         }
     }
 
-    /// Whether no input has got as far as the payload, so that changing that is of no use.
-    pub(super) fn is_stuck(&self) -> bool {
-        matches!(self.payload, Payload::Field(..)) && !HAS_REACHED_PAYLOAD.load(Relaxed)
+    pub(super) fn progress(&self) -> Progress {
+        let unmade = &self.fixed[FURTHEST.load(Relaxed)..];
+        let is_reader =
+            |step: &&Step| matches!(self.payload, Payload::Field(it, _) if it.id == step.id);
+        let last_made = self.fixed[..self.fixed.len() - unmade.len()].last();
+        match last_made {
+            _ if unmade.iter().any(is_reader) => Progress::BeforePayload,
+            Some(step) if !unmade.is_empty() && !is_reader(step) => Progress::AfterPayload,
+            _ => Progress::Through,
+        }
     }
 
     /// The calls that may stand in for a fixed constructor which keeps crashing.

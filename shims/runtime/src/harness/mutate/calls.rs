@@ -2,6 +2,7 @@
 
 use super::bytes::splice_bytes;
 use super::{Mutator, weighted};
+use crate::campaign;
 use crate::harness::buffers::ECHO;
 use crate::harness::{ObjectType, Payload, Shape, Step};
 use crate::input::{Call, Input};
@@ -42,9 +43,12 @@ impl Mutator<'_> {
     }
 
     pub(super) fn replace_crashing_constructor(&mut self) {
-        let others = self.harness.stand_ins();
-        let is_named = |step: &&Step| self.draft.calls.iter().any(|(id, _)| *id == step.id);
-        if let Some(other) = self.rng.choice(others).filter(|_| !others.iter().any(is_named)) {
+        let others = self.harness.stand_ins().iter();
+        let others = others.filter(|step| !campaign::is_switched_off(step.function.name));
+        if others.clone().any(|step| self.draft.calls.iter().any(|(id, _)| *id == step.id)) {
+            return;
+        }
+        if let Some(other) = weighted(&mut self.rng, others.map(|step| (*step, 1))) {
             self.insert_with_setup(0, other, 0);
         }
     }

@@ -11,6 +11,7 @@ use std::cell::RefCell;
 use fastrand::Rng;
 
 use super::run::MOST_CALLS;
+use super::set_up::Progress;
 use super::{Harness, Payload, Step, samples};
 use crate::campaign;
 use crate::input::{self, Call, Input};
@@ -150,12 +151,13 @@ impl Mutator<'_> {
                 .insert(0, Call { step: input::FAIL_ALLOCATION, fields: &[nth, 0, 0] });
         }
         // Of a hundred mutations, how many go to the payload, and how many of the rest to the choice of calls.
-        let (to_payload, to_calls) = match self.harness.payload {
-            Payload::Unused => (0, 25),
-            Payload::LazyStore => (70, 25),
-            Payload::Field(..) if self.harness.is_stuck() => (0, 50),
-            Payload::Field(..) if self.has_second_data() => (80, 25),
-            Payload::Field(..) => (92, 40),
+        let (to_payload, to_calls) = match (self.harness.payload, self.harness.progress()) {
+            (Payload::Unused, _) => (0, 25),
+            (Payload::LazyStore, _) => (70, 25),
+            (_, Progress::BeforePayload) => (0, 50),
+            (_, Progress::AfterPayload) => (30, 50),
+            _ if self.has_second_data() => (80, 25),
+            _ => (92, 40),
         };
         let is_done = self.rng.u8(..100) >= to_payload
             && (self.rng.u8(..100) < to_calls && self.change_calls()
