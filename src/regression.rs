@@ -165,13 +165,14 @@ fn footprints<'a>(
         let started = pattern!(r"(?m)^Running: ").find_iter(&log).count();
         if started == 0 {
             let (name, said) = (&target.name, crate::process::tail(&log));
-            console::warn(format!("{name} does not start, so none of its new inputs is kept
-{said}"));
+            console::warn(format!(
+                "{name} does not start, so none of its new inputs is kept
+{said}"
+            ));
             break;
         }
         let (batch, bytes);
-        (batch, rest) =
-            rest.split_at(started.min(rest.len()));
+        (batch, rest) = rest.split_at(started.min(rest.len()));
         bytes = fs::read(&record)?;
         let length = bytes.first_chunk().map_or(0, |it| u32::from_le_bytes(*it) as usize);
         for (file, footprint) in batch.iter().zip(bytes.chunks_exact(4 + length)) {

@@ -103,7 +103,12 @@ fn harnesses_for<'a>(model: &'a Model, file: &Path) -> Vec<&'a Target> {
     targets
 }
 
-fn import(pipeline: &Pipeline, model: &Model, targets: &[&Target], file: &Path) -> anyhow::Result<Option<Finding>> {
+fn import(
+    pipeline: &Pipeline,
+    model: &Model,
+    targets: &[&Target],
+    file: &Path,
+) -> anyhow::Result<Option<Finding>> {
     for variant in [Variant::Address, Variant::Undefined] {
         let triage = pipeline.triage(model, variant);
         builder::build(triage.project, variant, triage.toolchain)?;

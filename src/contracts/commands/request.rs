@@ -36,9 +36,16 @@ impl<'a> Request<'a> {
     pub fn of(dispatcher: &Dispatcher<'a>, command: &'a Command) -> Option<Self> {
         let Dispatcher { api, function, handle, .. } = *dispatcher;
         let of_parameter = |(parameter, view): (usize, &'a View)| {
-            // A struct begins with the smaller one that it extends.
+            // The selector may be read through another command's struct, and a struct begins with the one that it extends.
+            let fit = |(name, record): &(&String, &Record)| {
+                let is_checked =
+                    |size| view.equals.get(&0).is_some_and(|all| all.contains(&(size as i64)));
+                let views = dispatcher.commands.iter().map(|it| &it.views[parameter]);
+                let users = views.filter(|it| it.records.contains(*name)).count();
+                (record.size.is_some_and(is_checked), std::cmp::Reverse(users), record.size)
+            };
             let known = view.records.iter().filter_map(|name| api.records.get_key_value(name));
-            let (name, record) = known.max_by_key(|(_, record)| record.size)?;
+            let (name, record) = known.max_by_key(fit)?;
             let is_request = command.selected[0].0.0 == parameter;
             record.size.and(Some(Struct {
                 parameter,
