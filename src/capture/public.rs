@@ -101,12 +101,22 @@ impl Evidence<'_> {
             let others = self.consumers.iter().filter(|it| !self.is_user(it));
             let called: BTreeSet<&String> =
                 self.members.iter().chain(others).flat_map(|it| &it.symbols.undefined).collect();
+            // One that builds on headers which no program sees would make those public too.
+            let keeps_to_shown = |header: &Path| {
+                let names = scan::includes(header);
+                let is_included =
+                    |it: &&PathBuf| names.iter().any(|name| scan::could_name(name, it));
+                self.headers
+                    .iter()
+                    .filter(is_included)
+                    .all(|it| shown.contains(&it) || !is_own(&it))
+            };
             // Functions that no library of the tree calls are there for someone else.
             let serves_outsiders = |header: &Path| {
                 let words = scan::identifiers(header);
                 let declared: Vec<&String> = words.intersection(defined).collect();
                 declared.iter().filter(|name| called.contains(*name)).count() * 2 < declared.len()
-                    && (has_namesake || (self.stands_alone)(header))
+                    && (has_namesake || keeps_to_shown(header) && (self.stands_alone)(header))
             };
             candidates.retain(|header| {
                 is_namesake(header)
