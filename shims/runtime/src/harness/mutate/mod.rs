@@ -158,8 +158,15 @@ impl Mutator<'_> {
             && (self.rng.u8(..100) < to_calls && self.change_calls()
                 || self.change_argument()
                 || self.change_calls());
-        if !is_done {
-            mutate_bytes(&mut self.draft.payload, &mut self.rng, &self.growth, usize::MAX);
+        if is_done {
+            return;
+        }
+        let (payload, growth) = (&mut self.draft.payload, &self.growth);
+        let mut change =
+            |bytes: &mut Vec<u8>, rng: &mut Rng, longest| mutate_bytes(bytes, rng, growth, longest);
+        let is_lazy = matches!(self.harness.payload, Payload::LazyStore);
+        if !(is_lazy && crate::lazy::mutate(payload, &mut self.rng, &mut change)) {
+            change(payload, &mut self.rng, usize::MAX);
         }
     }
 
