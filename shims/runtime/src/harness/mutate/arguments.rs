@@ -10,6 +10,11 @@ use crate::input::{self, Call};
 
 /// How much more often an argument is changed if its call can lead to changed code.
 const WANTED_FACTOR: u32 = 16;
+const MANY_SETTINGS: usize = 6;
+
+fn is_setting(shape: Shape) -> bool {
+    matches!(shape, Shape::Choice | Shape::Number)
+}
 
 impl Mutator<'_> {
     pub(super) fn change_argument(&mut self) -> bool {
@@ -40,7 +45,30 @@ impl Mutator<'_> {
             )
         });
         let Some((position, index, shape)) = weighted(&mut self.rng, fields) else { return false };
-        self.change_field(position, index, shape);
+        if !is_setting(shape) || self.rng.u8(..3) != 0 || !self.change_all_settings(position) {
+            self.change_field(position, index, shape);
+        }
+        true
+    }
+
+    /// Draws all the settings of a call that has many. Where only some combinations are valid, one change at a time seldom finds any.
+    fn change_all_settings(&mut self, position: usize) -> bool {
+        let step = self.draft.step(self.draft.calls[position].0);
+        let shapes = step.map_or(&[][..], |it| it.fields).iter().copied().enumerate();
+        let settings = shapes.filter(|(_, shape)| is_setting(*shape));
+        if settings.clone().count() < MANY_SETTINGS {
+            return false;
+        }
+        for (index, shape) in settings {
+            if shape == Shape::Number && self.rng.u8(..4) != 0 {
+                // Counts of 1 and 2 suit nearly everything.
+                self.draft.bytes.clear();
+                self.draft.bytes.push(1 + u8::from(self.rng.u8(..3) == 0));
+                self.draft.set_field(position, index, 0);
+            } else {
+                self.change_field(position, index, shape);
+            }
+        }
         true
     }
 
