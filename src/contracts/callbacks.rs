@@ -30,7 +30,7 @@ pub fn choices(
     let stem = stem.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
     let callback = |behaviour: Behaviour| {
         let name = format!("intelligen_on_{stem}{}", behaviour.suffix());
-        Symbol::Callback(Callback { name, signature: signature.clone(), behaviour })
+        Symbol::Callback(Callback { name, signature: signature.clone().into(), behaviour })
     };
     let named = api.constants.iter().filter_map(|constant| match &constant.value {
         // A macro that only renames a function offers nothing.

@@ -300,7 +300,7 @@ pub enum Symbol {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Callback {
     pub name: String,
-    pub signature: Signature,
+    pub signature: Box<Signature>,
     pub behaviour: Behaviour,
 }
 
