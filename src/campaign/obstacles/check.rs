@@ -26,12 +26,13 @@ pub struct Check {
 
 /// The check with the most behind it. If that only passes on a callee's refusal, the callee's own.
 pub fn find<'a>(map: &Map<'a>, call: &'a str, root: &Path) -> Option<Check> {
-    let part = map.behind(&[call], &BTreeSet::new()).into_iter();
-    let entered = part.filter(|it| map.function(it).is_some_and(Function::is_entered));
-    let mut name = entered.max_by_key(|it| map.missed(&map.unentered_behind(it)))?;
-    let mut found = None;
+    let (mut name, mut found) = (call, None);
     for _ in 0..DEEPEST_CALL {
         let function = map.function(name)?;
+        if let Some(callee) = heir(map, name, function) {
+            name = callee;
+            continue;
+        }
         let source = std::fs::read(&function.file).unwrap_or_default();
         let source = String::from_utf8_lossy(&source);
         let lines = Vec::from_iter(source.lines());
@@ -52,6 +53,15 @@ pub fn find<'a>(map: &Map<'a>, call: &'a str, root: &Path) -> Option<Check> {
         }
     }
     found
+}
+
+/// For a function that runs through, the callee behind which most of the unreached code lies.
+fn heir<'a>(map: &Map<'a>, name: &'a str, function: &Function<'a>) -> Option<&'a str> {
+    let hidden = |name| map.missed(&map.behind(&[name], &BTreeSet::new()));
+    let callees = function.callees.iter().copied().filter(|it| *it != name);
+    let entered = callees.filter(|it| map.function(it).is_some_and(Function::is_entered));
+    let is_own = 2 * map.missed(&map.unentered_behind(name)) > hidden(name);
+    entered.max_by_key(|it| hidden(it)).filter(|_| !is_own && !function.is_mostly_missed())
 }
 
 fn called_in<'a>(function: &Function<'a>, lines: &[&str]) -> impl Iterator<Item = &'a str> {
@@ -77,7 +87,7 @@ fn within(map: &Map, function: &Function, lines: &[&str]) -> Option<usize> {
 
 /// The last line that has run is a check, or lies on the way out of one, or before one.
 fn condition_near(lines: &[&str], last_run: usize, end: usize) -> Option<usize> {
-    let is_check = |at: &usize| pattern!(r"\b(if|switch|while|assert)\s*\(").is_match(lines[*at]);
+    let is_check = |at: &usize| pattern!(r"\b(if|switch|assert)\s*\(").is_match(lines[*at]);
     let leaves = |at: usize| pattern!(r"\b(return|goto|break|longjmp|exit)\b").is_match(lines[at]);
     let onward = (last_run..lines.len()).take(LONGEST_REFUSAL);
     let is_way_out = onward.take_while(|at| !is_check(at)).any(leaves);

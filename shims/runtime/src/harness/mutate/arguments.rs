@@ -29,6 +29,10 @@ impl Mutator<'_> {
             };
             let share = match shape {
                 Shape::Data => 12 * step.weight,
+                // A name may be all that stands between the entry and its work.
+                Shape::Text if self.harness.fixed.last().is_some_and(|it| it.id == step.id) => {
+                    6 * step.weight
+                }
                 Shape::Text | Shape::Flags => 3,
                 Shape::Number => 2,
                 _ => 1,
@@ -86,9 +90,18 @@ impl Mutator<'_> {
             {
                 0 => choice = if rng.bool() { rng.u8(ECHO..) } else { rng.u8(..ECHO) },
                 1 => self.borrow_bytes(),
-                3 if self.draft.payload.len() > SHORTEST_DOCUMENT => {
-                    choice = 0;
-                    name_a_part(bytes, &self.draft.payload, rng);
+                3 | 4 => {
+                    let fields = self.draft.calls.iter().flat_map(|(step, fields)| {
+                        Call { step: *step, fields: &self.draft.arena[fields.clone()] }.each_field()
+                    });
+                    let all = fields.map(|field| field.bytes).chain([&self.draft.payload[..]]);
+                    match all.max_by_key(|it| it.len()).filter(|it| it.len() > SHORTEST_DOCUMENT) {
+                        Some(document) => {
+                            choice = 0;
+                            name_a_part(bytes, document, rng);
+                        }
+                        None => mutate_bytes(bytes, rng, &self.growth, input::LONGEST_FIELD),
+                    }
                 }
                 2 if shape == Shape::Data => {
                     choice = 0;
