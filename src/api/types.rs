@@ -237,7 +237,15 @@ fn is_made_up(spelling: &str) -> bool {
 }
 
 fn spelling_of(ty: clang::Type, reach: &str) -> String {
-    Some(ty.get_display_name()).filter(|it| !is_made_up(it)).unwrap_or_else(|| reach.to_owned())
+    let mut shown = ty.get_display_name();
+    // After `typedef struct { ... } it, *pointer`, clang calls the pointee `struct it`, which C does not know.
+    let own = ty.get_canonical_type().get_declaration().and_then(|it| it.get_type());
+    if let Some(name) = own.map(|it| it.get_display_name()).filter(|it| !it.contains(' ')) {
+        for keyword in ["struct", "union", "enum"] {
+            shown = shown.replace(&format!("{keyword} {name}"), &name);
+        }
+    }
+    if is_made_up(&shown) { reach.to_owned() } else { shown }
 }
 
 fn pointer_to(pointee: Type, aliases: Vec<String>) -> Type {

@@ -111,12 +111,16 @@ impl Evidence<'_> {
                     .filter(is_included)
                     .all(|it| shown.contains(&it) || !is_own(&it))
             };
+            let is_used = |header: &Path| {
+                self.members.iter().flat_map(|it| &it.includes).any(|it| it == header)
+            };
             // Functions that no library of the tree calls are there for someone else.
             let serves_outsiders = |header: &Path| {
                 let words = scan::identifiers(header);
                 let declared: Vec<&String> = words.intersection(defined).collect();
                 declared.iter().filter(|name| called.contains(*name)).count() * 2 < declared.len()
-                    && (has_namesake || keeps_to_shown(header) && (self.stands_alone)(header))
+                    && (has_namesake
+                        || is_used(header) && keeps_to_shown(header) && (self.stands_alone)(header))
             };
             candidates.retain(|header| {
                 is_namesake(header)

@@ -24,6 +24,7 @@ impl Argument {
             Role::Index { of, .. } => format!("an index into `{}`", siblings[*of]),
             Role::Final => "true for the last piece".into(),
             Role::Inside { of } => format!("points into `{}`", siblings[*of]),
+            Role::Start { of } => format!("the start of `{}`", siblings[*of]),
             Role::End { of } => format!("the end of `{}`", siblings[*of]),
             Role::Buffer { is_terminated: true, .. } => "an input buffer, terminated".into(),
             Role::Buffer { .. } => "an input buffer".into(),

@@ -21,7 +21,7 @@ pub struct Pair {
 /// Pairs each of `buffers` with at most one length, best matches first.
 pub fn pairs(slots: &[Slot], buffers: &[usize], relations: &Relations) -> Vec<Pair> {
     // An image's size is a product that we do not work out, so it is given room to spare instead.
-    let has_dimension = slots.iter().any(|slot| slot.ty.is_integer() && slot.name.is_dimension());
+    let has_dimension = has_dimension(slots.iter().filter(|slot| slot.ty.is_integer()));
     let is_coded = |buffer: usize, length: usize| {
         let (pointer, number) = (&slots[buffer], &slots[length]);
         length == buffer + 1
@@ -58,6 +58,12 @@ pub fn pairs(slots: &[Slot], buffers: &[usize], relations: &Relations) -> Vec<Pa
         }
     }
     pairs
+}
+
+/// A `w` or an `h` may be anything, but the two together are a picture's.
+pub fn has_dimension<'a>(slots: impl Iterator<Item = &'a Slot> + Clone) -> bool {
+    let has = |hint| slots.clone().any(|it| it.ty.is_integer() && it.name.says(hint));
+    has(hint::WIDTH) && has(hint::HEIGHT) || slots.clone().any(|it| it.name.is_dimension())
 }
 
 fn could_be_length(slot: &Slot) -> bool {

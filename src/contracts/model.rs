@@ -73,6 +73,10 @@ pub enum Role {
     Inside {
         of: usize,
     },
+    /// Where the sibling's block begins, for a callee that looks back from it.
+    Start {
+        of: usize,
+    },
     End {
         of: usize,
     },

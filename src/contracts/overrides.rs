@@ -292,7 +292,7 @@ fn override_ownership(
 /// The sibling that it measures, or is a position in.
 fn referent(role: &Role) -> Option<usize> {
     match role {
-        Role::Index { of, .. } | Role::Inside { of } => Some(*of),
+        Role::Index { of, .. } | Role::Inside { of } | Role::Start { of } => Some(*of),
         _ => role.measured(),
     }
 }

@@ -1,7 +1,7 @@
 //! The role of a pointer, struct or float that no sibling measures.
 
 use super::callee::{Slot, is_byte, is_count};
-use super::lengths::Pair;
+use super::lengths::{self, Pair};
 use super::model::*;
 use super::objects::is_stream;
 use super::roles::{Siblings, Verdict};
@@ -86,7 +86,7 @@ impl Siblings<'_> {
     }
 
     pub(super) fn has_dimension(&self) -> bool {
-        self.slots.iter().any(|slot| slot.name.is_dimension())
+        lengths::has_dimension(self.slots.iter())
     }
 
     pub(super) fn has_object(&self) -> bool {

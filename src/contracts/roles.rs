@@ -236,6 +236,13 @@ impl Siblings<'_> {
                             format!("the code compares it with the bounds of `{}`", other.label);
                         verdicts[index] = Some((Role::Inside { of: base }, evidence));
                     }
+                    Some((Role::Output { .. }, _))
+                        if slot.name.says(hint::START)
+                            && (is_compared || slot.name.shared_words(&other.name) > 0) =>
+                    {
+                        let evidence = format!("it is named as the start of `{}`", other.label);
+                        verdicts[index] = Some((Role::Start { of: base }, evidence));
+                    }
                     None if is_end && (base + 1 == index || is_compared) => {
                         let element = other.ty.element_size();
                         let is_output = !other.points_to_const() && !other.now(Use::READ);

@@ -60,6 +60,7 @@ fn phase(role: &Role) -> u8 {
         | Role::Index { .. }
         | Role::Inside { .. }
         | Role::Setting { .. }
+        | Role::Start { .. }
         | Role::End { .. } => 7,
         _ => 4,
     }
@@ -247,6 +248,7 @@ impl<'a> Writer<'a, '_> {
             Role::Lazy => format!("run.lazy({name:?})"),
             Role::UserData => "run.user_data().cast()".into(),
             Role::Setting { of, cases } => self.setting(argument, &siblings[*of], cases),
+            Role::Start { of } => format!("{}.start()", siblings[*of].block),
             Role::End { of } => format!("{}.end()", siblings[*of].block),
             Role::Inside { of } => {
                 self.reading(argument, "Number", format!("run.inside({})", siblings[*of].block))

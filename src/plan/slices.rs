@@ -46,7 +46,7 @@ pub fn harnesses<'a>(
         // Calls that only read can come in any order, and the other harnesses make them.
         let has_order = rest
             .filter(is_big)
-            .any(|step| step.contract.objects().any(|it| it.need == Need::Change));
+            .any(|step| step.contract.objects().any(|it| it.need == Need::Change || it.is_freed));
         if has_order && !inferred.iter().any(is_made_by) && seen.insert(names) {
             let kind = reader.contract.first_object().map(|object| object.kind.as_str());
             let reach = parts.iter().flat_map(|(step, _)| facts.reach(step.contract.facts));

@@ -156,6 +156,7 @@ pub(super) const ANY_BUFFER_SUFFIXES: [&str; 6] =
 pub const STREAM_POINTER: Hint = wider(&[MEMORY], "next byte");
 pub(super) const SOURCE: Hint = wider(&[INPUT], "src source in");
 pub(super) const DESTINATION: Hint = words("dst dest destination out output");
+pub const START: Hint = words("start begin base");
 pub const END: Hint = words("end limit stop");
 pub const LABEL: Hint = words("name tag type id");
 pub const FORMAT: Hint = words("format fmt");

@@ -19,6 +19,14 @@ fn api_of(header: impl AsRef<[u8]>) -> Api {
 }
 
 #[test]
+fn a_struct_without_a_tag_goes_by_its_typedef_also_behind_a_pointer() {
+    let api =
+        api_of("typedef struct { int x; } image, *image_pointer;\nint show(image_pointer it);");
+    let parameter = &api.functions[0].signature.parameters[0].ty;
+    assert_eq!(parameter.pointee().unwrap().spelling, "image");
+}
+
+#[test]
 fn types_keep_their_typedefs_extents_and_parameter_names() {
     let api = api_of(
         r#"#include <stdio.h>

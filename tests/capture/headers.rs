@@ -142,6 +142,7 @@ fn where_nothing_is_installed_the_programs_show_what_is_public_and_in_which_orde
         ("bits.h", "int bit(int n);\n"),
         ("spare.h", "word spare(word n);\n"),
         ("sum.h", "int sum(int n);\n"),
+        ("unused.h", "int sum(int n), difference(int n);\n"),
         (
             "codec.c",
             "#include \"words.h\"\n#include \"commands.h\"\n#include \"codec.h\"\n#include \"spare.h\"

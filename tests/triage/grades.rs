@@ -70,6 +70,7 @@ fn doubts() -> Vec<Doubt> {
         ("note_is_rest:", Misuse, "asserted-precondition", "note->size > 0", None),
         ("count:x", Unconfirmed, "guessed-size", "no terminator", None),
         ("decode_frame:", Unconfirmed, "guessed-size", "320", size("decode_frame", 320)),
+        ("fill_frames:", Unconfirmed, "guessed-size", "`frames`", range("fill_frames", 1, 0, 128)),
         ("sum_table:", Unconfirmed, "guessed-size", "200", size("sum_table", 200)),
         ("count_pairs:x", Unconfirmed, "guessed-size", "24", size("count_pairs", 24)),
         ("copy_text:long enough", Unconfirmed, "guessed-size", "`out`", size("copy_text", 12)),
@@ -80,6 +81,7 @@ fn doubts() -> Vec<Doubt> {
         ("walk_init:", Unconfirmed, "repeated-set-up", "`walk_new` had set up", avoid("walk_init")),
         ("queue_top:", Unconfirmed, "missing-set-up", "no `queue_init`", None),
         ("walk_text:v", Unconfirmed, "missing-set-up", "no `walk_on_visit`", None),
+        ("walk_text:l", Unconfirmed, "missing-set-up", "no `walk_set_log`", None),
         (
             "unopened:",
             Unconfirmed,

@@ -20,14 +20,20 @@ pub fn teach(trial: &Trial, guess: &Guess, base: &Draft) -> Result<Option<(Rule,
     let found = match &guess.lesson {
         Teaching::Nothing => None,
         Teaching::Rule(rule) => Some((rule.clone(), String::new())),
-        Teaching::Range(number) => range(trial, number, base)?.map(|(min, max)| {
-            let rule = Rule::Range { parameter: number.position, min, max };
-            (rule, format!("{min} to {max} get through"))
-        }),
-        Teaching::Size(argument, block) => size(trial, *block, base)?.map(|bytes| {
-            let rule = Rule::MinimumSize { parameter: argument.position, bytes };
-            (rule, format!("{bytes} bytes are enough for these calls"))
-        }),
+        Teaching::Range(number) => bound(trial, number, base)?,
+        Teaching::Size(argument, block) => match size(trial, *block, base)? {
+            Some(bytes) => Some((
+                Rule::MinimumSize { parameter: argument.position, bytes },
+                format!("{bytes} bytes are enough for these calls"),
+            )),
+            // No block is large enough for every count of frames or rows, so the count must give way.
+            None => {
+                let numbers =
+                    trial.case.arguments_of(argument.call).filter(|it| it.integer() > Some(DENSE));
+                let largest = numbers.filter(|it| !it.is_length()).max_by_key(Argument::integer);
+                largest.map(|it| bound(trial, &it, base)).transpose()?.flatten()
+            }
+        },
     };
     if found.is_some() {
         return Ok(found);
@@ -39,6 +45,16 @@ pub fn teach(trial: &Trial, guess: &Guess, base: &Draft) -> Result<Option<(Rule,
         && case.program.calls().all(|it| it.index == case.call.index || makers.contains(&it.index));
     let is_hopeless = is_plainest && guess.repairs.is_empty() && !trial.needs_data()?;
     Ok(is_hopeless.then(|| (Rule::Avoid, String::new())))
+}
+
+fn bound(trial: &Trial, number: &Argument, base: &Draft) -> Result<Option<(Rule, String)>> {
+    Ok(range(trial, number, base)?.map(|(min, max)| {
+        let place = trial.case.describe(number);
+        (
+            Rule::Range { parameter: number.position, min, max },
+            format!("{min} to {max} get through as {place}"),
+        )
+    }))
 }
 
 fn range(trial: &Trial, number: &Argument, base: &Draft) -> Result<Option<(i64, i64)>> {

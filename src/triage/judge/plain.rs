@@ -24,7 +24,12 @@ impl<'a> Case<'a> {
             let Some(gives) = claims.iter().find(is_giving) else { continue };
             let is_private = claims_that(claims, Subject::Function, &Constraint::Private);
             if claim!(claims, gives.subject, Constraint::Owned(_)).is_some() && !is_private {
-                let effort: usize = claims.iter().map(|it| effort(claims, it)).sum();
+                // A copy may take null for its original, but is no plain way to make one.
+                let copies = claims
+                    .iter()
+                    .any(|it| matches!(&it.constraint, Constraint::Object(it) if it == kind));
+                let effort = claims.iter().map(|it| effort(claims, it)).sum::<usize>()
+                    + 8 * usize::from(copies);
                 let constructor = (contract.function.as_str(), gives.subject);
                 found.push((effort + contract.parameters.len(), constructor));
             }

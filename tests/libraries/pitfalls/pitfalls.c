@@ -123,6 +123,11 @@ void decode_frame(short *samples) {
         samples[at] = (short)at;
 }
 
+void fill_frames(short *samples, int frames) {
+    for (int at = 0; at < 4096 * frames; at++)
+        samples[at] = (short)at;
+}
+
 void copy_text(char *out, const char *text) { strcpy(out, text); }
 
 int colors[5] = {1, 2, 3, 4, 5};
@@ -199,6 +204,7 @@ struct walk {
     void *user;
     void (*visit)(int);
     int *steps;
+    FILE *log;
 };
 
 walk *walk_new(box *box, size_t steps) {
@@ -210,6 +216,7 @@ walk *walk_new(box *box, size_t steps) {
 
 void walk_init(walk *walk, size_t steps) { memset(walk->steps, 0, steps * sizeof(int)); }
 void walk_on_visit(walk *walk, void (*visit)(int)) { walk->visit = visit; }
+void walk_set_log(walk *walk, FILE *log) { walk->log = log; }
 void walk_set_user(walk *walk, void *user) { walk->user = user ? user : walk; }
 /* Bug: it needs no data at all. */
 int walk_last(walk *walk) { return walk->steps[-1]; }
@@ -219,6 +226,8 @@ int walk_text(walk *walk, const char *text) {
         walk->user = NULL;
     if (*text == 'v')
         walk->visit(1);
+    if (*text == 'l')
+        fwrite(text, 1, 2, walk->log);
     if (*text == 'b')
         return walk->box->is_started;
     if (*text == 'u')

@@ -194,7 +194,9 @@ fn likely_set_ups<'a>(case: &Case<'a>, call: Call<'a>) -> impl Iterator<Item = G
         Vec::from_iter(names.filter(|it| !precedes(case, it, call) && *it != call.function));
     names.sort_by_key(|it| std::cmp::Reverse(common_prefix(it, call.function)));
     names.into_iter().take(3 * CANDIDATES).map(move |name| {
-        prepared(*case, call, name).hunch(true).yielding_to_data(!case.crash.is_null_call())
+        prepared(*case, call, name)
+            .hunch(true)
+            .yielding_to_data(!case.crash.is_null_call_or_stream())
     })
 }
 
