@@ -65,7 +65,9 @@ struct Switch {
     /// The harness's count of mutations at the last repeat.
     last_repeat: u64,
     is_off: bool,
-    /// It crashed while off: the harness cannot do without it, as with its entry function or a destructor.
+    /// Until then, a constructor is still called in the ways that have worked, since other calls need its objects.
+    is_strict: bool,
+    /// It crashed while strictly off: the harness cannot do without it, as with its entry function or a destructor.
     is_useless: bool,
     times_off: u32,
     on_again: Option<Due>,
@@ -152,8 +154,11 @@ impl<'a> Harness<'a> {
         }
         switch.repeats += 1;
         switch.last_repeat = mutations;
-        switch.is_useless |= switch.is_off;
-        if switch.is_off || switch.repeats < enough {
+        if switch.is_off {
+            switch.is_useless |= switch.is_strict;
+            return !std::mem::replace(&mut switch.is_strict, true);
+        }
+        if switch.repeats < enough {
             return false;
         }
         // Never for good: a worse bug may lie behind this crash.
@@ -162,7 +167,7 @@ impl<'a> Harness<'a> {
             Some(_) => Due::After { mutations: mutations + SWITCH_OFF_RUNS * u64::from(factor) },
             None => Due::At(Instant::now() + SWITCH_OFF_TIME * factor),
         });
-        switch.is_off = true;
+        (switch.is_off, switch.is_strict) = (true, offence == Offence::Certain);
         switch.times_off += 1;
         true
     }
@@ -188,8 +193,10 @@ impl<'a> Harness<'a> {
         }
     }
 
-    pub fn switched_off(&self) -> impl Iterator<Item = &str> {
-        self.switches.iter().filter(|(_, switch)| switch.is_off).map(|(name, _)| name.as_str())
+    /// Each with whether that is strict.
+    pub fn switched_off(&self) -> impl Iterator<Item = (&str, bool)> {
+        let off = self.switches.iter().filter(|(_, switch)| switch.is_off);
+        off.map(|(name, switch)| (name.as_str(), switch.is_strict))
     }
 
     pub fn ever_switched_off(&self) -> BTreeSet<String> {

@@ -107,9 +107,10 @@ mod tests {
     fn a_function_can_be_switched_off_and_on_again() {
         let board = SharedBoard::new().unwrap();
         let seat = &board.seats[0];
-        seat.switch_off(["open", "close"].into_iter());
+        seat.switch_off([("open", false), ("close", true)].into_iter());
+        assert!(seat.is_strictly_off("close") && !seat.is_strictly_off("open"));
         assert!(seat.is_switched_off("close") && !seat.is_switched_off("clos"));
-        seat.switch_off(["open"].into_iter());
+        seat.switch_off([("open", true)].into_iter());
         assert!(seat.is_switched_off("open") && !seat.is_switched_off("close"));
     }
 }

@@ -108,7 +108,7 @@ impl Learner<'_> {
                 && it.is_written_first
         });
         for leaf in &leaves {
-            let Some((gate, has_default)) = self.gate(life, leaf) else { continue };
+            let Some((gate, has_default)) = self.gate(life, leaf, is_copied) else { continue };
             let is_set = |&(function, position): &Passing| {
                 let members = contracts[function]
                     .arguments
@@ -119,8 +119,7 @@ impl Learner<'_> {
             let name = Name::new(&leaf.field.name);
             // A count goes with an array, which we do not set.
             if !life.iter().any(is_set) && !(has_default && name.counts_records()) {
-                let member =
-                    self.member(leaf, has_default || is_copied && gate > 0 && !is_side(&name));
+                let member = self.member(leaf, has_default);
                 add(&mut contracts[life[gate].0], life[gate].1, member, ty.size?);
             }
         }
@@ -129,12 +128,15 @@ impl Learner<'_> {
 
     /// The first call that reads the member once the library has given it its default, and whether it has one.
     /// `None` for what the library works out itself, or changes as it goes.
-    fn gate(&self, life: &[Passing], leaf: &Leaf) -> Option<(usize, bool)> {
+    fn gate(&self, life: &[Passing], leaf: &Leaf, is_copied: bool) -> Option<(usize, bool)> {
         let member = &leaf.name();
         let accesses = Vec::from_iter(life.iter().map(|(function, _)| &self.accesses[function]));
         let reads = |at: &usize| life[*at].1 != usize::MAX && accesses[*at].loaded.contains(member);
         let stores = |at: &usize| accesses[*at].stored.get(member);
         let first_reader = (0..life.len()).find(reads)?;
+        if is_copied && first_reader > 0 {
+            return Some((first_reader, !is_side(&Name::new(&leaf.field.name))));
+        }
         let default = (0..=first_reader).find(|at| stores(at).is_some());
         let gate = default.map_or(Some(first_reader), |at| (at + 1..life.len()).find(reads))?;
         let is_computed =

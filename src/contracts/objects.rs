@@ -285,12 +285,13 @@ fn closest<'a>(
 /// Whether `callee` fills the struct at `index` from scratch.
 fn sets_up(callee: &Callee, index: usize) -> bool {
     let slot = &callee.slots[index];
-    let is_cleared = slot.now(Use::CLEARED)
-        && slot.ty.pointee().is_some_and(|pointee| Some(slot.usage.extent) == pointee.size);
+    let is_whole = slot.ty.pointee().is_some_and(|pointee| Some(slot.usage.extent) == pointee.size);
+    let is_cleared = slot.now(Use::CLEARED) && is_whole;
     let is_first = callee.slots.iter().position(|other| other.now(Use::WRITTEN)) == Some(index);
     // An initialiser may look at settings that the caller has put in first.
     let is_named_so = is_first && callee.name.says(hint::INIT);
     let is_hinted = (is_first && callee.name.says(hint::INITIALISER))
+        || (is_whole && callee.name.says(hint::DEFAULTS))
         || (index > 0 && slot.gets_fresh && callee.name.says(hint::FILLS_STRUCT));
     // As a function that puts defaults in a struct does, so that its call can be an argument.
     let is_handed_back = callee.slots.len() == 1

@@ -11,6 +11,7 @@ use crate::contracts::{
     Argument, Constant, Member, Need, Object, Results, Role, Symbol, Takes, Timing, Values,
 };
 use crate::pattern::pattern;
+use crate::vocabulary::{Name, hint};
 
 /// One field of the input that the statements read.
 pub struct Field {
@@ -41,6 +42,8 @@ pub struct Writer<'a, 'b> {
     pub main_data: Option<(&'a Argument, &'static str)>,
     /// Whether that argument deserves the mutator's attention.
     pub is_deep: bool,
+    /// Whether the call has an object, in which a name may be looked up.
+    pub has_object: bool,
     /// Its position among the fields, once written.
     pub main_field: Option<usize>,
     pub is_in_pieces: bool,
@@ -141,7 +144,16 @@ impl<'a> Writer<'a, '_> {
             _ => "run.data()".into(),
         };
         self.main_field = main.map(|_| self.fields.len()).or(self.main_field);
-        self.reading(argument, if is_deep { "Data" } else { "Text" }, "bytes".into());
+        let is_payload = main.is_some_and(|(_, source)| !source.is_empty());
+        let is_key = matches!(argument.role, Role::Text { .. })
+            && self.has_object
+            && Name::new(&argument.name).says(hint::KEY);
+        let shape = match () {
+            _ if is_key && !is_payload => "Key",
+            _ if is_deep => "Data",
+            _ => "Text",
+        };
+        self.reading(argument, shape, "bytes".into());
         self.line(format!("let bytes = {source};"));
     }
 

@@ -54,6 +54,7 @@ pub fn write<'a>(
         fields: Vec::new(),
         main_data,
         is_deep,
+        has_object: contract.first_object().is_some(),
         main_field: None,
         is_in_pieces: placement.is_in_pieces,
     };

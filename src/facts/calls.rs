@@ -99,14 +99,20 @@ pub fn components(successors: &[Vec<usize>]) -> Vec<Vec<usize>> {
 /// The functions whose address may be in each place.
 fn function_pointers(program: &Program, origins: &[Origins]) -> HashMap<Place, BTreeSet<SymbolId>> {
     let mut flows: HashMap<Place, Vec<Place>> = HashMap::new();
+    // Other addresses are of data, and no call will find a body for them.
+    let is_code =
+        |it: SymbolId| program.symbols[it].body.is_some() || !program.symbols[it].is_defined;
     for (holder, symbol) in program.symbols.iter().enumerate() {
-        for (field, target) in &symbol.addresses {
-            // Other addresses are of data, and no call will find a body for them.
-            if program.symbols[*target].body.is_some() || !program.symbols[*target].is_defined {
-                let place = field.map_or(Place::Global(holder), Place::Field);
-                flows.entry(Place::Code(*target)).or_default().push(place);
-            }
+        for (field, target) in symbol.addresses.iter().filter(|(_, it)| is_code(*it)) {
+            let place = field.map_or(Place::Global(holder), Place::Field);
+            flows.entry(Place::Code(*target)).or_default().push(place);
         }
+    }
+    let called = called_fields(origins);
+    for (layout, target) in program.unnamed_addresses.iter().filter(|(_, it)| is_code(*it)) {
+        let alike = program.fields_by_layout.get(layout).into_iter().flatten();
+        let places = alike.filter(|it| called.contains(*it)).map(|it| Place::Field(*it));
+        flows.entry(Place::Code(*target)).or_default().extend(places);
     }
     for origins in origins {
         let mut flow = |value, to| {
@@ -138,4 +144,13 @@ fn function_pointers(program: &Program, origins: &[Origins]) -> HashMap<Place, B
         }
     }
     held
+}
+
+/// The members through which the library calls.
+fn called_fields(origins: &[Origins]) -> BTreeSet<FieldId> {
+    let places =
+        origins.iter().flat_map(|it| it.body.calls().flat_map(|(_, callee, _)| it.of(callee)));
+    places
+        .filter_map(|(place, _)| if let Place::Field(it) = place { Some(it) } else { None })
+        .collect()
 }

@@ -1,6 +1,6 @@
 //! The library's code, reduced to what the analyses ask about. It holds nothing of LLVM's.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::libc;
 use super::solver::reachable;
@@ -13,12 +13,19 @@ pub type FieldId = usize;
 pub type ValueId = usize;
 pub type BlockId = usize;
 
+/// The size of a struct, and the offset of a member in it.
+pub type Layout = (u64, u64);
+
 #[derive(Default)]
 pub struct Program {
     pub symbols: Vec<Symbol>,
     pub bodies: Vec<Body>,
     /// By the struct's name and the member's offset.
     pub fields: HashMap<(String, u64), FieldId>,
+    /// The members that lie alike in structs of one size.
+    pub fields_by_layout: HashMap<Layout, BTreeSet<FieldId>>,
+    /// The addresses in initial values that clang has given a struct without a name, as it does for one with padding.
+    pub unnamed_addresses: Vec<(Layout, SymbolId)>,
     /// The symbols that other units can name.
     pub exported: HashMap<String, SymbolId>,
 }

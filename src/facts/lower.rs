@@ -101,8 +101,15 @@ impl Lowering<'_> {
             }
             LLVMValueKind::LLVMConstantStructValueKind => {
                 for (index, member) in operands(value).enumerate() {
-                    let field = self.field(LLVMTypeOf(value), index as u32).or(field);
-                    self.initial_value(symbol, member, field);
+                    let named = self.field(LLVMTypeOf(value), index as u32);
+                    let known = self.program.symbols[symbol].addresses.len();
+                    self.initial_value(symbol, member, named.or(field));
+                    if named.is_none() && LLVMIsAConstantStruct(member).is_null() {
+                        let layout = self.layout_of(LLVMTypeOf(value), index as u32);
+                        let Program { symbols, unnamed_addresses, .. } = &mut *self.program;
+                        let new = symbols[symbol].addresses[known..].iter();
+                        unnamed_addresses.extend(new.map(|(_, target)| (layout, *target)));
+                    }
                 }
             }
             _ => {
@@ -334,8 +341,14 @@ impl Lowering<'_> {
         let name = CStr::from_ptr(name).to_string_lossy();
         let name = name.split_once('.').map_or(&*name, |(_, tag)| tag);
         let fresh = self.program.fields.len();
-        let key = (name.to_owned(), LLVMOffsetOfElement(self.layout, record, member));
-        Some(*self.program.fields.entry(key).or_insert(fresh))
+        let layout = self.layout_of(record, member);
+        let field = *self.program.fields.entry((name.to_owned(), layout.1)).or_insert(fresh);
+        self.program.fields_by_layout.entry(layout).or_default().insert(field);
+        Some(field)
+    }
+
+    unsafe fn layout_of(&self, record: LLVMTypeRef, member: u32) -> Layout {
+        (self.size(record), LLVMOffsetOfElement(self.layout, record, member))
     }
 
     unsafe fn size(&self, ty: LLVMTypeRef) -> u64 {

@@ -143,6 +143,9 @@ impl Analysis {
         let Teachings { slices, seeds } =
             consumers::learn(&self.walks, &mut contracts.callable, api, facts);
         contracts.callable.iter_mut().for_each(contracts::read_by_default);
+        let binaries = crate::build_support::harnesses::binaries(&project.dir).unwrap_or_default();
+        let has_lazy_harness = binaries.iter().any(|it| it.is_lazy());
+        let selection = &Selection { has_lazy_harness, ..selection.clone() };
         let plan = plan::plan(&contracts, facts, &slices, selection, &dropped)?;
         if plan.harnesses.is_empty() {
             let reasons: String = plan

@@ -36,6 +36,9 @@ const LEAST_SHARE: u64 = 33;
 /// Or else this much, which is a small parser.
 const SMALL_PARSER: u64 = 50;
 
+/// From this size on it matters that lazy harnesses need a second build of the library.
+const SLOW_TO_BUILD: u64 = 10_000;
+
 /// Which functions get harnesses.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
@@ -47,6 +50,9 @@ pub struct Selection {
     #[serde(rename = "exclude")]
     pub excluded: Vec<String>,
     pub lazy: bool,
+    /// The crate has a lazy harness already, with a corpus and perhaps findings.
+    #[serde(skip)]
+    pub has_lazy_harness: bool,
 }
 
 pub fn plan<'a>(
@@ -223,10 +229,24 @@ impl<'a> Planner<'a, '_> {
             harnesses.extend(slices::harnesses(self.slices, self.plain, &harnesses, self.facts));
             harnesses.extend(stepwise::harnesses(self.plain, &harnesses));
             harnesses.extend(self.sequences(&harnesses));
+            if !all && !self.is_worth_a_lazy_build(least_gain) {
+                harnesses.retain(|harness| harness.kind != TargetKind::Lazy);
+            }
         }
         // Stable, so that the order of choice holds within a kind.
         harnesses.sort_by_key(|harness| harness.kind == TargetKind::Lazy);
         harnesses
+    }
+
+    fn is_worth_a_lazy_build(&self, least_gain: u64) -> bool {
+        let reach = |steps: &[Step]| {
+            BTreeSet::from_iter(steps.iter().flat_map(|it| self.facts.reach(it.contract.facts)))
+        };
+        let gain = || {
+            let only_lazily = &reach(self.steps) - &reach(self.plain);
+            only_lazily.iter().map(|function| self.facts.functions[*function].size).sum::<u64>()
+        };
+        self.selection.has_lazy_harness || self.facts.size() < SLOW_TO_BUILD || gain() >= least_gain
     }
 
     fn usual_entries(&self, readers: Vec<Step<'a>>, least_gain: u64) -> Vec<Step<'a>> {

@@ -18,6 +18,7 @@ const fn wider(narrower: &'static [Hint], words: &'static str) -> Hint {
 pub const INIT: Hint = words("init initialize initialise");
 pub const CREATE: Hint = words("create new");
 pub const INITIALISER: Hint = wider(&[INIT, CREATE], "open setup construct");
+pub const DEFAULTS: Hint = words("default defaults");
 pub const BEGINS: Hint = words("begin");
 pub const LIBRARY_SETUP: Hint = wider(&[INIT], "startup setup");
 pub const PREPARES: Hint =
@@ -158,6 +159,7 @@ pub(super) const SOURCE: Hint = wider(&[INPUT], "src source in");
 pub(super) const DESTINATION: Hint = words("dst dest destination out output");
 pub const START: Hint = words("start begin base");
 pub const END: Hint = words("end limit stop");
+pub const KEY: Hint = words("name key path");
 pub const LABEL: Hint = words("name tag type id");
 pub const FORMAT: Hint = words("format fmt");
 pub const USER_DATA: Hint = words("user");

@@ -47,6 +47,24 @@ fn priority_counts_accesses_memory_functions_and_each_call() {
     );
 }
 
+#[test]
+fn a_call_through_a_constant_table_with_padding_leads_to_its_functions() {
+    let library = analyse(
+        "typedef struct codec codec; const codec *fast(void); int encode(const codec *c, int n);",
+        "struct codec { int version; int (*open)(int); struct { short count; int (*run)(int); } work; };
+         static int open_fast(int n) { return n + 1; }
+         static int run_fast(int n) { return n + 2; }
+         const codec *fast(void) { static const codec it = { 1, open_fast, { 2, run_fast } }; return &it; }
+         int encode(const codec *c, int n) { return c->work.run(n); }",
+    );
+    let facts = &library.facts;
+    let reach = facts.reach(facts.index_of("encode").unwrap());
+    assert_eq!(
+        Vec::from_iter(reach.iter().map(|it| &facts.functions[*it].name)),
+        ["encode", "run_fast"]
+    );
+}
+
 fn parsers() -> Analysed {
     analyse(
         "int parse_text(const char *text); int parse(const char *data, size_t size); int parse_file(FILE *file);

@@ -54,6 +54,8 @@ fn objects_behind_pointers_optional_plugins_and_products_get_the_right_roles() {
              void tree_map(tree *t, const void *input, void *output, unsigned size);
              void tree_use(tree *t, unsigned format);
              int tree_save(tree *t, void *memory, unsigned *bytes);
+             struct settings {{ int width; void *log; }};
+             int tree_settings_default(int profile, struct settings *out); int tree_apply(tree *t, const struct settings *s);
              int paint(const void *image, int w, int h, int depth);
              int unpack(const char *in, size_t in_size, char *out_start, char *out_next, size_t out_size);
              int table(unsigned points, unsigned outputs, const short *values);"
@@ -73,6 +75,9 @@ fn objects_behind_pointers_optional_plugins_and_products_get_the_right_roles() {
          int tree_save(tree *t, void *m, unsigned *bytes) {
              if (!m) { *bytes = t->unit; return 1; }
              for (int i = 0; i < t->unit; i++) ((char *)m)[i] = *bytes > 9; return 1; }
+         static const struct settings usual = { 320, 0 };
+         int tree_settings_default(int profile, struct settings *out) { if (profile) return 1; *out = usual; return 0; }
+         int tree_apply(tree *t, const struct settings *s) { return t->unit = s->log ? **(int **)s->log : s->width; }
          int paint(const void *image, int w, int h, int d) {
              int s = 0; for (int y = 0; y < h; y++) for (int x = 0; x < w; x++) s += ((const char *)image)[(y * w + x) * d]; return s; }
          int unpack(const char *in, size_t n, char *start, char *next, size_t room) {
@@ -89,6 +94,7 @@ fn objects_behind_pointers_optional_plugins_and_products_get_the_right_roles() {
          tree_map: output is a huge buffer;
          tree_use: format is one of 262152, 262160
          tree_save: bytes is points to the length of `memory`
+         tree_apply: s is a live `settings`
          paint: image is a buffer with room to spare;
          unpack: out_start is the start of `out_next`
          table: values is a buffer with room to spare;",

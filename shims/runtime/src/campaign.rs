@@ -170,6 +170,11 @@ pub fn is_switched_off(function: &str) -> bool {
     LINK.get().is_some_and(|link| link.seat.is_switched_off(function))
 }
 
+/// Whether that holds even for the calls of it that have worked.
+pub fn is_strictly_off(function: &str) -> bool {
+    LINK.get().is_some_and(|link| link.seat.is_strictly_off(function))
+}
+
 /// This process's place in a campaign, if it is in one.
 pub fn seat() -> Option<&'static Seat> {
     LINK.get().map(|link| link.seat)

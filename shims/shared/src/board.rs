@@ -159,6 +159,7 @@ pub struct Seat {
     /// Inputs with thousands of levels of nesting.
     pub deep_tries: Number,
     switches: Set,
+    strict_switches: Set,
 }
 
 impl Seat {
@@ -192,9 +193,20 @@ impl Seat {
         }
     }
 
-    pub fn switch_off<'a>(&self, functions: impl Iterator<Item = &'a str>) {
+    /// Each function comes with whether even the calls that have worked are to stop.
+    pub fn switch_off<'a>(&self, functions: impl Iterator<Item = (&'a str, bool)>) {
         self.switches.count.set(0);
-        functions.for_each(|name| self.switches.insert(hash(name)));
+        self.strict_switches.count.set(0);
+        for (name, is_strict) in functions {
+            self.switches.insert(hash(name));
+            if is_strict {
+                self.strict_switches.insert(hash(name));
+            }
+        }
+    }
+
+    pub fn is_strictly_off(&self, function: &str) -> bool {
+        self.strict_switches.contains(hash(function))
     }
 
     #[inline]

@@ -128,6 +128,13 @@ void fill_frames(short *samples, int frames) {
         samples[at] = (short)at;
 }
 
+static int first_byte(const unsigned char *data, size_t size) {
+    assert(data != NULL);
+    return size ? data[0] : 0;
+}
+
+int tape_feed(const unsigned char *data, size_t size) { return first_byte(data, size); }
+
 void copy_text(char *out, const char *text) { strcpy(out, text); }
 
 int colors[5] = {1, 2, 3, 4, 5};

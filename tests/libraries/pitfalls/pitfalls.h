@@ -37,6 +37,8 @@ struct pair swap(struct pair pair, double scale, const char *text);
 size_t measure(const char *text);
 void decode_frame(short *samples);
 void fill_frames(short *samples, int frames);
+/* `data` may be NULL, to flush. */
+int tape_feed(const unsigned char *data, size_t size);
 void copy_text(char *out, const char *text);
 int color(int index);
 int shade(int index);

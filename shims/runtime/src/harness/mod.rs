@@ -53,11 +53,19 @@ pub enum Shape {
     Flags,
     /// The bytes that a function mainly works on.
     Data,
-    /// Other bytes, such as a name.
+    /// A name that is looked up in an object.
+    Key,
+    /// Other bytes.
     Text,
     /// Picks a live object, without which there is no call.
     Object(ObjectType),
     OptionalObject(ObjectType),
+}
+
+impl Shape {
+    fn is_bytes(self) -> bool {
+        matches!(self, Self::Data | Self::Key | Self::Text)
+    }
 }
 
 pub struct Harness {

@@ -1,10 +1,12 @@
 //! Preconditions that the library states, but in a form that no repair can meet.
 
-use super::Guess;
+use super::{Guess, Teaching};
 use crate::claims::{Constraint, Source, Subject};
 use crate::pattern::pattern;
+use crate::project::Rule;
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
+use crate::triage::program::Value;
 use crate::triage::source::{parameter_names, source_line};
 
 pub fn private<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
@@ -37,7 +39,12 @@ pub fn asserted<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let check = line.split(';').next().unwrap_or_default();
     let deed = format!("called `{}` in a way that fails `{check}`", case.call.function);
     let guess = Guess::about(case.call, deed).keyed(&format!("{} {check}", site.function));
-    let guess = guess.yielding_to_data(!is_about_the_call);
+    let mut guess = guess.yielding_to_data(!is_about_the_call);
+    // A call with no data at all says nothing of calls with some, so the function stays.
+    let mut arguments = case.arguments_of(case.call);
+    if let Some(absent) = arguments.find(|it| it.value == Value::NULL && it.length().is_some()) {
+        guess = guess.teaching(Teaching::Rule(Rule::NotNull { parameter: absent.position }));
+    }
     vec![match case.is_shallow() {
         true => guess.because(Source::Code, "it checks that before it does its work"),
         false => guess,

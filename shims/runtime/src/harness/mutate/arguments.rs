@@ -1,11 +1,12 @@
 //! Changes to one argument of one call.
 
 use super::bytes::mutate_bytes;
+use super::draft::Draft;
 use super::keys::{SHORTEST_DOCUMENT, name_a_part};
 use super::{Mutator, weighted};
 use crate::harness::buffers::ECHO;
 use crate::harness::sweep::EVERY_VALUE;
-use crate::harness::{Payload, Shape};
+use crate::harness::{Payload, Shape, samples};
 use crate::input::{self, Call};
 
 /// How much more often an argument is changed if its call can lead to changed code.
@@ -34,10 +35,8 @@ impl Mutator<'_> {
             };
             let share = match shape {
                 Shape::Data => 12 * step.weight,
-                // A name may be all that stands between the entry and its work.
-                Shape::Text if self.harness.fixed.last().is_some_and(|it| it.id == step.id) => {
-                    6 * step.weight
-                }
+                // A name may be all that stands between a call and its work.
+                Shape::Key => 6 * step.weight,
                 Shape::Text | Shape::Flags => 3,
                 Shape::Number => 2,
                 _ => 1,
@@ -82,6 +81,9 @@ impl Mutator<'_> {
             // It stood for the payload, so that is where a change starts from.
             self.draft.bytes.extend_from_slice(&self.draft.payload);
         }
+        if shape == Shape::Key && self.rng.bool() && self.name_a_part() {
+            return self.draft.set_field(position, index, 0);
+        }
         let (rng, bytes) = (&mut self.rng, &mut self.draft.bytes);
         match shape {
             Shape::Object(_) | Shape::OptionalObject(_) | Shape::Choice => {
@@ -114,42 +116,49 @@ impl Mutator<'_> {
                 bytes.clear();
                 (0..1 << rng.u8(..4)).for_each(|_| bytes.push(rng.u8(..)));
             }
-            Shape::Data | Shape::Text => match rng.u8(..if shape == Shape::Data { 40 } else { 10 })
-            {
-                0 => choice = if rng.bool() { rng.u8(ECHO..) } else { rng.u8(..ECHO) },
-                1 => self.borrow_bytes(),
-                3 | 4 => {
-                    let fields = self.draft.calls.iter().flat_map(|(step, fields)| {
-                        Call { step: *step, fields: &self.draft.arena[fields.clone()] }.each_field()
-                    });
-                    let all = fields.map(|field| field.bytes).chain([&self.draft.payload[..]]);
-                    match all.max_by_key(|it| it.len()).filter(|it| it.len() > SHORTEST_DOCUMENT) {
-                        Some(document) => {
-                            choice = 0;
-                            name_a_part(bytes, document, rng);
-                        }
-                        None => mutate_bytes(bytes, rng, &self.growth, input::LONGEST_FIELD),
-                    }
-                }
-                2 if shape == Shape::Data => {
-                    choice = 0;
-                    bytes.clear();
-                }
-                2 if shape == Shape::Text => {
-                    // From nothing, libFuzzer often makes exactly one word of the dictionary.
-                    bytes.clear();
-                    mutate_bytes(bytes, rng, &self.growth, input::LONGEST_FIELD);
-                }
-                _ => mutate_bytes(bytes, rng, &self.growth, input::LONGEST_FIELD),
-            },
+            Shape::Data | Shape::Key | Shape::Text => choice = self.change_bytes(shape, choice),
         }
         self.draft.set_field(position, index, choice);
+    }
+
+    /// Gives the field's new choice.
+    fn change_bytes(&mut self, shape: Shape, choice: u8) -> u8 {
+        let (rng, bytes) = (&mut self.rng, &mut self.draft.bytes);
+        match rng.u8(..if shape == Shape::Data { 40 } else { 10 }) {
+            0 => return if rng.bool() { rng.u8(ECHO..) } else { rng.u8(..ECHO) },
+            1 => self.borrow_bytes(),
+            2 if shape == Shape::Data => {
+                bytes.clear();
+                return 0;
+            }
+            2 => {
+                // From nothing, libFuzzer often makes exactly one word of the dictionary.
+                bytes.clear();
+                mutate_bytes(bytes, rng, &self.growth, input::LONGEST_FIELD);
+            }
+            3 => return if self.name_a_part() { 0 } else { choice },
+            // The payload's samples may be in a second format, which this call reads.
+            4 if shape == Shape::Data && samples::pick(rng, bytes) => return 0,
+            _ => mutate_bytes(bytes, rng, &self.growth, input::LONGEST_FIELD),
+        }
+        choice
+    }
+
+    /// Makes the field's bytes a name from the input's longest data, if it has any.
+    fn name_a_part(&mut self) -> bool {
+        let Draft { calls, arena, payload, bytes, .. } = &mut *self.draft;
+        let fields = calls.iter().flat_map(|(step, fields)| {
+            Call { step: *step, fields: &arena[fields.clone()] }.each_field()
+        });
+        let all = fields.map(|field| field.bytes).chain([&payload[..]]);
+        let document = all.max_by_key(|it| it.len()).filter(|it| it.len() > SHORTEST_DOCUMENT);
+        document.map(|it| name_a_part(bytes, it, &mut self.rng)).is_some()
     }
 
     /// Takes the bytes of another argument, as a key that is stored and then looked up needs.
     pub(super) fn borrow_bytes(&mut self) {
         let fields = self.draft.fields().map(|(position, step, index)| {
-            ((position, index), u32::from(matches!(step.fields[index], Shape::Data | Shape::Text)))
+            ((position, index), u32::from(step.fields[index].is_bytes()))
         });
         if let Some((position, index)) = weighted(&mut self.rng, fields) {
             self.draft.get_field(position, index);

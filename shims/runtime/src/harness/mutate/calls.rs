@@ -146,11 +146,11 @@ impl Mutator<'_> {
         }
         self.draft.insert(position, Call { step: step.id, fields: &[] });
         for (index, shape) in step.fields.iter().enumerate() {
-            let is_bytes = matches!(shape, Shape::Data | Shape::Text);
+            let is_bytes = shape.is_bytes();
             if *shape == Shape::Data && self.rng.u8(..3) == 0 {
                 continue;
             }
-            if is_bytes && self.rng.bool() {
+            if is_bytes && self.rng.u8(..if *shape == Shape::Key { 4 } else { 2 }) == 0 {
                 self.draft.bytes.clear();
                 self.borrow_bytes();
                 let choice = if self.rng.u8(..3) == 0 { ECHO } else { 0 };

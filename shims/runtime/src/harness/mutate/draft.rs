@@ -12,6 +12,8 @@ pub struct Draft {
     pub payload: Vec<u8>,
     pub calls: Vec<(u32, Range<usize>)>,
     pub arena: Vec<u8>,
+    /// Fields up to here are as they were in the input that is being mutated.
+    pub loaded: usize,
     /// The bytes of the field being changed.
     pub bytes: Vec<u8>,
     /// The fields of the call being written.

@@ -12,7 +12,7 @@ use fastrand::Rng;
 
 use super::run::MOST_CALLS;
 use super::set_up::Progress;
-use super::{Harness, Payload, Step, samples};
+use super::{Harness, Payload, Shape, Step, samples};
 use crate::campaign;
 use crate::input::{self, Call, Input};
 use bytes::{Growth, mutate_bytes};
@@ -104,17 +104,23 @@ impl Mutator<'_> {
                 draft.insert(draft.calls.len(), call);
             }
         }
+        // The gap tells a new call without fields from the last one that was loaded.
+        draft.loaded = draft.arena.len();
+        draft.arena.push(0);
     }
 
     fn store(&mut self, out: &mut [u8]) -> Option<usize> {
         self.replace_crashing_constructor();
         let mut output = std::mem::take(&mut self.draft.output);
         let draft = &*self.draft;
-        let is_wanted = |call: &Call| match draft.step(call.step) {
-            Some(step) => self.is_fixed(step) || !campaign::is_switched_off(step.function.name),
-            None => call.step == input::FAIL_ALLOCATION && campaign::may_fail_allocations(),
+        let is_wanted = |position: &usize| {
+            let (id, fields) = &draft.calls[*position];
+            match draft.step(*id) {
+                Some(step) => self.may_call(step, fields.end <= draft.loaded),
+                None => *id == input::FAIL_ALLOCATION && campaign::may_fail_allocations(),
+            }
         };
-        let calls = (0..draft.calls.len()).map(|position| draft.call(position)).filter(is_wanted);
+        let calls = (0..draft.calls.len()).filter(is_wanted).map(|position| draft.call(position));
         input::write(&mut output, &draft.payload, calls.take(MOST_CALLS));
         // libFuzzer takes an empty result for a failed mutation.
         if output.is_empty() {
@@ -132,6 +138,13 @@ impl Mutator<'_> {
         (has_data && ladder.climb(&data[..size], &mut self.rng, output)).then_some(())?;
         data[..max_size].get_mut(..output.len())?.copy_from_slice(output);
         Some(output.len())
+    }
+
+    fn may_call(&self, step: &Step, is_unchanged: bool) -> bool {
+        let name = step.function.name;
+        let is_needed =
+            || is_unchanged && !step.makes.is_empty() && !campaign::is_strictly_off(name);
+        !campaign::is_switched_off(name) || self.is_fixed(step) || is_needed()
     }
 
     fn is_fixed(&self, step: &Step) -> bool {
@@ -156,6 +169,7 @@ impl Mutator<'_> {
             (Payload::LazyStore, _) => (70, 25),
             (_, Progress::BeforePayload) => (0, 50),
             (_, Progress::AfterPayload) => (30, 50),
+            _ if self.has_key() => (50, 40),
             _ if self.has_second_data() => (80, 25),
             _ => (92, 40),
         };
@@ -173,6 +187,16 @@ impl Mutator<'_> {
         if !(is_lazy && crate::lazy::mutate(payload, &mut self.rng, &mut change)) {
             change(payload, &mut self.rng, usize::MAX);
         }
+    }
+
+    /// Whether the payload only makes the object in which the entry looks something up.
+    fn has_key(&self) -> bool {
+        let is_reader =
+            |step: &Step| matches!(self.harness.payload, Payload::Field(it, _) if it.id == step.id);
+        self.harness
+            .fixed
+            .last()
+            .is_some_and(|it| !is_reader(it) && it.fields.contains(&Shape::Key))
     }
 
     fn has_second_data(&self) -> bool {
