@@ -221,6 +221,7 @@ fn add(contract: &mut Contract, position: usize, member: Member, size: u64) {
         "stored",
         "consumers set it",
     ));
+    contract.arguments[position].is_essential = true;
     contract.arguments[position].role.add_member(member, size);
 }
 

@@ -134,7 +134,8 @@ impl<'a> Shape<'a> {
     fn transfer(&self) -> Option<FileOperation> {
         let (name, result) = (&self.name, &self.signature.result);
         let (numbers, count) = (self.positions(is_count), self.out());
-        let buffers = self.positions(|ty| ty.pointee().is_some_and(is_byte));
+        let mut buffers = self.positions(|ty| ty.pointee().is_some_and(is_byte));
+        buffers.retain(|it| !self.label(*it).says(hint::CONTEXT));
         let is_writer = name.suggests(hint::WRITER) && !name.suggests(hint::INPUT);
         let sized = buffers.iter().rfind(|it| numbers.contains(&(*it + 1)));
         let counted = buffers.iter().rfind(|it| count == Some(*it + 1) && name.says(hint::READ));

@@ -179,6 +179,7 @@ impl<'a> Planner<'a, '_> {
         let takes_input = |step: &&Step| {
             step.contract.data_argument().is_some()
                 || entry::feeder_of(step, self.plain, self.facts).is_some()
+                || entry::takes_picture(step, self.plain)
         };
         let mut readers: Vec<Step> = self.plain.iter().filter(takes_input).copied().collect();
         let deepest = readers.iter().map(|step| step.reach).max().unwrap_or(0);

@@ -162,6 +162,7 @@ pub const END: Hint = words("end limit stop");
 pub const KEY: Hint = words("name key path");
 pub const LABEL: Hint = words("name tag type id");
 pub const FORMAT: Hint = words("format fmt");
+pub const CONTEXT: Hint = words("user priv private ctx context opaque cookie");
 pub const USER_DATA: Hint = words("user");
 pub const PATH: Hint = words("path file fname");
 pub const NULL: Hint = words("null");

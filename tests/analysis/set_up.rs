@@ -153,3 +153,33 @@ fn in_a_large_api_each_way_in_gets_a_harness_that_goes_on_to_what_is_built_from_
         assert!(it.steps().any(|it| it.name() == "view_width"))
     });
 }
+
+#[test]
+fn an_encoder_gets_its_picture_from_the_payload_and_no_callback_fills_its_context() {
+    let library = analyse(
+        "typedef struct { int w, h; unsigned char *pixels; } picture; typedef struct enc enc;
+         picture *picture_alloc(picture *room, int w, int h); void picture_free(picture *p);
+         picture *picture_wrap(picture *room, int w, int h, unsigned char *pixels);
+         enc *enc_new(void); void enc_free(enc *e); int enc_encode(enc *e, const picture *p);
+         void enc_set_getter(enc *e, int (*get)(void *priv, size_t size, picture *p));",
+        &format!(
+            "struct enc {{ int sum; int (*get)(void *, size_t, picture *); }};
+             picture *picture_wrap(picture *p, int w, int h, unsigned char *pixels) {{
+                 if (w < 0) {{ free(p); return 0; }}
+                 if (!p) p = malloc(sizeof *p);
+                 p->w = w; p->h = h; p->pixels = pixels; return p; }}
+             picture *picture_alloc(picture *p, int w, int h) {{ return picture_wrap(p, w, h, calloc(w, h)); }}
+             void picture_free(picture *p) {{ free(p); }}
+             enc *enc_new(void) {{ return calloc(1, sizeof(enc)); }}
+             void enc_free(enc *e) {{ free(e); }}
+             void enc_set_getter(enc *e, int (*get)(void *, size_t, picture *)) {{ e->get = get; }}
+             int enc_encode(enc *e, const picture *p) {{ if (!p) return e->get(0, 1, 0); {} return 0; }}",
+            "if (p->w > e->sum) e->sum += p->pixels[p->h];".repeat(40)
+        ),
+    );
+    with_harness(&library, "enc_encode", |harness| {
+        assert_eq!(fixed(harness), ["enc_new", "picture_wrap", "enc_encode"]);
+        let fed = harness.fixed().filter(|it| it.takes_payload).map(|it| it.step.name());
+        assert_eq!(Vec::from_iter(fed), ["picture_wrap"]);
+    });
+}

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::{Chain, is_reader};
-use crate::contracts::{Argument, Contract, Object, Product, Role, Values};
+use crate::contracts::{Argument, Contract, Need, Object, Product, Role, Values};
 use crate::plan::{Stage, Step};
 use crate::vocabulary::{Name, common_prefix};
 
@@ -146,7 +146,12 @@ impl<'a> Chain<'a, '_> {
     }
 }
 
-/// Whether it makes its object from another of the same kind, and from no data.
+/// Whether it makes its object from another of the same kind, and from no data. An optional one that it
+/// takes over is only room to make it in.
 fn copies(contract: &Contract, kind: &str) -> bool {
-    contract.objects().any(|it| it.kind == kind) && !contract.reads_input()
+    let is_original = |argument: &Argument| {
+        let object = argument.role.object().filter(|it| it.kind == kind);
+        object.is_some_and(|it| !argument.is_nullable || it.need != Need::Owned)
+    };
+    contract.arguments.iter().any(is_original) && !contract.reads_input()
 }

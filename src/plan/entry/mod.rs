@@ -180,8 +180,10 @@ impl<'a, 'b> Chain<'a, 'b> {
                 given.keys().any(|at| step.contract.object(*at).is_some_and(|it| it.kind == kind))
                     && !step.contract.makes(kind)
                     && object.need != Need::Read;
+            let is_input =
+                self.wants_reader && step.name() == self.entry && self.has_picture_maker(kind);
             if self.offer_tables(kind)
-                || !(is_needed(step.contract, index) || is_second)
+                || !(is_needed(step.contract, index) || is_second || is_input)
                 || self.made_in_loop.contains(kind)
             {
                 continue;
@@ -220,6 +222,10 @@ impl<'a, 'b> Chain<'a, 'b> {
             self.add(step, entry_reach, pending);
             pending.pop();
         }
+    }
+
+    fn has_picture_maker(&self, kind: &str) -> bool {
+        self.steps.iter().any(|it| it.contract.makes(kind) && makes_picture(it.contract))
     }
 
     fn is_fixed(&self, function: &str) -> bool {
@@ -292,10 +298,27 @@ pub fn is_needed(contract: &Contract, index: usize) -> bool {
     !argument.is_nullable || (argument.is_essential && !contract.makes(&object.kind))
 }
 
-/// Whether it is named for making an object from bytes or a file.
+/// Whether it is named for making an object from bytes or a file, or makes a picture of them.
 pub fn is_reader(contract: &Contract) -> bool {
     let name = Name::new(contract.name());
     contract.reads_input() && (name.suggests(hint::READS_INPUT) || name.has(&["open"]))
+        || makes_picture(contract)
+}
+
+fn makes_picture(contract: &Contract) -> bool {
+    let has = |hint| {
+        contract.arguments.iter().any(|it| it.ty.is_integer() && Name::new(&it.name).says(hint))
+    };
+    contract.makes_an_object()
+        && contract.data_argument().is_some()
+        && has(hint::WIDTH)
+        && has(hint::HEIGHT)
+}
+
+/// Whether its data comes in a picture that it is given, as an encoder's does.
+pub fn takes_picture(step: &Step, steps: &[Step]) -> bool {
+    let makers = || steps.iter().map(|it| it.contract).filter(|it| makes_picture(it));
+    step.contract.objects().skip(1).any(|object| makers().any(|it| it.makes(&object.kind)))
 }
 
 /// Whether it takes its input piece by piece into an object.
