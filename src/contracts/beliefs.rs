@@ -243,7 +243,9 @@ impl Beliefs<'_> {
         let kind = Name::new(&object.kind);
         let has = |hint: Hint| callee.name.words().any(|it| hint.includes(it) && !kind.has(&[it]));
         let sets_callback = callee.slots.iter().any(|it| it.ty.callback().is_some());
-        if object.need != Need::Read && (has(hint::PREPARES) || sets_callback && objects.len() == 1)
+        let sets_stream = has(hint::SETTER) && contract.has_role(|it| matches!(it, Role::Stream));
+        if object.need != Need::Read
+            && (has(hint::PREPARES) || (sets_callback || sets_stream) && objects.len() == 1)
         {
             named(Constraint::Prepares, "preparing-name");
         }

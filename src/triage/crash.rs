@@ -139,7 +139,7 @@ impl Crash {
     /// A null function or `FILE *`, which is usually the caller's to give.
     pub fn is_null_call_or_stream(&self) -> bool {
         let in_stdio =
-            pattern!(r"#0 (_IO_\w+|v?f(read|write|get[cs]|put[cs]|printf|seeko?|tello?)) ");
+            pattern!(r"#0 (\w*_IO_\w+|v?f(read|write|get[cs]|put[cs]|printf|seeko?|tello?)) ");
         self.is_null_call() || self.is_null() && in_stdio.is_match(&self.text)
     }
 

@@ -86,13 +86,13 @@ fn a_crashing_constructor_is_replaced_and_a_call_that_always_fails_is_named() {
         format!(
             "#include <stdlib.h>
              #include \"vault.h\"
-             struct vault {{ int sum; }}; static volatile int sink; static int *volatile missing;
+             struct vault {{ int sum; }}; static volatile int sink, four = 4; static int *volatile missing;
              vault *vault_new(void) {{ return vault_new_sized(*missing); }}
              vault *vault_new_sized(int size) {{ return calloc(1, sizeof(vault)); }}
              void vault_free(vault *v) {{ free(v); }}
              int vault_parse(vault *v, const unsigned char *d, size_t n) {{ while (n--) if (d[n] == 7) sink = v->sum++; else if (d[n] == 9) sink = v->sum--; return 0; }}
              int vault_unlock(const unsigned char *data, size_t size, unsigned key) {{
-                 if (key * key + (unsigned)sink * 4 != 3 || !size)
+                 if (key * key + four != 3 || !size)
                      return -1;
                  {work} return 0;
              }}"

@@ -72,7 +72,8 @@ fn a_clone_is_tested_and_stays_clean(clone: &Tree, reached: u64) {
     assert!(!clone.root.join("fuzz/corpus").exists());
     let inputs = clone.json(&["test"])["inputs"].as_u64().unwrap();
     assert!((1..10).contains(&inputs), "{inputs}");
-    assert_eq!(branches(clone), reached);
+    // The inputs are chosen by edges, and the optimiser leaves none for a branch that it can compute.
+    assert!((reached - 1..=reached).contains(&branches(clone)));
     for command in ["test", "findings", "report", "list"] {
         clone.tool(&[command]).assert().success();
     }

@@ -178,8 +178,8 @@ impl Wrapper {
             })
         };
         let (buffers, buffer, count) = array(|it| it.pointee().is_some_and(is_byte))?;
-        let (sizes, size, _) =
-            array(is_count).filter(|(it, ..)| Name::new(&it.field.name).is_length())?;
+        let (sizes, size, _) = array(is_count)
+            .filter(|(it, ..)| Name::new(it.field.name.trim_end_matches('s')).is_length())?;
         let start = self.add(&buffers.field.name, buffer, Usage::default(), Purpose::Planes);
         let room = self.add(&sizes.field.name, size, Usage::default(), Purpose::Length);
         let count = count.min(PLANES);

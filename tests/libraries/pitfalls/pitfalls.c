@@ -234,7 +234,7 @@ int walk_text(walk *walk, const char *text) {
     if (*text == 'v')
         walk->visit(1);
     if (*text == 'l')
-        fwrite(text, 1, 2, walk->log);
+        fwrite("ab", 1, 2, walk->log);
     if (*text == 'b')
         return walk->box->is_started;
     if (*text == 'u')

@@ -62,7 +62,7 @@ static reel_status decode(struct state *state, reel_decode_in *in, reel_decode_o
     if (state->mode != REEL_FRAMES || packet[0] != 'F') return REEL_OK;
     memset(state->row, packet[1], state->width);
     /* The defect: a later frame's run is not held to the width. */
-    if (state->frames++ && packet[2] == 'R') memset(state->row, packet[1], packet[3]);
+    if (state->frames++) memset(state->row, packet[1], packet[3]);
     memcpy(in->picture.planes[1], state->row, state->width);
     return REEL_OK;
 }
