@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::{Event, Instance, by_frequency, members};
+use crate::api::Kind;
 use crate::claims::{Claim, Constraint, Failure, Source, Subject};
-use crate::contracts::{Argument, Constant, Contract, Role, Success, Values};
+use crate::contracts::{Argument, Constant, Contract, Need, Role, Success, Values};
 use crate::facts::Facts;
 use crate::facts::walks::{Check, Value};
 
@@ -61,6 +62,45 @@ pub fn offer_arguments(histories: &[Vec<Event>], contracts: &mut [Contract]) {
         }
         members::offer_values(&events, contract);
         witness(contract, &events);
+    }
+    share_enums(contracts);
+}
+
+/// A function that finishes an object and frees its parts is no destructor if consumers go on to call one.
+pub fn spare_finished(histories: &[Vec<Event>], contracts: &mut [Contract]) {
+    for events in histories {
+        for (at, event) in events.iter().enumerate() {
+            let frees =
+                |it: &Event| contracts[it.function].first_object().is_some_and(|it| it.is_freed);
+            let mut later =
+                events[at + 1..].iter().filter(|it| it.taken.first() == event.taken.first());
+            let is_destroyed_later = !event.taken.is_empty()
+                && later.any(|it| it.function != event.function && frees(it));
+            let contract = &mut contracts[event.function];
+            if let Some(object) = contract
+                .first_object_mut()
+                .filter(|it| it.is_finished && it.is_freed && is_destroyed_later)
+            {
+                (object.is_freed, object.need) = (false, Need::Change);
+                contract.claims.retain(|it| it.constraint != Constraint::Destroyed);
+            }
+        }
+    }
+}
+
+/// An enum that consumers never pass to one function gets what they pass to others.
+fn share_enums(contracts: &mut [Contract]) {
+    let enumeration = |it: &Argument| match &it.ty.kind {
+        Kind::Enum(name) => Some(name.clone()),
+        _ => None,
+    };
+    let arguments = contracts.iter().flat_map(|it| &it.arguments);
+    let usual = by_frequency(arguments.filter_map(|it| Some((enumeration(it)?, it.usual?))));
+    for argument in contracts.iter_mut().filter(|it| it.uses == 0).flat_map(|it| &mut it.arguments)
+    {
+        let alike = usual.iter().filter(|(name, _)| Some(name) == enumeration(argument).as_ref());
+        let numbers = alike.map(|(_, number)| *number).collect();
+        offer_numbers(argument, numbers);
     }
 }
 

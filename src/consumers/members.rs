@@ -58,6 +58,25 @@ pub fn set_before_calls(
     for life in lives.iter().sorted_by_key(|it| std::cmp::Reverse(it.len())) {
         learner.learn(life, contracts);
     }
+    pass_on_to_macros(contracts, facts);
+}
+
+/// Consumers are seen with their macros expanded, and a macro needs what its function does.
+fn pass_on_to_macros(contracts: &mut [Contract], facts: &Facts) {
+    for outer in 0..contracts.len() {
+        let [callee] = facts.functions[contracts[outer].facts].callees[..] else { continue };
+        let inner = contracts.iter().find(|it| it.facts == callee);
+        let Some(inner) = inner.filter(|_| contracts[outer].function.is_inline) else { continue };
+        let refilled = inner.objects().filter_map(|it| Some((it.kind.clone(), it.refill.clone()?)));
+        for (kind, (size, members)) in refilled.collect_vec() {
+            let is_bare =
+                |it: &Role| it.object().is_some_and(|it| it.kind == kind && it.refill.is_none());
+            let Some(position) = contracts[outer].roles().position(is_bare) else { continue };
+            for member in members.into_iter().filter(|it| it.timing != Timing::Always) {
+                add(&mut contracts[outer], position, member, size);
+            }
+        }
+    }
 }
 
 /// For each object, the calls that get it, from the one that makes it.
@@ -118,7 +137,10 @@ impl Learner<'_> {
             };
             let name = Name::new(&leaf.field.name);
             // A count goes with an array, which we do not set.
-            if !life.iter().any(is_set) && !(has_default && name.counts_records()) {
+            let is_too_late = contracts[life[gate].0]
+                .first_object()
+                .is_some_and(|it| it.is_finished || it.is_freed);
+            if !life.iter().any(is_set) && !is_too_late && !(has_default && name.counts_records()) {
                 let member = self.member(leaf, has_default);
                 add(&mut contracts[life[gate].0], life[gate].1, member, ty.size?);
             }

@@ -47,6 +47,7 @@ pub fn learn(walks: &[Walk], contracts: &mut [Contract], api: &Api, facts: &Fact
         contracts.iter().enumerate().map(|(at, it)| (it.function.symbol.as_str(), at)).collect();
     let histories: Vec<Vec<Event>> =
         walks.iter().map(|walk| events(walk, contracts, &positions)).collect();
+    habits::spare_finished(&histories, contracts);
     let cut = |(walk, events): (&Walk, &Vec<Event>)| slices::cut(walk, events, contracts);
     let slices = walks.iter().zip(&histories).flat_map(cut).collect();
     let seeds = habits::seeds(&histories, contracts, facts);

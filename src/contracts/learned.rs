@@ -40,6 +40,7 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
             argument.role =
                 Role::SpareRoom { least: *bytes, is_input: argument.role.carries_data() > 0 }
         }
+        (Rule::MinimumSize { .. }, Role::Buffer { .. }) => argument.is_never_empty = true,
         (Rule::MinimumSize { .. }, Role::Strings | Role::Struct { .. } | Role::Object(_)) => {
             if !argument.is_nullable {
                 return Err(format!("it takes a list of a form that we do not know: {evidence}"));

@@ -42,6 +42,8 @@ pub struct Argument {
     pub is_nullable: bool,
     /// Even if it may be null, the function does little without it.
     pub is_essential: bool,
+    /// Of a buffer: the function asserts that there is data.
+    pub is_never_empty: bool,
     /// The number that consumers pass most often.
     pub usual: Option<i64>,
     pub evidence: String,
@@ -477,6 +479,7 @@ impl Argument {
             role,
             is_nullable: false,
             is_essential: true,
+            is_never_empty: false,
             usual: None,
             evidence: evidence.into(),
         }

@@ -155,6 +155,12 @@ impl<'a> Writer<'a, '_> {
         };
         self.reading(argument, shape, "bytes".into());
         self.line(format!("let bytes = {source};"));
+        if argument.is_never_empty {
+            let size = argument.ty.element_size();
+            self.line(format!(
+                "let bytes = if bytes.len() < {size} {{ &[0; {size}] }} else {{ bytes }};"
+            ));
+        }
     }
 
     fn number(&mut self, argument: &Argument, values: &Values) -> String {

@@ -132,3 +132,43 @@ fn the_user_can_state_a_member() {
         "{mistake}"
     );
 }
+
+#[test]
+fn a_macro_gets_its_functions_settings_and_what_finishes_an_object_does_not_destroy_it() {
+    let library = analyse(
+        "typedef enum { INK_NONE, INK_BLUE, INK_RED } ink;
+         typedef struct { int width; void *log; } options; typedef struct { char *row, *page; } pen;
+         int options_default(int profile, options *out);
+         int pen_init_checked(pen *p, const options *o, int version);
+         #define pen_init(p, o) pen_init_checked(p, o, 7)
+         void pen_fill(pen *p, ink with); void pen_refill(pen *p, ink with);
+         void pen_finish(pen *p); void pen_destroy(pen *p);",
+        "static const options usual = { 320, 0 };
+         int options_default(int profile, options *out) { if (profile) return 1; *out = usual; return 0; }
+         int pen_init_checked(pen *p, const options *o, int version) { p->row = malloc(o->width); p->page = malloc(1); return 0; }
+         void pen_fill(pen *p, ink with) { *p->page = with; }
+         void pen_refill(pen *p, ink with) { *p->page += with; }
+         void pen_finish(pen *p) { free(p->row); p->row = 0; }
+         void pen_destroy(pen *p) { free(p->row); free(p->page); }",
+    );
+    library.tree.write(
+        "examples/draw.c",
+        "#include \"lib.h\"
+         int main(int count, char **words) {
+             options o; pen p;
+             options_default(0, &o);
+             o.width = count;
+             pen_init(&p, &o);
+             pen_fill(&p, INK_RED);
+             pen_finish(&p);
+             pen_destroy(&p);
+         }",
+    );
+    let (contracts, _) = taught(&library, &Consumers::default());
+    check(
+        &contracts,
+        "pen_init: o.width is a number from 1 to 64, usually 16
+         pen_refill: with is one of 0, 1, 2, usually 2
+         pen_finish: p is a live `pen`, which is not changed again",
+    );
+}

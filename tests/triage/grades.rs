@@ -69,6 +69,13 @@ fn doubts() -> Vec<Doubt> {
         ("tape_find:x", Unconfirmed, "missing-set-up", "no `tape_start`", None),
         ("note_is_rest:", Misuse, "asserted-precondition", "note->size > 0", None),
         ("tape_feed:", Misuse, "asserted-precondition", "data != NULL", not_null("tape_feed", 0)),
+        (
+            "tape_load:",
+            Misuse,
+            "asserted-precondition",
+            "size != 0",
+            Some(("tape_load", Rule::MinimumSize { parameter: 1, bytes: 1 })),
+        ),
         ("count:x", Unconfirmed, "guessed-size", "no terminator", None),
         ("decode_frame:", Unconfirmed, "guessed-size", "320", size("decode_frame", 320)),
         ("fill_frames:", Unconfirmed, "guessed-size", "`frames`", range("fill_frames", 1, 0, 128)),

@@ -93,7 +93,7 @@ impl<'a> Chain<'a, '_> {
     }
 
     /// Where getters hand out several tables of this kind, such as one for each codec, the input picks among them all.
-    pub(super) fn offer_tables(&mut self, kind: &str) -> bool {
+    pub(super) fn offer_tables(&mut self, kind: &str, user: &str) -> bool {
         let makers = self.makers(kind);
         let is_getter = |step: &&Step| {
             step.contract.arguments.is_empty()
@@ -104,6 +104,11 @@ impl<'a> Chain<'a, '_> {
             return false;
         }
         getters.retain(|getter| !self.is_fixed(getter.name()));
+        // The newest is the default, so the last is one that consumers pass to functions named like `user`.
+        getters.sort_by_key(|getter| {
+            let names = getter.contract.followers.iter().map(String::as_str).chain([getter.name()]);
+            names.map(|it| common_prefix(it, user)).max()
+        });
         getters.into_iter().for_each(|getter| _ = self.push(getter, BTreeMap::new()));
         true
     }

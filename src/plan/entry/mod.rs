@@ -182,7 +182,7 @@ impl<'a, 'b> Chain<'a, 'b> {
                     && object.need != Need::Read;
             let is_input =
                 self.wants_reader && step.name() == self.entry && self.has_picture_maker(kind);
-            if self.offer_tables(kind)
+            if self.offer_tables(kind, step.name())
                 || !(is_needed(step.contract, index) || is_second || is_input)
                 || self.made_in_loop.contains(kind)
             {

@@ -26,13 +26,7 @@ pub fn teach(trial: &Trial, guess: &Guess, base: &Draft) -> Result<Option<(Rule,
                 Rule::MinimumSize { parameter: argument.position, bytes },
                 format!("{bytes} bytes are enough for these calls"),
             )),
-            // No block is large enough for every count of frames or rows, so the count must give way.
-            None => {
-                let numbers =
-                    trial.case.arguments_of(argument.call).filter(|it| it.integer() > Some(DENSE));
-                let largest = numbers.filter(|it| !it.is_length()).max_by_key(Argument::integer);
-                largest.map(|it| bound(trial, &it, base)).transpose()?.flatten()
-            }
+            None => smaller_count(trial, argument, base)?,
         },
     };
     if found.is_some() {
@@ -49,12 +43,21 @@ pub fn teach(trial: &Trial, guess: &Guess, base: &Draft) -> Result<Option<(Rule,
 
 fn bound(trial: &Trial, number: &Argument, base: &Draft) -> Result<Option<(Rule, String)>> {
     Ok(range(trial, number, base)?.map(|(min, max)| {
-        let place = trial.case.describe(number);
         (
             Rule::Range { parameter: number.position, min, max },
-            format!("{min} to {max} get through as {place}"),
+            format!("{min} to {max} get through"),
         )
     }))
+}
+
+/// No block is large enough for every count of frames or rows, so the count must give way.
+fn smaller_count(trial: &Trial, buffer: &Argument, base: &Draft) -> Result<Option<(Rule, String)>> {
+    let numbers = trial.case.arguments_of(buffer.call).filter(|it| it.integer() > Some(DENSE));
+    let Some(count) = numbers.filter(|it| !it.is_length()).max_by_key(Argument::integer) else {
+        return Ok(None);
+    };
+    let place = trial.case.describe(&count);
+    Ok(bound(trial, &count, base)?.map(|(rule, shown)| (rule, format!("{shown} as {place}"))))
 }
 
 fn range(trial: &Trial, number: &Argument, base: &Draft) -> Result<Option<(i64, i64)>> {

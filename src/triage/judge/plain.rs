@@ -107,6 +107,8 @@ impl Adding<'_> {
             let is_optional = claims_that(claims, subject, &Constraint::MayBeNull);
             arguments.push(match claim!(claims, subject, Constraint::Object(_)) {
                 Some(_) if is_optional => Value::NULL,
+                // Zeroes are no valid plugin or table, and the constructor would fail.
+                None if is_optional && depth > 0 && parameter.ty.points_to_void() => Value::NULL,
                 _ => self.value(claims, subject, &parameter.ty, depth),
             });
         }

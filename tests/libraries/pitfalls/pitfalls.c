@@ -135,6 +135,11 @@ static int first_byte(const unsigned char *data, size_t size) {
 
 int tape_feed(const unsigned char *data, size_t size) { return first_byte(data, size); }
 
+int tape_load(box *box, const unsigned char *data, size_t size) {
+    assert(size != 0);
+    return box ? 0 : data[size - 1];
+}
+
 void copy_text(char *out, const char *text) { strcpy(out, text); }
 
 int colors[5] = {1, 2, 3, 4, 5};

@@ -39,6 +39,7 @@ void decode_frame(short *samples);
 void fill_frames(short *samples, int frames);
 /* `data` may be NULL, to flush. */
 int tape_feed(const unsigned char *data, size_t size);
+int tape_load(box *box, const unsigned char *data, size_t size);
 void copy_text(char *out, const char *text);
 int color(int index);
 int shade(int index);

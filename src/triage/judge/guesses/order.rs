@@ -174,7 +174,9 @@ fn claimed_set_ups<'a>(case: &Case<'a>, call: Call<'a>) -> impl Iterator<Item = 
         Some(if is_stated {
             guess.against(Some(claim))
         } else {
-            guess.hunch(true).yielding_to_data(true)
+            // Where the set-up that all consumers make cannot be added, a null is still most likely for want of it.
+            let is_customary = claim.source == Source::Consumers && case.crash.is_null();
+            guess.hunch(!is_customary).yielding_to_data(true)
         })
     })
 }

@@ -4,6 +4,7 @@ use super::{Guess, Teaching};
 use crate::claims::{Constraint, Source, Subject};
 use crate::pattern::pattern;
 use crate::project::Rule;
+use crate::triage::Frame;
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
 use crate::triage::program::Value;
@@ -18,17 +19,23 @@ pub fn private<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     case.program.calls().rev().filter_map(guess).collect()
 }
 
-/// An assertion about the caller's arguments, or one that any data fails.
-pub fn asserted<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
-    let is_open = case.crash.class() == Class::Abort && !case.says(case.call, Constraint::AnyState);
-    let Some(site) = case.crash.site().filter(|_| is_open) else { return Vec::new() };
+/// The arguments of the crashing call that the line names.
+pub fn named_at<'a>(case: &Case<'a>, site: &Frame) -> Vec<Argument<'a>> {
     let line = source_line(site, &case.model.library.root).unwrap_or_default();
     let names = parameter_names(site, &case.model.library.root);
     let is_named = |argument: &Argument| {
         let name = names.get(argument.position).map(String::as_str);
         pattern!(r"[.>]?\w+").find_iter(&line).any(|word| Some(word.as_str()) == name)
     };
-    let named = Vec::from_iter(case.arguments_of(case.call).filter(is_named));
+    case.arguments_of(case.call).filter(is_named).collect()
+}
+
+/// An assertion about the caller's arguments, or one that any data fails.
+pub fn asserted<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let is_open = case.crash.class() == Class::Abort && !case.says(case.call, Constraint::AnyState);
+    let Some(site) = case.crash.site().filter(|_| is_open) else { return Vec::new() };
+    let line = source_line(site, &case.model.library.root).unwrap_or_default();
+    let named = named_at(case, site);
     // A public function's demands are also those of a wrapper that only hands it the object.
     let is_handed_on =
         case.crash.stack.frames.iter().all(|it| case.api.function(&it.function).is_some())
@@ -41,9 +48,14 @@ pub fn asserted<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let guess = Guess::about(case.call, deed).keyed(&format!("{} {check}", site.function));
     let mut guess = guess.yielding_to_data(!is_about_the_call);
     // A call with no data at all says nothing of calls with some, so the function stays.
-    let mut arguments = case.arguments_of(case.call);
-    if let Some(absent) = arguments.find(|it| it.value == Value::NULL && it.length().is_some()) {
-        guess = guess.teaching(Teaching::Rule(Rule::NotNull { parameter: absent.position }));
+    for buffer in case.arguments_of(case.call).filter(|it| it.length().is_some()) {
+        let (parameter, size) =
+            (buffer.position, case.block(&buffer).and_then(|it| case.program.block_size(it)));
+        if buffer.value == Value::NULL {
+            guess = guess.teaching(Teaching::Rule(Rule::NotNull { parameter }));
+        } else if size == Some(0) {
+            guess = guess.teaching(Teaching::Rule(Rule::MinimumSize { parameter, bytes: 1 }));
+        }
     }
     vec![match case.is_shallow() {
         true => guess.because(Source::Code, "it checks that before it does its work"),

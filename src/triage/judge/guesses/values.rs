@@ -15,7 +15,19 @@ const OUR_CALLBACKS: &str = "intelligen_on_";
 
 pub fn nulls<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let (case, mut guesses) = (*case, Vec::new());
-    for null in case.arguments().filter(|it| it.ty.is_pointer() && it.value == Value::NULL) {
+    let door = case
+        .crash
+        .site()
+        .filter(|it| case.crash.class() == Class::Abort && it.function == case.call.function);
+    let checked = door.map(|site| super::stated::named_at(&case, site)).unwrap_or_default();
+    // An assertion of the call's other arguments has nothing to do with this one.
+    let is_beside_the_point = |null: &Argument| {
+        null.call.index == case.call.index
+            && !checked.is_empty()
+            && checked.iter().all(|it| it.position != null.position)
+    };
+    let nulls = case.arguments().filter(|it| it.ty.is_pointer() && it.value == Value::NULL);
+    for null in nulls.filter(|it| !is_beside_the_point(it)) {
         let claim = claim!(null, Constraint::NotNull | Constraint::MayBeNull);
         let allowed = claim.filter(|it| it.constraint == Constraint::MayBeNull).map(|it| it.source);
         let is_forbidden = claim.is_some() && allowed.is_none();
