@@ -46,6 +46,8 @@ pub enum Constraint {
     NotNull,
     /// Null is allowed, or is promised an error result.
     MayBeNull,
+    /// Null stands for the library's default, here as in its other functions.
+    NullIsDefault,
     /// It ends with a zero element.
     Terminated,
     /// That sibling gives its size.

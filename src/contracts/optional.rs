@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::model::{Contract, Party, Product, Role};
-use crate::claims::{self, Constraint, Subject};
+use crate::claims::{self, Claim, Constraint, Source, Subject};
 use crate::facts::Facts;
 use crate::vocabulary::Name;
 
@@ -41,6 +41,15 @@ pub fn default_contexts(contracts: &mut [Contract], facts: &Facts) {
     for contract in contracts {
         if context(contract).is_some_and(|kind| contexts.contains(&kind)) {
             (contract.arguments[0].is_nullable, contract.arguments[0].is_essential) = (true, false);
+            let (subject, why) =
+                (Subject::Parameter(0), "its constructors take null for the default context");
+            contract.claims.push(Claim::new(
+                subject,
+                Constraint::NullIsDefault,
+                Source::Code,
+                "default-context",
+                why,
+            ));
             contract.links.retain(|link| link.object != Party::Argument(0));
         }
     }

@@ -39,6 +39,8 @@ pub fn wrong<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
                 }
                 _ => {}
             }
+        } else if passing.is_of_another_kind() && case.crash.class() == Class::Access {
+            guesses.extend(passing.untyped());
         }
     }
     guesses
@@ -53,6 +55,11 @@ impl<'a> Passing<'a> {
         let (object, kind) = (case.object(&argument)?, argument.kind()?);
         let (maker, _) = case.maker(object).filter(|it| it.0.index != argument.call.index)?;
         Some(Self { case: *case, argument, object, kind, maker })
+    }
+
+    fn is_of_another_kind(&self) -> bool {
+        let mut claims = self.case.claims(self.maker).iter();
+        claims.any(|it| matches!(&it.constraint, Constraint::Gives(kind) if kind != self.kind))
     }
 
     fn ruled_out(&self, claim: &Claim) -> Option<Guess<'a>> {

@@ -35,7 +35,8 @@ pub fn nulls<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         // Without a callback the library takes another way, which may lack what the callback would have done.
         let is_detour = !could_explain && !is_forbidden;
         let may_matter = null.ty.callback().is_some() && case.crash.class() == Class::Access;
-        if allowed >= Some(Source::Manual) || is_detour && !may_matter {
+        let is_default = claim!(null, Constraint::NullIsDefault).is_some();
+        if allowed >= Some(Source::Manual) || is_default || is_detour && !may_matter {
             continue;
         }
         let (call, position) = (null.call.index, null.position);
