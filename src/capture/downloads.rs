@@ -1,6 +1,7 @@
-//! Empty stand-ins for the C++ test frameworks and the test data that a CMake project would download.
-//! Such tests are not run, and without a network the project would not even configure.
+//! An empty stand-in for the test frameworks and the test data that a CMake project would download.
+//! Its tests are not run, and without a network the project would not even configure.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -10,49 +11,35 @@ use super::tree::{files_below, has_extension, name, text};
 use crate::pattern::pattern;
 use crate::store::write_atomically;
 
-/// The names under which each is fetched, its namespace and its targets.
-const FRAMEWORKS: [(&[&str], &str, &str); 2] = [
-    (&["GOOGLETEST", "GTEST"], "GTest", "gtest gtest_main gmock gmock_main"),
-    (&["GOOGLEBENCHMARK", "BENCHMARK"], "benchmark", "benchmark benchmark_main"),
-];
-
-/// Writes them below `dir`, and gives the file of settings that makes CMake take them.
+/// Writes it in `dir`, and gives the file of settings that makes CMake take it.
 pub fn stand_ins(source: &Path, dir: &Path) -> Result<PathBuf> {
-    let setting = |name: &str, folder: &str| {
-        let variable = format!("FETCHCONTENT_SOURCE_DIR_{}", name.to_uppercase());
-        format!("set({variable} \"${{CMAKE_CURRENT_LIST_DIR}}/{folder}\" CACHE PATH \"\")\n")
-    };
-    fs_err::create_dir_all(dir.join("data"))?;
-    let mut settings = String::from_iter(test_data(source).iter().map(|it| setting(it, "data")));
-    for (names, namespace, targets) in FRAMEWORKS {
-        let folder = dir.join(namespace);
-        let lists = format!(
-            "enable_language(C)
-            foreach(target {targets})
-              add_library(${{target}} STATIC EXCLUDE_FROM_ALL empty.c)
-              add_library({namespace}::${{target}} ALIAS ${{target}})
-            endforeach()\n"
-        );
-        write_atomically(&folder.join("CMakeLists.txt"), lists.as_bytes())?;
-        write_atomically(&folder.join("empty.c"), b"typedef int nothing;\n")?;
-        settings.extend(names.iter().map(|name| setting(name, namespace)));
-    }
-    let file = dir.join("settings.cmake");
-    write_atomically(&file, settings.as_bytes())?;
-    Ok(file)
-}
-
-/// The names under which the project fetches data for its tests.
-fn test_data(source: &Path) -> Vec<String> {
     let is_script = |it: &&PathBuf| has_extension(it, "cmake") || name(it) == "CMakeLists.txt";
-    let mut names = Vec::new();
+    let (mut settings, mut wanted, mut defined) = (String::new(), BTreeSet::new(), BTreeSet::new());
     for script in files_below(source).iter().filter(is_script) {
         let is_for_tests = script.strip_prefix(source).is_ok_and(naming::is_test);
         let text = text(script);
-        let declared = pattern!(r"(?i)FetchContent_Declare\s*\(\s*([\w-]+)").captures_iter(&text);
-        names.extend(declared.map(|found| found[1].to_owned()).filter(|name| {
-            naming::is_data_name(name) && (is_for_tests || naming::is_test_name(name))
-        }));
+        for found in pattern!(r"(?i)FetchContent_Declare\s*\(\s*([\w-]+)").captures_iter(&text) {
+            if naming::is_test_name(&found[1]) || is_for_tests && naming::is_data_name(&found[1]) {
+                let name = found[1].to_uppercase();
+                settings += &format!(
+                    "set(FETCHCONTENT_SOURCE_DIR_{name} \"${{CMAKE_CURRENT_LIST_DIR}}\" CACHE PATH \"\")\n"
+                );
+            }
+        }
+        // CMake refuses a name with `::` that nothing defines.
+        for found in pattern!(r"(?i)(add_library\s*\(\s*)?(\w+::\w+)").captures_iter(&text) {
+            let targets = if found.get(1).is_some() { &mut defined } else { &mut wanted };
+            targets.insert(found[2].to_owned());
+        }
     }
-    names
+    let missing = wanted.difference(&defined).filter(|it| it.split("::").any(naming::is_test_name));
+    let define =
+        |it| format!("if(NOT TARGET {it})\nadd_library({it} INTERFACE IMPORTED GLOBAL)\nendif()\n");
+    write_atomically(
+        &dir.join("CMakeLists.txt"),
+        String::from_iter(missing.map(define)).as_bytes(),
+    )?;
+    let file = dir.join("settings.cmake");
+    write_atomically(&file, settings.as_bytes())?;
+    Ok(file)
 }

@@ -32,6 +32,7 @@ mod queries;
 mod roles;
 mod stated;
 pub mod structs;
+mod symbols;
 mod tags;
 mod values;
 mod variadic;
