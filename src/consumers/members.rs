@@ -140,7 +140,7 @@ impl Learner<'_> {
             let is_too_late = contracts[life[gate].0]
                 .first_object()
                 .is_some_and(|it| it.is_finished || it.is_freed);
-            if !life.iter().any(is_set) && !is_too_late && !(has_default && name.counts_records()) {
+            if !(life.iter().any(is_set) || is_too_late || has_default && name.counts_records()) {
                 let member = self.member(leaf, has_default);
                 add(&mut contracts[life[gate].0], life[gate].1, member, ty.size?);
             }
