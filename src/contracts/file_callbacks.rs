@@ -92,11 +92,12 @@ impl<'a> Shape<'a> {
         let gives_number = result.is_integer() || out.is_some();
         // In `push_write(buffer, size)` the other words only qualify the transfer.
         let moves_data = name.says(hint::TRANSFER);
+        let seeks = name.suggests(hint::SEEKS) || name.says(hint::SETTER) && name.is_position();
         let operation = match numbers[..] {
             _ if moves_data && self.transfer().is_some() && !name.says(hint::SEEKS) => None,
             _ if result.is_pointer() && !name.says(hint::OPENS) => None,
-            [offset] if name.suggests(hint::SEEKS) => Some(Seek { offset, whence: None }),
-            [first, second] if name.suggests(hint::SEEKS) => {
+            [offset] if seeks => Some(Seek { offset, whence: None }),
+            [first, second] if seeks => {
                 let is_whence_first = self.label(first).says(hint::WHENCE)
                     || self.ty(first).size < self.ty(second).size;
                 let (offset, whence) =

@@ -146,6 +146,7 @@ impl Objects {
         if !others_can_be_zero
             || rest.len() >= MOST_DESTRUCTOR_ARGUMENTS
             || callee.result().is_pointer()
+                && (!is_named_so || callee.returns_fresh() || !slot.now(Use::FREED))
             || callee.declared.signature.is_variadic
         {
             return;

@@ -36,6 +36,10 @@ pub fn pointed_to(siblings: &Siblings, slot: &Slot, pointee: &Type) -> (Role, St
         None if slot.is_nullable => {
             (Role::Null, "no function makes its type, and the code checks it for null")
         }
+        None if !slot.now(Use::READ | Use::WRITTEN) && slot.ever(Use::NULL_CHECKED) => (
+            Role::Null,
+            "no function makes its type, and it is only kept, and checked for null later",
+        ),
         None => (Role::Lazy, "no function makes its type, whose layout is hidden"),
         // Such as a socket address, whose real size depends on its content.
         Some(size) if !is_own && slot.usage.extent > size => (
@@ -49,8 +53,11 @@ pub fn pointed_to(siblings: &Siblings, slot: &Slot, pointee: &Type) -> (Role, St
         Some(size) if !has_tail && (!is_read || is_renewed) => {
             (Role::Struct { size, members: Vec::new() }, "the code fills it in")
         }
-        Some(_) => match filled(siblings, pointee) {
+        Some(size) => match filled(siblings, pointee) {
             Some(role) => (role, "it is a public struct that the caller fills in"),
+            None if slot.now(Use::WRITTEN) && !has_tail && !has_pointers(library.api, pointee) => {
+                (Role::Struct { size, members: Vec::new() }, "the code fills it in")
+            }
             None => (
                 Role::Lazy,
                 "no function makes its type, and nothing says what its pointers lead to",
@@ -76,7 +83,21 @@ pub fn filled(siblings: &Siblings, ty: &Type) -> Option<Role> {
         let name = Name::new(&leaf.field.name);
         name.suggests(hint::PADDING) || name.says(hint::NULL) && leaf.field.ty.points_to_void()
     };
-    leaves.retain(|leaf| !is_link(leaf) && !is_reserved(leaf));
+    let is_unused_list = |leaf: &Leaf| {
+        leaf.field.ty.pointee().is_some_and(Type::is_pointer) && !slot(leaf).ever(Use::all())
+    };
+    leaves.retain(|leaf| !is_link(leaf) && !is_reserved(leaf) && !is_unused_list(leaf));
+    // A member that is an index into an array beside it needs more than we know. That of some bytes is their neighbour.
+    let is_table = |(at, leaf): (usize, &Leaf)| match &leaf.field.ty.kind {
+        Kind::Array(element, _) if at + 1 < leaves.len() || tail_element(leaf.field).is_none() => {
+            let is_near = |other: &usize| !is_byte(element) || other.abs_diff(at) == 1;
+            (0..leaves.len()).filter(is_near).any(|other| measures(&slot(&leaves[other])))
+        }
+        _ => false,
+    };
+    if leaves.iter().enumerate().any(is_table) {
+        return None;
+    }
     let tail = leaves.last().and_then(|leaf| Some((leaf.offset_bits, tail_element(leaf.field)?)));
     let size_of = |leaf: &Leaf| match tail {
         Some((offset_bits, element)) if offset_bits == leaf.offset_bits => {
@@ -108,9 +129,7 @@ pub fn filled(siblings: &Siblings, ty: &Type) -> Option<Role> {
         matches!(value.role, Role::Lazy | Role::SpareRoom { .. } | Role::Out(_) | Role::Cursor)
             || value.role.object().is_some_and(|object| object.need != Need::Read)
     };
-    // A member that is an index into an array beside it needs more than we know.
-    let has_table = arrays.len() > usize::from(tail.is_some()) && slots.iter().any(measures);
-    if values.iter().any(is_unknown) || has_table {
+    if values.iter().any(is_unknown) {
         return None;
     }
     let array = |leaf: &Leaf| {

@@ -183,3 +183,39 @@ fn an_encoder_gets_its_picture_from_the_payload_and_no_callback_fills_its_contex
         assert_eq!(Vec::from_iter(fed), ["picture_wrap"]);
     });
 }
+
+#[test]
+fn a_kept_pointer_of_a_hidden_type_and_a_struct_of_results_need_no_invented_memory() {
+    let library = analyse(
+        "typedef struct dec dec; typedef struct tables tables;
+         typedef struct { int count; char places[64]; } frame_info;
+         dec *dec_new(tables *shared); dec *dec_close(dec *d);
+         int dec_frame(dec *d, frame_info *info, const char *data, size_t size);",
+        "struct tables { int first; }; struct dec { tables *shared; int sum; };
+         dec *dec_new(tables *shared) { dec *d = calloc(1, sizeof *d); d->shared = shared; return d; }
+         dec *dec_close(dec *d) { free(d); return 0; }
+         int dec_frame(dec *d, frame_info *info, const char *data, size_t size) {
+             memset(info, 0, sizeof *info);
+             while (size-- && info->count < 64) info->places[info->count++] = data[size];
+             return d->shared ? d->shared->first : 0; }",
+    );
+    check(
+        &library.contracts(),
+        "dec_new: shared is null;
+         dec_new: result is a new `dec`, freed by `dec_close`
+         dec_frame: info is a zeroed struct",
+    );
+}
+
+#[test]
+fn a_digest_and_an_unused_list_do_not_make_a_configuration_lazy() {
+    let library = analyse(
+        "typedef struct { int channels, mode; unsigned char digest[16], has_digest; char **tags; } config;
+         typedef struct { int used; char name[8]; } label;
+         int enc_configure(const config *c); int enc_label(const label *l);",
+        "static const int gains[8] = {1, 2};
+         int enc_configure(const config *c) { return c->has_digest ? c->digest[0] : gains[c->channels & 7] + gains[c->channels] + c->mode; }
+         int enc_label(const label *l) { return l->name[l->used]; }",
+    );
+    check(&library.contracts(), "enc_configure: c is a struct\nenc_label: l is lazy memory;");
+}

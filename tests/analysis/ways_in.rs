@@ -84,6 +84,7 @@ fn callbacks_act_as_one_file_and_give_the_memory_that_is_asked_for() {
              int64_t (*get_length)(void *user), (*tell)(void *user), (*seek)(int64_t offset, int whence, void *user);
              int64_t (*read)(void *to, int64_t count, void *user), (*write)(const void *from, int64_t count, void *user);
              int (*push_back_byte)(void *user, int c), (*eof)(void *user), (*can_seek)(void *user);
+             int (*set_pos)(void *id, int64_t to);
          };
          struct pull {
              enum status (*read)(void *user, unsigned char *buffer, size_t *bytes), (*seek)(void *user, uint64_t to);
@@ -112,6 +113,7 @@ fn callbacks_act_as_one_file_and_give_the_memory_that_is_asked_for() {
          io_write_write: intelligen_write(p0, (size_t)p1); return p1;
          io_push_back_byte_push_back: intelligen_seek(-1, 1); return p1;
          io_eof_at_end: >= intelligen_length();
+         io_set_pos_seek: return intelligen_seek(p1, 0) < 0 ? -1 : 0;
          io_can_seek_true: return 1;
          pull_read_read: return !(*p2 = intelligen_read(p1, *p2));
          pull_seek_seek: return intelligen_seek(p1, 0) < 0;
