@@ -22,7 +22,7 @@ pub fn own_files<'a>(tree: &'a Tree, extension: &'a str) -> Vec<&'a Path> {
 /// Compiles every source that no other includes. Gives the reason if that failed for the library.
 pub fn folder(tree: &Tree, flags: &[String], recorder: &Recorder) -> Result<Option<String>> {
     let is_source = |file: &&Path| language_of(file).is_some_and(|it| it != Language::Cxx);
-    let mut sources: Vec<&Path> = tree.files().filter(is_source).collect();
+    let mut sources: Vec<&Path> = tree.visible_files().filter(is_source).collect();
     for file in own_files(tree, "c").into_iter().filter(|file| !scan::is_program(file)) {
         for include in scan::includes(file) {
             let inlined = normalized(&parent(file).join(include));

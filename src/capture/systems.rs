@@ -21,7 +21,7 @@ const NEGATIONS: &str = "no disable skip without cmake";
 /// The ways in which the tree may build, best first, each with its folder.
 pub fn detect(tree: &Tree) -> Vec<(BuildSystem, PathBuf)> {
     let mut found = Vec::new();
-    for file in tree.files() {
+    for file in tree.visible_files() {
         let relative = tree.relative(file);
         let depth = relative.iter().count() - 1;
         let (rank, system) = match name(file).as_str() {
@@ -29,6 +29,8 @@ pub fn detect(tree: &Tree) -> Vec<(BuildSystem, PathBuf)> {
             "meson.build" => (1, BuildSystem::Meson),
             "configure" | "configure.ac" | "configure.in" => (2, BuildSystem::Autotools),
             "GNUmakefile" | "Makefile" | "makefile" => (3, BuildSystem::Make),
+            // It may write even `configure.ac`.
+            "autogen.sh" => (4, BuildSystem::Autotools),
             _ => continue,
         };
         if depth <= MAX_DEPTH && !naming::is_outside_library(relative) {

@@ -12,7 +12,7 @@ pub use crate::build_support::normalized;
 
 /// Linux has half as many.
 const MOST_ENTRIES: usize = 200_000;
-const NEVER_SOURCE: &str = ".git .hg .svn .libs CMakeFiles CMakeCache.txt autom4te.cache";
+const NEVER_SOURCE: &str = ".git .hg .svn .pc .libs CMakeFiles CMakeCache.txt autom4te.cache";
 /// A folder that holds one of these is some build's output, or a fuzz crate of ours.
 const OUTPUT_SIGNS: [&str; 4] = ["CACHEDIR.TAG", "CMakeCache.txt", "meson-private", ".intelligen"];
 
@@ -50,8 +50,14 @@ impl Tree {
         self.entries.iter().filter(is_file).map(DirEntry::path)
     }
 
+    /// Editors and other tools keep old copies of the sources in hidden folders.
+    pub fn visible_files(&self) -> impl Iterator<Item = &Path> {
+        let is_hidden = |part: &std::ffi::OsStr| part.as_encoded_bytes().starts_with(b".");
+        self.files().filter(move |file| !self.relative(file).iter().any(is_hidden))
+    }
+
     pub fn files_ending<'a>(&'a self, extension: &'a str) -> impl Iterator<Item = &'a Path> {
-        self.files().filter(move |file| has_extension(file, extension))
+        self.visible_files().filter(move |file| has_extension(file, extension))
     }
 
     /// The folders outside the tree that its links lead to, as far as a copy follows them.

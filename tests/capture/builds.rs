@@ -133,6 +133,7 @@ fn a_plain_folder_gives_its_sources_without_programs_fragments_or_other_platform
         ("src/cli.c", "#include <tiny/tiny.h>\nint main(void) { return tiny(); }"),
         ("src/tiny_test.c", "int helper(void) { return 0; }"),
         ("examples/shared.c", "int example(void) { return 0; }"),
+        (".history/src/tiny.c", "int tiny(void) { return 0; }"),
     ]);
     let library =
         capture_with(&tree, &Options { defines: vec!["N=3".into()], ..Options::default() });
