@@ -53,7 +53,11 @@ pub fn timeout(campaign: Option<Duration>) -> u64 {
 
 pub fn libfuzzer_flags(longest_input: u64, timeout: u64) -> Vec<String> {
     vec![
-        format!("-max_len={}", longest_input.clamp(MAX_LENGTH, MAX_SEED_LENGTH)),
+        // Rounding up leaves room for calls after the longest sample.
+        format!(
+            "-max_len={}",
+            longest_input.clamp(MAX_LENGTH, MAX_SEED_LENGTH).next_power_of_two()
+        ),
         format!("-timeout={timeout}"),
         // The mutator controls the length of data itself; libFuzzer would leave no room for a list of calls.
         "-len_control=0".into(),

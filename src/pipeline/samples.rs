@@ -12,7 +12,9 @@ use crate::console;
 use crate::project::{Project, Target, TargetKind};
 use crate::store::{digest, files_in, write_atomically};
 
-const LARGEST_SAMPLE: u64 = 32 << 10;
+/// Larger samples are slow, so they are only taken where there are few.
+const LARGEST_USUAL_SAMPLE: u64 = 32 << 10;
+const FEW_SAMPLES: usize = 32;
 const MOST_SAMPLES: usize = 400;
 /// libFuzzer ignores longer words.
 const LONGEST_WORD: usize = 64;
@@ -66,11 +68,12 @@ pub fn seed(
         .filter_map(|entry| Some((entry.metadata().ok()?.len(), entry.into_path())));
     let mut samples: Vec<(u64, PathBuf)> = sized
         .filter(|(size, path)| {
-            (1..=LARGEST_SAMPLE).contains(size) && path.strip_prefix(root).is_ok_and(is_sample)
+            (1..=MAX_SEED_LENGTH).contains(size) && path.strip_prefix(root).is_ok_and(is_sample)
         })
         .collect();
     samples.sort();
-    samples.truncate(MOST_SAMPLES);
+    let usual = samples.partition_point(|(size, _)| *size <= LARGEST_USUAL_SAMPLE);
+    samples.truncate(usual.clamp(FEW_SAMPLES, MOST_SAMPLES));
     let mut literals = Vec::from_iter(literals);
     literals.sort_by_key(|literal| std::cmp::Reverse(literal.len()));
     literals.truncate(MOST_SAMPLES);
