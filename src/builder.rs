@@ -94,6 +94,11 @@ pub fn binary(project: &Project, variant: Variant, target: &str) -> PathBuf {
     project.work_dir().join(variant.name()).join(target)
 }
 
+/// Where `binary` remembers the edges of its slow inputs, until it is replaced.
+pub fn recall(binary: &Path) -> PathBuf {
+    binary.with_file_name(format!("{}.recall", binary.file_name().unwrap_or_default().display()))
+}
+
 /// After `build`, what a C program needs on clang's command line to link the library as
 /// the harnesses have it, but with no hooks and no redirected calls.
 pub fn plain_library(project: &Project, variant: Variant) -> Result<Vec<OsString>> {
@@ -167,6 +172,9 @@ fn copy_out(product: &Path, copy: &Path) -> std::io::Result<()> {
     }
     let fresh = copy.with_file_name(".fresh");
     let _ = fs::remove_file(&fresh);
+    if recall(copy).exists() {
+        fs::remove_file(recall(copy))?;
+    }
     fs::hard_link(product, &fresh).or_else(|_| fs::copy(product, &fresh).map(drop))?;
     fs::rename(fresh, copy)
 }

@@ -147,15 +147,16 @@ fn footprints<'a>(
     let (inputs, dir) = (project.inputs(&target.name), tempfile::tempdir()?);
     let (mut rest, mut found) = (&inputs[..], Vec::new());
     let (record, scratch) = (dir.path().join("footprints"), dir.path().join("scratch"));
+    let binary = builder::binary(project, variant, &target.name);
     while !rest.is_empty() {
         store::empty_folder(&scratch)?;
         fs::write(&record, "")?;
-        let harness =
-            builder::harness_command(&builder::binary(project, variant, &target.name), &scratch)
-                .env(variable::FOOTPRINTS, &record)
-                .env(variable::SURVIVE_EXIT, "1")
-                .args(["-timeout=2", "-close_fd_mask=3", "-detect_leaks=0"])
-                .args(&rest[..rest.len().min(BATCH)]);
+        let harness = builder::harness_command(&binary, &scratch)
+            .env(variable::RECALL, builder::recall(&binary))
+            .env(variable::FOOTPRINTS, &record)
+            .env(variable::SURVIVE_EXIT, "1")
+            .args(["-timeout=2", "-close_fd_mask=3", "-detect_leaks=0"])
+            .args(&rest[..rest.len().min(BATCH)]);
         let log = tethered(&Purpose::Measuring.apply(harness))
             .stdout_null()
             .stderr_capture()

@@ -16,7 +16,7 @@ use crate::builder;
 use crate::process::Command;
 use crate::project::{Project, Target};
 use crate::sanitizer::Purpose;
-use crate::shared::variable::SURVIVE_EXIT;
+use crate::shared::variable::{RECALL, SURVIVE_EXIT};
 use crate::store::files_in;
 use crate::triage::Grade;
 
@@ -118,6 +118,9 @@ impl<'a> Harness<'a> {
         // A restart with the same seed would walk into the same crash. To libFuzzer, 0 means any seed.
         let seed = options.seed.wrapping_add(self.starts.wrapping_mul(0x9e37_79b9));
         let command = Purpose::Fuzzing.apply(builder::harness_command(&binary, scratch));
+        // An input that is not run teaches libFuzzer no comparisons, so which they are must not depend on the clock.
+        let recalls = options.runs.is_none() && options.focus.is_none();
+        let command = if recalls { command.env(RECALL, builder::recall(&binary)) } else { command };
         if self.survives_exit { command.env(SURVIVE_EXIT, "1") } else { command }
             .args(tuning::libfuzzer_flags(self.longest_input, tuning::timeout(options.time)))
             .arg(format!("-seed={}", if seed == 0 { u32::MAX } else { seed }))

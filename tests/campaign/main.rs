@@ -7,6 +7,11 @@ mod report;
 mod run;
 mod trial;
 
+use std::fs;
+use std::process::Command;
+
+use cargo_intelligen::builder::{self, Variant};
+use cargo_intelligen::shared::variable;
 use common::Tree;
 use serde_json::Value;
 
@@ -66,6 +71,50 @@ fn a_library_that_takes_its_memory_for_granted_gets_it() {
     assert_eq!(run["findings"], serde_json::json!([]));
     // The inputs that died of a refusal, and mutations that gave nothing, are no executions.
     assert!(run["executions"].as_u64().unwrap() >= 4950, "{run:#}");
+}
+
+#[test]
+fn a_slow_input_is_not_run_again_until_the_library_changes() {
+    let tree = Tree::empty("mill");
+    let source = |stones: &str| {
+        format!(
+            "#include <stdio.h>
+             #include <stdlib.h>
+             #include \"mill.h\"
+             int mill_grind(const unsigned char *data, size_t size) {{
+                 if (size != 1000) return 0;
+                 volatile char *stones = malloc({stones});
+                 for (int turn = 0; turn < 1000000; turn++) stones[turn % 8] = data[0];
+                 free((void *)stones);
+                 return fputs(\"grinding\\n\", stderr);
+             }}"
+        )
+    };
+    tree.write(
+        "mill.h",
+        "#include <stddef.h>\nint mill_grind(const unsigned char *data, size_t size);",
+    )
+    .write("mill.c", source("8"))
+    .write("grain", "g".repeat(1000));
+    let (project, _) = tree.init_without_trial(&["mill_grind"]);
+    let binary = builder::binary(&project, Variant::Address, "mill_grind");
+    let grind = || {
+        let footprints = tree.root.join("footprints");
+        let output = Command::new(&binary)
+            .env(variable::RECALL, builder::recall(&binary))
+            .env(variable::FOOTPRINTS, &footprints)
+            .args(["-detect_leaks=0".as_ref(), tree.root.join("grain").as_os_str()])
+            .output()
+            .unwrap();
+        (String::from_utf8(output.stderr).unwrap(), fs::read(footprints).unwrap())
+    };
+    let [(first, edges), (second, recalled)] = [grind(), grind()];
+    assert!(first.contains("grinding") && !second.contains("grinding"), "{first}{second}");
+    assert!(edges[4..].iter().any(|bits| *bits != 0));
+    assert_eq!(edges, recalled);
+
+    tree.write("mill.c", source("7")).init_without_trial(&["mill_grind"]);
+    assert!(grind().0.contains("heap-buffer-overflow"));
 }
 
 #[test]

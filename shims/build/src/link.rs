@@ -7,8 +7,9 @@ use super::flags::Flags;
 use super::{Result, word, words};
 
 /// Only libFuzzer and the profile runtime may write outside the fence. In our copies of them,
-/// these calls lead to the runtime's `fence::gate`.
-const GATED: &str = "fopen open mkdir rename unlink";
+/// these calls lead to the runtime's `fence::gate`, and the clocks to `campaign::recall`.
+const GATED: &str =
+    "fopen open mkdir rename unlink clock_gettime _ZNSt6chrono3_V212system_clock3nowEv";
 const GATE_PREFIX: &str = "intelligen_gate_";
 
 /// Old C defines one variable in many files, and libraries of one tree may share a source.

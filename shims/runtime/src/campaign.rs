@@ -4,6 +4,7 @@ mod counters;
 mod focus;
 mod footprint;
 mod ration;
+pub mod recall;
 
 use std::sync::{Mutex, OnceLock};
 
@@ -33,6 +34,7 @@ static JOIN: extern "C" fn() = join;
 
 extern "C" fn join() {
     footprint::open();
+    recall::open();
     let Ok(address) = std::env::var(variable::CAMPAIGN) else { return };
     let Some(link) = connect(&address) else {
         eprintln!(
@@ -82,11 +84,17 @@ pub fn skips(input: &[u8]) -> bool {
 /// Called after each input. If it reached code that no harness had reached, `share` is asked for a
 /// message to the other harnesses, which it may leave empty.
 pub fn after_input(was_checked_for_leaks: bool, share: impl FnOnce(&mut Vec<u8>)) {
+    if let Some(seat) = seat() {
+        seat.executions.add(1);
+        seat.leak_checks.add(was_checked_for_leaks.into());
+    }
+    note_edges(share);
+}
+
+fn note_edges(share: impl FnOnce(&mut Vec<u8>)) {
     footprint::record();
     let Some(Link { board, seat, buffers, .. }) = LINK.get() else { return };
     let Ok(mut buffers) = buffers.try_lock() else { return };
-    seat.executions.add(1);
-    seat.leak_checks.add(was_checked_for_leaks.into());
     if seat.was_refused_memory.get() {
         // By itself the input would run differently, so libFuzzer must not keep it.
         return counters::clear();

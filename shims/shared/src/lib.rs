@@ -23,6 +23,8 @@ pub mod variable {
     pub const FOOTPRINTS: &str = "INTELLIGEN_FOOTPRINTS";
     /// A program to run inside the fence in place of the harness, with the harness's arguments.
     pub const LAUNCH: &str = "INTELLIGEN_LAUNCH";
+    /// The file that remembers the edges of slow inputs, which are then not run again.
+    pub const RECALL: &str = "INTELLIGEN_RECALL";
     /// Set when inputs are programs.
     pub const REPLAY: &str = "INTELLIGEN_REPLAY";
     /// The one folder in which the library may write.

@@ -102,7 +102,14 @@ impl Harness {
         fence::arm();
         if !replay::intercept(self.library, data) && !campaign::skips(data) && !self.is_doomed(data)
         {
-            self.run_input(data);
+            if matches!(self.payload, Payload::Field(..)) {
+                samples::offer(Input::parse(data));
+            }
+            campaign::recall::or_run(data, || {
+                self.run_input(data);
+                // The lazy store learns from each run.
+                !heap::has_left_leaks() && !matches!(self.payload, Payload::LazyStore)
+            });
         }
         heap::uncover_leaks();
     }
@@ -111,9 +118,6 @@ impl Harness {
     unsafe fn run_input(&'static self, data: &[u8]) {
         let mut input = Input::parse(data);
         let is_lazy = matches!(self.payload, Payload::LazyStore);
-        if matches!(self.payload, Payload::Field(..)) {
-            samples::offer(input);
-        }
         let unexpanded = input;
         let nested = nesting::expanded(input.payload, input);
         input.payload = nested.as_deref().unwrap_or(input.payload);

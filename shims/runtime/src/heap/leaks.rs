@@ -13,6 +13,11 @@ extern "C" {
 
 static HAS_LEFT_ANY: AtomicBool = AtomicBool::new(false);
 
+/// Whether this input has left a leak for libFuzzer to notice.
+pub fn has_left_leaks() -> bool {
+    HAS_LEFT_ANY.load(Relaxed)
+}
+
 /// For the harness's outermost function. An old address on the stack would hide a leak that was left to libFuzzer.
 #[inline]
 pub fn uncover_leaks() {

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use crate::{campaign, lazy};
-pub use leaks::uncover_leaks;
+pub use leaks::{has_left_leaks, uncover_leaks};
 pub(crate) use search::Search;
 use table::{Record, Table};
 

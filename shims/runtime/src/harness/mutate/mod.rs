@@ -73,6 +73,7 @@ impl Harness {
                 draft.steps.sort_by_key(|step| step.id);
                 draft.wanted = campaign::wanted_steps().filter_map(|id| draft.step(id)).collect();
                 samples::close();
+                campaign::recall::close();
             }
             draft.mutations += 1;
             edit(&mut Mutator {
