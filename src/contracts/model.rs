@@ -6,6 +6,9 @@ use crate::claims::{Claim, Failure};
 use crate::facts::Precondition;
 pub use crate::shared::Need;
 
+/// The words of a string that says how a file is opened.
+pub const OPEN_MODES: [&[u8]; 4] = [b"rb", b"wb", b"r", b"w"];
+
 #[derive(Clone, Debug)]
 pub struct Contract {
     pub function: Function,
@@ -478,6 +481,7 @@ impl Role {
     pub fn carries_data(&self) -> u32 {
         match self {
             Self::Buffer { element: 1, .. } => 6,
+            Self::Text { words, .. } if *words == OPEN_MODES => 0,
             Self::Text { element: 1, .. } | Self::Cursor => 5,
             Self::Symbol(symbols) if symbols.iter().any(Symbol::is_reader) => 4,
             Self::Stream | Self::Descriptor | Self::Path => 3,

@@ -11,9 +11,12 @@ use crate::claims::Constraint;
 use crate::facts::Use;
 use crate::vocabulary::{Direction, Name, hint};
 
-const OPEN_MODES: [&[u8]; 4] = [b"rb", b"wb", b"r", b"w"];
-
 impl Siblings<'_> {
+    /// A mode that the code checks and rewrites never reaches `fopen` itself.
+    fn is_mode_of_path(&self, slot: &Slot) -> bool {
+        slot.name.says(hint::ACCESS_MODE) && self.slots.iter().any(|it| it.now(Use::PATH))
+    }
+
     pub(super) fn unpaired(&self, index: usize, pairs: &[Pair]) -> Result<Verdict, String> {
         let slot = &self.slots[index];
         let verdict = |role, evidence: &str| Ok((role, evidence.to_owned()));
@@ -185,7 +188,7 @@ impl Siblings<'_> {
         }
         let (role, evidence) = match () {
             _ if slot.now(Use::PATH) => (Role::Path, "the code opens it as a file"),
-            _ if slot.now(Use::OPEN_MODE) => (
+            _ if slot.now(Use::OPEN_MODE) || is_text && self.is_mode_of_path(slot) => (
                 Role::Text { element, words: OPEN_MODES.map(<[u8]>::to_vec).into() },
                 "the code opens a file with it as the mode",
             ),

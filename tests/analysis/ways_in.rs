@@ -1,6 +1,6 @@
 //! How data gets into a library: by paths, modes, callbacks and methods.
 
-use cargo_intelligen::contracts::{Contracts, read_by_default};
+use cargo_intelligen::contracts::{Contracts, Role, read_by_default};
 use cargo_intelligen::emit;
 
 use crate::{analyse, check};
@@ -150,4 +150,19 @@ fn what_the_library_calls_itself_is_no_method() {
          int codec_run(struct codec *c) { return c->step(c); }",
     );
     assert!(library.api.function("codec_step").is_none());
+}
+
+#[test]
+fn a_mode_beside_a_path_is_no_data_even_if_the_code_rewrites_it() {
+    let library = analyse(
+        "int film_open(const char *path, const char *access);",
+        r#"int film_open(const char *path, const char *access) {
+             for (const char *at = access; *at; at++) if (*at != 'r' && *at != 'w') return -1;
+             return !fopen(path, *access == 'w' ? "wb" : "rb");
+         }"#,
+    );
+    let contracts = library.contracts();
+    let Role::Text { words, .. } = &contracts.callable[0].arguments[1].role else { panic!() };
+    assert!(words.contains(&b"r".to_vec()));
+    assert_eq!(contracts.callable[0].data_argument(), Some(0));
 }

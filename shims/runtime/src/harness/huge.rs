@@ -57,7 +57,7 @@ impl Huge {
     }
 }
 
-fn map() -> usize {
+pub(super) fn map() -> usize {
     let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
     // SAFETY: the mapping is new, and the part that is opened lies within it.
     unsafe {

@@ -7,23 +7,24 @@ use std::sync::Mutex;
 
 use fastrand::Rng;
 
+use super::huge;
 use crate::input::Input;
 
 const SLOTS: usize = 32;
-const SLOT_BYTES: usize = 16 << 10;
+const SLOT_BYTES: usize = 1 << 20;
 /// The mutator soon makes shorter data by itself.
 const SHORTEST: usize = 24;
 
-/// Nothing is allocated, as libFuzzer would search for a leak after each sample.
 struct Samples {
-    slots: [[u8; SLOT_BYTES]; SLOTS],
+    /// Mapped, as libFuzzer would search for a leak after each allocation, and through all of a static.
+    slots: [Option<&'static mut [u8]>; SLOTS],
     lengths: [usize; SLOTS],
     offered: usize,
     is_closed: bool,
 }
 
 static SAMPLES: Mutex<Samples> = Mutex::new(Samples {
-    slots: [[0; SLOT_BYTES]; SLOTS],
+    slots: [const { None }; SLOTS],
     lengths: [0; SLOTS],
     offered: 0,
     is_closed: false,
@@ -36,7 +37,9 @@ pub fn offer(input: Input) {
     let Some(Ok(mut samples)) = is_sample.then(|| SAMPLES.lock()) else { return };
     if !samples.is_closed {
         let slot = samples.offered % SLOTS;
-        samples.slots[slot][..length].copy_from_slice(input.payload);
+        // SAFETY: the mapping is new, larger than this, and never removed.
+        let map = || unsafe { std::slice::from_raw_parts_mut(huge::map() as *mut u8, SLOT_BYTES) };
+        samples.slots[slot].get_or_insert_with(map)[..length].copy_from_slice(input.payload);
         samples.lengths[slot] = length;
         samples.offered += 1;
     }
@@ -49,11 +52,12 @@ pub fn close() {
     }
 }
 
-/// Puts a sample in `payload`, if there is one.
-pub fn pick(rng: &mut Rng, payload: &mut Vec<u8>) -> bool {
+/// Puts a sample in `payload`, if there is one, cut at `longest`.
+pub fn pick(rng: &mut Rng, payload: &mut Vec<u8>, longest: usize) -> bool {
     let Some(samples) = SAMPLES.lock().ok().filter(|it| it.offered > 0) else { return false };
     let slot = rng.usize(..samples.offered.min(SLOTS));
     payload.clear();
-    payload.extend_from_slice(&samples.slots[slot][..samples.lengths[slot]]);
+    let sample = samples.slots[slot].as_deref().unwrap_or_default();
+    payload.extend_from_slice(&sample[..samples.lengths[slot].min(longest)]);
     true
 }

@@ -138,7 +138,9 @@ impl Mutator<'_> {
             }
             3 => return if self.name_a_part() { 0 } else { choice },
             // The payload's samples may be in a second format, which this call reads.
-            4 if shape == Shape::Data && samples::pick(rng, bytes) => return 0,
+            4 if shape == Shape::Data && samples::pick(rng, bytes, input::LONGEST_FIELD) => {
+                return 0;
+            }
             _ => mutate_bytes(bytes, rng, &self.growth, input::LONGEST_FIELD),
         }
         choice

@@ -209,7 +209,7 @@ impl Mutator<'_> {
         let odds = FIRST_SAMPLE_ODDS + self.draft.mutations / FIRST_SAMPLE_ODDS.pow(2);
         !self.draft.calls.is_empty()
             && self.rng.usize(..odds) == 0
-            && samples::pick(&mut self.rng, &mut self.draft.payload)
+            && samples::pick(&mut self.rng, &mut self.draft.payload, usize::MAX)
     }
 
     /// Starts from an input with which another harness reached new code.
