@@ -6,6 +6,7 @@ mod footprint;
 mod ration;
 pub mod recall;
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
 use intelligen_shared::board::{self, Board, Seat};
@@ -26,6 +27,8 @@ struct Buffers {
 }
 
 static LINK: OnceLock<Link> = OnceLock::new();
+/// The bytes of this input's large blocks.
+static TAKEN: AtomicUsize = AtomicUsize::new(0);
 
 /// Runs before `main`, so that the library never sees the board's descriptor.
 #[used]
@@ -54,7 +57,7 @@ fn connect(address: &str) -> Option<Link> {
         libc::close(descriptor);
         &*board
     };
-    if board.version.load(std::sync::atomic::Ordering::Relaxed) != board::VERSION {
+    if board.version.load(Relaxed) != board::VERSION {
         return None;
     }
     let seat = board.seats.get(seat.parse::<usize>().ok()?)?;
@@ -81,6 +84,11 @@ pub fn skips(input: &[u8]) -> bool {
     })
 }
 
+#[inline]
+pub fn before_input() {
+    TAKEN.store(0, Relaxed);
+}
+
 /// Called after each input. If it reached code that no harness had reached, `share` is asked for a
 /// message to the other harnesses, which it may leave empty.
 pub fn after_input(was_checked_for_leaks: bool, share: impl FnOnce(&mut Vec<u8>)) {
@@ -93,7 +101,7 @@ pub fn after_input(was_checked_for_leaks: bool, share: impl FnOnce(&mut Vec<u8>)
 
 fn note_edges(share: impl FnOnce(&mut Vec<u8>)) {
     footprint::record();
-    let Some(Link { board, seat, buffers, .. }) = LINK.get() else { return };
+    let Some(Link { board, seat, buffers, ration }) = LINK.get() else { return };
     let Ok(mut buffers) = buffers.try_lock() else { return };
     if seat.was_refused_memory.get() {
         // By itself the input would run differently, so libFuzzer must not keep it.
@@ -105,6 +113,10 @@ fn note_edges(share: impl FnOnce(&mut Vec<u8>)) {
         seat.own_edges.add(1);
         first_edges += u64::from(edges.claim(edge));
     });
+    if let Some(Ok(mut ration)) = (has_risen || !seat.is_fuzzing.get()).then(|| ration.lock()) {
+        let edges = counters::current().iter().filter(|count| **count > 0).count();
+        ration.note_depth(TAKEN.load(Relaxed), edges);
+    }
     if has_risen && seat.is_fuzzing.get() {
         seat.found_features.add(1);
         seat.found_edges.add(first_edges);
@@ -149,9 +161,11 @@ pub fn between_inputs() {
 
 /// Whether the library's request for `size` bytes is to fail, to save time.
 pub fn refuses_memory(size: usize) -> bool {
-    let Some(Link { seat, ration, .. }) = LINK.get().filter(|_| size >= ration::LARGE) else {
+    if size < ration::LARGE {
         return false;
-    };
+    }
+    TAKEN.fetch_add(size, Relaxed);
+    let Some(Link { seat, ration, .. }) = LINK.get() else { return false };
     let is_rationed = seat.is_fuzzing.get() && !seat.gets_all_memory.get();
     let refuses = is_rationed && ration.lock().is_ok_and(|mut ration| !ration.grants(size));
     if refuses {

@@ -85,6 +85,7 @@ impl Heap {
 
 /// Also gives the library its first random numbers and its first time of day again.
 pub fn begin_input() {
+    campaign::before_input();
     let Heap { current, earlier, .. } = &mut *heap();
     // Constructors and the library's threads allocate between inputs.
     current.move_into(earlier);
