@@ -118,6 +118,35 @@ fn a_slow_input_is_not_run_again_until_the_library_changes() {
 }
 
 #[test]
+fn neither_a_link_in_place_of_a_file_nor_a_known_assertion_on_invented_memory_ends_a_fuzzer() {
+    let tree = Tree::empty("crate");
+    tree.write("crate.h", "int crate_unpack(const char *path);\nint crate_weigh(void *scales);")
+        .write(
+            "crate.c",
+            "#include <assert.h>
+         #include <stdio.h>
+         #include <unistd.h>
+         #include \"crate.h\"
+         int crate_unpack(const char *path) {
+             FILE *file = fopen(path, \"rb\");
+             if (file) fclose(file);
+             return unlink(path) || symlink(\"/nowhere/else\", path);
+         }
+         struct scales { int *pan; };
+         int crate_weigh(void *scales) {
+             int weight = *((struct scales *)scales)->pan;
+             assert(weight != 3);
+             return weight;
+         }",
+        );
+    tree.init_without_trial(&["crate_unpack", "crate_weigh"]);
+    let run = tree.json(&["run", "--runs=3000", "--seed=1"]);
+    let crashes = |name| with(&run["targets"], "name", name)["crashes"].as_u64();
+    assert_eq!([crashes("crate_unpack"), crashes("crate_weigh")], [Some(0), Some(1)], "{run:#}");
+    assert_eq!(with(&run["findings"], "function", "crate_weigh")["kind"], "assertion-failure");
+}
+
+#[test]
 fn a_crashing_constructor_is_replaced_and_a_call_that_always_fails_is_named() {
     let work: String =
         (0..60).map(|it| format!("if (data[{it} % size] == {it}) sink = {it};\n")).collect();

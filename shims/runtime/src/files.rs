@@ -4,7 +4,7 @@ use std::ffi::c_int;
 use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -65,9 +65,15 @@ pub fn path(content: &[u8]) -> Word {
     }
     let path = &files.scratch[index];
     // Truncating on opening would make some file systems write to the disk on closing.
-    let written = OpenOptions::new().write(true).create(true).truncate(false).open(path).and_then(
-        |mut file| file.write_all(content).and_then(|()| file.set_len(content.len() as u64)),
-    );
+    let write = || {
+        let mut options = OpenOptions::new();
+        options.write(true).create(true).truncate(false).custom_flags(libc::O_NOFOLLOW);
+        let mut file = options.open(path)?;
+        file.write_all(content).and_then(|()| file.set_len(content.len() as u64))
+    };
+    // A library that unpacks archives may have left a link or a read-only file there.
+    let written =
+        write().or_else(|error| std::fs::remove_file(path).or(Err(error)).and_then(|()| write()));
     // A folder in the file's place is the library's own doing, and it may meet what it made.
     match written {
         Err(error) if !path.is_dir() => give_up(error),

@@ -154,8 +154,8 @@ pub struct Seat {
     pub samples_sent: Number,
     /// Inputs that were checked for leaks.
     pub leak_checks: Number,
-    /// The leaks that have been reported.
-    pub known_leaks: Set,
+    /// The leaks that have been reported, and the assertions that invented memory has failed.
+    pub reported: Set,
     /// Inputs with thousands of levels of nesting.
     pub deep_tries: Number,
     switches: Set,

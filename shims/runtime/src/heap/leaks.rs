@@ -44,7 +44,7 @@ impl Leaks {
             HAS_LEFT_ANY.store(true, Relaxed);
             return lost.clear();
         };
-        if seat.known_leaks.contains(signature) {
+        if seat.reported.contains(signature) {
             // SAFETY: they are live blocks from malloc, which LeakSanitizer has found lost before.
             lost.iter().for_each(|(start, _)| unsafe { libc::free(start as *mut _) });
             return lost.clear();
@@ -53,7 +53,7 @@ impl Leaks {
             self.pause -= 1;
         // SAFETY: it only asks the sanitizer.
         } else if unsafe { intelligen_report_leaks() } {
-            seat.known_leaks.insert(signature);
+            seat.reported.insert(signature);
             std::process::abort();
         } else {
             self.false_alarms += 1;
