@@ -88,6 +88,7 @@ fn doubts() -> Vec<Doubt> {
         ("twice:", Misuse, "repeated-set-up", "twice", Some(("box_start", Rule::Once))),
         ("walk_init:", Unconfirmed, "repeated-set-up", "`walk_new` had set up", avoid("walk_init")),
         ("queue_top:", Unconfirmed, "missing-set-up", "no `queue_init`", None),
+        ("radio_play:", Unconfirmed, "missing-set-up", "that call fails", None),
         ("walk_text:v", Unconfirmed, "missing-set-up", "no `walk_on_visit`", None),
         ("walk_text:l", Unconfirmed, "missing-set-up", "no `walk_set_log`", None),
         (

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::case::Case;
 use super::draft::Draft;
-use super::guesses::{Guess, MARKER, Proof};
+use super::guesses::{Guess, MARKER, Proof, has_failed};
 use crate::triage::crash::{Class, Crash, NEAR_NULL};
 use crate::triage::lab::{Lab, Run};
 
@@ -107,13 +107,16 @@ impl<'a> Trial<'a> {
                     cures.push(format!("{change}, the same line uses that block"))
                 }
                 (Proof::Marker | Proof::Freed, _) => {}
+                (Proof::SetUp, Outcome::Survives(run)) if self.has_refused(&run, &guess.key) => {
+                    others.push(format!("{change} with plain arguments, that call fails"))
+                }
                 // A call that the repair has added may crash alike, which shows nothing about the guess.
-                (Proof::Cure, Outcome::Survives(run))
+                (Proof::Cure | Proof::SetUp, Outcome::Survives(run))
                     if run.trace.program.calls().count() < draft.finish().0.calls().count() =>
                 {
                     return Ok(Showing::Nothing);
                 }
-                (Proof::Cure, Outcome::Survives(_)) => {
+                (Proof::Cure | Proof::SetUp, Outcome::Survives(_)) => {
                     return Ok(Showing::Cleared { repair: index });
                 }
                 (Proof::Contrast, Outcome::Survives(_) | Outcome::CrashesElsewhere(_)) => {
@@ -133,6 +136,11 @@ impl<'a> Trial<'a> {
             None if guess.weight.is_hunch => Showing::Nothing,
             None => Showing::Blamed { seen: String::new() },
         })
+    }
+
+    fn has_refused(&self, run: &Run, function: &str) -> bool {
+        let case = run.crash.as_ref().and_then(|it| Case::new(self.case.model, it, &run.trace));
+        case.is_some_and(|it| has_failed(&it, function))
     }
 
     /// A fault on an earlier line only shows that the pointer is used once it is not null.

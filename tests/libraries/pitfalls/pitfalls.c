@@ -198,6 +198,17 @@ int queue_peek(struct queue *queue) { return queue->items[queue->room]; }
 void queue_group_open(struct queue *queue) { queue->room--; }
 void queue_group_close(struct queue *queue) { queue->room += 2; }
 
+struct radio { int *station; };
+struct radio *radio_new(void) { return calloc(1, sizeof(struct radio)); }
+int radio_init(struct radio *radio, const char *tuning) {
+    static int station;
+    if (strcmp(tuning, "98.6 MHz"))
+        return -1;
+    radio->station = &station;
+    return 0;
+}
+int radio_play(struct radio *radio) { return ++*radio->station; }
+
 void log_init(struct log *log) { log->count = calloc(1, sizeof(int)); }
 void log_add(struct log *log) { ++*log->count; }
 void log_finish(struct log *log) { free(log->count); }

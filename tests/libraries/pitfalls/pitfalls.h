@@ -61,6 +61,11 @@ void log_add(struct log *log);
 void log_finish(struct log *log);
 int load(reader read);
 void queue_init(struct queue *queue);
+
+struct radio *radio_new(void);
+int radio_init(struct radio *radio, const char *tuning);
+int radio_play(struct radio *radio);
+
 size_t count(const char *data, size_t size, int flags);
 
 typedef struct walk walk;

@@ -10,6 +10,7 @@ mod structs;
 mod types;
 mod values;
 
+pub use order::has_failed;
 pub use sizes::LARGEST_SIZE;
 
 use super::case::{Argument, Case};
@@ -88,6 +89,8 @@ pub struct Repair<'a> {
 pub enum Proof {
     /// The guess is to blame if the crash goes away.
     Cure,
+    /// The same, or if the set-up that the repair adds is refused.
+    SetUp,
     /// It is to blame if the fault moves to [`MARKER`].
     Marker,
     /// It is to blame if the same line now uses a block that the repair has freed.

@@ -1,6 +1,6 @@
 //! Guessed orders. Any call on a live object is allowed, unless a claim gives the object a protocol.
 
-use super::{CANDIDATES, Guess, Teaching};
+use super::{CANDIDATES, Guess, Proof, Teaching};
 use crate::claims::{self, Claim, Constraint, Source, Subject};
 use crate::project::Rule;
 use crate::triage::crash::Class;
@@ -31,6 +31,10 @@ fn failure<'a>(case: &Case<'a>, call: Call) -> Option<(i64, &'a Claim)> {
     let is_progress = |it: &Claim| matches!(&it.constraint, Constraint::GoesOnAfter(all) if all.contains(&result));
     let claim = [strongest].into_iter().chain(claims.iter().filter(|_| is_open)).find(holds)?;
     (!claims.iter().any(is_progress)).then_some((result, claim))
+}
+
+pub fn has_failed(case: &Case, function: &str) -> bool {
+    case.program.calls().any(|it| it.function == function && failure(case, it).is_some())
 }
 
 /// Whether more than a guess says that the library has turned the call down.
@@ -169,7 +173,7 @@ fn claimed_set_ups<'a>(case: &Case<'a>, call: Call<'a>) -> impl Iterator<Item = 
         let could_explain = is_stated || is_unset && call.index == case.call.index;
         let is_missing = !names.iter().any(|it| precedes(case, it, call));
         let name = names.first().filter(|_| could_explain && is_missing)?;
-        let guess = prepared(*case, call, name)
+        let guess = prepared(*case, call, name, Proof::Cure)
             .teaching(Teaching::Rule(Rule::After { functions: names.clone() }));
         Some(if is_stated {
             guess.against(Some(claim))
@@ -195,9 +199,16 @@ fn likely_set_ups<'a>(case: &Case<'a>, call: Call<'a>) -> impl Iterator<Item = G
     let mut names =
         Vec::from_iter(names.filter(|it| !precedes(case, it, call) && *it != call.function));
     names.sort_by_key(|it| std::cmp::Reverse(common_prefix(it, call.function)));
+    let initialises = |name: &str| {
+        case.model.claims(name).iter().any(|it| matches!(it.constraint, Constraint::Initialised(_)))
+    };
+    let is_raw = (case.crash.is_null() || case.crash.class() == Class::Arithmetic)
+        && !case.program.calls().any(|it| initialises(it.function));
     names.into_iter().take(3 * CANDIDATES).map(move |name| {
-        prepared(*case, call, name)
-            .hunch(true)
+        // An `init` that needs valid data or settings cannot be added, and is no less needed for that.
+        let proof = if is_raw && initialises(name) { Proof::SetUp } else { Proof::Cure };
+        prepared(*case, call, name, proof)
+            .hunch(proof == Proof::Cure)
             .yielding_to_data(!case.crash.is_null_call_or_stream())
     })
 }
@@ -206,7 +217,7 @@ fn precedes(case: &Case, function: &str, call: Call) -> bool {
     case.program.calls().any(|it| it.index < call.index && it.function == function)
 }
 
-fn prepared<'a>(case: Case<'a>, call: Call<'a>, set_up: &'a str) -> Guess<'a> {
+fn prepared<'a>(case: Case<'a>, call: Call<'a>, set_up: &'a str, proof: Proof) -> Guess<'a> {
     let takes_object =
         case.model.claims(set_up).iter().any(|it| matches!(it.constraint, Constraint::Object(_)));
     let object = case.objects(call).first().copied().filter(|_| takes_object);
@@ -218,7 +229,7 @@ fn prepared<'a>(case: Case<'a>, call: Call<'a>, set_up: &'a str) -> Guess<'a> {
     let (at, object) = first_use.map_or((0, None), |it| (it.index, object));
     Guess::about(call, format!("called `{}` with no `{set_up}` before it", call.function))
         .keyed(set_up)
-        .repaired(format!("after `{set_up}`"), move |draft| {
+        .tested(proof, format!("after `{set_up}`"), move |draft| {
             case.add_call(draft, at, set_up, object.map(Value::of))
         })
 }
