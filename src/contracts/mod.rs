@@ -12,6 +12,7 @@ mod failure;
 mod file_callbacks;
 mod formats;
 mod handlers;
+pub mod handles;
 pub mod inline;
 mod learned;
 mod lengths;

@@ -73,6 +73,7 @@ impl Analysis {
         let mut facts =
             Facts::gather(&[library.units.as_slice(), &[wrappers]].concat(), toolchain)?;
         contracts::methods::declare(&mut api, &mut facts);
+        contracts::handles::declare(&mut api, &facts);
         let shipped_words = samples::dictionary_words(&library.root, crate_dir);
         let public = api.functions.iter().map(|function| function.symbol.as_str()).collect();
         let walks =

@@ -19,7 +19,7 @@ mod ways_in;
 use cargo_intelligen::api::{self, Api};
 use cargo_intelligen::capture;
 use cargo_intelligen::config::Config;
-use cargo_intelligen::contracts::{Commands, Contracts, Sources, infer, inline, methods};
+use cargo_intelligen::contracts::{Commands, Contracts, Sources, handles, infer, inline, methods};
 use cargo_intelligen::facts::Facts;
 use cargo_intelligen::manual::Manual;
 use cargo_intelligen::project::{Lesson, Project};
@@ -61,6 +61,7 @@ fn analyse_tree(tree: Tree) -> Analysed {
     let mut facts =
         Facts::gather(&[library.units.clone(), vec![wrappers]].concat(), &toolchain).unwrap();
     methods::declare(&mut api, &mut facts);
+    handles::declare(&mut api, &facts);
     Analysed { tree, library, api, facts, commands: Commands::default() }
 }
 

@@ -219,3 +219,35 @@ fn a_digest_and_an_unused_list_do_not_make_a_configuration_lazy() {
     );
     check(&library.contracts(), "enc_configure: c is a struct\nenc_label: l is lazy memory;");
 }
+
+#[test]
+fn a_handle_is_an_object_even_as_a_pointer_to_char_or_a_bare_void_pointer() {
+    let library = analyse(
+        "typedef char *tune, *label;
+         tune tune_create(void); int tune_play(tune t, int rate); void tune_free(tune t);
+         label label_new(void); int label_length(label l);
+         void *voice_encoder_init(int mode); void voice_encoder_destroy(void *state); int voice_encode(void *state, int sample);
+         void *voice_decoder_init(int mode); void voice_decoder_destroy(void *state); int voice_decode(void *state, int code);",
+        "struct state { int rate, last; };
+         tune tune_create(void) { return calloc(1, sizeof(struct state)); }
+         int tune_play(tune t, int rate) { struct state *s = (struct state *)t; return s->last = s->rate + rate; }
+         void tune_free(tune t) { ((struct state *)t)->last = 0; free(t); }
+         label label_new(void) { return calloc(1, 8); }
+         int label_length(label l) { return strlen(l); }
+         void *voice_encoder_init(int mode) { return calloc(1, sizeof(struct state)); }
+         void voice_encoder_destroy(void *state) { free(state); }
+         int voice_encode(void *state, int sample) { return ((struct state *)state)->last += sample; }
+         void *voice_decoder_init(int mode) { return calloc(1, sizeof(struct state)); }
+         void voice_decoder_destroy(void *state) { free(state); }
+         int voice_decode(void *state, int code) { return ((struct state *)state)->last -= code; }",
+    );
+    check(
+        &library.contracts(),
+        "tune_create: result is a new `tune`, freed by `tune_free`
+         tune_play: t is a live `tune`
+         label_length: l is a writable string
+         voice_encoder_init: result is a new `voice_encoder`, freed by `voice_encoder_destroy`
+         voice_encode: state is a live `voice_encoder`
+         voice_decode: state is a live `voice_decoder`",
+    );
+}

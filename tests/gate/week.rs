@@ -120,7 +120,7 @@ fn a_planted_bug_is_found_in_what_changed(clone: &Tree, old_bug: &str) {
         return -1;
     if (percent == 37) {
         volatile int *steps = malloc(4 * sizeof *steps);
-        steps[value & 7] = percent;
+        steps[value % 8 == 5 ? 4 : 0] = percent;
         free((void *)steps);
     }
     if (percent < 0 ||";
