@@ -110,6 +110,13 @@ impl<'a> Trial<'a> {
                 (Proof::SetUp, Outcome::Survives(run)) if self.has_refused(&run, &guess.key) => {
                     others.push(format!("{change} with plain arguments, that call fails"))
                 }
+                // An object that needs no `init` may not bear one.
+                (Proof::SetUp, Outcome::CrashesElsewhere(crash))
+                    if !crash.is_null()
+                        && matches!(crash.class(), Class::Access | Class::Lifetime) =>
+                {
+                    return Ok(Showing::Nothing);
+                }
                 // A call that the repair has added may crash alike, which shows nothing about the guess.
                 (Proof::Cure | Proof::SetUp, Outcome::Survives(run))
                     if run.trace.program.calls().count() < draft.finish().0.calls().count() =>

@@ -48,7 +48,9 @@ pub fn asserted<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let guess = Guess::about(case.call, deed).keyed(&format!("{} {check}", site.function));
     let mut guess = guess.yielding_to_data(!is_about_the_call);
     // A call with no data at all says nothing of calls with some, so the function stays.
-    for buffer in case.arguments_of(case.call).filter(|it| it.length().is_some()) {
+    let is_about_state = site.function == case.call.function && named.is_empty();
+    for buffer in case.arguments_of(case.call).filter(|it| it.length().is_some() && !is_about_state)
+    {
         let (parameter, size) =
             (buffer.position, case.block(&buffer).and_then(|it| case.program.block_size(it)));
         if buffer.value == Value::NULL {
