@@ -158,7 +158,23 @@ pub fn settings<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             }
         }))
     };
-    case.program.statements.iter().enumerate().filter_map(guess).collect()
+    let statements = case.program.statements.iter().enumerate();
+    statements.filter_map(|it| disowning(case, it).or_else(|| guess(it))).collect()
+}
+
+/// A setting may tell the library what not to free, whichever calls the object meets afterwards.
+fn disowning<'a>(case: &Case<'a>, (index, write): (usize, &Statement)) -> Option<Guess<'a>> {
+    let Statement::Write { at: Value::Reference { statement, offset }, .. } = write else {
+        return None;
+    };
+    let maker = case.program.call(*statement).filter(|_| case.crash.class() == Class::Leak)?;
+    let mut claims = case.model.contracts.iter().flat_map(|it| &it.claims);
+    let is_setting = claims.any(|it| {
+        matches!((&it.subject, &it.constraint), (Subject::Member(_, at), Constraint::Setting(_)) if at == offset)
+    });
+    let deed = format!("set a member of what `{}` had given", maker.function);
+    let guess = Guess::about(maker, deed).keyed(&format!("leaking member {offset}"));
+    is_setting.then(|| guess.repaired("with that left as it was", move |it| it.remove(index)))
 }
 
 /// An access shortly before a struct of the harness's, which the library takes for a member of a larger one.
