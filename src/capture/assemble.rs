@@ -12,8 +12,8 @@ use super::relocate::{Relocator, Transient};
 use super::select::{Selection, Selector};
 use super::tree::{distinct, files_below};
 use super::{
-    BuildSystem, Job, Language, Library, direct, header_only, headerless, headers, linking, naming,
-    products, scan, unseen,
+    BuildSystem, Job, Language, Library, direct, fuzzing_mode, header_only, headerless, headers,
+    linking, naming, products, scan, unseen,
 };
 use crate::console;
 
@@ -132,7 +132,7 @@ pub fn assemble(
         is_explicit: !job.headers.is_empty(),
         toolchain: job.toolchain,
     };
-    let (public_headers, header_flags) = arranger.arrange(&candidates)?;
+    let (public_headers, mut header_flags) = arranger.arrange(&candidates)?;
     let unseen = unseen::among(&public_headers, &header_flags, &members, job.toolchain)?;
     unseen.into_iter().flatten().for_each(|header| unseen::report(header));
     if public_headers.is_empty() {
@@ -141,6 +141,8 @@ pub fn assemble(
             job.tree.root.display()
         );
     }
+    let homes = Vec::from_iter(dirs.iter().chain([&job.tree.root]).map(PathBuf::as_path));
+    header_flags.extend(fuzzing_mode::flag_if_unusable(&selection, &homes, job.toolchain));
     Ok(Ok(Library {
         name: name(job, &selection),
         root: job.tree.root.clone(),

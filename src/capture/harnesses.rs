@@ -171,7 +171,7 @@ impl Finder<'_> {
             "-c",
             "-fPIC",
             "-Wno-everything",
-            "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION",
+            &format!("-D{}", crate::build_support::FUZZING_MODE),
         ]);
         let output = clang.arg(&unit.source).arg("-o").arg(&object).output()?;
         match pattern!(r"error: (.*)").captures(&String::from_utf8_lossy(&output.stderr)) {

@@ -7,6 +7,7 @@ mod consumers;
 mod direct;
 mod downloads;
 mod fingerprint;
+mod fuzzing_mode;
 mod harnesses;
 mod header_only;
 mod headerless;
@@ -137,7 +138,12 @@ pub fn capture(
     if !is_binding {
         match job.attempt(&BuildSystem::Folder, root) {
             Ok(Ok(library)) => return Ok(library),
-            Ok(Err(WhyNoLibrary::Failed(failure))) => _ = first_problem.get_or_insert(failure),
+            Ok(Err(WhyNoLibrary::Failed(failure))) => {
+                first_problem = Some(match first_problem {
+                    Some(first) => format!("{first}\nWithout that build, {failure}"),
+                    None => failure,
+                });
+            }
             Err(error) if first_problem.is_none() => return Err(error),
             _ => {}
         }

@@ -206,7 +206,7 @@ impl Selection {
     }
 }
 
-fn is_in_libc(symbol: &str) -> bool {
+pub fn is_in_libc(symbol: &str) -> bool {
     // SAFETY: the name is terminated, and the address is only compared.
     let is_loaded = |name: std::ffi::CString| unsafe {
         !libc::dlsym(libc::dlopen(c"libc.so.6".as_ptr(), libc::RTLD_LAZY), name.as_ptr()).is_null()

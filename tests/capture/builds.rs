@@ -305,3 +305,26 @@ fn cmake_downloads_no_test_framework_or_test_data() {
         (vec!["tiny.c".into()], BuildSystem::Cmake)
     );
 }
+
+#[test]
+fn the_fuzzing_mode_is_left_off_only_where_it_needs_a_symbol_of_the_librarys_harnesses() {
+    let is_off = |in_mode: &str| {
+        let source = format!(
+            "#include <stdlib.h>\nint tiny(void) {{\n#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION\n{in_mode}\n#endif\nreturn 1; }}"
+        );
+        let library = capture(&tree(&[HEADER, ("tiny.c", &source)]));
+        library.header_flags.iter().any(|flag| flag.starts_with("-UFUZZING"))
+    };
+    assert!(is_off("extern int failures_left; if (!failures_left--) return 0;"));
+    assert!(!is_off("srand(1);"));
+}
+
+#[test]
+fn where_a_build_in_a_folder_fails_and_the_sources_do_too_both_causes_are_given() {
+    let files = [HEADER, ("tiny.c", "not C\n"), ("ports/Makefile", "all:\n\tno-such-tool\n")];
+    let message = error(&tree(&files), &Options::default());
+    assert!(
+        message.contains("no-such-tool") && message.contains("tiny.c does not compile"),
+        "{message}"
+    );
+}

@@ -4,6 +4,8 @@ use std::env;
 
 use super::words;
 
+/// Libraries skip checksums and the like under this macro.
+pub const FUZZING_MODE: &str = "FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION";
 const COMMON: &str = "-O1 -g -fno-omit-frame-pointer -fno-optimize-sibling-calls -U_FORTIFY_SOURCE \
     -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION";
 /// Rust links position-independent programs, and code that older compilers took must still build.
@@ -66,6 +68,13 @@ pub struct Flags {
 }
 
 impl Flags {
+    /// Leaves the fuzzing mode off if the library's `header_flags` do.
+    pub fn suited_to(mut self, header_flags: &[String]) -> Self {
+        let off = header_flags.iter().filter(|it| it.strip_prefix("-U") == Some(FUZZING_MODE));
+        self.library.extend(off.cloned());
+        self
+    }
+
     /// By the crate's features, unless `cargo fuzz` has asked rustc for something else.
     pub fn from_cargo() -> Self {
         let has_feature = |name: &str| env::var_os(format!("CARGO_FEATURE_{name}")).is_some();

@@ -46,6 +46,7 @@ fn try_build() -> Result<()> {
     let crate_dir = PathBuf::from(from_cargo("CARGO_MANIFEST_DIR")?);
     let out_dir = PathBuf::from(from_cargo("OUT_DIR")?);
     let (recipe, clang, flags) = settings(&crate_dir)?;
+    let flags = flags.suited_to(&recipe.header_flags);
     let runtimes = Runtimes::find(&clang, &flags, &out_dir)?;
     runtimes.link_sanitizers();
 

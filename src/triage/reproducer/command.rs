@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use crate::build_support::FUZZING_MODE;
 use crate::builder::Variant;
 use crate::capture::Language;
 use crate::process::quoted;
@@ -10,7 +11,6 @@ use crate::triage::{Finding, Triage};
 
 /// A longer one is of no use in a bug report.
 const LONGEST: usize = 700;
-const FUZZING_MODE: &str = "FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION";
 
 /// clang alone will do if the library is a few files of C that share their flags. Otherwise the tool builds it.
 pub fn for_finding(triage: &Triage, finding: &Finding, link_flags: Option<&str>) -> String {
