@@ -24,9 +24,9 @@ use crate::{files, sources};
 pub struct Args {
     #[command(flatten)]
     options: bench::Options,
-    #[arg(long, default_value = "parsers")]
-    set: Set,
-    /// Only these libraries [default: all of the set]
+    #[arg(long, value_delimiter = ',', default_value = "parsers,untuned")]
+    set: Vec<Set>,
+    /// Only these libraries [default: all of the sets]
     #[arg(long, value_delimiter = ',', value_parser = Library::named)]
     library: Vec<&'static Library>,
     #[arg(long, value_delimiter = ',', default_value = "ours,theirs")]
@@ -68,7 +68,7 @@ pub fn run(args: &Args) -> Result<()> {
         }
     }
     let work = args.options.work()?;
-    let summary = Summary::of(args.set, &Measurement::load_all(&work, args.time)?, args.time);
+    let summary = Summary::of(&args.set, &Measurement::load_all(&work, args.time)?, args.time);
     let (json, markdown) = (serde_json::to_string_pretty(&summary)?, summary.to_string());
     fs::write(work.join("compare.json"), &json)?;
     fs::write(work.join("compare.md"), &markdown)?;
@@ -87,7 +87,7 @@ fn measure_all(args: &Args, bench: &Bench, sides: &[Side], options: &[&str]) -> 
         failures.fetch_add(1, Ordering::Relaxed);
     };
 
-    let all = || args.set.libraries().iter().collect();
+    let all = || args.set.iter().flat_map(|set| set.libraries()).collect();
     let mut wanted = Vec::new();
     for library in if args.library.is_empty() { all() } else { args.library.clone() } {
         let mut cases = pending(args, bench, library)?;
@@ -191,6 +191,8 @@ impl Contest {
             functions_called: called.count(),
             public_functions: public.len(),
             files: coverage.files,
+            taken: coverage.taken,
+            time_used: fuzzed.time_used,
         };
         let branches = measurement.branches();
         console::status(

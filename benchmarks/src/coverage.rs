@@ -1,6 +1,6 @@
 //! Replays corpora and counts branches with llvm-cov, in the same way for both sides.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -28,7 +28,11 @@ pub struct Coverage {
     pub files: BTreeMap<String, Branches>,
     /// How often each function was entered.
     pub calls: BTreeMap<String, u64>,
+    pub taken: Taken,
 }
+
+/// For each function, the numbers of the branches that ran.
+pub type Taken = BTreeMap<String, BTreeSet<usize>>;
 
 pub struct Counter<'a> {
     pub toolchain: &'a Toolchain,
@@ -74,6 +78,16 @@ struct Summary {
 struct Function {
     name: String,
     count: u64,
+    filenames: Vec<PathBuf>,
+    /// Where each condition is, then how often it was true and false.
+    branches: Vec<Vec<u64>>,
+}
+
+impl Function {
+    fn taken(&self) -> BTreeSet<usize> {
+        let counts = self.branches.iter().flat_map(|it| it.iter().skip(4).take(2));
+        counts.enumerate().filter(|(_, count)| **count > 0).map(|(number, _)| number).collect()
+    }
 }
 
 impl Counter<'_> {
@@ -111,7 +125,11 @@ impl Counter<'_> {
         let Export { data: [data] } = serde_json::from_str(&view(["export", "--skip-expansions"])?)
             .context("cannot understand llvm-cov's export")?;
         let own = |file: File| Some((self.own_name(&file.filename)?, file.summary.branches));
+        let is_own =
+            |it: &&Function| it.filenames.first().and_then(|it| self.own_name(it)).is_some();
+        let entered = data.functions.iter().filter(|it| it.count > 0).filter(is_own);
         Ok(Coverage {
+            taken: entered.map(|it| (it.name.clone(), it.taken())).collect(),
             files: data.files.into_iter().filter_map(own).collect(),
             calls: data
                 .functions

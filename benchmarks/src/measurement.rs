@@ -9,7 +9,7 @@ use anyhow::Result;
 use cargo_intelligen::store;
 use serde::{Deserialize, Serialize};
 
-use crate::coverage::Branches;
+use crate::coverage::{Branches, Taken};
 use crate::files;
 use crate::pinning::Core;
 
@@ -60,6 +60,8 @@ pub struct Fuzzed {
     /// Each harness's coverage binary, and its corpus.
     pub corpora: Vec<(PathBuf, PathBuf)>,
     pub executions: u64,
+    /// The part of its time that `run` gave to harnesses.
+    pub time_used: Option<f64>,
     pub crashes: BTreeMap<String, u64>,
 }
 
@@ -73,11 +75,12 @@ pub struct Measurement {
     /// Ours: distinct crashes by grade. Theirs: every crash, as `ungraded`.
     pub crashes: BTreeMap<String, u64>,
     pub files: BTreeMap<String, Branches>,
+    pub taken: Taken,
+    pub time_used: Option<f64>,
     /// Named by a harness, and run.
     pub functions_called: usize,
     pub public_functions: usize,
     /// The landmarks that were not reached.
-    #[serde(default)]
     pub missed: Vec<String>,
 }
 
@@ -131,6 +134,15 @@ impl Measurement {
 
     pub fn save(&self, dir: &Path) -> Result<()> {
         store::save(&dir.join(Self::FILE), self)
+    }
+
+    /// The part of the `other`'s branches that this covers too.
+    pub fn share_of(&self, other: &Self) -> f64 {
+        let both = other
+            .taken
+            .iter()
+            .filter_map(|(name, theirs)| Some(self.taken.get(name)?.intersection(theirs).count()));
+        both.sum::<usize>() as f64 / other.taken.values().map(|it| it.len()).sum::<usize>() as f64
     }
 
     pub fn branches(&self) -> Branches {

@@ -115,7 +115,10 @@ impl Ours {
         let findings: Value = serde_json::from_slice(&findings)?;
 
         let executions = campaign["executions"].as_u64().context("`run` reported no executions")?;
-        let mut fuzzed = Fuzzed { executions, ..Fuzzed::default() };
+        let targets = campaign["targets"].as_array().context("`run` reported no harnesses")?;
+        let seconds: f64 = targets.iter().filter_map(|it| it["seconds"].as_f64()).sum();
+        let time_used = Some(seconds / run.case.seconds as f64);
+        let mut fuzzed = Fuzzed { executions, time_used, ..Fuzzed::default() };
         for finding in findings["findings"].as_array().context("`findings` gave no list")? {
             let grade = finding["grade"].as_str().context("a finding has no grade")?;
             *fuzzed.crashes.entry(grade.into()).or_default() += 1;

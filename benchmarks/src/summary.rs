@@ -26,6 +26,8 @@ struct Table {
     libraries: Vec<Row>,
     /// Of the ratios that there are.
     geometric_mean: Option<f64>,
+    untuned_geometric_mean: Option<f64>,
+    median_depth: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -37,6 +39,10 @@ struct Row {
     ours: Option<Medians>,
     theirs: Option<Medians>,
     ratio: Option<f64>,
+    /// The percentage of the maintainers' branches that we cover, with the same seed.
+    depth: Option<f64>,
+    /// The percentage of `--time` that our harnesses got.
+    time_used: Option<f64>,
     /// In the order of [`PARTS`].
     parts: [Option<Medians>; 3],
 }
@@ -62,7 +68,7 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
 }
 
 impl Summary {
-    pub fn of(set: Set, all: &[Measurement], seconds: u64) -> Self {
+    pub fn of(sets: &[Set], all: &[Measurement], seconds: u64) -> Self {
         let mut warnings = BTreeSet::new();
         let ours = all.iter().filter(|run| run.case.side == Side::Ours);
         if ours.map(|run| &run.tool_hash).collect::<BTreeSet<_>>().len() > 1 {
@@ -71,7 +77,7 @@ impl Summary {
         let mut settings = Vec::new();
         for setting in [Setting::Empty, Setting::Seeded, Setting::Own] {
             let mut rows = Vec::new();
-            for name in set.libraries().iter().map(|library| library.name) {
+            for name in sets.iter().flat_map(|set| set.libraries()).map(|library| library.name) {
                 let belongs =
                     |run: &&Measurement| run.case.library == name && run.case.setting == setting;
                 let runs: Vec<_> = all.iter().filter(belongs).collect();
@@ -82,24 +88,36 @@ impl Summary {
                 }
                 rows.extend(Row::of(&runs));
             }
-            let logs: Vec<f64> = rows.iter().filter_map(|row| Some(row.ratio?.ln())).collect();
-            let mean =
-                (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp());
             if !rows.is_empty() {
-                settings.push(Table { setting, libraries: rows, geometric_mean: mean });
+                settings.push(Table::of(setting, rows));
             }
         }
         Self { seconds, settings, warnings }
     }
 }
 
+fn geometric_mean<'a>(rows: impl Iterator<Item = &'a Row>) -> Option<f64> {
+    let logs: Vec<f64> = rows.filter_map(|row| Some(row.ratio?.ln())).collect();
+    (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
+}
+
 impl Row {
+    fn is_untuned(&self) -> bool {
+        Set::Untuned.libraries().iter().any(|it| it.name == self.library)
+    }
+
     fn of(runs: &[&Measurement]) -> Option<Self> {
         let first = runs.first()?;
         let of =
             |side| runs.iter().copied().filter(|run| run.case.side == side).collect::<Vec<_>>();
         let [ours, theirs] = [Side::Ours, Side::Theirs].map(|side| Medians::of(&of(side)));
+        let depths = of(Side::Ours).into_iter().filter_map(|ours| {
+            let theirs = of(Side::Theirs).into_iter().find(|it| it.case.seed == ours.case.seed)?;
+            Some(100.0 * ours.share_of(theirs))
+        });
         Some(Self {
+            depth: median(depths),
+            time_used: median(of(Side::Ours).iter().filter_map(|run| Some(100.0 * run.time_used?))),
             library: first.case.library.clone(),
             total_branches: first.branches().total,
             public_functions: first.public_functions,
@@ -179,27 +197,37 @@ impl fmt::Display for Table {
         writeln!(out, "### {:?} corpus\n", self.setting)?;
         writeln!(
             out,
-            "| Library | Branches covered | Of | Ratio | Executions/s | Public functions called | Misuse crashes | All crashes | Seeds | `init` (s) |"
+            "| Library | Branches covered | Of | Ratio | Of theirs (%) | Executions/s | Time used (%) | Public functions called | Crashes | Seeds | `init` (s) |"
         )?;
-        writeln!(out, "|---|---|--:|--:|---|---|--:|---|---|--:|")?;
+        writeln!(out, "|---|---|--:|--:|--:|---|--:|---|---|---|--:|")?;
         for row in &self.libraries {
-            let misuse = |ours: &Medians| ours.crashes.get("misuse").copied().unwrap_or(0) as f64;
             let called = row.pair(|side| figure(Some(side.functions_called), 0));
             let cells = [
-                row.library.clone(),
+                format!("{}{}", row.library, if row.is_untuned() { " (untuned)" } else { "" }),
                 row.pair(Medians::branches_and_range),
                 row.total_branches.to_string(),
                 figure(row.ratio, 2),
+                figure(row.depth, 0),
                 row.pair(|side| figure(Some(side.executions_per_second), 0)),
+                figure(row.time_used, 0),
                 format!("{called} of {}", row.public_functions),
-                figure(row.ours.as_ref().map(misuse), 0),
                 row.pair(Medians::crash_list),
                 row.pair(|side| side.branches_by_seed.len().to_string()),
                 figure(row.init_seconds, 0),
             ];
             writeln!(out, "| {} |", cells.join(" | "))?;
         }
-        writeln!(out, "\nGeometric mean of the ratios: **{}**.", figure(self.geometric_mean, 2))?;
+        let [all, untuned] =
+            [self.geometric_mean, self.untuned_geometric_mean].map(|it| figure(it, 2));
+        writeln!(
+            out,
+            "\nGeometric mean of the ratios: **{all}**, and **{untuned}** over the untuned libraries."
+        )?;
+        writeln!(
+            out,
+            "Median share of the maintainers' branches: **{}%**.",
+            figure(self.median_depth, 0)
+        )?;
         for row in &self.libraries {
             if row.ours.iter().chain(&row.theirs).any(|side| side.reference_file_percent.is_some())
             {
@@ -217,6 +245,16 @@ impl fmt::Display for Table {
 }
 
 impl Table {
+    fn of(setting: Setting, libraries: Vec<Row>) -> Self {
+        Self {
+            setting,
+            geometric_mean: geometric_mean(libraries.iter()),
+            untuned_geometric_mean: geometric_mean(libraries.iter().filter(|it| it.is_untuned())),
+            median_depth: median(libraries.iter().filter_map(|it| it.depth)),
+            libraries,
+        }
+    }
+
     fn write_parts(&self, out: &mut fmt::Formatter) -> fmt::Result {
         if self.libraries.iter().flat_map(|row| &row.parts).all(Option::is_none) {
             return Ok(());

@@ -121,10 +121,15 @@ fn compile<'a>(
     harness: &Harness,
 ) -> Result<CHarness<'a>> {
     let defines = library.defines.iter().map(|name| format!("-D{name}"));
-    let paths = library.helpers.iter().chain([&harness.source]);
-    let words = defines.chain(harness.define.clone()).map(OsString::from);
-    let words: Vec<_> =
-        words.chain(paths.map(|it| bench.source(library).join(it).into())).collect();
+    let helpers = library.helpers.iter().map(ToString::to_string);
+    let source = bench.source(library);
+    let placed = |word: String| match word.strip_prefix("-I") {
+        Some(dir) => format!("-I{}", source.join(dir).display()).into(),
+        None if word.starts_with('-') => word.into(),
+        None => source.join(word).into(),
+    };
+    let words: Vec<OsString> =
+        defines.chain(helpers).chain(harness.words.clone()).map(placed).collect();
     CHarness::compile(bench, ours, &words, &bench.dir(library).join("theirs").join(&harness.name))
 }
 
@@ -133,7 +138,7 @@ fn own_seeds(bench: &Bench, library: &Library, ours: &Ours) -> Result<PathBuf> {
     let (source, dir) = (bench.source(library), bench.dir(library).join("theirs"));
     if let Samples::Generated { program, patterns, ready } = library.samples {
         files::copy(&source.join(ready), &dir.join("seed"))?;
-        let generator = Harness { name: "generator".into(), source: program, define: None };
+        let generator = Harness { name: "generator".into(), words: vec![program.into()] };
         let generator = compile(bench, library, ours, &generator)?;
         let generator =
             generator.link_with("-fsanitize=address", &ours.project, Variant::Address)?;
@@ -152,13 +157,16 @@ impl Theirs {
         let (mut theirs, seeds) = (Self::default(), own_seeds(bench, library, ours)?);
         for harness in library.harness_builds() {
             let compiled = compile(bench, library, ours, &harness)?;
-            let dictionary = library.dictionary.map(|it| it.replace('*', &harness.name));
-            let dictionary = dictionary.map(|path| bench.source(library).join(path));
+            let names = [&harness.name, harness.name.trim_end_matches("_fuzzer")];
+            let dictionary = names.into_iter().find_map(|name| {
+                let path = bench.source(library).join(library.dictionary?.replace('*', name));
+                path.exists().then_some(path)
+            });
             theirs.calls.extend(compiled.calls()?);
             theirs.harnesses.push(Binaries {
                 fuzzer: compiled.link(&ours.project, Variant::Address)?,
                 coverage: compiled.link(&ours.project, Variant::Coverage)?,
-                dictionary: dictionary.filter(|path| path.exists()),
+                dictionary,
                 seeds: seeds.join(&harness.name),
             });
         }

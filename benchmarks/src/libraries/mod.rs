@@ -2,12 +2,16 @@
 
 mod parsers;
 mod stateful;
+mod untuned;
 
 use std::path::Path;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+use clap::ValueEnum;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Set {
     Parsers,
+    Untuned,
     Stateful,
 }
 
@@ -18,14 +22,14 @@ pub struct Library {
     /// Where a user would run `init`.
     pub root: &'static str,
     pub init_arguments: &'static [&'static str],
-    /// Every harness that the maintainers ship.
+    /// Every harness that the maintainers ship: its source, then any further sources and flags.
     pub harnesses: &'static [&'static str],
     /// Compiled into each of them.
     pub helpers: &'static [&'static str],
     pub defines: &'static [&'static str],
     /// Where the maintainers build each harness several times: a macro and its values.
     pub variants: Option<(&'static str, &'static [&'static str])>,
-    /// `*` stands for the harness's name.
+    /// `*` stands for the harness's name, with or without `_fuzzer`.
     pub dictionary: Option<&'static str>,
     pub samples: Samples,
     /// Functions deep inside it, which our harnesses should reach.
@@ -49,14 +53,15 @@ pub enum Samples {
 
 pub struct Harness {
     pub name: String,
-    pub source: &'static str,
-    pub define: Option<String>,
+    /// Sources and flags.
+    pub words: Vec<String>,
 }
 
 impl Set {
     pub fn libraries(self) -> &'static [Library] {
         match self {
             Self::Parsers => &parsers::LIBRARIES,
+            Self::Untuned => &untuned::LIBRARIES,
             Self::Stateful => &stateful::LIBRARIES,
         }
     }
@@ -64,25 +69,25 @@ impl Set {
 
 impl Library {
     pub fn named(name: &str) -> Result<&'static Self, String> {
-        let all = || parsers::LIBRARIES.iter().chain(&stateful::LIBRARIES);
+        let all = || Set::value_variants().iter().flat_map(|set| set.libraries());
         let known = || Vec::from_iter(all().map(|library| library.name)).join(", ");
         all().find(|it| it.name == name).ok_or_else(|| format!("the libraries are {}", known()))
     }
 
     pub fn harness_builds(&self) -> Vec<Harness> {
-        let builds = |source: &&'static str| {
-            let name = Path::new(source).file_stem().unwrap_or_default().to_string_lossy();
-            let Some((variable, values)) = self.variants else {
-                return vec![Harness { name: name.into(), source, define: None }];
-            };
-            let variant = |value| Harness {
-                name: format!("{name}_{value}"),
-                source,
-                define: Some(format!("-D{variable}={value}")),
-            };
-            values.iter().map(variant).collect()
+        let lines = self.harnesses.iter().flat_map(|line| match self.variants {
+            Some((name, values)) => {
+                values.iter().map(|it| format!("{line} -D{name}={it}")).collect()
+            }
+            None => vec![line.to_string()],
+        });
+        let harness = |line: String| {
+            let words = Vec::from_iter(line.split(' ').map(String::from));
+            let stem = Path::new(&words[0]).file_stem().unwrap_or_default().to_string_lossy();
+            let defines = words.iter().filter_map(|it| it.strip_prefix("-D")?.rsplit('=').next());
+            Harness { name: Vec::from_iter([&*stem].into_iter().chain(defines)).join("_"), words }
         };
-        self.harnesses.iter().flat_map(builds).collect()
+        lines.map(harness).collect()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Library, PLAIN, Samples};
 
-pub static LIBRARIES: [Library; 6] = [
+pub static LIBRARIES: [Library; 10] = [
     Library {
         name: "cjson",
         version: "1.7.15",
@@ -66,6 +66,44 @@ pub static LIBRARIES: [Library; 6] = [
         init_arguments: &["--library", "pcre2-8"],
         harnesses: &["src/pcre2_fuzzsupport.c"],
         samples: Samples::Patterns("testdata/testinput1"),
+        ..PLAIN
+    },
+    Library {
+        name: "json-c",
+        version: "0.16",
+        harnesses: &["fuzz/tokener_parse_ex_fuzzer.cc"],
+        dictionary: Some("fuzz/*.dict"),
+        samples: Samples::Files(&["tests/valid.json", "tests/valid_nested.json"]),
+        ..PLAIN
+    },
+    Library {
+        name: "libonig",
+        version: "6.9.8",
+        // Those that its makefile builds as fuzzers.
+        harnesses: &[
+            "harnesses/base.c",
+            "harnesses/base.c -DSYNTAX_TEST",
+            "harnesses/base.c -DUTF16_BE",
+            "harnesses/base.c -DUTF16_LE",
+            "harnesses/regset.c",
+        ],
+        dictionary: Some("harnesses/ascii_compatible.dict"),
+        ..PLAIN
+    },
+    Library {
+        name: "libplist",
+        version: "2.2.0",
+        harnesses: &["fuzz/bplist_fuzzer.cc", "fuzz/xplist_fuzzer.cc"],
+        dictionary: Some("fuzz/*.dict"),
+        samples: Samples::Files(&["test/data"]),
+        ..PLAIN
+    },
+    Library {
+        name: "xz-utils",
+        version: "5.4.1",
+        harnesses: &["tests/ossfuzz/fuzz.c"],
+        dictionary: Some("tests/ossfuzz/config/fuzz.dict"),
+        samples: Samples::Files(&["tests/files"]),
         ..PLAIN
     },
 ];
