@@ -9,7 +9,7 @@ use fs_err as fs;
 use rayon::prelude::*;
 
 use crate::builder::{self, Variant};
-use crate::campaign::tethered;
+use crate::campaign::run_files;
 use crate::input::Encodings;
 use crate::pattern::pattern;
 use crate::project::{ENCODINGS, Model, Project, REGRESSION, Target, TargetKind};
@@ -157,12 +157,7 @@ fn footprints<'a>(
             .env(variable::SURVIVE_EXIT, "1")
             .args(["-timeout=2", "-close_fd_mask=3", "-detect_leaks=0"])
             .args(&rest[..rest.len().min(BATCH)]);
-        let log = tethered(&Purpose::Measuring.apply(harness))
-            .stdout_null()
-            .stderr_capture()
-            .run()?
-            .stderr;
-        let log = String::from_utf8_lossy(&log);
+        let (_, log) = run_files(&Purpose::Measuring.apply(harness))?;
         let started = pattern!(r"(?m)^Running: ").find_iter(&log).count();
         if started == 0 {
             let (name, said) = (&target.name, crate::process::tail(&log));

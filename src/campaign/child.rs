@@ -15,10 +15,11 @@ use crate::process::Command;
 const LOG_BYTES: usize = 256 << 10;
 /// How long a process may outlive its stderr.
 const LAST_MOMENTS: Duration = Duration::from_secs(1);
+const LONGEST_SILENCE: Duration = Duration::from_secs(10);
 
 /// Has the kernel kill the process when the thread that starts it ends. Its own process group
 /// keeps Ctrl-C from it, so that we decide where it stops.
-pub fn tethered(command: &Command) -> duct::Expression {
+fn tethered(command: &Command) -> duct::Expression {
     let tool = std::process::id() as libc::pid_t;
     before_exec(&command.expression(), move || {
         // SAFETY: plain system calls that touch no memory.
@@ -30,6 +31,25 @@ pub fn tethered(command: &Command) -> duct::Expression {
             }
         }
     })
+}
+
+/// Has a harness run files, and gives its status and its log. It names each file there, so a long
+/// silence means that even its timeout is stuck, as after a corruption of the heap.
+pub fn run_files(command: &Command) -> Result<(ExitStatus, String)> {
+    run_until_silent(command, LONGEST_SILENCE)
+}
+
+fn run_until_silent(command: &Command, silence: Duration) -> Result<(ExitStatus, String)> {
+    let log = tempfile::NamedTempFile::new()?;
+    let handle = tethered(command).stdout_null().stderr_path(log.path()).start();
+    let handle = handle.context("cannot start a harness")?;
+    let mut length = 0;
+    while handle.wait_timeout(silence)?.is_none() {
+        if std::mem::replace(&mut length, log.as_file().metadata()?.len()) == length {
+            handle.kill()?;
+        }
+    }
+    Ok((handle.wait()?.status, String::from_utf8_lossy(&std::fs::read(log)?).into_owned()))
 }
 
 fn before_exec(
@@ -132,5 +152,17 @@ mod tests {
         let command = Command::new("sh").args(["-c", "echo bye >&2; exec sleep 3600 2>&-"]);
         let (status, log) = Child::start(&command, -1, false, || {}).unwrap().wait().unwrap();
         assert_eq!((status.code(), log.as_str()), (None, "bye\n"));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_process_that_falls_silent_is_killed_and_its_log_is_kept() {
+        let stuck = Command::new("sh").args(["-c", "echo Running >&2; exec sleep infinity"]);
+        let (status, log) = run_until_silent(&stuck, Duration::from_secs(1)).unwrap();
+        assert_eq!((status.code(), &*log), (None, "Running\n"));
     }
 }

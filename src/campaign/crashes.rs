@@ -29,7 +29,19 @@ impl Supervisor<'_> {
         }
         let harness = &self.harnesses[death.harness];
         check_free_space(&harness.inputs.corpus)?;
-        let has_progressed = match harness.inputs.crash_in(&death.log) {
+        let (crash, started) = (harness.inputs.crash_in(&death.log), Instant::now());
+        let is_our_doing =
+            |input| !self.triage.fails_alone(&harness.target.name, input, &death.log);
+        let is_aftermath = death.has_abandoned
+            && !death.was_refused_memory
+            && crash.as_deref().is_some_and(is_our_doing);
+        self.grading += started.elapsed();
+        let has_progressed = match crash {
+            Some(input) if is_aftermath => {
+                self.seats(death.harness).for_each(|seat| seat.never_abandons.set(true));
+                inputs::remove(&input)?;
+                true
+            }
             // The input would not crash by itself. If the fault is real, it will be met again.
             Some(input) if death.was_refused_memory => {
                 self.seats(death.harness).for_each(|seat| seat.gets_all_memory.set(true));
@@ -96,20 +108,22 @@ impl Supervisor<'_> {
         is_set_aside: bool,
     ) -> Result<Option<Verdict>> {
         let harness = &mut self.harnesses[death.harness];
-        let verdict =
-            match self.sampler.examine(self.triage, &harness.target.name, input, &death.log) {
-                Ok(verdict) => Some(verdict),
-                // The input stays where the next campaign looks first.
-                Err(_) if super::is_interrupted() => return Ok(None),
-                Err(error) => {
-                    let kept = harness.inputs.keep_artifact(input)?;
-                    console::warn(format!(
-                        "cannot examine the crash {}: {error:#}",
-                        kept.display()
-                    ));
-                    None
-                }
-            };
+        let verdict = match self.sampler.examine(
+            self.triage,
+            &harness.target.name,
+            input,
+            &death.log,
+            death.is_survivable,
+        ) {
+            Ok(verdict) => Some(verdict),
+            // The input stays where the next campaign looks first.
+            Err(_) if super::is_interrupted() => return Ok(None),
+            Err(error) => {
+                let kept = harness.inputs.keep_artifact(input)?;
+                console::warn(format!("cannot examine the crash {}: {error:#}", kept.display()));
+                None
+            }
+        };
         if let Some(verdict) = &verdict {
             *harness.crashes.entry(verdict.finding.id.clone()).or_default() += 1;
             if !is_set_aside {
@@ -146,6 +160,8 @@ impl Supervisor<'_> {
             !is_libfuzzers || !harness.libfuzzer_finds_leaks
         } else if verdict.finding.kind == "exit" && !harness.survives_exit {
             harness.survives_exit = true;
+            true
+        } else if death.is_survivable && !(self.options.is_trial && verdict.is_blamed) {
             true
         } else {
             let avoid = |call| harness.avoid(call, offence, death.mutations, self.options);

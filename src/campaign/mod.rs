@@ -22,13 +22,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
-pub use child::tethered;
+pub use child::run_files;
 pub use edges::edges;
 pub use focus::Focus;
 pub use obstacles::Shortfall;
 pub use summary::Summary;
 pub use timeline::Timeline;
-pub use trial::trial;
+pub use trial::{Trial, trial};
 pub use tuning::MAX_SEED_LENGTH;
 
 use crate::builder::Variant;

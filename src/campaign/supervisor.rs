@@ -72,6 +72,10 @@ pub struct Death {
     pub log: String,
     pub was_loading: bool,
     pub was_refused_memory: bool,
+    /// From now on the runtime ends only the input.
+    pub is_survivable: bool,
+    /// An earlier input was left midway, which may have damaged the library's globals.
+    pub has_abandoned: bool,
     pub mutations: u64,
 }
 
@@ -84,6 +88,9 @@ impl<'a> Supervisor<'a> {
         let board = Arc::new(SharedBoard::new()?);
         board.may_fail_allocations.set(options.fail_allocations);
         board.ignores_leaks.set(options.leak_gap().is_some());
+        board
+            .profiles_values
+            .set(options.libfuzzer_flags.iter().any(|it| it.contains("use_value_profile")));
         let mut workers = Vec::new();
         for (harness, target) in targets.iter().enumerate() {
             for _ in 0..processes(target, targets, options) {
@@ -235,6 +242,9 @@ impl<'a> Supervisor<'a> {
         let seat = &self.board.seats[index];
         seat.is_fuzzing.set(false);
         seat.was_refused_memory.set(false);
+        seat.will_survive.set(false);
+        seat.has_abandoned.set(false);
+        seat.has_crashed.set(!harness.crashes.is_empty());
         seat.own_edges.set(0);
         let mutations_at_start = seat.mutations.get();
         let scratch = TempDir::new_in(super::scratch_root(project));
@@ -324,10 +334,17 @@ impl<'a> Supervisor<'a> {
         let Some(process) = self.workers[index].process.take() else { return Ok(()) };
         let (status, log) = process.child.wait()?;
         let harness = self.workers[index].harness;
-        let was_loading = !self.board.seats[index].is_fuzzing.get();
-        let mutations = self.total(harness, |seat| &seat.mutations);
-        let was_refused_memory = self.board.seats[index].was_refused_memory.get();
-        self.handle(&Death { harness, status, log, was_loading, was_refused_memory, mutations })
+        let seat = &self.board.seats[index];
+        self.handle(&Death {
+            harness,
+            status,
+            log,
+            was_loading: !seat.is_fuzzing.get(),
+            was_refused_memory: seat.was_refused_memory.get(),
+            has_abandoned: seat.has_abandoned.get(),
+            is_survivable: seat.will_survive.get(),
+            mutations: self.total(harness, |seat| &seat.mutations),
+        })
     }
 }
 

@@ -14,8 +14,15 @@ use crate::triage::{Grade, Triage};
 /// How many times its usual time a harness gets before it counts as too slow to judge.
 const PATIENCE: u32 = 10;
 
-/// Gives each built harness a short run, bounded by runs and seed, and names those that are invalid or add nothing.
-pub fn trial(triage: &Triage) -> Result<Vec<Dropped>> {
+pub struct Trial {
+    /// The harnesses that are invalid or add nothing.
+    pub failed: Vec<Dropped>,
+    /// Crashes kept some harness from showing what it can do.
+    pub was_held_up: bool,
+}
+
+/// Gives each built harness a short run, bounded by runs and seed.
+pub fn trial(triage: &Triage) -> Result<Trial> {
     let Triage { project, model, .. } = triage;
     let options =
         Options { runs: Some(u64::MAX), jobs: 1, seed: 1, is_trial: true, ..Options::default() };
@@ -55,7 +62,16 @@ pub fn trial(triage: &Triage) -> Result<Vec<Dropped>> {
             reason: reason_to_drop(&supervisor, index)?,
         })
     });
-    Ok(judged.collect())
+    let was_held_up = (0..targets.len()).any(|index| is_held_up(&supervisor, index));
+    Ok(Trial { failed: judged.collect(), was_held_up })
+}
+
+fn is_held_up(supervisor: &Supervisor, index: usize) -> bool {
+    let harness = &supervisor.harnesses[index];
+    let finished = supervisor.total(index, |seat| &seat.executions);
+    let is_mostly_crashing = finished < tuning::LEAST_TRIAL_EXECUTIONS
+        || 2 * finished < supervisor.total(index, |seat| &seat.mutations);
+    !harness.crashes.is_empty() && (harness.empty_input_crash.is_some() || is_mostly_crashing)
 }
 
 /// Lets one harness go on until it has made `runs` mutations in all, or used `time`.

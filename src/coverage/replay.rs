@@ -7,7 +7,7 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use crate::builder::{self, Variant};
-use crate::campaign::tethered;
+use crate::campaign::run_files;
 use crate::console;
 use crate::process::tail;
 use crate::project::{Project, Target};
@@ -91,12 +91,7 @@ fn run(binary: &Path, inputs: &[PathBuf], dir: &Path) -> Result<Result<PathBuf, 
         .env(SURVIVE_EXIT, "1")
         .args([&format!("-timeout={TIMEOUT_SECONDS}"), "-close_fd_mask=3", "-detect_leaks=0"])
         .args(inputs);
-    let output = tethered(&command).stdout_null().stderr_capture().run();
-    let output = output.with_context(|| format!("cannot start {}", binary.display()))?;
+    let (status, log) = run_files(&command)?;
     let is_written = profile.metadata().is_ok_and(|file| file.len() > 0);
-    Ok(if output.status.success() && is_written {
-        Ok(profile)
-    } else {
-        Err(String::from_utf8_lossy(&output.stderr).into_owned())
-    })
+    Ok(if status.success() && is_written { Ok(profile) } else { Err(log) })
 }

@@ -80,16 +80,17 @@ pub fn announce_lapses(project: &Project, lessons: &[Lesson]) {
 }
 
 impl Writer<'_> {
-    /// Tries the harnesses until they stop teaching us preconditions, then drops those that are of no use.
+    /// Tries the harnesses and learns their preconditions, then drops those that are of no use.
     /// The `settled` ones have had their trial, perhaps on another machine, and stay.
     pub(super) fn try_out(&self, mut model: Model, settled: &[String]) -> Result<Model> {
         let pipeline @ Pipeline { project, toolchain, settings, .. } = self.pipeline;
         for trials_left in (0..MOST_TRIALS).rev() {
             console::status("Trying", console::count(model.targets.len(), "harness"));
-            let failed = campaign::trial(&pipeline.triage(&model, Variant::Address))?;
+            let campaign::Trial { failed, was_held_up } =
+                campaign::trial(&pipeline.triage(&model, Variant::Address))?;
             let has_learned = pipeline.announce_lessons(&model)?;
-            // A harness that failed before the lessons may do well after them.
-            let is_last = !has_learned || trials_left == 0;
+            // A harness that was held up before the lessons may do well after them. Any others are for `run` to learn.
+            let is_last = !has_learned || !was_held_up || trials_left == 0;
             let stays = |name: &String| {
                 settings.selection.all
                     || settings.selection.entries.contains(name)

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::crash::{Class, Crash};
 use super::filing::PENDING;
@@ -23,12 +24,11 @@ impl Triage<'_> {
         records.retain(|it| it.finding.sanitizer == self.variant && it.finding.is_pending);
         // The likely bugs come first, in case the user does not wait.
         records.sort_by_key(Record::strength);
-        for record in records {
+        records.into_iter().par_bridge().try_for_each(|record| {
             let spinner = console::spinner("Shrinking");
             spinner.set_message(console::printable(&record.finding.summary));
-            self.complete_record(record)?;
-        }
-        Ok(())
+            self.complete_record(record)
+        })
     }
 
     fn complete_record(&self, mut record: Record) -> Result<()> {

@@ -105,6 +105,15 @@ impl Triage<'_> {
         stop.map(|stop| self.examine(target, input, &stop.log)).transpose()
     }
 
+    /// Whether a new process fails on the input that `log` ends with. Where that cannot be told, it does.
+    pub fn fails_alone(&self, target: &str, input: &Path, log: &str) -> bool {
+        let run = || {
+            let kind = self.read_crash(log)?.map(|it| it.kind).unwrap_or_default();
+            Lab::new(self, target)?.for_kind(&kind).run_batch(&[input.to_owned()])
+        };
+        !matches!(run(), Ok(None))
+    }
+
     /// Judges and files decoded calls, as if a harness had made them. `None` if they do not crash.
     pub fn examine_calls(&self, program: &Program) -> Result<Option<Verdict>> {
         let target = self.any_harness()?;

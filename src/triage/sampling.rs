@@ -10,6 +10,8 @@ use super::crash::Class;
 use super::{Triage, Verdict};
 
 const FACTOR: u64 = 4;
+/// For crashes of which the runtime lets only a few through.
+const SIFTED_FACTOR: u64 = 2;
 /// Each look at a hang takes seconds.
 const SLOW_FACTOR: u64 = 32;
 
@@ -25,13 +27,18 @@ impl Sampler {
         target: &str,
         input: &Path,
         log: &str,
+        is_sifted: bool,
     ) -> Result<Verdict> {
         let mut place = String::new();
         let verdict = triage.examine_unless(target, input, log, |crash| {
             let cause = triage.cause(crash).id(crash.severity().name());
             place = format!("{target} {:?} {cause}", crash.stack.call);
             let (count, finding) = self.0.get(&place)?;
-            let factor = if crash.class() == Class::Exhaustion { SLOW_FACTOR } else { FACTOR };
+            let factor = match crash.class() {
+                Class::Exhaustion => SLOW_FACTOR,
+                _ if is_sifted => SIFTED_FACTOR,
+                _ => FACTOR,
+            };
             let is_due = factor.pow((count + 1).ilog(factor)) == count + 1;
             (!is_due).then(|| finding.clone())
         })?;

@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod coverage;
+mod depth;
 mod report;
 mod run;
 mod trial;
@@ -23,7 +24,7 @@ fn a_library_is_fuzzed_measured_and_reported() {
     let parser = with(&listed["targets"], "kind", "entry")["name"].as_str().unwrap();
 
     run::bad_arguments_are_explained(&tree);
-    run::a_run_goes_on_after_a_crash_and_stops_repeating_it(&tree);
+    run::a_run_goes_on_after_a_crash_and_keeps_the_function(&tree);
     run::the_same_seed_and_runs_give_the_same_corpus(&tree, parser);
     coverage::every_file_counts_and_bad_inputs_are_survived(&tree, parser);
     run::a_corpus_file_that_crashes_is_set_aside(&tree, parser);

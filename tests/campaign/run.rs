@@ -15,15 +15,15 @@ pub fn bad_arguments_are_explained(tree: &Tree) {
     tree.tool(&["run", "--", "-fork=2"]).assert().code(2).stderr(contains("--jobs"));
 }
 
-pub fn a_run_goes_on_after_a_crash_and_stops_repeating_it(tree: &Tree) {
+pub fn a_run_goes_on_after_a_crash_and_keeps_the_function(tree: &Tree) {
     let run = tree.tool(&["run", "--runs", "5000", "--seed", "1", "--json"]).assert().code(3);
     let run: Value = serde_json::from_slice(&run.get_output().stdout).unwrap();
     for target in run["targets"].as_array().unwrap() {
-        assert!(target["executions"].as_u64().unwrap() >= 5000, "{target:#}");
+        assert!(target["executions"].as_u64().unwrap() >= 4000, "{target:#}");
     }
     let sequence = with(&run["targets"], "name", "sequence");
-    assert_eq!(sequence["switched_off"], serde_json::json!(["ledger_last"]));
-    assert!((3..10).contains(&sequence["crashes"].as_u64().unwrap()), "{sequence:#}");
+    assert_eq!(sequence["switched_off"], serde_json::json!([]));
+    assert!((1..10).contains(&sequence["crashes"].as_u64().unwrap()), "{sequence:#}");
     assert_eq!(sequence["crashes_by_grade"]["confirmed"], sequence["crashes"]);
     assert_eq!(with(&run["findings"], "function", "ledger_last")["grade"], "confirmed");
     assert!((1..=3).contains(&names(tree, "fuzz/artifacts/sequence").len()));

@@ -20,7 +20,7 @@ pub fn a_harness_that_adds_nothing_or_cannot_start_is_dropped(tree: &Tree, parse
     }
     let toolchain = &Toolchain::find().unwrap();
     let triage = Triage { project: &project, model: &model, toolchain, variant: Variant::Address };
-    let dropped = campaign::trial(&triage).unwrap();
+    let dropped = campaign::trial(&triage).unwrap().failed;
     let [Dropped { name: twin, reason: repeats }, Dropped { name: broken, reason: fails }] =
         &dropped[..]
     else {

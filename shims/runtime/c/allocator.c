@@ -20,31 +20,6 @@ bool intelligen_heap_resize_invented(void *old, size_t size, void **block);
 
 /* The sanitizer's limit in a campaign. */
 #define LARGEST_ALLOCATION (512 << 20)
-/* How many callers tell one allocation from another. The first few may be the library's wrappers of malloc. */
-#define SITE_DEPTH 4
-#define LARGEST_FRAME (1 << 16)
-#define SITE site_of(__builtin_frame_address(0))
-
-extern const char __executable_start[], etext[];
-
-struct frame {
-    const struct frame *outer;
-    const char *caller;
-};
-
-/* A hash of the callers that is never 0, and the same in any process. Foreign code may keep no frame
- * pointer, so the walk ends there, and at any link that does not lead a little way up the stack. */
-__attribute__((no_sanitize("address", "undefined"))) static size_t site_of(const struct frame *frame) {
-    size_t site = 0;
-    for (int depth = 0; depth < SITE_DEPTH; depth++, frame = frame->outer) {
-        if (frame->caller < __executable_start || frame->caller >= etext)
-            break;
-        site = (site + (size_t)(frame->caller - __executable_start)) * 0x9e3779b97f4a7c15u;
-        if ((size_t)frame->outer - (size_t)frame - 1 >= LARGEST_FRAME)
-            break;
-    }
-    return site | 1;
-}
 
 static bool refused(size_t size) {
     if (size > LARGEST_ALLOCATION && intelligen_heap_abandons())

@@ -1,5 +1,5 @@
 /* Linked once before the library and once after it, with SIDE as `first` and as `last`.
- * Linkers keep that order within each section, so the library's variables lie between the pairs. */
+ * Linkers keep that order within each section, so the library's variables and code lie between the pairs. */
 #define JOIN(kind, side) intelligen_##kind##_##side
 #define MARK(kind, side) JOIN(kind, side)
 
@@ -8,3 +8,4 @@ long MARK(bss, SIDE) = 0;
 __attribute__((common)) long MARK(common, SIDE);
 __thread long MARK(tdata, SIDE) = 1;
 __thread long MARK(tbss, SIDE) = 0;
+void MARK(text, SIDE)(void) {}

@@ -7,8 +7,6 @@
 
 typedef void thunk(const uint64_t *arguments, uint64_t *result);
 bool intelligen_survives_exit(void);
-bool intelligen_survives_assertion(const char *file, unsigned line);
-void __assert_fail(const char *condition, const char *file, unsigned line, const char *function);
 
 static __thread jmp_buf *innermost;
 
@@ -26,6 +24,8 @@ bool intelligen_run_guarded(thunk *call, const uint64_t *arguments, uint64_t *re
     innermost = outer;
     return true;
 }
+
+bool intelligen_is_guarded(void) { return innermost; }
 
 _Noreturn void intelligen_abandon(void) {
     if (innermost)
@@ -51,12 +51,6 @@ void REPLACES(_longjmp)(jmp_buf target, int value) {
 
 void REPLACES(siglongjmp)(sigjmp_buf target, int value) {
     is_unset(target) ? intelligen_abandon() : siglongjmp(target, value);
-}
-
-void REPLACES(__assert_fail)(const char *condition, const char *file, unsigned line, const char *function) {
-    if (innermost && intelligen_survives_assertion(file, line))
-        intelligen_abandon();
-    __assert_fail(condition, file, line, function);
 }
 
 /* Once `exit` is known to be how the library reports errors, it only ends the input. */

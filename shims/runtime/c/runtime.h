@@ -21,4 +21,36 @@
 /* A function of a sanitizer's runtime, which is null in builds without that sanitizer. */
 #define OPTIONAL __attribute__((weak))
 
+/* For a function that the sanitizers' own code calls, or that reads what they would refuse. */
+#define UNCHECKED __attribute__((disable_sanitizer_instrumentation))
+
+/* Returns by a jump, so that the callee takes the library for its caller. */
+#define LAST __attribute__((musttail)) return
+
+/* How many callers tell one allocation or crash from another. The first few may be the library's wrappers of malloc. */
+#define SITE_DEPTH 4
+#define LARGEST_FRAME (1 << 16)
+#define SITE site_of(__builtin_frame_address(0))
+
+extern const char __executable_start[], etext[];
+
+struct frame {
+    const struct frame *outer;
+    const char *caller;
+};
+
+/* A hash of the callers that is never 0, and the same in any process. Foreign code may keep no frame
+ * pointer, so the walk ends there, and at any link that does not lead a little way up the stack. */
+UNCHECKED __attribute__((no_sanitize("undefined"))) static inline size_t site_of(const struct frame *frame) {
+    size_t site = 0;
+    for (int depth = 0; depth < SITE_DEPTH; depth++, frame = frame->outer) {
+        if (frame->caller < __executable_start || frame->caller >= etext)
+            break;
+        site = (site + (size_t)(frame->caller - __executable_start)) * 0x9e3779b97f4a7c15u;
+        if ((size_t)frame->outer - (size_t)frame - 1 >= LARGEST_FRAME)
+            break;
+    }
+    return site | 1;
+}
+
 #endif

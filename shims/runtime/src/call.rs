@@ -1,5 +1,7 @@
 //! Every call into the library passes here, so that it can be guarded and traced.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use intelligen_shared::program::{Statement, Value};
 
 use crate::guard::{self, Abandoned, Thunk};
@@ -44,6 +46,13 @@ impl Symbol {
     }
 }
 
+static CURRENT: AtomicU32 = AtomicU32::new(0);
+
+/// The id of the function that was called last.
+pub(crate) fn current() -> u32 {
+    CURRENT.load(Relaxed)
+}
+
 /// A function that returns a struct takes one more argument, the block to store it in.
 ///
 /// # Safety
@@ -54,6 +63,7 @@ pub unsafe fn call(function: &'static Function, arguments: &[Word]) -> Result<Wo
         function: function.name.into(),
         arguments: arguments.iter().copied().map(Value::Number).collect(),
     });
+    CURRENT.store(function.id, Relaxed);
     let mut result = 0;
     // The lazy store abandons calls by a jump, which must not cross Rust.
     let thunk = function.declared.filter(|_| !lazy::is_active()).unwrap_or(function.thunk);

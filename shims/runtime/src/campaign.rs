@@ -1,17 +1,23 @@
 //! The link between a harness and `cargo intelligen run`. Without the tool, nothing here does anything.
 
 mod counters;
+mod crashes;
+mod effort;
 mod focus;
 mod footprint;
+mod needs;
 mod ration;
 pub mod recall;
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
+use effort::Effort;
 use intelligen_shared::board::{self, Board, Seat};
 use intelligen_shared::variable;
 use ration::Ration;
+
+use crate::comparisons;
 
 struct Link {
     board: &'static Board,
@@ -24,11 +30,13 @@ struct Buffers {
     /// The highest hit count of each edge so far.
     peaks: Vec<u8>,
     message: Vec<u8>,
+    effort: Effort,
 }
 
 static LINK: OnceLock<Link> = OnceLock::new();
 /// The bytes of this input's large blocks.
 static TAKEN: AtomicUsize = AtomicUsize::new(0);
+static HAS_DISCOVERED: AtomicBool = AtomicBool::new(false);
 
 /// Runs before `main`, so that the library never sees the board's descriptor.
 #[used]
@@ -71,7 +79,7 @@ fn connect(address: &str) -> Option<Link> {
     Some(Link {
         board,
         seat,
-        buffers: Mutex::new(Buffers { peaks, message }),
+        buffers: Mutex::new(Buffers { peaks, message, effort: Effort::default() }),
         ration: Mutex::default(),
     })
 }
@@ -87,19 +95,27 @@ pub fn skips(input: &[u8]) -> bool {
 #[inline]
 pub fn before_input() {
     TAKEN.store(0, Relaxed);
+    comparisons::begin_input();
 }
 
 /// Called after each input. If it reached code that no harness had reached, `share` is asked for a
 /// message to the other harnesses, which it may leave empty.
 pub fn after_input(was_checked_for_leaks: bool, share: impl FnOnce(&mut Vec<u8>)) {
+    if let Some(Ok(mut buffers)) = LINK.get().map(|link| link.buffers.try_lock()) {
+        buffers.effort.charge(comparisons::count());
+    }
+    if crashes::take_survival() || comparisons::was_cut_short() {
+        // By itself the input would run differently, so libFuzzer must not keep it.
+        return counters::clear();
+    }
     if let Some(seat) = seat() {
         seat.executions.add(1);
         seat.leak_checks.add(was_checked_for_leaks.into());
     }
-    note_edges(share);
+    note_edges(comparisons::count(), share);
 }
 
-fn note_edges(share: impl FnOnce(&mut Vec<u8>)) {
+fn note_edges(work: usize, share: impl FnOnce(&mut Vec<u8>)) {
     footprint::record();
     let Some(Link { board, seat, buffers, ration }) = LINK.get() else { return };
     let Ok(mut buffers) = buffers.try_lock() else { return };
@@ -111,11 +127,13 @@ fn note_edges(share: impl FnOnce(&mut Vec<u8>)) {
     let mut first_edges = 0;
     let has_risen = counters::raise(&mut buffers.peaks, counters::current(), |edge| {
         seat.own_edges.add(1);
+        HAS_DISCOVERED.store(true, Relaxed);
         first_edges += u64::from(edges.claim(edge));
     });
     if let Some(Ok(mut ration)) = (has_risen || !seat.is_fuzzing.get()).then(|| ration.lock()) {
         let edges = counters::current().iter().filter(|count| **count > 0).count();
-        ration.note_depth(TAKEN.load(Relaxed), edges);
+        ration.needs.note(TAKEN.load(Relaxed), edges);
+        buffers.effort.needs.note(work, edges);
     }
     if has_risen && seat.is_fuzzing.get() {
         seat.found_features.add(1);
@@ -131,6 +149,22 @@ fn note_edges(share: impl FnOnce(&mut Vec<u8>)) {
         // What is new to all harnesses stays, since it may lead to another of the changes.
         focus::apply(&board.landmarks, seat, first_edges > 0 && seat.is_fuzzing.get());
     }
+}
+
+/// Whether an input has reached an edge that is new to this process, since this was last asked.
+pub fn take_discovery() -> bool {
+    HAS_DISCOVERED.load(Relaxed) && HAS_DISCOVERED.swap(false, Relaxed)
+}
+
+/// Whether libFuzzer may be using them as feedback, as by its value profile.
+pub fn wants_all_comparisons() -> bool {
+    LINK.get().is_some_and(|link| link.board.profiles_values.get())
+}
+
+/// How many comparisons the next input may make.
+pub fn allowance() -> usize {
+    let link = LINK.get().filter(|link| !link.seat.never_abandons.get());
+    link.and_then(|it| Some(it.buffers.try_lock().ok()?.effort.allowance())).unwrap_or(usize::MAX)
 }
 
 /// Lets the tool tell which calls always fail. What succeeds on invented memory does not count.
@@ -149,7 +183,10 @@ pub fn wanted_steps() -> impl Iterator<Item = u32> {
 /// Called from the mutator, where libFuzzer's timeout does not run. Waits while it is another harness's turn.
 pub fn between_inputs() {
     if let Some(Link { board, seat, ration, .. }) = LINK.get() {
-        seat.is_fuzzing.set(true);
+        if !seat.is_fuzzing.get() {
+            crashes::watch(seat.has_crashed.get());
+            seat.is_fuzzing.set(true);
+        }
         seat.was_refused_memory.set(false);
         seat.await_turn(&board.bell);
         seat.mutations.add(1);

@@ -1,10 +1,5 @@
 //! Calls that may be abandoned midway. The `setjmp` is in C, so no jump crosses a Rust frame.
 
-use std::ffi::{CStr, c_char, c_uint};
-use std::hash::{DefaultHasher, Hash, Hasher};
-
-use crate::campaign;
-
 /// A function of the generated C layer. It takes one word for each argument and stores the result.
 pub type Thunk = unsafe extern "C" fn(arguments: *const u64, result: *mut u64);
 
@@ -32,17 +27,4 @@ pub unsafe fn guarded(
 #[no_mangle]
 extern "C" fn intelligen_survives_exit() -> bool {
     std::env::var_os(intelligen_shared::variable::SURVIVE_EXIT).is_some()
-}
-
-/// Invented memory fails an assertion again and again, and only the first time is news.
-#[no_mangle]
-unsafe extern "C" fn intelligen_survives_assertion(file: *const c_char, line: c_uint) -> bool {
-    let Some(seat) = campaign::seat().filter(|seat| seat.is_lazy.get()) else { return false };
-    let mut hasher = DefaultHasher::new();
-    (CStr::from_ptr(file), line).hash(&mut hasher);
-    let is_known = seat.reported.contains(hasher.finish());
-    if !is_known {
-        seat.reported.insert(hasher.finish());
-    }
-    is_known
 }

@@ -2,6 +2,7 @@
 
 pub mod call;
 pub mod campaign;
+mod comparisons;
 mod cycle;
 pub mod fence;
 pub mod files;

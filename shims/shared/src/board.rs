@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, fence};
 use std::time::Duration;
 
 /// Rises with any change of layout.
-pub const VERSION: u32 = 5;
+pub const VERSION: u32 = 6;
 pub const SEATS: usize = 4096;
 const EDGES: usize = 1 << 22;
 const FUNCTIONS: usize = 1 << 14;
@@ -22,6 +22,8 @@ pub struct Board {
     pub bell: Signal,
     pub may_fail_allocations: Flag,
     pub ignores_leaks: Flag,
+    /// The user has asked for libFuzzer's value profile.
+    pub profiles_values: Flag,
     /// The library with hooks has other edges, so lazy harnesses use the second.
     pub edges: [Edges; 2],
     /// Under `--since`: the edges of the changed code and of its callers, and the steps that can lead there. Nearest first.
@@ -128,6 +130,14 @@ pub struct Seat {
     pub abandons_huge_allocations: Flag,
     /// The current input has had an allocation refused.
     pub was_refused_memory: Flag,
+    /// An earlier process has.
+    pub has_crashed: Flag,
+    /// The crash that is ending this process will only end an input in the next.
+    pub will_survive: Flag,
+    /// This process has left a call midway, for a known crash or to save time.
+    pub has_abandoned: Flag,
+    /// None is to, since the library's globals do not survive that.
+    pub never_abandons: Flag,
     /// libFuzzer sees only the edges of the changed code.
     pub is_narrow: Flag,
     turn: Signal,
@@ -154,8 +164,10 @@ pub struct Seat {
     pub samples_sent: Number,
     /// Inputs that were checked for leaks.
     pub leak_checks: Number,
-    /// The leaks that have been reported, and the assertions that invented memory has failed.
+    /// The leaks that have been reported.
     pub reported: Set,
+    /// The crashes that can be survived.
+    pub crashes: Tally,
     /// Inputs with thousands of levels of nesting.
     pub deep_tries: Number,
     switches: Set,
@@ -259,6 +271,22 @@ impl<const SIZE: usize> Set<SIZE> {
     /// Adds as many as there is room for.
     pub fn fill(&self, items: impl Iterator<Item = u64>) {
         items.take(SIZE).for_each(|item| self.insert(item));
+    }
+}
+
+/// How often each of a few numbers has come up.
+#[repr(C)]
+pub struct Tally([[Number; 2]; 512]);
+
+impl Tally {
+    /// Gives the item's new count, or 0 if there is no room for it.
+    pub fn add(&self, item: u64) -> u64 {
+        let place = self.0.iter().find(|[known, count]| count.get() == 0 || known.get() == item);
+        place.map_or(0, |[known, count]| {
+            known.set(item);
+            count.add(1);
+            count.get()
+        })
     }
 }
 

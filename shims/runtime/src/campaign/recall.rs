@@ -1,7 +1,7 @@
 //! Remembers the edges that each slow input of the corpus runs, so that a restart need not run it again.
 //!
 //! The file belongs to one build of one harness. A record is a hash of the input, its time in nanoseconds, the bytes of its
-//! large blocks and the number of its edges, then those edges, each shifted left by eight bits over its hit count.
+//! large blocks, its count of comparisons and the number of its edges, then those edges, each shifted left by eight bits over its hit count.
 
 use std::collections::BTreeMap;
 use std::fs::{File, OpenOptions};
@@ -30,6 +30,7 @@ struct Memory {
 struct Record {
     time: u32,
     taken: u32,
+    work: u32,
     edges: Vec<u8>,
 }
 
@@ -53,11 +54,12 @@ fn next_record(bytes: &mut &[u8]) -> Option<(u64, Record)> {
     let (hash, rest) = bytes.split_first_chunk()?;
     let (time, rest) = rest.split_first_chunk()?;
     let (taken, rest) = rest.split_first_chunk()?;
+    let (work, rest) = rest.split_first_chunk()?;
     let (count, rest) = rest.split_first_chunk()?;
     let (edges, rest) = rest.split_at_checked(4 * u32::from_le_bytes(*count) as usize)?;
     *bytes = rest;
-    let [time, taken] = [*time, *taken].map(u32::from_le_bytes);
-    Some((u64::from_le_bytes(*hash), Record { time, taken, edges: edges.to_vec() }))
+    let [time, taken, work] = [*time, *taken, *work].map(u32::from_le_bytes);
+    Some((u64::from_le_bytes(*hash), Record { time, taken, work, edges: edges.to_vec() }))
 }
 
 /// Whatever runs from now on is a mutation.
@@ -77,13 +79,13 @@ pub fn or_run(input: &[u8], run: impl FnOnce() -> bool) {
     let mut hasher = DefaultHasher::new();
     hasher.write(input);
     let (hash, start) = (hasher.finish(), Instant::now());
-    if let Some(Record { time, taken, edges }) = memory.known.get(&hash) {
+    if let Some(Record { time, taken, work, edges }) = memory.known.get(&hash) {
         for edge in edges.chunks_exact(4) {
             counters::set(u32::from_le_bytes([edge[1], edge[2], edge[3], 0]) as usize, edge[0]);
         }
         SPARED.fetch_add(i64::from(*time), Relaxed);
         TAKEN.store(*taken as usize, Relaxed);
-        super::note_edges(|_| {});
+        super::note_edges(*work as usize, |_| {});
     } else if run() && start.elapsed() >= SLOW && memory.size < LARGEST_FILE {
         memory.add(hash, start.elapsed());
     }
@@ -93,8 +95,13 @@ impl Memory {
     fn add(&mut self, hash: u64, time: Duration) {
         let hits = (0u32..1 << 24).zip(counters::current()).filter(|(_, count)| **count > 0);
         let edges = Vec::from_iter(hits.map(|(edge, count)| edge << 8 | u32::from(*count)));
-        let head = [time.as_nanos() as usize, TAKEN.load(Relaxed), edges.len()]
-            .map(|it| u32::try_from(it).unwrap_or(u32::MAX));
+        let head = [
+            time.as_nanos() as usize,
+            TAKEN.load(Relaxed),
+            crate::comparisons::count(),
+            edges.len(),
+        ]
+        .map(|it| u32::try_from(it).unwrap_or(u32::MAX));
         let words = head.into_iter().chain(edges).flat_map(u32::to_le_bytes);
         let record = Vec::from_iter(hash.to_le_bytes().into_iter().chain(words));
         self.size += record.len();

@@ -102,7 +102,7 @@ impl Harness {
         fence::arm();
         if !replay::intercept(self.library, data) && !campaign::skips(data) && !self.is_doomed(data)
         {
-            if matches!(self.payload, Payload::Field(..)) {
+            if self.reads_payload() {
                 samples::offer(Input::parse(data));
             }
             campaign::recall::or_run(data, || {
@@ -152,6 +152,10 @@ impl Harness {
                 self.export(unexpanded, &storage.made_calls, message)
             });
         });
+    }
+
+    fn reads_payload(&self) -> bool {
+        matches!(self.payload, Payload::Field(..))
     }
 
     fn optional_steps(&self) -> impl Iterator<Item = &'static Step> {

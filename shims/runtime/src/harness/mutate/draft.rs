@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::solve::Solver;
 use crate::harness::Step;
 use crate::harness::nesting::Ladder;
 use crate::input::{Call, Field};
@@ -22,6 +23,7 @@ pub struct Draft {
     pub message: Vec<u8>,
     pub mutations: usize,
     pub ladder: Ladder,
+    pub solver: Solver,
     /// The harness's steps by id.
     pub steps: Vec<&'static Step>,
     /// Those that can lead to changed code, nearest first.

@@ -5,6 +5,8 @@ mod bytes;
 mod calls;
 mod draft;
 mod keys;
+mod patch;
+mod solve;
 
 use std::cell::RefCell;
 
@@ -37,8 +39,10 @@ impl Harness {
             if let Some(size) = mutator.nest(data, size, max_size) {
                 return size;
             }
-            mutator.load(&data[..size]);
-            mutator.mutate();
+            if !mutator.solve() {
+                mutator.load(&data[..size]);
+                mutator.mutate();
+            }
             mutator.store(&mut data[..max_size]).unwrap_or(size.min(max_size))
         })
     }
@@ -54,6 +58,9 @@ impl Harness {
         self.edit(seed, |mutator| {
             if mutator.draft.ladder.is_climbing() {
                 return mutator.nest(out, 0, out.len()).unwrap_or(0);
+            }
+            if mutator.solve() {
+                return mutator.store(out).unwrap_or(0);
             }
             mutator.load(first);
             if mutator.rng.u8(..5) == 0 {
@@ -76,12 +83,16 @@ impl Harness {
                 campaign::recall::close();
             }
             draft.mutations += 1;
-            edit(&mut Mutator {
-                growth: Growth::after(draft.mutations),
-                harness: self,
-                draft,
-                rng: Rng::with_seed(u64::from(seed)),
-            })
+            let (growth, rng) = (Growth::after(draft.mutations), Rng::with_seed(u64::from(seed)));
+            let mut mutator = Mutator { growth, harness: self, draft, rng };
+            // The lazy store has its own way with comparisons, and another's fuzzer may want them all.
+            if matches!(self.payload, Payload::LazyStore) || campaign::seat().is_none() {
+                return edit(&mut mutator);
+            }
+            mutator.draft.solver.review(&mutator.draft.output, &mut mutator.rng);
+            let size = edit(&mut mutator);
+            mutator.draft.solver.plan(&mut mutator.rng);
+            size
         })
     }
 }
