@@ -15,10 +15,11 @@ use crate::build_support::{
 };
 use crate::process::{self, Command};
 use crate::project::Project;
+use crate::runtime_cache::RuntimeCache;
 pub use crate::shared::FENCE_REFUSED;
 use crate::shared::variable;
 use crate::toolchain::Toolchain;
-use crate::{capture, console, scaffold};
+use crate::{capture, console, scaffold, store};
 
 /// Builds every harness; quick when nothing has changed.
 pub fn build(project: &Project, variant: Variant, toolchain: &Toolchain) -> Result<()> {
@@ -29,24 +30,25 @@ pub fn build(project: &Project, variant: Variant, toolchain: &Toolchain) -> Resu
     );
     let destination = project.work_dir().join(variant.name());
     fs::create_dir_all(&destination)?;
-    let cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    let mut cargo = cargo
+    let host = capture::cargo::host(&project.dir)?;
+    let any_cargo =
+        Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into())).dir(&project.dir);
+    let mut cargo = (any_cargo.clone())
         // The user's flags would instrument our code.
         .env_remove("RUSTFLAGS")
         // Cargo would take a copied crate's build for its own, with the original's paths in it.
         .env(LIBRARY_VARIABLE, project.library_root()?)
-        .dir(&project.dir)
         .args(["build", "--release", "--message-format=json", "--color=never"])
         // Their configuration may name another target, such as musl, which has no sanitizers.
-        .args(["--target", &capture::cargo::host(&project.dir)?])
+        .args(["--target", &host])
         .env("CARGO_ENCODED_RUSTFLAGS", "")
         .env(CLANG_VARIABLE, &toolchain.clang);
     if variant != Variant::Address {
         cargo = cargo.args(["--features", variant.name()]);
     }
+    backdate_shims(project)?;
     let target_dir = match std::env::var_os("CARGO_TARGET_DIR").filter(|dir| !dir.is_empty()) {
         Some(shared) => {
-            backdate_shims(project)?;
             cargo = cargo.env("RUSTC_WORKSPACE_WRAPPER", own_wrapper(project)?);
             std::path::absolute(shared)?
         }
@@ -54,7 +56,11 @@ pub fn build(project: &Project, variant: Variant, toolchain: &Toolchain) -> Resu
     };
 
     // Held until the binaries are copied, since another build puts its own under the same names.
-    let _lock = lock(&target_dir)?;
+    let _lock = store::lock(&target_dir.join("intelligen.lock"))?;
+    let is_first = target_dir.starts_with(&project.dir) && !target_dir.join(&host).exists();
+    let cache = is_first.then(|| RuntimeCache::find(&project.dir)).flatten();
+    // The cache only saves time, so the build goes on without it.
+    let _ = cache.as_ref().map(|cache| cache.lend_to(&target_dir));
     let output = with_progress(cargo.arg("--target-dir").arg(&target_dir))?;
     let messages: Vec<Message> = Message::parse_stream(&output.stdout[..]).flatten().collect();
     if !output.status.success() {
@@ -64,6 +70,13 @@ pub fn build(project: &Project, variant: Variant, toolchain: &Toolchain) -> Resu
             cause(&messages, &output.stderr)
         );
     }
+    let clean = |dir: &Path| {
+        let manifest: toml::Table = fs::read_to_string(project.dir.join("Cargo.toml"))?.parse()?;
+        let package = manifest.get("package").and_then(|it| it.get("name")?.as_str());
+        let clean = any_cargo.clone().args(["clean", "--release", "--target", &host, "--package"]);
+        clean.args(package).arg("--target-dir").arg(dir).read().map(drop)
+    };
+    let _ = cache.map(|cache| cache.fill_from(&target_dir, clean));
     for product in messages.iter().flat_map(products) {
         let copy = destination.join(product.file_name().unwrap_or_default());
         copy_out(&product, &copy)?;
@@ -125,7 +138,7 @@ pub fn fenced(harness: &Path, program: &Path, scratch: &Path) -> Command {
     harness_command(harness, scratch).env(variable::LAUNCH, program)
 }
 
-/// Cargo keeps one build of the shims for all crates in a target folder, and renews it for any file that is newer.
+/// Crates share one build of the shims, which cargo would renew for any file that is newer.
 fn backdate_shims(project: &Project) -> Result<()> {
     let long_ago = SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000);
     let backdate = |path| fs::File::open(project.dir.join(path))?.set_modified(long_ago);
@@ -140,13 +153,6 @@ fn own_wrapper(project: &Project) -> Result<PathBuf> {
         std::os::unix::fs::symlink("/usr/bin/env", &wrapper)?;
     }
     Ok(wrapper)
-}
-
-fn lock(target_dir: &Path) -> std::io::Result<fs::File> {
-    fs::create_dir_all(target_dir)?;
-    let file = fs::File::create(target_dir.join("intelligen.lock"))?;
-    file.lock()?;
-    Ok(file)
 }
 
 /// The files of ours that one of cargo's messages tells of.

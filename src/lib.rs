@@ -30,6 +30,7 @@ pub mod project;
 pub mod regression;
 pub mod report;
 pub mod repository;
+mod runtime_cache;
 mod sanitizer;
 pub mod scaffold;
 #[path = "../shims/shared/src/lib.rs"]

@@ -121,7 +121,7 @@ fn with_modules(parts: &Files, file: &Path) -> String {
 }
 
 /// Differs whenever the shims do, so that cargo never takes one copy's build for another's.
-fn shims_version() -> String {
+pub fn shims_version() -> String {
     let digest = store::digest(Vec::from_iter(shim_sources().into_values().flatten()));
     format!("{}+{}", env!("CARGO_PKG_VERSION"), &digest[..8])
 }

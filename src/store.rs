@@ -53,6 +53,14 @@ pub fn empty_folder(dir: &Path) -> Result<()> {
     Ok(fs::create_dir_all(dir)?)
 }
 
+/// Waits until no other process holds the lock, which lasts as long as the file that is returned.
+pub fn lock(path: &Path) -> std::io::Result<fs::File> {
+    fs::create_dir_all(path.parent().unwrap_or(path))?;
+    let file = fs::File::create(path)?;
+    file.lock()?;
+    Ok(file)
+}
+
 pub fn remove_with_empty_folders(file: &Path) -> Result<()> {
     fs::remove_file(file)?;
     let _ = file.ancestors().skip(1).try_for_each(fs::remove_dir);
