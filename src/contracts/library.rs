@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::constants::Macros;
+use super::model::Symbol;
 use super::objects::Objects;
 use crate::api::{Api, ConstantValue, Function, Type};
 use crate::facts::{Facts, Use};
@@ -20,6 +21,15 @@ pub struct Library<'a> {
 }
 
 impl Library<'_> {
+    /// The exported globals of this struct type.
+    pub fn globals_of(&self, ty: &Type) -> Vec<Symbol> {
+        let globals = self.api.globals.iter().filter(|global| {
+            global.ty.record().is_some_and(|it| ty.record() == Some(it))
+                && self.facts.globals.contains(&global.name)
+        });
+        globals.map(|global| Symbol::Global(global.name.clone())).collect()
+    }
+
     /// The version that the headers give as a string.
     pub fn version(&self) -> Option<&str> {
         self.api.constants.iter().find_map(|constant| match &constant.value {

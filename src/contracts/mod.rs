@@ -110,7 +110,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
     let library = Library {
         api,
         facts,
-        objects: objects::Objects::find(api, &callees),
+        objects: objects::Objects::find(api, facts, &callees),
         macros: constants::Macros::new(api),
         manual,
         filled_records: callees.iter().flat_map(Callee::filled_records).collect(),
@@ -262,6 +262,7 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
         arguments.push(further.ok_or(objection)?);
     }
     values::give_picture_a_size(&mut arguments);
+    values::lift_limits(&mut arguments);
     let is_initialiser =
         arguments.iter().any(|argument| matches!(argument.role, Role::Initialised { .. }));
     let failure = failure::infer(library, callee);

@@ -6,8 +6,9 @@ use itertools::Itertools;
 
 use super::callee::{Callee, is_byte};
 use super::model::{Destructor, Product};
+use super::structs::stream_members;
 use crate::api::{Api, Kind, Type};
-use crate::facts::Use;
+use crate::facts::{Facts, Use};
 use crate::vocabulary::{Name, common_prefix, hint};
 
 /// The runtime passes a destructor at most this many arguments.
@@ -21,6 +22,8 @@ pub struct Objects {
     made_afresh: BTreeSet<String>,
     /// The types that live in the caller's memory, between an initialiser and a destructor.
     caller_allocated: BTreeSet<String>,
+    /// The functions that fill a stream which starts as zeros.
+    stream_starters: BTreeSet<String>,
     /// The types that are made and destroyed in several ways that do not mix, as for reading and for writing.
     with_purposes: BTreeSet<String>,
     /// By type; under "" are those of plain memory, each with the type it is declared to take.
@@ -58,7 +61,7 @@ pub fn has_pointers(api: &Api, ty: &Type) -> bool {
 }
 
 impl Objects {
-    pub fn find(api: &Api, callees: &[Callee]) -> Self {
+    pub fn find(api: &Api, facts: &Facts, callees: &[Callee]) -> Self {
         let mut objects = Self::default();
         let slots = || callees.iter().flat_map(|callee| &callee.slots);
         // A typedef of `void *` is a handle if the library sees a struct behind it, and never plain bytes.
@@ -112,6 +115,14 @@ impl Objects {
                     objects.caller_allocated.insert(record.to_owned());
                 }
             }
+        }
+        let starters =
+            callees.iter().filter(|it| !it.slots.is_empty() && !objects.is_object(&it.slots[0].ty));
+        for (callee, record) in
+            Vec::from_iter(starters.filter_map(|it| Some((it, started_stream(api, facts, it)?))))
+        {
+            objects.stream_starters.insert(callee.declared.name.clone());
+            objects.caller_allocated.insert(record.to_owned());
         }
         callees.iter().for_each(|callee| objects.note_destructor(callee));
         let with_purposes =
@@ -200,6 +211,7 @@ impl Objects {
     /// Whether the parameter at `index` is memory that `callee` makes into an object.
     pub fn is_initialised_by(&self, callee: &Callee, index: usize) -> bool {
         self.is_caller_allocated(&callee.slots[index].ty) && sets_up(callee, index)
+            || index == 0 && self.stream_starters.contains(&callee.declared.name)
     }
 
     /// The pool for objects of this type in calls of `function`. One struct that serves several
@@ -281,6 +293,18 @@ fn closest<'a>(
         (is_final, destructor.arity == 1, likeness, std::cmp::Reverse(destructor.function.len()))
     };
     destructors.into_iter().map(|(destructor, _)| destructor).max_by_key(rank).cloned()
+}
+
+/// The type of its first parameter, if that is a stream to which it gives new state without looking at its buffers.
+fn started_stream<'a>(api: &Api, facts: &Facts, callee: &'a Callee) -> Option<&'a str> {
+    let slot = callee.slots.first().filter(|it| it.gets_fresh && it.now(Use::WRITTEN))?;
+    let name = slot.ty.pointee_record()?;
+    let buffers = Some(stream_members(api.records.get(name)?)).filter(|it| !it.is_empty())?;
+    let helpers = callee.facts.callees.iter().copied();
+    let loaded = facts.accesses(helpers.chain([callee.index])).loaded;
+    let works = buffers.iter().any(|it| loaded.contains(&(name.to_owned(), it.offset_bits / 8)));
+    (!works && !callee.name.says(hint::DESTRUCTOR) && !callee.name.says(hint::SETTER))
+        .then_some(name)
 }
 
 /// Whether `callee` fills the struct at `index` from scratch.

@@ -36,6 +36,16 @@ impl Siblings<'_> {
             return verdict(Role::Stream, "its type is `FILE *`");
         }
         if let Some(kind) = self.library.objects.kind(&slot.ty, self.function) {
+            // That a getter hands such a table back does not make it an object.
+            let tables = self.library.globals_of(pointee);
+            let is_freed = self.library.objects.destructor(&slot.ty, self.function).is_some();
+            if tables.len() > 1
+                && !is_freed
+                && !self.library.objects.is_made_afresh(&slot.ty)
+                && !slot.code.is_written_first
+            {
+                return verdict(Role::Symbol(tables), "the library exports these of its type");
+            }
             let role = object(kind, &slot.ty, false);
             return verdict(role, "only the library makes objects of this type");
         }

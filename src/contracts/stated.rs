@@ -50,6 +50,9 @@ fn constrain(argument: &mut Argument, constraint: &Constraint) {
         (Constraint::Bytes(bytes), Role::Cell(_)) => {
             argument.role = Role::Fixed { bytes: *bytes, is_input }
         }
+        (Constraint::Bytes(bytes), Role::Text { .. }) => {
+            argument.role = Role::SpareRoom { least: *bytes, is_input: true }
+        }
         (Constraint::UnknownSize, Role::Fixed { .. } | Role::Cell(_)) => {
             argument.role = Role::SpareRoom { least: 0, is_input }
         }

@@ -15,11 +15,7 @@ const TAIL_ELEMENTS: i64 = 32;
 /// The role of a pointer to a struct that no function of the library makes.
 pub fn pointed_to(siblings: &Siblings, slot: &Slot, pointee: &Type) -> (Role, String) {
     let Siblings { library, .. } = siblings;
-    let globals = library.api.globals.iter().filter(|global| {
-        global.ty.record().is_some_and(|it| pointee.record() == Some(it))
-            && library.facts.globals.contains(&global.name)
-    });
-    let globals: Vec<Symbol> = globals.map(|global| Symbol::Global(global.name.clone())).collect();
+    let globals = library.globals_of(pointee);
     let record = pointee.record().and_then(|name| library.api.records.get(name));
     let is_own = record.is_some_and(|record| record.is_own);
     let is_read = slot.ever(Use::READ) || pointee.is_const;

@@ -23,6 +23,7 @@ pub const LARGEST_HUGE_DIMENSION: i64 = 64;
 pub const LARGEST_HUGE_COUNT: i64 = 8192;
 /// One value for all, so that a picture suits the encoder that it is for.
 pub const USUAL_DIMENSION: i64 = 16;
+const NO_LIMIT: i64 = i32::MAX as i64;
 const MOST_THREADS: i64 = 3;
 const MOST_OFFERED: usize = 48;
 /// Constants that the headers name are worth more.
@@ -120,6 +121,23 @@ pub fn give_picture_a_size(arguments: &mut [Argument]) {
     let decodes = arguments.iter().any(|it| matches!(it.role, Role::Buffer { .. }));
     if let (Some(width), Some(height), false) = (side(hint::WIDTH), side(hint::HEIGHT), decodes) {
         [width, height].into_iter().for_each(|it| arguments[it].usual = Some(USUAL_DIMENSION));
+    }
+}
+
+/// A small limit on memory only makes the call refuse its data, so by default there is none.
+pub fn lift_limits(arguments: &mut [Argument]) {
+    for argument in arguments {
+        let name = argument.name.to_lowercase();
+        let is_wide = argument.ty.pointee().unwrap_or(&argument.ty).size >= Some(4);
+        if let Role::Number(values) | Role::Cell(values) = &mut argument.role
+            && let Values::Range { offered, .. } | Values::Any { offered } = values
+            && is_wide
+            && hint::LIMIT.occurs_in(&name)
+            && hint::HEAP.occurs_in(&name)
+        {
+            offered.push(NO_LIMIT.into());
+            argument.usual = Some(NO_LIMIT);
+        }
     }
 }
 

@@ -110,6 +110,8 @@ pub const CONSUMED: Hint = words("consumed");
 pub const ALIGNMENT: Hint = words("align");
 pub const COMMAND: Hint = words("cmd command");
 pub const CAPACITY: Hint = words("capacity cap max");
+pub const LIMIT: Hint = words("limit max");
+pub const HEAP: Hint = words("mem heap");
 pub const COUNT: Hint = words("num count n");
 pub(super) const LENGTH: Hint =
     wider(&[BYTES], "len length size sz count cnt capacity cap num nmemb avail items");

@@ -251,3 +251,35 @@ fn a_handle_is_an_object_even_as_a_pointer_to_char_or_a_bare_void_pointer() {
          voice_decode: state is a live `voice_decoder`",
     );
 }
+
+#[test]
+fn a_stream_that_starts_as_zeros_and_tables_that_a_getter_returns_need_no_invented_memory() {
+    let library = analyse(
+        "struct flow { const unsigned char *next_in; size_t avail_in; unsigned char *next_out; size_t avail_out; struct inner *state; };
+         struct charset { int (*width)(int); }; extern struct charset narrow, wide;
+         int flow_packer(struct flow *f, struct charset *c, size_t memlimit);
+         int flow_step(struct flow *f); void flow_end(struct flow *f);
+         struct charset *flow_charset(struct flow *f);",
+        "struct inner { struct charset *set; char *window; size_t limit; };
+         static int one(int c) { return 1; } struct charset narrow = { one }, wide = { one };
+         int flow_packer(struct flow *f, struct charset *c, size_t memlimit) {
+             if (!f->state) f->state = calloc(1, sizeof *f->state);
+             f->state->set = c; f->state->limit = memlimit; return 0; }
+         int flow_step(struct flow *f) {
+             if (f->avail_in > f->state->limit) return 1;
+             f->state->window = realloc(f->state->window, f->avail_in);
+             for (; f->avail_in && f->avail_out; f->avail_in--, f->avail_out--)
+                 *f->next_out++ = f->state->set->width(*f->next_in++);
+             return 0; }
+         void flow_end(struct flow *f) { if (f->state) free(f->state->window); free(f->state); }
+         struct charset *flow_charset(struct flow *f) { return f->state->set; }",
+    );
+    let contracts = library.contracts();
+    check(
+        &contracts,
+        "flow_step: f is a live `flow`\nflow_packer: c is one of the library's globals",
+    );
+    let packer = contracts.callable.iter().find(|it| it.name() == "flow_packer").unwrap();
+    assert_eq!(packer.arguments[2].usual, Some(i32::MAX.into()));
+    with_harness(&library, "flow_step", |it| assert_eq!(fixed(it), ["flow_packer", "flow_step"]));
+}
