@@ -61,8 +61,8 @@ impl<'a> CHarness<'a> {
         let flags = unit.context("the library has no C")?.flags.iter().chain(&library.header_flags);
         Command::new(&bench.toolchain.clang)
             .args(flags.filter(|flag| !flag.starts_with("-std=")))
-            .args(["-c", "-w", "-O1", "-gline-tables-only", "-fsanitize=address,fuzzer-no-link"])
-            .arg("-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION")
+            .args(Variant::Address.compile_flags())
+            .arg("-c")
             .args(sources)
             .dir(dir)
             .read()?;

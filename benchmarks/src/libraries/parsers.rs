@@ -69,11 +69,14 @@ pub static LIBRARIES: [Library; 10] = [
         ..PLAIN
     },
     Library {
-        name: "json-c",
-        version: "0.16",
-        harnesses: &["fuzz/tokener_parse_ex_fuzzer.cc"],
-        dictionary: Some("fuzz/*.dict"),
-        samples: Samples::Files(&["tests/valid.json", "tests/valid_nested.json"]),
+        name: "libzip",
+        version: "1.7.3",
+        harnesses: &["regress/zip_read_fuzzer.cc"],
+        samples: Samples::Files(&[
+            "regress/test.zip",
+            "regress/testdeflated.zip",
+            "regress/testcomment.zip",
+        ]),
         ..PLAIN
     },
     Library {
