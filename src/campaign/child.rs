@@ -153,11 +153,6 @@ mod tests {
         let (status, log) = Child::start(&command, -1, false, || {}).unwrap().wait().unwrap();
         assert_eq!((status.code(), log.as_str()), (None, "bye\n"));
     }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
 
     #[test]
     fn a_process_that_falls_silent_is_killed_and_its_log_is_kept() {
