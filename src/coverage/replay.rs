@@ -72,6 +72,11 @@ fn replay_batch(
         if started == 0 {
             bail!("{} cannot start\n{}", binary.display(), tail(&log));
         }
+        // Any of them may have spoiled the process for its exit.
+        if inputs.len() > 1 && has_run_all(&log) {
+            pending.extend(inputs.chunks(inputs.len().div_ceil(2)));
+            continue;
+        }
         let (before, rest) = inputs.split_at(started.min(inputs.len()) - 1);
         replayed.failed.push(rest[0].clone());
         bar.inc(1);
@@ -93,5 +98,10 @@ fn run(binary: &Path, inputs: &[PathBuf], dir: &Path) -> Result<Result<PathBuf, 
         .args(inputs);
     let (status, log) = run_files(&command)?;
     let is_written = profile.metadata().is_ok_and(|file| file.len() > 0);
-    Ok(if status.success() && is_written { Ok(profile) } else { Err(log) })
+    let is_complete = status.success() || has_run_all(&log);
+    Ok(if is_complete && is_written { Ok(profile) } else { Err(log) })
+}
+
+fn has_run_all(log: &str) -> bool {
+    log.contains("executed the target code on a fixed set of inputs")
 }
