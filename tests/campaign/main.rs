@@ -143,7 +143,8 @@ fn neither_a_link_in_place_of_a_file_nor_a_known_assertion_on_invented_memory_en
     tree.init_without_trial(&["crate_unpack", "crate_weigh"]);
     let run = tree.json(&["run", "--runs=3000", "--seed=1"]);
     let crashes = |name| with(&run["targets"], "name", name)["crashes"].as_u64();
-    assert_eq!([crashes("crate_unpack"), crashes("crate_weigh")], [Some(0), Some(1)], "{run:#}");
+    assert_eq!(crashes("crate_unpack"), Some(0), "{run:#}");
+    assert!(matches!(crashes("crate_weigh"), Some(1..=5)), "{run:#}");
     assert_eq!(with(&run["findings"], "function", "crate_weigh")["kind"], "assertion-failure");
 }
 

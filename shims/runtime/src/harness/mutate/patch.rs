@@ -46,7 +46,7 @@ impl Patch {
             patch(&|it| Some(Text::new(bytes(it)))),
             patch(&|it| (length > 1).then(|| Text::new(bytes(it).rev()))),
             patch(&|it| utf8(it).filter(|_| width > 1 && wanted.max(found) > 0x7f)),
-            patch(&|it| (width > 1 && found > 0).then(|| decimal(it))),
+            patch(&|it| (width > 1).then(|| decimal(it))),
         ];
         rng.shuffle(&mut patches);
         patches
