@@ -44,6 +44,13 @@ pub fn infer(library: &Library, callee: &Callee) -> Option<Claim> {
             let failure = if value == 0 { Failure::NonZero } else { Failure::Zero };
             claim(failure, Source::Guess, "named-result", &format!("`{name}` is {value}"))
         }
+        _ if callee.name.says(hint::INITIALISER)
+            && callee.says_only_one_or_zero()
+            && callee.facts.furthest_result == Some(0) =>
+        {
+            let evidence = "it returns 0 when it has done all its work";
+            claim(Failure::NonZero, Source::Code, "furthest-result", evidence)
+        }
         _ if result.kind == Kind::Bool || callee.says_only_one_or_zero() => {
             claim(Failure::Zero, Source::Guess, "true-or-false", "it only ever says 1 or 0")
         }

@@ -35,6 +35,7 @@ mod stated;
 pub mod structs;
 mod symbols;
 mod tags;
+mod usual;
 mod values;
 mod variadic;
 
@@ -44,7 +45,8 @@ pub use commands::Commands;
 pub use model::*;
 pub use named::read_by_default;
 pub use paper::{free, internal_functions};
-pub use values::{LARGEST_HUGE_DIMENSION, USUAL_DIMENSION};
+pub use usual::USUAL_DIMENSION;
+pub use values::LARGEST_HUGE_DIMENSION;
 
 use crate::api::{Api, Kind};
 use crate::config::Config;
@@ -131,7 +133,8 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             } else {
                 optional::spare_invention(&mut contract);
             }
-            if let Some(objection) = objections::objection(callee, &contract).filter(|_| !is_wanted)
+            if let Some(objection) =
+                objections::objection(api, callee, &contract).filter(|_| !is_wanted)
             {
                 return Err(objection);
             }
@@ -261,8 +264,7 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
         let objection = "it is variadic, and nothing says what its further arguments are";
         arguments.push(further.ok_or(objection)?);
     }
-    values::give_picture_a_size(&mut arguments);
-    values::lift_limits(&mut arguments);
+    usual::set(&mut arguments);
     let is_initialiser =
         arguments.iter().any(|argument| matches!(argument.role, Role::Initialised { .. }));
     let failure = failure::infer(library, callee);

@@ -2,14 +2,15 @@
 
 use super::callee::{Callee, Slot};
 use super::model::{Contract, Role};
+use crate::api::{Api, Function};
 use crate::facts::{Effect, Holders, Use};
-use crate::vocabulary::hint;
+use crate::vocabulary::{Name, hint};
 
 /// Functions with less code than this behind them exist for what they do directly.
 const SMALL: u64 = 200;
 
 /// Why calling it is pointless or harmful, unless the user asks for it by name.
-pub fn objection(callee: &Callee, contract: &Contract) -> Option<String> {
+pub fn objection(api: &Api, callee: &Callee, contract: &Contract) -> Option<String> {
     if callee.facts.never_returns {
         return Some("it never returns".into());
     }
@@ -32,6 +33,9 @@ pub fn objection(callee: &Callee, contract: &Contract) -> Option<String> {
         (0..callee.slots.len()).find_map(|at| trusted_memory(callee, contract, at))
     {
         return Some(reason);
+    }
+    if let Some(twin) = checked_twin(api, callee, contract) {
+        return Some(format!("it is only for trusted data, as `{twin}` is there for any other"));
     }
     for (Slot { label, code, .. }, role) in callee.slots.iter().zip(contract.roles()) {
         if code.is_tied_to_state && matches!(role, Role::Number(_)) {
@@ -76,6 +80,19 @@ fn trusted_memory(callee: &Callee, contract: &Contract, index: usize) -> Option<
             slot.label
         )
     })
+}
+
+/// A function with the same parameters, and a word for safety added to the name of one that reads a buffer.
+fn checked_twin<'a>(api: &'a Api, callee: &Callee, contract: &Contract) -> Option<&'a str> {
+    contract.roles().find(|role| matches!(role, Role::Buffer { .. }))?;
+    let is_twin = |other: &&Function| {
+        let name = Name::new(&other.name);
+        name.says(hint::CHECKED)
+            && name.words().filter(|it| !hint::CHECKED.includes(it)).eq(callee.name.words())
+    };
+    let types = || callee.declared.signature.types();
+    let mut alike = api.functions.iter().filter(|it| it.signature.types().eq(types()));
+    Some(&alike.find(is_twin)?.name)
 }
 
 /// Whether the argument is left in a global, other than as a note of where a parser stopped.

@@ -22,6 +22,8 @@ pub struct Objects {
     made_afresh: BTreeSet<String>,
     /// The types that live in the caller's memory, between an initialiser and a destructor.
     caller_allocated: BTreeSet<String>,
+    /// Those of them that an initialiser with no other argument gives new memory.
+    prepared: BTreeSet<String>,
     /// The functions that fill a stream which starts as zeros.
     stream_starters: BTreeSet<String>,
     /// The types that are made and destroyed in several ways that do not mix, as for reading and for writing.
@@ -113,6 +115,9 @@ impl Objects {
                     && sets_up(callee, index)
                 {
                     objects.caller_allocated.insert(record.to_owned());
+                    if callee.slots.len() == 1 && slot.code.is_written_first && slot.gets_fresh {
+                        objects.prepared.insert(record.to_owned());
+                    }
                 }
             }
         }
@@ -210,7 +215,11 @@ impl Objects {
 
     /// Whether the parameter at `index` is memory that `callee` makes into an object.
     pub fn is_initialised_by(&self, callee: &Callee, index: usize) -> bool {
-        self.is_caller_allocated(&callee.slots[index].ty) && sets_up(callee, index)
+        let slot = &callee.slots[index];
+        let is_second_step = type_name(&slot.ty).is_some_and(|it| self.prepared.contains(it))
+            && !slot.code.is_written_first
+            && slot.now(Use::HOLDS_POINTERS);
+        self.is_caller_allocated(&slot.ty) && sets_up(callee, index) && !is_second_step
             || index == 0 && self.stream_starters.contains(&callee.declared.name)
     }
 

@@ -72,7 +72,13 @@ impl Siblings<'_> {
             slot.now(Use::STRUCTURED) && !slot.now(Use::INDEXED) && slot.now(Use::READ);
         let is_followed_later =
             slot.usage.later.intersects(Use::STRUCTURED | Use::HOLDS_POINTERS | Use::INDEXED);
-        let (role, evidence) = if slot.now(Use::CLEARED) && slot.now(Use::STRUCTURED) {
+        let is_workspace = slot.name.says(hint::WORKSPACE)
+            && !slot.points_to_const()
+            && slot.now(Use::WRITTEN)
+            && !slot.now(Use::FREED);
+        let (role, evidence) = if is_workspace {
+            (Role::Huge { is_input: false }, "it is named as memory to work in")
+        } else if slot.now(Use::CLEARED) && slot.now(Use::STRUCTURED) {
             (spare_room(slot, false), "the code clears it and keeps its state there")
         } else if is_read_as_struct || slot.now(Use::HOLDS_POINTERS) {
             (

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::constants::{Macros, Named, is_promise};
 use super::library::Library;
-use super::model::{Argument, Constant, Role, Values};
+use super::model::{Constant, Values};
 use crate::api::{Kind, Type};
 use crate::facts::{Usage, Use};
 use crate::vocabulary::{Name, hint};
@@ -21,9 +21,6 @@ pub const LARGEST_DIMENSION: i64 = 16;
 pub const LARGEST_HUGE_DIMENSION: i64 = 64;
 /// The same for a single count.
 pub const LARGEST_HUGE_COUNT: i64 = 8192;
-/// One value for all, so that a picture suits the encoder that it is for.
-pub const USUAL_DIMENSION: i64 = 16;
-const NO_LIMIT: i64 = i32::MAX as i64;
 const MOST_THREADS: i64 = 3;
 const MOST_OFFERED: usize = 48;
 /// Constants that the headers name are worth more.
@@ -108,37 +105,6 @@ pub fn infer(Library { api, macros, .. }: &Library, number: &Number) -> (Values,
     let evidence =
         if offered.is_empty() { "nothing restricts it" } else { "the code compares it with these" };
     (Values::Any { offered }, evidence.into())
-}
-
-/// By default a picture that the caller describes is small, and not empty. Beside coded data, 0 may mean "as it is".
-pub fn give_picture_a_size(arguments: &mut [Argument]) {
-    let side = |hint| {
-        arguments.iter().position(|it| {
-            Name::new(&it.name).says(hint)
-                && matches!(&it.role, Role::Number(all) if all.admits(USUAL_DIMENSION))
-        })
-    };
-    let decodes = arguments.iter().any(|it| matches!(it.role, Role::Buffer { .. }));
-    if let (Some(width), Some(height), false) = (side(hint::WIDTH), side(hint::HEIGHT), decodes) {
-        [width, height].into_iter().for_each(|it| arguments[it].usual = Some(USUAL_DIMENSION));
-    }
-}
-
-/// A small limit on memory only makes the call refuse its data, so by default there is none.
-pub fn lift_limits(arguments: &mut [Argument]) {
-    for argument in arguments {
-        let name = argument.name.to_lowercase();
-        let is_wide = argument.ty.pointee().unwrap_or(&argument.ty).size >= Some(4);
-        if let Role::Number(values) | Role::Cell(values) = &mut argument.role
-            && let Values::Range { offered, .. } | Values::Any { offered } = values
-            && is_wide
-            && hint::LIMIT.occurs_in(&name)
-            && hint::HEAP.occurs_in(&name)
-        {
-            offered.push(NO_LIMIT.into());
-            argument.usual = Some(NO_LIMIT);
-        }
-    }
 }
 
 fn variants(variants: &[(String, i64)], number: &Number) -> Option<Values> {

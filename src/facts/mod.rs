@@ -71,6 +71,7 @@ pub struct Function {
     pub members: members::Members,
     pub failure_values: BTreeSet<i64>,
     pub constant_results: BTreeSet<i64>,
+    pub furthest_result: Option<i64>,
     pub preconditions: BTreeSet<Precondition>,
     /// No path through it returns.
     pub never_returns: bool,
@@ -216,6 +217,7 @@ fn analyse(kept: Program) -> Facts {
             members: std::mem::take(&mut members[index]),
             failure_values: results::failure_values(body),
             constant_results: results::constant_results(body),
+            furthest_result: results::furthest_result(body),
             preconditions: preconditions[index].clone(),
             never_returns: body.never_returns(),
             wraps_threads: call_sites[index].is_empty() && calls_threads(program, body),

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use itertools::Itertools;
+
 use super::ir::*;
 
 /// Longer ways to a `return` than this are no error paths.
@@ -9,21 +11,42 @@ const LONGEST_ERROR_PATH: usize = 64;
 
 /// The constants that it can return.
 pub fn constant_results(body: &Body) -> BTreeSet<i64> {
+    constant_sources(body).map(|(constant, _)| constant).collect()
+}
+
+/// Each with the block that chooses it among others.
+fn constant_sources(body: &Body) -> impl Iterator<Item = (i64, Option<BlockId>)> {
     let results = body.instructions.iter().filter_map(|instruction| {
-        if let Instruction::Return(result) = instruction { Some(*result) } else { None }
+        if let Instruction::Return(result) = instruction { Some((*result, None)) } else { None }
     });
     let (mut pending, mut seen, mut constants) =
-        (Vec::from_iter(results), HashSet::new(), BTreeSet::new());
-    while let Some(result) = pending.pop() {
+        (Vec::from_iter(results), HashSet::new(), Vec::new());
+    while let Some((result, source)) = pending.pop() {
         match (result, body.definition(result)) {
-            (Operand::Int(constant), _) => _ = constants.insert(constant),
+            (Operand::Int(constant), _) => constants.push((constant, source)),
             (Operand::Value(value), Some(Instruction::Merge(choices))) if seen.insert(value) => {
-                pending.extend(choices.iter().map(|(choice, _)| *choice))
+                pending.extend(choices.iter().copied())
             }
             _ => {}
         }
     }
-    constants
+    constants.into_iter()
+}
+
+/// The constant that it takes most work to return. A way out for errors is reached early from somewhere.
+pub fn furthest_result(body: &Body) -> Option<i64> {
+    let mut work = vec![usize::MAX; body.blocks.len()];
+    let mut pending = BTreeSet::from([(body.blocks.first()?.len(), 0)]);
+    while let Some((done, block)) = pending.pop_first() {
+        if done < work[block] {
+            work[block] = done;
+            let onward = body.terminator(block).successors().into_iter();
+            pending.extend(onward.map(|next| (done + body.blocks[next].len(), next)));
+        }
+    }
+    let least_work = constant_sources(body).filter_map(|(it, block)| Some((it, work[block?])));
+    let results = least_work.into_grouping_map().min().into_iter();
+    Some(results.max_set_by_key(|(_, work)| *work).into_iter().exactly_one().ok()?.0)
 }
 
 /// The constants that it is bound to return once it has found a null pointer.

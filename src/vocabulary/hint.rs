@@ -62,6 +62,8 @@ pub const READS_INPUT: Hint = wider(&[BUILDS_FROM_INPUT], "compile read");
 pub const EVALUATES: Hint = words("eval evaluate compile");
 pub const GIVES_INPUT: Hint = words("input src source read buffer stream file");
 pub const WRITES_FILE: Hint = words("save write print dump output emit export dest");
+/// It sets a function apart from a twin that trusts its input.
+pub const CHECKED: Hint = words("safe checked");
 pub const SCANS: Hint = words("scan");
 pub const RECOVERS: Hint = wider(&[INIT], "reset clear abort");
 pub const TELLS_ERROR: Hint = words("error err errno status message");
@@ -128,6 +130,9 @@ pub(super) const COMPOUND_UNIT: Hint =
     words("frame frames samples pixels rows lines scanlines blocks");
 pub(super) const DIMENSION: Hint =
     words("width height wd ht stride strides pitch pitches channels rows cols columns");
+pub const CHANNELS: Hint = words("channels nchannels");
+pub const RATE: Hint = words("rate freq frequency");
+pub const SAMPLE: Hint = words("sampl");
 pub const WIDTH: Hint = words("width wd w");
 pub const HEIGHT: Hint = words("height ht h");
 pub(super) const OFFSET: Hint = words("offset");
@@ -156,6 +161,7 @@ pub(super) const ANY_BUFFER: Hint = wider(&[MEMORY, LENGTH], "buff p max n");
 /// The same, as the ends of a word, in the order in which they come off.
 pub(super) const ANY_BUFFER_SUFFIXES: [&str; 6] =
     ["length", "len", "size", "count", "buffer", "buf"];
+pub const WORKSPACE: Hint = words("work wrk workmem wrkmem workspace wksp scratch");
 pub const STREAM_POINTER: Hint = wider(&[MEMORY], "next byte");
 pub(super) const SOURCE: Hint = wider(&[INPUT], "src source in");
 pub(super) const DESTINATION: Hint = words("dst dest destination out output");

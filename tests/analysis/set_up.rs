@@ -1,3 +1,4 @@
+use cargo_intelligen::contracts::{Role, Success};
 use cargo_intelligen::plan::{Harness, Portion, Repeat, Selection, plan};
 
 use crate::{Analysed, analyse, check};
@@ -282,4 +283,43 @@ fn a_stream_that_starts_as_zeros_and_tables_that_a_getter_returns_need_no_invent
     let packer = contracts.callable.iter().find(|it| it.name() == "flow_packer").unwrap();
     assert_eq!(packer.arguments[2].usual, Some(i32::MAX.into()));
     with_harness(&library, "flow_step", |it| assert_eq!(fixed(it), ["flow_packer", "flow_step"]));
+}
+
+#[test]
+fn an_encoder_is_set_up_in_two_steps_and_a_decoder_that_trusts_its_input_is_left_out() {
+    let library = analyse(
+        "struct tune { int channels; struct setup *setup; }; struct coder { long *bins; int size; };
+         void tune_init(struct tune *t); void tune_clear(struct tune *t);
+         int tune_init_quality(struct tune *t, int channels, long rate);
+         int coder_init(struct coder *c, struct tune *t); void coder_clear(struct coder *c);
+         int squeeze(const unsigned char *in, size_t size, void *workspace);
+         int expand(const unsigned char *in, size_t size); int expand_safe(const unsigned char *in, size_t size);",
+        "struct setup { long rate; };
+         void tune_init(struct tune *t) { memset(t, 0, sizeof *t); t->setup = calloc(1, sizeof *t->setup); }
+         void tune_clear(struct tune *t) { free(t->setup); }
+         int tune_init_quality(struct tune *t, int channels, long rate) {
+             t->setup->rate = rate; t->channels = channels; return 0; }
+         int coder_init(struct coder *c, struct tune *t) {
+             if (t->channels < 1) return 1;
+             c->size = t->channels; c->bins = calloc(c->size, sizeof *c->bins); c->bins[0] = t->setup->rate;
+             return 0; }
+         void coder_clear(struct coder *c) { free(c->bins); }
+         int squeeze(const unsigned char *in, size_t size, void *workspace) {
+             const unsigned char **last = workspace; int same = 0;
+             memset(last, 0, 256 * sizeof *last);
+             for (size_t at = 1; at < size; at++) {
+                 if (last[in[at]]) same += last[in[at]][0] == in[at - 1];
+                 last[in[at]] = in + at - 1; }
+             return same; }
+         int expand(const unsigned char *in, size_t size) { return size ? in[in[0]] : 0; }
+         int expand_safe(const unsigned char *in, size_t size) { return size && in[0] < size ? in[in[0]] : 0; }",
+    );
+    let contracts = library.contracts();
+    check(&contracts, "tune_init_quality: t is a live `tune`");
+    let of = |name| contracts.callable.iter().find(|it| it.name() == name).unwrap();
+    let usual = of("tune_init_quality").arguments.iter().map(|it| it.usual);
+    assert_eq!(Vec::from_iter(usual), [None, Some(2), Some(44100)]);
+    assert_eq!(of("coder_init").success, Success::Zero);
+    assert!(matches!(of("squeeze").arguments[2].role, Role::Huge { is_input: false }));
+    assert_eq!(Vec::from_iter(contracts.skipped.iter().map(|it| &it.function)), ["expand"]);
 }
