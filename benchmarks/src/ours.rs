@@ -23,7 +23,8 @@ use crate::measurement::{Fuzzed, Run, Side};
 use crate::{files, sources};
 
 /// What a crate holds from earlier fuzzing, `init`'s trial included.
-const FUZZING_RESULTS: [&str; 4] = ["corpus", "regression", "artifacts", "findings"];
+const FUZZING_RESULTS: [&str; 4] = ["corpus", "regression", "artifacts", FINDINGS];
+const FINDINGS: &str = "findings";
 
 pub struct Ours {
     /// Held while the crate is being fuzzed.
@@ -33,6 +34,8 @@ pub struct Ours {
     pub init: Init,
     /// Has what `init` put in each corpus, without what its trial found.
     seeds: PathBuf,
+    /// The trial's findings, whose lessons have shaped the harnesses.
+    lessons: PathBuf,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -53,7 +56,8 @@ impl Ours {
     ) -> Result<Self> {
         sources::unpack(bench, library)?;
         let project = Project { dir: bench.dir(library).join("fuzz") };
-        let [record, seeds] = ["init.json", "seeds"].map(|name| bench.dir(library).join(name));
+        let [record, seeds, lessons] =
+            ["init.json", "seeds", "lessons"].map(|name| bench.dir(library).join(name));
         let init = match store::load::<Init>(&record)? {
             Some(old) if old.options == options && (!renew || old.tool_hash == bench.tool_hash) => {
                 old
@@ -63,16 +67,19 @@ impl Ours {
                 forget(&project, old.is_some_and(|old| old.tool_hash == bench.tool_hash))?;
                 let init = init(bench, library, options, &project)?;
                 keep_seeds(&project, &seeds)?;
+                fs::create_dir_all(project.dir.join(FINDINGS))?;
+                files::copy(&project.dir.join(FINDINGS), &lessons)?;
                 store::save(&record, &init)?;
                 init
             }
         };
+        reset(&project, &lessons)?;
         // Or else the first `run` would act on the last lessons, and change the crate.
-        let model = pipeline::Pipeline::open(&project, &bench.toolchain)?.refresh()?;
-        for variant in [Variant::Address, Variant::Coverage] {
-            builder::build(&project, variant, &bench.toolchain)?;
-        }
-        Ok(Self { turn: Mutex::default(), model, project, init, seeds })
+        let pipeline = pipeline::Pipeline::open(&project, &bench.toolchain)?;
+        let model = pipeline.prepare(pipeline.refresh()?, Variant::Address)?;
+        files::copy(&project.dir.join(FINDINGS), &lessons)?;
+        builder::build(&project, Variant::Coverage, &bench.toolchain)?;
+        Ok(Self { turn: Mutex::default(), model, project, init, seeds, lessons })
     }
 
     fn targets(&self, side: Side) -> impl Iterator<Item = &Target> {
@@ -95,10 +102,7 @@ impl Ours {
         if self.targets(side).next().is_none() {
             return Ok(Fuzzed::default());
         }
-        // Nothing that an earlier run found or learned may help this one.
-        for name in FUZZING_RESULTS {
-            files::remove(&project.dir.join(name))?;
-        }
+        reset(project, &self.lessons)?;
         for target in self.targets(side) {
             run.start_corpus(&project.corpus(&target.name), &self.seeds.join(&target.name))?;
         }
@@ -133,6 +137,12 @@ impl Ours {
         fuzzed.corpora = self.targets(side).map(corpus).collect();
         Ok(fuzzed)
     }
+}
+
+/// Nothing that an earlier run found or learned may help the next.
+fn reset(project: &Project, lessons: &Path) -> Result<()> {
+    FUZZING_RESULTS.iter().try_for_each(|it| files::remove(&project.dir.join(it)))?;
+    files::copy(lessons, &project.dir.join(FINDINGS))
 }
 
 /// Leaves no lesson or corpus. Cargo's build folder stays, and so may the capture.

@@ -2,7 +2,7 @@
 
 use super::{Library, PLAIN, Samples};
 
-pub static LIBRARIES: [Library; 10] = [
+pub static LIBRARIES: [Library; 11] = [
     Library {
         name: "cjson",
         version: "1.7.15",
@@ -107,6 +107,15 @@ pub static LIBRARIES: [Library; 10] = [
         harnesses: &["tests/ossfuzz/fuzz.c"],
         dictionary: Some("tests/ossfuzz/config/fuzz.dict"),
         samples: Samples::Files(&["tests/files"]),
+        ..PLAIN
+    },
+    Library {
+        name: "openjpeg2",
+        version: "2.5.0",
+        harnesses: &[
+            "tests/fuzzers/opj_decompress_fuzzer_J2K.cpp",
+            "tests/fuzzers/opj_decompress_fuzzer_JP2.cpp",
+        ],
         ..PLAIN
     },
 ];

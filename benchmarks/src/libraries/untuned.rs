@@ -27,12 +27,11 @@ pub static LIBRARIES: [Library; 4] = [
         ..PLAIN
     },
     Library {
-        name: "openjpeg2",
-        version: "2.5.0",
-        harnesses: &[
-            "tests/fuzzers/opj_decompress_fuzzer_J2K.cpp",
-            "tests/fuzzers/opj_decompress_fuzzer_JP2.cpp",
-        ],
+        name: "libspng",
+        version: "0.7.3",
+        harnesses: &["tests/spng_read_fuzzer.c", "tests/spng_write_fuzzer.c"],
+        dictionary: Some("tests/spng.dict"),
+        samples: Samples::Files(&["tests/images"]),
         ..PLAIN
     },
     Library {
