@@ -57,3 +57,21 @@ fn a_frequent_crash_costs_few_restarts_and_hides_no_other_in_its_function() {
     assert!(run["crashes"].as_u64() < Some(16), "{run:#}");
     assert!(run["executions"].as_u64() > Some(15_000), "{run:#}");
 }
+
+#[test]
+fn a_checksum_is_repaired_so_that_what_lies_behind_it_is_fuzzed() {
+    let run = fuzz(
+        "static volatile unsigned char kinds[256] = { [20 ... 35] = 1, [99 ... 114] = 2, [200 ... 215] = 3 };
+         APART unsigned sum(const unsigned char *at, size_t size) {
+             unsigned hash = 2166136261u;
+             while (size--) hash = (hash ^ *at++) * 16777619u;
+             return hash; }
+         APART int behind(const unsigned char *at) { return *at; }",
+        "if (size < 7 || *(const unsigned *)data != sum(data + 4, size - 4)) return 0;
+         if (kinds[data[4]] != 1) return 1;
+         if (kinds[data[5]] != 2) return 2;
+         return kinds[data[6]] == 3 ? behind(data + size) : 3;",
+        "100000",
+    );
+    assert_eq!(with(&run["findings"], "function", "behind")["grade"], "confirmed");
+}

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { DROP, PASS_ON, RECORD };
+enum { DROP, PASS_ON, RECORD, RECORD_LARGE };
 unsigned char intelligen_comparison_mode = PASS_ON;
 /* Each comparison counts these down. The first says how many may just be dropped, and the second how many more are wanted. */
 int64_t intelligen_comparisons_to_drop, intelligen_comparisons_to_see = INT64_MAX;
@@ -18,6 +18,8 @@ void intelligen_record_switch(size_t site, uint64_t value, const uint64_t *cases
 void intelligen_record_bytes(size_t site, const void *one, const void *other, size_t most, bool is_text);
 
 #define CALLER ((size_t)((const char *)__builtin_return_address(0) - __executable_start))
+/* A helper that compares two arguments is a different check for each of its callers. */
+#define CALLERS (site_of(__builtin_frame_address(0), 2) >> 16)
 
 UNCHECKED static inline int mode_for_next(void) {
     intelligen_comparisons_to_drop = 0;
@@ -26,11 +28,11 @@ UNCHECKED static inline int mode_for_next(void) {
     return intelligen_comparison_mode;
 }
 
-#define HOOK(stand_in, hook, one_type, other_type, record) \
+#define HOOK(stand_in, hook, one_type, other_type, is_large, record) \
     OPTIONAL void hook(one_type, other_type); \
     UNCHECKED __attribute__((noinline)) static void UNSEEN(see##hook)(one_type one, other_type other) { \
         int mode = mode_for_next(); \
-        if (mode == RECORD) \
+        if (mode == RECORD || (mode == RECORD_LARGE && is_large)) \
             record; \
         else if (mode == PASS_ON && hook) \
             LAST hook(one, other); \
@@ -42,7 +44,8 @@ UNCHECKED static inline int mode_for_next(void) {
 
 /* The first of the two is the constant, if there is one. */
 #define NUMBERS(stand_in, hook, type, is_constant) \
-    HOOK(stand_in, hook, type, type, intelligen_record_numbers(CALLER, one, other, sizeof one, is_constant))
+    HOOK(stand_in, hook, type, type, !is_constant && sizeof one >= 4 && (one | other) > 0xffffff, \
+         intelligen_record_numbers(is_constant ? CALLER : CALLERS, one, other, sizeof one, is_constant))
 
 NUMBERS(REPLACES(__sanitizer_cov_trace_cmp1), __sanitizer_cov_trace_cmp1, uint8_t, false)
 NUMBERS(REPLACES(__sanitizer_cov_trace_cmp2), __sanitizer_cov_trace_cmp2, uint16_t, false)
@@ -52,12 +55,12 @@ NUMBERS(REPLACES(__sanitizer_cov_trace_const_cmp1), __sanitizer_cov_trace_const_
 NUMBERS(REPLACES(__sanitizer_cov_trace_const_cmp2), __sanitizer_cov_trace_const_cmp2, uint16_t, true)
 NUMBERS(REPLACES(__sanitizer_cov_trace_const_cmp4), __sanitizer_cov_trace_const_cmp4, uint32_t, true)
 NUMBERS(REPLACES(__sanitizer_cov_trace_const_cmp8), __sanitizer_cov_trace_const_cmp8, uint64_t, true)
-HOOK(REPLACES(__sanitizer_cov_trace_switch), __sanitizer_cov_trace_switch, uint64_t, uint64_t *,
+HOOK(REPLACES(__sanitizer_cov_trace_switch), __sanitizer_cov_trace_switch, uint64_t, uint64_t *, false,
      intelligen_record_switch(CALLER, one, other))
 
 #define BYTES(most, is_text) \
     if (intelligen_comparison_mode == RECORD) \
-        intelligen_record_bytes(CALLER, one, other, most, is_text)
+        intelligen_record_bytes(CALLERS, one, other, most, is_text)
 
 UNCHECKED int REPLACES(memcmp)(const void *one, const void *other, size_t size) {
     BYTES(size, false);

@@ -98,7 +98,7 @@ UNCHECKED static void on_fault(int signal, siginfo_t *info, void *context) {
     size_t place = registers[REG_RIP], stack = registers[REG_RSP], frame = registers[REG_RBP];
     if (place > (size_t)intelligen_text_first && place < (size_t)intelligen_text_last) {
         bool is_overflow = (size_t)info->si_addr - stack + LARGEST_FRAME < 2 * LARGEST_FRAME;
-        size_t callers = !is_overflow && frame - stack < LARGEST_FRAME ? site_of((struct frame *)frame) : 0;
+        size_t callers = !is_overflow && frame - stack < LARGEST_FRAME ? site_of((struct frame *)frame, SITE_DEPTH) : 0;
         avoid_if_known(callers ^ (place - (size_t)__executable_start) << 8, (size_t)info->si_addr < PAGE);
     }
 #endif

@@ -30,7 +30,7 @@
 /* How many callers tell one allocation or crash from another. The first few may be the library's wrappers of malloc. */
 #define SITE_DEPTH 4
 #define LARGEST_FRAME (1 << 16)
-#define SITE site_of(__builtin_frame_address(0))
+#define SITE site_of(__builtin_frame_address(0), SITE_DEPTH)
 
 extern const char __executable_start[], etext[];
 
@@ -41,9 +41,9 @@ struct frame {
 
 /* A hash of the callers that is never 0, and the same in any process. Foreign code may keep no frame
  * pointer, so the walk ends there, and at any link that does not lead a little way up the stack. */
-UNCHECKED __attribute__((no_sanitize("undefined"))) static inline size_t site_of(const struct frame *frame) {
+UNCHECKED __attribute__((no_sanitize("undefined"))) static inline size_t site_of(const struct frame *frame, int most) {
     size_t site = 0;
-    for (int depth = 0; depth < SITE_DEPTH; depth++, frame = frame->outer) {
+    for (int depth = 0; depth < most; depth++, frame = frame->outer) {
         if (frame->caller < __executable_start || frame->caller >= etext)
             break;
         site = (site + (size_t)(frame->caller - __executable_start)) * 0x9e3779b97f4a7c15u;

@@ -5,6 +5,7 @@ mod crashes;
 mod effort;
 mod focus;
 mod footprint;
+mod frontier;
 mod needs;
 mod ration;
 pub mod recall;
@@ -13,6 +14,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
 use effort::Effort;
+use frontier::Frontier;
 use intelligen_shared::board::{self, Board, Seat};
 use intelligen_shared::variable;
 use ration::Ration;
@@ -31,6 +33,7 @@ struct Buffers {
     peaks: Vec<u8>,
     message: Vec<u8>,
     effort: Effort,
+    frontier: Frontier,
 }
 
 static LINK: OnceLock<Link> = OnceLock::new();
@@ -79,7 +82,12 @@ fn connect(address: &str) -> Option<Link> {
     Some(Link {
         board,
         seat,
-        buffers: Mutex::new(Buffers { peaks, message, effort: Effort::default() }),
+        buffers: Mutex::new(Buffers {
+            frontier: Frontier::new(peaks.len()),
+            peaks,
+            message,
+            effort: Effort::default(),
+        }),
         ration: Mutex::default(),
     })
 }
@@ -100,7 +108,7 @@ pub fn before_input() {
 
 /// Called after each input. If it reached code that no harness had reached, `share` is asked for a
 /// message to the other harnesses, which it may leave empty.
-pub fn after_input(was_checked_for_leaks: bool, share: impl FnOnce(&mut Vec<u8>)) {
+pub fn after_input(input: &[u8], was_checked_for_leaks: bool, share: impl FnOnce(&mut Vec<u8>)) {
     if let Some(Ok(mut buffers)) = LINK.get().map(|link| link.buffers.try_lock()) {
         buffers.effort.charge(comparisons::count());
     }
@@ -112,10 +120,10 @@ pub fn after_input(was_checked_for_leaks: bool, share: impl FnOnce(&mut Vec<u8>)
         seat.executions.add(1);
         seat.leak_checks.add(was_checked_for_leaks.into());
     }
-    note_edges(comparisons::count(), share);
+    note_edges(input, comparisons::count(), share);
 }
 
-fn note_edges(work: usize, share: impl FnOnce(&mut Vec<u8>)) {
+fn note_edges(input: &[u8], work: usize, share: impl FnOnce(&mut Vec<u8>)) {
     footprint::record();
     let Some(Link { board, seat, buffers, ration }) = LINK.get() else { return };
     let Ok(mut buffers) = buffers.try_lock() else { return };
@@ -125,11 +133,14 @@ fn note_edges(work: usize, share: impl FnOnce(&mut Vec<u8>)) {
     }
     let edges = &board.edges[usize::from(seat.is_lazy.get())];
     let mut first_edges = 0;
-    let has_risen = counters::raise(&mut buffers.peaks, counters::current(), |edge| {
+    let Buffers { peaks, frontier, .. } = &mut *buffers;
+    let has_risen = counters::raise(peaks, counters::current(), |edge| {
+        frontier.mark(edge);
         seat.own_edges.add(1);
         HAS_DISCOVERED.store(true, Relaxed);
         first_edges += u64::from(edges.claim(edge));
     });
+    frontier.keep_if_marked(input, work);
     if let Some(Ok(mut ration)) = (has_risen || !seat.is_fuzzing.get()).then(|| ration.lock()) {
         let edges = counters::current().iter().filter(|count| **count > 0).count();
         ration.needs.note(TAKEN.load(Relaxed), edges);
@@ -154,6 +165,14 @@ fn note_edges(work: usize, share: impl FnOnce(&mut Vec<u8>)) {
 /// Whether an input has reached an edge that is new to this process, since this was last asked.
 pub fn take_discovery() -> bool {
     HAS_DISCOVERED.load(Relaxed) && HAS_DISCOVERED.swap(false, Relaxed)
+}
+
+/// Gives `take` an input that borders on unreached code, if there is one.
+pub fn at_frontier(rng: &mut fastrand::Rng, take: impl FnOnce(&[u8])) -> Option<()> {
+    let Link { board, seat, buffers, .. } = LINK.get()?;
+    let edges = &board.edges[usize::from(seat.is_lazy.get())];
+    let is_unreached = |edge: usize| (edge as u64) < edges.total.get() && !edges.is_reached(edge);
+    buffers.try_lock().ok()?.frontier.pick(rng, is_unreached).map(take)
 }
 
 /// Whether libFuzzer may be using them as feedback, as by its value profile.

@@ -20,9 +20,10 @@ unsafe extern "C" fn intelligen_own_begin(data: *const u8, size: usize) -> bool 
 
 #[no_mangle]
 unsafe extern "C" fn intelligen_own_end(data: *const u8, size: usize) {
-    campaign::after_input(true, |message| {
+    let bytes = slice::from_raw_parts(data, size);
+    campaign::after_input(bytes, true, |message| {
         let mut fields = Vec::new();
-        Field { choice: 0, bytes: slice::from_raw_parts(data, size) }.write(&mut fields);
+        Field { choice: 0, bytes }.write(&mut fields);
         input::write(message, &[], [Call { step: input::RAW, fields: &fields }]);
     });
 }

@@ -85,7 +85,7 @@ pub fn or_run(input: &[u8], run: impl FnOnce() -> bool) {
         }
         SPARED.fetch_add(i64::from(*time), Relaxed);
         TAKEN.store(*taken as usize, Relaxed);
-        super::note_edges(*work as usize, |_| {});
+        super::note_edges(input, *work as usize, |_| {});
     } else if run() && start.elapsed() >= SLOW && memory.size < LARGEST_FILE {
         memory.add(hash, start.elapsed());
     }

@@ -112,7 +112,8 @@ extern "C" fn intelligen_record_numbers(
     width: usize,
     is_constant: bool,
 ) {
-    if is_constant || one != other {
+    // Two equal values are of interest only as a checksum.
+    if is_constant || one != other || one > 0xff_ffff {
         record(
             site,
             u64::from(one == other),

@@ -24,6 +24,8 @@ pub enum Mode {
     PassOn,
     /// [`take`] gets them.
     Record,
+    /// It gets only those that could be a wrong checksum.
+    RecordLarge,
 }
 
 /// For the next input, which then has the defaults again: all are passed on, and there is no limit.
@@ -47,7 +49,7 @@ fn hooks() -> (&'static AtomicU8, &'static AtomicI64, &'static AtomicI64) {
 
 /// The first `most` comparisons of the next input get this mode, and the rest are dropped.
 pub fn plan(mode: Mode, most: usize) {
-    if mode == Mode::Record {
+    if matches!(mode, Mode::Record | Mode::RecordLarge) {
         log::clear();
     }
     if let Ok(mut plan) = PLAN.lock() {

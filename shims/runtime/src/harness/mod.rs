@@ -144,7 +144,7 @@ impl Harness {
             } else {
                 heap::Leftovers::Release
             });
-            campaign::after_input(was_checked, |message| {
+            campaign::after_input(data, was_checked, |message| {
                 // What an entry leaves in a buffer is mostly decoded data, which no reader takes.
                 let is_sequence = matches!(self.payload, Payload::Unused);
                 let output = if is_sequence { &storage.output[..] } else { &[] };

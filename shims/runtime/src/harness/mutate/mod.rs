@@ -21,6 +21,11 @@ use bytes::{Growth, mutate_bytes};
 use draft::Draft;
 
 const FIRST_SAMPLE_ODDS: usize = 16;
+/// One mutation in this many starts from the frontier, and libFuzzer stacks up to four more on it.
+const FRONTIER_ODDS: usize = 2;
+/// The same after this many mutations without a new edge, when what is left there may be dead code.
+const STALE_FRONTIER_ODDS: usize = 8;
+const STALE_AFTER: usize = 20_000;
 
 thread_local! {
     static DRAFT: RefCell<Draft> = RefCell::default();
@@ -40,7 +45,7 @@ impl Harness {
                 return size;
             }
             if !mutator.solve() {
-                mutator.load(&data[..size]);
+                mutator.load_or_frontier(&data[..size]);
                 mutator.mutate();
             }
             mutator.store(&mut data[..max_size]).unwrap_or(size.min(max_size))
@@ -62,7 +67,7 @@ impl Harness {
             if mutator.solve() {
                 return mutator.store(out).unwrap_or(0);
             }
-            mutator.load(first);
+            mutator.load_or_frontier(first);
             if mutator.rng.u8(..5) == 0 {
                 mutator.splice(Input::parse(second));
             } else {
@@ -105,6 +110,17 @@ struct Mutator<'a> {
 }
 
 impl Mutator<'_> {
+    /// A campaign that aims at changed code has its own frontier.
+    fn load_or_frontier(&mut self, data: &[u8]) {
+        let is_stale = self.draft.solver.dry_spell > STALE_AFTER;
+        let odds = if is_stale { STALE_FRONTIER_ODDS } else { FRONTIER_ODDS };
+        let is_due = self.draft.wanted.is_empty() && self.rng.usize(..odds) == 0;
+        let mut rng = self.rng.fork();
+        if !is_due || campaign::at_frontier(&mut rng, |input| self.load(input)).is_none() {
+            self.load(data);
+        }
+    }
+
     fn load(&mut self, data: &[u8]) {
         let (input, draft) = (Input::parse(data), &mut *self.draft);
         draft.payload.clear();

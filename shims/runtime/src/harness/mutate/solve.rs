@@ -23,6 +23,10 @@ const RECORD_ODDS: usize = 128;
 const PASS_ON_ODDS: usize = 4;
 /// A goal's chance is halved each time that it has been tried this often in vain.
 const TRIES_PER_HALVING: u8 = 4;
+/// Where there are checksums, one mutation in this many has them repaired.
+const WATCH_ODDS: usize = 2;
+const MOST_CHECKSUMS: usize = 8;
+const MOST_REPAIRS: u8 = 4;
 
 #[derive(Clone, Copy)]
 struct Goal {
@@ -40,6 +44,8 @@ enum Last {
     Mutation,
     Recorded,
     Tried(Goal, Place),
+    /// Only its checksums were recorded. It has had this many repairs.
+    Watched(u8),
 }
 
 #[derive(Default)]
@@ -54,9 +60,15 @@ pub struct Solver {
     tries: Vec<u8>,
     /// Where the value came from that this site has just been passed with.
     hint: Option<(u32, Place)>,
+    /// The sites at which a checksum has been seen to match.
+    checksums: Vec<u32>,
+    /// How many repairs the subject has had, if its goal is one.
+    repairs: Option<u8>,
     last: Last,
     /// How many mutations the solver has made beyond its share.
     debt: usize,
+    /// How many inputs there have been since the last with a new edge.
+    pub dry_spell: usize,
 }
 
 impl Solver {
@@ -64,12 +76,14 @@ impl Solver {
     pub fn review(&mut self, last_input: &[u8], rng: &mut Rng) {
         self.tries.resize(COUNTERS, 0);
         let is_new = campaign::take_discovery();
+        self.dry_spell = if is_new { 0 } else { self.dry_spell + 1 };
         match std::mem::take(&mut self.last) {
             Last::Recorded => return self.set_goals(last_input, rng),
             Last::Tried(goal, place) if is_new => {
                 self.tries[goal.counter] = 0;
                 self.hint = Some((goal.site, place));
             }
+            Last::Watched(repairs) => self.set_repair(last_input, repairs),
             _ => {}
         }
         if is_new && self.waiting.len() < MOST_WAITING {
@@ -84,11 +98,45 @@ impl Solver {
         if is_idle && matches!(self.last, Last::Mutation) && rng.usize(..RECORD_ODDS) == 0 {
             self.last = Last::Recorded;
         }
+        let may_watch = self.goals.is_empty() && !self.checksums.is_empty();
+        match (self.repairs.take(), self.last) {
+            (Some(repairs), Last::Tried(..)) => {
+                self.goals.clear();
+                self.last = Last::Watched(repairs + 1);
+            }
+            (_, Last::Mutation) if may_watch && rng.usize(..WATCH_ODDS) == 0 => {
+                self.last = Last::Watched(0)
+            }
+            _ => {}
+        }
         match self.last {
             Last::Recorded => comparisons::plan(Mode::Record, MOST_RECORDED),
+            Last::Watched(_) => comparisons::plan(Mode::RecordLarge, MOST_RECORDED),
             _ if campaign::wants_all_comparisons() => {}
             _ if rng.usize(..PASS_ON_ODDS) == 0 => comparisons::plan(Mode::PassOn, MOST_PASSED_ON),
             _ => comparisons::plan(Mode::Drop, 0),
+        }
+    }
+
+    /// Makes a checksum that the `input` has failed the next goal.
+    fn set_repair(&mut self, input: &[u8], repairs: u8) {
+        comparisons::take(&mut self.recorded);
+        let is_failed = |it: &Comparison| {
+            self.checksums.contains(&it.site)
+                && matches!(it.operands, Operands::Numbers(one, other, _) if one != other)
+        };
+        if let Some(Comparison {
+            site, step, operands: Operands::Numbers(one, other, width), ..
+        }) = self.recorded.drain(..).rfind(is_failed).filter(|_| repairs < MOST_REPAIRS)
+        {
+            input.clone_into(&mut self.subject);
+            let goal = |operands| Goal { site, step, operands, counter: 0 };
+            // Only one of the two is in the input.
+            self.goals.extend(
+                [Operands::Numbers(one, other, width), Operands::Numbers(other, one, width)]
+                    .map(goal),
+            );
+            (self.repairs, self.debt) = (Some(repairs), 0);
         }
     }
 
@@ -96,7 +144,7 @@ impl Solver {
         input.clone_into(&mut self.subject);
         self.hint = None;
         comparisons::take(&mut self.recorded);
-        let Self { recorded, tries, goals, .. } = self;
+        let Self { recorded, tries, goals, checksums, .. } = self;
         rng.shuffle(recorded);
         for Comparison { site, step, operands, is_constant } in recorded.drain(..) {
             let mut aim = |operands, wanted: u64, is_passed: bool| {
@@ -112,6 +160,10 @@ impl Solver {
                 }
             };
             match operands {
+                Operands::Numbers(one, other, _) if one == other && !is_constant => {
+                    let is_wanted = checksums.len() < MOST_CHECKSUMS && !checksums.contains(&site);
+                    checksums.extend((is_wanted && is_checksum(one, input)).then_some(site));
+                }
                 Operands::Numbers(one, other, width) => {
                     aim(operands, one, one == other);
                     if !is_constant {
@@ -133,6 +185,13 @@ impl Solver {
             }
         }
     }
+}
+
+/// Whether a `value` that the library has found equal to another looks random, and is in the `input` just once.
+fn is_checksum(value: u64, input: &[u8]) -> bool {
+    let value = value as u32;
+    let is_it = |bytes: &&[u8]| **bytes == value.to_le_bytes() || **bytes == value.to_be_bytes();
+    (9..24).contains(&value.count_ones()) && input.windows(4).filter(is_it).count() == 1
 }
 
 impl Mutator<'_> {
