@@ -12,12 +12,14 @@ use crate::shared::board;
 use crate::triage::{Grade, Triage};
 
 /// How many times its usual time a harness gets before it counts as too slow to judge.
-const PATIENCE: u32 = 10;
+const PATIENCE: u32 = 30;
+/// The same for one that has hardly run yet.
+const SLOW_START: u32 = 3;
 
 pub struct Trial {
     /// The harnesses that are invalid or add nothing.
     pub failed: Vec<Dropped>,
-    /// Crashes kept some harness from showing what it can do.
+    /// Crashes kept many harnesses from showing what they can do, or one that has failed. Any others can show it in `run`.
     pub was_held_up: bool,
 }
 
@@ -62,7 +64,9 @@ pub fn trial(triage: &Triage) -> Result<Trial> {
             reason: reason_to_drop(&supervisor, index)?,
         })
     });
-    let was_held_up = (0..targets.len()).any(|index| is_held_up(&supervisor, index));
+    let held_up = Vec::from_iter((0..targets.len()).filter(|it| is_held_up(&supervisor, *it)));
+    let was_held_up = 4 * held_up.len() >= targets.len()
+        || held_up.iter().any(|it| reason_to_drop(&supervisor, *it).is_some());
     Ok(Trial { failed: judged.collect(), was_held_up })
 }
 
@@ -85,7 +89,15 @@ fn give_turn(
     };
     // Whether one is dropped must not depend on the machine's speed.
     let has_time = |it: &Supervisor| {
-        it.time(index) < time * if adds_nothing(it, index) { PATIENCE } else { 1 }
+        let has_run = it.total(index, |seat| &seat.executions) >= tuning::LEAST_TRIAL_EXECUTIONS;
+        let factor = if adds_nothing(it, index) {
+            PATIENCE
+        } else if has_run {
+            1
+        } else {
+            SLOW_START
+        };
+        it.time(index) < time * factor
     };
     while has_time(supervisor) && supervisor.step(None, only_this)? {}
     supervisor.stop()

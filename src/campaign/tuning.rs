@@ -41,8 +41,10 @@ pub const MAX_SEED_LENGTH: u64 = 1 << 20;
 /// A harness's bounds in the trial: runs, and a time that only a slow one reaches.
 pub fn trial_bounds(kind: TargetKind) -> (u64, Duration) {
     match kind {
-        TargetKind::Sequence => (20_000, Duration::from_secs(20)),
-        TargetKind::Entry | TargetKind::Lazy | TargetKind::Own => (3_000, Duration::from_secs(3)),
+        TargetKind::Sequence => (20_000, Duration::from_secs(8)),
+        TargetKind::Entry | TargetKind::Lazy => (3_000, Duration::from_secs(1)),
+        // It is never dropped and teaches nothing, so it only has to start.
+        TargetKind::Own => (200, Duration::from_secs(1)),
     }
 }
 
