@@ -1,4 +1,4 @@
-//! Gives a handle that the headers declare as `char *` or a bare `void *` the usual type of one: a typedef of `void *`.
+//! Gives a handle that the headers declare as `char *`, `void **` or a bare `void *` the usual type of one: a typedef of `void *`.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,7 @@ use crate::facts::{self, Facts, Holders, Use};
 use crate::vocabulary::{Hint, Name, common_prefix, hint};
 
 pub fn declare(api: &mut Api, facts: &Facts) {
-    hide_bytes(api, facts);
+    hide_pointees(api, facts);
     name_bare(api, facts);
 }
 
@@ -28,11 +28,15 @@ fn uses_first(function: &Function, facts: &Facts, uses: Use) -> bool {
     first.is_some_and(|it| it.usage.now.intersects(uses))
 }
 
-/// A typedef of a pointer to bytes is no text if the library makes one and then mostly sees a struct there.
-fn hide_bytes(api: &mut Api, facts: &Facts) {
+/// A named pointer to bytes or to a `void *` leads to neither if the library makes one and then mostly sees a struct there.
+fn hide_pointees(api: &mut Api, facts: &Facts) {
     let alias = |ty: &Type| {
-        let is_bytes = ty.pointee().is_some_and(|it| it.is_integer() && it.size == Some(1));
-        ty.aliases.last().filter(|_| is_bytes).cloned()
+        let named = match ty.pointee()? {
+            pointee if pointee.points_to_void() => pointee,
+            pointee if pointee.is_integer() && pointee.size == Some(1) => ty,
+            _ => return None,
+        };
+        named.aliases.last().cloned()
     };
     let is_handle = |name: &String| {
         let takes = |it: &&Function| first_type(it).and_then(alias).as_ref() == Some(name);

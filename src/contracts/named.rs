@@ -39,10 +39,17 @@ pub fn read_by_default(contract: &mut Contract) {
         name.says(hint::READING) && !name.suggests(hint::WRITER) && !name.suggests(hint::FAILURE)
     };
     for argument in &mut contract.arguments {
-        if let Role::Number(Values::OneOf(all) | Values::Any { offered: all }) = &argument.role
-            && Name::new(&argument.name).says(hint::ACCESS_MODE)
-        {
+        let Role::Number(Values::OneOf(all) | Values::Any { offered: all }) = &argument.role else {
+            continue;
+        };
+        let name = Name::new(&argument.name);
+        if name.says(hint::ACCESS_MODE) {
             argument.usual = all.iter().find(is_reading).map(|it| it.value).or(argument.usual);
+        } else if name.says(hint::READING)
+            && all.iter().all(|it| (0..=1).contains(&it.value))
+            && !all.is_empty()
+        {
+            argument.usual = Some(1);
         }
     }
 }

@@ -197,7 +197,7 @@ fn analyse(kept: Program) -> Facts {
             pointee: usage_of(Place::Pointee(body.symbol, position)),
             is_required: required[index].contains(&position),
             null_skips_most: nulls::ends_early(body, position),
-            is_written_first: state::is_written_first(program, body, position),
+            is_written_first: state::is_written_first(program, &calls, index, position),
             uses_memory_before: state::uses_memory_before(body, position),
             is_tied_to_state: state::is_tied_to_state(program, body, position),
             sets_global: sets_global(body, position),

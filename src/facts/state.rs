@@ -8,6 +8,8 @@ use super::usage::Use;
 
 /// How many calls deep to look for the first access.
 const DEEPEST_CALL: usize = 4;
+/// Of a call through a pointer, these stand for all.
+const MOST_TARGETS: usize = 4;
 /// More than any header in front of a block.
 const FAR_BELOW: i64 = 1024;
 
@@ -36,22 +38,37 @@ pub fn uses_memory_before(body: &Body, parameter: usize) -> bool {
 }
 
 /// Whether the first thing in the function's text that touches the parameter's memory is a write.
-pub fn is_written_first(program: &Program, body: &Body, parameter: usize) -> bool {
-    first_access(program, body, parameter, DEEPEST_CALL) == Some(Use::WRITTEN)
+pub fn is_written_first(
+    program: &Program,
+    calls: &CallGraph,
+    body: usize,
+    parameter: usize,
+) -> bool {
+    first_access(program, calls, body, parameter, DEEPEST_CALL) == Some(Use::WRITTEN)
 }
 
-fn first_access(program: &Program, body: &Body, parameter: usize, depth: usize) -> Option<Use> {
-    let accesses = Use::READ | Use::WRITTEN;
+fn first_access(
+    program: &Program,
+    calls: &CallGraph,
+    index: usize,
+    parameter: usize,
+    depth: usize,
+) -> Option<Use> {
+    let (body, accesses) = (&program.bodies[index], Use::READ | Use::WRITTEN);
     let is_it = |address: Operand| body.base(address) == Operand::Parameter(parameter);
-    body.instructions.iter().find_map(|instruction| match instruction {
+    body.instructions.iter().enumerate().find_map(|(value, instruction)| match instruction {
         Instruction::Load { address, .. } if is_it(*address) => Some(Use::READ),
         Instruction::Store { address, .. } if is_it(*address) => Some(Use::WRITTEN),
-        Instruction::Call { callee: Operand::Function(callee), arguments, .. } => {
+        Instruction::Call { callee, arguments, .. } => {
             let position = arguments.iter().position(|argument| is_it(*argument))?;
-            match program.body_of(*callee) {
-                Some(callee) => first_access(program, callee, position, depth.checked_sub(1)?),
-                None => Some(Use::by_libc(program.libc_name(*callee), position) & accesses),
-            }
+            let by = |target: &SymbolId| match program.symbols[*target].body {
+                Some(callee) => {
+                    first_access(program, calls, callee, position, depth.checked_sub(1)?)
+                }
+                None => Some(Use::by_libc(program.libc_name(*target), position) & accesses),
+            };
+            let targets = calls.targets(index, value, callee).iter().take(MOST_TARGETS);
+            targets.filter_map(by).reduce(|all, one| all | one)
         }
         _ => None,
     })

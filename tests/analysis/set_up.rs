@@ -254,6 +254,18 @@ fn a_handle_is_an_object_even_as_a_pointer_to_char_or_a_bare_void_pointer() {
 }
 
 #[test]
+fn a_pointer_to_a_named_void_pointer_is_a_handle_if_the_library_returns_one() {
+    let library = analyse(
+        "typedef void *codec_t; codec_t *codec_new(void); void codec_free(codec_t *c); int codec_feed(codec_t *c, int byte);",
+        "struct codec { int sum; char *last; };
+         codec_t *codec_new(void) { return calloc(1, sizeof(struct codec)); }
+         void codec_free(codec_t *c) { free(((struct codec *)c)->last); free(c); }
+         int codec_feed(codec_t *c, int byte) { struct codec *it = (void *)c; return it->last ? 0 : (it->sum += byte); }",
+    );
+    check(&library.contracts(), "codec_feed: c is a live `codec_t`");
+}
+
+#[test]
 fn a_stream_that_starts_as_zeros_and_tables_that_a_getter_returns_need_no_invented_memory() {
     let library = analyse(
         "struct flow { const unsigned char *next_in; size_t avail_in; unsigned char *next_out; size_t avail_out; struct inner *state; };
