@@ -21,6 +21,7 @@ pub fn objection(api: &Api, callee: &Callee, contract: &Contract) -> Option<Stri
         // Deeper than this, the effect is a side issue, which the fence takes care of.
         let (deepest, purpose) = match call.effect {
             Effect::Network => (10, "it uses the network"),
+            Effect::Lookup => (1, "it uses the network"),
             Effect::Process => (2, "it starts, signals or changes a process"),
             Effect::FileSystem => (1, "it changes the file system"),
             Effect::Blocking => (2, "it waits for events"),

@@ -180,7 +180,8 @@ fn analyse(kept: Program) -> Facts {
         program.bodies.iter().map(|body| priority::own_score(program, body)).collect();
     let priorities = priority::priorities(&own_scores, &call_sites);
     let preconditions = state::preconditions(program, &calls);
-    let effects = nearest_effects(program, &call_sites, |_| true);
+    let effects = nearest_effects(program, &call_sites, |effect| effect != Effect::Lookup);
+    let lookups = nearest_effects(program, &call_sites, |effect| effect == Effect::Lookup);
     // An event loop waits in a backend that it picks at run time. Other effects behind a pointer are rarely a call's purpose.
     let waits = nearest_effects(program, &calls.callees, |effect| effect == Effect::Blocking);
     let mut settings: Vec<_> =
@@ -222,7 +223,10 @@ fn analyse(kept: Program) -> Facts {
             never_returns: body.never_returns(),
             wraps_threads: call_sites[index].is_empty() && calls_threads(program, body),
             settings: settings[index].take(),
-            nearest_effects: effects[index].iter().chain(&waits[index]).cloned().collect(),
+            nearest_effects: [&effects, &lookups, &waits]
+                .into_iter()
+                .filter_map(|it| it[index].clone())
+                .collect(),
             words: words::words(program, body),
             signatures: words::signatures(body),
         });

@@ -335,3 +335,19 @@ fn an_encoder_is_set_up_in_two_steps_and_a_decoder_that_trusts_its_input_is_left
     assert!(matches!(of("squeeze").arguments[2].role, Role::Huge { is_input: false }));
     assert_eq!(Vec::from_iter(contracts.skipped.iter().map(|it| &it.function)), ["expand"]);
 }
+
+#[test]
+fn a_parser_that_may_look_up_a_host_is_called_and_one_that_connects_is_not() {
+    let library = analyse(
+        "int rule_resolve(const char *host); int rule_parse(const char *text); int rule_send(const char *text);",
+        "void *gethostbyname(const char *); int socket(int, int, int);
+         int rule_resolve(const char *host) { return gethostbyname(host) != 0; }
+         static int term(const char *text) { return *text == '@' ? rule_resolve(text + 1) : 0; }
+         static int open_link(void) { return socket(2, 1, 0); }
+         static int link_for(const char *text) { return term(text) ? open_link() : -1; }
+         int rule_parse(const char *text) { return *text ? term(text) : -1; }
+         int rule_send(const char *text) { return link_for(text); }",
+    );
+    let skipped = library.contracts().skipped.into_iter().map(|it| it.function);
+    assert_eq!(Vec::from_iter(skipped), ["rule_resolve", "rule_send"]);
+}

@@ -57,6 +57,8 @@ pub enum Parameter {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
     Network,
+    /// Of a host's name or address.
+    Lookup,
     Process,
     FileSystem,
     Blocking,
@@ -262,8 +264,10 @@ pub fn outlives_input(name: &str) -> bool {
 
 pub fn effect(name: &str) -> Option<Effect> {
     Some(match name {
-        "socket" | "connect" | "bind" | "listen" | "accept" | "accept4" | "sendto"
-        | "getaddrinfo" | "gethostbyname" | "gethostbyaddr" | "getnameinfo" => Effect::Network,
+        "socket" | "connect" | "bind" | "listen" | "accept" | "accept4" | "sendto" => {
+            Effect::Network
+        }
+        "getaddrinfo" | "gethostbyname" | "gethostbyaddr" | "getnameinfo" => Effect::Lookup,
         "fork" | "vfork" | "system" | "popen" | "posix_spawn" | "posix_spawnp" | "kill"
         | "killpg" | "raise" | "daemon" | "execl" | "execlp" | "execv" | "execve" | "execvp"
         | "chdir" | "chroot" | "setuid" | "setrlimit" | "alarm" | "setitimer" => Effect::Process,
