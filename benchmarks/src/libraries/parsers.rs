@@ -2,7 +2,7 @@
 
 use super::{Library, PLAIN, Samples};
 
-pub static LIBRARIES: [Library; 11] = [
+pub static LIBRARIES: [Library; 12] = [
     Library {
         name: "cjson",
         version: "1.7.15",
@@ -116,6 +116,17 @@ pub static LIBRARIES: [Library; 11] = [
             "tests/fuzzers/opj_decompress_fuzzer_J2K.cpp",
             "tests/fuzzers/opj_decompress_fuzzer_JP2.cpp",
         ],
+        ..PLAIN
+    },
+    Library {
+        name: "libpcap",
+        version: "1.10.3",
+        harnesses: &[
+            "testprogs/fuzz/fuzz_both.c",
+            "testprogs/fuzz/fuzz_filter.c",
+            "testprogs/fuzz/fuzz_pcap.c",
+        ],
+        samples: Samples::Files(&["tests"]),
         ..PLAIN
     },
 ];

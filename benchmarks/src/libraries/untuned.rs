@@ -2,7 +2,7 @@
 
 use super::{Library, PLAIN, Samples};
 
-pub static LIBRARIES: [Library; 4] = [
+pub static LIBRARIES: [Library; 6] = [
     Library {
         name: "libidn2",
         version: "2.3.3",
@@ -35,14 +35,26 @@ pub static LIBRARIES: [Library; 4] = [
         ..PLAIN
     },
     Library {
-        name: "libpcap",
-        version: "1.10.3",
+        name: "jansson",
+        version: "2.14",
+        harnesses: &["test/ossfuzz/json_load_dump_fuzzer.cc"],
+        ..PLAIN
+    },
+    Library {
+        name: "md4c",
+        version: "0.4.8",
+        harnesses: &["test/fuzzers/fuzz-mdhtml.c -Isrc"],
+        ..PLAIN
+    },
+    Library {
+        name: "libpsl",
+        version: "0.21.2",
         harnesses: &[
-            "testprogs/fuzz/fuzz_both.c",
-            "testprogs/fuzz/fuzz_filter.c",
-            "testprogs/fuzz/fuzz_pcap.c",
+            "fuzz/libpsl_fuzzer.c",
+            "fuzz/libpsl_load_fuzzer.c",
+            "fuzz/libpsl_load_dafsa_fuzzer.c",
         ],
-        samples: Samples::Files(&["tests"]),
+        dictionary: Some("fuzz/*.dict"),
         ..PLAIN
     },
 ];
