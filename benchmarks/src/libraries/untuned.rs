@@ -46,15 +46,5 @@ pub static LIBRARIES: [Library; 6] = [
         harnesses: &["test/fuzzers/fuzz-mdhtml.c -Isrc"],
         ..PLAIN
     },
-    Library {
-        name: "libpsl",
-        version: "0.21.2",
-        harnesses: &[
-            "fuzz/libpsl_fuzzer.c",
-            "fuzz/libpsl_load_fuzzer.c",
-            "fuzz/libpsl_load_dafsa_fuzzer.c",
-        ],
-        dictionary: Some("fuzz/*.dict"),
-        ..PLAIN
-    },
+    Library { name: "utf8proc", version: "2.8.0", harnesses: &["test/fuzzer.c -I."], ..PLAIN },
 ];
