@@ -112,7 +112,7 @@ impl Writer<'_> {
         }
         let triage = pipeline.triage(&model, Variant::Address);
         triage.review(|it| !it.is_fixed && !it.is_pending)?;
-        triage.complete()?;
+        triage.confirm_unshrunk()?;
         Ok(model)
     }
 }

@@ -13,6 +13,8 @@ use super::record::{self, Record};
 use super::{Examination, Finding, Grade, OWN, Triage, reproducer, shrink};
 use crate::console;
 
+const REPRODUCED: &str =
+    " A C program that uses only the public API shows it too, on the library built without hooks.";
 const VARIATIONS: usize = 24;
 const TIME_FOR_A_BUG: Duration = Duration::from_secs(15);
 const TIME_FOR_ANOTHER: Duration = Duration::from_secs(2);
@@ -28,6 +30,35 @@ impl Triage<'_> {
             let spinner = console::spinner("Shrinking");
             spinner.set_message(console::printable(&record.finding.summary));
             self.complete_record(record)
+        })
+    }
+
+    /// The quick part: confirms the likely bugs whose reproducers work as they are. They stay pending, to be shrunk.
+    pub fn confirm_unshrunk(&self) -> Result<()> {
+        let mut records = record::all(self.project)?;
+        records.retain(|it| {
+            let Finding { sanitizer, is_pending, grade, .. } = it.finding;
+            sanitizer == self.variant
+                && is_pending
+                && grade != Grade::Confirmed
+                && it.is_suspected_bug
+        });
+        records.into_par_iter().try_for_each(|mut record| {
+            let spinner = console::spinner("Confirming");
+            spinner.set_message(console::printable(&record.finding.summary));
+            let (input, program) = (record.input()?, record.program(self.project)?);
+            let lab =
+                Lab::new(self, self.harness_for(&record.finding)?)?.for_kind(&record.finding.kind);
+            let text = reproducer::render(self, &record.finding, &program, true);
+            match text.filter(|_| record.finding.rule != OWN) {
+                Some(text) if self.doubt_about(&lab, &text, &record, &program)?.is_none() => {
+                    let finding = &mut record.finding;
+                    (finding.grade, finding.rule) = (Grade::Confirmed, super::SURVIVED.to_owned());
+                    finding.reason = finding.reason.replace(PENDING, REPRODUCED);
+                    record.save_with(self.project, &input, &program, Some(&text))
+                }
+                _ => self.complete_record(record),
+            }
         })
     }
 
@@ -99,10 +130,8 @@ impl Triage<'_> {
                 None => (Grade::Confirmed, super::SURVIVED.to_owned()),
                 Some(_) => (Grade::Unconfirmed, "no-reproducer".to_owned()),
             };
-            let outcome = doubt.as_deref().unwrap_or(
-                "A C program that uses only the public API shows it too, on the library built without hooks.",
-            );
-            finding.reason = format!("{} {outcome}", finding.reason.trim_end_matches(PENDING));
+            let outcome = doubt.map_or(REPRODUCED.to_owned(), |it| format!(" {it}"));
+            finding.reason = finding.reason.replace(PENDING, "").replace(REPRODUCED, "") + &outcome;
         }
         record.finding.is_pending = false;
         record.save_with(self.project, &input, &program, text.as_deref())
