@@ -10,10 +10,7 @@ bool intelligen_survives(size_t crash);
 _Noreturn void intelligen_abandon(void);
 void intelligen_text_first(void), intelligen_text_last(void);
 void __assert_fail(const char *condition, const char *file, unsigned line, const char *function);
-OPTIONAL void __asan_get_shadow_mapping(size_t *scale, size_t *offset);
-OPTIONAL void *__asan_region_is_poisoned(const void *start, size_t size);
 
-#define SHADOW_OF_FREED 0xfd
 #define PAGE 4096
 
 /* Checking twice costs time, so it starts with the harness's first crash. */
@@ -26,6 +23,13 @@ UNCHECKED static void avoid_if_known(size_t site, size_t kind) {
         intelligen_abandon();
 }
 
+/* OSS-Fuzz refuses any other build that calls this sanitizer. */
+#if __has_feature(address_sanitizer)
+void __asan_get_shadow_mapping(size_t *scale, size_t *offset);
+void *__asan_region_is_poisoned(const void *start, size_t size);
+
+#define SHADOW_OF_FREED 0xfd
+
 UNCHECKED static bool is_freed(const void *address) {
     size_t scale, offset;
     __asan_get_shadow_mapping(&scale, &offset);
@@ -33,7 +37,7 @@ UNCHECKED static bool is_freed(const void *address) {
 }
 
 #define REPORT(stand_in, report) \
-    OPTIONAL void report(void *address); \
+    void report(void *address); \
     UNCHECKED void stand_in(void *address) { \
         avoid_if_known(SITE, is_freed(address)); \
         LAST report(address); \
@@ -64,7 +68,7 @@ UNCHECKED static inline __attribute__((always_inline)) void check(const void *st
 }
 
 #define COPY(stand_in, copy) \
-    OPTIONAL void *copy(void *to, const void *from, size_t size); \
+    void *copy(void *to, const void *from, size_t size); \
     UNCHECKED void *stand_in(void *to, const void *from, size_t size) { \
         check(from, size, false); \
         check(to, size, true); \
@@ -74,12 +78,13 @@ UNCHECKED static inline __attribute__((always_inline)) void check(const void *st
 COPY(REPLACES(__asan_memcpy), __asan_memcpy)
 COPY(REPLACES(__asan_memmove), __asan_memmove)
 
-OPTIONAL void *__asan_memset(void *to, int value, size_t size);
+void *__asan_memset(void *to, int value, size_t size);
 
 UNCHECKED void *REPLACES(__asan_memset)(void *to, int value, size_t size) {
     check(to, size, true);
     LAST __asan_memset(to, value, size);
 }
+#endif
 
 void REPLACES(__assert_fail)(const char *condition, const char *file, unsigned line, const char *function) {
     avoid_if_known(SITE, line);
