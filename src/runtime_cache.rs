@@ -56,3 +56,24 @@ impl RuntimeCache {
 fn copy(from: &Path, to: &Path) -> Result<()> {
     Command::new("cp").args(["-a", "--reflink=auto"]).arg(from.join(".")).arg(to).read().map(drop)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_crate_gets_the_latest_runtime_and_nothing_of_the_crate_that_built_it() {
+        let dir = tempfile::tempdir().unwrap();
+        let [root, built, new] = ["cache", "built", "new"].map(|it| dir.path().join(it));
+        for file in ["runtime.rlib", "harness", "intelligen/model.json"] {
+            store::write_atomically(&built.join(file), b"made").unwrap();
+        }
+        let cache = |key| RuntimeCache { entry: root.join(ENTRIES).join(key), root: root.clone() };
+        for key in ["older", "newer"] {
+            cache(key).fill_from(&built, |it| Ok(fs::remove_file(it.join("harness"))?)).unwrap();
+        }
+        assert!(cache("older").lend_to(&new).is_err());
+        cache("newer").lend_to(&new).unwrap();
+        assert_eq!(store::files_in(&new), [(new.join("runtime.rlib"), 4)]);
+    }
+}

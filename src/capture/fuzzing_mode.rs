@@ -20,8 +20,9 @@ pub fn flag_if_unusable(
     dirs: &[&Path],
     toolchain: &Toolchain,
 ) -> Option<String> {
-    let files =
-        |member: &Compilation| [&member.includes[..], &[member.unit.source.clone()]].concat();
+    let files = |member: &Compilation| {
+        [&member.includes[..], std::slice::from_ref(&member.unit.source)].concat()
+    };
     let mut moded: BTreeSet<PathBuf> = selection.members.iter().flat_map(files).collect();
     moded.retain(|file| {
         let is_own = dirs.iter().any(|dir| file.starts_with(dir));

@@ -351,3 +351,25 @@ fn a_parser_that_may_look_up_a_host_is_called_and_one_that_connects_is_not() {
     let skipped = library.contracts().skipped.into_iter().map(|it| it.function);
     assert_eq!(Vec::from_iter(skipped), ["rule_resolve", "rule_send"]);
 }
+
+#[test]
+fn a_result_that_a_method_stores_first_is_no_object_to_pass_in() {
+    let library = analyse(
+        "typedef struct image image; typedef struct codec codec;
+         codec *codec_new(void); void codec_free(codec *c); image *image_new(void); void image_free(image *i);
+         int codec_header(codec *c, image **found);",
+        "struct image { int width; }; struct codec { int (*header)(image **); };
+         image *image_new(void) { return calloc(1, sizeof(image)); }
+         void image_free(image *i) { free(i); }
+         static int header(image **found) {
+             *found = image_new();
+             if ((*found)->width) { image_free(*found); *found = 0; }
+             return *found != 0; }
+         codec *codec_new(void) { codec *c = malloc(sizeof *c); c->header = header; return c; }
+         void codec_free(codec *c) { free(c); }
+         int codec_header(codec *c, image **found) { return c->header(found); }",
+    );
+    let contracts = library.contracts();
+    let header = contracts.callable.iter().find(|it| it.name() == "codec_header").unwrap();
+    assert!(matches!(header.arguments[1].role, Role::Out(_)), "{:?}", header.arguments[1].role);
+}
