@@ -4,7 +4,7 @@
 pub fn specifier(spelling: &str) -> String {
     match spelling {
         spelling if spelling.contains(['(', '[']) => format!("__typeof__({spelling}) "),
-        spelling if spelling.ends_with('*') => spelling.into(),
+        spelling if spelling.ends_with(['*', '&']) => spelling.into(),
         spelling => format!("{spelling} "),
     }
 }

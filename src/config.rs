@@ -166,7 +166,9 @@ impl Config {
     }
 
     pub fn function(&self, name: &str) -> Option<&FunctionOverride> {
-        self.functions.get(name)
+        self.functions
+            .get(name)
+            .or_else(|| self.functions.get(crate::vocabulary::cxx::overload_set(name)))
     }
 
     /// Refuses an entry for a function that does not exist, as a typing error would otherwise go unnoticed.

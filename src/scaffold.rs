@@ -29,6 +29,7 @@ pub fn files(
     crate_dir: &Path,
     targets: &[&str],
     own: &[(String, Unit)],
+    bridge: Option<Unit>,
 ) -> Result<Files> {
     let package = package_name(&library.name);
     let mut files = embedded(&TEMPLATE, "");
@@ -56,7 +57,7 @@ pub fn files(
     let lock = files.entry("Cargo.lock".into()).or_default();
     *lock = sort_lock_file(&String::from_utf8_lossy(lock)).into_bytes();
 
-    let recipe = Recipe { own: own.to_vec(), ..recipe_for(library) }
+    let recipe = Recipe { own: own.to_vec(), bridge, ..recipe_for(library) }
         .render(crate_dir, &library_from_crate)
         .map_err(|error| anyhow!(error))?;
     files.insert(recipe::FILE.into(), recipe.into_bytes());
@@ -171,6 +172,7 @@ fn recipe_for(library: &Library) -> Recipe {
         products: library.products.clone(),
         units: library.units.clone(),
         own: Vec::new(),
+        bridge: None,
         header_flags: library.header_flags.clone(),
         link_flags: library.link_flags.clone(),
         links_early: library.bindings.is_some(),

@@ -90,6 +90,25 @@ impl Toolchain {
     }
 
     /// The folder of clang's own headers and runtimes.
+    /// Each symbol as C++ names it, without template arguments and parameters. A C name stays as it is.
+    pub fn readable_names(&self, symbols: &[&str]) -> Result<Vec<String>> {
+        let is_mangled = |symbol: &&str| symbol.starts_with("_Z");
+        let mut demangled = String::new();
+        if symbols.iter().any(is_mangled) {
+            let list = tempfile::NamedTempFile::new()?;
+            fs_err::write(
+                &list,
+                Vec::from_iter(symbols.iter().copied().filter(is_mangled)).join("\n"),
+            )?;
+            let demangler = Command::new(self.tool("llvm-cxxfilt")?);
+            demangled = demangler.arg(format!("@{}", list.path().display())).read()?;
+        }
+        let mut names = demangled.lines().map(crate::vocabulary::cxx::shortened);
+        let name =
+            |it: &&str| is_mangled(it).then(|| names.next()).flatten().unwrap_or(it.to_string());
+        Ok(symbols.iter().map(name).collect())
+    }
+
     pub fn resource_dir(&self) -> Result<PathBuf> {
         Ok(Command::new(&self.clang).arg("-print-resource-dir").read()?.trim_end().into())
     }

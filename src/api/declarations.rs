@@ -90,6 +90,7 @@ fn function<'tu>(entity: Entity<'tu>, types: &mut Types<'_, 'tu>) -> Option<Func
         is_deprecated: entity.get_availability() == Availability::Deprecated,
         comment: String::new(),
         location: location(&entity),
+        cxx: None,
     })
 }
 

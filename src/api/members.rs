@@ -30,6 +30,7 @@ impl Function {
             is_deprecated: false,
             comment: String::new(),
             location: record.location.clone(),
+            cxx: None,
         }
     }
 

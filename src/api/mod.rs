@@ -3,6 +3,7 @@
 mod attributes;
 mod bindings;
 pub(crate) mod comments;
+pub mod cxx;
 mod declarations;
 mod libclang;
 mod macros;
@@ -17,7 +18,7 @@ use anyhow::{Result, bail, ensure};
 
 pub use model::*;
 
-use crate::capture::{self, Library};
+use crate::capture::{self, Language, Library};
 use crate::toolchain::Toolchain;
 
 /// The harnesses for more would take hours to compile.
@@ -26,31 +27,48 @@ const MOST_FUNCTIONS: usize = 20_000;
 /// Parses the public headers with the build's own flags and runs bindgen over them.
 pub fn read(library: &Library, toolchain: &Toolchain) -> Result<Api> {
     let flags = &library.header_flags;
-    let parsed = match capture::parse_headers(&library.public_headers, flags, toolchain)? {
+    let (prelude, own_files) =
+        prelude(&library.public_headers, flags, Language::C, library, toolchain)?;
+
+    libclang::with(toolchain, flags, |parser| {
+        let unit = parser.parse(&prelude)?;
+        let mut api = declarations::read(&unit, &own_files, library, parser);
+        check_size(api.functions.len())?;
+        api.prelude = prelude;
+        macros::read(&unit, &own_files, parser, &mut api)?;
+        bindings::generate(&mut api, &own_files, parser.arguments())?;
+        Ok(api)
+    })
+}
+
+/// The text that makes the headers' declarations visible, and the library's own files among those that it reads.
+fn prelude(
+    headers: &[PathBuf],
+    flags: &[String],
+    language: Language,
+    library: &Library,
+    toolchain: &Toolchain,
+) -> Result<(String, BTreeSet<PathBuf>)> {
+    let parsed = match capture::parse_headers(headers, flags, language, toolchain)? {
         Ok(parsed) => parsed,
         Err(complaint) => bail!(
-            "the public headers do not parse as C; fix them, or name the right ones with --header\n{complaint}"
+            "the public headers do not parse as {}; fix them, or name the right ones with --header\n{complaint}",
+            language.name()
         ),
     };
     let forced =
         flags.iter().map(PathBuf::from).filter(|path| path.is_absolute() && path.is_file());
     let own_files = parsed.reached.into_iter().chain(forced).filter(|file| is_own(file, library));
     let own_files: BTreeSet<PathBuf> = own_files.collect();
-    let prelude = format!("{}{}", defines(flags, &own_files), parsed.includes);
+    Ok((format!("{}{}", defines(flags, &own_files), parsed.includes), own_files))
+}
 
-    libclang::with(toolchain, flags, |parser| {
-        let unit = parser.parse(&prelude)?;
-        let mut api = declarations::read(&unit, &own_files, library, parser);
-        ensure!(
-            api.functions.len() <= MOST_FUNCTIONS,
-            "the public headers declare {} functions, and the limit is {MOST_FUNCTIONS}; name fewer headers with --header",
-            api.functions.len()
-        );
-        api.prelude = prelude;
-        macros::read(&unit, &own_files, parser, &mut api)?;
-        bindings::generate(&mut api, &own_files, parser.arguments())?;
-        Ok(api)
-    })
+fn check_size(functions: usize) -> Result<()> {
+    ensure!(
+        functions <= MOST_FUNCTIONS,
+        "the public headers declare {functions} functions, and the limit is {MOST_FUNCTIONS}; name fewer headers with --header"
+    );
+    Ok(())
 }
 
 fn is_own(file: &Path, library: &Library) -> bool {
@@ -61,7 +79,7 @@ fn is_own(file: &Path, library: &Library) -> bool {
     };
     file.starts_with(&library.root)
         || file.starts_with(&library.generated)
-        || library.public_headers.iter().any(is_beside)
+        || library.all_headers().any(is_beside)
 }
 
 /// The build's defines that the headers look at, so that the prelude means the same on its own.

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::cxx::{Call, Cxx, Passing};
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Api {
     /// C text that makes every declaration below visible: defines, then includes.
@@ -21,6 +23,8 @@ pub struct Api {
     pub macros: Vec<Macro>,
     /// By function, for those that have any.
     pub attributes: BTreeMap<String, Attributes>,
+    /// Where some of the functions stand for C++.
+    pub cxx: Option<Cxx>,
     /// bindgen's output.
     #[serde(skip)]
     pub bindings: String,
@@ -28,20 +32,23 @@ pub struct Api {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Function {
-    /// The name after macro expansion.
+    /// The name after macro expansion. One of C++ has its scopes, and its parameters if it is overloaded.
     pub name: String,
     /// The name in the object file, which an `asm` label can change.
     pub symbol: String,
     pub signature: Signature,
     /// Defined in the header, so the library has no symbol for it.
     pub is_inline: bool,
-    /// For a function of ours, its C.
+    /// For a function of ours, its C. For one of a subclass of ours, that class.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub definition: String,
     pub is_deprecated: bool,
     /// The comment above or beside the declaration, without comment marks.
     pub comment: String,
     pub location: Location,
+    /// How it is called, if it is C++. Its signature and symbol are then those of the bridge.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cxx: Option<Box<Call>>,
 }
 
 /// What clang sees on a function once macros are expanded. Parameters count from 0.
@@ -209,8 +216,39 @@ impl Api {
         ours.any(|it| self.functions_named_in(&it.definition).iter().any(|it| it == name))
     }
 
+    /// The C++ class that `ty` points to.
+    pub fn class(&self, ty: &Type) -> Option<&super::cxx::Class> {
+        self.cxx.as_ref()?.classes.get(ty.pointee_record()?)
+    }
+
     pub fn function(&self, name: &str) -> Option<&Function> {
         self.functions.iter().find(|function| function.name == name)
+    }
+}
+
+impl Function {
+    pub fn passing(&self, parameter: usize) -> Passing {
+        self.cxx
+            .as_ref()
+            .and_then(|it| it.passed.get(parameter))
+            .map_or(Passing::Plain, |it| it.how)
+    }
+}
+
+impl Record {
+    pub(super) fn opaque(name: &str, location: Location) -> Self {
+        let (rust_name, rust_members, is_union, size, align, fields) = Default::default();
+        Self {
+            spelling: name.into(),
+            is_own: true,
+            location,
+            rust_name,
+            rust_members,
+            is_union,
+            size,
+            align,
+            fields,
+        }
     }
 }
 

@@ -63,12 +63,11 @@ impl<'a, 'tu> Types<'a, 'tu> {
     ) -> Type {
         let canonical = written.get_canonical_type();
         let spelling = spelling_of(written, reach);
-        let mut aliases = Vec::new();
+        let aliases = aliases_of(written);
         let mut ty = written;
         while let Some(inner) = peeled(ty) {
             if ty.get_kind() == TypeKind::Typedef {
                 declaration = ty.get_declaration();
-                aliases.extend(declaration.and_then(|typedef| typedef.get_name()));
             }
             ty = inner;
         }
@@ -221,6 +220,13 @@ impl<'a, 'tu> Types<'a, 'tu> {
     }
 }
 
+/// The typedefs that lead to its canonical type, outermost first.
+pub fn aliases_of(written: clang::Type) -> Vec<String> {
+    let layers = std::iter::successors(Some(written), |it| peeled(*it));
+    let typedefs = layers.filter(|it| it.get_kind() == TypeKind::Typedef);
+    typedefs.filter_map(|it| it.get_declaration()?.get_name()).collect()
+}
+
 /// The type under one layer of naming.
 fn peeled(ty: clang::Type) -> Option<clang::Type> {
     match ty.get_kind() {
@@ -248,7 +254,7 @@ fn spelling_of(ty: clang::Type, reach: &str) -> String {
     if is_made_up(&shown) { reach.to_owned() } else { shown }
 }
 
-fn pointer_to(pointee: Type, aliases: Vec<String>) -> Type {
+pub fn pointer_to(pointee: Type, aliases: Vec<String>) -> Type {
     let spelling = match &pointee.kind {
         Kind::Array(_, None) => "void *".to_owned(),
         _ if pointee.spelling.contains(['(', '[']) => format!("__typeof__({}) *", pointee.spelling),

@@ -34,5 +34,8 @@ pub fn edges(Triage { project, model, toolchain, variant }: &Triage) -> Result<V
     let frames = addresses
         .par_chunks(BATCH)
         .map(|it| triage::look_up(&binary, it.iter().copied(), toolchain));
-    Ok(frames.collect::<Result<Vec<_>>>()?.concat())
+    let mut edges = frames.collect::<Result<Vec<_>>>()?.concat();
+    let in_cxx = edges.par_iter_mut().flatten().filter(|it| it.function.contains('('));
+    in_cxx.for_each(|it| it.function = crate::vocabulary::cxx::shortened(&it.function));
+    Ok(edges)
 }

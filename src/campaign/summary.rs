@@ -140,8 +140,7 @@ fn leak_gap(supervisor: &Supervisor, index: usize) -> Option<String> {
         )
     });
     let untracked = (!harness.libfuzzer_finds_leaks).then(|| {
-        "after one kept coming back, memory from C++ and system libraries was no longer checked"
-            .to_owned()
+        "after one kept coming back, memory from system libraries was no longer checked".to_owned()
     });
     let gaps = [harness.target.leak_gap.clone(), unchecked, untracked];
     let gaps = Vec::from_iter(gaps.into_iter().flatten());

@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use itertools::Itertools;
 
 use super::headers::Arranger;
 use super::public::Evidence;
 use super::record::{Compilation, Log, Recorder};
 use super::relocate::{Relocator, Transient};
 use super::select::{Selection, Selector};
-use super::tree::{distinct, files_below};
+use super::tree::{distinct, files_below, has_extension, is_header};
 use super::{
-    BuildSystem, Job, Language, Library, direct, fuzzing_mode, header_only, headerless, headers,
-    linking, naming, products, scan, unseen,
+    BuildSystem, Job, Language, Library, cxx, direct, fuzzing_mode, header_only, headerless,
+    headers, linking, naming, products, scan, unseen,
 };
 use crate::console;
 
@@ -58,17 +59,27 @@ pub fn assemble(
             (Err(_), Some(failure)) => return Ok(Err(WhyNoLibrary::Failed(failure.clone()))),
             (selection, _) => selection?,
         };
-    if let Some(failure) = &build.failure
+    // Without a build's word on them, the tree's headers are the last resort.
+    let is_told = !build.installed.is_empty() || build.system == BuildSystem::Folder;
+    let mut installed: Vec<_> =
+        build.installed.iter().map(|it| relocator.keep(it)).try_collect()?;
+    let without_sources = match selection.members.is_empty() && is_told {
+        true => cxx::whole_library(job, &installed),
+        false => Vec::new(),
+    };
+    if let Some(failure) = build.failure.as_ref().filter(|_| without_sources.is_empty())
         && !survives(job, &selection, &log, &relocator)?
     {
         return Ok(Err(WhyNoLibrary::Failed(failure.clone())));
     }
-    if selection.members.is_empty() {
+    if selection.members.is_empty() && without_sources.is_empty() {
         let own = direct::own_files(&job.tree, "h");
         selection = selector.by_name(&own.into_iter().flat_map(scan::identifiers).collect());
     }
     let mut defines = job.define_flags();
-    if selection.members.is_empty() {
+    if !without_sources.is_empty() && build.system == BuildSystem::Folder {
+        defines.extend(direct::include_flags(&job.tree));
+    } else if selection.members.is_empty() && without_sources.is_empty() {
         if build.system != BuildSystem::Folder {
             return Ok(Err(match log.compilations.is_empty() {
                 true => WhyNoLibrary::NothingCompiled,
@@ -88,27 +99,31 @@ pub fn assemble(
         console::note(format!("dropped options that clang does not know: {}", dropped.join(" ")));
     }
 
-    let installed = build.installed.iter().map(|header| relocator.keep(header));
-    let installed = installed.collect::<Result<Vec<_>>>()?;
     let mut members = relocator.compilations(&selection.members)?;
     for member in members.iter_mut().filter(|it| it.unit.language != Language::Object) {
         member.unit.flags.extend(job.define_flags());
     }
-    let consumers = relocator.compilations(&consumers(&selection, &log))?;
+    let has_cxx =
+        !without_sources.is_empty() || members.iter().any(|it| it.unit.language == Language::Cxx);
+    installed.retain(|it| has_cxx || has_extension(it, "h"));
+    let consumers = relocator.compilations(&consumers(&selection, &log, has_cxx))?;
     let leading = &members[..selection.leading_members()];
     let named = job.headers.iter().map(|header| locate(header, &relocator));
     let mut candidates = named.collect::<Result<Vec<_>>>()?;
-    if candidates.is_empty() {
-        let own = job.tree.files_ending("h").map(Path::to_owned);
+    if candidates.is_empty() && !without_sources.is_empty() {
+        candidates = without_sources;
+    } else if candidates.is_empty() {
+        let own = job.tree.visible_files().filter(|it| is_header(it)).map(Path::to_owned);
         let stands_alone = |header: &Path| {
             let alone = [header.to_owned()];
-            let flags = headers::flags(&members, leading, &alone, &defines);
+            let flags = headers::flags(&members, leading, &alone, &defines, Language::C);
             let unseen = unseen::among(&alone, &flags, &members, job.toolchain);
             matches!(unseen, Ok(Some(unseen)) if unseen.is_empty())
         };
         let evidence = Evidence {
             names: [&selection.products[..], std::slice::from_ref(&job.name)].concat(),
             members: &members,
+            has_cxx,
             consumers: &consumers,
             installed,
             headers: own.chain(files_below(&job.generated)).collect(),
@@ -126,16 +141,29 @@ pub fn assemble(
             );
         }
     }
+    let in_c = BTreeSet::from_iter(members.iter().flat_map(|it| it.symbols.strong.clone()));
+    let mut for_c =
+        Vec::from_iter(candidates.iter().filter(|it| !has_cxx || !cxx::is_only_cxx(it)).cloned());
+    if has_cxx && for_c.iter().all(|it| scan::identifiers(it).is_disjoint(&in_c)) {
+        for_c.clear();
+    }
     let arranger = Arranger {
-        flags: headers::flags(&members, leading, &candidates, &defines),
+        flags: headers::flags(&members, leading, &for_c, &defines, Language::C),
+        language: Language::C,
         examples: members.iter().chain(&consumers).collect(),
         is_explicit: !job.headers.is_empty(),
+        has_others: has_cxx,
+        optional: if has_cxx { &for_c } else { &[] },
         toolchain: job.toolchain,
     };
-    let (public_headers, mut header_flags) = arranger.arrange(&candidates)?;
+    let (public_headers, mut header_flags) = arranger.arrange(&for_c)?;
+    let cxx = match has_cxx {
+        true => cxx::arrange(job, &candidates, &public_headers, (&members, leading), &defines)?,
+        false => None,
+    };
     let unseen = unseen::among(&public_headers, &header_flags, &members, job.toolchain)?;
     unseen.into_iter().flatten().for_each(|header| unseen::report(header));
-    if public_headers.is_empty() {
+    if public_headers.is_empty() && cxx.is_none() {
         bail!(
             "found no public header in {}; declare the functions to fuzz in one, and name it with --header",
             job.tree.root.display()
@@ -155,6 +183,7 @@ pub fn assemble(
         consumers: consumers.into_iter().map(|consumer| consumer.unit).collect(),
         public_headers,
         header_flags,
+        cxx,
         bindings: None,
     }))
 }
@@ -194,11 +223,12 @@ fn survives(job: &Job, selection: &Selection, log: &Log, relocator: &Relocator) 
     Ok(true)
 }
 
-/// The C that was compiled and is no part of the library.
-fn consumers(selection: &Selection, log: &Log) -> Vec<Compilation> {
+/// What was compiled in the library's languages, and is no part of it.
+fn consumers(selection: &Selection, log: &Log, has_cxx: bool) -> Vec<Compilation> {
     let mut seen: BTreeSet<&Path> = selection.members.iter().map(|it| &*it.unit.source).collect();
-    let is_c = |it: &&Compilation| it.unit.language == Language::C && it.unit.source.is_file();
-    let compiled = log.compilations.iter().filter(is_c);
+    let is_alike = |it: Language| it == Language::C || has_cxx && it == Language::Cxx;
+    let compiled =
+        log.compilations.iter().filter(|it| is_alike(it.unit.language) && it.unit.source.is_file());
     compiled.filter(|it| seen.insert(&it.unit.source)).cloned().collect()
 }
 

@@ -8,9 +8,9 @@ use serde::Deserialize;
 
 use super::arguments::{Invocation, is_among, language_of};
 use super::record::{Log, Recorder};
-use super::tree::{Tree, distinct, name, normalized, parent, text};
+use super::tree::{Tree, distinct, is_code, is_header, name, normalized, parent, text};
 use super::wrapper::Compiler;
-use super::{Language, naming, scan};
+use super::{Language, cxx, naming, scan};
 use crate::console;
 
 /// The files of one extension that may be the library's, to judge by their folders.
@@ -19,11 +19,34 @@ pub fn own_files<'a>(tree: &'a Tree, extension: &'a str) -> Vec<&'a Path> {
     tree.files_ending(extension).filter(is_own).collect()
 }
 
+/// The sources that may be the library's: its C, or if it has none, its C++.
+pub fn library_sources(tree: &Tree) -> Vec<&Path> {
+    let of = |language| {
+        let files = tree.visible_files().filter(|it| language_of(it) == Some(language));
+        let own = files.filter(|it| !naming::is_outside_library(tree.relative(it)));
+        Vec::from_iter(own.filter(|it| !scan::is_program(it)))
+    };
+    let (c, mut cxx) = (of(Language::C), of(Language::Cxx));
+    // A framework supplies a test's `main`.
+    cxx.retain(|it| !naming::is_test(tree.relative(it)));
+    let headers = tree.visible_files().filter(|it| is_header(it) && cxx::is_only_cxx(it));
+    match c.is_empty() || c.len() < cxx.len() && headers.count() > 0 {
+        true => [c, cxx].concat(),
+        false => c,
+    }
+}
+
 /// Compiles every source that no other includes. Gives the reason if that failed for the library.
 pub fn folder(tree: &Tree, flags: &[String], recorder: &Recorder) -> Result<Option<String>> {
-    let is_source = |file: &&Path| language_of(file).is_some_and(|it| it != Language::Cxx);
+    let own = library_sources(tree);
+    let is_cxx = |file: &&Path| language_of(file) == Some(Language::Cxx);
+    let has_cxx = own.iter().any(is_cxx);
+    let is_source = |file: &&Path| match is_cxx(file) {
+        true => has_cxx && !naming::is_test(tree.relative(file)),
+        false => language_of(file).is_some(),
+    };
     let mut sources: Vec<&Path> = tree.visible_files().filter(is_source).collect();
-    for file in own_files(tree, "c").into_iter().filter(|file| !scan::is_program(file)) {
+    for file in own {
         for include in scan::includes(file) {
             let inlined = normalized(&parent(file).join(include));
             sources.retain(|source| *source != inlined);
@@ -41,10 +64,15 @@ pub fn folder(tree: &Tree, flags: &[String], recorder: &Recorder) -> Result<Opti
 
 /// The folders through which the tree's `#include` lines find its headers.
 pub fn include_flags(tree: &Tree) -> Vec<String> {
-    let mut headers: Vec<&Path> = tree.files_ending("h").collect();
+    let mut headers: Vec<&Path> = tree.visible_files().filter(|it| is_header(it)).collect();
     headers.sort_by_key(|file| (naming::is_auxiliary(tree.relative(file)), file.iter().count()));
     let mut dirs = Vec::new();
-    for file in tree.files_ending("c").chain(tree.files_ending("h")) {
+    let has_c = tree.files_ending("c").next().is_some();
+    let is_read = |file: &&Path| match language_of(file) {
+        Some(Language::Cxx) => !has_c || !naming::is_outside_library(tree.relative(file)),
+        _ => is_code(file),
+    };
+    for file in tree.visible_files().filter(is_read) {
         let quoted = scan::quoted_includes(file);
         for include in scan::includes(file) {
             let is_found = if quoted.contains(&include) {
@@ -105,7 +133,7 @@ pub fn compile_commands(tree: &Tree, dir: &Path, recorder: &Recorder) -> Result<
 
 /// A file for another platform may be left out; any other that fails would leave a hole.
 fn verdict(tree: &Tree, log: &Log) -> Option<String> {
-    let own = own_files(tree, "c");
+    let own = [own_files(tree, "c"), library_sources(tree)].concat();
     let has_library = log.compilations.iter().any(|it| own.contains(&it.unit.source.as_path()));
     for failure in log.failures.iter().filter(|it| own.contains(&it.source.as_path())) {
         let file = tree.relative(&failure.source).display();

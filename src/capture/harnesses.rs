@@ -12,6 +12,7 @@ use crate::build_support::arguments::{language_of, options};
 use crate::pattern::pattern;
 use crate::process::Command;
 use crate::toolchain::Toolchain;
+use crate::vocabulary::cxx::word_of;
 
 /// Before the name of a harness's binary, and before the symbols that would clash with the Rust side's.
 pub const OWN_PREFIX: &str = "own_";
@@ -118,21 +119,29 @@ impl Finder<'_> {
     }
 
     fn unit(&self, source: &Path, define: Option<String>) -> Unit {
-        let Library { units, consumers, header_flags, public_headers, root, .. } = self.library;
+        let Library { units, consumers, header_flags, cxx, root, .. } = self.library;
         let built = consumers.iter().find(|it| it.source == source).or(units.first());
+        let language = language_of(source).unwrap_or(Language::C);
+        let cxx = cxx.as_ref().filter(|_| language == Language::Cxx);
         let is_for_text = |option: &Vec<String>| {
             ["-I", "-D", "-U", "-i"].iter().any(|it| option[0].starts_with(it))
         };
         let inherited = built.iter().flat_map(|it| options(&it.flags)).chain(options(header_flags));
-        let mut flags = distinct(inherited.filter(is_for_text)).concat();
-        let dirs =
-            public_headers.iter().chain(units.iter().map(|it| &it.source)).map(|it| parent(it));
+        let mut flags = distinct(
+            inherited.filter(is_for_text).chain(cxx.iter().flat_map(|it| options(&it.flags))),
+        )
+        .concat();
+        let dirs = self
+            .library
+            .all_headers()
+            .chain(units.iter().map(|it| &it.source))
+            .map(|it| parent(it));
         for dir in distinct(dirs.chain([root.as_path()])) {
             flags.extend(["-idirafter".into(), dir.to_string_lossy().into_owned()]);
         }
         flags
             .extend(RENAMED.map(|it| format!("-D{it}={OWN_PREFIX}{it}")).into_iter().chain(define));
-        Unit { source: source.into(), language: language_of(source).unwrap_or(Language::C), flags }
+        Unit { source: source.into(), language, flags }
     }
 
     /// The harness, and those of the files beside it that define what it lacks.
@@ -144,9 +153,10 @@ impl Finder<'_> {
         let mut siblings = Vec::from_iter(
             self.sources().filter(|it| parent(it) == parent(source) && !is_harness(it)),
         );
-        while let Some(at) =
-            siblings.iter().position(|it| !scan::identifiers(it).is_disjoint(&missing))
-        {
+        while let Some(at) = siblings.iter().position(|it| {
+            let words = scan::identifiers(it);
+            missing.iter().any(|it| words.contains(word_of(it)))
+        }) {
             let unit = self.unit(siblings.remove(at), define.clone());
             let Ok(object) = self.compile(&unit, dir.path().join(format!("{}.o", units.len())))
             else {
@@ -160,7 +170,9 @@ impl Finder<'_> {
             }
         }
         match missing.first() {
-            Some(symbol) => bail!("nothing in the library or beside it defines `{symbol}`"),
+            Some(symbol) => {
+                bail!("nothing in the library or beside it defines `{}`", word_of(symbol))
+            }
             None => Ok(units),
         }
     }
@@ -189,13 +201,12 @@ impl Finder<'_> {
         let link = link.args([
             "--driver-mode=g++",
             "-shared",
-            "-Wl,-z,defs,--warn-unresolved-symbols",
+            "-Wl,-z,defs,--warn-unresolved-symbols,--no-demangle",
             "-o",
         ]);
         let said = link.arg(objects[0].with_extension("so")).output()?.stderr;
         let said = String::from_utf8_lossy(&said);
-        let names = pattern!(r"undefined (?:reference to `|symbol: )(?:[\w ]+::)*(\w+)")
-            .captures_iter(&said);
+        let names = pattern!(r"undefined (?:reference to `|symbol: )(\w+)").captures_iter(&said);
         let is_known =
             |it: &String| (self.defines)(it) || it == "LLVMFuzzerMutate" || it.starts_with("__");
         Ok(names.map(|it| it[1].to_owned()).filter(|it| !is_known(it)).collect())

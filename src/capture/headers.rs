@@ -24,8 +24,9 @@ const STANDARD_HEADERS: &str = "assert.h ctype.h dirent.h endian.h errno.h fcntl
 const SEARCH_OPTIONS: &str = "-I -isystem -idirafter";
 /// Options that change what a header declares or how its types are laid out.
 const HEADER_OPTIONS: &str = "-D* -U* -include -imacros -pthread -fshort-* -fpack-struct* \
-    -funsigned-char -fsigned-char -fms-extensions -mms-bitfields -fgnu89-inline \
-    -std=c2* -std=gnu2*";
+    -funsigned-char -fsigned-char -fms-extensions -mms-bitfields";
+const C_OPTIONS: &str = "-fgnu89-inline -std=c2* -std=gnu2*";
+const CXX_OPTIONS: &str = "-std=c++* -std=gnu++* -fno-rtti -fno-char8_t";
 
 pub fn is_standard(include: &str) -> bool {
     is_among(include, STANDARD_HEADERS)
@@ -43,10 +44,11 @@ pub struct Parsed {
     pub reached: BTreeSet<PathBuf>,
 }
 
-/// Parses the headers as C. The inner error is what clang said.
+/// The inner error is what clang said.
 pub fn parse(
     headers: &[PathBuf],
     flags: &[String],
+    language: Language,
     toolchain: &Toolchain,
 ) -> Result<Result<Parsed, String>> {
     let lines = headers.iter().map(|header| match spelling(header, flags) {
@@ -54,7 +56,7 @@ pub fn parse(
         None => format!("#include \"{}\"\n", header.display()),
     });
     let lines: String = lines.collect();
-    let file = tempfile::Builder::new().suffix(".c").tempfile()?;
+    let file = tempfile::Builder::new().suffix(language.suffix()).tempfile()?;
     let mut complaint = String::new();
     for prelude in ["", STANDARD_PRELUDE, &[STANDARD_PRELUDE, WIDER_PRELUDE].concat()] {
         let includes = format!("{prelude}{lines}");
@@ -98,9 +100,14 @@ pub fn flags(
     leading: &[Compilation],
     headers: &[PathBuf],
     extra: &[String],
+    language: Language,
 ) -> Vec<String> {
+    // A C interface may be written in C++.
+    let has_c = members.iter().any(|it| it.unit.language == Language::C);
+    let written_in = if has_c { language } else { Language::Cxx };
+    let own = if language == Language::C { C_OPTIONS } else { CXX_OPTIONS };
     let options_of = |members: &[Compilation]| -> Vec<Vec<Vec<String>>> {
-        let units = members.iter().filter(|member| member.unit.language == Language::C);
+        let units = members.iter().filter(|member| member.unit.language == written_in);
         units.map(|member| options(&member.unit.flags)).collect()
     };
     let (units, leading) = (options_of(members), options_of(leading));
@@ -108,7 +115,8 @@ pub fn flags(
         |option| leading.iter().filter(|unit| unit.contains(option)).count() * 2 > leading.len();
     let all = distinct(units.iter().flatten());
     let kept = all.into_iter().filter(|option| {
-        let is_setting = is_among(&option[0], HEADER_OPTIONS) && !option[0].starts_with("-Dmain=");
+        let is_setting = [HEADER_OPTIONS, own].iter().any(|it| is_among(&option[0], it))
+            && !option[0].starts_with("-Dmain=");
         is_among(&option[0], SEARCH_OPTIONS)
             || option[0] == "-iquote"
             || (is_setting && is_shared(*option))
@@ -128,28 +136,29 @@ pub fn flags(
 
 pub struct Arranger<'a> {
     pub flags: Vec<String>,
+    pub language: Language,
     /// The sources that show how the headers are meant to be included.
     pub examples: Vec<&'a Compilation>,
     /// The user named the headers, so none may be left out.
     pub is_explicit: bool,
+    /// The library has headers in the other language, so it can do without any in this one.
+    pub has_others: bool,
+    /// These are left to the other language if they do not parse.
+    pub optional: &'a [PathBuf],
     pub toolchain: &'a Toolchain,
 }
 
 impl Arranger<'_> {
     /// Gives the headers to include, umbrellas in place of their parts, and the flags for them.
     pub fn arrange(mut self, candidates: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<String>)> {
-        let included: Vec<Vec<String>> = candidates.iter().map(|it| scan::includes(it)).collect();
-        let is_part = |header: &PathBuf| {
-            let others = candidates.iter().zip(&included).filter(|(other, _)| *other != header);
-            others.flat_map(|(_, names)| names).any(|name| scan::could_name(name, header))
-        };
-        let (parts, tops): (Vec<PathBuf>, Vec<PathBuf>) =
-            candidates.iter().cloned().partition(is_part);
-        let tops = after_siblings(&tops);
-        let (mut taken, mut reached) = match parse(&tops, &self.flags, self.toolchain)? {
-            Ok(parsed) => (tops.clone(), parsed.reached),
-            Err(_) => Default::default(),
-        };
+        let tops = umbrellas(candidates);
+        let parts = candidates.iter().filter(|it| !tops.contains(it)).cloned().collect();
+        let language = self.language.name();
+        let (mut taken, mut reached) =
+            match parse(&tops, &self.flags, self.language, self.toolchain)? {
+                Ok(parsed) => (tops.clone(), parsed.reached),
+                Err(_) => Default::default(),
+            };
         let mut waiting = [tops, parts].concat();
         let mut refused = Vec::new();
         // A header may need one that comes later, or else what the library's own sources put before it.
@@ -171,10 +180,11 @@ impl Arranger<'_> {
             refused.retain(|(header, _)| !reached.contains(header));
             waiting = refused.iter().map(|(header, _)| header.clone()).collect();
         }
+        refused.retain(|(header, _)| !self.optional.contains(header));
         if let Some((header, complaint)) = refused.first() {
-            if self.is_explicit || taken.is_empty() {
+            if self.is_explicit || taken.is_empty() && !self.has_others {
                 bail!(
-                    "{} does not parse as C; fix it, name the header that users include with --header, or give what it needs with --define\n{complaint}",
+                    "{} does not parse as {language}; fix it, name the header that users include with --header, or give what it needs with --define\n{complaint}",
                     header.display()
                 );
             }
@@ -183,7 +193,9 @@ impl Arranger<'_> {
                 format!("\n  {}: {}", name(header), first.map_or("", |(_, reason)| reason))
             });
             let reasons: String = reasons.collect();
-            console::warn(format!("left out headers that do not parse as C here:{reasons}"));
+            console::warn(format!(
+                "left out headers that do not parse as {language} here:{reasons}"
+            ));
         }
         Ok((taken, self.flags))
     }
@@ -194,7 +206,7 @@ impl Arranger<'_> {
         newest: &Path,
         may_adapt: bool,
     ) -> Result<Result<Parsed, String>> {
-        let plain = parse(headers, &self.flags, self.toolchain)?;
+        let plain = parse(headers, &self.flags, self.language, self.toolchain)?;
         if plain.is_ok() || !may_adapt {
             return Ok(plain);
         }
@@ -202,13 +214,23 @@ impl Arranger<'_> {
         let settings = distinct(users.take(20).flat_map(|user| settings_before(user, newest)));
         for setting in settings.into_iter().filter(|setting| !setting.is_empty()).take(6) {
             let flags = distinct(options(&[self.flags.clone(), setting].concat())).concat();
-            if let Ok(parsed) = parse(headers, &flags, self.toolchain)? {
+            if let Ok(parsed) = parse(headers, &flags, self.language, self.toolchain)? {
                 self.flags = flags;
                 return Ok(Ok(parsed));
             }
         }
         Ok(plain)
     }
+}
+
+/// The headers that no other includes.
+pub fn umbrellas(candidates: &[PathBuf]) -> Vec<PathBuf> {
+    let included: Vec<Vec<String>> = candidates.iter().map(|it| scan::includes(it)).collect();
+    let is_part = |header: &PathBuf| {
+        let others = candidates.iter().zip(&included).filter(|(other, _)| *other != header);
+        others.flat_map(|(_, names)| names).any(|name| scan::could_name(name, header))
+    };
+    after_siblings(&Vec::from_iter(candidates.iter().filter(|it| !is_part(it)).cloned()))
 }
 
 /// The same order, except that a header follows those whose macros it tests.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 use super::arguments::is_among;
-use super::tree::{distinct, files_below, has_extension, name, normalized, parent, text};
+use super::tree::{distinct, files_below, is_header, name, normalized, parent, text};
 
 pub fn by_cmake(build: &Path) -> Vec<PathBuf> {
     let mut paths = Vec::new();
@@ -75,10 +75,10 @@ pub fn by_make(dry_run: &str, dir: &Path) -> Vec<PathBuf> {
         }
         for word in words {
             let path = normalized(&here.join(word));
-            if name(&path) == "*.h" || word.ends_with("/*") {
+            if is_header(&path) && name(&path).starts_with("*.") || word.ends_with("/*") {
                 let files = files_below(parent(&path));
                 paths.extend(files.into_iter().filter(|file| parent(file) == parent(&path)));
-            } else if word.ends_with(".h") {
+            } else if is_header(&path) {
                 paths.push(path);
             }
         }
@@ -91,5 +91,5 @@ fn headers_among(paths: Vec<PathBuf>) -> Vec<PathBuf> {
         dir if dir.is_dir() => files_below(&dir),
         file => vec![file],
     });
-    distinct(files.filter(|file| has_extension(file, "h") && file.is_file()))
+    distinct(files.filter(|file| is_header(file) && file.is_file()))
 }

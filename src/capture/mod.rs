@@ -4,6 +4,7 @@ mod assemble;
 pub mod cargo;
 mod cmake_targets;
 mod consumers;
+mod cxx;
 mod direct;
 mod downloads;
 mod fingerprint;
@@ -105,15 +106,15 @@ pub fn capture(
     let root = &job.tree.root;
     let systems = match &options.build_cmd {
         Some(command) => vec![(BuildSystem::Command(command.clone()), root.clone())],
-        None if job.tree.files_ending("c").chain(job.tree.files_ending("h")).next().is_none() => {
+        None if !job.tree.visible_files().any(tree::is_code) => {
             bail!(
-                "found no C in {}; give the folder of a C library, as in `cargo intelligen init path/to/library`",
+                "found no C or C++ in {}; give the folder of a library, as in `cargo intelligen init path/to/library`",
                 root.display()
             )
         }
         None => systems::detect(&job.tree),
     };
-    let has_sources = direct::own_files(&job.tree, "c").iter().any(|it| !scan::is_program(it));
+    let has_sources = !direct::library_sources(&job.tree).is_empty();
     let mut first_problem = None;
     let mut is_binding = false;
     for (system, dir) in systems.into_iter().take(MAX_ATTEMPTS) {
@@ -127,7 +128,7 @@ pub fn capture(
             Err(WhyNoLibrary::Failed(failure)) => failure,
             Err(WhyNoLibrary::NothingCompiled) => {
                 format!(
-                    "{system} compiled no C that we could see: it must call `$CC`, or a compiler on PATH"
+                    "{system} compiled nothing that we could see: it must call `$CC`, `$CXX` or a compiler on PATH"
                 )
             }
         };

@@ -21,16 +21,32 @@ pub struct Library {
     pub products: Vec<String>,
     /// Their paths lie in `root`, in `generated` or in the system.
     pub units: Vec<Unit>,
-    /// Tests, examples and tools: C that uses the library and is no part of it.
+    /// Tests, examples and tools: code that uses the library and is no part of it.
     pub consumers: Vec<Unit>,
-    /// In an order in which they can be included.
+    /// Those that are C, in an order in which they can be included.
     pub public_headers: Vec<PathBuf>,
     /// Defines and include paths under which the public headers parse.
     pub header_flags: Vec<String>,
+    /// Where the library has C++, all the public headers that parse as that.
+    pub cxx: Option<CxxHeaders>,
     /// What it needs from the system, such as `-lm`.
     pub link_flags: Vec<String>,
     /// Where `root` is a crate that declares the library's functions.
     pub bindings: Option<Bindings>,
+}
+
+impl Library {
+    /// The public headers of both languages.
+    pub fn all_headers(&self) -> impl Iterator<Item = &PathBuf> {
+        self.public_headers.iter().chain(self.cxx.iter().flat_map(|it| &it.headers))
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CxxHeaders {
+    /// In an order in which they can be included.
+    pub headers: Vec<PathBuf>,
+    pub flags: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

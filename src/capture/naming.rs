@@ -9,7 +9,7 @@ use super::tree::{name, parent, stem};
 
 pub const TEST_WORDS: &str = "test tests testing testsuite testutil* testlib testdata unittest* \
     regress* fuzz fuzzer fuzzers fuzzing ossfuzz bench benches benchmark* example examples demo \
-    demos mock mocks unity gtest gmock googletest cmocka cunit munit";
+    demos mock mocks unity gtest gmock googletest cmocka cunit munit doctest catch2";
 const AUXILIARY_FOLDERS: &str = "t check checks sample samples doc docs tool tools program programs \
     app apps contrib bindings python perl ruby java scripts";
 const VENDOR_FOLDERS: &str = "third_party thirdparty third-party 3rdparty vendor vendored extern \
@@ -61,7 +61,7 @@ pub fn is_private(relative: &Path) -> bool {
     let stem = stem(relative).to_lowercase();
     has_word(&stem, PRIVATE_WORDS)
         || ["priv", "private", "internal"].iter().any(|end| stem.ends_with(end))
-        || folders(relative).any(|folder| is_among(&folder, "private internal detail"))
+        || folders(relative).any(|folder| is_among(&folder, "private internal detail details"))
 }
 
 /// `foo` for `libfoo.a`, `libfoo_static.a`, `libfoo-1.2.so` and `libfoo.so.1`.

@@ -10,6 +10,7 @@ use object::{Object, ObjectSection, ObjectSymbol};
 use serde::{Deserialize, Serialize};
 
 use crate::build_support::default_version;
+use crate::vocabulary::cxx::word_of;
 
 const MARK_PREFIX: &str = "intelligen:";
 
@@ -68,6 +69,11 @@ impl Symbols {
 
     pub fn defined(&self) -> impl Iterator<Item = &String> {
         self.strong.iter().chain(&self.weak).chain(&self.common)
+    }
+
+    /// The words by which the source names its strong symbols.
+    pub fn words(&self) -> BTreeSet<String> {
+        self.strong.iter().map(|it| word_of(it).to_owned()).collect()
     }
 
     pub fn has_main(&self) -> bool {

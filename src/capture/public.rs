@@ -6,15 +6,17 @@ use std::path::{Path, PathBuf};
 use super::arguments::is_among;
 use super::record::Compilation;
 use super::relocate::Relocator;
-use super::tree::{distinct, has_extension, name, parent, stem};
-use super::{naming, scan};
+use super::tree::{distinct, has_extension, is_header, name, parent, stem};
+use super::{cxx, naming, scan};
 use crate::console;
+use crate::vocabulary::cxx::word_of;
 
 /// All with lasting paths.
 pub struct Evidence<'a> {
     /// Of the project and of its libraries.
     pub names: Vec<String>,
     pub members: &'a [Compilation],
+    pub has_cxx: bool,
     pub consumers: &'a [Compilation],
     pub installed: Vec<PathBuf>,
     /// Every header of the tree, and those that the build generated.
@@ -28,8 +30,8 @@ pub struct Evidence<'a> {
 
 impl Evidence<'_> {
     pub fn public_headers(&self) -> Vec<PathBuf> {
-        let defined = symbols(self.members);
-        let elsewhere = &symbols(self.consumers) - &defined;
+        let defined = words(self.members);
+        let elsewhere = &words(self.consumers) - &defined;
         // The tree may have the headers of a library that was not taken.
         let is_foreign = |header: &Path| {
             let words = scan::identifiers(header);
@@ -56,14 +58,26 @@ impl Evidence<'_> {
         if installed.iter().any(|header| used.contains(header)) {
             return installed;
         }
-        distinct(installed.iter().chain(self.guess(&defined).iter().filter(is_ours)).cloned())
+        // Where the headers offer C and none is installed, the C++ is taken for what lies behind that.
+        let in_c =
+            BTreeSet::from_iter(self.members.iter().flat_map(|it| it.symbols.strong.clone()));
+        let offers_c = |it: &PathBuf| {
+            self.is_own(it) && !cxx::is_only_cxx(it) && !scan::identifiers(it).is_disjoint(&in_c)
+        };
+        let is_cxx = self.has_cxx && !self.headers.iter().any(offers_c);
+        let guessed = self.guess(&if is_cxx { defined.clone() } else { &defined & &in_c }, is_cxx);
+        distinct(installed.iter().chain(guessed.iter().filter(is_ours)).cloned())
     }
 
-    fn guess(&self, defined: &BTreeSet<String>) -> Vec<PathBuf> {
+    fn is_own(&self, header: &Path) -> bool {
+        is_header(header) && !naming::is_auxiliary(&self.relocator.relative(header))
+    }
+
+    fn guess(&self, defined: &BTreeSet<String>, is_cxx: bool) -> Vec<PathBuf> {
         let is_namesake =
             |header: &Path| self.names.iter().any(|name| naming::are_similar(name, &stem(header)));
         let relative = |header: &Path| self.relocator.relative(header);
-        let is_own = |it: &&PathBuf| has_extension(it, "h") && !naming::is_auxiliary(&relative(it));
+        let is_own = |it: &&PathBuf| self.is_own(it) && (is_cxx || has_extension(it, "h"));
         let mut candidates: Vec<&PathBuf> = self.headers.iter().filter(is_own).collect();
         let offers_code = |header: &Path| {
             let words = scan::identifiers(header);
@@ -80,7 +94,7 @@ impl Evidence<'_> {
             let file = relative(header);
             parent(&file).iter().any(|it| is_among(&it.to_string_lossy(), "include inc public api"))
         };
-        let exported = defined - self.hidden;
+        let exported = defined - &self.hidden.iter().map(|it| word_of(it).to_owned()).collect();
         let exports = |header: &Path| !scan::identifiers(header).is_disjoint(&exported);
         let chooses_exports =
             exported.len() < defined.len() && candidates.iter().any(|it| exports(it));
@@ -99,8 +113,8 @@ impl Evidence<'_> {
         let has_namesake = candidates.iter().any(|it| is_namesake(it));
         if has_namesake || shown.iter().any(|it| declares(it)) {
             let others = self.consumers.iter().filter(|it| !self.is_user(it));
-            let called: BTreeSet<&String> =
-                self.members.iter().chain(others).flat_map(|it| &it.symbols.undefined).collect();
+            let called = self.members.iter().chain(others).flat_map(|it| &it.symbols.undefined);
+            let called = BTreeSet::from_iter(called.map(|it| word_of(it)));
             // One that builds on headers which no program sees would make those public too.
             let keeps_to_shown = |header: &Path| {
                 let names = scan::includes(header);
@@ -118,8 +132,9 @@ impl Evidence<'_> {
             let serves_outsiders = |header: &Path| {
                 let words = scan::identifiers(header);
                 let declared: Vec<&String> = words.intersection(defined).collect();
-                declared.iter().filter(|name| called.contains(*name)).count() * 2 < declared.len()
-                    && (has_namesake
+                declared.iter().filter(|name| called.contains(name.as_str())).count() * 2
+                    < declared.len()
+                    && (has_namesake && !is_cxx
                         || is_used(header) && keeps_to_shown(header) && (self.stands_alone)(header))
             };
             candidates.retain(|header| {
@@ -146,7 +161,7 @@ impl Evidence<'_> {
             self.is_user(consumer)
                 && !file.to_string_lossy().contains("test")
                 && !naming::is_fuzzer(&file)
-                && !consumer.symbols.undefined.is_disjoint(defined)
+                && consumer.symbols.undefined.iter().any(|it| defined.contains(word_of(it)))
         };
         let mut shown = Vec::new();
         for program in self.consumers.iter().filter(is_guide) {
@@ -162,9 +177,9 @@ impl Evidence<'_> {
     }
 }
 
-fn symbols(compilations: &[Compilation]) -> BTreeSet<String> {
+fn words(compilations: &[Compilation]) -> BTreeSet<String> {
     let without_main = compilations.iter().filter(|it| !it.symbols.has_main());
-    without_main.flat_map(|compilation| compilation.symbols.strong.clone()).collect()
+    without_main.flat_map(|compilation| compilation.symbols.words()).collect()
 }
 
 /// Keeps those that pass, unless none does; says whether any did.

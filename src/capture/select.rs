@@ -55,7 +55,10 @@ impl Selector<'_> {
             bail!("the build makes no library named `{name}`; pass one of: {}", built.join(", "));
         }
         let is_published = |product: &Product| {
-            product.members.iter().any(|member| !member.symbols.strong.is_disjoint(&self.published))
+            product
+                .members
+                .iter()
+                .any(|member| !member.symbols.words().is_disjoint(&self.published))
         };
         // Beside a published library, one that no header mentions is a helper of the tools.
         let is_helper = |product: &Product| {
@@ -63,10 +66,19 @@ impl Selector<'_> {
                 && !is_published(product)
                 && products.iter().any(is_published)
         };
+        // Beside a library in C, one in C++ is most likely its wrapper.
+        let is_in = |languages: &[Language]| {
+            let own = products.iter().filter(|it| self.is_own(it, languages));
+            own.map(|it| naming::are_similar(&it.name, self.project)).max()
+        };
+        let languages: &[Language] = match is_in(&[Language::C]) >= is_in(&[Language::Cxx]) {
+            true => &[Language::C],
+            false => &[Language::C, Language::Cxx],
+        };
         let mut selection = Selection::default();
         for product in &products {
             let is_wanted = match wanted {
-                [] => self.is_own(product) && !is_helper(product),
+                [] => self.is_own(product, languages) && !is_helper(product),
                 _ => wanted.iter().any(|name| is_named(product, name)),
             };
             if is_wanted && !selection.products.contains(&product.name) {
@@ -107,8 +119,8 @@ impl Selector<'_> {
         selection
     }
 
-    fn is_own(&self, product: &Product) -> bool {
-        let mut files = product.members.iter().filter(|it| it.unit.language == Language::C);
+    fn is_own(&self, product: &Product, languages: &[Language]) -> bool {
+        let mut files = product.members.iter().filter(|it| languages.contains(&it.unit.language));
         if naming::comparable(&product.name) == naming::comparable(self.project) {
             return files.next().is_some();
         }

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use walkdir::{DirEntry, WalkDir};
 
-use super::arguments::is_among;
+use super::Language;
+use super::arguments::{is_among, language_of};
 pub use crate::build_support::normalized;
 
 /// Linux has half as many.
@@ -137,6 +138,15 @@ pub fn is_library(file: &Path) -> bool {
     let name = name(file);
     let unversioned = name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
     name.ends_with(".a") || unversioned.ends_with(".so")
+}
+
+pub fn is_header(file: &Path) -> bool {
+    ["h", "hh", "hpp", "hxx", "h++"].iter().any(|it| has_extension(file, it))
+}
+
+/// Whether it is a source or a header, of C or C++.
+pub fn is_code(file: &Path) -> bool {
+    is_header(file) || matches!(language_of(file), Some(Language::C | Language::Cxx))
 }
 
 pub fn has_extension(file: &Path, extension: &str) -> bool {

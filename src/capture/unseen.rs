@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::record::Compilation;
 use super::tree::name;
-use super::{Toolchain, headers, scan};
+use super::{Language, Toolchain, headers, scan};
 use crate::console;
 use crate::process::Command;
 
@@ -18,7 +18,9 @@ pub fn among<'a>(
     members: &[Compilation],
     toolchain: &Toolchain,
 ) -> Result<Option<Vec<&'a PathBuf>>> {
-    let Ok(parsed) = headers::parse(public, flags, toolchain)? else { return Ok(None) };
+    let Ok(parsed) = headers::parse(public, flags, Language::C, toolchain)? else {
+        return Ok(None);
+    };
     let file = tempfile::Builder::new().suffix(".c").tempfile()?;
     std::fs::write(&file, parsed.includes)?;
     let clang = Command::new(&toolchain.clang).args(flags).args(["-E", "-dD", "-P", "-w"]);

@@ -107,8 +107,9 @@ impl<'a> Compiler<'a> {
     /// A suite of C++ tests can take many times as long as the library, and teaches us nothing.
     fn is_framework_test(&self, source: &str) -> bool {
         let source = normalized(&self.dir.join(source));
+        let is_framework = |it: &String| naming::is_test(it.as_ref()) || it.ends_with("catch.hpp");
         source.strip_prefix(self.recorder.scratch()).is_ok_and(naming::is_test)
-            && scan::includes(&source).iter().any(|header| naming::is_test(header.as_ref()))
+            && scan::includes(&source).iter().any(is_framework)
     }
 
     /// An object with which the build can still link, and run, a test program.

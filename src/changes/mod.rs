@@ -36,7 +36,8 @@ impl Changes {
         let repository = Repository::around(&model.library.root);
         let commit = repository.fork_point(revision)?;
         let is_code = |file: &Path| {
-            pattern!(r"\.(c|h|cc|cpp|cxx|hh|hpp|inc|inl|def)$").is_match(&file.to_string_lossy())
+            pattern!(r"\.(c|h|cc|cpp|cxx|hh|hpp|hxx|h\+\+|c\+\+|ipp|tcc|inc|inl|def)$")
+                .is_match(&file.to_string_lossy())
                 && project.is_librarys(&model.library, file)
         };
         Ok(Self { lines: repository.changed_lines(&commit, is_code)?, commit })

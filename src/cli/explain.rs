@@ -10,12 +10,13 @@ use super::{Exit, Global};
 use crate::claims::Source;
 use crate::config::suggestion;
 use crate::project::Term;
+use crate::vocabulary::cxx::is_called;
 
 /// Show a function's contract and the evidence for it
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  cargo intelligen explain image_decode")]
 pub struct Args {
-    /// Its name in C
+    /// Its name in C or C++. That of an overloaded function lists the overloads
     #[arg(value_name = "FN")]
     function: String,
 }
@@ -27,6 +28,21 @@ pub fn run(Args { function }: Args, global: &Global) -> Result<Exit> {
     let callers = model.targets.iter().filter(|target| target.calls.contains(&function));
     let harnesses: Vec<&str> = callers.map(|target| target.name.as_str()).collect();
     if contract.is_none() && skipped.is_none() && harnesses.is_empty() {
+        let known = model
+            .api
+            .functions
+            .iter()
+            .map(|it| &it.name)
+            .chain(model.skipped.iter().map(|it| &it.function));
+        let overloads = BTreeSet::from_iter(
+            known.filter(|it| is_called(it, &function)).map(|it| format!("\n  {it}")),
+        );
+        if !overloads.is_empty() {
+            bail!(
+                "`{function}` is overloaded; name one of these, in quotes:{}",
+                String::from_iter(overloads)
+            );
+        }
         if model.ranking.iter().any(|ranked| ranked.name == function) {
             bail!(
                 "`{function}` is internal to the library, so it has no contract; `cargo intelligen list` shows what is called"

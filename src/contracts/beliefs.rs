@@ -191,6 +191,7 @@ impl Beliefs<'_> {
                 let slots = callee.slots.get(of).zip(callee.slots.get(index));
                 let is_plain = slots.is_some_and(|(buffer, length)| {
                     relations.contains(&(of, crate::facts::Link::MeasuredBy, index))
+                        || length.passing == crate::api::cxx::Passing::Count
                         || length.name.measures(&buffer.name)
                         || length.name.is_length() && index == of + 1
                 });

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::model::Destructor;
+use crate::api::cxx::Passing;
 use crate::api::{self, Kind, Type};
 use crate::claims::{Constraint, Subject};
 use crate::facts::{self, Facts, Holders, Link, Usage, Use};
@@ -31,6 +32,7 @@ pub struct Slot {
     pub usage: Usage,
     /// What else the bitcode says of it. It says nothing of a member.
     pub code: facts::Parameter,
+    pub passing: Passing,
     pub is_nullable: bool,
     pub is_essential: bool,
     /// The callee leaves new memory in it.
@@ -44,6 +46,9 @@ impl<'a> Callee<'a> {
     pub fn new(declared: &'a api::Function, all: &'a Facts, manual: &Manual) -> Option<Self> {
         let wrapper = declared.is_inline.then(|| super::inline::wrapper_name(&declared.name));
         let index = all.index_of(wrapper.as_ref().unwrap_or(&declared.symbol))?;
+        if let Some(needed) = declared.cxx.as_ref().and_then(|it| it.needs.as_ref()) {
+            all.index_of(needed)?;
+        }
         let (facts, signature) = (&all.functions[index], &declared.signature);
         let has_records = signature.types().any(|ty| ty.record().is_some());
         let is_aligned = facts.parameters.len() == signature.parameters.len();
@@ -63,8 +68,10 @@ impl<'a> Callee<'a> {
             && pointees.any(|it| it.is_const && is_byte(it));
         let mut labels = BTreeSet::new();
         let slot = |(index, (parameter, position)): (usize, (&api::Parameter, &Option<usize>))| {
-            let known =
+            let mut known =
                 position.map(|position| facts.parameters[position].clone()).unwrap_or_default();
+            let passing = declared.passing(index);
+            known.is_required |= passing != Passing::Plain && parameter.ty.is_pointer();
             let defined = known.name.split('.').next().unwrap_or_default();
             let label = [parameter.name.as_str(), defined]
                 .into_iter()
@@ -86,6 +93,7 @@ impl<'a> Callee<'a> {
                     .is_some_and(|position| facts.ownership.fresh_in.has_parameter(position)),
                 usage: known.usage.clone(),
                 code: known,
+                passing,
             }
         };
         let slots = signature.parameters.iter().zip(&positions).enumerate().map(slot).collect();
@@ -186,6 +194,7 @@ impl Slot {
             gets_fresh: false,
             usage,
             code: facts::Parameter::default(),
+            passing: Passing::Plain,
         }
     }
 

@@ -153,6 +153,9 @@ impl Contract {
 
     /// The declaration, as in a header.
     pub fn declaration(&self) -> String {
+        if let Some(call) = &self.function.cxx {
+            return call.declaration.clone();
+        }
         let declare = |spelling: &str, name: &str| match spelling.split_once("(*)") {
             Some((result, parameters)) => format!("{result}(*{name}){parameters}"),
             None if spelling.ends_with('*') => format!("{spelling}{name}"),

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::callee::{Relations, Slot, is_count};
+use crate::api::cxx::Passing;
 use crate::claims::{Constraint, Subject};
 use crate::facts::{Link, Use};
 use crate::vocabulary::hint;
@@ -74,6 +75,7 @@ fn could_be_length(slot: &Slot) -> bool {
             && !slot.stated.contains(&Constraint::Output)
             && !slot.now(Use::INDEXED);
     (is_count(&slot.ty) || is_cell)
+        && matches!(slot.passing, Passing::Plain | Passing::Reference)
         && !slot.name.is_in_compound_units()
         && !slot.ever(Use::DESCRIPTOR)
 }

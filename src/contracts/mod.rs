@@ -6,6 +6,7 @@ mod callbacks;
 mod callee;
 mod commands;
 mod constants;
+mod cxx;
 mod cycles;
 mod describe;
 mod failure;
@@ -53,6 +54,7 @@ use crate::config::Config;
 use crate::facts::{Facts, Use};
 use crate::manual::Manual;
 use crate::project::{Lesson, Skipped};
+use crate::vocabulary::cxx::is_called;
 use callee::Callee;
 use library::Library;
 use roles::Siblings;
@@ -86,26 +88,31 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
     let mut internal = paper::internal_functions(api, facts);
     internal.retain(|function| sources.is_all_lazy || sources.wanted.contains(&function.name));
     config.check_functions(
-        |name| api.function(name).is_some() || facts.index_of(name).is_some(),
+        |name| {
+            api.functions.iter().any(|it| is_called(&it.name, name))
+                || facts.index_of(name).is_some()
+        },
         api.functions.iter().map(|function| function.name.as_str()),
     )?;
 
     let mut contracts = Contracts { callable: Vec::new(), skipped: Vec::new() };
+    let uncallable = api.cxx.iter().flat_map(|it| &it.skipped);
+    uncallable.for_each(|(function, reason)| contracts.skip(function, reason.clone()));
     let mut callees = Vec::new();
     // The paper's mode calls a dispatcher itself, and invented memory has no methods.
     if !sources.is_all_lazy {
         let unwanted = commands.skipped.iter().filter(|it| !sources.wanted.contains(&it.function));
         contracts.skipped.extend(unwanted.cloned());
     }
-    let is_called = |function: &&crate::api::Function| match sources.is_all_lazy {
+    let is_taken = |function: &&crate::api::Function| match sources.is_all_lazy {
         true => !commands.is_ours(&function.name) && function.member().is_none(),
         false => contracts.skipped.iter().all(|it| it.function != function.name),
     };
-    for declared in Vec::from_iter(api.functions.iter().filter(is_called)) {
+    for declared in Vec::from_iter(api.functions.iter().filter(is_taken)) {
         match Callee::new(declared, facts, manual) {
             Some(callee) => callees.push(callee),
             None => contracts
-                .skip(&declared.name, "it is declared, but this build has no C code for it".into()),
+                .skip(&declared.name, "it is declared, but this build has no code for it".into()),
         }
     }
     paths::mark(&mut callees, api);
@@ -123,12 +130,12 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
     for (position, callee) in callees.iter().enumerate() {
         let name = &callee.declared.name;
         let wishes = config.function(name);
-        let is_wanted = sources.wanted.contains(name)
+        let is_wanted = sources.wanted.iter().any(|it| is_called(name, it))
             || wishes.is_some_and(|wishes| wishes.skip == Some(false));
         let judged = contract(&library, callee).and_then(|mut contract| {
             contract.is_internal = position >= public;
             commands.refine(&mut contract);
-            if sources.is_all_lazy || contract.is_internal {
+            if sources.is_all_lazy && contract.function.cxx.is_none() || contract.is_internal {
                 paper::make_lazy(callee, &mut contract);
             } else {
                 optional::spare_invention(&mut contract);
@@ -291,7 +298,13 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
     {
         contract.success = Success::given(failure);
     }
+    if let Some(call) = &function.cxx {
+        cxx::state_roles(library, callee, call, &mut contract)?;
+    }
     links::infer(library, callee, &mut contract)?;
+    if let Some(call) = &function.cxx {
+        cxx::state_ownership(library, callee, call, &mut contract);
+    }
     Ok(contract)
 }
 

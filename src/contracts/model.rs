@@ -182,6 +182,8 @@ pub struct Object {
     pub is_finished: bool,
     /// The callee may free parts of it.
     pub is_rearranged: bool,
+    /// The callee may destroy parts of it in place, where the heap does not show that.
+    pub loses_parts: bool,
     /// What the callee asserts about its members.
     pub preconditions: Vec<Precondition>,
     /// Unless this is empty, one of these functions has made it or been called on it.
@@ -365,6 +367,7 @@ impl Object {
             ends_on: None,
             is_finished: false,
             is_rearranged: false,
+            loses_parts: false,
             preconditions: Vec::new(),
             after: Vec::new(),
             never_after: Vec::new(),

@@ -9,7 +9,7 @@ use super::model::{Destructor, Product};
 use super::structs::stream_members;
 use crate::api::{Api, Kind, Type};
 use crate::facts::{Facts, Use};
-use crate::vocabulary::{Name, common_prefix, hint};
+use crate::vocabulary::{Name, common_prefix, cxx, hint};
 
 /// The runtime passes a destructor at most this many arguments.
 const MOST_DESTRUCTOR_ARGUMENTS: usize = 8;
@@ -28,6 +28,8 @@ pub struct Objects {
     stream_starters: BTreeSet<String>,
     /// The types that are made and destroyed in several ways that do not mix, as for reading and for writing.
     with_purposes: BTreeSet<String>,
+    /// The C++ classes that some function lends, as their destructors' symbols spell them.
+    lent: BTreeSet<String>,
     /// By type; under "" are those of plain memory, each with the type it is declared to take.
     destructors: BTreeMap<String, Vec<(Destructor, Type)>>,
 }
@@ -129,11 +131,48 @@ impl Objects {
             objects.stream_starters.insert(callee.declared.name.clone());
             objects.caller_allocated.insert(record.to_owned());
         }
-        callees.iter().for_each(|callee| objects.note_destructor(callee));
+        objects.note_classes(api, callees);
+        let has_own = |callee: &Callee| {
+            let class = callee.slots.first().and_then(|it| it.ty.pointee_record());
+            class.is_some_and(|it| objects.destructors.contains_key(it))
+                || !callee.name.says(hint::DESTRUCTOR)
+        };
+        for callee in
+            Vec::from_iter(callees.iter().filter(|it| it.declared.cxx.is_none() || !has_own(it)))
+        {
+            objects.note_destructor(callee);
+        }
         let with_purposes =
             objects.destructors.keys().filter(|it| objects.has_purposes(it, callees));
         objects.with_purposes = with_purposes.cloned().collect();
         objects
+    }
+
+    /// A C++ class is an object type, and `delete` is its destructor.
+    fn note_classes(&mut self, api: &Api, callees: &[Callee]) {
+        self.made.extend(api.cxx.iter().flat_map(|it| it.classes.keys().cloned()));
+        for (callee, call) in callees.iter().filter_map(|it| Some((it, it.declared.cxx.as_ref()?)))
+        {
+            let own = cxx::own_name(&callee.declared.name);
+            if let (true, [object]) = (own.starts_with('~'), &callee.slots[..]) {
+                let destructor = Destructor { has_header: false, ..callee.as_destructor(false) };
+                let class = object.ty.pointee_record().unwrap_or_default();
+                self.destructors.insert(class.into(), vec![(destructor, object.ty.clone())]);
+            }
+            let lent = callee
+                .result()
+                .pointee_record()
+                .filter(|_| !call.gives.is_new() && !own.starts_with("operator "));
+            self.lent.extend(lent.map(|it| cxx::own_name(it).to_owned()));
+        }
+    }
+
+    /// Whether the symbol is the destructor of a class that some function lends.
+    pub fn destroys_lent(&self, symbol: &str) -> bool {
+        let is_destructor = ["D0Ev", "D1Ev", "D2Ev"].iter().any(|it| symbol.ends_with(it));
+        // A typedef may be all that we know a class by.
+        let is_lent = |word: &str| self.lent.iter().any(|it| word.ends_with(it));
+        is_destructor && !cxx::is_standard(symbol) && is_lent(cxx::word_of(symbol))
     }
 
     /// Whether it has two destructors that are each named after a constructor of their own.

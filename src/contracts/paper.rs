@@ -17,6 +17,7 @@ pub fn internal_functions(api: &api::Api, facts: &Facts) -> Vec<api::Function> {
         // C cannot declare a C++ function, and an inline one leaves no symbol once it is optimised.
         let can_be_declared = name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_')
             && !name.starts_with("_Z")
+            && !name.starts_with("__clang_")
             && !name.starts_with(WRAPPER_PREFIX);
         let parameters = prototype.parameters.iter().map(|scalar| parameter("", *scalar));
         (is_internal && can_be_declared)
@@ -41,6 +42,7 @@ fn declaration(
         is_inline: false,
         definition: String::new(),
         is_deprecated: false,
+        cxx: None,
         comment: String::new(),
         location: api::Location::default(),
     }

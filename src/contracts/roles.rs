@@ -9,6 +9,7 @@ use super::library::Library;
 use super::model::*;
 use super::objects::{has_pointers, is_stream};
 use super::values::{self, Number};
+use crate::api::cxx::Passing;
 use crate::api::{Kind, Type};
 use crate::facts::{self, Use};
 use crate::vocabulary::{Direction, Name, hint};
@@ -38,6 +39,12 @@ impl Siblings<'_> {
         {
             pairs.clear();
         }
+        let typed = self.slots.iter().positions(|slot| slot.passing == Passing::Elements);
+        pairs.extend(typed.map(|buffer| Pair {
+            buffer,
+            length: buffer + 1,
+            evidence: "its type says so".into(),
+        }));
         let mut verdicts: Vec<Option<Verdict>> = vec![None; self.slots.len()];
         pairs.retain(|pair| {
             verdicts[pair.length] = self.count_of_structs(pair);
@@ -101,7 +108,8 @@ impl Siblings<'_> {
 
     fn could_be_buffer(&self, slot: &Slot) -> bool {
         let Some(pointee) = slot.ty.pointee() else { return false };
-        let is_special = slot.now(Use::PATH | Use::OPEN_MODE | Use::FORMAT)
+        let is_special = slot.passing != Passing::Plain
+            || slot.now(Use::PATH | Use::OPEN_MODE | Use::FORMAT)
             || self.library.objects.is_object(&slot.ty)
             || is_stream(&slot.ty)
             || self.version_for(slot).is_some();

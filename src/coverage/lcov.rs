@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use anyhow::Result;
+
 use super::Count;
 
 #[derive(Clone, Debug, Default)]
@@ -36,6 +38,20 @@ pub fn parse(text: &str) -> BTreeMap<PathBuf, Record> {
 }
 
 impl Record {
+    /// Functions that get one name become one, as the instances of a template do.
+    pub fn rename_functions(
+        &mut self,
+        names: impl Fn(&[&str]) -> Result<Vec<String>>,
+    ) -> Result<()> {
+        let functions = std::mem::take(&mut self.functions);
+        let names = names(&Vec::from_iter(functions.keys().map(String::as_str)))?;
+        for (name, function) in names.into_iter().zip(functions.into_values()) {
+            let known = self.functions.entry(name).or_insert(function);
+            known.is_covered |= function.is_covered;
+        }
+        Ok(())
+    }
+
     /// `None` for a line that says nothing we need.
     fn read(&mut self, line: &str) -> Option<()> {
         let (key, value) = line.split_once(':')?;

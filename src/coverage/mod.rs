@@ -15,6 +15,7 @@ use crate::console;
 use crate::process::Command;
 use crate::project::{Model, Project, Target, TargetKind};
 use crate::toolchain::Toolchain;
+use crate::vocabulary::cxx;
 use lcov::Record;
 
 type Records = BTreeMap<PathBuf, Record>;
@@ -157,7 +158,11 @@ fn export(
     let merge = Command::new(toolchain.tool("llvm-profdata")?).args(["merge", "-sparse", "-o"]);
     merge.arg(&merged).arg(&empty).args(profiles).read()?;
     let export = Command::new(toolchain.tool("llvm-cov")?).args(["export", "-format=lcov"]);
-    Ok(lcov::parse(&export.arg("-instr-profile").arg(&merged).arg(binary).read()?))
+    let mut records = lcov::parse(&export.arg("-instr-profile").arg(&merged).arg(binary).read()?);
+    records
+        .values_mut()
+        .try_for_each(|it| it.rename_functions(|symbols| toolchain.readable_names(symbols)))?;
+    Ok(records)
 }
 
 fn combine(
@@ -167,8 +172,10 @@ fn combine(
     real: &Records,
     replayed: replay::Replayed,
 ) -> Coverage {
-    let (called, really_called) = (called_functions(all), called_functions(real));
+    let (called, really_called) = (called_functions(all, model), called_functions(real, model));
     let public: BTreeSet<&str> = model.api.functions.iter().map(|it| it.name.as_str()).collect();
+    let [public_sets, called_sets] = [&public, &called]
+        .map(|all| BTreeSet::from_iter(all.iter().map(|it| cxx::overload_set(it))));
     let (mut files, mut functions) = (Vec::new(), Vec::new());
     let nothing = Record::default();
     for (recorded, record) in all {
@@ -188,8 +195,8 @@ fn combine(
                 name: name.clone(),
                 covered: function.is_covered,
                 invented: function.is_covered && !is_real,
-                public: public.contains(name.as_str()),
-                called: called.contains(name.as_str()),
+                public: public_sets.contains(name.as_str()),
+                called: called_sets.contains(name.as_str()),
                 path: path.clone(),
                 line: function.line,
                 branches: body().map(|line| line.branches).sum(),
@@ -249,10 +256,19 @@ fn annotate(all: &Record, real: &Record) -> BTreeMap<u32, Line> {
 }
 
 /// The functions whose thunk in the generated C layer has run.
-fn called_functions(records: &Records) -> BTreeSet<&str> {
+fn called_functions<'a>(records: &Records, model: &'a Model) -> BTreeSet<&'a str> {
     let functions = records.values().flat_map(|record| &record.functions);
     let covered = functions.filter(|(_, function)| function.is_covered);
-    covered.filter_map(|(name, _)| name.strip_prefix(crate::emit::THUNK_PREFIX)).collect()
+    let thunks = BTreeSet::from_iter(
+        covered.filter_map(|(name, _)| name.strip_prefix(crate::emit::THUNK_PREFIX)),
+    );
+    let names = model
+        .api
+        .functions
+        .iter()
+        .map(|it| &it.name)
+        .chain(model.ranking.iter().map(|it| &it.name));
+    names.map(String::as_str).filter(|it| thunks.contains(cxx::identifier(it).as_str())).collect()
 }
 
 /// A file's path as its maintainers know it.

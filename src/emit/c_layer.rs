@@ -6,11 +6,11 @@ use std::fmt::Write;
 
 use super::callbacks::definition;
 use super::catalog::{Callable, Catalog};
-use super::syntax::plain;
 use super::{THUNK_PREFIX, interface};
 use crate::api::{Kind, Signature, Type};
 use crate::code::specifier;
 use crate::contracts::{Contract, Symbol};
+use crate::vocabulary::cxx::identifier;
 
 const PREAMBLE: &str = "#include <stddef.h>
 #include <stdint.h>
@@ -41,11 +41,11 @@ static inline uint64_t intelligen_word(double number) {
 ";
 
 pub fn thunk_name(function: &str) -> String {
-    format!("{THUNK_PREFIX}{}", plain(function))
+    format!("{THUNK_PREFIX}{}", identifier(function))
 }
 
 pub fn address_name(symbol: &str) -> String {
-    format!("intelligen_address_{}", plain(symbol))
+    format!("intelligen_address_{}", identifier(symbol))
 }
 
 /// What comes between the library's headers and the rest.
@@ -63,7 +63,11 @@ pub fn calls(catalog: &Catalog, checks: &[String], own_callbacks: Option<&str>) 
     );
     let is_called = |name: &str| catalog.functions.iter().any(|it| it.function.name == name);
     let uncalled = catalog.api.functions.iter().map(|it| &it.name).filter(|it| !is_called(it));
-    code.extend(BTreeSet::from_iter(uncalled).iter().map(|it| format!("/* Not called: {it} */\n")));
+    code.extend(
+        BTreeSet::from_iter(uncalled)
+            .iter()
+            .map(|it| format!("/* Not called: {} */\n", identifier(it))),
+    );
     code.extend(own_callbacks.map(|_| "\n#include \"callbacks.h\"\n"));
     for symbol in catalog.symbols.values() {
         if let Symbol::Callback(callback) = symbol
@@ -107,7 +111,10 @@ fn thunk(Callable { function, parameters, is_internal }: &Callable) -> String {
     let (signature, mut name) = (&function.signature, function.name.clone());
     let (result, declared) = (specifier(&signature.result.spelling), parameter_types(signature));
     let mut code = function.definition.clone();
-    if *is_internal {
+    if function.cxx.is_some() {
+        name.clone_from(&function.symbol);
+        code = format!("{result}{name}({declared});\n");
+    } else if *is_internal {
         name = format!("intelligen_internal_{name}");
         let _ = writeln!(code, "{result}{name}({declared}) __asm__(\"{}\");", function.symbol);
     }

@@ -6,6 +6,7 @@ use super::arguments::{Field, Made, Writer};
 use super::catalog::Catalog;
 use super::syntax::{self, Scope, identifier, slice};
 use crate::api::Kind;
+use crate::api::cxx::Gives;
 use crate::claims::Failure;
 use crate::contracts::{
     Argument, Bond, Contract, Destructor, Party, Product, Results, Role, Success,
@@ -62,6 +63,7 @@ pub fn write<'a>(
     let mut call =
         Call { writer, contract, made, placement, result: String::new(), products: Vec::new() };
     call.invoke();
+    call.forget_parts();
     call.take_products();
     call.update_objects();
     call.keep_output();
@@ -156,6 +158,17 @@ impl Call<'_, '_> {
             self.writer.line(format!("let {} = {call}{cast};", self.result));
         } else {
             self.writer.line(format!("{call};"));
+        }
+    }
+
+    /// Before the products are taken, which are parts that are there now.
+    fn forget_parts(&mut self) {
+        for (role, made) in self.contract.roles().zip(&self.made) {
+            if let Some(object) =
+                made.object.as_ref().filter(|_| role.object().is_some_and(|it| it.loses_parts))
+            {
+                self.writer.line(format!("run.forget_parts({object});"));
+            }
         }
     }
 
@@ -299,6 +312,9 @@ impl Call<'_, '_> {
                     |index| format!("run.keep_output({variable}, {});", cell(index)),
                 ));
             }
+        }
+        if contract.function.cxx.as_ref().is_some_and(|it| it.gives == Gives::Output) {
+            kept = Some("run.keep_returned();".into());
         }
         kept.into_iter().for_each(|statement| self.writer.line(statement));
     }

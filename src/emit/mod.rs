@@ -31,6 +31,8 @@ pub use interface::checks as interface_checks;
 pub const THUNK_PREFIX: &str = "intelligen_call_";
 pub const RUST_LIBRARY: &str = "src/lib.rs";
 pub const C_LAYER: &str = crate::build_support::C_LAYER;
+/// The `extern "C"` functions for a C++ API.
+pub const BRIDGE: &str = "c/bridge.cpp";
 /// The user's own definitions of callbacks, if there are any.
 pub const OWN_CALLBACKS: &str = "c/callbacks.h";
 
@@ -70,6 +72,7 @@ pub fn files(plan: &Plan, sources: &Sources) -> (Files, Encodings) {
         ("c/library.h".into(), sources.api.prelude.clone()),
         (C_LAYER.into(), c_layer::calls(&catalog, sources.checks, sources.own_callbacks)),
     ]);
+    files.extend(crate::api::cxx::source(sources.api).map(|text| (BRIDGE.into(), text)));
     (files.into_iter().map(|(path, text)| (path, text.into_bytes())).collect(), encodings)
 }
 

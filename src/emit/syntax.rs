@@ -7,15 +7,11 @@ use itertools::Itertools;
 
 use crate::api::{Api, Kind, Type};
 use crate::contracts::Constant;
+use crate::vocabulary::cxx;
 
-/// `name` with nothing in it that a C identifier cannot have.
-pub fn plain(name: &str) -> String {
-    name.replace(|character: char| !character.is_ascii_alphanumeric(), "_")
-}
-
-/// A C name as a Rust identifier.
+/// A C or C++ name as a Rust identifier.
 pub fn identifier(name: &str) -> String {
-    let mut name = plain(name);
+    let mut name = cxx::identifier(name);
     if name.starts_with(|first: char| first.is_ascii_digit()) {
         name.insert(0, '_');
     }

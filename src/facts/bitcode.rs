@@ -69,6 +69,9 @@ fn compile(units: &[&Unit], toolchain: &Toolchain) -> Result<(TempDir, Vec<Resul
     let compile = |(index, unit): (usize, &&Unit)| {
         let output = scratch.path().join(format!("{index}.bc"));
         let clang = Command::new(&toolchain.clang).args(&unit.flags).args(ANALYSIS_FLAGS);
+        // An alias would hide a constructor's code from the units before its own.
+        let for_cxx = ["-xc++", "-Xclang", "-mno-constructor-aliases"];
+        let clang = clang.args(for_cxx.iter().filter(|_| unit.language == Language::Cxx));
         let said = clang.arg(&unit.source).arg("-o").arg(&output).read();
         bar.inc(1);
         said.map(|_| output)

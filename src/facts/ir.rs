@@ -49,6 +49,8 @@ pub struct Symbol {
 pub struct Body {
     pub symbol: SymbolId,
     pub is_exported: bool,
+    /// It is from a template of the C++ standard library, and so none of the library's own.
+    pub is_standard: bool,
     pub parameter_names: Vec<String>,
     /// `None` if it takes or gives something that does not fit a register.
     pub prototype: Option<Prototype>,
@@ -56,7 +58,7 @@ pub struct Body {
     pub blocks: Vec<std::ops::Range<ValueId>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Prototype {
     pub parameters: Vec<Scalar>,
     pub result: Option<Scalar>,

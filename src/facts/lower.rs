@@ -19,6 +19,7 @@ use inkwell::module::Module;
 use inkwell::values::AsValueRef;
 
 use super::ir::*;
+use crate::vocabulary::cxx::is_standard;
 
 pub fn lower(module: &Module, program: &mut Program) {
     // SAFETY: see the top of the file.
@@ -68,8 +69,32 @@ impl Lowering<'_> {
             let symbol = self.symbol(global);
             self.program.symbols[symbol].is_constant = LLVMIsGlobalConstant(global) != 0;
             self.initial_value(symbol, initial, None);
+            self.virtual_table(symbol, initial);
             self.program.symbols[symbol].numbers = self.numbers(initial, 0);
         }
+    }
+
+    /// The virtual functions at one position are taken for one member, whatever their class.
+    unsafe fn virtual_table(&mut self, symbol: SymbolId, initial: LLVMValueRef) {
+        let name = &self.program.symbols[symbol].name;
+        if !name.starts_with("_ZTV") || is_standard(name) {
+            return;
+        }
+        self.program.symbols[symbol].addresses.clear();
+        for table in operands(initial) {
+            let entries = operands(table).skip_while(|it| LLVMIsAFunction(*it).is_null());
+            for (entry, offset) in entries.zip((0..).step_by(8)) {
+                if let Operand::Function(target) = self.operand(entry) {
+                    let field = self.virtual_field(offset);
+                    self.program.symbols[symbol].addresses.push((Some(field), target));
+                }
+            }
+        }
+    }
+
+    fn virtual_field(&mut self, offset: u64) -> FieldId {
+        let fresh = self.program.fields.len();
+        *self.program.fields.entry(("virtual table".into(), offset)).or_insert(fresh)
     }
 
     unsafe fn numbers(&self, value: LLVMValueRef, offset: i64) -> Vec<(i64, i64)> {
@@ -140,6 +165,7 @@ impl Lowering<'_> {
         let body = Body {
             symbol,
             is_exported: is_exported(function),
+            is_standard: is_standard(&self.program.symbols[symbol].name),
             parameter_names: parameters.iter().map(|parameter| name_of(*parameter)).collect(),
             prototype: self.prototype(function, &parameters),
             instructions: values.iter().map(|value| self.instruction(*value)).collect(),
@@ -280,6 +306,10 @@ impl Lowering<'_> {
                 }
                 None => index = Some(self.operand(step)),
             }
+        }
+        // Only this name tells of a virtual call.
+        if name_of(value).starts_with("vfn") {
+            field = Some(self.virtual_field(constant as u64));
         }
         Instruction::Offset { base: self.nth(value, 0), constant, index, field, within_array }
     }

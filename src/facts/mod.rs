@@ -155,6 +155,13 @@ impl Facts {
         solver::reachable(function, self.functions.len(), callees)
     }
 
+    /// Whether a call of `function` can lead to a call of such a symbol, be that the library's or not.
+    pub fn reaches_symbol(&self, function: usize, is_wanted: impl Fn(&str) -> bool) -> bool {
+        let bodies = self.reach(function).into_iter().filter_map(|it| self.program.bodies.get(it));
+        let mut symbols = bodies.flat_map(|it| it.direct_callees().chain([it.symbol]));
+        symbols.any(|it| is_wanted(&self.program.symbols[it].name))
+    }
+
     /// How much there is to find in the whole library.
     pub fn size(&self) -> u64 {
         self.functions.iter().map(|function| function.size).sum()

@@ -85,6 +85,15 @@ impl Ownership {
             .add(0, libc::parameters(name).first() == Some(&libc::Parameter::Destination));
         summary.returns_inside.add(Holders::GLOBAL, name == "pthread_getspecific");
         summary.kept_by[1].add(Holders::GLOBAL, name == "pthread_setspecific");
+        // Of the C++ standard library we see only the templates, and not what is compiled into it.
+        let is_method = name.starts_with("_ZN") && crate::vocabulary::cxx::is_standard(name);
+        let is_changing = is_method && !name.starts_with("_ZNK");
+        summary.returns_inside.add(0, is_method || name.contains("_Rb_tree_"));
+        summary.changes.add(0, is_changing);
+        summary.frees_inside.add(0, is_changing && name.contains("basic_string"));
+        summary.kept_by[1].add(3, name.contains("_Rb_tree_insert"));
+        summary.kept_by[0].add(1, name.contains("_List_node_base7_M_hook"));
+        summary.returns.add(0, name == "__dynamic_cast");
         summary
     }
 }

@@ -4,23 +4,26 @@ use super::calls::components;
 use super::ir::*;
 use super::libc;
 
-/// One for each load or store through a pointer, and for each call of a memory function.
+/// One for each load or store through a pointer, and for each call of a memory function or into a C++ container.
 pub fn own_score(program: &Program, body: &Body) -> u64 {
     let counts = |instruction: &&Instruction| match instruction {
         Instruction::Load { address, .. } | Instruction::Store { address, .. } => {
             !body.is_on_stack(*address) && !matches!(address, Operand::Global(..))
         }
         Instruction::Call { callee: Operand::Function(callee), .. } => {
-            program.body_of(*callee).is_none()
-                && libc::is_memory_function(program.libc_name(*callee))
+            match program.body_of(*callee) {
+                Some(callee) => callee.is_standard,
+                None => libc::is_memory_function(program.libc_name(*callee)),
+            }
         }
         _ => false,
     };
-    body.instructions.iter().filter(counts).count() as u64
+    body.instructions.iter().filter(|_| !body.is_standard).filter(counts).count() as u64
 }
 
 pub fn branches(body: &Body) -> u64 {
     (0..body.blocks.len())
+        .filter(|_| !body.is_standard)
         .map(|block| body.terminator(block).successors().len().saturating_sub(1) as u64)
         .sum()
 }

@@ -11,6 +11,7 @@ use crate::api::comments::{Comments, line_without_marks};
 use crate::capture::Library;
 use crate::claims::Subject;
 use crate::pattern::pattern;
+use crate::vocabulary::cxx::own_name;
 
 pub struct CFile {
     pub shown: Rc<str>,
@@ -55,7 +56,7 @@ impl CFile {
         let start = self.start_of(line);
         let words = pattern!(r"\w+").find_iter(&self.code[start..self.start_of(line + 1)]);
         // A macro may have added a prefix or a suffix to the name.
-        let names = words.filter(|word| function.name.contains(word.as_str()));
+        let names = words.filter(|word| own_name(&function.name).contains(word.as_str()));
         let name = names.max_by_key(|word| word.len())?;
         self.site(start + name.start()..start + name.end())
     }
@@ -117,7 +118,12 @@ impl CFile {
             let title = lines.iter().find_map(|line| words_of(&line.1).next());
             let is_anothers =
                 title.and_then(|it| words.function(it)).is_some_and(|it| it.name != function.name);
-            if let Some(topic) = self.topic(comment, site).filter(|_| !is_anothers) {
+            // The bridge to C++ has other parameters than the header.
+            let is_in_place =
+                |it: &Subject| function.cxx.is_none() || !matches!(it, Subject::Parameter(_));
+            if let Some(topic) =
+                self.topic(comment, site).filter(|it| !is_anothers && is_in_place(it))
+            {
                 found.extend(sentences::split(&lines, topic, &names, &self.shown));
             }
         }

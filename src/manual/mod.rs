@@ -16,6 +16,7 @@ mod vocabulary;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
+use crate::api::cxx::{Gives, Passing};
 use crate::api::{Api, Function};
 use crate::capture::{Language, Library};
 use crate::claims::{Claim, Constraint, Subject};
@@ -40,7 +41,11 @@ impl Manual {
         let headers: Headers = paths.into_iter().map(|it| (it, CFile::read(it, library))).collect();
 
         let mut said = Vec::new();
-        for function in &api.functions {
+        for function in api
+            .functions
+            .iter()
+            .filter(|it| it.cxx.as_ref().is_none_or(|call| call.declaration != it.name))
+        {
             let header = &headers[function.location.file.as_path()];
             if let Some(site) = header.declaration(function) {
                 said.push((function, header.sentences(&site, function, &words)));
@@ -89,7 +94,15 @@ impl Manual {
     }
 
     fn add(&mut self, function: &Function, claims: impl IntoIterator<Item = Claim>) {
-        for claim in claims {
+        // What a C++ type states is beyond a sentence.
+        let is_open = |claim: &Claim| match (claim.subject, &function.cxx) {
+            (Subject::Parameter(at), _) => {
+                function.passing(at) == Passing::Plain || claim.constraint == Constraint::Condition
+            }
+            (Subject::Result, Some(call)) => call.gives == Gives::Value,
+            _ => true,
+        };
+        for claim in claims.into_iter().filter(is_open) {
             let known = self.claims.entry(function.name.clone()).or_default();
             let is_same =
                 |it: &Claim| it.subject == claim.subject && it.constraint == claim.constraint;

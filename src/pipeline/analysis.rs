@@ -5,12 +5,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Settings, own, samples};
+use super::{Settings, own, ranking, samples};
 use crate::api::{self, Api};
-use crate::capture::{self, Library, OwnHarness, Unit};
+use crate::capture::{self, Language, Library, OwnHarness, Unit};
 use crate::config::Config;
 use crate::consumers::{self, Teachings};
-use crate::contracts::inline::{self, WRAPPER_PREFIX};
+use crate::contracts::inline;
 use crate::contracts::{self, Commands, Contract, Contracts, Sources};
 use crate::facts::Facts;
 use crate::facts::walks::{self, Walk};
@@ -26,6 +26,7 @@ use crate::{console, emit};
 /// What does not change as lessons are learned.
 pub struct Analysis {
     pub library: Library,
+    pub ranking: Vec<Ranked>,
     api: Api,
     facts: Facts,
     manual: Manual,
@@ -70,8 +71,19 @@ impl Analysis {
         let mut api = api::read(&library, toolchain)?;
         let wrappers =
             inline::wrappers(&mut api, &library, &scratch.path().join("wrappers.c"), toolchain)?;
-        let mut facts =
-            Facts::gather(&[library.units.as_slice(), &[wrappers]].concat(), toolchain)?;
+        let in_cxx = match library.cxx {
+            Some(_) => consumers.files(&library, crate_dir, Language::Cxx)?,
+            None => Vec::new(),
+        };
+        let bridge = api::cxx::add(
+            &mut api,
+            &library,
+            &in_cxx,
+            &scratch.path().join("bridge.cpp"),
+            toolchain,
+        )?;
+        let units = Vec::from_iter(library.units.iter().cloned().chain([wrappers]).chain(bridge));
+        let mut facts = Facts::gather(&units, toolchain)?;
         contracts::methods::declare(&mut api, &mut facts);
         contracts::handles::declare(&mut api, &facts);
         let shipped_words = samples::dictionary_words(&library.root, crate_dir);
@@ -86,45 +98,18 @@ impl Analysis {
             true => capture::own_harnesses(&library, crate_dir, &defines, toolchain)?,
             false => Vec::new(),
         };
-        Ok(Self { library, api, facts, manual, commands, walks, shipped_words, own_harnesses })
-    }
-
-    pub fn ranking(&self) -> Vec<Ranked> {
-        let public: BTreeSet<&str> =
-            self.api.functions.iter().map(|function| function.symbol.as_str()).collect();
-        let is_inline = |name: &str| {
-            self.api.functions.iter().any(|function| function.is_inline && function.name == name)
-        };
-        let functions = self
-            .facts
-            .functions
-            .iter()
-            .filter(|function| !function.name.starts_with(WRAPPER_PREFIX));
-        let ranked = functions.map(|function| Ranked {
-            name: function.name.clone(),
-            priority: function.priority,
-            public: public.contains(function.name.as_str())
-                && (function.is_exported || is_inline(&function.name)),
-            callees: function
-                .callees
-                .iter()
-                .map(|callee| self.facts.functions[*callee].name.clone())
-                .collect(),
-        });
-        let methods = self.api.functions.iter().filter(|it| it.is_method()).filter_map(|method| {
-            let code = &self.facts.functions[self.facts.index_of(&method.symbol)?];
-            let (name, callees) = (method.name.clone(), vec![code.name.clone()]);
-            Some(Ranked { name, priority: code.priority, public: true, callees })
-        });
-        let mut ranking: Vec<Ranked> = ranked.chain(methods).collect();
-        ranking.sort_by(|first, second| {
-            second.priority.cmp(&first.priority).then_with(|| first.name.cmp(&second.name))
-        });
-        // An inline function has a copy in each unit that uses it.
-        ranking.dedup_by(|first, second| {
-            (&first.name, first.priority) == (&second.name, second.priority)
-        });
-        ranking
+        let ranking = ranking::of(&api, &facts, toolchain)?;
+        Ok(Self {
+            library,
+            ranking,
+            api,
+            facts,
+            manual,
+            commands,
+            walks,
+            shipped_words,
+            own_harnesses,
+        })
     }
 
     pub fn generate(&self, inputs: Inputs, toolchain: &Toolchain) -> Result<Generation> {
@@ -160,7 +145,10 @@ impl Analysis {
                 library.name
             );
         }
-        let called = plan.contracts().filter(|it| !it.is_internal).map(|it| &it.function);
+        let called = plan
+            .contracts()
+            .filter(|it| !it.is_internal && it.function.cxx.is_none())
+            .map(|it| &it.function);
         let mut checks = emit::interface_checks(api, called);
         for position in self.refused(&checks, toolchain)?.into_keys().rev() {
             checks.remove(position);
@@ -182,7 +170,7 @@ impl Analysis {
         let model = Model {
             library: library.clone(),
             api: api.clone(),
-            ranking: self.ranking(),
+            ranking: self.ranking.clone(),
             targets: plan.harnesses.iter().map(plan::Harness::target).collect(),
             skipped: plan.skipped,
             dropped,

@@ -8,6 +8,8 @@ use fs_err as fs;
 use super::analysis::Generation;
 use super::ledger::Ledger;
 use super::manifest;
+use crate::api::cxx;
+use crate::emit::BRIDGE;
 use crate::input::{Encodings, Migration};
 use crate::project::{ENCODINGS, GENERATED, Project, REGRESSION};
 use crate::store::{self, write_atomically};
@@ -29,7 +31,8 @@ pub fn install(
     let names =
         Vec::from_iter(model.targets.iter().map(|it| &it.name).chain(&added).map(String::as_str));
     let mut files = files.clone();
-    files.extend(scaffold::files(&model.library, &project.dir, &names, own)?);
+    let bridge = model.api.cxx.as_ref().and(cxx::unit(&model.library, &project.dir.join(BRIDGE)));
+    files.extend(scaffold::files(&model.library, &project.dir, &names, own, bridge)?);
     for (path, _) in store::files_in(generated) {
         files.insert(Path::new(GENERATED).join(path.strip_prefix(generated)?), fs::read(&path)?);
     }

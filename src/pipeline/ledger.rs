@@ -16,7 +16,7 @@ use crate::store::{self, Files, digest, write_atomically};
 use crate::{console, emit};
 
 /// These change with every function or file, so their first line has no digest.
-const WRITTEN_ANEW: [&str; 3] = [emit::RUST_LIBRARY, emit::C_LAYER, recipe::FILE];
+const WRITTEN_ANEW: [&str; 4] = [emit::RUST_LIBRARY, emit::C_LAYER, emit::BRIDGE, recipe::FILE];
 const ANEW: &str =
     "cargo intelligen writes this file anew. Delete this line to keep changes of your own.";
 /// All that is in these is ours.
@@ -54,7 +54,7 @@ fn with_first_line(path: &Path, content: &[u8]) -> Vec<u8> {
     let line = match path.extension().and_then(|it| it.to_str()) {
         _ if is_in(&OUR_FOLDERS, path) => String::new(),
         Some("rs") => format!("// {words}\n"),
-        Some("c" | "h") => format!("/* {words} */\n"),
+        Some("c" | "h" | "cpp") => format!("/* {words} */\n"),
         Some("md") => format!("<!-- {words} -->\n"),
         _ => format!("# {words}\n"),
     };

@@ -9,6 +9,7 @@ use super::Pipeline;
 use crate::emit::C_LAYER;
 use crate::pattern::pattern;
 use crate::project::Model;
+use crate::vocabulary::cxx;
 
 const MOST_SHOWN: usize = 10;
 
@@ -21,7 +22,10 @@ impl Pipeline<'_> {
         let known = pattern!(r"(?:\bintelligen_call_|Not called: |(?m)^SAME_SIGNATURE\()([\w$]+)")
             .captures_iter(&layer);
         let known = BTreeSet::from_iter(known.map(|it| it[1].to_owned()));
-        let added = api.functions.iter().filter(|it| !known.contains(&it.name));
+        let added = api
+            .functions
+            .iter()
+            .filter(|it| !known.contains(&it.name) && !known.contains(&cxx::identifier(&it.name)));
         differences.extend(added.map(|it| format!("`{}` is new, and nothing fuzzes it", it.name)));
         let checked = pattern!(r"(?m)^SAME_SIGNATURE\(([\w$]+)")
             .captures_iter(&layer)

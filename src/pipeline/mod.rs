@@ -8,6 +8,7 @@ mod ledger;
 mod manifest;
 mod mismatch;
 mod own;
+mod ranking;
 mod samples;
 mod settings;
 mod stamps;
@@ -234,5 +235,5 @@ pub fn rank(root: &Path, options: &capture::Options, toolchain: &Toolchain) -> R
     let mut bare = Settings::default();
     bare.consumers.no_consumers = true;
     bare.selection.excluded.push(format!("{OWN_PREFIX}*"));
-    Ok(Analysis::of(library, &bare, &crate_dir, toolchain)?.ranking())
+    Ok(Analysis::of(library, &bare, &crate_dir, toolchain)?.ranking)
 }

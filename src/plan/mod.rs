@@ -21,6 +21,7 @@ use crate::consumers::Slice;
 use crate::contracts::{Argument, Contract, Contracts, Role};
 use crate::facts::Facts;
 use crate::project::{Dropped, Skipped, TargetKind};
+use crate::vocabulary::cxx::{identifier, is_called, overload_set};
 use entry::Chain;
 use select::Selector;
 
@@ -90,7 +91,10 @@ pub fn plan<'a>(
     let called: BTreeSet<String> =
         harnesses.iter().flat_map(|harness| harness.target().calls).collect();
     for step in steps.iter().filter(|step| !step.contract.is_internal) {
-        let reason = match dropped.iter().find(|it| it.name.eq_ignore_ascii_case(step.name())) {
+        let reason = match dropped
+            .iter()
+            .find(|it| it.name.eq_ignore_ascii_case(&identifier(step.name())))
+        {
             Some(dropped) => format!("its harness was dropped: {}", dropped.reason),
             None => {
                 "it is not among the chosen entries; name it with --entry, or pass --all".into()
@@ -118,8 +122,9 @@ fn without_excluded<'a>(
         })?);
     }
     let globs = globs.build()?;
-    let (excluded, kept): (Vec<_>, Vec<_>) =
-        contracts.iter().partition(|contract| globs.is_match(contract.name()));
+    let (excluded, kept): (Vec<_>, Vec<_>) = contracts.iter().partition(|contract| {
+        [contract.name(), overload_set(contract.name())].iter().any(|it| globs.is_match(it))
+    });
     skipped.extend(excluded.iter().map(|contract| Skipped {
         function: contract.name().to_owned(),
         reason: "it matches --exclude".into(),
@@ -130,7 +135,7 @@ fn without_excluded<'a>(
 /// A name that cargo and OSS-Fuzz accept for a binary, and that is not yet `taken`.
 fn legal_name(wanted: &str, taken: &mut BTreeSet<String>) -> String {
     const RESERVED: [&str; 5] = ["harness", "build", "deps", "examples", "incremental"];
-    let mut name = wanted.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
+    let mut name = identifier(wanted);
     while RESERVED.contains(&name.as_str()) || !taken.insert(name.to_lowercase()) {
         name.push('_');
     }
@@ -150,10 +155,16 @@ struct Planner<'a, 'b> {
 impl<'a> Planner<'a, '_> {
     fn named(&self, skipped: &[Skipped]) -> Result<Vec<Step<'a>>> {
         let find = |name: &String| {
-            if let Some(step) = self.steps.iter().find(|step| step.name() == name) {
-                return Ok(*step);
+            let overloads = self
+                .steps
+                .iter()
+                .filter(|step| is_called(step.name(), name))
+                .copied()
+                .collect_vec();
+            if !overloads.is_empty() {
+                return Ok(overloads);
             }
-            match skipped.iter().find(|skipped| skipped.function == *name) {
+            match skipped.iter().find(|skipped| is_called(&skipped.function, name)) {
                 Some(skipped) => bail!("--entry {name} cannot be fuzzed: {}", skipped.reason),
                 None if self.facts.functions.iter().any(|function| function.name == *name) => {
                     bail!(
@@ -168,7 +179,7 @@ impl<'a> Planner<'a, '_> {
                 }
             }
         };
-        self.selection.entries.iter().map(find).collect()
+        self.selection.entries.iter().map(find).flatten_ok().collect()
     }
 
     fn harnesses(&self, named: Vec<Step<'a>>) -> Vec<Harness<'a>> {

@@ -1,4 +1,4 @@
-//! Shrinks new findings, and confirms those that a standalone C program shows too.
+//! Shrinks new findings, and confirms those that a standalone program shows too.
 
 use std::time::Duration;
 
@@ -10,11 +10,11 @@ use super::filing::PENDING;
 use super::lab::Lab;
 use super::program::Program;
 use super::record::{self, Record};
+use super::reproducer::{Form, Reproducer, file_name};
 use super::{Examination, Finding, Grade, OWN, Triage, reproducer, shrink};
+use crate::capture::Language;
 use crate::console;
 
-const REPRODUCED: &str =
-    " A C program that uses only the public API shows it too, on the library built without hooks.";
 const VARIATIONS: usize = 24;
 const TIME_FOR_A_BUG: Duration = Duration::from_secs(15);
 const TIME_FOR_ANOTHER: Duration = Duration::from_secs(2);
@@ -47,14 +47,11 @@ impl Triage<'_> {
             let spinner = console::spinner("Confirming");
             spinner.set_message(console::printable(&record.finding.summary));
             let (input, program) = (record.input()?, record.program(self.project)?);
-            let lab =
-                Lab::new(self, self.harness_for(&record.finding)?)?.for_kind(&record.finding.kind);
-            let text = reproducer::render(self, &record.finding, &program, true);
+            let lab = self.lab_for(&record)?;
+            let text = reproducer::render(self, &record.finding, &program, Form::OnHeap);
             match text.filter(|_| record.finding.rule != OWN) {
                 Some(text) if self.doubt_about(&lab, &text, &record, &program)?.is_none() => {
-                    let finding = &mut record.finding;
-                    (finding.grade, finding.rule) = (Grade::Confirmed, super::SURVIVED.to_owned());
-                    finding.reason = finding.reason.replace(PENDING, REPRODUCED);
+                    conclude(&mut record, None, text.language);
                     record.save_with(self.project, &input, &program, Some(&text))
                 }
                 _ => self.complete_record(record),
@@ -62,10 +59,14 @@ impl Triage<'_> {
         })
     }
 
+    fn lab_for(&self, record: &Record) -> Result<Lab<'_>> {
+        Ok(Lab::new(self, self.harness_for(&record.finding)?)?.for_kind(&record.finding.kind))
+    }
+
     fn complete_record(&self, mut record: Record) -> Result<()> {
         let (mut input, mut program) = (record.input()?, record.program(self.project)?);
         let target = self.harness_for(&record.finding)?;
-        let lab = Lab::new(self, target)?.for_kind(&record.finding.kind);
+        let lab = self.lab_for(&record)?;
         // Each try at these would cost seconds.
         if !matches!(record.cause.class, Class::Exhaustion | Class::Recursion) {
             let time = if record.is_suspected_bug { TIME_FOR_A_BUG } else { TIME_FOR_ANOTHER };
@@ -95,14 +96,17 @@ impl Triage<'_> {
             (finding.reason, finding.is_pending) = (finding.reason.replace(PENDING, ""), false);
             return record.save_with(self.project, &input, &program, None);
         }
-        let render = |program: &Program, is_on_heap| {
-            reproducer::render(self, &record.finding, program, is_on_heap)
-        };
-        let mut text = render(&program, true);
+        let render =
+            |program: &Program, form| reproducer::render(self, &record.finding, program, form);
+        let mut text = render(&program, Form::OnHeap);
         if record.is_suspected_bug {
             // Local variables read better, but the crash may need the harness's allocations.
-            let mut doubt = Some("But its calls cannot be written as C.".to_owned());
-            let mut forms = Vec::from_iter(render(&program, false).into_iter().chain(text.clone()));
+            let mut doubt = Some("But its calls cannot be written as a program.".to_owned());
+            let mut forms = Vec::from_iter(
+                [Form::Plain, Form::CatchingEach, Form::OnHeap]
+                    .into_iter()
+                    .filter_map(|it| render(&program, it)),
+            );
             forms.dedup();
             for form in forms {
                 (doubt, text) = (self.doubt_about(&lab, &form, &record, &program)?, Some(form));
@@ -115,7 +119,7 @@ impl Triage<'_> {
                 doubt.is_some() && text.is_some() && record.cause.class == Class::Access;
             for other in program.clone().variations().take(if may_be_luck { VARIATIONS } else { 0 })
             {
-                let Some(other_text) = render(&other, true) else { break };
+                let Some(other_text) = render(&other, Form::OnHeap) else { break };
                 if self.shows(&lab, &other, &record)?
                     && self.doubt_about(&lab, &other_text, &record, &other)?.is_none()
                 {
@@ -123,18 +127,11 @@ impl Triage<'_> {
                     break;
                 }
             }
-            let finding = &mut record.finding;
-            finding.calls = reproducer::calls(&program, self.model);
-            record.is_suspected_bug = doubt.is_none();
-            (finding.grade, finding.rule) = match doubt {
-                None => (Grade::Confirmed, super::SURVIVED.to_owned()),
-                Some(_) => (Grade::Unconfirmed, "no-reproducer".to_owned()),
-            };
-            let outcome = doubt.map_or(REPRODUCED.to_owned(), |it| format!(" {it}"));
-            finding.reason = finding.reason.replace(PENDING, "").replace(REPRODUCED, "") + &outcome;
+            record.finding.calls = reproducer::calls(&program, self.model);
+            conclude(&mut record, doubt, text.as_ref().map_or(Language::C, |it| it.language));
         }
         record.finding.is_pending = false;
-        record.save_with(self.project, &input, &program, text.as_deref())
+        record.save_with(self.project, &input, &program, text.as_ref())
     }
 
     /// Makes a shrunk case the finding's own, if it is the same crash and is judged the same.
@@ -161,17 +158,18 @@ impl Triage<'_> {
     fn doubt_about(
         &self,
         lab: &Lab,
-        reproducer: &str,
+        reproducer: &Reproducer,
         record: &Record,
         calls: &Program,
     ) -> Result<Option<String>> {
-        let program =
-            match lab.build_reproducer(&lab.write("reproducer.c", reproducer.as_bytes())?)? {
-                Ok(program) => program,
-                Err(complaint) => {
-                    return Ok(Some(format!("But its reproducer does not build:\n{complaint}")));
-                }
-            };
+        let program = match lab.build_reproducer(
+            &lab.write(&file_name(reproducer.language), reproducer.text.as_bytes())?,
+        )? {
+            Ok(program) => program,
+            Err(complaint) => {
+                return Ok(Some(format!("But its reproducer does not build:\n{complaint}")));
+            }
+        };
         let is_replayed_alike = |crash: &Crash| {
             Ok::<_, anyhow::Error>(
                 lab.replay(calls)?.crash.is_some_and(|it| self.is_same_crash(&it, crash)),
@@ -186,4 +184,20 @@ impl Triage<'_> {
             None => Some("But its reproducer runs without a report.".to_owned()),
         })
     }
+}
+
+/// Grades a likely bug by what its reproducer has shown.
+fn conclude(record: &mut Record, doubt: Option<String>, language: Language) {
+    let reproduced = format!(
+        " A {} program that uses only the public API shows it too, on the library built without hooks.",
+        language.name()
+    );
+    let finding = &mut record.finding;
+    record.is_suspected_bug = doubt.is_none();
+    (finding.grade, finding.rule) = match doubt {
+        None => (Grade::Confirmed, super::SURVIVED.to_owned()),
+        Some(_) => (Grade::Unconfirmed, "no-reproducer".to_owned()),
+    };
+    finding.reason = finding.reason.replace(PENDING, "").replace(&reproduced, "");
+    finding.reason += &doubt.map_or(reproduced, |it| format!(" {it}"));
 }

@@ -7,14 +7,18 @@ use anyhow::Result;
 use super::log::{Line, Report};
 use super::symbols::{self, Frame};
 use super::{Severity, Triage};
-use crate::emit::THUNK_PREFIX;
+use crate::api::cxx::SYMBOL_PREFIX;
+use crate::emit::{BRIDGE, THUNK_PREFIX};
 use crate::pattern::pattern;
 use crate::shared::PANIC_MARK;
+use crate::vocabulary::cxx;
 
 /// A fault below this address is at a field of a null pointer.
 pub const NEAR_NULL: u64 = 1 << 20;
 /// How far below a block the sanitizer's allocator keeps its record of it.
 const CHUNK_HEADER: u64 = 16;
+/// The kind for a failed check of the C++ standard library.
+pub const BOUNDS_ASSERTION: &str = "bounds-assertion";
 /// A report is cut after this many frames of one stack.
 const FRAMES_SHOWN: usize = 24;
 
@@ -81,7 +85,7 @@ impl Crash {
         match self.kind.as_str() {
             _ if self.is_wild => Class::Access,
             "heap-use-after-free" | "double-free" => Class::Lifetime,
-            "abort" | "assertion-failure" => Class::Abort,
+            "abort" | "assertion-failure" | "terminate" => Class::Abort,
             "memory-leak" => Class::Leak,
             "stack-overflow" => Class::Recursion,
             "timeout" | "out-of-memory" | "file-too-large" => Class::Exhaustion,
@@ -100,6 +104,13 @@ impl Crash {
         let is_in = |name: &str| frames.iter().any(|frame| frame.function.contains(name));
         if is_in("__assert_fail") {
             self.kind = "assertion-failure".to_owned();
+        } else if is_in("__glibcxx_assert_fail") || is_in("__libcpp_verbose_abort") {
+            self.kind = BOUNDS_ASSERTION.to_owned();
+            self.address = None;
+        } else if self.kind == "abort"
+            && ["std::terminate", "__cxa_throw", "__clang_call_terminate"].into_iter().any(is_in)
+        {
+            self.kind = "terminate".to_owned();
         } else if self.kind == "segv"
             && (is_in("Allocator::Deallocate") || is_in("Allocator::Reallocate"))
         {
@@ -214,11 +225,17 @@ impl Triage<'_> {
     /// Also appends the frames to `text`, as far as the harness.
     fn read_stack(&self, frames: &[Frame], text: &mut String) -> Stack {
         let mut stack = Stack::default();
-        let is_our_wrapper =
-            |frame: &Frame| frame.file.starts_with(self.project.dir.join("shims/runtime/c"));
+        let (api, ours) =
+            (&self.model.api, ["shims/runtime/c", BRIDGE].map(|it| self.project.dir.join(it)));
+        let is_our_wrapper = |frame: &Frame| ours.iter().any(|it| frame.file.starts_with(it));
         for (depth, frame) in frames.iter().filter(|it| !is_our_wrapper(it)).enumerate() {
             if let Some(call) = frame.function.strip_prefix(THUNK_PREFIX) {
-                stack.call = Some(call.trim_end_matches(".declared").to_owned());
+                let call = call.trim_end_matches(".declared");
+                let in_cxx = api
+                    .functions
+                    .iter()
+                    .find(|it| it.symbol.strip_prefix(SYMBOL_PREFIX) == Some(call));
+                stack.call = Some(in_cxx.map_or(call, |it| &it.name).to_owned());
                 break;
             }
             if ["LLVMFuzzerTestOneInput", "rust_fuzzer_test_input"]
@@ -228,6 +245,10 @@ impl Triage<'_> {
             }
             let mut frame = frame.clone();
             frame.function = frame.function.replace("own_LLVMFuzzer", "LLVMFuzzer");
+            // The ids of findings behind an API in C rest on the whole names.
+            if api.cxx.is_some() {
+                frame.function = cxx::shortened(&frame.function);
+            }
             if self.project.is_librarys(&self.model.library, &frame.file) {
                 if let Ok(relative) = frame.file.strip_prefix(&self.model.library.root) {
                     frame.file = relative.to_owned();

@@ -13,6 +13,8 @@ use super::crash::{Crash, Stack};
 use super::program::Program;
 use super::reproducer;
 use super::trace::Trace;
+use crate::build_support::arguments::language_of;
+use crate::capture::Language;
 use crate::pattern::pattern;
 use crate::process::Command;
 use crate::project::TargetKind;
@@ -119,7 +121,7 @@ impl<'a> Lab<'a> {
         Ok(crash.map(|crash| Stop { index: started.clamp(1, inputs.len()) - 1, crash, log }))
     }
 
-    /// Builds a C file against the library without our hooks. An error in the file is the inner error.
+    /// Builds a C or C++ file against the library without our hooks. An error in the file is the inner error.
     pub fn build_reproducer(&self, source: &Path) -> Result<Result<PathBuf, String>> {
         self.link_reproducer(
             source,
@@ -137,7 +139,10 @@ impl<'a> Lab<'a> {
         let program = self.dir.path().join("reproducer");
         let output = Command::new(&toolchain.clang)
             .args(["-g", "-Wno-everything"])
-            .args(&model.library.header_flags)
+            .args(reproducer::compile_flags(
+                &model.library,
+                language_of(source).unwrap_or(Language::C),
+            ))
             .arg(source)
             .args(reproducer::link_flags(&String::from_utf8_lossy(&fs::read(source)?)))
             .args(library)

@@ -9,14 +9,15 @@ use serde::{Deserialize, Serialize};
 use super::cause::Cause;
 use super::crash::Class;
 use super::program::Program;
+use super::reproducer::{Reproducer, file_name};
 use super::{Finding, Grade, Severity, Verdict};
+use crate::capture::Language;
 use crate::project::{Lesson, Project};
 use crate::store;
 
 const RECORD: &str = "finding.json";
 const PROGRAM: &str = "calls.json";
 const INPUT: &str = "input";
-const REPRODUCER: &str = "reproducer.c";
 
 /// A finding with what only triage needs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -57,6 +58,10 @@ pub fn forget_lessons(project: &Project) -> Result<()> {
     Ok(())
 }
 
+fn reproducers(dir: &Path) -> [PathBuf; 2] {
+    [Language::C, Language::Cxx].map(|it| dir.join(file_name(it)))
+}
+
 impl Record {
     fn load(dir: &Path) -> Result<Option<Self>> {
         let Some(mut record) = store::load::<Self>(&dir.join(RECORD))? else { return Ok(None) };
@@ -64,7 +69,7 @@ impl Record {
         record.finding.id = dir.file_name().unwrap_or_default().to_string_lossy().into_owned();
         record.finding.lessons.iter_mut().for_each(|it| it.finding = record.finding.id.clone());
         record.finding.input = dir.join(INPUT);
-        record.finding.reproducer = Some(dir.join(REPRODUCER)).filter(|path| path.exists());
+        record.finding.reproducer = reproducers(dir).into_iter().find(|path| path.exists());
         record.finding.severity = Severity::of(record.cause.class, &record.finding.report);
         Ok(Some(record))
     }
@@ -118,7 +123,8 @@ impl Record {
     pub fn save(&self, project: &Project) -> Result<()> {
         let mut portable = self.clone();
         portable.finding.input = INPUT.into();
-        portable.finding.reproducer = self.finding.reproducer.as_ref().map(|_| REPRODUCER.into());
+        portable.finding.reproducer =
+            self.finding.reproducer.as_ref().and_then(|it| Some(it.file_name()?.into()));
         store::save(&self.dir(project).join(RECORD), &portable)
     }
 
@@ -128,19 +134,18 @@ impl Record {
         project: &Project,
         input: &[u8],
         program: &Program,
-        reproducer: Option<&str>,
+        reproducer: Option<&Reproducer>,
     ) -> Result<()> {
         let dir = self.dir(project);
         self.finding.input = dir.join(INPUT);
         store::write_atomically(&self.finding.input, input)?;
         store::save(&dir.join(PROGRAM), program)?;
-        let path = dir.join(REPRODUCER);
-        match reproducer {
-            Some(text) => store::write_atomically(&path, text.as_bytes())?,
-            None if path.exists() => fs::remove_file(&path)?,
-            None => {}
+        self.finding.reproducer = reproducer.map(|it| dir.join(file_name(it.language)));
+        if let Some((path, reproducer)) = self.finding.reproducer.as_ref().zip(reproducer) {
+            store::write_atomically(path, reproducer.text.as_bytes())?;
         }
-        self.finding.reproducer = reproducer.map(|_| path);
+        let is_stale = |it: &&PathBuf| it.exists() && Some(*it) != self.finding.reproducer.as_ref();
+        reproducers(&dir).iter().filter(is_stale).try_for_each(fs::remove_file)?;
         self.save(project)
     }
 

@@ -94,8 +94,8 @@ impl Sources<'_> {
 
     /// The line that declares `function`, or else the start of the library.
     fn declaration(&self, function: &str) -> Value {
-        let Library { public_headers, units, .. } = self.library;
-        let files = || public_headers.iter().chain(units.iter().map(|unit| &unit.source));
+        let files =
+            || self.library.all_headers().chain(self.library.units.iter().map(|unit| &unit.source));
         let at = |file: &Path, line| {
             self.location(&Frame {
                 function: function.into(),

@@ -173,9 +173,15 @@ pub const FORMAT: Hint = words("format fmt");
 pub const CONTEXT: Hint = words("user priv private ctx context opaque cookie");
 pub const USER_DATA: Hint = words("user");
 pub const PATH: Hint = words("path file fname");
+pub const RESULT: Hint = wider(&[TELLS_ERROR, DESTINATION], "result res msg");
+pub const FILE_NAME: Hint = words("path file fname filename filepath pathname");
 pub const NULL: Hint = words("null");
 pub const CURSOR: Hint = words("iter cursor");
 pub const PADDING: Hint = words("reserved unused padding");
+
+// C++ namespaces.
+
+pub const HIDDEN: Hint = words("detail details internal internals impl priv private aux");
 
 // Constants.
 

@@ -1,5 +1,6 @@
 //! What names hint at. Hints break ties between facts, and stand in where there are none.
 
+pub mod cxx;
 pub mod hint;
 mod name;
 

@@ -2,7 +2,7 @@
 
 use heck::ToSnakeCase;
 
-use super::{Hint, hint};
+use super::{Hint, cxx, hint};
 
 #[derive(Clone, Debug, Default)]
 pub struct Name {
@@ -16,8 +16,15 @@ pub enum Direction {
 }
 
 impl Name {
+    /// Of a C++ name only its own part counts. A constructor says `new`, and a destructor `delete`.
     pub fn new(name: &str) -> Self {
-        let snake = name.to_snake_case();
+        let snake = match cxx::own_name(name) {
+            _ if !name.contains("::") => name.to_snake_case(),
+            own if own.starts_with('~') => "delete".into(),
+            own if own == cxx::own_name(cxx::scope(name)) => format!("new_{own}").to_snake_case(),
+            own if own.starts_with("operator ") => String::new(),
+            own => own.to_snake_case(),
+        };
         let words =
             snake.split('_').map(|word| word.trim_end_matches(|it: char| it.is_ascii_digit()));
         Self { words: words.filter(|word| !word.is_empty()).map(str::to_owned).collect() }

@@ -68,11 +68,13 @@ impl Probe {
             units,
             consumers: Vec::new(),
             bindings: None,
+            cxx: None,
             public_headers: vec![root.join("probe.h")],
             header_flags: flags,
             link_flags: vec!["-lm".into()],
         };
-        let mut files = scaffold::files(&library, &project.dir, &["plain", "hooked"], &[]).unwrap();
+        let mut files =
+            scaffold::files(&library, &project.dir, &["plain", "hooked"], &[], None).unwrap();
         files.insert("c/calls.c".into(), CALLS.into());
         files.insert("src/lib.rs".into(), include_str!("harness.rs.in").into());
         files.insert("../Cargo.toml".into(), "[workspace]\n".into());

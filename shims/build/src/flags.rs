@@ -14,6 +14,9 @@ const ALWAYS: &str = "-fPIC -w -Wno-implicit-function-declaration -Wno-implicit-
 /// The checks that stop a run on OSS-Fuzz.
 const UNDEFINED: &str = "-fsanitize=array-bounds,bool,builtin,enum,integer-divide-by-zero,null,object-size,\
     return,returns-nonnull-attribute,shift,signed-integer-overflow,unreachable,vla-bound -fno-sanitize-recover=all";
+/// The bounds checks of both C++ standard libraries.
+pub const ASSERTIONS: &str =
+    "-D_GLIBCXX_ASSERTIONS -D_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_FAST";
 const IMAGE_VARIABLES: [&str; 4] =
     ["CFLAGS", "CXXFLAGS", "LIB_FUZZING_ENGINE", "INTELLIGEN_DEFINES"];
 const FEEDBACK: &str = "-fsanitize=fuzzer-no-link";
@@ -40,7 +43,7 @@ impl Variant {
 
     /// What the library is compiled with, for a program that is no fuzzer.
     pub fn compile_flags(self) -> Vec<String> {
-        [words(COMMON), words(ALWAYS), self.link_flags()].concat()
+        [words(COMMON), words(ALWAYS), words(ASSERTIONS), self.link_flags()].concat()
     }
 
     /// What a program needs on clang's command line to link the library of this variant.
@@ -106,7 +109,7 @@ impl Flags {
             from_rustc.push("profile");
             support.push("-DINTELLIGEN_RUSTC_PROFILES".into());
         }
-        Self { support, library, cxx: Vec::new(), link, from_rustc }
+        Self { support, library, cxx: words(ASSERTIONS), link, from_rustc }
     }
 
     /// As OSS-Fuzz's environment has them, by [`IMAGE_VARIABLES`].
@@ -125,7 +128,8 @@ impl Flags {
         support.retain(|flag| !measuring.iter().any(|part| flag.contains(part)));
         support.push("-fno-sanitize=unsigned-integer-overflow".into());
         let link = [cxx.clone(), engine].concat();
-        let cxx = cxx.into_iter().filter(|flag| !c.contains(flag)).collect();
+        let cxx =
+            cxx.into_iter().filter(|flag| !c.contains(flag)).chain(words(ASSERTIONS)).collect();
         Self { support, library, cxx, link, from_rustc: Vec::new() }
     }
 }

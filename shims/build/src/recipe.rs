@@ -17,6 +17,8 @@ pub struct Recipe {
     /// The libraries taken from its build, such as `foo` for `libfoo.a`.
     pub products: Vec<String>,
     pub units: Vec<Unit>,
+    /// The C++ through which the harnesses call a C++ API.
+    pub bridge: Option<Unit>,
     /// The files of the library's own harnesses, each with the name of its binary.
     pub own: Vec<(String, Unit)>,
     /// Under these the public headers parse.
@@ -50,6 +52,16 @@ pub enum Language {
 
 impl Language {
     const ALL: [Self; 4] = [Self::C, Self::Cxx, Self::Assembly, Self::Object];
+
+    /// For C and C++.
+    pub fn name(self) -> &'static str {
+        if self == Self::Cxx { "C++" } else { "C" }
+    }
+
+    /// For C and C++.
+    pub fn suffix(self) -> &'static str {
+        if self == Self::Cxx { ".cpp" } else { ".c" }
+    }
 
     fn keyword(self) -> &'static str {
         match self {
@@ -89,6 +101,10 @@ impl Recipe {
                 ("products", _, names) => recipe.products = names.to_vec(),
                 ("headers", _, flags) => recipe.header_flags = flags.to_vec(),
                 ("link", _, flags) => recipe.link_flags = flags.to_vec(),
+                ("bridge", _, [source, flags @ ..]) => {
+                    let (source, flags) = (source.into(), flags.to_vec());
+                    recipe.bridge = Some(Unit { source, language: Language::Cxx, flags })
+                }
                 ("link-early", _, []) => recipe.links_early = true,
                 (_, Some(language), [source, flags @ ..]) => {
                     let unit = Unit { language, source: source.into(), flags: flags.to_vec() };
@@ -131,6 +147,9 @@ impl Recipe {
         line("link", &self.link_flags)?;
         if self.links_early {
             line("link-early", &[])?;
+        }
+        if let Some(Unit { source, flags, .. }) = &self.bridge {
+            line("bridge", &[&[word(source)], &flags[..]].concat())?;
         }
         let own = self.own.iter().map(|(name, unit)| (format!("own {name} "), unit));
         for (start, unit) in self.units.iter().map(|unit| (String::new(), unit)).chain(own) {

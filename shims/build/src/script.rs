@@ -125,7 +125,7 @@ fn try_build() -> Result<()> {
         .collect();
     clang.archive(&out_dir.join(PLAIN_ARCHIVE), &members)?;
     let mut needs = [recipe.link_flags.clone(), words(link::TOLERANCE), words("-lm")].concat();
-    if recipe.units.iter().any(|unit| unit.language == Language::Cxx) {
+    if recipe.units.iter().chain(&recipe.bridge).any(|unit| unit.language == Language::Cxx) {
         needs.extend(words("-fsanitize-link-c++-runtime -lstdc++"));
     }
     write(&out_dir.join(PLAIN_FLAGS), &needs.join("\n"))
@@ -215,7 +215,8 @@ fn link_order(
         .map(|source| our_job(source, runtime_flags.clone()))
         .collect();
     jobs.push(edge("first"));
-    jobs.extend(recipe.units.iter().map(|unit| unit_job(unit, flags, is_hooked)));
+    let units = recipe.units.iter().chain(&recipe.bridge);
+    jobs.extend(units.map(|unit| unit_job(unit, flags, is_hooked)));
     jobs.push(Job { is_hooked, is_redirected: true, ..calls });
     jobs.push(edge("last"));
     jobs

@@ -17,9 +17,9 @@ pub fn find(
     out_dir: &Path,
 ) -> Result<BTreeSet<String>> {
     let symbols = clang.symbols(objects)?;
-    // Names that start with an underscore are the toolchain's.
+    // Other names that start with an underscore are the toolchain's.
     let is_plain = |name: &&String| {
-        name.starts_with(|first: char| first.is_ascii_alphabetic())
+        (name.starts_with(|first: char| first.is_ascii_alphabetic()) || name.starts_with("_Z"))
             && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
             && !name.starts_with("intelligen_")
     };
@@ -31,8 +31,10 @@ pub fn find(
     let references: String = foreign.iter().map(|name| format!(".dc.a {name}\n")).collect();
     write(&probe, &format!(".data\n{references}"))?;
     let mut link = clang.command();
-    link.env("LC_ALL", "C").args(["-shared", "-Wl,-z,defs,--warn-unresolved-symbols"]).arg(&probe);
-    link.args(link_flags).args(["-lm", "-lpthread", "-ldl", "-lrt", "-lresolv"]);
+    link.env("LC_ALL", "C")
+        .args(["-shared", "-Wl,-z,defs,--warn-unresolved-symbols,--no-demangle"])
+        .arg(&probe);
+    link.args(link_flags).args(["-lm", "-lpthread", "-ldl", "-lrt", "-lresolv", "-lstdc++"]);
     link.arg("-o").arg(out_dir.join("probe.so"));
     let said = link.output().map_err(|error| format!("cannot start clang: {error}"))?.stderr;
     let said = String::from_utf8_lossy(&said);

@@ -1,5 +1,6 @@
 //! What a generated harness needs at run time.
 
+mod bridge;
 pub mod call;
 pub mod campaign;
 mod comparisons;

@@ -8,7 +8,7 @@ use intelligen_shared::wire::Wire;
 
 use crate::call::{self, Library, Word};
 use crate::heap::{self, Allocation, Leftovers};
-use crate::{cycle, files, memory, trace};
+use crate::{bridge, cycle, files, memory, trace};
 
 /// Whether this process was started to replay, in which case `input` has now been run as decoded calls.
 pub fn intercept(library: &'static Library, input: &[u8]) -> bool {
@@ -32,6 +32,10 @@ fn run(library: &'static Library, script: &str) {
         replay.values.push(value);
         Some(())
     });
+    if finished.is_some() {
+        // SAFETY: the script has ended.
+        unsafe { bridge::destroy_arguments() };
+    }
     files::end_input();
     trace::end_input();
     // SAFETY: no memory is given.

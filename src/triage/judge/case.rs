@@ -6,9 +6,11 @@ use super::draft::Draft;
 use crate::api::{Api, Record, Type};
 use crate::claims::{self, Claim, Constraint, Subject};
 use crate::project::Model;
+use crate::triage::Frame;
 use crate::triage::crash::Crash;
 use crate::triage::program::{Call, Program, Statement, Value};
 use crate::triage::trace::{Trace, parameter_type};
+use crate::vocabulary::cxx::own_name;
 
 #[derive(Clone, Copy)]
 pub struct Case<'a> {
@@ -207,6 +209,11 @@ impl<'a> Case<'a> {
     /// Whether the crash is in the public function or just below it, where preconditions are checked.
     pub fn is_shallow(&self) -> bool {
         self.crash.stack.frames.len() <= 2
+    }
+
+    /// Whether the frame is that of the function that was called.
+    pub fn is_at_door(&self, frame: &Frame) -> bool {
+        own_name(&frame.function) == own_name(self.call.function)
     }
 
     pub fn name(&self, argument: &Argument) -> Option<&'a str> {

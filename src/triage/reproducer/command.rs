@@ -12,8 +12,13 @@ use crate::triage::{Finding, Triage};
 /// A longer one is of no use in a bug report.
 const LONGEST: usize = 700;
 
-/// clang alone will do if the library is a few files of C that share their flags. Otherwise the tool builds it.
-pub fn for_finding(triage: &Triage, finding: &Finding, link_flags: Option<&str>) -> String {
+/// clang alone will do if the library is a few files of one language that share their flags. Otherwise the tool builds it.
+pub fn for_finding(
+    triage: &Triage,
+    finding: &Finding,
+    language: Language,
+    link_flags: Option<&str>,
+) -> String {
     let library = &triage.model.library;
     let relative = |word: &str| match Path::new(word).starts_with(&library.root)
         || Path::new(word).starts_with(&triage.project.dir)
@@ -25,20 +30,26 @@ pub fn for_finding(triage: &Triage, finding: &Finding, link_flags: Option<&str>)
     let dir = relative(&triage.project.dir.to_string_lossy());
     let place = if dir == "fuzz" { String::new() } else { format!(" --fuzz-dir {dir}") };
     let by_tool = format!("cargo intelligen repro {}{place}", finding.id);
-    let Some(first) = library.units.first() else { return by_tool };
-    if library.units.iter().any(|it| it.language != Language::C || it.flags != first.flags) {
+    let own_flags = library.units.first().map_or(&[][..], |it| &it.flags);
+    if library.units.iter().any(|it| it.language != language || it.flags != own_flags)
+        || library.units.is_empty() && language == Language::C
+    {
         return by_tool;
     }
     let sources = BTreeSet::from_iter(library.units.iter().map(|it| it.source.clone()));
     let shortest = |source: &PathBuf| {
         let dir = source.parent().unwrap_or(source);
         let files = std::fs::read_dir(dir).into_iter().flatten().flatten().map(|it| it.path());
-        let neighbours = Vec::from_iter(files.filter(|it| it.extension() == Some("c".as_ref())));
+        let neighbours = Vec::from_iter(files.filter(|it| it.extension() == source.extension()));
         match neighbours.len() > 3
             && neighbours.iter().all(|it| sources.contains(it))
             && *dir != library.root
         {
-            true => relative(&dir.to_string_lossy()) + "/*.c",
+            true => {
+                relative(&dir.to_string_lossy())
+                    + "/*."
+                    + &source.extension().unwrap_or_default().to_string_lossy()
+            }
             false => relative(&source.to_string_lossy()),
         }
     };
@@ -54,20 +65,24 @@ pub fn for_finding(triage: &Triage, finding: &Finding, link_flags: Option<&str>)
     words.extend(sources.iter().any(is_moded).then(|| format!("-D{FUZZING_MODE}")));
     let options = |flags| crate::build_support::arguments::options(flags).into_iter();
     let mut seen = BTreeSet::new();
-    let flags = options(&first.flags)
-        .chain(options(&library.header_flags))
+    let for_headers = super::compile_flags(library, language);
+    let flags = options(own_flags)
+        .chain(options(&for_headers))
+        .filter(|it| it[0] != "-fno-exceptions")
         .filter(|it| seen.insert(it.clone()));
     words.extend(flags.flatten().map(|it| relative(&it)));
-    words.push(format!("{dir}/findings/{}/reproducer.c", finding.id));
+    words.push(format!("{dir}/findings/{}/{}", finding.id, super::file_name(language)));
     words.extend(BTreeSet::from_iter(sources.iter().map(shortest)));
     words.extend(
         library
             .link_flags
             .iter()
-            .filter(|it| *it != "-lm")
+            .filter(|it| *it != "-lm" && *it != "-lstdc++")
             .map(|it| relative(it))
             .chain(link_flags.map(String::from)),
     );
+    words
+        .extend((language == Language::Cxx).then(|| "-fsanitize-link-c++-runtime -lstdc++".into()));
     let direct = words.join(" ") + " -lm -o reproducer && ./reproducer";
     let has_stubs = !crate::builder::undefined_functions(triage.project, triage.variant).is_empty();
     if direct.len() > LONGEST || has_stubs { by_tool } else { direct }

@@ -1,4 +1,4 @@
-//! Writes a program as one C file that needs only the library and its headers.
+//! Writes a program as one C or C++ file that needs only the library and its headers.
 
 mod body;
 mod command;
@@ -11,6 +11,8 @@ use itertools::Itertools;
 
 use super::program::Program;
 use super::{Finding, Triage};
+use crate::build_support::ASSERTIONS;
+use crate::capture::{Language, Library};
 use crate::emit::{C_LAYER, OWN_CALLBACKS};
 use crate::project::Model;
 use body::Style;
@@ -20,11 +22,50 @@ const CALLBACK_PREFIX: &str = "intelligen_on_";
 const SHORT_PREFIX: &str = "my_";
 const WRAP_ALLOCATORS: &str =
     "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=strndup";
+/// The same for C++, with the functions that it needs.
+const WRAP_NEW: &str = "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=strndup,--wrap=_Znwm,--wrap=_Znam";
+const FAILING_NEW: &str = "void *__real__Znwm(size_t), *__real__Znam(size_t);
+void *__wrap__Znwm(size_t n) { return FAILS ? throw std::bad_alloc() : __real__Znwm(n); }
+void *__wrap__Znam(size_t n) { return FAILS ? throw std::bad_alloc() : __real__Znam(n); }
+";
 /// Each header, and a word that asks for it.
-const HEADERS: [(&str, &str); 4] =
-    [("stdint.h", "int64_t"), ("stdio.h", "FILE"), ("stdlib.h", "main"), ("string.h", "memcpy")];
+const HEADERS: [(&str, &str); 10] = [
+    ("stdint.h", "int64_t"),
+    ("stdio.h", "FILE"),
+    ("stdlib.h", "main"),
+    ("string.h", "memcpy"),
+    ("memory", "_ptr<"),
+    ("new", "std::bad_alloc"),
+    ("sstream", "stringstream"),
+    ("string", "std::string"),
+    ("utility", "std::move"),
+    ("vector", "std::vector"),
+];
 
-/// The calls as lines of C, for reading.
+#[derive(Clone, PartialEq)]
+pub struct Reproducer {
+    pub language: Language,
+    pub text: String,
+}
+
+/// One way to write the calls. Each reads less well than the one before, and is more like what the harness did.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Plain,
+    CatchingEach,
+    OnHeap,
+}
+
+pub fn file_name(language: Language) -> String {
+    format!("reproducer{}", language.suffix())
+}
+
+fn language(program: &Program, model: &Model) -> Language {
+    let mut called = program.calls().filter_map(|it| model.api.function(it.function));
+    if called.any(|it| it.cxx.is_some()) { Language::Cxx } else { Language::C }
+}
+
+/// The calls as lines of code, for reading.
 pub fn calls(program: &Program, model: &Model) -> Vec<String> {
     body::lines(program, model, Style { is_sketch: true, ..Style::default() })
 }
@@ -34,43 +75,74 @@ pub fn render(
     triage: &Triage,
     finding: &Finding,
     program: &Program,
-    is_on_heap: bool,
-) -> Option<String> {
+    form: Form,
+) -> Option<Reproducer> {
     if program.invents_memory()
         || program.calls().next().is_none()
         || program.calls().any(|it| triage.is_internal(it.function))
     {
         return None;
     }
+    let (api, language) = (&triage.model.api, language(program, triage.model));
+    let cxx = api.cxx.as_ref().filter(|_| language == Language::Cxx);
     let read = |file| std::fs::read(triage.project.dir.join(file)).unwrap_or_default();
     let callbacks = [read(OWN_CALLBACKS), read(C_LAYER)].join(&b"\n\n"[..]);
     let holds_results = finding.kind == "memory-leak";
-    let mut lines =
-        body::lines(program, triage.model, Style { is_sketch: false, is_on_heap, holds_results });
+    let (is_on_heap, catches_each) = (form == Form::OnHeap, form != Form::Plain);
+    let style = Style { is_sketch: false, is_on_heap, holds_results, catches_each };
+    let mut lines = body::lines(program, triage.model, style);
     lines.push(match holds_results {
         true => "wipe_stack();\n    exit(0); // What these variables lead to is not a leak.".into(),
         false => "_Exit(0); // No leak check: the calls stop before their cleanup.".into(),
     });
     let body: String = lines.iter().flat_map(|it| ["    ", it, "\n"]).collect();
     let mut definitions = support::needed_by(&body, &String::from_utf8_lossy(&callbacks));
-    let called = program.calls().filter_map(|it| triage.model.api.function(it.function));
+    if cxx.is_some() && definitions.contains("__wrap_malloc") {
+        definitions = format!("extern \"C\" {{\n{definitions}{FAILING_NEW}}}\n");
+    }
+    let called = program.calls().filter_map(|it| api.function(it.function));
     let ours = called.map(|it| &it.definition).filter(|it| !it.is_empty()).unique();
     definitions.extend(ours.flat_map(|it| [it, "\n"]));
     let gap = if definitions.is_empty() || definitions.ends_with("\n\n") { "" } else { "\n" };
-    let code = format!("{definitions}{gap}int main(void) {{\n{body}}}\n");
+    let code = match cxx {
+        Some(_) => format!(
+            "{definitions}{gap}int main() try {{\n{body}}} catch (...) {{\n    _Exit(0); // An exception is no bug.\n}}\n"
+        ),
+        None => format!("{definitions}{gap}int main(void) {{\n{body}}}\n"),
+    };
 
-    let prelude = triage.model.api.prelude.trim_end();
-    let wanted = HEADERS
-        .iter()
-        .filter(|(header, word)| code.contains(word) && !prelude.contains(&format!("<{header}>")));
+    let prelude = cxx.map_or(&api.prelude, |it| &it.prelude).trim_end();
+    let wanted = HEADERS.iter().filter(|(header, word)| {
+        code.contains(word)
+            && !prelude.contains(&format!("<{header}>"))
+            && (cxx.is_some() || header.ends_with(".h"))
+    });
     let includes: String = wanted.map(|(header, _)| format!("#include <{header}>\n")).collect();
-    let command = command::for_finding(triage, finding, link_flags(&code));
+    let command = command::for_finding(triage, finding, language, link_flags(&code));
     let heading = [&finding.summary, &format!("In the library's folder: {command}")]
         .map(|it| literals::comment(it));
-    Some(format!("{}{prelude}\n{includes}\n{code}", heading.concat()))
+    Some(Reproducer {
+        language,
+        text: format!("{}{prelude}\n{includes}\n{code}", heading.concat()),
+    })
+}
+
+/// The flags under which a reproducer's includes parse.
+pub fn compile_flags(library: &Library, language: Language) -> Vec<String> {
+    match library.cxx.as_ref().filter(|_| language == Language::Cxx) {
+        Some(cxx) => cxx
+            .flags
+            .iter()
+            .map(String::as_str)
+            .chain(ASSERTIONS.split(' ').take(1))
+            .map_into()
+            .collect(),
+        None => library.header_flags.clone(),
+    }
 }
 
 /// What a reproducer must be linked with.
 pub fn link_flags(reproducer: &str) -> Option<&'static str> {
-    reproducer.contains("\nvoid *__wrap_malloc").then_some(WRAP_ALLOCATORS)
+    let wraps = |name: &str| reproducer.contains(&format!("\nvoid *__wrap_{name}"));
+    wraps("malloc").then(|| if wraps("_Znwm") { WRAP_NEW } else { WRAP_ALLOCATORS })
 }

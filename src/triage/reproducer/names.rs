@@ -7,7 +7,8 @@ use crate::api::{Api, Type};
 /// Keywords that a type or a field could suggest, and what a reproducer uses of libc.
 const RESERVED: &str = "auto bool break case char const continue default do double else enum errno extern float \
     fopen for free goto if inline int linux long main memcpy open register restrict return short signed sizeof \
-    static stderr stdin stdout struct switch typedef union unix unsigned void volatile while";
+    static stderr stdin stdout struct switch typedef union unix unsigned void volatile while \
+    and catch class delete false friend namespace new not operator or private public std template this throw true try using";
 
 pub struct Names(BTreeSet<String>);
 

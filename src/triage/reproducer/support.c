@@ -27,7 +27,7 @@ static struct source_file *source_file = source_files;
 static void set_source(const char *data, size_t length) {
     source_file = source_files;
     free(source_file->data);
-    *source_file = (struct source_file){memcpy(calloc(1, length + (1 << 20)), data, length), length, 0};
+    *source_file = (struct source_file){(char *)memcpy(calloc(1, length + (1 << 20)), data, length), length, 0};
 }
 
 static size_t intelligen_open(const char *name) {
@@ -36,7 +36,7 @@ static size_t intelligen_open(const char *name) {
     struct source_file *opened = &source_files[++handle];
     FILE *file = name && !strncmp(name, "input", 5) ? fopen(name, "rb") : NULL;
     opened->length = !file ? source_files->length : (fseek(file, 0, SEEK_END), ftell(file));
-    opened->data = calloc(1, opened->length + (1 << 20));
+    opened->data = (char *)calloc(1, opened->length + (1 << 20));
     if (file) rewind(file), fread(opened->data, 1, opened->length, file), fclose(file);
     else if (opened->length) memcpy(opened->data, source_files->data, opened->length);
     return handle;
@@ -57,7 +57,7 @@ static size_t intelligen_read(void *buffer, size_t size) {
 static void intelligen_write(const void *data, size_t size) {
     size_t start = source_file->position, end = source_file->position += size;
     if (start >= end || end > 1 << 20) return;
-    if (!source_file->data) source_file->data = calloc(1, 1 << 20);
+    if (!source_file->data) source_file->data = (char *)calloc(1, 1 << 20);
     memcpy(source_file->data + start, data, size);
     if (end > source_file->length) source_file->length = end;
 }

@@ -19,7 +19,7 @@ pub fn compile(recipe: &Recipe, crate_dir: &Path, build_dir: &Path, clang: &Clan
         flags: recipe.header_flags.clone(),
     };
     let mut arguments = Vec::new();
-    for (index, unit) in recipe.units.iter().chain([&calls]).enumerate() {
+    for (index, unit) in recipe.units.iter().chain(&recipe.bridge).chain([&calls]).enumerate() {
         if unit.language == Language::Object {
             arguments.push(word(&unit.source));
             continue;

@@ -86,7 +86,7 @@ fn prefer_fresh_files(recipe: &mut Recipe, generated: &Path, build_dir: &Path) {
         }
     };
     renew_flags(&mut recipe.header_flags);
-    for unit in &mut recipe.units {
+    for unit in recipe.units.iter_mut().chain(&mut recipe.bridge) {
         renew_flags(&mut unit.flags);
         unit.source = fresh(&unit.source).unwrap_or(unit.source.clone());
     }

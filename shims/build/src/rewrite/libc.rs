@@ -109,7 +109,7 @@ pub fn plain_name(symbol: &str) -> &str {
     let versioned = symbol.strip_prefix("__isoc99_").or(symbol.strip_prefix("__isoc23_"));
     let large = symbol.strip_suffix("64").filter(|name| is_among(name, LARGE_FILE));
     match symbol {
-        "_Znwm" | "_Znam" => "malloc",
+        "_Znwm" | "_Znam" | "_ZnwmRKSt9nothrow_t" | "_ZnamRKSt9nothrow_t" => "malloc",
         "_ZdlPv" | "_ZdaPv" | "_ZdlPvm" | "_ZdaPvm" => "free",
         _ => intrinsic.or(fortified).or(versioned).or(large).unwrap_or(symbol),
     }

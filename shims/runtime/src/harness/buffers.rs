@@ -278,6 +278,11 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// Remembers the `std::string` or vector of bytes that the last call returned.
+    pub fn keep_returned(&mut self) {
+        crate::bridge::take_output(&mut self.storage.output);
+    }
+
     /// Remembers the string at `start`.
     pub fn keep_text<T>(&mut self, start: *mut T) {
         if let Some(length) = self.live_bytes(start as usize).iter().position(|byte| *byte == 0) {

@@ -245,6 +245,18 @@ impl Run<'_> {
         }
     }
 
+    /// The call may have destroyed parts of `object` in place, so what was borrowed from its owner is not used again.
+    pub fn forget_parts<T>(&mut self, object: *mut T) {
+        let pool = &mut self.storage.pool;
+        let Some(family) = pool.family_of(object as usize) else { return };
+        let lasting = [object as usize, pool.objects[family].address];
+        for part in pool.objects.iter_mut().filter(|it| it.family == family) {
+            if !lasting.contains(&part.address) {
+                part.allocation = Some(heap::Allocation::default());
+            }
+        }
+    }
+
     /// Notes whether the call has left its results in `object`.
     pub fn filled<T>(&mut self, object: *mut T, has_succeeded: bool) {
         if let Some(index) = self.storage.pool.find(object as usize) {

@@ -7,7 +7,7 @@ use super::sweep::Sweep;
 use crate::guard::Abandoned;
 use crate::heap::{self, Allocation};
 use crate::input::{Call, Field, Input};
-use crate::trace;
+use crate::{bridge, trace};
 
 /// More calls than this in one input are ignored.
 pub const MOST_CALLS: usize = 40;
@@ -68,6 +68,7 @@ pub struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub(super) fn new(input: Input<'a>, storage: &'a mut Storage) -> Self {
+        bridge::forget_arguments();
         storage.pool.clear();
         storage.output.clear();
         storage.made_calls.clear();
@@ -179,6 +180,9 @@ impl<'a> Run<'a> {
     /// Destroys the objects, then frees the buffers that they may have kept. Says whether leaks can be told.
     pub(super) unsafe fn finish(mut self, outcome: Outcome) -> bool {
         let is_tidy = outcome != Err(Stop::Abandoned) && self.destroy_all().is_ok();
+        if is_tidy {
+            bridge::destroy_arguments();
+        }
         let can_tell_leaks = is_tidy && !self.has_leftovers;
         // A replay is to hold what the harness holds now.
         trace::end_input();

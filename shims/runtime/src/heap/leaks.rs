@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::leftovers::keep;
+use super::leftovers::{discard, keep};
 use super::table::Table;
 use crate::campaign;
 
@@ -45,8 +45,8 @@ impl Leaks {
             return lost.clear();
         };
         if seat.reported.contains(signature) {
-            // SAFETY: they are live blocks from malloc, which LeakSanitizer has found lost before.
-            lost.iter().for_each(|(start, _)| unsafe { libc::free(start as *mut _) });
+            // SAFETY: they are live blocks, which LeakSanitizer has found lost before.
+            lost.iter().for_each(|(start, record)| unsafe { discard(start, record) });
             return lost.clear();
         }
         if self.pause > 0 {

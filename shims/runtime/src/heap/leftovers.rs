@@ -43,15 +43,14 @@ impl Collector {
             match (block.is_reached, block.record.is_spared) {
                 (true, _) if is_new => keep(earlier, block.start, block.record),
                 (true, _) => earlier.insert(block.start, block.record),
-                // SAFETY: it is a live block from malloc, and the library has no pointer to it.
-                (false, true) => unsafe { libc::free(block.start as *mut _) },
+                // SAFETY: it is a live block, and the library has no pointer to it.
+                (false, true) => unsafe { discard(block.start, block.record) },
                 (false, false) if is_new => current.insert(block.start, block.record),
                 // An earlier input's leak, which is LeakSanitizer's to report.
                 (false, false) => {}
             }
         }
-        // SAFETY: the sanitizer looks up any address.
-        current.retain(|start| unsafe { intelligen_is_allocated(start) });
+        drop_freed(current);
         table::wipe(&mut self.blocks);
     }
 
@@ -101,6 +100,18 @@ impl Collector {
             pending.push(index);
         }
     }
+}
+
+/// Forgets the blocks that a system library has freed.
+pub fn drop_freed(table: &mut Table) {
+    // SAFETY: the sanitizer looks up any address.
+    table.retain(|start| unsafe { intelligen_is_allocated(start) });
+}
+
+/// # Safety
+/// The block must be live, and of no more use to anyone.
+pub unsafe fn discard(start: usize, record: Record) {
+    if record.is_cxx { excuse(start) } else { libc::free(start as *mut _) }
 }
 
 /// Records a block that outlives its input. It is no leak of a later one, even once it is lost.

@@ -40,8 +40,8 @@ struct Heap {
     collector: leftovers::Collector,
     leaks: leaks::Leaks,
     returns: Vec<Return>,
-    /// This input's blocks from C++'s `new`. The C++ library may delete one unseen, so they are never released.
-    from_cxx: Vec<Allocation>,
+    /// This input has used `new`, whose blocks the C++ library may delete unseen.
+    has_used_new: bool,
     /// Kept for its capacity.
     snapshot: Vec<Allocation>,
 }
@@ -74,8 +74,17 @@ impl Heap {
     fn add(&mut self, start: usize, size: usize, site: usize) -> Allocation {
         self.last_serial += 1;
         let serial = self.last_serial;
-        self.current.insert(start, Record { size, serial, site, is_spared: site == HARNESS });
+        self.current.insert(
+            start,
+            Record { size, serial, site, is_spared: site == HARNESS, is_cxx: false },
+        );
         Allocation { start, size, serial }
+    }
+
+    fn drop_deleted(&mut self) {
+        if std::mem::take(&mut self.has_used_new) {
+            leftovers::drop_freed(&mut self.current);
+        }
     }
 
     fn is_live(&self, allocation: Allocation) -> bool {
@@ -105,7 +114,9 @@ pub fn note_return(function: usize, result: usize) {
 /// # Safety
 /// `memory` must be mapped.
 pub unsafe fn spare_held(memory: impl IntoIterator<Item = Range<usize>>) {
-    let Heap { current, collector, returns, snapshot, .. } = &mut *heap();
+    let heap = &mut *heap();
+    heap.drop_deleted();
+    let Heap { current, collector, returns, snapshot, .. } = heap;
     if current.iter().all(|(_, record)| record.site == HARNESS) {
         return;
     }
@@ -121,16 +132,9 @@ pub unsafe fn spare_held(memory: impl IntoIterator<Item = Range<usize>>) {
 /// Says whether the input was checked for leaks.
 pub fn end_input(leftovers: Leftovers) -> bool {
     fail_allocation(0);
-    let Heap { current, earlier, collector, leaks, returns, from_cxx, .. } = &mut *heap();
-    for block in from_cxx.iter() {
-        if let Some(record) = current.get(block.start).filter(|it| it.serial == block.serial) {
-            if record.is_spared || leftovers == Leftovers::Release {
-                leftovers::excuse(block.start);
-            }
-            current.remove(block.start);
-        }
-    }
-    table::wipe(from_cxx);
+    let heap = &mut *heap();
+    heap.drop_deleted();
+    let Heap { current, earlier, collector, leaks, returns, .. } = heap;
     // SAFETY: it reads a counter.
     let has_threads = unsafe { intelligen_library_has_threads() };
     if has_threads {
@@ -255,10 +259,11 @@ extern "C" fn intelligen_heap_add(block: *mut u8, size: usize, site: usize) -> *
 }
 
 #[no_mangle]
-extern "C" fn intelligen_heap_add_cxx(block: *mut u8, size: usize) -> *mut u8 {
-    let mut heap = heap();
-    let allocation = heap.add(block as usize, size, !HARNESS);
-    heap.from_cxx.push(allocation);
+extern "C" fn intelligen_heap_add_cxx(block: *mut u8, size: usize, site: usize) -> *mut u8 {
+    let heap = &mut *heap();
+    (heap.last_serial, heap.has_used_new) = (heap.last_serial + 1, true);
+    let record = Record { size, serial: heap.last_serial, site, is_spared: false, is_cxx: true };
+    heap.current.insert(block as usize, record);
     block
 }
 

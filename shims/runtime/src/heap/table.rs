@@ -14,6 +14,8 @@ pub struct Record {
     pub site: usize,
     /// It is no leak of the library's, so it is freed once the library cannot reach it.
     pub is_spared: bool,
+    /// It is from `new`. It may lead to blocks that the C++ library has allocated unseen, so we never free it.
+    pub is_cxx: bool,
 }
 
 /// The keys are the addresses with every bit flipped.

@@ -5,7 +5,7 @@ use crate::claims::{Constraint, Source, Subject};
 use crate::pattern::pattern;
 use crate::project::Rule;
 use crate::triage::Frame;
-use crate::triage::crash::Class;
+use crate::triage::crash::{BOUNDS_ASSERTION, Class};
 use crate::triage::judge::case::{Argument, Case, claim};
 use crate::triage::program::Value;
 use crate::triage::source::{parameter_names, source_line};
@@ -32,7 +32,13 @@ pub fn named_at<'a>(case: &Case<'a>, site: &Frame) -> Vec<Argument<'a>> {
 
 /// An assertion about the caller's arguments, or one that any data fails.
 pub fn asserted<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
-    let is_open = case.crash.class() == Class::Abort && !case.says(case.call, Constraint::AnyState);
+    // Such as `top()` on an empty stack, where the standard library's check stands in for the library's own.
+    let is_unready = case.crash.kind == BOUNDS_ASSERTION
+        && case.is_shallow()
+        && !case.takes_data(case.call.index);
+    let is_check =
+        case.crash.class() == Class::Abort && case.crash.kind != "terminate" || is_unready;
+    let is_open = is_check && !case.says(case.call, Constraint::AnyState);
     let Some(site) = case.crash.site().filter(|_| is_open) else { return Vec::new() };
     let line = source_line(site, &case.model.library.root).unwrap_or_default();
     let named = named_at(case, site);
@@ -40,7 +46,7 @@ pub fn asserted<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let is_handed_on =
         case.crash.stack.frames.iter().all(|it| case.api.function(&it.function).is_some())
             && !case.takes_data(case.call.index);
-    let is_about_the_call = (site.function == case.call.function || is_handed_on)
+    let is_about_the_call = (case.is_at_door(site) || is_handed_on)
         && !named.is_empty()
         && named.iter().all(|it| it.kind().is_some() || !it.ty.is_pointer());
     let check = line.split(';').next().unwrap_or_default();
@@ -48,7 +54,7 @@ pub fn asserted<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let guess = Guess::about(case.call, deed).keyed(&format!("{} {check}", site.function));
     let mut guess = guess.yielding_to_data(!is_about_the_call);
     // A call with no data at all says nothing of calls with some, so the function stays.
-    let is_about_state = site.function == case.call.function && named.is_empty();
+    let is_about_state = case.is_at_door(site) && named.is_empty();
     for buffer in case.arguments_of(case.call).filter(|it| it.length().is_some() && !is_about_state)
     {
         let (parameter, size) =

@@ -15,10 +15,8 @@ const OUR_CALLBACKS: &str = "intelligen_on_";
 
 pub fn nulls<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let (case, mut guesses) = (*case, Vec::new());
-    let door = case
-        .crash
-        .site()
-        .filter(|it| case.crash.class() == Class::Abort && it.function == case.call.function);
+    let door =
+        case.crash.site().filter(|it| case.crash.class() == Class::Abort && case.is_at_door(it));
     let checked = door.map(|site| super::stated::named_at(&case, site)).unwrap_or_default();
     // An assertion of the call's other arguments has nothing to do with this one.
     let is_beside_the_point = |null: &Argument| {

@@ -1,4 +1,6 @@
-//! The statements of a program as lines of C, with typed and named variables.
+//! The statements of a program as lines of C or C++, with typed and named variables.
+
+mod cxx;
 
 use std::collections::BTreeMap;
 
@@ -6,6 +8,7 @@ use super::literals;
 use super::members::{self, Member};
 use super::names::Names;
 use crate::api::{Kind, Type};
+use crate::capture::Language;
 use crate::claims::{Constraint, Subject};
 use crate::project::{Model, Term};
 use crate::triage::program::{Access, Program, Statement, Value};
@@ -22,12 +25,15 @@ pub struct Style {
     pub is_on_heap: bool,
     /// Each pointer that a call returns gets a variable, so that dropping one is no leak.
     pub holds_results: bool,
+    /// In C++, the calls go on after one has thrown.
+    pub catches_each: bool,
 }
 
 struct Body<'a> {
     program: &'a Program,
     model: &'a Model,
     style: Style,
+    is_cxx: bool,
     names: Names,
     /// What stands for the value of each statement.
     variables: BTreeMap<usize, Variable<'a>>,
@@ -56,7 +62,9 @@ struct Use<'a> {
 pub fn lines(program: &Program, model: &Model, style: Style) -> Vec<String> {
     let (variables, initializers, paths, lines) = Default::default();
     let names = Names::new(&model.api);
-    let mut body = Body { program, model, style, names, variables, initializers, paths, lines };
+    let is_cxx = super::language(program, model) == Language::Cxx;
+    let mut body =
+        Body { program, model, style, is_cxx, names, variables, initializers, paths, lines };
     for (index, statement) in program.statements.iter().enumerate() {
         body.statement(index, statement);
     }
@@ -82,7 +90,12 @@ impl<'a> Body<'a> {
             Statement::Load { at } => {
                 let member = self.pointer_at(*at);
                 let place = self.place(*at, member.as_ref());
-                return self.declare_checked(index, member.map(|it| it.ty), &place);
+                let ty = member.map(|it| it.ty);
+                let class = ty
+                    .filter(|it| self.model.api.class(it).is_some())
+                    .and_then(Type::pointee_record);
+                let cast = class.map(|it| format!("({it} *)")).unwrap_or_default();
+                return self.declare_checked(index, ty, &(cast + &place));
             }
             Statement::Store { at, pointer } => {
                 let member = self.pointer_at(*at);
@@ -137,7 +150,10 @@ impl<'a> Body<'a> {
         let runs = literals::runs(filled);
         let is_local =
             !self.must_be_on_heap(index) && runs.is_empty() && (1..=LARGEST_LOCAL).contains(&size);
-        if is_local && whole.is_some() {
+        if self.is_string_content(index) && runs.is_empty() {
+            let zeros = vec![0; size as usize - filled.len()];
+            return self.bind(index, self.text(&[filled, &zeros].concat()), ty);
+        } else if is_local && whole.is_some() {
             self.initializers.insert(index, Vec::new());
             self.bind(index, String::new(), ty);
             return self.write(Value::of(index), filled);
@@ -148,7 +164,8 @@ impl<'a> Body<'a> {
             pointee.is_some_and(|it| it.is_const && it.kind == Kind::Char) && uses.count() == 1;
         if is_local && is_literal && size == filled.len() as u64 + 1 {
             return self.bind(index, self.text(filled), ty);
-        } else if is_local && is_bytes {
+        // C++ insists on room for a literal's terminator.
+        } else if is_local && is_bytes && (!self.is_cxx || size > filled.len() as u64) {
             let (name, text) = (self.fresh(index, "data"), self.text(filled));
             let element = pointee
                 .filter(|it| it.kind != Kind::Void)
@@ -189,7 +206,11 @@ impl<'a> Body<'a> {
     }
 
     fn call(&mut self, index: usize, function: &str, arguments: &[Value]) {
-        let signature = self.model.api.function(function).map(|it| &it.signature);
+        let declared = self.model.api.function(function);
+        if let Some((function, call)) = declared.and_then(|it| Some((it, it.cxx.as_ref()?))) {
+            return self.cxx_call(index, function, call, arguments);
+        }
+        let signature = declared.map(|it| &it.signature);
         let result = signature.map(|it| &it.result);
         let (arguments, result_block) = match (arguments.split_last(), result) {
             (Some((&last, others)), Some(ty)) if ty.record().is_some() => (others, Some(last)),
@@ -334,7 +355,14 @@ impl<'a> Body<'a> {
             }
             _ => ty.map_or("void *", |ty| &ty.spelling),
         };
-        self.lines.push(format!("{} = {value};", declaration(spelling, &expression)));
+        let is_object = ty.is_some_and(|it| self.model.api.class(it).is_some());
+        let cast = if self.is_cxx && fallback == "block" {
+            format!("({spelling})")
+        } else {
+            String::new()
+        };
+        let spelling = if is_object || !cast.is_empty() { "auto *" } else { spelling };
+        self.lines.push(format!("{} = {cast}{value};", declaration(spelling, &expression)));
         self.bind(index, expression, ty);
     }
 
@@ -386,7 +414,10 @@ impl<'a> Body<'a> {
         let own = self.variables.get(&statement).and_then(|it| it.ty);
         let needs_cast = match (own, &self.program.statements[statement]) {
             _ if offset != 0 => true,
-            (Some(own), _) => !converts(own, wanted),
+            (Some(own), _) => {
+                !converts(own, wanted)
+                    || self.is_cxx && own.points_to_void() != wanted.points_to_void()
+            }
             (None, Statement::Symbol { .. }) => wanted.callback().is_none(),
             (None, Statement::Block { .. } | Statement::File { .. }) => {
                 wanted.pointee().is_some_and(|it| it.is_integer() && it.kind != Kind::Char)
