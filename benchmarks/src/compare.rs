@@ -174,7 +174,14 @@ impl Contest {
             side => (self.ours.fuzz(bench, &run)?, self.ours.calls(side)),
         };
         let (library, whole) = (&self.ours.model.library, &self.whole);
-        let counter = Counter { toolchain: &bench.toolchain, library, whole, core, dir };
+        let counter = Counter {
+            toolchain: &bench.toolchain,
+            library,
+            whole,
+            counts_harnesses: self.ours.model.api.cxx.is_some(),
+            core,
+            dir,
+        };
         let coverage = counter.count(&fuzzed.corpora)?;
         let public = self.ours.model.api.functions.iter().map(|function| &function.symbol);
         let public: Vec<_> = public.filter(|symbol| coverage.calls.contains_key(*symbol)).collect();

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use cargo_intelligen::build_support::arguments::language_of;
 use cargo_intelligen::capture::Library;
 use cargo_intelligen::console;
 use cargo_intelligen::shared::variable::SURVIVE_EXIT;
@@ -39,6 +40,8 @@ pub struct Counter<'a> {
     pub library: &'a Library,
     /// A coverage binary that holds the whole library. It alone decides which branches exist.
     pub whole: &'a Path,
+    /// The templates and inline functions of a C++ API are only in the harnesses that use them.
+    pub counts_harnesses: bool,
     pub core: Core,
     /// Gets the merged profile, and `branches.txt`, which shows the counts in the source.
     pub dir: &'a Path,
@@ -79,6 +82,7 @@ struct Function {
     name: String,
     count: u64,
     filenames: Vec<PathBuf>,
+    regions: Vec<Vec<u64>>,
     /// Where each condition is, then how often it was true and false.
     branches: Vec<Vec<u64>>,
 }
@@ -112,11 +116,16 @@ impl Counter<'_> {
         files::remove(&raw)?;
 
         let llvm_cov = self.core.command(self.toolchain.tool("llvm-cov")?);
+        let harnesses = corpora.iter().filter(|_| self.counts_harnesses);
+        let objects = Vec::from_iter(
+            harnesses.flat_map(|(binary, _)| ["--object".as_ref(), binary.as_os_str()]),
+        );
         let view = |options: [&str; 2]| {
             llvm_cov
                 .clone()
                 .args(options)
                 .arg(self.whole)
+                .args(&objects)
                 .arg("--instr-profile")
                 .arg(&profile)
                 .read()
@@ -128,8 +137,20 @@ impl Counter<'_> {
         let is_own =
             |it: &&Function| it.filenames.first().and_then(|it| self.own_name(it)).is_some();
         let entered = data.functions.iter().filter(|it| it.count > 0).filter(is_own);
+        let mut taken = Taken::new();
+        for function in entered {
+            // The instances of a template have only their place in common.
+            let place = function.regions.first().zip(self.own_name(&function.filenames[0]));
+            let place = place
+                .filter(|_| self.counts_harnesses)
+                .map(|(start, file)| format!("{file}:{:?}", &start[..2]));
+            taken
+                .entry(place.unwrap_or(function.name.clone()))
+                .or_default()
+                .extend(function.taken());
+        }
         Ok(Coverage {
-            taken: entered.map(|it| (it.name.clone(), it.taken())).collect(),
+            taken,
             files: data.files.into_iter().filter_map(own).collect(),
             calls: data
                 .functions
@@ -164,6 +185,10 @@ impl Counter<'_> {
     /// The file's path within the library, unless it is the system's.
     fn own_name(&self, file: &Path) -> Option<String> {
         let file = file.canonicalize().ok()?;
+        let is_unit = || self.library.units.iter().any(|it| it.source == file);
+        if self.counts_harnesses && language_of(&file).is_some() && !is_unit() {
+            return None;
+        }
         let homes = [&self.library.generated, &self.library.root];
         let inside = homes.iter().find_map(|home| file.strip_prefix(home).ok())?;
         Some(inside.display().to_string())

@@ -77,6 +77,7 @@ pub fn run(args: &Args) -> Result<()> {
         .read()?;
     let whole = plain.link(&ours.project, Variant::Coverage)?;
     let counter = Counter {
+        counts_harnesses: false,
         toolchain: &bench.toolchain,
         library: &ours.model.library,
         whole: &whole,

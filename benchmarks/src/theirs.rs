@@ -6,7 +6,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+use cargo_intelligen::build_support::arguments::language_of;
 use cargo_intelligen::builder::{self, Variant};
 use cargo_intelligen::capture::Language;
 use cargo_intelligen::process::{Command, tail};
@@ -55,13 +56,25 @@ impl<'a> CHarness<'a> {
         sources: &[OsString],
         dir: &Path,
     ) -> Result<Self> {
+        Self::compile_with(&Variant::Address.compile_flags(), bench, ours, sources, dir)
+    }
+
+    fn compile_with(
+        instrumenting: &[String],
+        bench: &'a Bench,
+        ours: &Ours,
+        sources: &[OsString],
+        dir: &Path,
+    ) -> Result<Self> {
         files::empty(dir)?;
         let library = &ours.model.library;
-        let unit = library.units.iter().find(|unit| unit.language == Language::C);
-        let flags = unit.context("the library has no C")?.flags.iter().chain(&library.header_flags);
+        let unit = library.units.iter().min_by_key(|unit| unit.language != Language::C);
+        let flags = unit.into_iter().flat_map(|it| &it.flags).chain(&library.header_flags);
+        let is_cxx = sources.iter().any(|it| language_of(it.as_ref()) == Some(Language::Cxx));
+        let for_cxx = library.cxx.iter().filter(|_| is_cxx).flat_map(|it| &it.flags);
         Command::new(&bench.toolchain.clang)
-            .args(flags.filter(|flag| !flag.starts_with("-std=")))
-            .args(Variant::Address.compile_flags())
+            .args(flags.filter(|flag| !flag.starts_with("-std=")).chain(for_cxx))
+            .args(instrumenting)
             .arg("-c")
             .args(sources)
             .dir(dir)
@@ -119,6 +132,7 @@ fn compile<'a>(
     library: &Library,
     ours: &Ours,
     harness: &Harness,
+    variant: Variant,
 ) -> Result<CHarness<'a>> {
     let defines = library.defines.iter().map(|name| format!("-D{name}"));
     let helpers = library.helpers.iter().map(ToString::to_string);
@@ -130,7 +144,14 @@ fn compile<'a>(
     };
     let words: Vec<OsString> =
         defines.chain(helpers).chain(harness.words.clone()).map(placed).collect();
-    CHarness::compile(bench, ours, &words, &bench.dir(library).join("theirs").join(&harness.name))
+    let dir = bench.dir(library).join("theirs").join(&harness.name);
+    match variant {
+        Variant::Coverage => {
+            let flags = [variant.compile_flags(), vec!["-fcoverage-mapping".into()]].concat();
+            CHarness::compile_with(&flags, bench, ours, &words, &dir.join("counting"))
+        }
+        _ => CHarness::compile(bench, ours, &words, &dir),
+    }
 }
 
 /// Gives the folder that has a folder of seeds for each harness, if each has its own.
@@ -139,7 +160,7 @@ fn own_seeds(bench: &Bench, library: &Library, ours: &Ours) -> Result<PathBuf> {
     if let Samples::Generated { program, patterns, ready } = library.samples {
         files::copy(&source.join(ready), &dir.join("seed"))?;
         let generator = Harness { name: "generator".into(), words: vec![program.into()] };
-        let generator = compile(bench, library, ours, &generator)?;
+        let generator = compile(bench, library, ours, &generator, Variant::Address)?;
         let generator =
             generator.link_with("-fsanitize=address", &ours.project, Variant::Address)?;
         for (harness, patterns) in patterns {
@@ -156,7 +177,15 @@ impl Theirs {
     pub fn build(bench: &Bench, library: &Library, ours: &Ours) -> Result<Self> {
         let (mut theirs, seeds) = (Self::default(), own_seeds(bench, library, ours)?);
         for harness in library.harness_builds() {
-            let compiled = compile(bench, library, ours, &harness)?;
+            let compiled = compile(bench, library, ours, &harness, Variant::Address)?;
+            // The inline code of a C++ API is compiled with the harness.
+            let counting = ours
+                .model
+                .api
+                .cxx
+                .as_ref()
+                .map(|_| compile(bench, library, ours, &harness, Variant::Coverage));
+            let counting = counting.transpose()?;
             let names = [&harness.name, harness.name.trim_end_matches("_fuzzer")];
             let dictionary = names.into_iter().find_map(|name| {
                 let path = bench.source(library).join(library.dictionary?.replace('*', name));
@@ -165,7 +194,10 @@ impl Theirs {
             theirs.calls.extend(compiled.calls()?);
             theirs.harnesses.push(Binaries {
                 fuzzer: compiled.link(&ours.project, Variant::Address)?,
-                coverage: compiled.link(&ours.project, Variant::Coverage)?,
+                coverage: counting
+                    .as_ref()
+                    .unwrap_or(&compiled)
+                    .link(&ours.project, Variant::Coverage)?,
                 dictionary,
                 seeds: seeds.join(&harness.name),
             });

@@ -151,8 +151,13 @@ impl Selection {
     }
 
     fn add_product(&mut self, product: &Product) {
+        // One library may have a file as a unit, and the other as part of an amalgamation.
+        let has = |rival: &PathBuf, source: &PathBuf| {
+            let mut units = self.members.iter().filter(|it| it.unit.source == *rival);
+            rival == source || units.any(|it| it.includes.contains(source))
+        };
         let clashes =
-            |it: &Compilation| self.rival(it).is_some_and(|rival| *rival != it.unit.source);
+            |it: &Compilation| self.rival(it).is_some_and(|rival| !has(rival, &it.unit.source));
         if product.members.iter().any(clashes) {
             let name = &product.name;
             console::note(format!(

@@ -77,6 +77,7 @@ fn could_be_length(slot: &Slot) -> bool {
     (is_count(&slot.ty) || is_cell)
         && matches!(slot.passing, Passing::Plain | Passing::Reference)
         && !slot.name.is_in_compound_units()
+        && !slot.name.is_line_number()
         && !slot.ever(Use::DESCRIPTOR)
 }
 

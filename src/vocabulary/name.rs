@@ -81,6 +81,12 @@ impl Name {
         self.says(hint::POSITION) || self.suggests(hint::OFFSET)
     }
 
+    pub fn is_line_number(&self) -> bool {
+        self.words
+            .windows(2)
+            .any(|pair| pair[0] == "line" && hint::COUNT.includes(&pair[1]) && pair[1] != "count")
+    }
+
     pub fn is_dimension(&self) -> bool {
         // `bytes_per_line` is a stride.
         self.says(hint::DIMENSION) || self.says(hint::BYTES) && self.has(&["per"])

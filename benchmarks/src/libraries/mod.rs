@@ -1,5 +1,6 @@
 //! The libraries to measure on. Paths are relative to the source package.
 
+mod cxx;
 mod parsers;
 mod stateful;
 mod untuned;
@@ -13,6 +14,7 @@ pub enum Set {
     Parsers,
     Untuned,
     Stateful,
+    Cxx,
 }
 
 pub struct Library {
@@ -63,6 +65,7 @@ impl Set {
             Self::Parsers => &parsers::LIBRARIES,
             Self::Untuned => &untuned::LIBRARIES,
             Self::Stateful => &stateful::LIBRARIES,
+            Self::Cxx => &cxx::LIBRARIES,
         }
     }
 }

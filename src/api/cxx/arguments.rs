@@ -295,7 +295,7 @@ impl<'a, 'tu> Arguments<'a, 'tu> {
             "optional" => {
                 let is_there =
                     self.add(&format!("has_{name}"), types::flag(), "bool".into(), Passing::Plain);
-                format!("({is_there} ? {own}({}) : {own}())", self.part(name, first?)?)
+                format!("({is_there} ? {own}({}) : std::nullopt)", self.part(name, first?)?)
             }
             "function" => format!("({})", super::stand_ins::lambda(self.scope, first?)?),
             _ => return None,

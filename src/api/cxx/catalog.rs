@@ -14,7 +14,7 @@ use super::stand_ins;
 use super::types::Enums;
 use crate::api::libclang::location;
 use crate::api::{Function, Location};
-use crate::vocabulary::cxx::{identifier, own_name};
+use crate::vocabulary::cxx::{identifier, overload_set, own_name};
 
 #[derive(Default)]
 pub struct Catalog {
@@ -176,11 +176,19 @@ impl<'tu> Writer<'_, 'tu> {
         let bases = Vec::from_iter(scope.ancestors(class).iter().map(|it| scope.name(it.ty)));
         if class.is_complete()
             && !class.is_abstract()
-            && !class.declares_constructor()
+            && class.has_unlisted_constructor()
             && !class.is_only_a_base
         {
             let outcome = Outcome::object(Gives::Constructed(name.clone()), &name, false);
-            self.add(&format!("{name}::{}", own_name(&name)), "()".into(), outcome, &place);
+            let constructor = format!("{name}::{}", own_name(&name));
+            let is_overloaded =
+                self.catalog.functions.iter().any(|it| overload_set(&it.name) == constructor);
+            self.add(
+                &(constructor + if is_overloaded { "()" } else { "" }),
+                "()".into(),
+                outcome,
+                &place,
+            );
         }
         let about = model::Class { bases: bases.clone(), borrows: entities::borrows(class.ty) };
         self.add_life(&name, about, self.can_be_deleted(class), &place);

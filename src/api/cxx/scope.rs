@@ -203,8 +203,19 @@ impl<'tu> Class<'tu> {
         self.written().into_iter().find(|it| it.get_kind() == EntityKind::Destructor)
     }
 
-    pub fn declares_constructor(&self) -> bool {
+    fn declares_constructor(&self) -> bool {
         self.written().iter().any(|it| function_kind(*it) == Some(EntityKind::Constructor))
+    }
+
+    /// Whether it has a constructor without parameters that is not among its `members`.
+    pub fn has_unlisted_constructor(&self) -> bool {
+        let takes_nothing = |it: &Entity| {
+            it.get_kind() == EntityKind::Constructor
+                && is_accessible(*it)
+                && entities::parameters(*it).is_empty()
+        };
+        !self.declares_constructor()
+            || self.written().iter().any(takes_nothing) && !self.members.iter().any(takes_nothing)
     }
 
     /// Whether a user can make one, were it not abstract.
@@ -215,6 +226,7 @@ impl<'tu> Class<'tu> {
                 && !it.is_copy_constructor()
                 && !it.is_move_constructor()
         };
-        !self.is_only_a_base && (!self.declares_constructor() || self.members.iter().any(is_plain))
+        !self.is_only_a_base
+            && (self.has_unlisted_constructor() || self.members.iter().any(is_plain))
     }
 }

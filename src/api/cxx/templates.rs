@@ -11,6 +11,7 @@ use itertools::Itertools;
 
 use super::entities::{self, function_kind, is_accessible, is_public, namespaces, target};
 use super::scope::{Class, Scope, key};
+use crate::api::libclang::location;
 use crate::pattern::pattern;
 use crate::vocabulary::cxx::own_name;
 
@@ -195,8 +196,11 @@ fn derived_from(probe: Entity) -> Option<Class> {
     };
     let ty = types(EntityKind::BaseSpecifier).next().filter(|it| it.get_sizeof().is_ok())?;
     let mut members = entities::members(probe);
-    members.retain(|it| function_kind(*it).is_some());
-    members.sort_by_key(|it| crate::api::libclang::location(it).line);
+    // The compiler's own members stand where the class does.
+    let start = location(&ty.get_declaration()?);
+    members
+        .retain(|it| function_kind(*it).is_some() && !(it.is_defaulted() && location(it) == start));
+    members.sort_by_key(|it| location(it).line);
     members.extend(ty.get_fields()?);
     Some(Class {
         ty,

@@ -16,13 +16,15 @@ impl<'a> Body<'a> {
     ) {
         let argument = |(at, value): (usize, &Value)| self.cxx_argument(function, call, at, *value);
         let arguments = Vec::from_iter(values.iter().enumerate().filter_map(argument));
+        let filled =
+            |text: &str, locals: &[String]| filled(&decided(text, &arguments), &arguments, locals);
         let mut locals = Vec::new();
         for Local { name, ty, initializer } in &call.locals {
             let name = self.names.fresh(name.trim_end_matches("_value"));
-            self.lines.push(format!("{ty} {name}{};", filled(initializer, &arguments, &locals)));
+            self.lines.push(format!("{ty} {name}{};", filled(initializer, &locals)));
             locals.push(name);
         }
-        let expression = filled(&call.expression, &arguments, &locals);
+        let expression = filled(&call.expression, &locals);
         self.take_result(index, function, call, &expression);
         let moved = call.passed.iter().zip(&arguments).filter(|it| it.0.how == Passing::Moved);
         self.lines.extend(moved.map(|(_, object)| format!("delete {object};")));
@@ -38,14 +40,16 @@ impl<'a> Body<'a> {
         };
         let is_used = self.program.statements.iter().any(|it| it.uses(index));
         let is_held = call.gives.is_new() || self.style.holds_results && result.is_pointer();
-        if !is_used && (!is_held || self.style.catches_each) {
+        let is_last = self.program.calls().next_back().is_some_and(|it| it.index == index);
+        let catches = self.style.catches_each && (!is_last || self.style.holds_results);
+        if !is_used && (!is_held || catches) {
             let mut statement = value + ";";
             if is_held {
                 let name = self.names.fresh("result");
                 self.lines.push(format!("const void *{name} = nullptr;"));
                 statement = format!("{name} = {pointer};");
             }
-            let can_throw = self.style.catches_each && !statement.starts_with("delete ");
+            let can_throw = catches && !statement.starts_with("delete ");
             return self.lines.push(if can_throw {
                 format!("try {{ {statement} }} catch (...) {{}}")
             } else {
@@ -122,7 +126,9 @@ impl<'a> Body<'a> {
             Kind::Bool => (value != Value::NULL).to_string(),
             Kind::Enum(_) => cast(!shown.contains("::"), &shown),
             _ if shown.starts_with('"') => shown,
-            Kind::Pointer(_) => cast(is_picky || ty.spelling != *spelling, &shown),
+            Kind::Pointer(_) => {
+                cast(is_picky && ty.points_to_const() || ty.spelling != *spelling, &shown)
+            }
             _ if *how == Passing::Count => cast(shown == "0" && !copies_text(call, at - 1), &shown),
             _ => cast(is_picky && !["int", "double"].contains(&spelling.as_str()), &shown),
         })
@@ -152,6 +158,21 @@ impl<'a> Body<'a> {
 fn copies_text(call: &Call, at: usize) -> bool {
     let locals = call.locals.iter().map(|it| format!("{}{}", it.ty, it.initializer));
     locals.chain([call.expression.clone()]).any(|it| it.contains(&format!("std::string(${at}, ")))
+}
+
+/// With each `optional` written as there or not.
+fn decided(text: &str, arguments: &[String]) -> String {
+    let choose = |found: &regex::Captures| {
+        let flag = found[1].parse().ok().and_then(|at: usize| arguments.get(at));
+        if flag.is_some_and(|it| it == "true") {
+            found[2].to_owned()
+        } else {
+            "std::nullopt".into()
+        }
+    };
+    pattern!(r"\$(\d+) \? std::optional<[^?]*?>\(([^?]*?)\) : std::nullopt")
+        .replace_all(text, choose)
+        .into_owned()
 }
 
 /// Without those around the whole, or around a name at its start.
