@@ -29,7 +29,7 @@ pub fn state_roles(
             (Passing::Elements, Role::Buffer { is_terminated, .. }) => *is_terminated = false,
             (Passing::Count, Role::Length { sentinel, .. }) => *sentinel = None,
             (Passing::Few, _) => {
-                argument.recast(Role::Number(Values::range(0, FEW)), "it is the size of an array")
+                argument.recast(Role::Number(Values::range(1, FEW)), "it is the size of an array")
             }
             (Passing::FileName, _)
                 if reaches(pattern!(r"^(f?open(64)?$|_ZNSt.*(filebuf|fstream))")) =>

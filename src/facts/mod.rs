@@ -18,6 +18,7 @@ mod results;
 mod settings;
 mod solver;
 mod state;
+mod templates;
 mod usage;
 pub mod walks;
 mod words;
@@ -59,6 +60,8 @@ pub struct Facts {
 pub struct Function {
     pub name: String,
     pub is_exported: bool,
+    /// The first instance of its template, which stands for them all.
+    pub original: Option<usize>,
     pub prototype: Option<Prototype>,
     /// Its own part of the priority, plus its branches: how much there is to find in it.
     pub size: u64,
@@ -118,7 +121,10 @@ pub struct EffectCall {
 
 impl Facts {
     pub fn gather(units: &[Unit], toolchain: &Toolchain) -> anyhow::Result<Self> {
-        Ok(analyse(bitcode::read(units, toolchain)?))
+        let mut facts = analyse(bitcode::read(units, toolchain)?);
+        let symbols = Vec::from_iter(facts.functions.iter().map(|it| it.name.as_str()));
+        facts.note_templates(&toolchain.readable_names(&symbols)?);
+        Ok(facts)
     }
 
     pub fn index_of(&self, symbol: &str) -> Option<usize> {
@@ -162,9 +168,24 @@ impl Facts {
         symbols.any(|it| is_wanted(&self.program.symbols[it].name))
     }
 
+    /// These functions, with one for all the instances of a template.
+    pub fn originals(&self, functions: impl IntoIterator<Item = usize>) -> Vec<usize> {
+        let mut originals = Vec::from_iter(
+            functions.into_iter().map(|it| self.functions[it].original.unwrap_or(it)),
+        );
+        originals.sort_unstable();
+        originals.dedup();
+        originals
+    }
+
+    /// How much there is to find in these functions.
+    pub fn size_of(&self, functions: impl IntoIterator<Item = usize>) -> u64 {
+        self.originals(functions).iter().map(|it| self.functions[*it].size).sum()
+    }
+
     /// How much there is to find in the whole library.
     pub fn size(&self) -> u64 {
-        self.functions.iter().map(|function| function.size).sum()
+        self.size_of(0..self.functions.len())
     }
 }
 
@@ -215,6 +236,7 @@ fn analyse(kept: Program) -> Facts {
         functions.push(Function {
             name: program.symbols[body.symbol].name.clone(),
             is_exported: body.is_exported,
+            original: None,
             prototype: body.prototype.clone(),
             size: own_scores[index] + priority::branches(body),
             priority: priorities[index],

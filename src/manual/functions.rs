@@ -6,6 +6,7 @@ use crate::api::Function;
 use crate::claims::Constraint::{After, AnyState, Condition, Last, NeverAfter, Once, SetsUp};
 use crate::claims::{Claim, Constraint, Subject};
 use crate::pattern::{Pattern, compiled, pattern};
+use crate::vocabulary::cxx::own_name;
 
 static STATEMENTS: [(&str, Constraint, Pattern); 5] = [
     (
@@ -61,7 +62,7 @@ static EARLIER: [Pattern; 4] = [
     ),
 ];
 static FORBIDDEN: Pattern = compiled!(
-    r"(?:cannot|can't|(?:must|may|can) not) be (?:called|used) after (?:calling |a call to )?(.*)"
+    r"(?:cannot|can't|(?:must|may|can) not) be (?:called|used) (?:again )?after (?:calling |a call to )?(.*)"
 );
 static LATER: Pattern = compiled!(
     r"(?:must|has to|needs to) be called (?:before|prior to) (?:calling |using |(?:any|the first) calls? to )?(.*)"
@@ -81,11 +82,13 @@ pub fn claims<'a>(
     let is_self = |lead: &str| {
         pattern!(r"^((note that )?(this|it|the)( function| routine| call| method)? )?$")
             .is_match(lead)
-            || words_of(lead).next_back().is_some_and(|it| it.eq_ignore_ascii_case(&function.name))
+            || words_of(lead)
+                .next_back()
+                .is_some_and(|it| it.eq_ignore_ascii_case(own_name(&function.name)))
     };
     let others = |list: &str| {
         let mut listed = words.listed(list, sentence);
-        listed.retain(|it| it.name != function.name);
+        listed.retain(|it| own_name(&it.name) != own_name(&function.name));
         listed
     };
     let names = |list: &[&Function]| Vec::from_iter(list.iter().map(|it| it.name.clone()));
@@ -126,7 +129,7 @@ pub fn claims<'a>(
         add(function, NeverAfter(names(&later)), "never-after");
         // An option must be set before the work starts, but the work does not need it set.
         let is_setter = pattern!(r"(^|_|[a-z])Set|(^|_)set|(?i:option|enable|disable)")
-            .is_match(&function.name);
+            .is_match(own_name(&function.name));
         for other in later.into_iter().filter(|_| is_demand && !is_setter && !is_optional()) {
             add(other, After(names(&[function])), "called-before");
         }

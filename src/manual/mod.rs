@@ -16,10 +16,13 @@ mod vocabulary;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
+use itertools::Itertools;
+
 use crate::api::cxx::{Gives, Passing};
 use crate::api::{Api, Function};
 use crate::capture::{Language, Library};
 use crate::claims::{Claim, Constraint, Subject};
+use crate::vocabulary::cxx::scope;
 use c_file::CFile;
 use sentences::Sentence;
 use vocabulary::Vocabulary;
@@ -62,13 +65,21 @@ impl Manual {
         }
         said.extend(man_pages::read(library, crate_dir, &words));
 
+        let scopes = api
+            .functions
+            .iter()
+            .filter(|it| it.cxx.is_some())
+            .into_group_map_by(|it| scope(&it.name));
+        let scopes: HashMap<_, _> =
+            scopes.into_iter().map(|(name, all)| (name, Vocabulary::within(all))).collect();
         let mut manual = Self::default();
         for (function, sentences) in &said {
-            manual.add(function, results::failure(function, sentences, &words));
+            let words = function.cxx.as_ref().map_or(&words, |_| &scopes[scope(&function.name)]);
+            manual.add(function, results::failure(function, sentences, words));
             for sentence in sentences {
-                manual.add(function, parameters::claims(function, sentence, &words));
-                manual.add(function, results::ownership(function, sentence, &words));
-                for (about, claim) in functions::claims(function, sentence, &words) {
+                manual.add(function, parameters::claims(function, sentence, words));
+                manual.add(function, results::ownership(function, sentence, words));
+                for (about, claim) in functions::claims(function, sentence, words) {
                     manual.add(about, [claim]);
                 }
             }

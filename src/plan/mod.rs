@@ -66,9 +66,7 @@ pub fn plan<'a>(
     let mut skipped = contracts.skipped.clone();
     let callable = without_excluded(&contracts.callable, selection, &mut skipped)?;
     let wanted = Vec::from_iter(callable.iter().copied().filter(|it| it.avoided.is_none()));
-    let reach = |contract: &Contract| {
-        facts.reach(contract.facts).iter().map(|function| facts.functions[*function].size).sum()
-    };
+    let reach = |contract: &Contract| facts.size_of(facts.reach(contract.facts));
     let steps: Vec<Step> = feasible::with_objects(wanted, &mut skipped)
         .into_iter()
         .map(|contract| Step { contract, reach: reach(contract) })
@@ -254,10 +252,7 @@ impl<'a> Planner<'a, '_> {
         let reach = |steps: &[Step]| {
             BTreeSet::from_iter(steps.iter().flat_map(|it| self.facts.reach(it.contract.facts)))
         };
-        let gain = || {
-            let only_lazily = &reach(self.steps) - &reach(self.plain);
-            only_lazily.iter().map(|function| self.facts.functions[*function].size).sum::<u64>()
-        };
+        let gain = || self.facts.size_of(&reach(self.steps) - &reach(self.plain));
         self.selection.has_lazy_harness || self.facts.size() < SLOW_TO_BUILD || gain() >= least_gain
     }
 

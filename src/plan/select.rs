@@ -52,7 +52,7 @@ impl<'a> Selector<'a> {
         let candidate = |step: Step<'b>| {
             let is_part =
                 |function| is_large && reaches.get(&function).is_some_and(|it| *it < step.reach);
-            let own = self.facts.reach_without(step.contract.facts, is_part);
+            let own = self.facts.originals(self.facts.reach_without(step.contract.facts, is_part));
             Candidate { step, all: self.facts.reach(step.contract.facts), own }
         };
         let mut candidates: Vec<Candidate> = candidates.into_iter().map(candidate).collect();

@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::crash::{Class, Crash, Stack};
-use super::source::{function_around, returns_bare_memory, source_line, source_lines};
+use super::source::{
+    function_around, method_around, returns_bare_memory, source_line, source_lines,
+};
 use crate::pattern::pattern;
 use crate::vocabulary::{Name, hint};
 
@@ -120,11 +122,18 @@ fn places(stack: &Stack, root: &Path, is_freeing: bool) -> Vec<String> {
             places.push(frame.function.clone());
             break;
         };
-        let (start, end) = function_around(&source, at);
+        let is_method = frame.function.contains("::")
+            && !frame.function.ends_with(')')
+            && !frame.function.ends_with("const");
+        let method = is_method.then(|| method_around(&source, at, &frame.function));
+        let (start, end) = method.flatten().unwrap_or_else(|| function_around(&source, at));
         let twins = source[start..at].iter().filter(|other| squeezed(other) == squeezed(line));
         places.push(format!("{} {} {}", frame.function, twins.count(), squeezed(line)));
         // What a destructor frees, it frees on behalf of its caller.
+        // A C++ logger ends the process as it is destroyed.
+        let is_logger = is_method && frame.function.contains('~') && line.contains("abort");
         if end - start > HELPER_LINES
+            && !is_logger
             && !(is_freeing && Name::new(&frame.function).says(hint::FREES_FOR_CALLER))
         {
             break;

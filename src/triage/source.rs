@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::symbols::Frame;
 use crate::pattern::pattern;
+use crate::vocabulary::cxx::own_name;
 
 /// The lines that open and close the function, told by their starting at the margin.
 pub fn function_around(source: &[String], at: usize) -> (usize, usize) {
@@ -17,6 +18,17 @@ pub fn function_around(source: &[String], at: usize) -> (usize, usize) {
     }
     let length = source[at..].iter().position(|line| line.starts_with('}'));
     (start, length.map_or(source.len(), |length| at + length))
+}
+
+/// The same for a C++ function, which may be indented in its class.
+pub fn method_around(source: &[String], at: usize, function: &str) -> Option<(usize, usize)> {
+    let head = format!("{}(", own_name(function));
+    let start = source[..=at].iter().rposition(|line| line.contains(&head))?;
+    let close =
+        format!("{}}}", &source[start][..source[start].len() - source[start].trim_start().len()]);
+    let is_one_line = start == at && source[at].trim_end().ends_with('}');
+    let length = source[at..].iter().position(|line| is_one_line || line.starts_with(&close))?;
+    Some((start, at + length))
 }
 
 pub fn source_lines(frame: &Frame, root: &Path) -> Vec<String> {
@@ -40,8 +52,12 @@ fn source_up_to(frame: &Frame, root: &Path) -> String {
 /// What the definition of the frame's function calls its parameters, which the header need not.
 pub fn parameter_names(frame: &Frame, root: &Path) -> Vec<String> {
     let text = source_up_to(frame, root);
-    let heads = pattern!(r"(\w+)\s*\(((?:[^()]|\([^()]*\))*)\)\s*\{").captures_iter(&text);
-    let Some(head) = heads.filter(|it| it[1] == frame.function).last() else { return Vec::new() };
+    let heads =
+        pattern!(r"(\w+)\s*\(((?:[^()]|\([^()]*\))*)\)\s*(?:const\s*|noexcept\s*|override\s*)*\{")
+            .captures_iter(&text);
+    let Some(head) = heads.filter(|it| it[1] == *own_name(&frame.function)).last() else {
+        return Vec::new();
+    };
     let name = |declaration| {
         pattern!(r"\w+").find_iter(declaration).last().map_or("", |it| it.as_str()).to_owned()
     };

@@ -341,6 +341,10 @@ impl<'a, 'tu> Arguments<'a, 'tu> {
             return Some(format!("{}, 1", self.part(name, written)?));
         }
         let element = self.empty(element)?.ty;
+        // A length beside a string is that string's.
+        if element == "std::string" && !Name::new(count).says(hint::COUNT) {
+            return None;
+        }
         let count = self.add(count, types::size(), "size_t".into(), Passing::Few);
         let array = self.local(name, &format!("std::vector<{element}>"), format!("({count})"));
         Some(format!("{array}.data(), {array}.size()"))

@@ -47,7 +47,16 @@ impl<'a> Chain<'a, '_> {
         let is_owned = contract.products().iter().any(|(_, product)| can_free(product));
         let is_at_hand = |object: &&Object| self.provider_of(&object.kind).is_some();
         let is_self_made = contract.objects().any(|it| it.kind == kind && !is_at_hand(&it));
-        let to_make = contract.required_objects().filter(|it| !is_at_hand(it)).count();
+        // A C++ constructor takes its options as an object that it only reads.
+        let is_options = |object: &Object| {
+            let is_default =
+                |it: &Step| it.contract.function.cxx.is_some() && it.contract.arguments.is_empty();
+            object.need == Need::Read
+                && object.kind != kind
+                && self.makers(&object.kind).any(is_default)
+        };
+        let to_make =
+            contract.required_objects().filter(|it| !is_at_hand(it) && !is_options(it)).count();
         // With its defaults, a constructor fails if it needs a version string that only its macro supplies.
         let needs_text =
             contract.arguments.iter().any(|it| !it.is_nullable && it.role.carries_data() > 0);
@@ -56,8 +65,11 @@ impl<'a> Chain<'a, '_> {
             && self.makers(kind).all(|other| {
                 other.contract.data_argument().is_some() || 4 * other.reach < step.reach
             });
-        let is_option =
-            |it: &&Argument| it.is_nullable || matches!(it.role, Role::Number(Values::Flags(_)));
+        let is_option = |it: &&Argument| {
+            it.is_nullable
+                || matches!(it.role, Role::Number(Values::Flags(_)))
+                || it.role.object().is_some_and(is_options)
+        };
         // Where one type serves for reading and for writing, the names say which is meant.
         let entry = self.steps.iter().filter(|step| step.name() == self.entry);
         let mut wanted = entry.flat_map(|step| step.contract.objects()).flat_map(|it| &it.after);

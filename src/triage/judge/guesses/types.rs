@@ -24,7 +24,11 @@ pub fn wrong<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     for passing in case.arguments().filter_map(|it| Passing::of(case, it)) {
         let claims = case.claims(passing.argument.call).iter().filter(|_| passing.is_first());
         guesses.extend(claims.filter_map(|it| passing.ruled_out(it)));
-        if passing.is_constructor(passing.maker.function) && passing.maker.index == passing.object {
+        if case.api.class(passing.argument.ty).is_some() {
+            // The compiler has checked its type.
+        } else if passing.is_constructor(passing.maker.function)
+            && passing.maker.index == passing.object
+        {
             let is_tagged = passing.tag(passing.maker.function).is_some();
             match case.crash.class() {
                 Class::Access | Class::Abort => {
