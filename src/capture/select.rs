@@ -43,8 +43,10 @@ impl Selector<'_> {
         products.sort_by_cached_key(|product| {
             let is_namesake = naming::comparable(&product.name) == naming::comparable(self.project);
             let is_similar = naming::are_similar(&product.name, self.project);
-            let sources = distinct(product.members.iter().map(|it| &it.unit.source)).len();
-            (!is_namesake, !is_similar, Reverse(sources), product.is_shared, product.name.clone())
+            let units = distinct(product.members.iter().map(|it| &it.unit.source)).len();
+            let size =
+                Reverse((distinct(product.members.iter().flat_map(sources_in)).len(), units));
+            (!is_namesake, !is_similar, size, product.is_shared, product.name.clone())
         });
         let is_named = |product: &Product, name: &str| naming::is_product(&product.name, name);
         if let Some(name) = wanted.iter().find(|it| !products.iter().any(|p| is_named(p, it))) {
@@ -131,6 +133,13 @@ impl Selector<'_> {
             && own > 0
             && (own * 2 >= files.len() || files.iter().all(|file| !naming::is_auxiliary(file)))
     }
+}
+
+/// An amalgamation counts as the sources that it includes.
+fn sources_in(member: &Compilation) -> Vec<&PathBuf> {
+    let source = &member.unit.source;
+    let included = member.includes.iter().filter(|it| it.extension() == source.extension());
+    Some(Vec::from_iter(included)).filter(|it| !it.is_empty()).unwrap_or(vec![source])
 }
 
 impl Selection {

@@ -9,7 +9,7 @@ use crate::api::cxx::{Call, Gives, Passing};
 use crate::claims::{Claim, Constraint, Source, Subject};
 use crate::facts::Holders;
 use crate::pattern::pattern;
-use crate::vocabulary::{cxx, hint};
+use crate::vocabulary::{Name, cxx, hint};
 
 /// The most elements in an array that is made for a call.
 const FEW: i64 = 8;
@@ -62,10 +62,24 @@ pub fn state_roles(
             ));
         }
     }
+    let is_iterator = |it: &Object| Name::new(&it.kind).says(hint::ITERATOR);
+    if contract.objects().any(is_iterator) && !library.objects.is_destructor(&callee.declared.name)
+    {
+        return Err("its iterator must not be at its end, which we cannot tell".into());
+    }
+    let is_accessor = callee.name.words().all(|it| hint::NEEDS_ELEMENT.includes(it));
+    if is_accessor && contract.arguments.len() == 1 && callee.name.words().next().is_some() {
+        let why = "its name, which in the standard library is not for an empty container";
+        let (subject, rule) = (Subject::Function, "standard-name");
+        contract.claims.push(Claim::new(subject, Constraint::Condition, Source::Guess, rule, why));
+    }
     let (result, name) = (callee.result(), &callee.declared.name);
     let has_destructor = library.objects.destructor(result, name).is_some();
+    // A method may put what it makes in a container, whose code is not always there to see.
+    let may_keep =
+        contract.object(0).is_some() && callee.changes(0) && !callee.name.suggests(hint::CREATE);
     let is_new = call.gives.is_new()
-        || call.gives == Gives::Value && has_destructor && callee.returns_fresh();
+        || call.gives == Gives::Value && has_destructor && callee.returns_fresh() && !may_keep;
     if library.api.class(result).is_some() {
         contract.result = library.objects.product(result, is_new, name);
         contract.result_evidence = match call.gives {
@@ -91,8 +105,10 @@ pub fn state_roles(
 pub fn state_ownership(library: &Library, callee: &Callee, call: &Call, contract: &mut Contract) {
     let is_conversion = cxx::own_name(contract.name()).starts_with("operator ");
     let objects = contract.roles().positions(|it| it.object().is_some()).collect_vec();
-    let destroys_parts =
-        || library.facts.reaches_symbol(callee.index, |it| library.objects.destroys_lent(it));
+    let destroys_parts = || {
+        callee.name.words().next().is_some_and(|it| hint::DESTRUCTOR.includes(it))
+            || library.facts.reaches_symbol(callee.index, |it| library.objects.destroys_lent(it))
+    };
     for &index in &objects {
         let (how, argument) = (call.passed[index].how, &mut contract.arguments[index]);
         let is_const = argument.ty.points_to_const();
@@ -102,9 +118,18 @@ pub fn state_ownership(library: &Library, callee: &Callee, call: &Call, contract
             && object.is_freed
             && callee.name.says(hint::DESTRUCTOR)
             && callee.is_in(callee.facts.ownership.frees, 0);
-        if how.ends_object() || is_destructor {
+        // The code may not show it: the destructor may be virtual, and the memory a pool's.
+        let is_deleted = how == Passing::Plain
+            && !is_const
+            && objects.last() == Some(&index)
+            && callee.name.words().next().is_some_and(|it| hint::DELETES.includes(it));
+        if how.ends_object() || is_destructor || is_deleted {
             (object.need, object.is_freed, object.is_finished) = (Need::Owned, true, false);
-            argument.evidence = "its type says that the callee takes it".into();
+            argument.evidence = match is_deleted {
+                true => "the callee is named as one that deletes it",
+                false => "its type says that the callee takes it",
+            }
+            .into();
         } else if how != Passing::Plain && !is_released {
             object.is_freed = false;
             object.need = match object.need {

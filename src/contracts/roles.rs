@@ -232,7 +232,9 @@ impl Siblings<'_> {
                 // Two numbers that the callee sets, such as `start` and `end`, are no range.
                 let is_result = !slot.points_to_bytes() && slot.now(Use::WRITTEN);
                 let is_end = slot.name.suggests(hint::END) && !is_result
-                    || (is_compared && !slot.now(Use::READ | Use::WRITTEN));
+                    || is_compared
+                        && !slot.now(Use::READ | Use::WRITTEN)
+                        && !other.name.suggests(hint::END);
                 if verdicts[index].is_some() || !is_alike || slot.name.opposes(&other.name) {
                     continue;
                 }

@@ -82,7 +82,10 @@ fn legal_name(target: &str) -> String {
 
 pub fn companions(exporter: &Exporter, Fuzzer { name, target }: &Fuzzer) -> Files {
     let harness = exporter.model.targets.iter().filter(|it| it.name == *target);
-    let calls: String = harness.flat_map(|it| &it.calls).map(|call| format!("{call}\n")).collect();
+    let calls: String = harness
+        .flat_map(|it| &it.calls)
+        .map(|call| crate::vocabulary::cxx::identifier(call) + "\n")
+        .collect();
     let mut files = Files::from([
         (format!("{name}.options").into(), runner::options_file().into()),
         (format!("{name}.calls").into(), calls.into()),

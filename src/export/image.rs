@@ -53,8 +53,14 @@ pub(super) fn base(options: &Options) -> String {
     format!("{BUILDER}:{tag}")
 }
 
-/// The image's variables, but for `-stdlib=libc++`, which only its own clang is sure to have.
-fn variables(sanitizer: Sanitizer) -> Vec<(&'static str, String)> {
+/// Only the image's own clang is sure to have it.
+fn has_libcxx(clang: &Path) -> bool {
+    let check = ["-stdlib=libc++", "-include", "string", "-fsyntax-only", "-x", "c++", "/dev/null"];
+    Command::new(clang).args(check).read().is_ok()
+}
+
+/// The image's variables, with or without its `-stdlib=libc++`.
+fn variables(sanitizer: Sanitizer, uses_libcxx: bool) -> Vec<(&'static str, String)> {
     let (flags, for_c, for_rust) = match sanitizer {
         Sanitizer::Address => {
             ("-fsanitize=address -fsanitize-address-use-after-scope -fsanitize=fuzzer-no-link".into(), "", "-Zsanitizer=address")
@@ -77,11 +83,14 @@ fn variables(sanitizer: Sanitizer) -> Vec<(&'static str, String)> {
             ("-O0 -flto -fno-inline-functions -fuse-ld=gold -Wno-unused-command-line-argument -g".into(), "", "")
         }
     };
+    // Outside the image, libFuzzer itself may be built for libstdc++.
+    let (for_cxx, for_engine) =
+        if uses_libcxx { (" -stdlib=libc++", " -lc++ -lstdc++") } else { ("", "") };
     vec![
         ("CFLAGS", format!("{BASE_FLAGS} {flags} {for_c}")),
-        ("CXXFLAGS", format!("{BASE_FLAGS} {flags}")),
+        ("CXXFLAGS", format!("{BASE_FLAGS} {flags}{for_cxx}")),
         ("RUSTFLAGS", format!("--cfg fuzzing -Cdebuginfo=1 -Cforce-frame-pointers {for_rust}")),
-        ("LIB_FUZZING_ENGINE", "-fsanitize=fuzzer".into()),
+        ("LIB_FUZZING_ENGINE", format!("-fsanitize=fuzzer{for_engine}")),
     ]
 }
 
@@ -177,7 +186,8 @@ impl Builder {
                 let bash = Command::new("bash").arg("-eux").arg(src.join("build.sh")).dir(clone);
                 let bash =
                     places.into_iter().fold(bash, |bash, (name, value)| bash.env(name, value));
-                let settings = variables(sanitizer)
+                let uses_libcxx = project.model()?.api.cxx.is_some() && has_libcxx(clang);
+                let settings = variables(sanitizer, uses_libcxx)
                     .into_iter()
                     .chain(choices(sanitizer).map(|(name, value)| (name, value.into())));
                 settings.fold(bash, |bash, (name, value)| bash.env(name, value))

@@ -24,6 +24,8 @@ static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/oss-fuzz");
 #[derive(Serialize)]
 struct Folder {
     path: String,
+    extension: String,
+    compiler: &'static str,
     /// Ready for the shell.
     flags: Vec<String>,
 }
@@ -88,6 +90,7 @@ pub fn project_files(
         image => export.image.as_str(),
         is_noble => options.ubuntu == image::Ubuntu::Noble,
         needs_meson,
+        language => if model.api.cxx.is_some() { "c++" } else { "c" },
         upstream => Serde(upstream),
         packages => Serde(&export.packages),
         fuzzers => Serde(&export.fuzzers),
@@ -115,7 +118,7 @@ pub fn project_files(
     ["project.yaml", "Dockerfile", "build.sh"].into_iter().map(file).collect()
 }
 
-/// Each folder of the library's C, with the flags of its first file.
+/// Each folder of the library's sources, for each of their extensions, with the flags of its first such file.
 fn folders(library: &Library, crate_dir: &Path) -> Vec<Folder> {
     let flag = |flag: &String| match (
         Path::new(flag).strip_prefix(crate_dir),
@@ -129,18 +132,24 @@ fn folders(library: &Library, crate_dir: &Path) -> Vec<Folder> {
     for unit in library
         .units
         .iter()
-        .filter(|unit| unit.language == Language::C && !unit.source.starts_with(crate_dir))
+        .filter(|unit| [Language::C, Language::Cxx].contains(&unit.language))
+        .filter(|unit| !unit.source.starts_with(crate_dir))
     {
         if let Some(dir) = unit.source.parent().and_then(|dir| dir.strip_prefix(&library.root).ok())
         {
-            folders
-                .entry(text(&Path::new(".").join(dir)).trim_end_matches('/').to_owned())
-                .or_insert(&unit.flags);
+            let path = text(&Path::new(".").join(dir)).trim_end_matches('/').to_owned();
+            let extension = text(unit.source.extension().unwrap_or_default().as_ref());
+            folders.entry((path, extension)).or_insert(unit);
         }
     }
     folders
         .into_iter()
-        .map(|(path, flags)| Folder { path, flags: flags.iter().map(flag).collect() })
+        .map(|((path, extension), unit)| Folder {
+            path,
+            extension,
+            compiler: if unit.language == Language::Cxx { "c++" } else { "cc" },
+            flags: unit.flags.iter().map(flag).collect(),
+        })
         .collect()
 }
 

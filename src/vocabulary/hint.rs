@@ -43,8 +43,19 @@ pub const FREES_FOR_CALLER: Hint = words(
 );
 
 /// A word for ending something on an object that lives on, and one for beginning it.
-pub const CLOSERS_AND_OPENERS: [(&str, &str); 5] =
-    [("close", "open"), ("end", "begin"), ("end", "start"), ("leave", "enter"), ("unlock", "lock")];
+pub const CLOSERS_AND_OPENERS: [(&str, &str); 7] = [
+    ("close", "open"),
+    ("end", "begin"),
+    ("end", "start"),
+    ("leave", "enter"),
+    ("exit", "enter"),
+    ("unlock", "lock"),
+    ("pop", "push"),
+];
+/// A method that is named so ends the life of the object that it is given.
+pub const DELETES: Hint = words("delete destroy free");
+/// The standard containers' methods that take an element on trust, as do those that are named after them.
+pub const NEEDS_ELEMENT: Hint = words("front back top peek");
 
 // Functions that work on it.
 
@@ -176,6 +187,7 @@ pub const PATH: Hint = words("path file fname");
 pub const RESULT: Hint = wider(&[TELLS_ERROR, DESTINATION], "result res msg");
 pub const FILE_NAME: Hint = words("path file fname filename filepath pathname");
 pub const NULL: Hint = words("null");
+pub const ITERATOR: Hint = words("iterator");
 pub const CURSOR: Hint = words("iter cursor");
 pub const PADDING: Hint = words("reserved unused padding");
 

@@ -243,9 +243,9 @@ fn a_program_that_the_build_lacks_is_named() {
 #[test]
 fn nothing_to_capture_is_an_error_with_the_next_step() {
     assert!(error(&tree(&[("README", "")]), &Options::default()).contains("found no C"));
-    assert!(error(&tree(&[HEADER, SOURCE]), &command("true")).contains("compiled no C"));
+    assert!(error(&tree(&[HEADER, SOURCE]), &command("true")).contains("compiled nothing"));
     let idle = tree(&[HEADER, SOURCE, ("Makefile", "all:\n\t@true\n")]);
-    assert!(error(&idle, &Options::default()).contains("compiled no C"));
+    assert!(error(&idle, &Options::default()).contains("compiled nothing"));
     assert!(error(&tree(&[("tiny.c", "int tiny;")]), &Options::default()).contains("--header"));
 }
 

@@ -4,6 +4,7 @@ mod commands;
 #[path = "../common/mod.rs"]
 mod common;
 mod costs;
+mod cxx;
 mod end_to_end;
 mod grades;
 mod lifecycle;

@@ -89,7 +89,7 @@ fn prepare(bench: &Bench, library: &Library) -> Result<(Project, Model)> {
     let calls = library.crashes.iter().flat_map(|it| it.calls.calls().map(|call| call.function));
     let wishes = BTreeSet::from_iter(calls.filter(|it| *it != "free"))
         .into_iter()
-        .map(|it| format!("functions.{it}.skip = false\n"));
+        .map(|it| format!("functions.{it:?}.skip = false\n"));
     fs::write(project.dir.join("intelligen.toml"), String::from_iter(wishes))?;
     let options = [("top".to_owned(), 1.into())].into_iter().collect();
     let request = Request { options, skips_trial: true, is_fresh: false };

@@ -84,6 +84,21 @@ fn blank_table<'a>(case: &Case<'a>, argument: Argument<'a>) -> Option<Guess<'a>>
     Some(guess.hunch(true).yielding_to_data(true).repaired("with NULL in its place", omit))
 }
 
+/// An array of numbers that the harness left blank, and that the library may divide by.
+fn blank_divisors<'a>(case: &Case<'a>, argument: Argument<'a>) -> Option<Guess<'a>> {
+    const MOST_FILLED: u64 = 1 << 14;
+    let element = argument.ty.pointee().filter(|it| it.is_integer())?.size?;
+    let block = case.block(&argument).filter(|it| case.program.content(*it).is_empty())?;
+    let size = case.program.block_size(block).filter(|_| case.crash.kind == "division-by-zero")?;
+    let ones = Vec::from_iter((0..size.min(MOST_FILLED)).map(|at| u8::from(at % element == 0)));
+    let guess = Guess::of(&argument, format!("left {} all zero", case.describe(&argument)));
+    Some(guess.hunch(true).repaired("with 1 for each number", move |draft| {
+        if let Some(Statement::Block { content, .. }) = draft.get(block) {
+            content.clone_from(&ones);
+        }
+    }))
+}
+
 /// Untyped memory of no stated size, which the library reads for a setting of whatever type it likes.
 fn blank_setting<'a>(case: &Case<'a>, argument: Argument<'a>) -> Option<Guess<'a>> {
     argument.ty.pointee().filter(|it| it.kind == Kind::Void)?;
@@ -98,6 +113,7 @@ pub fn filled<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let case = *case;
     let mut guesses = Vec::from_iter(case.arguments().filter_map(|it| made_up_object(case, it)));
     guesses.extend(case.arguments_of(case.call).filter_map(|it| blank_table(&case, it)));
+    guesses.extend(case.arguments_of(case.call).filter_map(|it| blank_divisors(&case, it)));
     guesses.extend(case.arguments().filter_map(|it| blank_setting(&case, it)));
     for (argument, block) in first_uses(&case) {
         let (Some(record), call) = (case.record(&argument), argument.call.index) else { continue };

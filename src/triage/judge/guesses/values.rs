@@ -147,7 +147,12 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         guesses.push(match () {
             _ if !has_safe_value => guess,
             _ if plain == [0] && value == 0 && case.crash.kind == "division-by-zero" => {
-                guess.hunch(true).yielding_to_data(true).repaired("with 1 in its place", set(1))
+                // One line may divide by several.
+                let zeros = case.arguments_of(number.call);
+                let zeros = zeros.filter(|it| it.integer() == Some(0) && !it.is_length());
+                let ones = Vec::from_iter(zeros.map(|it| it.replacing(Value::Number(1))));
+                let repair = move |draft: &mut Draft| ones.iter().for_each(|set| set(draft));
+                guess.hunch(true).yielding_to_data(true).repaired("with 1 for each 0", repair)
             }
             _ if plain[0] == value => continue,
             _ => plain.into_iter().filter(|it| *it != value).fold(guess, |guess, it| {
