@@ -128,6 +128,58 @@ pub enum Constraint {
     Private,
     /// A precondition that no other constraint expresses. On a function, it says that input is taken on trust.
     Condition,
+
+    /// The caller may read this much of what the call hands out.
+    Readable(Extent),
+    /// It is a function of ours, which checks that this holds of those functions.
+    Checks(Property, Vec<String>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Extent {
+    Text,
+    /// As many bytes as the call leaves in this parameter.
+    Cell(usize),
+    /// As many bytes as it returns.
+    Result,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Property {
+    RoundTrip,
+    Pieces,
+    Bound,
+}
+
+impl Property {
+    pub const ALL: [Self; 3] = [Self::RoundTrip, Self::Pieces, Self::Bound];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::RoundTrip => "round-trip",
+            Self::Pieces => "pieces",
+            Self::Bound => "bound",
+        }
+    }
+
+    /// The kind of a finding that breaks it.
+    pub fn finding(self) -> &'static str {
+        match self {
+            Self::RoundTrip => "round-trip",
+            Self::Pieces => "pieces-differ",
+            Self::Bound => "bound-exceeded",
+        }
+    }
+}
+
+/// What a function of ours checks, and of which functions.
+pub fn property(claims: &[Claim]) -> Option<(Property, &[String], &Claim)> {
+    claims.iter().find_map(|claim| match &claim.constraint {
+        Constraint::Checks(property, functions) => Some((*property, &functions[..], claim)),
+        _ => None,
+    })
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -20,6 +20,10 @@ version = 1
 # parameters.size = { role = "length", of = "data" }
 # parameters.depth = { values = [8, 16] }
 
+# [[properties]]
+# kind = "round-trip"
+# functions = ["encode", "decode"]
+
 # [[accepted]]
 # id = "0123abcd"
 # reason = "Documented: the caller must check the size first."
@@ -39,6 +43,7 @@ pub struct Config {
     /// Findings that are bugs, whatever their grade.
     pub real: Vec<Remark>,
     functions: BTreeMap<Spanned<String>, FunctionOverride>,
+    pub properties: Vec<PropertyWish>,
     #[serde(skip)]
     path: PathBuf,
     #[serde(skip)]
@@ -50,6 +55,19 @@ pub struct Config {
 pub struct Remark {
     pub id: String,
     pub reason: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PropertyWish {
+    pub kind: crate::claims::Property,
+    pub functions: Spanned<Vec<Spanned<String>>>,
+    #[serde(default = "yes")]
+    pub holds: bool,
+}
+
+fn yes() -> bool {
+    true
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -162,7 +180,7 @@ impl Config {
 
     /// Changes whenever the overrides, or their places in the file, do.
     pub fn overrides_text(&self) -> String {
-        format!("{:?}", self.functions)
+        format!("{:?}", (&self.functions, &self.properties))
     }
 
     pub fn function(&self, name: &str) -> Option<&FunctionOverride> {
@@ -178,7 +196,8 @@ impl Config {
         known: impl Iterator<Item = &'a str>,
     ) -> Result<()> {
         let earlier = self.functions.values().filter_map(|wishes| wishes.after.as_ref());
-        let mut named = self.functions.keys().chain(earlier.flat_map(Spanned::get_ref));
+        let lists = earlier.chain(self.properties.iter().map(|it| &it.functions));
+        let mut named = self.functions.keys().chain(lists.flat_map(Spanned::get_ref));
         match named.find(|name| !exists(name.get_ref())) {
             Some(name) => Err(self.error(
                 name.span(),

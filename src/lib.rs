@@ -27,6 +27,7 @@ pub mod pipeline;
 pub mod plan;
 pub mod process;
 pub mod project;
+pub mod properties;
 pub mod regression;
 pub mod report;
 pub mod repository;

@@ -10,7 +10,7 @@ pub const MEMORY_LIMIT: &str = "allocator_may_return_null=1:max_allocation_size_
 /// A small quarantine keeps the heap in the processor's cache, and a small fake stack is quick to sweep after a `longjmp`.
 const FAST: &str = "quarantine_size_mb=4:malloc_context_size=6:allocator_release_to_os_interval_ms=-1:\
     print_legend=0:max_uar_stack_size_log=16";
-const VARIABLES: [&str; 3] = ["ASAN_OPTIONS", "LSAN_OPTIONS", "UBSAN_OPTIONS"];
+const VARIABLES: [&str; 4] = ["ASAN_OPTIONS", "LSAN_OPTIONS", "UBSAN_OPTIONS", "MSAN_OPTIONS"];
 
 #[derive(Clone, Copy)]
 pub enum Purpose {
@@ -47,6 +47,7 @@ impl Purpose {
                 "{REPORTS}:print_stacktrace=1:halt_on_error=1:abort_on_error={}",
                 matches!(self, Self::Debugging)
             ),
+            format!("{REPORTS}:{MEMORY_LIMIT}:abort_on_error={}", matches!(self, Self::Debugging)),
         ];
         VARIABLES.into_iter().zip(ours).fold(command, |command, (name, ours)| {
             let theirs = std::env::var(name).ok().filter(|_| matches!(self, Self::Fuzzing));

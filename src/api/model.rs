@@ -13,6 +13,9 @@ pub struct Api {
     pub prelude: String,
     /// In header order.
     pub functions: Vec<Function>,
+    /// The functions of ours that check properties, which are no part of the library's API.
+    #[serde(default)]
+    pub checks: Vec<Function>,
     /// Every struct and union that a declaration mentions, by the name in [`Kind::Record`].
     pub records: BTreeMap<String, Record>,
     pub enums: BTreeMap<String, Enum>,
@@ -222,7 +225,7 @@ impl Api {
     }
 
     pub fn function(&self, name: &str) -> Option<&Function> {
-        self.functions.iter().find(|function| function.name == name)
+        self.functions.iter().chain(&self.checks).find(|function| function.name == name)
     }
 }
 
@@ -260,6 +263,17 @@ impl Signature {
 }
 
 impl Type {
+    pub fn unsigned(spelling: &str, size: u64) -> Self {
+        let (kind, aliases) = (Kind::Int { signed: false }, Vec::new());
+        Self { kind, aliases, is_const: false, spelling: spelling.into(), size: Some(size) }
+    }
+
+    pub fn pointer_to(pointee: Self) -> Self {
+        let spelling =
+            format!("{}{} *", if pointee.is_const { "const " } else { "" }, pointee.spelling);
+        Self { kind: Kind::Pointer(pointee.into()), ..Self::unsigned(&spelling, 8) }
+    }
+
     pub fn pointee(&self) -> Option<&Type> {
         match &self.kind {
             Kind::Pointer(pointee) => Some(pointee),

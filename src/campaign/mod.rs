@@ -156,7 +156,7 @@ fn runs_left(supervisor: &Supervisor, harness: usize, runs: u64) -> u64 {
     runs.saturating_sub(supervisor.total(harness, |seat| &seat.mutations))
 }
 
-fn is_interrupted() -> bool {
+pub fn is_interrupted() -> bool {
     INTERRUPTED.load(Ordering::SeqCst)
 }
 

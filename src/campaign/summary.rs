@@ -132,8 +132,9 @@ impl Summary {
 fn leak_gap(supervisor: &Supervisor, index: usize) -> Option<String> {
     let (harness, total) = (&supervisor.harnesses[index], |number| supervisor.total(index, number));
     let (checked, all) = (total(|seat| &seat.leak_checks), total(|seat| &seat.executions));
-    let is_lazy = harness.target.kind == TargetKind::Lazy;
-    let unchecked = (!is_lazy && 2 * checked < all).then(|| {
+    let looks =
+        harness.target.kind != TargetKind::Lazy && harness.target.name != crate::plan::PROPERTIES;
+    let unchecked = (looks && 2 * checked < all).then(|| {
         format!(
             "only {checked} of {all} inputs were checked; the others ended in an error handler, \
              left a thread running or called `expect_leftovers`"

@@ -1,7 +1,7 @@
 //! What a build told us about the library. All paths are absolute.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +36,32 @@ pub struct Library {
 }
 
 impl Library {
+    /// The `z` of each `-lz` that is no part of the C or C++ library, which every machine has.
+    pub fn system_libraries(&self) -> impl Iterator<Item = &str> {
+        const PARTS_OF_LIBC: [&str; 8] =
+            ["c", "m", "dl", "rt", "pthread", "resolv", "util", "stdc++"];
+        let names = self.link_flags.iter().filter_map(|flag| flag.strip_prefix("-l"));
+        names.filter(|name| !PARTS_OF_LIBC.contains(name))
+    }
+
+    /// Something in it, beside libc, that is not compiled with the sanitizer.
+    pub fn uninstrumented(&self) -> Option<String> {
+        let has = |language| self.units.iter().any(|it| it.language == language);
+        let file = self
+            .link_flags
+            .iter()
+            .filter(|it| !it.starts_with('-'))
+            .find_map(|it| Path::new(it).file_name());
+        match (self.system_libraries().next(), file) {
+            _ if self.cxx.is_some() || has(Language::Cxx) => {
+                Some("the C++ standard library".into())
+            }
+            _ if has(Language::Assembly) || has(Language::Object) => Some("assembly".into()),
+            (Some(name), _) => Some(format!("`-l{name}`")),
+            (_, file) => file.map(|it| format!("`{}`", it.display())),
+        }
+    }
+
     /// The public headers of both languages.
     pub fn all_headers(&self) -> impl Iterator<Item = &PathBuf> {
         self.public_headers.iter().chain(self.cxx.iter().flat_map(|it| &it.headers))

@@ -15,7 +15,7 @@ const MAX_DEPTH: usize = 3;
 const NO_REGENERATION: [&str; 5] =
     ["ACLOCAL=:", "AUTOCONF=:", "AUTOMAKE=:", "AUTOHEADER=:", "MAKEINFO=true"];
 const EXTRAS: &str = "doc docs documentation doxygen man manpages tools programs apps utils samples \
-    python bindings introspection";
+    python bindings introspection openmp";
 const NEGATIONS: &str = "no disable skip without cmake";
 
 /// The ways in which the tree may build, best first, each with its folder.

@@ -7,9 +7,10 @@ use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::{Exit, Global};
-use crate::claims::Source;
+use crate::api::Function;
+use crate::claims::{self, Source};
 use crate::config::suggestion;
-use crate::project::Term;
+use crate::project::{Model, Term};
 use crate::vocabulary::cxx::is_called;
 
 /// Show a function's contract and the evidence for it
@@ -53,12 +54,16 @@ pub fn run(Args { function }: Args, global: &Global) -> Result<Exit> {
             "the library has no function `{function}`{hint}\n`cargo intelligen rank` lists its functions"
         );
     }
-    global.print(&json!({ "function": function, "contract": contract, "harnesses": harnesses, "skipped": skipped }), || {
+    let properties = properties(&model, &function);
+    global.print(&json!({ "function": function, "contract": contract, "properties": properties, "harnesses": harnesses, "skipped": skipped }), || {
         let mut text = contract.map_or_else(|| format!("{function}\n"), |contract| format!("{}\n", contract.declaration));
         for Term { name, role, evidence, .. } in contract.iter().flat_map(|contract| contract.parameters.iter().chain(&contract.result)) {
             let _ = writeln!(text, "  {name}: {role}\n      evidence: {evidence}");
         }
         contract.iter().flat_map(|contract| &contract.notes).for_each(|note| text += &format!("  {note}\n"));
+        for check in &properties {
+            let _ = writeln!(text, "  property: {check}");
+        }
         // The evidence above has what the code and the names say.
         let said = contract.iter().flat_map(|it| &it.claims).filter(|it| it.source >= Source::Manual);
         let mut quoted = BTreeSet::new();
@@ -68,4 +73,18 @@ pub fn run(Args { function }: Args, global: &Global) -> Result<Exit> {
         text + &skipped.map_or_else(|| format!("Called by: {}", harnesses.join(", ")), |reason| format!("Not called: {reason}"))
     })?;
     Ok(Exit::Done)
+}
+
+/// Those that the function has a part in, each with what it rests on.
+fn properties(model: &Model, function: &str) -> Vec<String> {
+    let describe = |check: &Function| {
+        let (property, functions, claim) = claims::property(model.claims(&check.name))?;
+        let standing = match model.lessons.iter().any(|it| it.function == check.name) {
+            true => "It is not checked, since it fails on ordinary data".to_owned(),
+            false => format!("By {}: {}", claim.source.name(), claim.evidence),
+        };
+        let is_its = check.name == function || functions.iter().any(|it| it == function);
+        is_its.then(|| format!("{}. {} {standing}.", property.name(), check.comment))
+    };
+    model.api.checks.iter().filter_map(describe).collect()
 }

@@ -92,7 +92,7 @@ pub fn for_stage<T: DeserializeOwned>(options: &impl Serialize) -> Result<T> {
 
 impl clap::ValueEnum for Variant {
     fn value_variants<'a>() -> &'a [Self] {
-        &[Self::Address, Self::Undefined]
+        &Self::SANITIZERS
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {

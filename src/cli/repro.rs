@@ -109,7 +109,7 @@ fn import(
     targets: &[&Target],
     file: &Path,
 ) -> anyhow::Result<Option<Finding>> {
-    for variant in [Variant::Address, Variant::Undefined] {
+    for variant in Variant::SANITIZERS {
         let triage = pipeline.triage(model, variant);
         builder::build(triage.project, variant, triage.toolchain)?;
         let mut verdicts =

@@ -12,7 +12,7 @@ use super::{Exit, Global};
 use crate::builder::Variant;
 use crate::campaign::{self, Options, Shortfall, Summary};
 use crate::changes::{self, Changes};
-use crate::pipeline::{self, Pipeline};
+use crate::pipeline::{self, Look, Pipeline};
 use crate::project::{Model, Target, TargetKind};
 use crate::toolchain::Toolchain;
 use crate::triage::{self, Finding, Grade};
@@ -52,6 +52,9 @@ pub struct Args {
     /// Let inputs make the library's allocations fail, to exercise its error paths
     #[arg(long)]
     fail_allocations: bool,
+    /// Do not end by replaying new inputs under the other sanitizers and with allocations failing
+    #[arg(long)]
+    no_second_look: bool,
     /// Leave out the harnesses that invent memory
     #[arg(long)]
     no_lazy: bool,
@@ -68,6 +71,7 @@ struct Outcome {
     summary: Summary,
     findings: Vec<Finding>,
     shortfall: Option<Shortfall>,
+    second_look: Vec<Look>,
     #[serde(skip_serializing_if = "Option::is_none")]
     since: Option<changes::Outcome>,
 }
@@ -83,6 +87,13 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     let changes = args.since.map(|it| Changes::since(&it, &project, &model)).transpose()?;
     args.seeds.iter().try_for_each(|it| pipeline::add_seeds(&project, it, &model.targets))?;
     let model = pipeline.prepare(model, args.sanitizer)?;
+    if let Some(foreign) =
+        model.library.uninstrumented().filter(|_| args.sanitizer == Variant::Memory)
+    {
+        console::warn(format!(
+            "the library links {foreign}, which is not instrumented, so no uninitialised value is confirmed"
+        ));
+    }
     let triage = pipeline.triage(&model, args.sanitizer);
     let focus = changes.as_ref().map(|it| it.focus(&triage)).transpose()?;
     if matches!(focus, Some(None)) {
@@ -104,12 +115,18 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     };
     console::status("Running", describe(&model, &options));
     let summary = campaign::run(&triage, &targets, &options)?;
-    pipeline.announce_lessons(&model)?;
     regression::update(&project, &model, args.sanitizer)?;
+    let fuzzed = options.runs.is_none().then(|| Duration::from_secs_f64(summary.seconds));
+    let second_look = match args.no_second_look || args.sanitizer != Variant::Address {
+        true => Vec::new(),
+        false => pipeline.second_look(&model, &targets, fuzzed)?,
+    };
+    pipeline.announce_lessons(&model)?;
 
     let since = changes.map(|it| it.outcome(&triage)).transpose()?;
     let shortfall = Shortfall::load(&project);
-    let outcome = Outcome { summary, findings: findings::checked(&project)?, shortfall, since };
+    let outcome =
+        Outcome { summary, findings: findings::checked(&project)?, shortfall, second_look, since };
     global.print(&outcome, || text(&outcome))?;
     Ok(args.gate.exit(&outcome.findings))
 }
@@ -163,7 +180,7 @@ fn describe(model: &Model, options: &Options) -> String {
     format!("{} {bound} (--jobs {} --seed {})", model.library.name, options.jobs, options.seed)
 }
 
-fn text(Outcome { summary, findings, shortfall, since }: &Outcome) -> String {
+fn text(Outcome { summary, findings, shortfall, second_look, since }: &Outcome) -> String {
     let mut lines = summary.table();
     lines.push(format!(
         "\n{} runs in {:.0} s reached {} of {} edges.",
@@ -177,6 +194,7 @@ fn text(Outcome { summary, findings, shortfall, since }: &Outcome) -> String {
         ));
     }
     lines.extend(super::list::leak_gaps(summary.targets.iter().map(|it| (&it.name, &it.leak_gap))));
+    lines.extend(second_look.iter().map(Look::line));
     lines.push(format!("\n{}", triage::listing(findings, false).trim_end()));
     if let Some(first) = findings.first().filter(|it| it.grade != Grade::Misuse) {
         lines.push(format!("`cargo intelligen repro {}` shows the first.", first.id));

@@ -36,7 +36,7 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let past = triage::findings(&project)?;
     let mut unchecked = Vec::new();
     let mut inputs = 0;
-    for variant in [Variant::Address, Variant::Undefined] {
+    for variant in Variant::SANITIZERS {
         if variant != args.sanitizer {
             if !past.iter().any(|it| it.sanitizer == variant) {
                 continue;

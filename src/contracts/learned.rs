@@ -11,6 +11,7 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
         Rule::Avoid => {
             return Err(format!("it has a precondition that we cannot meet: {evidence}"));
         }
+        Rule::Unread => return Ok(()),
         Rule::Once => {
             contract.is_once = true;
             return Ok(());

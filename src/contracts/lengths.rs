@@ -95,7 +95,15 @@ fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) ->
     let names_match = number.name.measures(&pointer.name);
     let is_opaque = is_untyped && !pointer.ever(Use::READ | Use::WRITTEN);
     let counts_other_things = length < buffer && number.name.counts_a_named_thing() && !names_match;
+    // An output's length may be worked out from the input's, which is no less the input's for that.
+    let has_own_length = |at: usize| {
+        slots[at].points_to_bytes()
+            && slots.get(at + 1).is_some_and(|it| is_count(&it.ty) && it.name.is_length())
+    };
+    let is_anothers =
+        !is_next && length > 0 && has_own_length(length - 1) && has_own_length(buffer);
     let signs = [
+        (is_anothers && !is_stated && !names_match, -12, ""),
         (is_stated, 12, "the manual says so"),
         (is_measured, 9, "the code measures it by that"),
         (number.name.is_length(), 7, "that is named as a length"),

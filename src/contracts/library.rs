@@ -68,10 +68,18 @@ pub fn opener_of(function: &str, api: &Api) -> Option<String> {
     let first =
         |function: &Function| function.signature.parameters.first().map(|it| it.ty.kind.clone());
     let (name, object) = (Name::new(function), first(api.function(function)?)?);
+    let own = &api.function(function)?.signature.parameters;
+    let shared = |other: &Function| {
+        own.iter()
+            .zip(&other.signature.parameters)
+            .take_while(|(one, other)| one.ty == other.ty)
+            .count()
+    };
     let mut closed = hint::CLOSERS_AND_OPENERS.iter().filter(|(close, _)| name.has(&[close]));
     closed.find_map(|(close, open)| {
         let wanted = || name.words().map(|word| if word == *close { open } else { word });
-        let mut alike = api.functions.iter().filter(|it| first(it).as_ref() == Some(&object));
-        Some(alike.find(|it| Name::new(&it.name).words().eq(wanted()))?.name.clone())
+        let alike = api.functions.iter().filter(|it| first(it).as_ref() == Some(&object));
+        let overloads = alike.filter(|it| Name::new(&it.name).words().eq(wanted()));
+        Some(overloads.min_by_key(|it| std::cmp::Reverse(shared(it)))?.name.clone())
     })
 }

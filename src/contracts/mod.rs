@@ -14,6 +14,7 @@ mod file_callbacks;
 mod formats;
 mod handlers;
 pub mod handles;
+mod handouts;
 pub mod inline;
 mod learned;
 mod lengths;
@@ -176,6 +177,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
                     let believed = beliefs::of(&library, callee, &contract);
                     overrides::claim_override(&mut contract, wishes, believed);
                 }
+                contract.claims.extend(handouts::claims(api, &contract));
                 contract.avoided.iter().for_each(|reason| contracts.skip(name, reason.clone()));
                 contracts.callable.push(contract);
             }

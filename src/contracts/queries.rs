@@ -40,6 +40,11 @@ impl Contract {
         claims::failure(&self.claims).map(|(it, claim)| (it, claim.source))
     }
 
+    /// What it checks, if it is a function of ours that does.
+    pub fn property(&self) -> Option<(claims::Property, &[String], &claims::Claim)> {
+        claims::property(&self.claims)
+    }
+
     /// What consumers call just before it on its first object; empty if that may be nothing.
     pub fn precursors(&self) -> &[String] {
         let witnessed = self.claims.iter().find_map(|claim| match &claim.constraint {

@@ -6,7 +6,7 @@ use std::fmt::Write;
 
 use super::callbacks::definition;
 use super::catalog::{Callable, Catalog};
-use super::{THUNK_PREFIX, interface};
+use super::{Sources, THUNK_PREFIX, interface, readings};
 use crate::api::{Kind, Signature, Type};
 use crate::code::specifier;
 use crate::contracts::{Contract, Symbol};
@@ -23,6 +23,14 @@ int64_t intelligen_seek(int64_t offset, int whence);
 int64_t intelligen_length(void);
 size_t intelligen_open(const char *name);
 void intelligen_select(size_t handle);
+
+struct intelligen_bytes { unsigned char *start; size_t size; };
+void intelligen_use_text(const void *text);
+void intelligen_use_bytes(const void *start, int64_t size);
+void intelligen_use_output(const void *start, int64_t size);
+void intelligen_copy(struct intelligen_bytes *copy, const void *start, size_t size);
+void intelligen_expect(const char *kind, const char *property, const void *start, size_t size, const struct intelligen_bytes *actual);
+void intelligen_expect_at_most(const char *kind, const char *property, size_t bound, size_t actual);
 
 static inline double intelligen_float(uint64_t word) {
     double number;
@@ -54,7 +62,10 @@ pub fn preamble() -> String {
 }
 
 /// `calls.c`. Each callback is one paragraph, so that a reproducer can copy those it needs.
-pub fn calls(catalog: &Catalog, checks: &[String], own_callbacks: Option<&str>) -> String {
+pub fn calls(
+    catalog: &Catalog,
+    &Sources { checks, own_callbacks, unread, .. }: &Sources,
+) -> String {
     let mut code = format!(
         "/* The harnesses call the library through these. Each argument and result is one 64-bit word. */\n\
          #include \"library.h\"\n\n{}\n{}\n",
@@ -73,10 +84,12 @@ pub fn calls(catalog: &Catalog, checks: &[String], own_callbacks: Option<&str>) 
         if let Symbol::Callback(callback) = symbol
             && !own_callbacks.is_some_and(|it| it.contains(&format!("{}(", callback.name)))
         {
-            code += &format!("\n{}", definition(callback));
+            code += &format!("\n{}", definition(callback, !unread.contains(&*callback.name)));
         }
     }
-    catalog.functions.iter().for_each(|callable| code += &format!("\n{}", thunk(callable)));
+    for callable in &catalog.functions {
+        code += &format!("\n{}", thunk(callable, !unread.contains(&*callable.function.name)));
+    }
     for symbol in catalog.symbols.values() {
         let (name, expression) = (address_name(symbol.name()), symbol.expression());
         let _ = write!(
@@ -90,10 +103,10 @@ pub fn calls(catalog: &Catalog, checks: &[String], own_callbacks: Option<&str>) 
 /// All the C that one contract gives rise to, but for the callbacks already `seen`.
 pub fn everything_for(contract: &Contract, seen: &mut BTreeSet<String>) -> String {
     let callbacks = super::catalog::symbols(contract).filter_map(|symbol| match symbol {
-        Symbol::Callback(it) if seen.insert(it.name.clone()) => Some(definition(it)),
+        Symbol::Callback(it) if seen.insert(it.name.clone()) => Some(definition(it, true)),
         _ => None,
     });
-    callbacks.chain([thunk(&Callable::of(contract))]).collect()
+    callbacks.chain([thunk(&Callable::of(contract), true)]).collect()
 }
 
 pub fn parameter_types(signature: &Signature) -> String {
@@ -107,7 +120,7 @@ pub fn parameter_list(mut parameters: Vec<String>, signature: &Signature) -> Str
     parameters.join(", ")
 }
 
-fn thunk(Callable { function, parameters, is_internal }: &Callable) -> String {
+fn thunk(Callable { function, parameters, is_internal, claims }: &Callable, reads: bool) -> String {
     let (signature, mut name) = (&function.signature, function.name.clone());
     let (result, declared) = (specifier(&signature.result.spelling), parameter_types(signature));
     let mut code = function.definition.clone();
@@ -126,6 +139,10 @@ fn thunk(Callable { function, parameters, is_internal }: &Callable) -> String {
     let arguments = Vec::from_iter(parameters.iter().enumerate().map(argument));
     let call = function.through_member(&arguments);
     let call = call.unwrap_or_else(|| format!("{name}({})", arguments.join(", ")));
+    let returned = format!("(({})*intelligen_out)", signature.result.spelling);
+    let readings =
+        readings::after_call(signature, if reads { claims } else { &[] }, &arguments, &returned);
+    let readings = String::from_iter(readings.iter().map(|it| format!("    {it}\n")));
     let statement = match signature.result.kind {
         Kind::Void => call,
         Kind::Float => format!("*intelligen_out = intelligen_word({call})"),
@@ -139,7 +156,7 @@ fn thunk(Callable { function, parameters, is_internal }: &Callable) -> String {
         code += "INTELLIGEN_NO_FEEDBACK\n";
     }
     format!(
-        "{code}void {}(const uint64_t *intelligen_in, uint64_t *intelligen_out) {{\n    {statement};\n}}\n",
+        "{code}void {}(const uint64_t *intelligen_in, uint64_t *intelligen_out) {{\n    {statement};\n{readings}}}\n",
         thunk_name(&function.name)
     )
 }

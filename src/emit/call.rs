@@ -141,6 +141,9 @@ impl Call<'_, '_> {
         {
             self.writer.line(format!("run.once({object}, step_id({:?}))?;", contract.name()));
         }
+        if contract.property().is_some() {
+            self.writer.line("run.only_compare();");
+        }
         let mut values: Vec<String> = self.made.iter().map(|made| made.value.clone()).collect();
         if result.record().is_some() {
             let size = syntax::size_of(self.writer.catalog.api, result, result.size.unwrap_or(0));

@@ -11,11 +11,20 @@ use crate::contracts::{Answer, Behaviour, Callback, FileOperation};
 const LARGEST_CLEARED: usize = 1 << 17;
 const POSITION: &str = "intelligen_seek(0, 1)";
 
-pub fn definition(Callback { name, signature, behaviour }: &Callback) -> String {
+/// One that `reads` first uses the strings and buffers that it is given.
+pub fn definition(Callback { name, signature, behaviour }: &Callback, reads: bool) -> String {
     let named = signature.parameters.iter().enumerate();
     let parameters =
         named.map(|(index, it)| format!("{}p{index}", specifier(&it.ty.spelling))).collect();
-    let body = body(behaviour, signature);
+    let is_told = matches!(
+        behaviour,
+        Behaviour::Return(_)
+            | Behaviour::Write { .. }
+            | Behaviour::File { operation: FileOperation::Write { .. }, .. }
+    );
+    let readings =
+        if reads && is_told { super::readings::in_callback(signature) } else { String::new() };
+    let body = readings + &body(behaviour, signature);
     let body = if body.is_empty() { String::new() } else { format!(" {} ", body.trim_end()) };
     let result = specifier(&signature.result.spelling);
     format!("static {result}{name}({}) {{{body}}}\n", parameter_list(parameters, signature))

@@ -31,13 +31,19 @@ pub struct Callable {
     /// The name and type of each argument, those for `...` included.
     pub parameters: Vec<(String, Type)>,
     pub is_internal: bool,
+    pub claims: Vec<crate::claims::Claim>,
 }
 
 impl Callable {
     pub fn of(contract: &Contract) -> Self {
         let parameters =
             contract.arguments.iter().map(|it| (it.name.clone(), it.ty.clone())).collect();
-        Self { function: contract.function.clone(), parameters, is_internal: contract.is_internal }
+        Self {
+            function: contract.function.clone(),
+            parameters,
+            is_internal: contract.is_internal,
+            claims: contract.claims.clone(),
+        }
     }
 }
 
@@ -56,7 +62,12 @@ impl<'a> Catalog<'a> {
             let function = api.function(name).cloned().unwrap_or_else(contracts::free);
             let parameters = function.signature.parameters.iter();
             let parameters = parameters.map(|it| (it.name.clone(), it.ty.clone())).collect();
-            functions.push(Callable { function, parameters, is_internal: false });
+            functions.push(Callable {
+                function,
+                parameters,
+                is_internal: false,
+                claims: Vec::new(),
+            });
         }
         functions.sort_by(|one, other| one.function.name.cmp(&other.function.name));
         let taken = contracts().flat_map(Contract::objects).map(|object| object.kind.as_str());

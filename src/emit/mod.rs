@@ -10,6 +10,7 @@ mod dictionary;
 mod harness;
 mod interface;
 mod library;
+pub mod readings;
 mod syntax;
 
 use std::collections::BTreeSet;
@@ -47,6 +48,8 @@ pub struct Sources<'a> {
     pub own_callbacks: Option<&'a str>,
     /// The text of the harnesses that the user has edited.
     pub edited: &'a str,
+    /// The functions and callbacks whose strings and buffers are not to be read.
+    pub unread: &'a BTreeSet<&'a str>,
 }
 
 pub fn target_file(name: &str) -> PathBuf {
@@ -70,7 +73,7 @@ pub fn files(plan: &Plan, sources: &Sources) -> (Files, Encodings) {
     files.extend([
         (RUST_LIBRARY.into(), root),
         ("c/library.h".into(), sources.api.prelude.clone()),
-        (C_LAYER.into(), c_layer::calls(&catalog, sources.checks, sources.own_callbacks)),
+        (C_LAYER.into(), c_layer::calls(&catalog, sources)),
     ]);
     files.extend(crate::api::cxx::source(sources.api).map(|text| (BRIDGE.into(), text)));
     (files.into_iter().map(|(path, text)| (path, text.into_bytes())).collect(), encodings)

@@ -36,7 +36,10 @@ pub fn run(project: &Project, export: &Export, toolchain: &Toolchain) -> Result<
         target_dir: project.work_dir().join("check"),
     };
     let builder = Builder::container(export).unwrap_or_else(local);
-    for sanitizer in [Sanitizer::Address, Sanitizer::Undefined, Sanitizer::Coverage] {
+    let memory = export.checks_memory.then_some(Sanitizer::Memory);
+    for sanitizer in
+        [Sanitizer::Address, Sanitizer::Undefined, Sanitizer::Coverage].into_iter().chain(memory)
+    {
         console::status(
             "Checking",
             format!("the {} build with {}", sanitizer.name(), builder.describe()),
@@ -92,6 +95,9 @@ fn instrumentation_fault(
         }
         Sanitizer::Undefined => {
             [("asan", 0..=0), ("msan", 0..=3), ("ubsan", 168..=ANY), ("dfsan", 0..=0)]
+        }
+        Sanitizer::Memory => {
+            [("asan", 0..=0), ("msan", 1000..=ANY), ("ubsan", 0..=200), ("dfsan", 0..=0)]
         }
         Sanitizer::Coverage | Sanitizer::Introspector => return Ok(None),
     };

@@ -56,11 +56,21 @@ pub fn choose(exporter: &Exporter) -> Result<(Vec<Fuzzer>, Vec<LeftOut>)> {
     Ok((fuzzers, left_out))
 }
 
+/// Whether every report of MemorySanitizer's is likely to be the maintainers' to fix.
+pub fn suit_memory_sanitizer(Exporter { project, model, .. }: &Exporter) -> Result<bool> {
+    let is_noise = |it: &Finding| {
+        it.sanitizer == Variant::Memory && it.grade != Grade::Confirmed && !it.is_fixed
+    };
+    Ok(model.library.uninstrumented().is_none() && !triage::findings(project)?.iter().any(is_noise))
+}
+
 /// Why this harness would bring the maintainers reports that are not theirs to fix.
 fn objection(project: &Project, target: &Target, findings: &[Finding]) -> Result<Option<String>> {
     let is_noise = |finding: &&Finding| {
         matches!(finding.grade, Grade::Misuse | Grade::Unconfirmed)
             && !finding.is_fixed
+            && !finding.needs_failed_allocation()
+            && finding.sanitizer != Variant::Memory
             && finding.targets.contains(&target.name)
     };
     if let Some(finding) = findings.iter().find(is_noise) {

@@ -29,6 +29,7 @@ pub enum Ubuntu {
 pub enum Sanitizer {
     Address,
     Undefined,
+    Memory,
     Coverage,
     Introspector,
 }
@@ -38,6 +39,7 @@ impl Sanitizer {
         match self {
             Self::Address => "address",
             Self::Undefined => "undefined",
+            Self::Memory => "memory",
             Self::Coverage => "coverage",
             Self::Introspector => "introspector",
         }
@@ -71,6 +73,11 @@ fn variables(sanitizer: Sanitizer, uses_libcxx: bool) -> Vec<(&'static str, Stri
             ),
             "-fno-sanitize=function",
             "",
+        ),
+        Sanitizer::Memory => (
+            "-fsanitize=memory -fsanitize-memory-track-origins -fsanitize=fuzzer-no-link".into(),
+            "",
+            "-Zsanitizer=memory",
         ),
         Sanitizer::Coverage => (
             "-fprofile-instr-generate -fcoverage-mapping -pthread -Wl,--no-as-needed -Wl,-ldl -Wl,-lm \

@@ -65,6 +65,8 @@ pub struct Export {
     pub crate_travels: bool,
     /// Whether a clone has the seeds as they are here.
     pub has_seeds: bool,
+    /// OSS-Fuzz is to build it with MemorySanitizer too.
+    pub checks_memory: bool,
     /// The image that the Dockerfile starts from.
     pub image: String,
     /// As apt writes dependencies: `a | b` is either.
@@ -114,6 +116,7 @@ impl Exporter<'_> {
             is_clusterfuzzlite: options.clusterfuzzlite,
             crate_travels,
             has_seeds,
+            checks_memory: fuzzers::suit_memory_sanitizer(self)?,
             image: image::base(options),
             packages: needs.packages,
             fuzzers,

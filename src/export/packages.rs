@@ -10,15 +10,6 @@ use crate::console;
 use crate::process::Command;
 use crate::toolchain::Toolchain;
 
-/// Every machine that runs fuzzers has these.
-const PARTS_OF_LIBC: [&str; 8] = ["c", "m", "dl", "rt", "pthread", "resolv", "util", "stdc++"];
-
-/// The `z` of each `-lz` that is no part of the C library.
-pub fn system_libraries(library: &Library) -> impl Iterator<Item = &str> {
-    let names = library.link_flags.iter().filter_map(|flag| flag.strip_prefix("-l"));
-    names.filter(|name| !PARTS_OF_LIBC.contains(name))
-}
-
 pub struct Needs {
     /// For `apt-get satisfy`.
     pub packages: Vec<String>,
@@ -61,7 +52,7 @@ impl Needs {
 
 fn used_packages(library: &Library, toolchain: &Toolchain) -> BTreeSet<String> {
     let mut packages = BTreeSet::new();
-    for name in system_libraries(library) {
+    for name in library.system_libraries() {
         let files = match name.strip_prefix(':') {
             Some(file) => vec![file.to_owned()],
             None => vec![format!("lib{name}.so"), format!("lib{name}.a")],

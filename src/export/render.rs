@@ -90,6 +90,7 @@ pub fn project_files(
         image => export.image.as_str(),
         is_noble => options.ubuntu == image::Ubuntu::Noble,
         needs_meson,
+        checks_memory => export.checks_memory,
         language => if model.api.cxx.is_some() { "c++" } else { "c" },
         upstream => Serde(upstream),
         packages => Serde(&export.packages),
@@ -112,7 +113,7 @@ pub fn project_files(
         defines => defines.join(" "),
         undefined_functions => builder::undefined_functions(project, Variant::Address).join(" "),
         folders => Serde(folders(library, &project.dir)),
-        bundles => packages::system_libraries(library).next().is_some(),
+        bundles => library.system_libraries().next().is_some(),
     };
     let file = |name: &str| Ok((name.into(), render(name, values.clone())?.into_bytes()));
     ["project.yaml", "Dockerfile", "build.sh"].into_iter().map(file).collect()

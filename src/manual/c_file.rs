@@ -177,7 +177,8 @@ pub fn parameter_spans(code: &str, mut start: usize) -> Option<Vec<Range<usize>>
 /// The names in this list, which need not be the header's.
 pub fn parameter_names(code: &str, spans: &[Range<usize>], function: &Function) -> Rc<[String]> {
     let declared = &function.signature.parameters;
-    let is_alike = spans.len() == declared.len() + usize::from(function.signature.is_variadic);
+    let is_alike = function.cxx.is_none()
+        && spans.len() == declared.len() + usize::from(function.signature.is_variadic);
     let names = declared.iter().enumerate().map(|(index, parameter)| {
         let text = spans.get(index).filter(|_| is_alike).map_or("", |span| &code[span.clone()]);
         let declarator = text.split(['[', ')']).next().unwrap_or("");

@@ -18,10 +18,10 @@ use crate::manual::Manual;
 use crate::pattern::pattern;
 use crate::plan::{self, Selection};
 use crate::process::Command;
-use crate::project::{Dropped, GENERATED, Lesson, Model, Project, Ranked, Skipped};
+use crate::project::{Dropped, GENERATED, Lesson, Model, Project, Ranked, Rule, Skipped};
 use crate::store::{self, Files};
 use crate::toolchain::Toolchain;
-use crate::{console, emit};
+use crate::{console, emit, properties};
 
 /// What does not change as lessons are learned.
 pub struct Analysis {
@@ -125,10 +125,16 @@ impl Analysis {
             wanted: &selection.entries,
             is_all_lazy: selection.lazy,
         })?;
-        self.drop_uncompilable(&mut contracts, toolchain)?;
         let Teachings { slices, seeds } =
             consumers::learn(&self.walks, &mut contracts.callable, api, facts);
         contracts.callable.iter_mut().for_each(contracts::read_by_default);
+        let api = &mut api.clone();
+        if !selection.lazy {
+            api.checks = properties::add(&mut contracts, &self.walks, &lessons, config)?;
+        }
+        self.drop_uncompilable(&mut contracts, toolchain)?;
+        let unread = lessons.iter().filter(|it| it.rule == Rule::Unread);
+        let unread = unread.map(|it| it.function.as_str()).collect();
         let binaries = crate::build_support::harnesses::binaries(&project.dir).unwrap_or_default();
         let has_lazy_harness = binaries.iter().any(|it| it.is_lazy());
         let selection = &Selection { has_lazy_harness, ..selection.clone() };
@@ -147,7 +153,7 @@ impl Analysis {
         }
         let called = plan
             .contracts()
-            .filter(|it| !it.is_internal && it.function.cxx.is_none())
+            .filter(|it| !it.is_internal && it.function.cxx.is_none() && it.property().is_none())
             .map(|it| &it.function);
         let mut checks = emit::interface_checks(api, called);
         for position in self.refused(&checks, toolchain)?.into_keys().rev() {
@@ -165,6 +171,7 @@ impl Analysis {
                 checks: &checks,
                 own_callbacks: own_callbacks.as_deref(),
                 edited,
+                unread: &unread,
             },
         );
         let model = Model {

@@ -49,7 +49,13 @@ impl Pipeline<'_> {
     /// Tells of the lessons that `model` does not have yet, and says whether there are any.
     pub fn announce_lessons(&self, model: &Model) -> Result<bool> {
         let lessons = self.lessons()?;
-        let new = Vec::from_iter(lacking(&lessons, &model.lessons));
+        let is_on_a_check =
+            |it: &&Lesson| model.api.checks.iter().any(|check| check.name == it.function);
+        let (refuted, new): (Vec<_>, Vec<_>) =
+            lacking(&lessons, &model.lessons).partition(is_on_a_check);
+        refuted
+            .iter()
+            .for_each(|it| console::status("Dropped", format!("{}. {}", it.function, it.evidence)));
         let functions =
             Vec::from_iter(BTreeSet::from_iter(new.iter().map(|it| it.function.as_str())));
         if !new.is_empty() {
@@ -62,7 +68,7 @@ impl Pipeline<'_> {
                 "`{function}` is left out until its code changes or finding {finding} is gone. {evidence}"
             ));
         }
-        Ok(!new.is_empty())
+        Ok(!new.is_empty() || !refuted.is_empty())
     }
 }
 
@@ -84,6 +90,11 @@ impl Writer<'_> {
     /// The `settled` ones have had their trial, perhaps on another machine, and stay.
     pub(super) fn try_out(&self, mut model: Model, settled: &[String]) -> Result<Model> {
         let pipeline @ Pipeline { project, toolchain, settings, .. } = self.pipeline;
+        pipeline.triage(&model, Variant::Address).try_properties()?;
+        if pipeline.announce_lessons(&model)? {
+            model = self.write(model.dropped)?.model;
+            builder::build(project, Variant::Address, toolchain)?;
+        }
         for trials_left in (0..MOST_TRIALS).rev() {
             console::status("Trying", console::count(model.targets.len(), "harness"));
             let campaign::Trial { failed, was_held_up } =

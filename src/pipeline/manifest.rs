@@ -34,6 +34,9 @@ pub fn merged(theirs: &[u8], ours: &[u8], stale: &[PathBuf]) -> Result<Vec<u8>> 
     {
         manifest["dependencies"][DEPENDENCY][key] = value.clone();
     }
+    for (feature, value) in ours["features"].as_table().into_iter().flatten() {
+        manifest["features"][feature].or_insert(value.clone());
+    }
     let (new, meaning) = (manifest.to_string().into_bytes(), toml::from_slice::<toml::Table>);
     Ok(if meaning(&new)? == meaning(theirs)? { theirs.to_vec() } else { new })
 }

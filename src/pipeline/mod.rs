@@ -10,6 +10,7 @@ mod mismatch;
 mod own;
 mod ranking;
 mod samples;
+mod second_look;
 mod settings;
 mod stamps;
 mod upgrade;
@@ -28,6 +29,7 @@ use analysis::{Analysis, Generation, Inputs};
 pub use init::{Request, init};
 use ledger::Ledger;
 pub use samples::add_seeds;
+pub use second_look::Look;
 pub use settings::{Settings, those_given};
 use stamps::Stamps;
 

@@ -25,6 +25,9 @@ use crate::vocabulary::cxx::{identifier, is_called, overload_set};
 use entry::Chain;
 use select::Selector;
 
+/// The harness that checks them.
+pub const PROPERTIES: &str = "properties";
+
 /// More harnesses than this would only split the time.
 const USUAL_ENTRIES: usize = 12;
 const USUAL_LAZY_ENTRIES: usize = 4;
@@ -67,10 +70,10 @@ pub fn plan<'a>(
     let callable = without_excluded(&contracts.callable, selection, &mut skipped)?;
     let wanted = Vec::from_iter(callable.iter().copied().filter(|it| it.avoided.is_none()));
     let reach = |contract: &Contract| facts.size_of(facts.reach(contract.facts));
-    let steps: Vec<Step> = feasible::with_objects(wanted, &mut skipped)
+    let (checks, mut steps): (Vec<Step>, Vec<Step>) = feasible::with_objects(wanted, &mut skipped)
         .into_iter()
         .map(|contract| Step { contract, reach: reach(contract) })
-        .collect();
+        .partition(|step| step.contract.property().is_some());
     let (lazy, plain): (Vec<Step>, Vec<Step>) =
         steps.iter().partition(|step| step.contract.is_lazy());
     let made = feasible::kinds(&Vec::from_iter(plain.iter().map(|step| step.contract)));
@@ -81,6 +84,13 @@ pub fn plan<'a>(
     let lazy = [lazy, stranded].concat();
     let planner = Planner { facts, slices, selection, steps: &steps, plain: &plain, lazy: &lazy };
     let mut harnesses = planner.harnesses(planner.named(&skipped)?);
+    if !checks.is_empty() && selection.entries.is_empty() && selection.top.is_none() {
+        let purpose = "Checks the properties that the library's results must have.";
+        let stages = Chain::new(&plain).each_on_the_payload(&checks);
+        harnesses.push(Harness::new(PROPERTIES, TargetKind::Entry, purpose, stages));
+        harnesses.sort_by_key(|harness| harness.kind == TargetKind::Lazy);
+        steps.extend(checks);
+    }
     let mut names = BTreeSet::new();
     for harness in &mut harnesses {
         harness.name = legal_name(&harness.name, &mut names);
@@ -121,7 +131,8 @@ fn without_excluded<'a>(
     }
     let globs = globs.build()?;
     let (excluded, kept): (Vec<_>, Vec<_>) = contracts.iter().partition(|contract| {
-        [contract.name(), overload_set(contract.name())].iter().any(|it| globs.is_match(it))
+        let checked = contract.property().into_iter().flat_map(|it| it.1).map(String::as_str);
+        checked.chain([contract.name(), overload_set(contract.name())]).any(|it| globs.is_match(it))
     });
     skipped.extend(excluded.iter().map(|contract| Skipped {
         function: contract.name().to_owned(),

@@ -76,4 +76,6 @@ pub enum Rule {
     },
     /// It has a precondition that we cannot express, so no harness calls it.
     Avoid,
+    /// What it hands out is not of the form that we took it for. It may be a callback of ours.
+    Unread,
 }

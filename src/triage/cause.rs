@@ -9,7 +9,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::crash::{Class, Crash, Stack};
+use super::crash::{Class, Crash, Stack, UNINITIALISED};
 use super::source::{
     function_around, method_around, returns_bare_memory, source_line, source_lines,
 };
@@ -50,6 +50,12 @@ impl Cause {
             (Class::Lifetime, Some(freed)) if !freed.frames.is_empty() => places(freed, root, true),
             _ => places(stack, root, false),
         };
+        // So is a value that is not initialised used in many places, but left so in one.
+        let origin = crash.allocated.as_ref().filter(|_| crash.kind == UNINITIALISED);
+        if let Some(origin) = origin.filter(|it| !it.frames.is_empty()) {
+            places =
+                [crash.kind.clone()].into_iter().chain(self::places(origin, root, false)).collect();
+        }
         if places.is_empty() {
             places = vec![crash.kind.clone(), call];
         }

@@ -8,6 +8,7 @@ use super::log::{Line, Report};
 use super::symbols::{self, Frame};
 use super::{Severity, Triage};
 use crate::api::cxx::SYMBOL_PREFIX;
+use crate::claims::Property;
 use crate::emit::{BRIDGE, THUNK_PREFIX};
 use crate::pattern::pattern;
 use crate::shared::PANIC_MARK;
@@ -19,6 +20,7 @@ pub const NEAR_NULL: u64 = 1 << 20;
 const CHUNK_HEADER: u64 = 16;
 /// The kind for a failed check of the C++ standard library.
 pub const BOUNDS_ASSERTION: &str = "bounds-assertion";
+pub const UNINITIALISED: &str = "use-of-uninitialized-value";
 /// A report is cut after this many frames of one stack.
 const FRAMES_SHOWN: usize = 24;
 
@@ -35,6 +37,8 @@ pub struct Crash {
     pub is_wild: bool,
     /// It is a panic in one of the crate's fuzz targets, where only the user writes assertions.
     pub is_users_assertion: bool,
+    /// The harness was reading what the library had handed out.
+    pub is_reading: bool,
     pub stack: Stack,
     pub freed: Option<Stack>,
     pub allocated: Option<Stack>,
@@ -73,6 +77,8 @@ pub enum Class {
     Recursion,
     Exhaustion,
     Exit,
+    /// A property does not hold.
+    Wrong,
 }
 
 impl Crash {
@@ -94,6 +100,7 @@ impl Crash {
                 Class::Access
             }
             "division-by-zero" => Class::Arithmetic,
+            kind if Property::ALL.iter().any(|it| it.finding() == kind) => Class::Wrong,
             _ if self.is_undefined => Class::Arithmetic,
             _ => Class::Access,
         }
@@ -102,7 +109,10 @@ impl Crash {
     /// Some signals say what they mean only by the function that raised them.
     fn refine_kind(&mut self, frames: &[Frame]) {
         let is_in = |name: &str| frames.iter().any(|frame| frame.function.contains(name));
-        if is_in("__assert_fail") {
+        self.is_reading = is_in("intelligen_use_");
+        if self.class() == Class::Wrong {
+            // Its own line has said what it is.
+        } else if is_in("__assert_fail") {
             self.kind = "assertion-failure".to_owned();
         } else if is_in("__glibcxx_assert_fail") || is_in("__libcpp_verbose_abort") {
             self.kind = BOUNDS_ASSERTION.to_owned();
@@ -193,7 +203,7 @@ impl Triage<'_> {
                 crash.stack = stack;
             } else if heading.starts_with("freed by") {
                 crash.freed = Some(stack);
-            } else if heading.contains("allocated by") {
+            } else if heading.contains("allocated by") || heading.contains("value was created by") {
                 crash.allocated = Some(stack);
             }
         }

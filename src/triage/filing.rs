@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::crash::{Class, Crash};
 use super::record::{self, Record};
-use super::{Examination, Finding, Grade, Recheck, Ruling, Triage, Verdict, reproducer};
+use super::{Examination, Finding, Grade, Reach, Recheck, Ruling, Triage, Verdict, reproducer};
 use crate::project::Lesson;
 
 const FRAMES_KEPT: usize = 32;
@@ -22,7 +22,10 @@ impl Triage<'_> {
         let (cause, severity) = (self.cause(crash), crash.severity());
         let mut records = record::all(self.project)?;
         records.retain(|it| {
-            let is_bug = it.is_suspected_bug && it.has_cause(&cause, severity);
+            // The log does not say whether this crash needs a failed allocation too.
+            let is_bug = it.is_suspected_bug
+                && it.has_cause(&cause, severity)
+                && !it.finding.needs_failed_allocation();
             !it.finding.is_fixed && (is_bug || known.as_ref() == Some(&it.finding.id))
         });
         let Some(mut record) = records.into_iter().min_by_key(Record::strength) else {
@@ -84,6 +87,7 @@ impl Triage<'_> {
             is_cured_alike
                 || it.has_cause(&new.cause, new.finding.severity)
                     && is_misuse(it) == is_misuse(new)
+                    && it.finding.needs_failed_allocation() == new.finding.needs_failed_allocation()
                     && !is_blamed_otherwise
         }));
         homes.sort_by_key(|it| (it.finding.is_fixed, it.strength()));
@@ -119,6 +123,7 @@ impl Triage<'_> {
         let (cause, call) = (self.cause(crash), crash.stack.call.clone());
         let qualifier = match ruling.grade {
             Grade::Misuse => format!("misuse of {}", call.as_deref().unwrap_or_default()),
+            _ if ruling.reach == Some(Reach::Allocation) => "failed allocation".into(),
             _ => String::new(),
         };
         let function = crash.site().map(|it| it.function.clone()).or(call.clone());

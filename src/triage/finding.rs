@@ -30,6 +30,8 @@ pub enum Reach {
     Data,
     /// Particular calls or numbers.
     Calls,
+    /// An allocation that fails.
+    Allocation,
 }
 
 /// Worst first.
@@ -42,6 +44,8 @@ pub enum Severity {
     /// The process ends, with no damage to memory.
     #[default]
     Abort,
+    /// A result is wrong.
+    Wrong,
     Hang,
     Leak,
 }
@@ -51,6 +55,7 @@ impl Reach {
         match self {
             Self::Data => "data",
             Self::Calls => "calls",
+            Self::Allocation => "alloc",
         }
     }
 }
@@ -71,6 +76,7 @@ impl Severity {
                     false => Self::Read,
                 }
             }
+            Class::Wrong => Self::Wrong,
             Class::Leak => Self::Leak,
             Class::Exhaustion => Self::Hang,
             Class::Abort | Class::Arithmetic | Class::Recursion | Class::Exit => Self::Abort,
@@ -83,6 +89,7 @@ impl Severity {
             Self::Read => "read",
             Self::Null => "null",
             Self::Abort => "abort",
+            Self::Wrong => "wrong",
             Self::Hang => "hang",
             Self::Leak => "leak",
         }
@@ -148,6 +155,10 @@ pub struct Finding {
 impl Finding {
     pub fn is_open(&self) -> bool {
         !self.is_fixed && self.accepted.is_none()
+    }
+
+    pub fn needs_failed_allocation(&self) -> bool {
+        self.reach == Some(Reach::Allocation)
     }
 
     /// The grade, with what qualifies it.

@@ -59,8 +59,11 @@ pub enum Line {
 impl Report {
     /// The first report in `log`.
     pub fn parse(log: &str) -> Option<Self> {
-        let start =
-            pattern!(r"==\d+== ?ERROR: \w+: |(?m)^\S.*: runtime error: ").find(log)?.start();
+        let start = pattern!(
+            r"==\d+== ?(ERROR: \w+|WARNING: MemorySanitizer): |(?m)^\S.*: runtime error: "
+        )
+        .find(log)?
+        .start();
         let text = &log[start..];
         // Of several leaks we file the first; the others show once it is fixed.
         let second_leak = pattern!(r"(?m)^(Direct|Indirect) leak").find_iter(text).nth(1);
@@ -88,10 +91,11 @@ impl Report {
 fn kind(headline: &str) -> String {
     // A file's name must not decide the kind.
     let message = headline.find("runtime error: ").map_or(headline, |at| &headline[at..]);
-    if let Some((_, kind)) = KINDS.iter().find(|(words, _)| message.contains(words)) {
+    let known = KINDS.iter().find(|(words, _)| message.contains(words));
+    if let Some((_, kind)) = known.filter(|_| !message.contains("ERROR: Property: ")) {
         return (*kind).to_owned();
     }
-    match pattern!(r"ERROR: \w+: ([\w-]+)").captures(message) {
+    match pattern!(r"(?:ERROR|WARNING): \w+: ([\w-]+)").captures(message) {
         Some(found) => found[1].to_lowercase(),
         None => "undefined-behavior".to_owned(),
     }

@@ -123,6 +123,15 @@ impl Triage<'_> {
         self.file(target, &[], examination).map(Some)
     }
 
+    /// Tries each property on ordinary data. One that fails there leaves a lesson.
+    pub fn try_properties(&self) -> Result<()> {
+        let harness = self.model.targets.iter().flat_map(|it| &it.calls);
+        for check in harness.filter(|it| crate::claims::property(self.model.claims(it)).is_some()) {
+            self.examine_calls(&judge::on_ordinary_data(self.model, check))?;
+        }
+        Ok(())
+    }
+
     fn cause(&self, crash: &Crash) -> Cause {
         Cause::of(crash, &self.model.library.root)
     }

@@ -1,5 +1,8 @@
 //! Replays stored findings and corpora against the library as it is now.
 
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
 use anyhow::{Context, Result};
 use serde::Serialize;
 
@@ -23,6 +26,14 @@ pub enum Recheck {
     Gone,
     /// No harness can make its calls any longer.
     Unknown,
+}
+
+#[derive(Default)]
+pub struct Replayed {
+    pub files: usize,
+    pub crashes: usize,
+    /// Without the judging.
+    pub time: Duration,
 }
 
 impl Triage<'_> {
@@ -152,18 +163,28 @@ impl Triage<'_> {
     /// Runs the harness on each of its inputs, files the crashes, and says how many inputs there were.
     pub fn replay_corpus(&self, target: &str) -> Result<usize> {
         let inputs = self.project.inputs(target);
-        let lab = Lab::new(self, target)?;
-        let mut done = 0;
-        while done < inputs.len() {
-            let batch = &inputs[done..inputs.len().min(done + BATCH)];
-            done += match lab.run_batch(batch)? {
-                Some(stop) => {
-                    self.examine(target, &batch[stop.index], &stop.log)?;
-                    stop.index + 1
-                }
-                None => batch.len(),
-            };
+        Ok(self.replay_files(target, &inputs, usize::MAX)?.files)
+    }
+
+    /// The same for these files, as far as that many crashes.
+    pub fn replay_files(
+        &self,
+        target: &str,
+        files: &[PathBuf],
+        most_crashes: usize,
+    ) -> Result<Replayed> {
+        let (lab, mut done) = (Lab::new(self, target)?, Replayed::default());
+        while done.files < files.len() && done.crashes < most_crashes {
+            let batch = &files[done.files..files.len().min(done.files + BATCH)];
+            let started = Instant::now();
+            let stop = lab.run_batch(batch)?;
+            done.time += started.elapsed();
+            done.files += stop.as_ref().map_or(batch.len(), |it| it.index + 1);
+            if let Some(stop) = stop {
+                self.examine(target, &batch[stop.index], &stop.log)?;
+                done.crashes += 1;
+            }
         }
-        Ok(inputs.len())
+        Ok(done)
     }
 }

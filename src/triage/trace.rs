@@ -27,6 +27,8 @@ pub struct Trace {
     pub lacks_a_name: bool,
     /// The program came back to a state that it had been in.
     pub has_cycled: bool,
+    /// An allocation was made to fail.
+    pub was_refused: bool,
     /// The last call had not returned when the trace ended.
     is_in_call: bool,
     unused_descriptors: Vec<usize>,
@@ -75,6 +77,7 @@ impl Trace {
                 let holders = (0..self.values.len()).filter(|&it| self.values[it] == address);
                 self.freed_by.extend(holders.map(|holder| (holder, call)));
             }
+            Event::Refused => self.was_refused = true,
             Event::Cycled => self.has_cycled = true,
             Event::UnknownName => self.lacks_a_name = true,
             Event::Inventions { text } => self.inventions = text,

@@ -81,6 +81,33 @@ pub const TELLS_ERROR: Hint = words("error err errno status message");
 /// One of its objects must be among the other's.
 pub const REMOVES: Hint = words("remove detach unlink replace delete erase");
 
+// Functions of which a property may hold.
+
+/// A verb, and one that undoes it.
+pub const INVERSES: [(&str, &str); 8] = [
+    ("compress", "decompress"),
+    ("compress", "uncompress"),
+    ("deflate", "inflate"),
+    ("encode", "decode"),
+    ("enc", "dec"),
+    ("escape", "unescape"),
+    ("pack", "unpack"),
+    ("quote", "unquote"),
+];
+pub const BOUND: Hint = words("bound");
+/// It changes how an encoder works, but not what its decoder gives.
+pub const EFFORT: Hint = words("level acceleration effort");
+pub const PRINTS: Hint =
+    words("print dump dumps serialize serialise stringify emit encode write unparse to");
+pub const PARSES: Hint = words("parse load loads deserialize deserialise decode read from");
+/// It says how something is printed or parsed, and not in which format.
+pub const MANNER: Hint = words("string str buffer memory mem alloc unformatted pretty compact");
+pub const FEEDS: Hint = words("feed update push parse chunk");
+pub const ENDS_STREAM: Hint = wider(&[FINISH], "complete digest");
+/// Its `char *` may well be no string.
+pub const GIVES_BYTES: Hint =
+    words("data buf bytes raw payload ptr alloc block chunk blob pos end");
+
 // Functions that the library calls, by their symbols as they are written.
 
 /// Its string arguments are messages.
@@ -127,7 +154,7 @@ pub const LIMIT: Hint = words("limit max");
 pub const HEAP: Hint = words("mem heap");
 pub const COUNT: Hint = words("num count n");
 pub(super) const LENGTH: Hint =
-    wider(&[BYTES], "len length size sz count cnt capacity cap num nmemb avail items");
+    wider(&[BYTES], "len length size sz count cnt capacity cap num nmemb avail items room");
 /// A length with its unit in the same word.
 pub(super) const ELEMENT_COUNT: Hint = words("nitems nelem nelems nobj");
 /// As the end of a word.

@@ -85,7 +85,15 @@ impl Tree {
     }
 
     /// `cargo intelligen` with these arguments, in the library's folder.
+    /// A `run` does without its second look, which costs two more builds.
     pub fn tool(&self, arguments: &[&str]) -> Command {
+        match arguments {
+            ["run", rest @ ..] => self.plain_tool(&[&["run", "--no-second-look"], rest].concat()),
+            _ => self.plain_tool(arguments),
+        }
+    }
+
+    pub fn plain_tool(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-intelligen"));
         // The generated crates share their dependencies, which would otherwise be most of each test.
         command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz-crates"));

@@ -8,4 +8,5 @@ mod cxx;
 mod end_to_end;
 mod grades;
 mod lifecycle;
+mod results;
 mod staged;

@@ -14,6 +14,7 @@ const ALWAYS: &str = "-fPIC -w -Wno-implicit-function-declaration -Wno-implicit-
 /// The checks that stop a run on OSS-Fuzz.
 const UNDEFINED: &str = "-fsanitize=array-bounds,bool,builtin,enum,integer-divide-by-zero,null,object-size,\
     return,returns-nonnull-attribute,shift,signed-integer-overflow,unreachable,vla-bound -fno-sanitize-recover=all";
+const MEMORY: &str = "-fsanitize=memory -fsanitize-memory-track-origins";
 /// The bounds checks of both C++ standard libraries.
 pub const ASSERTIONS: &str =
     "-D_GLIBCXX_ASSERTIONS -D_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_FAST";
@@ -28,15 +29,19 @@ pub enum Variant {
     #[default]
     Address,
     Undefined,
+    Memory,
     Coverage,
 }
 
 impl Variant {
+    pub const SANITIZERS: [Self; 3] = [Self::Address, Self::Undefined, Self::Memory];
+
     /// Also the crate's feature for it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Address => "address",
             Self::Undefined => "undefined",
+            Self::Memory => "memory",
             Self::Coverage => "coverage",
         }
     }
@@ -51,6 +56,7 @@ impl Variant {
         let own = match self {
             Self::Address => "-fsanitize=address",
             Self::Undefined => UNDEFINED,
+            Self::Memory => MEMORY,
             Self::Coverage => PROFILE,
         };
         words(&format!("{own} {FEEDBACK}"))
@@ -94,6 +100,8 @@ impl Flags {
         }
         if has_feature("UNDEFINED") {
             sanitizers.extend(words(UNDEFINED));
+        } else if has_feature("MEMORY") {
+            sanitizers.extend(words(MEMORY));
         } else if rust_sanitizer.is_none() && !has_feature("COVERAGE") {
             sanitizers.push("-fsanitize=address".into());
         }

@@ -203,7 +203,11 @@ fn link_order(
 ) -> Vec<Job> {
     let edge_c = crate_dir.join("shims/runtime/c/edge.c");
     let edge = |side: &str| our_job(&edge_c, words(&format!("-fPIC -DSIDE={side}")));
-    let runtime_flags = [flags.support.clone(), words("-O2 -foptimize-sibling-calls")].concat();
+    let mut runtime_flags = [flags.support.clone(), words("-O2 -foptimize-sibling-calls")].concat();
+    if flags.support.iter().any(|it| it == "-fsanitize=memory") {
+        // It reads what Rust has written, and what it writes is initialised.
+        runtime_flags.extend(words("-mllvm -msan-disable-checks=1"));
+    }
     let calls = our_job(
         &crate_dir.join(C_LAYER),
         [recipe.header_flags.clone(), flags.library.clone()].concat(),

@@ -18,7 +18,7 @@ static bool checks_copies;
 static struct sigaction next_handlers[NSIG];
 
 /* `kind` tells apart the crashes of one site. */
-UNCHECKED static void avoid_if_known(size_t site, size_t kind) {
+UNCHECKED void intelligen_avoid_if_known(size_t site, size_t kind) {
     if (intelligen_is_guarded() && intelligen_survives(site + 2 * kind))
         intelligen_abandon();
 }
@@ -39,7 +39,7 @@ UNCHECKED static bool is_freed(const void *address) {
 #define REPORT(stand_in, report) \
     void report(void *address); \
     UNCHECKED void stand_in(void *address) { \
-        avoid_if_known(SITE, is_freed(address)); \
+        intelligen_avoid_if_known(SITE, is_freed(address)); \
         LAST report(address); \
     }
 
@@ -61,10 +61,10 @@ UNCHECKED static inline __attribute__((always_inline)) void check(const void *st
     if (!checks_copies || !size)
         return;
     if ((size_t)start < PAGE || size > LONGEST_CHECK)
-        return avoid_if_known(SITE, 4 + is_written);
+        return intelligen_avoid_if_known(SITE, 4 + is_written);
     const void *bad = __asan_region_is_poisoned(start, size);
     if (bad)
-        avoid_if_known(SITE, 2 * is_freed(bad) + is_written);
+        intelligen_avoid_if_known(SITE, 2 * is_freed(bad) + is_written);
 }
 
 #define COPY(stand_in, copy) \
@@ -87,12 +87,12 @@ UNCHECKED void *REPLACES(__asan_memset)(void *to, int value, size_t size) {
 #endif
 
 void REPLACES(__assert_fail)(const char *condition, const char *file, unsigned line, const char *function) {
-    avoid_if_known(SITE, line);
+    intelligen_avoid_if_known(SITE, line);
     __assert_fail(condition, file, line, function);
 }
 
 void REPLACES(abort)(void) {
-    avoid_if_known(SITE, 0);
+    intelligen_avoid_if_known(SITE, 0);
     abort();
 }
 
@@ -104,7 +104,7 @@ UNCHECKED static void on_fault(int signal, siginfo_t *info, void *context) {
     if (place > (size_t)intelligen_text_first && place < (size_t)intelligen_text_last) {
         bool is_overflow = (size_t)info->si_addr - stack + LARGEST_FRAME < 2 * LARGEST_FRAME;
         size_t callers = !is_overflow && frame - stack < LARGEST_FRAME ? site_of((struct frame *)frame, SITE_DEPTH) : 0;
-        avoid_if_known(callers ^ (place - (size_t)__executable_start) << 8, (size_t)info->si_addr < PAGE);
+        intelligen_avoid_if_known(callers ^ (place - (size_t)__executable_start) << 8, (size_t)info->si_addr < PAGE);
     }
 #endif
     LAST next_handlers[signal].sa_sigaction(signal, info, context);

@@ -11,6 +11,8 @@ OPTIONAL int __lsan_do_recoverable_leak_check(void);
 /* As on OSS-Fuzz, a size that no machine has makes malloc fail, which the library must cope with. */
 const char *__asan_default_options(void) { return "allocator_may_return_null=1:detect_odr_violation=0"; }
 
+const char *__msan_default_options(void) { return "allocator_may_return_null=1"; }
+
 const char *__ubsan_default_options(void) { return "print_stacktrace=1:silence_unsigned_overflow=1"; }
 
 /* Starts the symbolizer's process and opens `log_path`, while that is still allowed. */
@@ -56,4 +58,20 @@ __attribute__((noinline, no_sanitize("address"))) void intelligen_wipe_stack(voi
 bool intelligen_report_leaks(void) {
     intelligen_wipe_stack();
     return __lsan_do_recoverable_leak_check && __lsan_do_recoverable_leak_check();
+}
+
+/* MemorySanitizer does not see what Rust writes. */
+void intelligen_mark_written(const void *start, size_t size) {
+#if __has_feature(memory_sanitizer)
+    void __msan_unpoison(const volatile void *start, size_t size);
+    __msan_unpoison(start, size);
+#endif
+}
+
+/* Nor may it check what Rust passes to libc. The calls nest. */
+void intelligen_check_libc(bool is_on) {
+#if __has_feature(memory_sanitizer)
+    void __msan_scoped_enable_interceptor_checks(void), __msan_scoped_disable_interceptor_checks(void);
+    is_on ? __msan_scoped_enable_interceptor_checks() : __msan_scoped_disable_interceptor_checks();
+#endif
 }

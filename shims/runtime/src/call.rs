@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use intelligen_shared::program::{Statement, Value};
 
 use crate::guard::{self, Abandoned, Thunk};
-use crate::{campaign, heap, lazy, trace};
+use crate::{campaign, heap, lazy, memory, trace};
 
 /// One argument or result. Integers are sign- or zero-extended as their type says, every float is the
 /// bits of an `f64`, and a struct passed by value is the address of a block that holds it.
@@ -65,6 +65,7 @@ pub unsafe fn call(function: &'static Function, arguments: &[Word]) -> Result<Wo
     });
     CURRENT.store(function.id, Relaxed);
     let mut result = 0;
+    memory::mark_written(arguments.as_ptr() as usize, size_of_val(arguments));
     // The lazy store abandons calls by a jump, which must not cross Rust.
     let thunk = function.declared.filter(|_| !lazy::is_active()).unwrap_or(function.thunk);
     let outcome = guard::guarded(thunk, arguments.as_ptr(), &mut result).map(|()| result);

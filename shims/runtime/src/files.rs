@@ -87,6 +87,7 @@ pub fn path(content: &[u8]) -> Word {
         start.copy_from_nonoverlapping(name.as_ptr(), name.len());
         start.add(name.len()).write(0);
     }
+    crate::memory::mark_written(copy.start, copy.size);
     files.names.push(copy);
     traced(copy.start as Word, Access::Path, content)
 }

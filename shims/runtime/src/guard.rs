@@ -21,7 +21,8 @@ pub unsafe fn guarded(
     arguments: *const u64,
     result: *mut u64,
 ) -> Result<(), Abandoned> {
-    intelligen_run_guarded(thunk, arguments, result).then_some(()).ok_or(Abandoned)
+    let run = || intelligen_run_guarded(thunk, arguments, result);
+    crate::memory::checking_libc(true, run).then_some(()).ok_or(Abandoned)
 }
 
 #[no_mangle]

@@ -99,6 +99,7 @@ pub unsafe extern "C" fn intelligen_read(buffer: *mut c_void, size: usize) -> us
     if count > 0 {
         // The sanitizer checks libc's copy, so a buffer smaller than the library said is reported.
         libc::memcpy(buffer, unread.as_ptr().cast(), count);
+        crate::memory::mark_written(buffer as usize, count);
     }
     file.position += count;
     count

@@ -95,6 +95,8 @@ pub enum Event {
     Taken {
         address: u64,
     },
+    /// The allocation that was to fail has.
+    Refused,
     /// The program came back to a state that it had been in.
     Cycled,
     /// A replay has met a function or symbol that the harness does not have.

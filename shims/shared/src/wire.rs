@@ -49,7 +49,7 @@ variants!(Access: Stream() Descriptor() Path());
 variants!(Statement: Block(size is_guessed content) Release(block) Write(at bytes) Store(at pointer) Load(at)
     File(access content) Source(content) Symbol(expression) Invented(origin) FailAllocation(nth)
     Call(function arguments));
-variants!(Event: Did(value statement) Returned(result) Abandoned() Taken(address) Cycled() UnknownName()
+variants!(Event: Did(value statement) Returned(result) Abandoned() Taken(address) Refused() Cycled() UnknownName()
     Inventions(text));
 
 impl Wire for u64 {

@@ -141,6 +141,11 @@ impl<'a, 'b> Chain<'a, 'b> {
         self.stages
     }
 
+    pub fn each_on_the_payload(mut self, steps: &[Step<'a>]) -> Vec<Stage<'a>> {
+        steps.iter().for_each(|step| self.push(*step, BTreeMap::new()).takes_payload = true);
+        self.stages
+    }
+
     /// Lets the input choose among all the steps.
     pub fn anything(mut self) -> Vec<Stage<'a>> {
         self.choose(Phase::Anything, |_| true);

@@ -3,6 +3,7 @@
 //! A crash that survives every repair is the library's. Otherwise the guess whose repair cures it is
 //! the reason: misuse if something stronger than a guess forbids it, and unconfirmed if nothing says.
 
+mod allocations;
 mod case;
 mod data;
 mod draft;
@@ -10,11 +11,12 @@ mod focus;
 mod guesses;
 mod lessons;
 mod plain;
+mod properties;
 mod trial;
 
 use anyhow::Result;
 
-use super::crash::{Class, Crash};
+use super::crash::{Class, Crash, UNINITIALISED};
 use super::finding::{Grade, Reach};
 use super::lab::{Lab, Run};
 use super::program::{Program, Statement};
@@ -24,6 +26,7 @@ use crate::project::Rule;
 use case::{Case, claim};
 pub use draft::Draft;
 use guesses::Guess;
+pub use properties::on_ordinary_data;
 use trial::{Outcome, Showing, Trial};
 
 /// The rule of a crash for which no guess is to blame.
@@ -71,6 +74,31 @@ impl Ruling {
 }
 
 pub fn judge(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Ruling> {
+    let case = Case::new(lab.triage.model, crash, trace).filter(|_| trace.was_refused);
+    let trial = case.filter(|_| !trace.program.invents_memory()).map(|it| Trial::new(lab, it));
+    let mut ruling = match trial {
+        None => by_kind(lab, crash, trace)?,
+        Some(trial) => match allocations::without_failure(&trial)? {
+            Some(Run { crash: Some(crash), trace }) => by_kind(lab, &crash, &trace)?,
+            _ => {
+                let unhandled = allocations::unhandled(&trial)?;
+                let ruling = unhandled.map_or_else(|| by_kind(lab, crash, trace), Ok)?;
+                // What it would teach holds only without memory.
+                Ruling { reach: Some(Reach::Allocation), lesson: None, ..ruling }
+            }
+        },
+    };
+    let foreign = lab.triage.model.library.uninstrumented();
+    if let Some(foreign) = foreign.filter(|_| crash.kind == UNINITIALISED) {
+        let reason =
+            format!("The library links {foreign}, whose writes MemorySanitizer does not see.");
+        ruling = Ruling::new(Grade::Unconfirmed, "not-instrumented", reason, crash, trace);
+        ruling.blame = Some(ruling.rule.into());
+    }
+    Ok(ruling)
+}
+
+fn by_kind(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Ruling> {
     let ruling = |grade, rule, reason: &str| Ok(Ruling::new(grade, rule, reason, crash, trace));
     let class = crash.class();
     if let Some(reason) = invention(lab, trace) {
@@ -100,12 +128,6 @@ pub fn judge(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Ruling> {
         };
     } else if class == Class::Exit {
         return ruling(Grade::Resource, "exit", "The library ends the process.");
-    } else if crash.kind == "abort" && trace.program.fails_an_allocation() {
-        return ruling(
-            Grade::Resource,
-            "large-work",
-            "The library aborts when an allocation fails.",
-        );
     }
     let is_endless = crash.kind == "timeout" && lab.is_endless(&trace.program)?;
     let is_large_work =
@@ -118,6 +140,10 @@ pub fn judge(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Ruling> {
     else {
         return ruling(Grade::Unconfirmed, "between-calls", "It has no call to examine.");
     };
+    let is_check = !is_large_work && crate::claims::property(case.claims(case.call)).is_some();
+    if let Some(ruling) = is_check.then(|| properties::judge(lab, &case)).transpose()?.flatten() {
+        return Ok(ruling);
+    }
     let trial = Trial::new(lab, case);
     if is_large_work { large_work(&trial) } else { by_repair(&trial, is_endless) }
 }
@@ -305,9 +331,7 @@ fn reach(trial: &Trial) -> Result<Reach> {
             || case.destroyed_by(call).is_some()
             || claim!(case.claims(call), Subject::Function, Constraint::SetsUp).is_some()
     };
-    let is_alone = reader.is_some()
-        && case.program.calls().all(is_plain)
-        && !case.program.fails_an_allocation();
+    let is_alone = reader.is_some() && case.program.calls().all(is_plain);
     // What crashes on plain data too does so for its other arguments.
     Ok(if is_alone && (is_leak || trial.needs_data()?) { Reach::Data } else { Reach::Calls })
 }

@@ -56,7 +56,10 @@ pub fn for_finding(
     let is_moded = |it: &PathBuf| {
         String::from_utf8_lossy(&std::fs::read(it).unwrap_or_default()).contains(FUZZING_MODE)
     };
-    let check = if finding.sanitizer == Variant::Undefined { "undefined" } else { "address" };
+    let check = match finding.sanitizer {
+        Variant::Memory => "memory -fsanitize-memory-track-origins",
+        other => other.name(),
+    };
     let clang = triage.toolchain.clang.file_name().filter(|it| which::which(it).is_ok());
     let mut words = vec![
         quoted(clang.unwrap_or(triage.toolchain.clang.as_ref())),

@@ -29,11 +29,13 @@ void *__wrap__Znwm(size_t n) { return FAILS ? throw std::bad_alloc() : __real__Z
 void *__wrap__Znam(size_t n) { return FAILS ? throw std::bad_alloc() : __real__Znam(n); }
 ";
 /// Each header, and a word that asks for it.
-const HEADERS: [(&str, &str); 10] = [
+const HEADERS: [(&str, &str); 12] = [
     ("stdint.h", "int64_t"),
     ("stdio.h", "FILE"),
+    ("stdio.h", "stderr"),
     ("stdlib.h", "main"),
     ("string.h", "memcpy"),
+    ("string.h", "strlen"),
     ("memory", "_ptr<"),
     ("new", "std::bad_alloc"),
     ("sstream", "stringstream"),
@@ -89,20 +91,28 @@ pub fn render(
     let callbacks = [read(OWN_CALLBACKS), read(C_LAYER)].join(&b"\n\n"[..]);
     let holds_results = finding.kind == "memory-leak";
     let (is_on_heap, catches_each) = (form == Form::OnHeap, form != Form::Plain);
-    let style = Style { is_sketch: false, is_on_heap, holds_results, catches_each };
+    let style = Style {
+        is_sketch: false,
+        is_on_heap,
+        holds_results,
+        catches_each,
+        reads_last: finding.stack.is_empty(),
+    };
     let mut lines = body::lines(program, triage.model, style);
     lines.push(match holds_results {
         true => "wipe_stack();\n    exit(0); // What these variables lead to is not a leak.".into(),
         false => "_Exit(0); // No leak check: the calls stop before their cleanup.".into(),
     });
     let body: String = lines.iter().flat_map(|it| ["    ", it, "\n"]).collect();
-    let mut definitions = support::needed_by(&body, &String::from_utf8_lossy(&callbacks));
+    let called = program.calls().filter_map(|it| api.function(it.function));
+    let ours = called.map(|it| &it.definition).filter(|it| !it.is_empty()).unique();
+    let ours = String::from_iter(ours.flat_map(|it| [it, "\n"]));
+    let mut definitions =
+        support::needed_by(&(ours.clone() + &body), &String::from_utf8_lossy(&callbacks));
     if cxx.is_some() && definitions.contains("__wrap_malloc") {
         definitions = format!("extern \"C\" {{\n{definitions}{FAILING_NEW}}}\n");
     }
-    let called = program.calls().filter_map(|it| api.function(it.function));
-    let ours = called.map(|it| &it.definition).filter(|it| !it.is_empty()).unique();
-    definitions.extend(ours.flat_map(|it| [it, "\n"]));
+    definitions += &ours;
     let gap = if definitions.is_empty() || definitions.ends_with("\n\n") { "" } else { "\n" };
     let code = match cxx {
         Some(_) => format!(
@@ -117,7 +127,8 @@ pub fn render(
             && !prelude.contains(&format!("<{header}>"))
             && (cxx.is_some() || header.ends_with(".h"))
     });
-    let includes: String = wanted.map(|(header, _)| format!("#include <{header}>\n")).collect();
+    let includes: String =
+        wanted.map(|(header, _)| format!("#include <{header}>\n")).dedup().collect();
     let command = command::for_finding(triage, finding, language, link_flags(&code));
     let heading = [&finding.summary, &format!("In the library's folder: {command}")]
         .map(|it| literals::comment(it));

@@ -77,3 +77,40 @@ static void wipe_stack(void) __attribute__((no_sanitize("address"))) {
     volatile char stack[1 << 15];
     for (size_t at = 0; at < sizeof stack; at++) stack[at] = 0;
 }
+
+static void intelligen_use_bytes(const void *start, int64_t size) {
+    static volatile int zeros;
+    for (int64_t at = 0; start && at < size; at++)
+        if (!((const char *)start)[at]) zeros++;
+}
+
+static void intelligen_use_text(const void *text) { intelligen_use_bytes(text, text ? strlen((const char *)text) + 1 : 0); }
+
+static void intelligen_use_output(const void *start, int64_t size) { intelligen_use_bytes(start, size); }
+
+struct intelligen_bytes { unsigned char *start; size_t size; };
+
+static void intelligen_copy(struct intelligen_bytes *copy, const void *start, size_t size) {
+    intelligen_use_bytes(start, size);
+    *copy = (struct intelligen_bytes){memcpy(calloc(1, size + 1), start, size), size};
+}
+
+static void intelligen_show(const char *label, const unsigned char *start, size_t size) {
+    fprintf(stderr, start ? "%s %zu bytes, \"" : "%s a failure", label, size);
+    for (size_t at = 0; at < size; at++) fprintf(stderr, start[at] >= ' ' && start[at] <= '~' ? "%c" : "\\%03o", start[at]);
+    fputs(start ? "\"\n" : "\n", stderr);
+}
+
+static void intelligen_expect(const char *kind, const char *property, const void *start, size_t size, const struct intelligen_bytes *actual) {
+    if (actual->start && actual->size == size && !memcmp(start, actual->start, size)) return;
+    fprintf(stderr, "==0==ERROR: Property: %s: %s\n", kind, property);
+    intelligen_show("expected:", start, size);
+    intelligen_show("actual:  ", actual->start, actual->size);
+    abort();
+}
+
+static void intelligen_expect_at_most(const char *kind, const char *property, size_t bound, size_t actual) {
+    if (actual <= bound) return;
+    fprintf(stderr, "==0==ERROR: Property: %s: %s\nexpected: at most %zu bytes\nactual:   %zu bytes\n", kind, property, bound, actual);
+    abort();
+}

@@ -20,7 +20,11 @@ pub fn needed_by(body: &str, callbacks: &str) -> String {
     for (name, definition) in definitions.iter().rev() {
         if used.contains(name) {
             used.extend(identifiers(definition));
-            let gap = if definition.contains('\n') { "\n" } else { "" };
+            let gap = if definition.contains('\n') || definition.starts_with("struct") {
+                "\n"
+            } else {
+                ""
+            };
             needed.push(format!("{}\n{gap}", definition.replace(CALLBACK_PREFIX, SHORT_PREFIX)));
         }
     }

@@ -99,6 +99,11 @@ impl Harness {
     /// # Safety
     /// `body` and the steps must keep the library's contracts.
     pub unsafe fn run(&'static self, data: &[u8]) {
+        memory::checking_libc(false, || self.run_unchecked(data))
+    }
+
+    #[inline]
+    unsafe fn run_unchecked(&'static self, data: &[u8]) {
         fence::arm();
         if !replay::intercept(self.library, data) && !campaign::skips(data) && !self.is_doomed(data)
         {

@@ -6,8 +6,8 @@ use super::pool::{ObjectType, Pool};
 use super::sweep::Sweep;
 use crate::guard::Abandoned;
 use crate::heap::{self, Allocation};
-use crate::input::{Call, Field, Input};
-use crate::{bridge, trace};
+use crate::input::{self, Call, Field, Input};
+use crate::{bridge, memory, trace};
 
 /// More calls than this in one input are ignored.
 pub const MOST_CALLS: usize = 40;
@@ -171,6 +171,14 @@ impl<'a> Run<'a> {
     /// Turns the leak check off for this input.
     pub fn expect_leftovers(&mut self) {
         self.has_leftovers = true;
+    }
+
+    /// For the check of a property, which frees only what it knows how to, and takes any failure for a wrong result.
+    pub fn only_compare(&mut self) {
+        self.has_leftovers = true;
+        if self.input.call(input::FAIL_ALLOCATION).field(0).choice != 0 {
+            memory::fail_allocation(0);
+        }
     }
 
     pub(super) fn field(&mut self) -> Field<'a> {

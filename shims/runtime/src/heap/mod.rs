@@ -238,10 +238,22 @@ fn allocation((start, record): (usize, Record)) -> Allocation {
     Allocation { start, size: record.size, serial: record.serial }
 }
 
+/// A pointer into the harness's own data, or into invented memory, is of no known length.
+#[no_mangle]
+extern "C" fn intelligen_is_callers_memory(address: usize) -> bool {
+    let holds = |(start, record): (usize, Record)| {
+        record.site == HARNESS && address.wrapping_sub(start) <= record.size
+    };
+    lazy::is_active() || heap().current.iter().any(holds)
+}
+
 #[no_mangle]
 extern "C" fn intelligen_heap_refuses(size: usize) -> bool {
-    UNTIL_FAILURE.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)) == Ok(1)
-        || campaign::refuses_memory(size)
+    let fails = UNTIL_FAILURE.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)) == Ok(1);
+    if fails {
+        crate::trace::event(intelligen_shared::program::Event::Refused);
+    }
+    fails || campaign::refuses_memory(size)
 }
 
 /// Whether an allocation beyond the limit is to end the input, since its failure is a known crash.

@@ -29,7 +29,7 @@ const CANDIDATES: usize = 8;
 type Finder = for<'a> fn(&Case<'a>) -> Vec<Guess<'a>>;
 
 /// Where several guesses would explain a crash, the earlier rule's is named.
-pub const RULES: [(&str, Finder); 22] = [
+pub const RULES: [(&str, Finder); 23] = [
     ("private-function", stated::private),
     ("dangling-argument", ownership::dangling),
     ("null-argument", values::nulls),
@@ -51,6 +51,7 @@ pub const RULES: [(&str, Finder); 22] = [
     ("enclosing-struct", structs::enclosing),
     ("asserted-precondition", stated::asserted),
     ("stated-condition", stated::conditions),
+    ("guessed-result", values::readings),
     ("in-our-callback", values::in_callback),
 ];
 

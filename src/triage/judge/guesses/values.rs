@@ -207,5 +207,27 @@ pub fn in_callback<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let deed = format!(
         "crashed in its callback `{name}`, which may have misread what the library passed it"
     );
-    if is_the_librarys { Vec::new() } else { vec![Guess::about(case.call, deed)] }
+    let mut guess = Guess::about(case.call, deed);
+    if case.crash.is_reading {
+        guess = Guess {
+            function: name,
+            ..guess.yielding_to_data(true).teaching(Teaching::Rule(Rule::Unread))
+        };
+    }
+    if is_the_librarys { Vec::new() } else { vec![guess] }
+}
+
+/// What the crashing call handed out may be no string, or have another length.
+pub fn readings<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let is_ours = case.crash.is_reading && case.crash.stack.callback.is_none();
+    let mut claims =
+        case.claims(case.call).iter().filter(|_| is_ours && case.crash.class() == Class::Access);
+    let guessed = claims
+        .find(|it| matches!(it.constraint, Constraint::Readable(_)) && it.source == Source::Guess);
+    let guess = |claim: &Claim| {
+        let deed =
+            format!("read what `{}` had handed out, since {}", case.call.function, claim.evidence);
+        Guess::about(case.call, deed).yielding_to_data(true).teaching(Teaching::Rule(Rule::Unread))
+    };
+    Vec::from_iter(guessed.map(guess))
 }

@@ -10,6 +10,7 @@ use super::names::Names;
 use crate::api::{Kind, Type};
 use crate::capture::Language;
 use crate::claims::{Constraint, Subject};
+use crate::emit::readings;
 use crate::project::{Model, Term};
 use crate::triage::program::{Access, Program, Statement, Value};
 
@@ -27,6 +28,8 @@ pub struct Style {
     pub holds_results: bool,
     /// In C++, the calls go on after one has thrown.
     pub catches_each: bool,
+    /// What the last call hands out is read.
+    pub reads_last: bool,
 }
 
 struct Body<'a> {
@@ -224,7 +227,15 @@ impl<'a> Body<'a> {
         let arguments = Vec::from_iter(arguments.iter().enumerate().map(argument));
         let call = model.api.function(function).and_then(|it| it.through_member(&arguments));
         let call = call.unwrap_or_else(|| format!("{function}({})", arguments.join(", ")));
-        if self.program.statements.iter().any(|it| it.uses(index)) {
+        let is_read = self.style.reads_last
+            && self.program.calls().next_back().is_some_and(|it| it.index == index);
+        let readings = |variable: &str| {
+            let read = |it| readings::after_call(it, model.claims(function), &arguments, variable);
+            signature.filter(|_| is_read).map(read).unwrap_or_default()
+        };
+        if !readings("").is_empty() && result.is_some_and(|it| it.kind != Kind::Void) {
+            self.declare(index, result, "result", &call);
+        } else if self.program.statements.iter().any(|it| it.uses(index)) {
             self.declare_checked(index, result, &call);
         } else if self.style.holds_results && result.is_some_and(Type::is_pointer) {
             self.declare(index, result, "result", &call);
@@ -232,6 +243,8 @@ impl<'a> Body<'a> {
             let target = result_block.map(|block| self.value(block, result, None) + " = ");
             self.lines.push(format!("{}{call};", target.unwrap_or_default()));
         }
+        let readings = readings(self.variables.get(&index).map_or("", |it| &it.expression));
+        self.lines.extend(readings);
     }
 
     fn write(&mut self, at: Value, bytes: &[u8]) {

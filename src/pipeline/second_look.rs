@@ -1,0 +1,177 @@
+//! The end of a `run`: what is new in the corpus is replayed under the other sanitizers, and with allocations failing.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use fs_err as fs;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::Pipeline;
+use crate::builder::{self, Variant};
+use crate::project::{Model, Target, TargetKind};
+use crate::shared::input::{self, Call, Input};
+use crate::{campaign, console, plan, store};
+
+/// Each look gets one part in this many of the time that was fuzzed, and at least a little.
+const SHARE: u32 = 40;
+const LEAST_TIME: Duration = Duration::from_secs(2);
+/// The harnesses take turns with this many inputs each, so that a short look sees all of them.
+const TURN: usize = 40;
+/// Each crash costs a process and a judgement.
+const MOST_CRASHES: usize = 25;
+/// The turns of each harness, where no clock may decide.
+const COUNTED_TURNS: usize = 3;
+/// How many allocations of each input are made to fail: the first few, then some that the input's digest picks.
+const FIRST_FAILURES: u8 = 6;
+const LATER_FAILURES: usize = 6;
+
+#[derive(Serialize)]
+pub struct Look {
+    /// `undefined`, `memory` or `allocations`.
+    pub check: &'static str,
+    pub new_inputs: usize,
+    pub replayed: usize,
+    /// Why none was.
+    pub skipped: Option<String>,
+}
+
+/// For each check, the inputs that it has had on this code.
+#[derive(Default, Serialize, Deserialize)]
+struct Seen {
+    code: String,
+    inputs: BTreeMap<String, BTreeSet<PathBuf>>,
+}
+
+impl Look {
+    pub fn line(&self) -> String {
+        let how = match self.check {
+            "allocations" => "With allocations failing".to_owned(),
+            other => format!("Under `--sanitizer {other}`"),
+        };
+        match &self.skipped {
+            Some(reason) => format!("{how}: nothing was checked, since {reason}."),
+            None => format!(
+                "{how}: checked {} of {}.",
+                self.replayed,
+                console::count(self.new_inputs, "new input")
+            ),
+        }
+    }
+}
+
+impl Pipeline<'_> {
+    /// `fuzzed` is how long the campaign took, or `None` if it was bounded by count.
+    pub fn second_look(
+        &self,
+        model: &Model,
+        targets: &[&Target],
+        fuzzed: Option<Duration>,
+    ) -> Result<Vec<Look>> {
+        let record = self.project.work_dir().join("second-look.json");
+        let (mut seen, code) =
+            (store::load_cache::<Seen>(&record), format!("{:?}", self.fingerprints.code));
+        if seen.code != code {
+            seen = Seen { code, inputs: BTreeMap::new() };
+        }
+        let foreign = model.library.uninstrumented();
+        let foreign =
+            foreign.map(|it| format!("the library links {it}, which is not instrumented"));
+        let checks = [
+            ("undefined", Variant::Undefined, None),
+            ("memory", Variant::Memory, foreign),
+            ("allocations", Variant::Address, None),
+        ];
+        let mut looks = Vec::new();
+        for (check, variant, skipped) in checks {
+            let done = seen.inputs.entry(check.into()).or_default();
+            // Nothing is confirmed on invented memory, and only our inputs can ask for a failure.
+            let suits = |it: &&&Target| match it.kind {
+                TargetKind::Lazy => false,
+                TargetKind::Own => variant == Variant::Undefined,
+                _ => variant != Variant::Address || it.name != plan::PROPERTIES,
+            };
+            let new = |target: &Target| {
+                Vec::from_iter(
+                    self.project.inputs(&target.name).into_iter().filter(|it| !done.contains(it)),
+                )
+            };
+            let new =
+                Vec::from_iter(targets.iter().filter(suits).map(|it| (it.name.as_str(), new(it))));
+            let (new_inputs, before) = (new.iter().map(|it| it.1.len()).sum(), done.len());
+            let mut look = Look { check, new_inputs, replayed: 0, skipped };
+            if look.skipped.is_none() && new_inputs > 0 && !campaign::is_interrupted() {
+                console::status(
+                    "Checking",
+                    format!("{} ({check})", console::count(new_inputs, "new input")),
+                );
+                match builder::build(self.project, variant, self.toolchain) {
+                    Ok(()) => self.replay(model, variant, &new, fuzzed, done)?,
+                    Err(error) => look.skipped = Some(format!("{error:#}")),
+                }
+            }
+            looks.push(Look { replayed: done.len() - before, ..look });
+            store::save(&record, &seen)?;
+        }
+        Ok(looks)
+    }
+
+    fn replay(
+        &self,
+        model: &Model,
+        variant: Variant,
+        new: &[(&str, Vec<PathBuf>)],
+        fuzzed: Option<Duration>,
+        done: &mut BTreeSet<PathBuf>,
+    ) -> Result<()> {
+        let triage = self.triage(model, variant);
+        triage.review(|it| !it.is_fixed && variant != Variant::Address)?;
+        let turns = new.iter().flat_map(|(target, inputs)| {
+            inputs.chunks(TURN).enumerate().map(move |it| (it, *target))
+        });
+        let (mut spent, mut crashes) = (Duration::ZERO, 0);
+        for ((round, inputs), target) in turns.sorted_by_key(|((round, _), _)| *round) {
+            let is_over =
+                fuzzed.map_or(round >= COUNTED_TURNS, |it| spent >= LEAST_TIME.max(it / SHARE));
+            if is_over || crashes >= MOST_CRASHES || campaign::is_interrupted() {
+                break;
+            }
+            let dir = tempfile::tempdir()?;
+            let files = if variant == Variant::Address {
+                failing(inputs, dir.path())?
+            } else {
+                inputs.to_vec()
+            };
+            // One harness's crashes must leave room for the others'.
+            let replayed =
+                triage.replay_files(target, &files, MOST_CRASHES.div_ceil(new.len().min(3)))?;
+            (spent, crashes) = (spent + replayed.time, crashes + replayed.crashes);
+            done.extend(
+                inputs.iter().take(replayed.files.div_ceil(files.len() / inputs.len())).cloned(),
+            );
+        }
+        triage.complete()
+    }
+}
+
+/// Writes each input several times, each time with another allocation that fails.
+fn failing(inputs: &[PathBuf], dir: &Path) -> Result<Vec<PathBuf>> {
+    let (mut files, mut changed) = (Vec::new(), Vec::new());
+    for file in inputs {
+        let bytes = fs::read(file)?;
+        let input = Input::parse(&bytes);
+        // Most inputs allocate little, so the smaller numbers are the likelier.
+        let later = hex::decode(store::digest(&bytes))?.into_iter().zip(0..LATER_FAILURES);
+        let later =
+            later.map(|(byte, at)| (byte >> (at.min(4))).saturating_add(FIRST_FAILURES + 1));
+        for nth in (1..=FIRST_FAILURES).chain(later) {
+            let failure = Call { step: input::FAIL_ALLOCATION, fields: &[nth, 0, 0] };
+            input::write(&mut changed, input.payload, [failure].into_iter().chain(input.calls()));
+            files.push(dir.join(files.len().to_string()));
+            fs::write(&files[files.len() - 1], &changed)?;
+        }
+    }
+    Ok(files)
+}
