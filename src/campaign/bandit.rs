@@ -28,6 +28,8 @@ struct Arm {
     halvings: u32,
     /// Its share is multiplied by this.
     weight: f64,
+    /// It gets this much whatever it finds.
+    least_share: f64,
     is_retired: bool,
 }
 
@@ -52,6 +54,7 @@ impl Bandit {
             pass: 0.0,
             halvings: 0,
             weight: 1.0,
+            least_share: 0.0,
             is_retired: false,
         };
         Self { arms: kinds.map(arm).collect() }
@@ -102,7 +105,16 @@ impl Bandit {
         self.arms[index].is_retired = true;
     }
 
+    pub fn reserve(&mut self, index: usize, share: f64) {
+        self.arms[index].least_share = share;
+    }
+
     fn share(&self, index: usize) -> f64 {
+        let arm = &self.arms[index];
+        self.earned_share(index).max(arm.least_share / f64::from(1 << arm.halvings))
+    }
+
+    fn earned_share(&self, index: usize) -> f64 {
         let arm = &self.arms[index];
         let live = || self.arms.iter().filter(|other| !other.is_retired);
         let peers = || live().filter(|other| other.is_lazy() == arm.is_lazy());

@@ -108,6 +108,9 @@ impl<'a> Supervisor<'a> {
         if let Some(focus) = &options.focus {
             focus.announce(&board, triage.model);
             (0..targets.len()).for_each(|it| bandit.weigh(it, focus.weight(targets[it], 0, 0.0)));
+        } else if let Some(index) = targets.iter().position(|it| it.name == crate::plan::PROPERTIES)
+        {
+            bandit.reserve(index, super::tuning::PROPERTIES_SHARE);
         }
         let harnesses = targets.iter().map(|target| Harness::new(triage.project, target, options));
         Ok(Self {

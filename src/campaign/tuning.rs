@@ -67,3 +67,6 @@ pub fn libfuzzer_flags(longest_input: u64, timeout: u64) -> Vec<String> {
         "-close_fd_mask=3".into(),
     ]
 }
+
+/// The checks of properties run code that others have reached, so they would earn next to no time.
+pub const PROPERTIES_SHARE: f64 = 0.05;

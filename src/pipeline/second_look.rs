@@ -1,4 +1,4 @@
-//! The end of a `run`: what is new in the corpus is replayed under the other sanitizers, and with allocations failing.
+//! The end of a `run`: what is new in the corpus is checked for properties, under the other sanitizers, and with allocations failing.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -11,9 +11,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Pipeline;
 use crate::builder::{self, Variant};
+use crate::plan::PROPERTIES;
 use crate::project::{Model, Target, TargetKind};
 use crate::shared::input::{self, Call, Input};
-use crate::{campaign, console, plan, store};
+use crate::{campaign, console, store};
 
 /// Each look gets one part in this many of the time that was fuzzed, and at least a little.
 const SHARE: u32 = 40;
@@ -28,10 +29,49 @@ const COUNTED_TURNS: usize = 3;
 const FIRST_FAILURES: u8 = 6;
 const LATER_FAILURES: usize = 6;
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Check {
+    /// The other harnesses' data, given to the one that checks them.
+    Properties,
+    Undefined,
+    Memory,
+    Allocations,
+}
+
+impl Check {
+    fn variant(self) -> Variant {
+        match self {
+            Self::Properties | Self::Allocations => Variant::Address,
+            Self::Undefined => Variant::Undefined,
+            Self::Memory => Variant::Memory,
+        }
+    }
+
+    /// Nothing is confirmed on invented memory, and only our inputs can ask for a failure.
+    fn suits(self, target: &Target) -> bool {
+        match (self, target.kind) {
+            (_, TargetKind::Lazy) => false,
+            (Self::Undefined, _) => true,
+            (Self::Properties, TargetKind::Sequence) => false,
+            (Self::Memory | Self::Allocations, TargetKind::Own) => false,
+            _ => self == Self::Memory || target.name != PROPERTIES,
+        }
+    }
+
+    fn manner(self) -> &'static str {
+        match self {
+            Self::Properties => "for the properties",
+            Self::Undefined => "under UndefinedBehaviorSanitizer",
+            Self::Memory => "under MemorySanitizer",
+            Self::Allocations => "with allocations failing",
+        }
+    }
+}
+
 #[derive(Serialize)]
 pub struct Look {
-    /// `undefined`, `memory` or `allocations`.
-    pub check: &'static str,
+    pub check: Check,
     pub new_inputs: usize,
     pub replayed: usize,
     /// Why none was.
@@ -42,22 +82,15 @@ pub struct Look {
 #[derive(Default, Serialize, Deserialize)]
 struct Seen {
     code: String,
-    inputs: BTreeMap<String, BTreeSet<PathBuf>>,
+    inputs: BTreeMap<Check, BTreeSet<PathBuf>>,
 }
 
 impl Look {
     pub fn line(&self) -> String {
-        let how = match self.check {
-            "allocations" => "With allocations failing".to_owned(),
-            other => format!("Under `--sanitizer {other}`"),
-        };
+        let (manner, new) = (self.check.manner(), console::count(self.new_inputs, "new input"));
         match &self.skipped {
-            Some(reason) => format!("{how}: nothing was checked, since {reason}."),
-            None => format!(
-                "{how}: checked {} of {}.",
-                self.replayed,
-                console::count(self.new_inputs, "new input")
-            ),
+            Some(reason) => format!("Checked nothing {manner}, since {reason}."),
+            None => format!("Checked {} of {new} {manner}.", self.replayed),
         }
     }
 }
@@ -79,36 +112,29 @@ impl Pipeline<'_> {
         let foreign = model.library.uninstrumented();
         let foreign =
             foreign.map(|it| format!("the library links {it}, which is not instrumented"));
-        let checks = [
-            ("undefined", Variant::Undefined, None),
-            ("memory", Variant::Memory, foreign),
-            ("allocations", Variant::Address, None),
-        ];
+        let has_properties = targets.iter().any(|it| it.name == PROPERTIES);
+        let checks = has_properties.then_some(Check::Properties).into_iter();
         let mut looks = Vec::new();
-        for (check, variant, skipped) in checks {
-            let done = seen.inputs.entry(check.into()).or_default();
-            // Nothing is confirmed on invented memory, and only our inputs can ask for a failure.
-            let suits = |it: &&&Target| match it.kind {
-                TargetKind::Lazy => false,
-                TargetKind::Own => variant == Variant::Undefined,
-                _ => variant != Variant::Address || it.name != plan::PROPERTIES,
-            };
+        for check in checks.chain([Check::Undefined, Check::Memory, Check::Allocations]) {
+            let done = seen.inputs.entry(check).or_default();
+            let skipped = foreign.clone().filter(|_| check == Check::Memory);
             let new = |target: &Target| {
                 Vec::from_iter(
                     self.project.inputs(&target.name).into_iter().filter(|it| !done.contains(it)),
                 )
             };
-            let new =
-                Vec::from_iter(targets.iter().filter(suits).map(|it| (it.name.as_str(), new(it))));
+            let new = Vec::from_iter(
+                targets.iter().filter(|it| check.suits(it)).map(|it| (it.name.as_str(), new(it))),
+            );
             let (new_inputs, before) = (new.iter().map(|it| it.1.len()).sum(), done.len());
             let mut look = Look { check, new_inputs, replayed: 0, skipped };
             if look.skipped.is_none() && new_inputs > 0 && !campaign::is_interrupted() {
                 console::status(
                     "Checking",
-                    format!("{} ({check})", console::count(new_inputs, "new input")),
+                    format!("{} {}", console::count(new_inputs, "new input"), check.manner()),
                 );
-                match builder::build(self.project, variant, self.toolchain) {
-                    Ok(()) => self.replay(model, variant, &new, fuzzed, done)?,
+                match builder::build(self.project, check.variant(), self.toolchain) {
+                    Ok(()) => self.replay(model, check, &new, fuzzed, done)?,
                     Err(error) => look.skipped = Some(format!("{error:#}")),
                 }
             }
@@ -121,11 +147,12 @@ impl Pipeline<'_> {
     fn replay(
         &self,
         model: &Model,
-        variant: Variant,
+        check: Check,
         new: &[(&str, Vec<PathBuf>)],
         fuzzed: Option<Duration>,
         done: &mut BTreeSet<PathBuf>,
     ) -> Result<()> {
+        let variant = check.variant();
         let triage = self.triage(model, variant);
         triage.review(|it| !it.is_fixed && variant != Variant::Address)?;
         let turns = new.iter().flat_map(|(target, inputs)| {
@@ -139,7 +166,8 @@ impl Pipeline<'_> {
                 break;
             }
             let dir = tempfile::tempdir()?;
-            let files = if variant == Variant::Address {
+            let target = if check == Check::Properties { PROPERTIES } else { target };
+            let files = if check == Check::Allocations {
                 failing(inputs, dir.path())?
             } else {
                 inputs.to_vec()

@@ -5,7 +5,7 @@
 use crate::api::{Kind, Type};
 use crate::claims::Failure;
 use crate::code::specifier;
-use crate::contracts::{Argument, Contract, Destructor, Product, Role, Values};
+use crate::contracts::{Argument, Contract, Destructor, Product, Role, Timing, Values};
 use crate::vocabulary::{Name, hint};
 
 pub struct Binder<'a> {
@@ -134,6 +134,11 @@ impl<'a> Binding<'a> {
         let is_room = self.room.is_none() && is_bytes(&argument.ty) && !purpose.is_helper;
         let of_data = |of: &usize| contract.data_argument() == Some(*of) && !purpose.is_helper;
         let of_room = |of: &usize| matches!(contract.arguments[*of].role, Role::Output { .. });
+        let is_stream = argument
+            .role
+            .members()
+            .iter()
+            .any(|it| it.timing != Timing::OnceIfChosen && it.value.ty.is_pointer());
         Some(match &argument.role {
             Role::Buffer { element: 1, .. } | Role::Text { element: 1, .. } if is_data => {
                 let is_text = matches!(argument.role, Role::Text { .. });
@@ -190,9 +195,7 @@ impl<'a> Binding<'a> {
                 }
                 usual.to_string()
             }
-            Role::Object(object)
-                if object.by_address || object.is_freed || object.refill.is_some() =>
-            {
+            Role::Object(object) if object.by_address || object.is_freed || is_stream => {
                 return None;
             }
             Role::Object(object) if !object.after.is_empty() => return None,

@@ -18,7 +18,7 @@ const MOST_ENCODERS_OF_A_DECODER: usize = 3;
 
 type Words = BTreeSet<String>;
 
-/// The best attested first.
+/// The most promising first.
 pub fn candidates<'a>(binder: &Binder<'a>, walks: &[Walk]) -> Vec<Candidate<'a>> {
     let current = binder.contracts.iter().copied().filter(|it| !it.function.is_deprecated);
     let current = current.sorted_by_key(|it| (words(it).len(), it.name().len())).collect_vec();
@@ -42,7 +42,13 @@ pub fn candidates<'a>(binder: &Binder<'a>, walks: &[Walk]) -> Vec<Candidate<'a>>
         found.extend(parser.map(|it| pair(Property::RoundTrip, [function, it])));
         found.extend(stream(function, &current, walks));
     }
-    found.sort_by_key(|it| (it.source == Source::Guess, it.property == Property::Bound));
+    found.sort_by_key(|it| {
+        // A coder with an object often needs other calls first, and then its check does nothing.
+        let has_state = it.property != Property::Pieces
+            && binder.is_coder(it.functions[0])
+            && it.functions[0].first_object().is_some();
+        (has_state, it.property == Property::Bound, it.source == Source::Guess)
+    });
     found
 }
 

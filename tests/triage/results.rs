@@ -16,7 +16,7 @@ fn a_plain_run_confirms_one_bug_of_each_kind_once() {
     let tree = Tree::copy_of("tests/libraries/vellum");
     tree.tool(&["init"]).assert().success();
     let said = tree.plain_tool(&RUN).assert().code(3);
-    said.stdout(contains("Under `--sanitizer memory`: checked "));
+    said.stdout(contains("new inputs under MemorySanitizer."));
 
     let listed = tree.json(&["findings"]);
     let findings = listed["findings"].as_array().unwrap();

@@ -8,19 +8,13 @@ use super::trial::{Outcome, Trial};
 use crate::triage::crash::Class;
 use crate::triage::finding::Grade;
 use crate::triage::lab::Run;
-use crate::triage::program::{Program, Statement};
+use crate::triage::program::Program;
 
 /// How many of the calls' other allocations are made to fail, each in a process.
 const OTHERS: u64 = 12;
 
 fn failing(program: &Program, nth: u64) -> Draft {
-    let mut draft = Draft::of(program);
-    for index in 0..program.statements.len() {
-        if let Some(Statement::FailAllocation { nth: old @ 1.. }) = draft.get(index) {
-            *old = nth;
-        }
-    }
-    draft
+    Draft::of(program).failing(program, |_| nth)
 }
 
 /// The same crash with all the memory that the library asks for, if it needs no failure.

@@ -47,6 +47,17 @@ impl Draft {
         }
     }
 
+    /// With another allocation failing than the one in the `original`.
+    pub fn failing(&self, original: &Program, other: impl Fn(u64) -> u64) -> Self {
+        let mut draft = self.clone();
+        for index in 0..original.statements.len() {
+            if let Some(Statement::FailAllocation { nth: nth @ 1.. }) = draft.get(index) {
+                *nth = other(*nth);
+            }
+        }
+        draft
+    }
+
     pub fn resize(&mut self, block: usize, new_size: u64) {
         if let Some(Statement::Block { size, content, .. }) = self.get(block) {
             *size = new_size;

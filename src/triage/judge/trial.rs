@@ -69,6 +69,19 @@ impl<'a> Trial<'a> {
         })
     }
 
+    /// A repair may allocate more or less, and so move the allocation that has to fail.
+    fn replay_repaired(&self, draft: &Draft) -> Result<Outcome> {
+        let outcome = self.replay(draft)?;
+        let is_settled = matches!(outcome, Outcome::Survives(_)) || !self.case.trace.was_refused;
+        for shift in if is_settled { &[][..] } else { &[1, 2, 3, -1, -2, -3] } {
+            let moved = draft.failing(self.case.program, |nth| nth.saturating_add_signed(*shift));
+            if let survives @ Outcome::Survives(_) = self.replay(&moved)? {
+                return Ok(survives);
+            }
+        }
+        Ok(outcome)
+    }
+
     /// Whether the calls stop crashing when the data is plain text, of the same length or of a short one.
     pub fn needs_data(&self) -> Result<bool> {
         if self.needs_data.get().is_none() {
@@ -96,7 +109,7 @@ impl<'a> Trial<'a> {
         for (index, repair) in guess.repairs.iter().enumerate() {
             let mut draft = base.clone();
             (repair.apply)(&mut draft);
-            let (change, outcome) = (&repair.change, self.replay(&draft)?);
+            let (change, outcome) = (&repair.change, self.replay_repaired(&draft)?);
             match (repair.proof, outcome) {
                 (Proof::Marker, outcome) if self.follows_marker(&outcome) => {
                     cures.push(format!("{change}, the fault moves to that address"))

@@ -29,7 +29,7 @@ const CANDIDATES: usize = 8;
 type Finder = for<'a> fn(&Case<'a>) -> Vec<Guess<'a>>;
 
 /// Where several guesses would explain a crash, the earlier rule's is named.
-pub const RULES: [(&str, Finder); 23] = [
+pub const RULES: [(&str, Finder); 24] = [
     ("private-function", stated::private),
     ("dangling-argument", ownership::dangling),
     ("null-argument", values::nulls),
@@ -44,6 +44,7 @@ pub const RULES: [(&str, Finder); 23] = [
     ("wrong-type", types::wrong),
     ("guessed-number", values::numbers),
     ("missing-set-up", order::unprepared),
+    ("asked-too-soon", order::too_soon),
     ("destroyed-too-early", ownership::too_early),
     ("guessed-relation", ownership::relations),
     ("guessed-destructor", ownership::destructors),
