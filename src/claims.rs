@@ -164,6 +164,11 @@ impl Property {
         }
     }
 
+    /// How the name of a function that checks it begins.
+    pub fn prefix(self) -> String {
+        self.name().replace('-', "_") + "_"
+    }
+
     /// The kind of a finding that breaks it.
     pub fn finding(self) -> &'static str {
         match self {

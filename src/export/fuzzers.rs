@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Exporter, runner};
 use crate::builder::{self, Variant};
-use crate::project::{Project, Target};
+use crate::project::{Lesson, Project, Rule, Target};
 use crate::store::Files;
 use crate::triage::{self, Finding, Grade};
 
@@ -66,10 +66,15 @@ pub fn suit_memory_sanitizer(Exporter { project, model, .. }: &Exporter) -> Resu
 
 /// Why this harness would bring the maintainers reports that are not theirs to fix.
 fn objection(project: &Project, target: &Target, findings: &[Finding]) -> Result<Option<String>> {
+    // The harness no longer makes that check, or reads that result.
+    let is_heeded = |it: &Lesson| {
+        it.rule == Rule::Unread || it.rule == Rule::Avoid && !target.calls.contains(&it.function)
+    };
     let is_noise = |finding: &&Finding| {
         matches!(finding.grade, Grade::Misuse | Grade::Unconfirmed)
             && !finding.is_fixed
             && !finding.needs_failed_allocation()
+            && !finding.lessons.iter().any(is_heeded)
             && finding.sanitizer != Variant::Memory
             && finding.targets.contains(&target.name)
     };

@@ -34,6 +34,7 @@ impl Pipeline<'_> {
     pub fn prepare(&self, model: Model, variant: Variant) -> Result<Model> {
         builder::build(self.project, variant, self.toolchain)?;
         self.triage(&model, variant).review(|it| !it.is_fixed && !it.lessons.is_empty())?;
+        self.triage(&model, variant).try_properties()?;
         if self.lessons()? == model.lessons {
             return Ok(model);
         }

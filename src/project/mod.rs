@@ -3,6 +3,7 @@
 mod lessons;
 mod model;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -47,6 +48,8 @@ pub struct Project {
 }
 
 /// What cannot be worked out again. Its file also marks the crate as ours, in a clone too.
+const ESTABLISHED: &str = "properties.json";
+
 #[derive(Serialize, Deserialize)]
 struct State {
     dropped: Vec<Dropped>,
@@ -192,6 +195,19 @@ impl Project {
         match load::<State>(&self.state_dir().join("crate.json")) {
             Err(error) if error.is::<store::Newer>() => Err(error),
             state => Ok(state.ok().flatten().map(|it| it.dropped)),
+        }
+    }
+
+    /// The checks whose properties have held on ordinary data, so that a later failure there is the library's.
+    pub fn established(&self) -> Result<BTreeSet<String>> {
+        Ok(load(&self.state_dir().join(ESTABLISHED))?.unwrap_or_default())
+    }
+
+    pub fn establish(&self, check: &str) -> Result<()> {
+        let mut all = self.established()?;
+        match all.insert(check.to_owned()) {
+            true => save(&self.state_dir().join(ESTABLISHED), &all),
+            false => Ok(()),
         }
     }
 

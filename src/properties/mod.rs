@@ -93,7 +93,7 @@ fn wished(binder: &Binder, wish: &PropertyWish, config: &Config) -> Result<Contr
 fn contract(binder: &Binder, candidate: &Candidate) -> Option<Contract> {
     let Candidate { property, functions, source, evidence } = candidate;
     let names = Vec::from_iter(functions.iter().map(|it| it.name().to_owned()));
-    let name = format!("{}_{}", property.name().replace('-', "_"), names.join("_and_"));
+    let name = property.prefix() + &names.join("_and_");
     let check = code::check(binder, *property, functions, &name)?;
     let bytes = Type::pointer_to(Type { is_const: true, ..Type::unsigned("unsigned char", 1) });
     let why = "the property is checked on it";

@@ -1,5 +1,6 @@
 //! Findings as text for the terminal.
 
+use super::judge::NO_PROPERTY;
 use super::{Finding, Grade};
 use crate::console;
 
@@ -17,7 +18,7 @@ pub fn listing(findings: &[Finding], with_misuse: bool) -> String {
     if shown.is_empty() {
         text += "No findings.\n";
     }
-    if let count @ 1.. = hidden.iter().filter(|it| !it.is_fixed).count() {
+    if let count @ 1.. = hidden.iter().filter(|it| !it.is_fixed && it.rule != NO_PROPERTY).count() {
         text += &format!(
             "The harnesses misused the library in {}; `cargo intelligen findings --misuse` has the list.\n",
             console::count(count, "way")

@@ -123,11 +123,17 @@ impl Triage<'_> {
         self.file(target, &[], examination).map(Some)
     }
 
-    /// Tries each property on ordinary data. One that fails there leaves a lesson.
+    /// Tries each property on ordinary data. One that has never held there, and fails, leaves a lesson.
     pub fn try_properties(&self) -> Result<()> {
         let harness = self.model.targets.iter().flat_map(|it| &it.calls);
         for check in harness.filter(|it| crate::claims::property(self.model.claims(it)).is_some()) {
-            self.examine_calls(&judge::on_ordinary_data(self.model, check))?;
+            let program = judge::on_ordinary_data(self.model, check);
+            let run = Lab::new(self, self.any_harness()?)?.for_kind("").replay(&program)?;
+            if run.crash.is_some() {
+                self.examine_calls(&program)?;
+            } else if judge::has_checked(&run) {
+                self.project.establish(check)?;
+            }
         }
         Ok(())
     }

@@ -58,7 +58,7 @@ fn the_twin_that_throws_has_no_findings_and_builds_with_the_images_standard_libr
     let export: Export = serde_json::from_value(tree.json(&upstream)).unwrap();
     assert!(tree.read("fuzz/oss-fuzz/atlas/project.yaml").contains("language: c++\n"));
     let toolchain = Toolchain::find().unwrap();
-    let target_dir = Path::new(env!("CARGO_TARGET_TMPDIR")).join("oss-fuzz-cxx");
+    let target_dir = Path::new(env!("CARGO_TARGET_TMPDIR")).join("oss-fuzz");
     let builder = Builder::Local { clang: toolchain.clang.clone(), target_dir };
     let (project, dir) =
         (Project { dir: tree.root.join("fuzz") }, tree.root.with_file_name("image"));

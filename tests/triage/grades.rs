@@ -17,7 +17,6 @@ const BUGS: &[(&str, &str, Reach, Severity)] = &[
     ("sum_record:R", "sum_record", Reach::Data, Severity::Read),
     ("swap:", "swap", Reach::Data, Severity::Read),
     ("reset:", "box_peek", Reach::Calls, Severity::Read),
-    ("grow:", "box_grow", Reach::Calls, Severity::Null),
     ("shade:", "shade", Reach::Calls, Severity::Read),
     ("walk_text:<", "walk_text", Reach::Data, Severity::Read),
     ("walk_last:", "walk_last", Reach::Calls, Severity::Read),
@@ -49,6 +48,7 @@ fn doubts() -> Vec<Doubt> {
     };
     let avoid = |function| Some((function, Rule::Avoid));
     vec![
+        ("grow:", Unconfirmed, "unhandled-allocation", "it survived 0", None),
         ("null:", Misuse, "null-argument", "NULL as `text`", not_null("measure", 0)),
         ("asserted_null:", Misuse, "null-argument", "NULL as `box`", not_null("box_set_level", 0)),
         ("load:", Unconfirmed, "null-argument", "NULL as `read`", not_null("load", 0)),

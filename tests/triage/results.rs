@@ -1,5 +1,6 @@
 //! Bugs that AddressSanitizer alone does not see.
 
+use predicates::prelude::PredicateBooleanExt;
 use predicates::str::contains;
 use serde_json::Value;
 
@@ -11,6 +12,13 @@ fn text<'a>(finding: &'a Value, key: &str) -> &'a str {
     finding[key].as_str().unwrap_or_default()
 }
 
+/// A property that is dropped leaves a record of misuse, which is no finding to a user.
+fn findings(tree: &Tree) -> Vec<Value> {
+    let listed = tree.json(&["findings"]);
+    let all = listed["findings"].as_array().unwrap().iter();
+    all.filter(|it| it["rule"] != "no-property").cloned().collect()
+}
+
 #[test]
 fn a_plain_run_confirms_one_bug_of_each_kind_once() {
     let tree = Tree::copy_of("tests/libraries/vellum");
@@ -18,8 +26,7 @@ fn a_plain_run_confirms_one_bug_of_each_kind_once() {
     let said = tree.plain_tool(&RUN).assert().code(3);
     said.stdout(contains("new inputs under MemorySanitizer."));
 
-    let listed = tree.json(&["findings"]);
-    let findings = listed["findings"].as_array().unwrap();
+    let findings = findings(&tree);
     let mut found = Vec::from_iter(
         findings.iter().map(|it| ["function", "kind", "grade"].map(|key| text(it, key))),
     );
@@ -37,7 +44,7 @@ fn a_plain_run_confirms_one_bug_of_each_kind_once() {
         ("vellum_stamp", "use-of-uninitialized-value"),
         ("vellum_title", "heap-buffer-overflow"),
     ];
-    assert_eq!(found, planted.map(|(function, kind)| [function, kind, "confirmed"]), "{listed:#}");
+    assert_eq!(found, planted.map(|(function, kind)| [function, kind, "confirmed"]));
 
     let named = |function: &str| {
         findings.iter().find(|it| text(it, "function").starts_with(function)).unwrap()
@@ -66,9 +73,12 @@ fn a_plain_run_confirms_one_bug_of_each_kind_once() {
 fn the_corrected_twin_has_none_though_a_codec_is_lossy_and_a_printer_normalises() {
     let tree = Tree::copy_of("tests/libraries/vellum");
     tree.tool(&["init", "--define", "FIXED"]).assert().success();
-    tree.plain_tool(&RUN).assert().success();
-    let listed = tree.json(&["findings"]);
-    assert_eq!(listed["findings"], serde_json::json!([]), "{listed:#}");
+    tree.plain_tool(&RUN)
+        .assert()
+        .success()
+        .stdout(contains("No findings."))
+        .stdout(contains("misused").not());
+    assert_eq!(findings(&tree), Vec::<Value>::new());
     tree.tool(&["explain", "vellum_ink_encode"])
         .assert()
         .stdout(contains("fails on ordinary data"));
@@ -76,4 +86,10 @@ fn the_corrected_twin_has_none_though_a_codec_is_lossy_and_a_printer_normalises(
         .assert()
         .stdout(contains("round-trip"))
         .stdout(contains("By the manual"));
+
+    // What has held is not taken for lossy when a change breaks it on all data.
+    let source = tree.read("vellum.c");
+    tree.write("vellum.c", source.replace("BUG(starts_with(out, length, 'R'))", "length > 1"));
+    let tested = tree.tool(&["test"]).assert().code(3);
+    tested.stdout(contains("round-trip in round_trip_vellum_compress_and_vellum_decompress"));
 }

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use cargo_intelligen::builder::Variant;
 use cargo_intelligen::triage::Program;
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +43,8 @@ pub struct Crash {
     pub cause: u32,
     /// The position of the mutant that it needs.
     pub mutant: Option<usize>,
+    #[serde(default)]
+    pub sanitizer: Variant,
     pub calls: Program,
 }
 

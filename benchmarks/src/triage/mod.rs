@@ -7,7 +7,8 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use anyhow::Result;
-use cargo_intelligen::builder::Variant;
+use cargo_intelligen::builder::{self, Variant};
+use cargo_intelligen::claims::Property;
 use cargo_intelligen::console;
 use cargo_intelligen::pipeline::{self, Request};
 use cargo_intelligen::project::{Model, Project};
@@ -53,7 +54,13 @@ pub fn run(args: &Args) -> Result<()> {
             "Grading",
             format!("{} of {}", console::count(library.crashes.len(), "crash"), library.name),
         );
+        for variant in [Variant::Undefined, Variant::Memory] {
+            if library.crashes.iter().any(|it| it.sanitizer == variant) {
+                builder::build(&project, variant, &bench.toolchain)?;
+            }
+        }
         for crash in &library.crashes {
+            let triage = Triage { variant: crash.sanitizer, ..triage };
             let (outcome, reason) = grade(&triage, library, crash)?;
             if args.mistakes && !library.is_held_out && outcome.is_confirmed() != crash.is_real {
                 let label = if crash.is_real { "real" } else { "misuse" };
@@ -87,7 +94,8 @@ fn prepare(bench: &Bench, library: &Library) -> Result<(Project, Model)> {
     fs::create_dir_all(project.state_dir())?;
     crate::files::empty(&project.dir.join("findings"))?;
     let calls = library.crashes.iter().flat_map(|it| it.calls.calls().map(|call| call.function));
-    let wishes = BTreeSet::from_iter(calls.filter(|it| *it != "free"))
+    let is_check = |name: &str| Property::ALL.iter().any(|it| name.starts_with(&it.prefix()));
+    let wishes = BTreeSet::from_iter(calls.filter(|it| *it != "free" && !is_check(it)))
         .into_iter()
         .map(|it| format!("functions.{it:?}.skip = false\n"));
     fs::write(project.dir.join("intelligen.toml"), String::from_iter(wishes))?;

@@ -26,7 +26,7 @@ use crate::project::Rule;
 use case::{Case, claim};
 pub use draft::Draft;
 use guesses::Guess;
-pub use properties::on_ordinary_data;
+pub use properties::{NO_PROPERTY, has_checked, on_ordinary_data};
 use trial::{Outcome, Showing, Trial};
 
 /// The rule of a crash for which no guess is to blame.

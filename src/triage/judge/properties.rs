@@ -8,8 +8,11 @@ use crate::claims::{self, Constraint, Source};
 use crate::project::{Model, Rule};
 use crate::triage::crash::Class;
 use crate::triage::finding::{Grade, Reach};
-use crate::triage::lab::Lab;
+use crate::triage::lab::{Lab, Run};
 use crate::triage::program::{Program, Statement, Value};
+
+/// The rule of a check that fails on ordinary data.
+pub const NO_PROPERTY: &str = "no-property";
 
 /// Prose, and the plainest documents of the commonest syntaxes, so that a parser takes at least one.
 const TEXTS: [&str; 7] = [
@@ -41,6 +44,11 @@ pub fn on_ordinary_data(model: &Model, check: &str) -> Program {
     Program { statements }
 }
 
+/// Whether the library took any of the data.
+pub fn has_checked(run: &Run) -> bool {
+    run.trace.results.values().any(|it| *it != 0)
+}
+
 /// `None` if the crash is in a check that holds, and so is to be judged like any other.
 pub fn judge(lab: &Lab, case: &Case) -> Result<Option<Ruling>> {
     let check = case.call.function;
@@ -51,15 +59,16 @@ pub fn judge(lab: &Lab, case: &Case) -> Result<Option<Ruling>> {
     let ruling =
         |grade, rule, reason: String| Ruling::new(grade, rule, reason, case.crash, case.trace);
     let is_wrong = case.crash.class() == Class::Wrong;
-    let is_users = claim.source == Source::User;
+    let is_settled =
+        claim.source == Source::User || lab.triage.project.established()?.contains(check);
     let basis = format!("It rests on {}: {}.", claim.source.name(), claim.evidence);
-    Ok(Some(match ordinary.crash {
-        Some(_) if !is_users => Ruling {
-            blame: Some(format!("no-property {check}")),
+    Ok(Some(match &ordinary.crash {
+        Some(_) if !is_settled => Ruling {
+            blame: Some(format!("{NO_PROPERTY} {check}")),
             lesson: Some((check.into(), Rule::Avoid)),
             ..ruling(
                 Grade::Misuse,
-                "no-property",
+                NO_PROPERTY,
                 format!("This does not hold even on ordinary data: {statement}"),
             )
         },
@@ -71,7 +80,7 @@ pub fn judge(lab: &Lab, case: &Case) -> Result<Option<Ruling>> {
                 "{statement} That holds on ordinary data, but only the names say that it should; `[[properties]]` in intelligen.toml can settle it."
             ),
         ),
-        _ if !is_users && ordinary.trace.results.values().all(|it| *it as i32 == 0) => ruling(
+        _ if !is_settled && !has_checked(&ordinary) => ruling(
             Grade::Unconfirmed,
             "guessed-property",
             format!(
