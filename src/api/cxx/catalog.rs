@@ -114,7 +114,9 @@ impl<'tu> Writer<'_, 'tu> {
         location: &Location,
     ) -> &mut Function {
         let function = self.arguments.function(name, expression, outcome);
-        self.catalog.functions.push_mut(Function { location: location.clone(), ..function })
+        let at = self.catalog.functions.len();
+        self.catalog.functions.push(Function { location: location.clone(), ..function });
+        &mut self.catalog.functions[at]
     }
 
     /// The objects that functions take, other than as `this`, each with whether it is only read.

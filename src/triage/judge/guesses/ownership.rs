@@ -143,9 +143,14 @@ pub fn destructors<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             _ => None,
         });
         let is_its_leak = is_leak && case.crash.stack.call.as_deref() == Some(maker.function);
+        let is_mismatch = case.crash.kind == "alloc-dealloc-mismatch" && call.function == "free";
         match owner {
             Some((None, claim)) if !is_leak => guesses.push(guess().against(Some(claim))),
             None if !is_leak => guesses.push(guess()),
+            // A function in C++ may hand out what `new` has made.
+            Some((_, claim)) if is_mismatch && claim.source < Source::Manual => {
+                guesses.push(guess())
+            }
             Some((_, claim))
                 if claim.source == Source::Guess
                     && (is_its_leak || case.crash.kind == "bad-free") =>
