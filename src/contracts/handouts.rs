@@ -43,6 +43,7 @@ pub fn claims(api: &Api, contract: &Contract) -> Vec<Claim> {
     };
     let extent = |ty: &Type, name: &Name| match cells.iter().filter(is_length).collect_vec()[..] {
         [&cell] if cells.len() == 1 && given.len() == 1 => {
+            Name::new(&contract.arguments[cell].name).measures_result(name).then_some(())?;
             Some((Extent::Cell(cell), Source::Guess, "one of its arguments is named as its length"))
         }
         [] if ty.pointee()?.kind == Kind::Char && given.len() == 1 => match is_said {

@@ -126,6 +126,11 @@ impl Name {
             || (self.direction().is_some() && self.direction() == buffer.direction())
     }
 
+    /// Whether it could be the length of what a call gives as `output`, and not of its input, as `enclen` is.
+    pub fn measures_result(&self, output: &Self) -> bool {
+        self.stem().is_empty() || self.says(hint::RESULT) || self.measures(output)
+    }
+
     /// What is left without the words for lengths and buffers.
     fn stem(&self) -> String {
         let joined: String = self.words().filter(|word| !hint::ANY_BUFFER.includes(word)).collect();

@@ -47,7 +47,10 @@ pub fn after_failure<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let guess = |call: Call<'a>| {
         let ((result, claim), object) = (failure(case, call)?, *case.objects(call).first()?);
         let is_maker = case.maker(object).is_some_and(|(it, _)| it.index == call.index);
-        let asks_for_it = |it: &Claim| matches!(&it.constraint, Constraint::After(all) if all.iter().any(|it| it == call.function));
+        let asks_for_it = |it: &Claim| {
+            let Constraint::After(all) = &it.constraint else { return false };
+            it.source >= Source::Manual && all.iter().any(|it| it == call.function)
+        };
         let sets_up = claim!(case.claims(call), Subject::Function, Constraint::Prepares).is_some()
             || case.claims(case.call).iter().any(asks_for_it);
         let has_data = case.data().first().is_some_and(|it| *it < call.index);
