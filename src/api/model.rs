@@ -310,6 +310,11 @@ impl Type {
         matches!(self.kind, Kind::Bool | Kind::Char | Kind::Int { .. } | Kind::Enum(_))
     }
 
+    /// `void` counts, since what points to it is measured in bytes.
+    pub fn is_byte(&self) -> bool {
+        self.kind == Kind::Void || (self.is_integer() && self.size == Some(1))
+    }
+
     pub fn is_signed(&self) -> bool {
         matches!(self.kind, Kind::Char | Kind::Int { signed: true } | Kind::Enum(_))
     }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::callee::{Slot, is_byte, is_count};
+use super::callee::{Slot, is_count};
 use super::file_callbacks;
 use super::library::Library;
 use super::model::{Behaviour, Callback, Symbol, has_pointer_outputs};
@@ -89,7 +89,7 @@ fn allocation(
 
 fn copy(name: &Name, signature: &Signature) -> Option<Behaviour> {
     let [.., first, second, size] = signature.parameters.as_slice() else { return None };
-    let are_bytes = [first, second].iter().all(|it| it.ty.pointee().is_some_and(is_byte));
+    let are_bytes = [first, second].iter().all(|it| it.ty.pointee().is_some_and(Type::is_byte));
     let direction = |it: &Parameter| match it.ty.points_to_const() {
         true => Some(Direction::In),
         false => Name::new(&it.name).direction(),

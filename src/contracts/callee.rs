@@ -65,7 +65,7 @@ impl<'a> Callee<'a> {
         // What such a constructor takes first is a set of handlers or a parent, not what it works on.
         let mut pointees = signature.parameters.iter().filter_map(|it| it.ty.pointee());
         let makes_from_bytes = Name::new(&declared.name).says(hint::CREATE)
-            && pointees.any(|it| it.is_const && is_byte(it));
+            && pointees.any(|it| it.is_const && it.is_byte());
         let mut labels = BTreeSet::new();
         let slot = |(index, (parameter, position)): (usize, (&api::Parameter, &Option<usize>))| {
             let mut known =
@@ -213,16 +213,12 @@ impl Slot {
 
     /// Whether it points to `void` or to single bytes.
     pub fn points_to_bytes(&self) -> bool {
-        self.ty.pointee().is_some_and(is_byte)
+        self.ty.pointee().is_some_and(Type::is_byte)
     }
 
     pub fn points_to_const(&self) -> bool {
         self.ty.points_to_const()
     }
-}
-
-pub fn is_byte(ty: &Type) -> bool {
-    ty.kind == Kind::Void || (ty.is_integer() && ty.size == Some(1))
 }
 
 /// An integer that could be a size: no enum, flag or character.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::callee::{Slot, is_byte, is_count};
+use super::callee::{Slot, is_count};
 use super::model::{Answer, Behaviour, FileOperation};
 use crate::api::{Kind, Signature, Type};
 use crate::vocabulary::{Name, hint};
@@ -135,7 +135,7 @@ impl<'a> Shape<'a> {
     fn transfer(&self) -> Option<FileOperation> {
         let (name, result) = (&self.name, &self.signature.result);
         let (numbers, count) = (self.positions(is_count), self.out());
-        let mut buffers = self.positions(|ty| ty.pointee().is_some_and(is_byte));
+        let mut buffers = self.positions(|ty| ty.pointee().is_some_and(Type::is_byte));
         buffers.retain(|it| !self.label(*it).says(hint::CONTEXT));
         let is_writer = name.suggests(hint::WRITER) && !name.suggests(hint::INPUT);
         let sized = buffers.iter().rfind(|it| numbers.contains(&(*it + 1)));

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::callee::{is_byte, is_count};
+use super::callee::is_count;
 use super::model::*;
 use crate::api::{Api, Kind, Type};
 use crate::claims::{Claim, Constraint, Extent, Source, Subject};
@@ -33,8 +33,10 @@ pub fn claims(api: &Api, contract: &Contract) -> Vec<Claim> {
         Some((Subject::Parameter(at), it.ty.pointee()?, Name::new(&it.name)))
     });
     let result = (Subject::Result, contract.result_type(), Name::new(contract.name()));
-    let given =
-        outs.chain([result]).filter(|(_, ty, _)| ty.pointee().is_some_and(is_byte)).collect_vec();
+    let given = outs
+        .chain([result])
+        .filter(|(_, ty, _)| ty.pointee().is_some_and(Type::is_byte))
+        .collect_vec();
 
     let is_said = pattern!(r"(?i)\b(nul+|zero|0)'?[- ]terminated").is_match(&function.comment);
     let is_measured_elsewhere = || {

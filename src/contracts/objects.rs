@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::callee::{Callee, is_byte};
+use super::callee::Callee;
 use super::model::{Destructor, Product};
 use super::structs::stream_members;
 use crate::api::{Api, Kind, Type};
@@ -295,7 +295,7 @@ impl Objects {
                 Product::Owned { kind, destructor: self.destructor(ty, function).or_else(untyped) }
             }
             (Some(kind), false) => Product::Borrowed { kind, is_const: pointee.is_const },
-            (None, true) if !pointee.is_const || is_byte(pointee) => {
+            (None, true) if !pointee.is_const || pointee.is_byte() => {
                 let mut destructors = self.memory_destructors(ty, function);
                 // A const pointer is the library's to keep, and a list needs more than one `free`.
                 destructors.retain(|destructor| {

@@ -1,6 +1,6 @@
 //! The role of a pointer, struct or float that no sibling measures.
 
-use super::callee::{Slot, is_byte, is_count};
+use super::callee::{Slot, is_count};
 use super::lengths::{self, Pair};
 use super::model::*;
 use super::objects::is_stream;
@@ -149,10 +149,10 @@ impl Siblings<'_> {
                     || slot.name.direction().map_or(!is_filled, |it| it == Direction::In);
                 (Role::Rows { is_input }, "it holds rows, whose length is the object's to know")
             }
-            None if is_input && is_byte(inner) && inner.kind != Kind::Void => {
+            None if is_input && inner.is_byte() && inner.kind != Kind::Void => {
                 (Role::Strings, "the code reads strings from it")
             }
-            None if is_followed && is_byte(inner) => {
+            None if is_followed && inner.is_byte() => {
                 (Role::Cursor, "the code reads through the pointer in it, and moves that")
             }
             None if is_input && slot.code.pointee.ever(Use::READ | Use::WRITTEN) => {
@@ -235,7 +235,7 @@ impl Siblings<'_> {
                     is_input && !is_overwritten && slot.name.direction() != Some(Direction::Out);
                 (Role::Huge { is_input }, "the code indexes it, as far as the object's state says")
             }
-            _ if slot.ever(Use::INDEXED) || (slot.usage.extent == 0 && is_byte(pointee)) => (
+            _ if slot.ever(Use::INDEXED) || (slot.usage.extent == 0 && pointee.is_byte()) => (
                 spare_room(slot, is_input && !is_overwritten),
                 "the code indexes it, and no argument gives its size",
             ),

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::callee::{Relations, Slot, is_byte, is_count};
+use super::callee::{Relations, Slot, is_count};
 use super::formats;
 use super::lengths::{self, Pair};
 use super::library::Library;
@@ -187,7 +187,7 @@ impl Siblings<'_> {
         });
         let role = match &pointee.kind {
             Kind::Pointer(inner)
-                if is_byte(inner) && !is_output && !self.library.objects.is_object(pointee) =>
+                if inner.is_byte() && !is_output && !self.library.objects.is_object(pointee) =>
             {
                 Role::Strings
             }

@@ -1,6 +1,6 @@
 //! Structs that the caller fills in.
 
-use super::callee::{Relations, Slot, is_byte, is_count};
+use super::callee::{Relations, Slot, is_count};
 use super::model::*;
 use super::objects::has_pointers;
 use super::roles::Siblings;
@@ -86,7 +86,7 @@ pub fn filled(siblings: &Siblings, ty: &Type) -> Option<Role> {
     // A member that is an index into an array beside it needs more than we know. That of some bytes is their neighbour.
     let is_table = |(at, leaf): (usize, &Leaf)| match &leaf.field.ty.kind {
         Kind::Array(element, _) if at + 1 < leaves.len() || tail_element(leaf.field).is_none() => {
-            let is_near = |other: &usize| !is_byte(element) || other.abs_diff(at) == 1;
+            let is_near = |other: &usize| !element.is_byte() || other.abs_diff(at) == 1;
             (0..leaves.len()).filter(is_near).any(|other| measures(&slot(&leaves[other])))
         }
         _ => false,
@@ -249,7 +249,9 @@ pub fn version_members(facts: &Facts, name: &str, record: &Record) -> Vec<Member
 /// The members through which a stream object takes its input and output, such as `next_in` with `avail_in`.
 pub fn stream_members(record: &Record) -> Vec<Member> {
     let mut members = Vec::new();
-    for pointer in record.fields.iter().filter(|field| field.ty.pointee().is_some_and(is_byte)) {
+    for pointer in
+        record.fields.iter().filter(|field| field.ty.pointee().is_some_and(Type::is_byte))
+    {
         let name = Name::new(&pointer.name);
         // With more to its name, it is a table that happens to be about inputs.
         if name.words().filter(|word| !hint::STREAM_POINTER.includes(word)).count() > 2 {

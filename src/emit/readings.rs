@@ -58,8 +58,7 @@ pub fn in_callback(Signature { parameters, is_variadic, .. }: &Signature) -> Str
     let numbers = parameters.iter().filter(|it| matches!(it.ty.kind, Kind::Int { .. })).count();
     let statement = |(at, parameter): (usize, &Parameter)| {
         let pointee = parameter.ty.pointee().filter(|it| it.is_const)?;
-        let is_bytes =
-            pointee.size == Some(1) && pointee.is_integer() || pointee.kind == Kind::Void && at > 0;
+        let is_bytes = pointee.is_byte() && (pointee.kind != Kind::Void || at > 0);
         let has_length = parameters.get(at + 1).is_some_and(is_length)
             && !parameters.get(at + 2).is_some_and(is_length);
         let has_end =

@@ -55,7 +55,7 @@ pub fn destruction(destructor: &Destructor, variable: &str) -> String {
 }
 
 fn is_bytes(ty: &Type) -> bool {
-    ty.pointee().is_some_and(|it| it.kind == Kind::Void || it.is_integer() && it.size == Some(1))
+    ty.pointee().is_some_and(Type::is_byte)
 }
 
 fn plainest(argument: &Argument, values: &Values) -> Option<i64> {

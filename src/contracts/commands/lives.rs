@@ -4,7 +4,7 @@ use super::Dispatcher;
 use super::request::Request;
 use super::wrapper::{Purpose, Wrapper, variable};
 use crate::api::{Field, Kind, Record, Type};
-use crate::contracts::callee::{is_byte, is_count};
+use crate::contracts::callee::is_count;
 use crate::contracts::paper::c_type;
 use crate::contracts::structs::Leaf;
 use crate::facts::{Holders, Use};
@@ -61,7 +61,7 @@ fn plain(dispatcher: &Dispatcher, request: &Request) -> Made {
     }
     let is_number = |it: &Leaf| is_count(&it.field.ty);
     let consumed = request.member(false, |it| is_number(it) && says(it, hint::CONSUMED));
-    let data = request.member(true, |it| it.field.ty.pointee().is_some_and(is_byte));
+    let data = request.member(true, |it| it.field.ty.pointee().is_some_and(Type::is_byte));
     let length = request.member(true, |it| {
         is_number(it)
             && Name::new(&it.field.name).is_length()
@@ -175,7 +175,7 @@ impl<'a> Table<'a> {
         Some(Self {
             name,
             record,
-            base: &find(&|it| it.ty.pointee().is_some_and(is_byte))?.name,
+            base: &find(&|it| it.ty.pointee().is_some_and(Type::is_byte))?.name,
             size: &find(&|it| is_size(it) && !is_own(it))?.name,
             alignment: &find(&|it| {
                 is_count(&it.ty) && Name::new(&it.name).suggests(hint::ALIGNMENT)

@@ -8,7 +8,7 @@ use super::Dispatcher;
 use super::request::{Request, Struct};
 use crate::api::{self, Kind, Type};
 use crate::code::specifier;
-use crate::contracts::callee::{is_byte, is_count};
+use crate::contracts::callee::is_count;
 use crate::contracts::objects::has_pointers;
 use crate::contracts::structs::Leaf;
 use crate::facts::{self, Holders, Ownership, Usage, Use};
@@ -177,7 +177,7 @@ impl Wrapper {
                 _ => None,
             })
         };
-        let (buffers, buffer, count) = array(|it| it.pointee().is_some_and(is_byte))?;
+        let (buffers, buffer, count) = array(|it| it.pointee().is_some_and(Type::is_byte))?;
         let (sizes, size, _) = array(is_count)
             .filter(|(it, ..)| Name::new(it.field.name.trim_end_matches('s')).is_length())?;
         let start = self.add(&buffers.field.name, buffer, Usage::default(), Purpose::Planes);

@@ -146,8 +146,7 @@ impl<'a> Body<'a> {
     fn block(&mut self, index: usize, size: u64, content: &[u8]) {
         let ty = self.first_use(index).ty.filter(|ty| ty.is_pointer() || ty.record().is_some());
         let pointee = ty.map(|ty| ty.pointee().unwrap_or(ty));
-        let is_bytes =
-            pointee.is_none_or(|it| it.kind == Kind::Void || it.size == Some(1) && it.is_integer());
+        let is_bytes = pointee.is_none_or(Type::is_byte);
         let whole = pointee.filter(|it| it.size == Some(size) && !is_bytes);
         let filled = without_trailing_zeros(content);
         let runs = literals::runs(filled);
