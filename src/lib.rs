@@ -32,7 +32,9 @@ pub mod regression;
 pub mod report;
 pub mod repository;
 mod runtime_cache;
+pub mod safe;
 mod sanitizer;
+mod sarif;
 pub mod scaffold;
 #[path = "../shims/shared/src/lib.rs"]
 #[clippy::msrv = "1.80"]

@@ -39,14 +39,14 @@ type Edge<'a> = (&'a str, bool, u32);
 /// Adds inputs for the edges that the committed ones lack. Only then are those that add nothing moved back to the corpus.
 pub fn update(project: &Project, model: &Model, variant: Variant) -> Result<()> {
     let spinner = console::spinner("Minimising");
-    let candidates: Result<Vec<_>> =
-        model.targets.par_iter().map(|it| footprints(project, it, variant)).collect();
+    let built = model.targets.par_iter().filter(|it| it.is_built_for(variant));
+    let candidates: Result<Vec<_>> = built.map(|it| footprints(project, it, variant)).collect();
     let candidates = Vec::from_iter(candidates?.into_iter().flatten());
     spinner.finish_and_clear();
     let (committed, others): (Vec<_>, Vec<_>) = candidates.iter().partition(|it| it.is_committed);
     let shared = candidates
         .iter()
-        .filter(|it| it.target.kind != TargetKind::Lazy)
+        .filter(|it| !matches!(it.target.kind, TargetKind::Lazy | TargetKind::Safe))
         .map(|it| it.edge_count)
         .min();
     let new_cover = || Cover { library_edges: shared.unwrap_or(0), seen: HashSet::new() };
@@ -111,8 +111,9 @@ impl<'a> Cover<'a> {
     fn unseen(&self, candidate: &Candidate<'a>) -> Vec<Edge<'a>> {
         let (name, is_lazy) =
             (candidate.target.name.as_str(), candidate.target.kind == TargetKind::Lazy);
-        let owner =
-            |edge: u32| if is_lazy || (edge as usize) < self.library_edges { "" } else { name };
+        let library_edges =
+            if candidate.target.kind == TargetKind::Safe { 0 } else { self.library_edges };
+        let owner = |edge: u32| if is_lazy || (edge as usize) < library_edges { "" } else { name };
         let edges = candidate.edges.iter().map(|edge| (owner(*edge), is_lazy, *edge));
         edges.chain([(name, is_lazy, u32::MAX)]).filter(|it| !self.seen.contains(it)).collect()
     }

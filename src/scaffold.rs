@@ -57,7 +57,8 @@ pub fn files(
     let lock = files.entry("Cargo.lock".into()).or_default();
     *lock = sort_lock_file(&String::from_utf8_lossy(lock)).into_bytes();
 
-    let recipe = Recipe { own: own.to_vec(), bridge, ..recipe_for(library) }
+    let dependent = library.dependent.as_ref().and_then(|it| pathdiff::diff_paths(it, crate_dir));
+    let recipe = Recipe { own: own.to_vec(), bridge, dependent, ..recipe_for(library) }
         .render(crate_dir, &library_from_crate)
         .map_err(|error| anyhow!(error))?;
     files.insert(recipe::FILE.into(), recipe.into_bytes());
@@ -169,6 +170,7 @@ fn package_name(library: &str) -> String {
 fn recipe_for(library: &Library) -> Recipe {
     Recipe {
         library: library.root.clone(),
+        dependent: None,
         products: library.products.clone(),
         units: library.units.clone(),
         own: Vec::new(),
@@ -177,4 +179,12 @@ fn recipe_for(library: &Library) -> Recipe {
         link_flags: library.link_flags.clone(),
         links_early: library.bindings.is_some(),
     }
+}
+
+/// The template's, with no name filled in.
+pub fn manifest_and_lock() -> Result<(toml::Table, toml::Table)> {
+    let mut files = embedded(&TEMPLATE, "");
+    fill(&mut files, "{{shims}}", &shims_version());
+    let table = |name| toml::from_slice(&files[Path::new(name)]);
+    Ok((table("Cargo.toml")?, table("Cargo.lock")?))
 }

@@ -230,6 +230,11 @@ impl Api {
 }
 
 impl Function {
+    /// It is no macro, inline function, method or function of ours.
+    pub fn has_symbol_in_c(&self) -> bool {
+        !self.is_inline && self.cxx.is_none() && self.definition.is_empty()
+    }
+
     pub fn passing(&self, parameter: usize) -> Passing {
         self.cxx
             .as_ref()

@@ -16,7 +16,7 @@ const BATCH: usize = 20_000;
 
 /// The frames at each of the library's edges, by its number. The table's addresses are in its relocations.
 pub fn edges(Triage { project, model, toolchain, variant }: &Triage) -> Result<Vec<Vec<Frame>>> {
-    let Some(target) = model.targets.iter().find(|it| it.kind != TargetKind::Lazy) else {
+    let Some(target) = model.c_targets().find(|it| it.kind != TargetKind::Lazy) else {
         return Ok(Vec::new());
     };
     let binary = builder::binary(project, *variant, &target.name);

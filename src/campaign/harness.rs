@@ -14,7 +14,7 @@ use super::tuning::{
 };
 use crate::builder;
 use crate::process::Command;
-use crate::project::{Project, Target};
+use crate::project::{Project, Target, TargetKind};
 use crate::sanitizer::Purpose;
 use crate::shared::variable::{RECALL, SURVIVE_EXIT};
 use crate::store::files_in;
@@ -93,7 +93,7 @@ impl<'a> Harness<'a> {
             crashes: BTreeMap::new(),
             vain_deaths: 0,
             failed_starts: 0,
-            libfuzzer_finds_leaks: true,
+            libfuzzer_finds_leaks: target.kind != TargetKind::Safe,
             survives_exit: false,
             skips_first_inputs: false,
             has_set_aside: false,

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use itertools::{Either, Itertools};
 use serde::Serialize;
 
 use super::supervisor::Supervisor;
 use crate::project::TargetKind;
+use crate::shared::input::step_id;
 use crate::triage::{Finding, Grade};
 
 #[derive(Serialize)]
@@ -20,6 +22,8 @@ pub struct Summary {
     /// Reached by any harness, leaving out the lazy ones unless there are no others.
     pub edges: u64,
     pub total_edges: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub safe_functions: Option<SafeCalls>,
     pub targets: Vec<TargetSummary>,
 }
 
@@ -39,6 +43,13 @@ pub struct TargetSummary {
     /// Why some or all of its leaks went unseen.
     pub leak_gap: Option<String>,
     pub failure: Option<String>,
+}
+
+/// A wrapper's public safe functions, by whether the campaign has called them.
+#[derive(Serialize)]
+pub struct SafeCalls {
+    pub called: Vec<String>,
+    pub not_called: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -93,11 +104,13 @@ impl Summary {
         let targets: Vec<TargetSummary> = targets.collect();
         let executions = targets.iter().map(|target| target.work.executions).sum();
         let crashes = harnesses.iter().flat_map(|harness| &harness.crashes);
-        let is_all_lazy = targets.iter().all(|target| target.kind == TargetKind::Lazy);
-        let edges = &supervisor.board.edges[usize::from(is_all_lazy)];
+        let seats = (0..targets.len()).flat_map(|it| supervisor.seats(it));
+        let edges =
+            &supervisor.board.edges[seats.map(|it| it.build.get()).min().unwrap_or(0) as usize];
         Self {
             seconds: time.as_secs_f64(),
             seed: supervisor.options.seed,
+            safe_functions: safe_calls(supervisor),
             jobs: supervisor.options.jobs,
             interrupted: super::is_interrupted(),
             work: Work::new(executions, time, crashes, findings),
@@ -129,9 +142,24 @@ impl Summary {
     }
 }
 
+fn safe_calls(Supervisor { triage, board, harnesses, .. }: &Supervisor) -> Option<SafeCalls> {
+    harnesses.iter().find(|it| it.target.kind == TargetKind::Safe)?;
+    let declared = triage.model.safe_api.as_ref()?.functions.iter().filter(|it| it.is_declared);
+    let (called, not_called) = declared.partition_map(|it| {
+        match it.steps.iter().any(|step| board.results.of(step_id(step)).is_some()) {
+            true => Either::Left(it.name.clone()),
+            false => Either::Right(it.name.clone()),
+        }
+    });
+    Some(SafeCalls { called, not_called })
+}
+
 fn leak_gap(supervisor: &Supervisor, index: usize) -> Option<String> {
     let (harness, total) = (&supervisor.harnesses[index], |number| supervisor.total(index, number));
     let (checked, all) = (total(|seat| &seat.leak_checks), total(|seat| &seat.executions));
+    if harness.target.kind == TargetKind::Safe {
+        return harness.target.leak_gap.clone();
+    }
     let looks =
         harness.target.kind != TargetKind::Lazy && harness.target.name != crate::plan::PROPERTIES;
     let unchecked = (looks && 2 * checked < all).then(|| {

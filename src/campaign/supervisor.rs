@@ -100,7 +100,11 @@ impl<'a> Supervisor<'a> {
                 );
                 let seat = &board.seats[workers.len()];
                 seat.harness.set(harness as u64);
-                seat.is_lazy.set(target.kind == TargetKind::Lazy);
+                seat.build.set(match target.kind {
+                    TargetKind::Lazy => board::HOOKED,
+                    TargetKind::Safe => board::WRAPPED,
+                    _ => board::PLAIN,
+                });
                 workers.push(Worker { harness, process: None, turn: None });
             }
         }
@@ -111,6 +115,9 @@ impl<'a> Supervisor<'a> {
         } else if let Some(index) = targets.iter().position(|it| it.name == crate::plan::PROPERTIES)
         {
             bandit.reserve(index, super::tuning::PROPERTIES_SHARE);
+        }
+        if let Some(index) = targets.iter().position(|it| it.kind == TargetKind::Safe) {
+            bandit.reserve(index, super::tuning::SAFE_SHARE);
         }
         let harnesses = targets.iter().map(|target| Harness::new(triage.project, target, options));
         Ok(Self {
@@ -221,7 +228,10 @@ impl<'a> Supervisor<'a> {
             self.workers[index].process = None;
         }
         harness.forgive(mutations);
-        seat.switch_off(harness.switched_off());
+        let model = self.triage.model;
+        seat.switch_off(harness.switched_off().flat_map(|(call, is_strict)| {
+            model.steps_of(call).into_iter().map(move |it| (it, is_strict))
+        }));
         seat.skips_first_inputs.set(harness.skips_first_inputs);
         self.workers[index].turn = Some(Turn {
             start,

@@ -112,7 +112,7 @@ fn adds_nothing(supervisor: &Supervisor, index: usize) -> bool {
 fn reason_to_drop(supervisor: &Supervisor, index: usize) -> Option<String> {
     let harness = &supervisor.harnesses[index];
     let mut grades = harness.crashes.keys().filter_map(|id| supervisor.grades.get(id));
-    if matches!(harness.target.kind, TargetKind::Sequence | TargetKind::Own) {
+    if matches!(harness.target.kind, TargetKind::Sequence | TargetKind::Own | TargetKind::Safe) {
         return None;
     }
     let runs = supervisor.total(index, |seat| &seat.mutations);

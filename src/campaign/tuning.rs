@@ -41,7 +41,7 @@ pub const MAX_SEED_LENGTH: u64 = 1 << 20;
 /// A harness's bounds in the trial: runs, and a time that only a slow one reaches.
 pub fn trial_bounds(kind: TargetKind) -> (u64, Duration) {
     match kind {
-        TargetKind::Sequence => (20_000, Duration::from_secs(8)),
+        TargetKind::Sequence | TargetKind::Safe => (20_000, Duration::from_secs(8)),
         TargetKind::Entry | TargetKind::Lazy => (3_000, Duration::from_secs(1)),
         // It is never dropped and teaches nothing, so it only has to start.
         TargetKind::Own => (200, Duration::from_secs(1)),
@@ -70,3 +70,6 @@ pub fn libfuzzer_flags(longest_input: u64, timeout: u64) -> Vec<String> {
 
 /// The checks of properties run code that others have reached, so they would earn next to no time.
 pub const PROPERTIES_SHARE: f64 = 0.05;
+
+/// In a wrapper, its own code is what the user came for, and an unsound order of calls brings no new edge.
+pub const SAFE_SHARE: f64 = 0.5;

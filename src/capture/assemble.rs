@@ -185,6 +185,8 @@ pub fn assemble(
         header_flags,
         cxx,
         bindings: None,
+        dependent: None,
+        wrapper: None,
     }))
 }
 

@@ -17,7 +17,7 @@ const BUILD_VARIABLES: &str =
     "CFLAGS CXXFLAGS CPPFLAGS LDFLAGS LIBS CPATH PKG_CONFIG_PATH CMAKE_PREFIX_PATH PATH";
 
 static CODE: Pattern =
-    compiled!(r"\.(c|h|cc|cpp|cxx|hh|hpp|hxx|h\+\+|c\+\+|ipp|tcc|inc|inl|def|s|S|asm)$");
+    compiled!(r"\.(c|h|cc|cpp|cxx|hh|hpp|hxx|h\+\+|c\+\+|ipp|tcc|inc|inl|def|s|S|asm|rs)$");
 static BUILD_FILES: Pattern = compiled!(
     r"(?i)^(cmakelists|(gnu)?makefile|configure|meson|compile_commands|build\.rs)|\.(ac|am|cmake|in|l|m4|mk|re|rl|y)$"
 );

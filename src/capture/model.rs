@@ -33,9 +33,17 @@ pub struct Library {
     pub link_flags: Vec<String>,
     /// Where `root` is a crate that declares the library's functions.
     pub bindings: Option<Bindings>,
+    /// The crate or workspace that was asked for, where `root` is a member or dependency of it.
+    pub dependent: Option<PathBuf>,
+    pub wrapper: Option<Wrapper>,
 }
 
 impl Library {
+    /// The folder that the user works in.
+    pub fn home(&self) -> &Path {
+        self.dependent.as_ref().unwrap_or(&self.root)
+    }
+
     /// The `z` of each `-lz` that is no part of the C or C++ library, which every machine has.
     pub fn system_libraries(&self) -> impl Iterator<Item = &str> {
         const PARTS_OF_LIBC: [&str; 8] =
@@ -81,6 +89,21 @@ pub struct Bindings {
     pub features: BTreeSet<String>,
     /// By symbol.
     pub functions: BTreeMap<String, Declaration>,
+}
+
+/// A crate that may offer a safe API over the library.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Wrapper {
+    /// With its version, as in `foo@1.0.0`.
+    pub package: String,
+    /// What Rust code calls it.
+    pub name: String,
+    pub root: PathBuf,
+    pub workspace: PathBuf,
+    /// What a manifest needs in order to use it, with the C built from source.
+    pub dependencies: toml::Table,
+    /// Set to 1, these make the C be built from source.
+    pub variables: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

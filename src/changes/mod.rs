@@ -33,7 +33,7 @@ struct Region {
 
 impl Changes {
     pub fn since(revision: &str, project: &Project, model: &Model) -> Result<Self> {
-        let repository = Repository::around(&model.library.root);
+        let repository = Repository::around(model.library.home());
         let commit = repository.fork_point(revision)?;
         let is_code = |file: &Path| {
             pattern!(r"\.(c|h|cc|cpp|cxx|hh|hpp|hxx|h\+\+|c\+\+|ipp|tcc|inc|inl|def)$")

@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::{Exit, Global, options};
+use crate::capture::cargo::Selection;
 use crate::ffi;
+use crate::pipeline::Settings;
+use crate::project::Project;
 use crate::toolchain::Toolchain;
 
 /// Check a crate's Rust declarations against the C that it builds
@@ -22,10 +25,13 @@ pub struct Args {
     /// The list of accepted mismatches [default: intelligen-ffi.toml in the crate or the workspace]
     #[arg(long, value_name = "FILE")]
     allow: Option<PathBuf>,
+    /// Also write the mismatches to this file, as SARIF
+    #[arg(long, value_name = "FILE")]
+    sarif: Option<PathBuf>,
 }
 
 pub fn run(args: Args, global: &Global) -> Result<Exit> {
-    let Args { target, mut selection, allow } = args;
+    let Args { target, mut selection, allow, sarif } = args;
     let dir = match target.as_deref() {
         None => Path::new("."),
         Some(dir) if dir.is_dir() => dir,
@@ -40,9 +46,26 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
             bail!("{} is no folder; give a crate's folder or a package's name", path.display())
         }
     };
-    let dir = dir.canonicalize().with_context(|| format!("cannot open {}", dir.display()))?;
-    let report =
-        ffi::check(&dir, &options::for_stage(&selection)?, allow.as_deref(), &Toolchain::find()?)?;
+    let mut dir = dir.canonicalize().with_context(|| format!("cannot open {}", dir.display()))?;
+    let mut selection: Selection = options::for_stage(&selection)?;
+    // What `init` was told of this crate still holds, unless the command says otherwise.
+    let project = match &global.fuzz_dir {
+        Some(_) => Some(global.project()?),
+        None => Some(Project::for_library(&dir)).filter(Project::exists),
+    };
+    if let Some(project) = project {
+        let kept = Settings::kept(&project)?.capture.cargo;
+        selection.package = selection.package.or(kept.package);
+        if selection.features.is_empty() && !selection.no_default_features {
+            (selection.features, selection.no_default_features) =
+                (kept.features, kept.no_default_features);
+        }
+        if target.is_none() {
+            dir = project.home()?;
+        }
+    }
+    let report = ffi::check(&dir, &selection, allow.as_deref(), &Toolchain::find()?)?;
+    sarif.map_or(Ok(()), |path| ffi::sarif::write(&path, &report, &dir))?;
     global.print(&report, || ffi::render::report(&report))?;
     Ok(if report.has_failures() { Exit::Findings } else { Exit::Done })
 }

@@ -39,13 +39,13 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
             let project = Project { dir: dir.clone() };
             // A crate knows its library, wherever the command is given.
             if args.root.is_none() && project.exists() && dir.join(recipe::FILE).exists() {
-                root = Project::open(Some(dir))?.library_root().unwrap_or(root);
+                root = Project::open(Some(dir))?.home().unwrap_or(root);
             }
             project
         }
         // Run inside the fuzz crate, it renews that crate.
         (None, here) if here.exists() => {
-            root = here.library_root()?;
+            root = here.home()?;
             here
         }
         (None, _) => Project::for_library(&root),

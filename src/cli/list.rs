@@ -10,7 +10,7 @@ use super::{Exit, Global};
 use crate::builder::{self, Variant};
 use crate::campaign::Shortfall;
 use crate::console;
-use crate::project::{Model, Project, Target};
+use crate::project::{Model, Port, Project, Target};
 use crate::triage::{self, Finding};
 
 /// How many of a harness's calls the text shows.
@@ -36,8 +36,7 @@ pub fn print(
 ) -> Result<()> {
     let described = |Target { name, kind, calls, leak_gap }: &Target| json!({ "name": name, "kind": kind, "calls": calls, "leak_gap": leak_gap, "binary": builder::binary(project, Variant::Address, name) });
     let targets: Vec<_> = model.targets.iter().map(described).collect();
-    let mut json =
-        json!({ "targets": targets, "skipped": model.skipped, "dropped": model.dropped });
+    let mut json = json!({ "targets": targets, "skipped": model.skipped, "dropped": model.dropped, "port": model.port });
     let shortfall = findings.and_then(|_| Shortfall::load(project));
     if let Some(findings) = findings {
         json["findings"] = json!(findings);
@@ -56,6 +55,20 @@ pub fn print(
                 format!("{kind:?}").to_lowercase(),
                 shown.join(", ")
             );
+        }
+        if let Some(Port { name, exported, missing }) = &model.port {
+            let _ = writeln!(
+                text,
+                "Calls are compared with {name}, which has {exported} of {}.",
+                console::count(exported + missing.len(), "function")
+            );
+            if findings.is_none() && !missing.is_empty() {
+                let _ = writeln!(
+                    text,
+                    "An input is not compared if it calls one of the others: {}.",
+                    missing.join(", ")
+                );
+            }
         }
         if findings.is_none() {
             let gaps = leak_gaps(model.targets.iter().map(|it| (&it.name, &it.leak_gap)));

@@ -43,7 +43,7 @@ struct Cli {
 
 #[derive(clap::Args)]
 pub struct Global {
-    /// The fuzz crate [default: fuzz, or intelligen-fuzz where fuzz is someone else's]
+    /// The fuzz crate [default: fuzz, or intelligen-fuzz in a Rust crate and where fuzz is someone else's]
     #[arg(long, global = true, value_name = "DIR")]
     pub fuzz_dir: Option<PathBuf>,
     /// Print the result as JSON

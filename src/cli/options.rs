@@ -83,6 +83,12 @@ pub struct Init {
     /// Do not seed the corpora with the library's sample files
     #[arg(long)]
     no_seeds: bool,
+    /// Compare the library with this Rust crate, which exports the same C API
+    #[arg(long, value_name = "DIR", conflicts_with = "lazy")]
+    port: Option<PathBuf>,
+    /// Cargo features to turn on in the port
+    #[arg(long, value_name = "FEATURES", value_delimiter = ',')]
+    port_features: Vec<String>,
 }
 
 /// The options as a stage takes them.

@@ -112,8 +112,10 @@ fn import(
     for variant in Variant::SANITIZERS {
         let triage = pipeline.triage(model, variant);
         builder::build(triage.project, variant, triage.toolchain)?;
-        let mut verdicts =
-            targets.iter().filter_map(|it| triage.examine_file(&it.name, file).transpose());
+        let mut verdicts = targets
+            .iter()
+            .filter(|it| it.is_built_for(variant))
+            .filter_map(|it| triage.examine_file(&it.name, file).transpose());
         if let Some(verdict) = verdicts.next().transpose()? {
             triage.complete()?;
             return triage::find(triage.project, &verdict.finding.id).map(Some);

@@ -13,7 +13,7 @@ use crate::builder::Variant;
 use crate::campaign::{self, Options, Shortfall, Summary};
 use crate::changes::{self, Changes};
 use crate::pipeline::{self, Look, Pipeline};
-use crate::project::{Model, Target, TargetKind};
+use crate::project::{Model, SAFE_API, Target, TargetKind};
 use crate::toolchain::Toolchain;
 use crate::triage::{self, Finding, Grade};
 use crate::{console, regression};
@@ -83,7 +83,7 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     let pipeline = Pipeline::open(&project, &toolchain)?;
     let model = pipeline.refresh()?;
     // A mistyped name should not wait for the build.
-    select(&model, &args.targets, false)?;
+    select(&model, &args.targets, false, args.sanitizer)?;
     let changes = args.since.map(|it| Changes::since(&it, &project, &model)).transpose()?;
     args.seeds.iter().try_for_each(|it| pipeline::add_seeds(&project, it, &model.targets))?;
     let model = pipeline.prepare(model, args.sanitizer)?;
@@ -99,7 +99,7 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     if matches!(focus, Some(None)) {
         console::note("no function of the library has changed, so all are fuzzed alike");
     }
-    let targets = select(&model, &args.targets, args.no_lazy)?;
+    let targets = select(&model, &args.targets, args.no_lazy, args.sanitizer)?;
 
     let cores = std::thread::available_parallelism().ok().filter(|_| args.runs.is_none());
     let options = Options {
@@ -157,13 +157,20 @@ fn parse_flag(flag: &str) -> Result<String> {
     Ok(flag.to_owned())
 }
 
-fn select<'a>(model: &'a Model, names: &[String], no_lazy: bool) -> Result<Vec<&'a Target>> {
+fn select<'a>(
+    model: &'a Model,
+    names: &[String],
+    no_lazy: bool,
+    variant: Variant,
+) -> Result<Vec<&'a Target>> {
     let known: Vec<&str> = model.targets.iter().map(|target| target.name.as_str()).collect();
     if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
         bail!("there is no harness named `{unknown}`; choose from: {}", known.join(", "));
     }
     let named = model.targets.iter().filter(|it| names.is_empty() || names.contains(&it.name));
-    let chosen: Vec<_> = named.filter(|it| !no_lazy || it.kind != TargetKind::Lazy).collect();
+    let chosen: Vec<_> = named
+        .filter(|it| it.is_built_for(variant) && !(no_lazy && it.kind == TargetKind::Lazy))
+        .collect();
     ensure!(
         !chosen.is_empty(),
         "no harness is left to run; `cargo intelligen list` shows them all"
@@ -186,6 +193,10 @@ fn text(Outcome { summary, findings, shortfall, second_look, since }: &Outcome) 
         "\n{} runs in {:.0} s reached {} of {} edges.",
         summary.work.executions, summary.seconds, summary.edges, summary.total_edges
     ));
+    if let Some(safe) = &summary.safe_functions {
+        let all = console::count(safe.called.len() + safe.not_called.len(), "public safe function");
+        lines.push(format!("{SAFE_API} called {} of {all}.", safe.called.len()));
+    }
     for target in summary.targets.iter().filter(|target| !target.switched_off.is_empty()) {
         let functions = Vec::from_iter(target.switched_off.iter().map(String::as_str)).join(", ");
         lines.push(format!(

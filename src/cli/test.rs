@@ -45,7 +45,9 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
         }
         let triage = pipeline.triage(&model, variant);
         triage.review(|_| true)?;
-        for target in model.targets.iter().filter(|_| variant == args.sanitizer) {
+        for target in
+            model.targets.iter().filter(|it| variant == args.sanitizer && it.is_built_for(variant))
+        {
             let count = triage.replay_corpus(&target.name)?;
             console::status("Replayed", format!("{count} inputs of {}", target.name));
             inputs += count;

@@ -123,7 +123,7 @@ pub fn measure(
     crate::store::empty_folder(&dir)?;
 
     let (lazy, plain): (Vec<&Target>, Vec<&Target>) =
-        model.targets.iter().partition(|target| target.kind == TargetKind::Lazy);
+        model.c_targets().partition(|target| target.kind == TargetKind::Lazy);
     // Every binary holds the whole library, so any one maps all the profiles.
     let binary = builder::binary(project, Variant::Coverage, &first.name);
     let mut replayed = replay::replay(project, &plain, &dir)?;

@@ -6,8 +6,8 @@ use std::fmt::Write;
 
 use super::callbacks::definition;
 use super::catalog::{Callable, Catalog};
-use super::{Sources, THUNK_PREFIX, interface, readings};
-use crate::api::{Kind, Signature, Type};
+use super::{Sources, THUNK_PREFIX, interface, port, readings};
+use crate::api::{Api, Kind, Signature, Type};
 use crate::code::specifier;
 use crate::contracts::{Contract, Symbol};
 use crate::vocabulary::cxx::identifier;
@@ -64,7 +64,7 @@ pub fn preamble() -> String {
 /// `calls.c`. Each callback is one paragraph, so that a reproducer can copy those it needs.
 pub fn calls(
     catalog: &Catalog,
-    &Sources { checks, own_callbacks, unread, .. }: &Sources,
+    &Sources { checks, own_callbacks, unread, has_port, .. }: &Sources,
 ) -> String {
     let mut code = format!(
         "/* The harnesses call the library through these. Each argument and result is one 64-bit word. */\n\
@@ -87,14 +87,23 @@ pub fn calls(
             code += &format!("\n{}", definition(callback, !unread.contains(&*callback.name)));
         }
     }
+    if has_port {
+        code +=
+            &format!("\n{}{}", port::DECLARATIONS, port::redirection(catalog.api.functions.iter()));
+    }
     for callable in &catalog.functions {
-        code += &format!("\n{}", thunk(callable, !unread.contains(&*callable.function.name)));
+        let reads = !unread.contains(&*callable.function.name);
+        code += &format!("\n{}", thunk(callable, reads, has_port.then_some(catalog.api)));
     }
     for symbol in catalog.symbols.values() {
         let (name, expression) = (address_name(symbol.name()), symbol.expression());
+        // The C's own functions and tables are not for the port's objects.
+        let is_librarys = !matches!(symbol, Symbol::Callback(_))
+            && (expression.starts_with('&') || catalog.api.function(symbol.name()).is_some());
+        let note = if has_port && is_librarys { "    intelligen_no_twin();\n" } else { "" };
         let _ = write!(
             code,
-            "\nINTELLIGEN_NO_FEEDBACK\nvoid {name}(const uint64_t *intelligen_in, uint64_t *intelligen_out) {{\n    *intelligen_out = (uintptr_t){expression};\n}}\n"
+            "\nINTELLIGEN_NO_FEEDBACK\nvoid {name}(const uint64_t *intelligen_in, uint64_t *intelligen_out) {{\n{note}    *intelligen_out = (uintptr_t){expression};\n}}\n"
         );
     }
     code
@@ -106,7 +115,7 @@ pub fn everything_for(contract: &Contract, seen: &mut BTreeSet<String>) -> Strin
         Symbol::Callback(it) if seen.insert(it.name.clone()) => Some(definition(it, true)),
         _ => None,
     });
-    callbacks.chain([thunk(&Callable::of(contract), true)]).collect()
+    callbacks.chain([thunk(&Callable::of(contract), true, None)]).collect()
 }
 
 pub fn parameter_types(signature: &Signature) -> String {
@@ -120,7 +129,12 @@ pub fn parameter_list(mut parameters: Vec<String>, signature: &Signature) -> Str
     parameters.join(", ")
 }
 
-fn thunk(Callable { function, parameters, is_internal, claims }: &Callable, reads: bool) -> String {
+/// With `compared`, the API, it also compares the call with the port's.
+fn thunk(
+    Callable { function, parameters, is_internal, claims }: &Callable,
+    reads: bool,
+    compared: Option<&Api>,
+) -> String {
     let (signature, mut name) = (&function.signature, function.name.clone());
     let (result, declared) = (specifier(&signature.result.spelling), parameter_types(signature));
     let mut code = function.definition.clone();
@@ -140,9 +154,31 @@ fn thunk(Callable { function, parameters, is_internal, claims }: &Callable, read
     let call = function.through_member(&arguments);
     let call = call.unwrap_or_else(|| format!("{name}({})", arguments.join(", ")));
     let returned = format!("(({})*intelligen_out)", signature.result.spelling);
-    let readings =
-        readings::after_call(signature, if reads { claims } else { &[] }, &arguments, &returned);
-    let readings = String::from_iter(readings.iter().map(|it| format!("    {it}\n")));
+    let claims = if reads { claims } else { &[][..] };
+    let (mut before, mut after) =
+        (Vec::new(), readings::after_call(signature, claims, &arguments, &returned));
+    if let Some(api) = compared {
+        let value = if signature.result.kind == Kind::Float {
+            "intelligen_float(*intelligen_out)"
+        } else {
+            &returned
+        };
+        let (early, late) = port::comparison(api, function, claims, &arguments, value);
+        (before, after) = (early, [after, late].concat());
+        // An inline function, or a check of ours, would mix the two libraries.
+        let is_method = function.through_member(&arguments).is_some();
+        if crate::claims::property(claims).is_some() || function.cxx.is_some() || *is_internal {
+            before.push("intelligen_no_twin();".into());
+        } else if function.is_inline && function.definition.is_empty() && !is_method {
+            before.extend([
+                format!("#ifndef {name}"),
+                "intelligen_no_twin();".into(),
+                "#endif".into(),
+            ]);
+        }
+    }
+    let [before, after] = [before, after]
+        .map(|lines| String::from_iter(lines.iter().map(|it| format!("    {it}\n"))));
     let statement = match signature.result.kind {
         Kind::Void => call,
         Kind::Float => format!("*intelligen_out = intelligen_word({call})"),
@@ -156,7 +192,7 @@ fn thunk(Callable { function, parameters, is_internal, claims }: &Callable, read
         code += "INTELLIGEN_NO_FEEDBACK\n";
     }
     format!(
-        "{code}void {}(const uint64_t *intelligen_in, uint64_t *intelligen_out) {{\n    {statement};\n{readings}}}\n",
+        "{code}void {}(const uint64_t *intelligen_in, uint64_t *intelligen_out) {{\n{before}    {statement};\n{after}}}\n",
         thunk_name(&function.name)
     )
 }

@@ -10,6 +10,7 @@ mod dictionary;
 mod harness;
 mod interface;
 mod library;
+pub mod port;
 pub mod readings;
 mod syntax;
 
@@ -50,6 +51,8 @@ pub struct Sources<'a> {
     pub edited: &'a str,
     /// The functions and callbacks whose strings and buffers are not to be read.
     pub unread: &'a BTreeSet<&'a str>,
+    /// Each call is to be compared with the same call of a port.
+    pub has_port: bool,
 }
 
 pub fn target_file(name: &str) -> PathBuf {

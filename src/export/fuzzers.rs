@@ -26,7 +26,7 @@ pub struct LeftOut {
 
 pub fn choose(exporter: &Exporter) -> Result<(Vec<Fuzzer>, Vec<LeftOut>)> {
     let Exporter { project, model, toolchain, options, .. } = *exporter;
-    let names: Vec<&str> = model.targets.iter().map(|target| target.name.as_str()).collect();
+    let names: Vec<&str> = model.c_targets().map(|target| target.name.as_str()).collect();
     if let Some(unknown) = options.include.iter().find(|name| !names.contains(&name.as_str())) {
         bail!("there is no harness `{unknown}`; --include takes one of: {}", names.join(", "));
     }
@@ -34,7 +34,7 @@ pub fn choose(exporter: &Exporter) -> Result<(Vec<Fuzzer>, Vec<LeftOut>)> {
     let findings = triage::findings(project)?;
     let own = Vec::from_iter(project.recipe()?.own.into_iter().map(|(name, _)| name));
     let (mut fuzzers, mut left_out) = (Vec::new(), Vec::new());
-    for target in &model.targets {
+    for target in model.c_targets() {
         let is_wanted = options.all || options.include.contains(&target.name);
         let name = target.name.clone();
         let objection = match is_wanted {

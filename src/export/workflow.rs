@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::packages::Needs;
 use super::{installation, output, render};
-use crate::capture::Library;
+use crate::capture::{BuildSystem, Library};
 use crate::process::quoted;
 use crate::project::Project;
 use crate::repository::Repository;
@@ -47,7 +47,7 @@ pub fn write(
 ) -> Result<Workflow> {
     let longest = options.pull_request_time.max(options.scheduled_time);
     ensure!(longest <= LONGEST_RUN, "GitHub ends a job after 6 hours; give a time of at most 5h");
-    let Repository { top, is_git } = Repository::around(&library.root);
+    let Repository { top, is_git } = Repository::around(library.home());
     ensure!(is_git, "git does not track {}; commit the library first", library.root.display());
     let crate_dir = project.dir.strip_prefix(&top).with_context(|| {
         format!("the fuzz crate is outside {}; run `cargo intelligen init` there", top.display())
@@ -69,6 +69,7 @@ pub fn write(
         crate_pattern => globset::escape(&crate_dir),
         llvm => toolchain::llvm_major(),
         packages => Serde(&needs.packages),
+        is_rust => matches!(library.build_system, BuildSystem::Cargo(_)),
         needs_meson => needs.meson,
         install => install.as_str(),
         pull_request_seconds => options.pull_request_time.as_secs().max(1),

@@ -1,34 +1,39 @@
 //! Runs a user's own `cargo fuzz` with the C of its dependencies instrumented.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use fs_err as fs;
+use walkdir::WalkDir;
 
+use crate::builder::{INSTRUMENTED_MARK, with_compilers};
 use crate::capture::cargo::{self, Crate, Selection};
 use crate::console;
 use crate::process::Command;
-use crate::store::write_atomically;
 use crate::toolchain::Toolchain;
 
-const COMPILER: &str = include_str!("compiler.sh");
 /// Cargo does not know that the compiler matters, but it builds anew for other Rust flags.
-const REBUILD_FLAG: &str = "--cfg=intelligen_instrumented_c";
+const REBUILD_FLAG: &str = "--cfg=intelligen_marked_c";
 
 /// Gives the command's exit status.
 pub fn run(program: &OsString, arguments: &[OsString], toolchain: &Toolchain) -> Result<u8> {
     let here = std::env::current_dir().context("cannot tell the current folder")?;
     // The fuzz crate may turn on features, and with them dependencies, that its parent does not.
-    let fuzz_crate = Some(here.join("fuzz")).filter(|dir| dir.join("Cargo.toml").exists());
-    let mut crates =
-        cargo::dependencies(fuzz_crate.as_ref().unwrap_or(&here), &Selection::default())
-            .context("run `exec` in the crate that you fuzz")?;
-    let workspace = crates.first().map_or(&here, |first| &first.workspace);
-    let dir = workspace.join("target/intelligen-exec");
+    let fuzz_dir = option(arguments, "--fuzz-dir").unwrap_or("fuzz".into());
+    let fuzz_crate =
+        here.ancestors().map(|it| it.join(&fuzz_dir)).find(|it| it.join("Cargo.toml").exists());
+    let subject = fuzz_crate.and_then(|it| it.canonicalize().ok()).unwrap_or(here.clone());
+    let features = option(arguments, "--features").map(|it| it.to_string_lossy().into_owned());
+    let selection = Selection { features: features.into_iter().collect(), ..Selection::default() };
+    let mut crates = cargo::dependencies(&subject, &selection)
+        .context("run `exec` in the crate that you fuzz")?;
     crates.retain(|it| cargo::builds_c(&it.package));
+    let target_dir = option(arguments, "--target-dir")
+        .map_or_else(|| cargo::target_dir(&subject), |it| Ok(here.join(it)))?;
+    let dir = target_dir.join("intelligen-exec");
 
     let mut command = with_compilers(Command::new(program).args(arguments), &dir, toolchain)?;
     for vendored in crates.iter().filter(|it| it.ships_a_library()) {
@@ -47,8 +52,9 @@ pub fn run(program: &OsString, arguments: &[OsString], toolchain: &Toolchain) ->
     let status =
         command.expression().run().with_context(|| format!("cannot start `{command}`"))?.status;
     let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8;
+    let names = instrumented_packages(&target_dir);
     let (instrumented, plain): (Vec<_>, Vec<_>) =
-        crates.iter().partition(|it| is_instrumented(it, &dir));
+        crates.iter().partition(|it| names.contains(it.name()));
     for it in &instrumented {
         console::status("Instrumented", format!("the C of {}", it.name()));
     }
@@ -64,41 +70,26 @@ pub fn run(program: &OsString, arguments: &[OsString], toolchain: &Toolchain) ->
     Ok(code)
 }
 
-fn with_compilers(mut command: Command, dir: &Path, toolchain: &Toolchain) -> Result<Command> {
-    let (source, object) = (dir.join("no-leak-check.c"), dir.join("no-leak-check.o"));
-    let text = b"__attribute__((weak)) int __lsan_is_turned_off(void) { return 1; }\n";
-    write_atomically(&source, text)?;
-    Command::new(&toolchain.clang).args(["-c", "-fPIC", "-o"]).args([object, source]).read()?;
-    fs::create_dir_all(dir.join("compiled"))?;
-
-    let host = cargo::host(dir)?;
-    for (variable, name) in [("CC", "cc"), ("CXX", "c++")] {
-        let wrapper = dir.join(name);
-        write_atomically(&wrapper, COMPILER.as_bytes())?;
-        fs::set_permissions(&wrapper, PermissionsExt::from_mode(0o755))?;
-        // In the order in which the cc crate reads them.
-        let settings = [
-            format!("{variable}_{host}"),
-            format!("{variable}_{}", host.replace('-', "_")),
-            format!("HOST_{variable}"),
-            variable.into(),
-        ];
-        // Inside another `exec`, the setting is our wrapper, which must not call itself.
-        let plain = format!("INTELLIGEN_PLAIN_{variable}");
-        let users = [&plain].into_iter().chain(&settings).find_map(std::env::var_os);
-        command = command.env(plain, users.unwrap_or_else(|| name.into()));
-        command = settings.iter().fold(command, |command, setting| command.env(setting, &wrapper));
-    }
-    Ok(command
-        .env("INTELLIGEN_CLANG", &toolchain.clang)
-        .env("INTELLIGEN_CLANGXX", toolchain.tool("clang++")?))
+/// The value of one of the command's options, as `--name value` or `--name=value`.
+fn option(arguments: &[OsString], name: &str) -> Option<PathBuf> {
+    let own = arguments.split(|it| it == "--").next()?;
+    let apart = own.windows(2).find(|pair| pair[0] == name).map(|pair| pair[1].clone().into());
+    apart.or_else(|| {
+        own.iter().find_map(|it| Some(it.to_str()?.strip_prefix(name)?.strip_prefix('=')?.into()))
+    })
 }
 
-/// The wrapper notes where each crate's objects went. An archive there tells a library from a probe.
-fn is_instrumented(it: &Crate, dir: &Path) -> bool {
-    let out_dir = fs::read_to_string(dir.join("compiled").join(it.name()));
-    let is_archive = |file: walkdir::DirEntry| file.path().extension().is_some_and(|it| it == "a");
-    out_dir.is_ok_and(|dir| walkdir::WalkDir::new(dir).into_iter().flatten().any(is_archive))
+/// The marks lie in cargo's own folders, and so last as long as the builds. An archive beside one tells a library from a probe.
+fn instrumented_packages(target_dir: &Path) -> BTreeSet<String> {
+    let files = |dir: &Path, depth| {
+        WalkDir::new(dir).max_depth(depth).into_iter().flatten().map(walkdir::DirEntry::into_path)
+    };
+    let has_archive = |mark: &PathBuf| {
+        files(&mark.with_file_name(""), usize::MAX).any(|it| it.extension() == Some("a".as_ref()))
+    };
+    let marks =
+        files(target_dir, 7).filter(|it| it.ends_with(INSTRUMENTED_MARK)).filter(has_archive);
+    marks.flat_map(fs::read_to_string).collect()
 }
 
 fn why_plain(it: &Crate) -> String {

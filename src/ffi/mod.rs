@@ -7,6 +7,7 @@ pub mod exec;
 mod mismatch;
 pub mod render;
 mod rust;
+pub mod sarif;
 
 use std::path::Path;
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Settings, own, ranking, samples};
+use super::{Settings, own, port, ranking, safe, samples};
 use crate::api::{self, Api};
 use crate::capture::{self, Language, Library, OwnHarness, Unit};
 use crate::config::Config;
@@ -18,7 +18,9 @@ use crate::manual::Manual;
 use crate::pattern::pattern;
 use crate::plan::{self, Selection};
 use crate::process::Command;
-use crate::project::{Dropped, GENERATED, Lesson, Model, Project, Ranked, Rule, Skipped};
+use crate::project::{
+    Dropped, GENERATED, Lesson, Model, Port, Project, Ranked, Rule, SAFE_API, Skipped,
+};
 use crate::store::{self, Files};
 use crate::toolchain::Toolchain;
 use crate::{console, emit, properties};
@@ -34,6 +36,8 @@ pub struct Analysis {
     walks: Vec<Walk>,
     shipped_words: BTreeSet<Vec<u8>>,
     own_harnesses: Vec<OwnHarness>,
+    safe_harness: Option<crate::safe::Harness>,
+    port: Option<Port>,
 }
 
 pub struct Generation {
@@ -59,7 +63,7 @@ impl Analysis {
     /// `crate_dir` is no part of the library, though it may lie inside.
     pub fn of(
         library: Library,
-        Settings { consumers, selection, .. }: &Settings,
+        settings @ Settings { consumers, selection, .. }: &Settings,
         crate_dir: &Path,
         toolchain: &Toolchain,
     ) -> Result<Self> {
@@ -94,10 +98,15 @@ impl Analysis {
         let commands = Commands::add_to(&mut api, &mut facts, &walks);
         let defines =
             |symbol: &str| facts.index_of(symbol).is_some() || facts.globals.contains(symbol);
-        let own_harnesses = match own::are_wanted(selection) {
+        let own_harnesses = match own::has_room_for(capture::OWN_PREFIX, selection) {
             true => capture::own_harnesses(&library, crate_dir, &defines, toolchain)?,
             false => Vec::new(),
         };
+        let wrapper = library.wrapper.as_ref().filter(|_| own::has_room_for(SAFE_API, selection));
+        let project = Project { dir: crate_dir.into() };
+        let safe_harness =
+            wrapper.map(|it| safe::harness(&project, it, toolchain)).transpose()?.flatten();
+        let port = port::prepare(&project, library.home(), &api, settings, toolchain)?;
         let ranking = ranking::of(&api, &facts, toolchain)?;
         Ok(Self {
             library,
@@ -109,6 +118,8 @@ impl Analysis {
             walks,
             shipped_words,
             own_harnesses,
+            safe_harness,
+            port,
         })
     }
 
@@ -172,6 +183,7 @@ impl Analysis {
                 own_callbacks: own_callbacks.as_deref(),
                 edited,
                 unread: &unread,
+                has_port: self.port.is_some(),
             },
         );
         let model = Model {
@@ -184,9 +196,12 @@ impl Analysis {
             contracts: contracts.callable.iter().map(Contract::explanation).collect(),
             lessons,
             encodings,
+            safe_api: None,
+            port: self.port.clone(),
         };
         let mut generation = Generation { model, files, seeds, own: Vec::new() };
         own::add(&mut generation, &self.own_harnesses, selection)?;
+        self.safe_harness.iter().for_each(|it| safe::add(&mut generation, it));
         let in_crate = (generation.model, generation.own);
         (generation.model, generation.own) =
             store::relocated(&in_crate, &library.generated, &project.dir.join(GENERATED))?;

@@ -29,7 +29,7 @@ pub fn install(
 ) -> Result<()> {
     let added = manifest::unlisted(project, ledger.users_files("fuzz_targets"));
     let names =
-        Vec::from_iter(model.targets.iter().map(|it| &it.name).chain(&added).map(String::as_str));
+        Vec::from_iter(model.c_targets().map(|it| &it.name).chain(&added).map(String::as_str));
     let mut files = files.clone();
     let bridge = model.api.cxx.as_ref().and(cxx::unit(&model.library, &project.dir.join(BRIDGE)));
     files.extend(scaffold::files(&model.library, &project.dir, &names, own, bridge)?);

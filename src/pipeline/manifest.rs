@@ -61,6 +61,9 @@ pub fn targets(project: &Project, model: &Model) -> Result<Vec<Target>> {
         })
     };
     let mut targets = Vec::from_iter(binaries.iter().map(target));
+    let is_there = crate::builder::safe::harness_file(project).exists();
+    targets
+        .extend(model.targets.iter().filter(|it| it.kind == TargetKind::Safe && is_there).cloned());
     targets.sort_by_key(|it| position(&it.name).unwrap_or(usize::MAX));
     Ok(targets)
 }

@@ -8,7 +8,9 @@ mod ledger;
 mod manifest;
 mod mismatch;
 mod own;
+mod port;
 mod ranking;
+mod safe;
 mod samples;
 mod second_look;
 mod settings;
@@ -22,7 +24,7 @@ use fs_err as fs;
 
 use crate::capture::{self, BuildSystem, Fingerprints, Library, OWN_PREFIX};
 use crate::config::Config;
-use crate::project::{Dropped, GENERATED, Lesson, Model, Project, Ranked};
+use crate::project::{Dropped, GENERATED, Lesson, Model, Project, Ranked, SAFE_API};
 use crate::toolchain::Toolchain;
 use crate::{console, emit, scaffold, store};
 use analysis::{Analysis, Generation, Inputs};
@@ -52,7 +54,7 @@ struct Writer<'a> {
 
 impl<'a> Pipeline<'a> {
     pub fn open(project: &'a Project, toolchain: &'a Toolchain) -> Result<Self> {
-        Self::with(&project.library_root()?, project, toml::Table::new(), toolchain)
+        Self::with(&project.home()?, project, toml::Table::new(), toolchain)
     }
 
     fn with(
@@ -186,6 +188,9 @@ impl<'a> Pipeline<'a> {
 
     fn remember(&self, mut model: Model, files: String) -> Result<Model> {
         model.targets = manifest::targets(self.project, &model)?;
+        if model.port.is_none() {
+            crate::builder::port::remove(self.project);
+        }
         store::save(&self.project.model_file(), &model)?;
         let stamp = self.stamp(&model.lessons, &model.dropped);
         Stamps::update(self.project, |it| (it.model, it.files) = (stamp, files))?;
@@ -236,6 +241,6 @@ pub fn rank(root: &Path, options: &capture::Options, toolchain: &Toolchain) -> R
     let library = capture::capture(root, options, &crate_dir, work.path(), toolchain)?;
     let mut bare = Settings::default();
     bare.consumers.no_consumers = true;
-    bare.selection.excluded.push(format!("{OWN_PREFIX}*"));
+    bare.selection.excluded.extend([format!("{OWN_PREFIX}*"), SAFE_API.into()]);
     Ok(Analysis::of(library, &bare, &crate_dir, toolchain)?.ranking)
 }

@@ -10,11 +10,11 @@ use crate::plan::Selection;
 use crate::project::{Skipped, Target, TargetKind};
 
 /// An option that names the harnesses leaves no room for others.
-pub fn are_wanted(selection: &Selection) -> bool {
+pub fn has_room_for(name: &str, selection: &Selection) -> bool {
     selection.top.is_none()
         && selection.entries.is_empty()
         && !selection.lazy
-        && !is_excluded(crate::capture::OWN_PREFIX, selection)
+        && !is_excluded(name, selection)
 }
 
 fn is_excluded(name: &str, selection: &Selection) -> bool {

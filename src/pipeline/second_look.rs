@@ -51,7 +51,7 @@ impl Check {
     /// Nothing is confirmed on invented memory, and only our inputs can ask for a failure.
     fn suits(self, target: &Target) -> bool {
         match (self, target.kind) {
-            (_, TargetKind::Lazy) => false,
+            (_, TargetKind::Lazy | TargetKind::Safe) => false,
             (Self::Undefined, _) => true,
             (Self::Properties, TargetKind::Sequence) => false,
             (Self::Memory | Self::Allocations, TargetKind::Own) => false,

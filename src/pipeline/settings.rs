@@ -10,12 +10,13 @@ use toml::Table;
 use crate::capture::{self, Consumers};
 use crate::config::{Config, suggestion};
 use crate::plan::Selection;
+use crate::project::Project;
 
 /// Giving one of a pair drops the other.
 const RIVALS: [[&str; 2]; 3] =
     [["top", "all"], ["build-cmd", "configure-arg"], ["consumer", "no-consumers"]];
 /// They are kept as paths from the library's folder.
-const PATHS: [&str; 3] = ["header", "consumer", "seeds"];
+const PATHS: [&str; 4] = ["header", "consumer", "seeds", "port"];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
@@ -28,6 +29,14 @@ pub struct Settings {
     pub consumers: Consumers,
     pub seeds: Vec<PathBuf>,
     pub no_seeds: bool,
+    pub port: Option<PathBuf>,
+    pub port_features: Vec<String>,
+}
+
+impl Settings {
+    pub fn kept(project: &Project) -> Result<Self> {
+        Ok(merged(&Config::load(project)?, Table::new(), &project.dir)?.try_into()?)
+    }
 }
 
 /// The members of `options` that are not empty or false.
@@ -57,7 +66,11 @@ pub fn merged(config: &Config, mut given: Table, root: &Path) -> Result<Table> {
         options.retain(|key, _| !pair.contains(&key));
     }
     let lists = given.iter_mut().filter(|(key, _)| PATHS.contains(&key.as_str()));
-    for value in lists.filter_map(|(_, it)| it.as_array_mut()).flatten() {
+    let paths = lists.flat_map(|(_, it)| match it {
+        toml::Value::Array(all) => all.as_mut_slice(),
+        one => std::slice::from_mut(one),
+    });
+    for value in paths {
         let path = PathBuf::from(value.as_str().unwrap_or_default());
         let found = root.join(&path).canonicalize().or_else(|_| path.canonicalize()).ok();
         let is_portable = |it: &PathBuf| {

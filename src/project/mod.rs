@@ -37,6 +37,8 @@ pub const CRATE_PARTS: [&str; 10] = [
     "shims",
     "src",
 ];
+/// The harness of a wrapper's safe API.
+pub const SAFE_API: &str = "safe_api";
 const STATE_DIR: &str = ".intelligen";
 /// In order of preference; the second is for libraries whose `fuzz` is someone else's.
 const DEFAULT_DIRS: [&str; 2] = ["fuzz", "intelligen-fuzz"];
@@ -62,7 +64,14 @@ impl Project {
     /// The crate that `init` would make or renew for this library.
     pub fn for_library(root: &Path) -> Self {
         let [first, second] = DEFAULT_DIRS.map(|name| Self { dir: root.join(name) });
-        if !second.exists() && (first.exists() || first.is_vacant()) { first } else { second }
+        // In a Rust crate, `fuzz` is left for `cargo fuzz init`.
+        let manifest = fs::read_to_string(root.join("Cargo.toml")).unwrap_or_default();
+        let is_rust = ["[package]", "members"].iter().any(|it| manifest.contains(it));
+        if !second.exists() && (first.exists() || first.is_vacant() && !is_rust) {
+            first
+        } else {
+            second
+        }
     }
 
     /// The crate at `fuzz_dir`, or else the nearest one from the current folder upwards.
@@ -170,6 +179,14 @@ impl Project {
                 quoted(&self.dir)
             )
         })
+    }
+
+    /// The folder that `init` was given.
+    pub fn home(&self) -> Result<PathBuf> {
+        match self.recipe().ok().and_then(|it| it.dependent?.canonicalize().ok()) {
+            Some(dependent) => Ok(dependent),
+            None => self.library_root(),
+        }
     }
 
     /// The crate usually lies in the library's tree, and only its generated sources are the library's.

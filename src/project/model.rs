@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Lesson;
 use crate::api::Api;
+use crate::build_support::Variant;
 use crate::capture::Library;
 use crate::claims::Claim;
 use crate::input::Encodings;
@@ -23,9 +24,22 @@ pub struct Model {
     /// Those that the contracts obey.
     pub lessons: Vec<Lesson>,
     pub encodings: Encodings,
+    pub safe_api: Option<SafeApi>,
+    pub port: Option<Port>,
 }
 
 impl Model {
+    /// Those of the fuzz crate itself, which call the C with no wrapper between.
+    pub fn c_targets(&self) -> impl Iterator<Item = &Target> {
+        self.targets.iter().filter(|it| it.kind != TargetKind::Safe)
+    }
+
+    /// The names by which harnesses know their calls of this function.
+    pub fn steps_of<'a>(&'a self, function: &'a str) -> Vec<&'a str> {
+        let safe = self.safe_api.iter().flat_map(|it| &it.functions).find(|it| it.name == function);
+        safe.map_or(vec![function], |it| it.steps.iter().map(String::as_str).collect())
+    }
+
     pub fn claims(&self, function: &str) -> &[Claim] {
         self.contract(function).map_or(&[], |it| &it.claims)
     }
@@ -91,6 +105,12 @@ pub struct Target {
     pub leak_gap: Option<String>,
 }
 
+impl Target {
+    pub fn is_built_for(&self, variant: Variant) -> bool {
+        self.kind != TargetKind::Safe || variant == Variant::Address
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TargetKind {
@@ -100,6 +120,32 @@ pub enum TargetKind {
     Lazy,
     /// The library's own, or a target that the user has added.
     Own,
+    /// It calls a Rust wrapper's safe API. It is built apart, and only with AddressSanitizer.
+    Safe,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SafeApi {
+    pub functions: Vec<SafeFunction>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SafeFunction {
+    /// Its public path.
+    pub name: String,
+    /// It is a `pub fn` or a method of one of the crate's traits, and no constant, field or method of a standard trait.
+    pub is_declared: bool,
+    /// The steps of the harness that call it.
+    pub steps: Vec<String>,
+}
+
+impl SafeApi {
+    pub fn function_of(&self, step: &str) -> Option<&str> {
+        self.functions
+            .iter()
+            .find(|it| it.steps.iter().any(|it| it == step))
+            .map(|it| it.name.as_str())
+    }
 }
 
 /// A public function that no harness calls, or a harness of the library's that cannot be built.
@@ -107,4 +153,13 @@ pub enum TargetKind {
 pub struct Skipped {
     pub function: String,
     pub reason: String,
+}
+
+/// A crate that exports the library's C API.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Port {
+    pub name: String,
+    /// How many of the library's functions it has, and those that it lacks.
+    pub exported: usize,
+    pub missing: Vec<String>,
 }

@@ -36,6 +36,9 @@ pub struct Cause {
     /// For a leak of what a helper allocated, the lines that asked for it. One of them has lost it.
     #[serde(default)]
     receivers: Vec<String>,
+    /// A finding in safe Rust has a test, so it stays apart from one in the C at the same place.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_in_safe_rust: bool,
 }
 
 impl Cause {
@@ -46,6 +49,7 @@ impl Cause {
         let mut places = match (class, &crash.freed) {
             (Class::Exhaustion, _) => vec![crash.kind.clone(), call.clone()],
             (Class::Recursion, _) => cycle(stack).into_iter().min().into_iter().collect(),
+            (Class::Lifetime, _) if crash.is_in_safe_rust => vec!["lifetime".into(), call.clone()],
             // One dangling pointer is used in many places, but left dangling in one.
             (Class::Lifetime, Some(freed)) if !freed.frames.is_empty() => places(freed, root, true),
             _ => places(stack, root, false),
@@ -68,10 +72,13 @@ impl Cause {
             _ => Vec::new(),
         };
         let receivers = if class == Class::Leak { receivers(stack, root) } else { Vec::new() };
-        Self { class, places, buffer, round, receivers }
+        Self { class, places, buffer, round, receivers, is_in_safe_rust: crash.is_in_safe_rust }
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {
+        if self.is_in_safe_rust != other.is_in_safe_rust {
+            return false;
+        }
         // Wrappers may be nested, so an inner line in common shows nothing.
         if let Some((own, others)) = self.receivers.last().zip(other.receivers.last()) {
             return other.receivers.contains(own) || self.receivers.contains(others);

@@ -51,7 +51,7 @@ impl Triage<'_> {
             let text = reproducer::render(self, &record.finding, &program, Form::OnHeap);
             match text.filter(|_| record.finding.rule != OWN) {
                 Some(text) if self.doubt_about(&lab, &text, &record, &program)?.is_none() => {
-                    conclude(&mut record, None, text.language);
+                    conclude(&mut record, None, Some(&text));
                     record.save_with(self.project, &input, &program, Some(&text))
                 }
                 _ => self.complete_record(record),
@@ -64,6 +64,9 @@ impl Triage<'_> {
     }
 
     fn complete_record(&self, mut record: Record) -> Result<()> {
+        if record.cause.is_in_safe_rust {
+            return self.complete_safe(record);
+        }
         let (mut input, mut program) = (record.input()?, record.program(self.project)?);
         let target = self.harness_for(&record.finding)?;
         let lab = self.lab_for(&record)?;
@@ -128,7 +131,7 @@ impl Triage<'_> {
                 }
             }
             record.finding.calls = reproducer::calls(&program, self.model);
-            conclude(&mut record, doubt, text.as_ref().map_or(Language::C, |it| it.language));
+            conclude(&mut record, doubt, text.as_ref());
         }
         record.finding.is_pending = false;
         record.save_with(self.project, &input, &program, text.as_ref())
@@ -162,9 +165,9 @@ impl Triage<'_> {
         record: &Record,
         calls: &Program,
     ) -> Result<Option<String>> {
-        let program = match lab.build_reproducer(
-            &lab.write(&file_name(reproducer.language), reproducer.text.as_bytes())?,
-        )? {
+        let program = match lab
+            .build_reproducer(&lab.write(&reproducer.file, reproducer.text.as_bytes())?)?
+        {
             Ok(program) => program,
             Err(complaint) => {
                 return Ok(Some(format!("But its reproducer does not build:\n{complaint}")));
@@ -187,7 +190,9 @@ impl Triage<'_> {
 }
 
 /// Grades a likely bug by what its reproducer has shown.
-fn conclude(record: &mut Record, doubt: Option<String>, language: Language) {
+fn conclude(record: &mut Record, doubt: Option<String>, reproducer: Option<&Reproducer>) {
+    let is_cxx = reproducer.is_some_and(|it| it.file == file_name(Language::Cxx));
+    let language = if is_cxx { Language::Cxx } else { Language::C };
     let reproduced = format!(
         " A {} program that uses only the public API shows it too, on the library built without hooks.",
         language.name()

@@ -1,16 +1,20 @@
 //! A report with its symbols, and with the library's frames told from everyone else's.
 
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::log::{Line, Report};
+use super::safe::Script;
 use super::symbols::{self, Frame};
 use super::{Severity, Triage};
 use crate::api::cxx::SYMBOL_PREFIX;
+use crate::builder::port;
 use crate::claims::Property;
 use crate::emit::{BRIDGE, THUNK_PREFIX};
 use crate::pattern::pattern;
+use crate::project::SAFE_API;
 use crate::shared::PANIC_MARK;
 use crate::vocabulary::cxx;
 
@@ -21,6 +25,13 @@ const CHUNK_HEADER: u64 = 16;
 /// The kind for a failed check of the C++ standard library.
 pub const BOUNDS_ASSERTION: &str = "bounds-assertion";
 pub const UNINITIALISED: &str = "use-of-uninitialized-value";
+/// The kinds for a panic that reaches C, one during another, and a failed check of unsafe Rust.
+pub const UNWIND: &str = "unwind-into-c";
+pub const DOUBLE_PANIC: &str = "double-panic";
+const PRECONDITION: &str = "unsafe-precondition";
+/// The kinds for a call that gives something else in the port than in the C, and one that crashes only there.
+pub const PORT_DIFFERS: &str = "port-differs";
+pub const PORT_CRASHES: &str = "port-crashes";
 /// A report is cut after this many frames of one stack.
 const FRAMES_SHOWN: usize = 24;
 
@@ -39,6 +50,9 @@ pub struct Crash {
     pub is_users_assertion: bool,
     /// The harness was reading what the library had handed out.
     pub is_reading: bool,
+    /// It is in a safe API's harness, or in a test that shows what that did.
+    pub is_in_safe_rust: bool,
+    pub script: Script,
     pub stack: Stack,
     pub freed: Option<Stack>,
     pub allocated: Option<Stack>,
@@ -54,6 +68,10 @@ pub struct Stack {
     pub call: Option<String>,
     /// The innermost function of ours, if the library had called back into it.
     pub callback: Option<String>,
+    /// The step of a safe API's harness that was running.
+    pub step: Option<String>,
+    /// That step was dropping the data that it had lent to its call.
+    pub is_dropping_data: bool,
 }
 
 impl Stack {
@@ -91,7 +109,8 @@ impl Crash {
         match self.kind.as_str() {
             _ if self.is_wild => Class::Access,
             "heap-use-after-free" | "double-free" => Class::Lifetime,
-            "abort" | "assertion-failure" | "terminate" => Class::Abort,
+            "abort" | "assertion-failure" | "terminate" | UNWIND | DOUBLE_PANIC => Class::Abort,
+            PORT_DIFFERS | PORT_CRASHES => Class::Wrong,
             "memory-leak" => Class::Leak,
             "stack-overflow" => Class::Recursion,
             "timeout" | "out-of-memory" | "file-too-large" => Class::Exhaustion,
@@ -127,6 +146,37 @@ impl Crash {
             self.kind = "bad-free".to_owned();
             self.address = self.address.map(|address| address.wrapping_add(CHUNK_HEADER));
         }
+    }
+
+    /// The standard library says why it aborts before it does.
+    fn refine_panic(&mut self, log: &str) {
+        let said = [
+            ("unsafe precondition", PRECONDITION),
+            ("during cleanup", DOUBLE_PANIC),
+            ("cannot unwind", UNWIND),
+        ];
+        let found = said
+            .iter()
+            .find_map(|(words, kind)| Some((log.lines().rfind(|it| it.contains(words))?, kind)));
+        if let Some((line, kind)) = found.filter(|_| self.kind == "abort") {
+            (self.kind, self.address) = ((*kind).to_owned(), None);
+            self.text = format!("{line}\n{}", self.text);
+        }
+    }
+
+    /// The C has made the same calls without a crash.
+    pub fn blame_port(&mut self) {
+        if !matches!(self.class(), Class::Wrong | Class::Exhaustion | Class::Leak)
+            && !self.follows_refused_allocation
+        {
+            self.kind = PORT_CRASHES.into();
+        }
+    }
+
+    /// A test has other frames than the harness, and a stray access may land anywhere.
+    pub fn is_like_in_safe_rust(&self, class: Class, kind: &str) -> bool {
+        self.kind == kind
+            || [self.class(), class].iter().all(|it| matches!(it, Class::Access | Class::Lifetime))
     }
 
     /// The library's innermost frame. Of a recursion, the innermost that is part of it.
@@ -180,14 +230,32 @@ impl Triage<'_> {
             Line::Text(_) => None,
         });
         let known = symbols::symbolize(addresses.collect(), self.toolchain)?;
+        let is_in = |module: &str, lines: &[Line]| {
+            lines.iter().any(|it| matches!(it, Line::Frame(at) if at.module.ends_with(module)))
+        };
+        let (is_in_safe_rust, mut is_in_port) = (is_in(SAFE_API, &report.lines), false);
         let Report { kind, is_undefined, address, is_write, region, lines } = report;
-        let mut crash = Crash { kind, is_undefined, address, is_write, region, ..Crash::default() };
+        let mut crash = Crash {
+            kind,
+            is_undefined,
+            address,
+            is_write,
+            region,
+            is_in_safe_rust,
+            ..Crash::default()
+        };
         let (mut heading, mut is_first_stack) = ("", true);
-        for run in lines.chunk_by(|a, b| matches!((a, b), (Line::Frame(_), Line::Frame(_)))) {
+        'report: for run in
+            lines.chunk_by(|a, b| matches!((a, b), (Line::Frame(_), Line::Frame(_))))
+        {
             let mut frames: Vec<Frame> = Vec::new();
             for line in run {
                 match line {
                     Line::Frame(address) => frames.extend(known[address].iter().cloned()),
+                    // Only the test runner has made that thread.
+                    Line::Text(text) if is_in_safe_rust && text.starts_with("Thread T") => {
+                        break 'report;
+                    }
                     Line::Text(text) => {
                         heading = text;
                         crash.text += &format!("{}\n", pattern!(r"^==\d+== ?").replace(text, ""));
@@ -200,15 +268,21 @@ impl Triage<'_> {
             let stack = self.read_stack(&frames, &mut crash.text);
             if std::mem::take(&mut is_first_stack) {
                 crash.refine_kind(&frames);
-                crash.stack = stack;
+                (crash.stack, is_in_port) = (stack, is_in(port::LIBRARY, run));
             } else if heading.starts_with("freed by") {
                 crash.freed = Some(stack);
             } else if heading.contains("allocated by") || heading.contains("value was created by") {
                 crash.allocated = Some(stack);
             }
         }
+        if is_in_safe_rust {
+            crash.refine_panic(log);
+        }
         crash.follows_refused_allocation = log.contains("Sanitizer failed to allocate")
             && (crash.class() == Class::Abort || crash.is_null());
+        if is_in_port {
+            crash.blame_port();
+        }
         Ok(Some(self.users_panic(log).filter(|_| crash.class() == Class::Abort).unwrap_or(crash)))
     }
 
@@ -232,6 +306,15 @@ impl Triage<'_> {
         })
     }
 
+    /// The path of one of the wrapper's Rust files, from the user's folder.
+    fn in_wrapper(&self, file: &Path) -> Option<PathBuf> {
+        let library = &self.model.library;
+        let is_its = file.starts_with(&library.wrapper.as_ref()?.root)
+            && !file.starts_with(&self.project.dir);
+        pathdiff::diff_paths(file, library.home())
+            .filter(|_| is_its && file.extension() == Some("rs".as_ref()))
+    }
+
     /// Also appends the frames to `text`, as far as the harness.
     fn read_stack(&self, frames: &[Frame], text: &mut String) -> Stack {
         let mut stack = Stack::default();
@@ -248,9 +331,12 @@ impl Triage<'_> {
                 stack.call = Some(in_cxx.map_or(call, |it| &it.name).to_owned());
                 break;
             }
-            if ["LLVMFuzzerTestOneInput", "rust_fuzzer_test_input"]
-                .contains(&frame.function.as_str())
-            {
+            stack.is_dropping_data |= frame.function.ends_with("Results::release");
+            if let Some(found) = pattern!(r"^safe_api::(\w+)::call$").captures(&frame.function) {
+                stack.step = Some(found[1].to_owned());
+                break;
+            }
+            if pattern!(r"^(LLVMFuzzerTestOneInput$|rust_fuzzer_test_input$|reproducer::no_|<?intelligen_runtime::safe::run)").is_match(&frame.function) {
                 break;
             }
             let mut frame = frame.clone();
@@ -259,7 +345,10 @@ impl Triage<'_> {
             if api.cxx.is_some() {
                 frame.function = cxx::shortened(&frame.function);
             }
-            if self.project.is_librarys(&self.model.library, &frame.file) {
+            if let Some(relative) = self.in_wrapper(&frame.file) {
+                frame.file = relative;
+                stack.frames.push(frame.clone());
+            } else if self.project.is_librarys(&self.model.library, &frame.file) {
                 if let Ok(relative) = frame.file.strip_prefix(&self.model.library.root) {
                     frame.file = relative.to_owned();
                 }

@@ -124,6 +124,7 @@ impl Triage<'_> {
         let qualifier = match ruling.grade {
             Grade::Misuse => format!("misuse of {}", call.as_deref().unwrap_or_default()),
             _ if ruling.reach == Some(Reach::Allocation) => "failed allocation".into(),
+            _ if crash.is_in_safe_rust => "safe Rust".into(),
             _ => String::new(),
         };
         let function = crash.site().map(|it| it.function.clone()).or(call.clone());
@@ -151,7 +152,10 @@ impl Triage<'_> {
             rule: ruling.rule.to_owned(),
             reason: ruling.reason.clone() + if is_suspected_bug { PENDING } else { "" },
             stack: crash.stack.frames.iter().take(FRAMES_KEPT).cloned().collect(),
-            calls: reproducer::calls(&ruling.program, self.model),
+            calls: match crash.is_in_safe_rust {
+                true => crash.script.statements(Default::default()),
+                false => reproducer::calls(&ruling.program, self.model),
+            },
             report: crash.text.trim_end().to_owned(),
             lessons: Vec::from_iter(self.lesson(ruling)),
             is_pending: ruling.grade != Grade::Misuse,

@@ -14,10 +14,11 @@ use super::program::Program;
 use super::reproducer;
 use super::trace::Trace;
 use crate::build_support::arguments::language_of;
+use crate::builder::safe::Workspace;
 use crate::capture::Language;
 use crate::pattern::pattern;
 use crate::process::Command;
-use crate::project::TargetKind;
+use crate::project::{SAFE_API, TargetKind};
 use crate::sanitizer::Purpose;
 use crate::shared::variable;
 use crate::shared::wire::Wire;
@@ -121,8 +122,17 @@ impl<'a> Lab<'a> {
         Ok(crash.map(|crash| Stop { index: started.clamp(1, inputs.len()) - 1, crash, log }))
     }
 
-    /// Builds a C or C++ file against the library without our hooks. An error in the file is the inner error.
+    /// Builds a C or C++ file against the library without our hooks, or a Rust test against the wrapper.
+    /// An error in the file is the inner error.
     pub fn build_reproducer(&self, source: &Path) -> Result<Result<PathBuf, String>> {
+        if source.ends_with(reproducer::RUST_FILE) {
+            let Some(workspace) = Workspace::open(self.triage.project, self.triage.toolchain)?
+            else {
+                return Ok(Err("the crate has no harness for a safe API".into()));
+            };
+            let program = self.dir.path().join(SAFE_API);
+            return Ok(workspace.build_test(source, &program)?.map(|()| program));
+        }
         self.link_reproducer(
             source,
             &builder::plain_library(self.triage.project, self.triage.variant)?,
@@ -158,7 +168,10 @@ impl<'a> Lab<'a> {
     }
 
     pub fn run_reproducer(&self, program: &Path) -> Result<Option<Crash>> {
-        Ok(self.supervise(builder::fenced(&self.binary, program, &self.scratch()), 0)?.0)
+        let (crash, log) =
+            self.supervise(builder::fenced(&self.binary, program, &self.scratch()), 0)?;
+        // A test that panics has been refused, as it should be.
+        Ok(crash.filter(|it| !(it.kind == "exit" && log.contains("panicked at"))))
     }
 
     fn scratch(&self) -> PathBuf {
@@ -187,6 +200,11 @@ impl<'a> Lab<'a> {
         let (mut crash, _) = self.supervise(harness, 1)?;
         let text = fs::read(&trace)?;
         let trace = Trace::decode(&String::from_utf8_lossy(&text), &self.triage.model.api);
+        if let Some(crash) = crash.as_mut().filter(|_| self.binary.ends_with(SAFE_API)) {
+            self.triage.attach_script(crash, &trace.script);
+            return Ok(Run { crash: Some(crash.clone()), trace });
+        }
+        crash.iter_mut().filter(|_| trace.is_on_port).for_each(Crash::blame_port);
         // A stack that has overflowed is cut off before the harness's frames.
         if let Some(crash) = crash.as_mut().filter(|it| it.stack.call.is_none()) {
             crash.stack.call = trace.crashing_call().map(|it| it.function.to_owned());

@@ -18,6 +18,7 @@ mod program;
 mod recheck;
 mod record;
 mod reproducer;
+mod safe;
 mod sampling;
 pub mod sarif;
 mod shrink;
@@ -94,7 +95,10 @@ impl Triage<'_> {
         if let Some(verdict) = self.file_unseen(target, &logged, known(&logged))? {
             return Ok(verdict);
         }
-        let input = fs_err::read(input)?;
+        let mut input = fs_err::read(input)?;
+        if logged.is_in_safe_rust {
+            input = self.shrunk_for_filing(input, &logged)?;
+        }
         let examination = self.examine_input(target, &input, logged)?;
         self.file(target, &input, examination)
     }
@@ -185,6 +189,11 @@ impl Triage<'_> {
             return Ok(Examination { ruling, does_repeat: false });
         };
         let lab = lab.for_kind(&crash.kind).hurried(started.elapsed());
-        Ok(Examination { ruling: judge::judge(&lab, &crash, &trace)?, does_repeat: true })
+        let ruling = if crash.is_in_safe_rust {
+            safe::judge(&crash, &trace)
+        } else {
+            judge::judge(&lab, &crash, &trace)?
+        };
+        Ok(Examination { ruling, does_repeat: true })
     }
 }

@@ -24,7 +24,7 @@ impl Triage<'_> {
             return Ok(Vec::new());
         }
         let (repository, dir) =
-            (Repository::around(&self.model.library.root), tempfile::tempdir()?);
+            (Repository::around(self.model.library.home()), tempfile::tempdir()?);
         let tree = dir.path().join("tree");
         repository.unpack(commit, &tree)?;
         let then = |path: &Path| tree.join(path.strip_prefix(&repository.top).unwrap_or(path));
@@ -41,8 +41,11 @@ impl Triage<'_> {
             model.library.units.extend(recipe.units);
         }
         let past = Triage { model: &model, ..*self };
-        let can_try =
-            |it: &Record| it.finding.reproducer.is_some() && it.finding.sanitizer == self.variant;
+        let can_try = |it: &Record| {
+            it.finding.reproducer.is_some()
+                && !it.cause.is_in_safe_rust
+                && it.finding.sanitizer == self.variant
+        };
         let library = records.iter().any(can_try).then(|| past.compile_library(dir.path()));
         let library = library.and_then(|it| it.inspect_err(|error| console::warn(format!("the library does not build at {commit:.8}, so a finding is new unless it was on file: {error:#}"))).ok());
         let mut new = Vec::new();

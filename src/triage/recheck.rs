@@ -108,10 +108,13 @@ impl Triage<'_> {
 
     /// An attempt at a fix changes the line's text, and with it the cause.
     pub(super) fn is_still(&self, crash: &Crash, record: &Record) -> bool {
+        if record.cause.is_in_safe_rust {
+            return crash.is_like_in_safe_rust(record.cause.class, &record.finding.kind);
+        }
         let is_in_function = crash.site().is_some_and(|it| it.function == record.finding.function);
         let has_no_site = matches!(
             crash.class(),
-            Class::Leak | Class::Recursion | Class::Exhaustion | Class::Exit
+            Class::Leak | Class::Recursion | Class::Exhaustion | Class::Exit | Class::Wrong
         );
         crash.class() == record.cause.class && (is_in_function || has_no_site)
             || self.cause(crash).is_same_as(&record.cause)
@@ -154,8 +157,7 @@ impl Triage<'_> {
     pub(super) fn any_harness(&self) -> Result<&str> {
         let plain = self
             .model
-            .targets
-            .iter()
+            .c_targets()
             .min_by_key(|it| (it.kind == TargetKind::Own, it.kind == TargetKind::Lazy));
         Ok(&plain.context("the crate has no harness; run `cargo intelligen init`")?.name)
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::cause::Cause;
 use super::crash::Class;
 use super::program::Program;
-use super::reproducer::{Reproducer, file_name};
+use super::reproducer::{RUST_FILE, Reproducer, file_name};
 use super::{Finding, Grade, Severity, Verdict};
 use crate::capture::Language;
 use crate::project::{Lesson, Project};
@@ -58,8 +58,8 @@ pub fn forget_lessons(project: &Project) -> Result<()> {
     Ok(())
 }
 
-fn reproducers(dir: &Path) -> [PathBuf; 2] {
-    [Language::C, Language::Cxx].map(|it| dir.join(file_name(it)))
+fn reproducers(dir: &Path) -> [PathBuf; 3] {
+    [file_name(Language::C), file_name(Language::Cxx), RUST_FILE.into()].map(|it| dir.join(it))
 }
 
 impl Record {
@@ -79,10 +79,11 @@ impl Record {
         if self.is_suspected_bug { Grade::Confirmed } else { self.finding.grade }
     }
 
-    /// A null, a read and a write on one line are three mistakes.
+    /// A null, a read and a write on one line are three mistakes. In Rust, an empty slice has an address like null.
     pub fn has_cause(&self, cause: &Cause, severity: Severity) -> bool {
         self.cause.is_same_as(cause)
             && (cause.class == Class::Lifetime
+                || cause.is_in_safe_rust
                 || self.cause.class == Class::Lifetime
                 || self.finding.severity == severity)
     }
@@ -140,7 +141,7 @@ impl Record {
         self.finding.input = dir.join(INPUT);
         store::write_atomically(&self.finding.input, input)?;
         store::save(&dir.join(PROGRAM), program)?;
-        self.finding.reproducer = reproducer.map(|it| dir.join(file_name(it.language)));
+        self.finding.reproducer = reproducer.map(|it| dir.join(&it.file));
         if let Some((path, reproducer)) = self.finding.reproducer.as_ref().zip(reproducer) {
             store::write_atomically(path, reproducer.text.as_bytes())?;
         }

@@ -1,4 +1,4 @@
-//! Findings in SARIF 2.1.0, in the part of it that GitHub's code scanning reads.
+//! Findings as SARIF.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{Finding, Frame, Grade};
 use crate::capture::Library;
 use crate::repository::Repository;
-use crate::store;
+use crate::sarif::{self, location, message, rule};
 
 /// The stack of a recursion is longer than anyone reads.
 const MOST_FRAMES: usize = 100;
@@ -20,30 +20,12 @@ pub fn write(path: &Path, findings: &[Finding], library: &Library) -> Result<()>
         |it: &&Finding| !it.is_fixed && it.accepted.is_none() && it.grade != Grade::Misuse;
     let shown = || findings.iter().filter(is_open);
     let kinds: BTreeSet<&str> = shown().map(|it| it.kind.as_str()).collect();
-    let sources = Sources { library, top: &Repository::around(&library.root).top };
-    let log = json!({
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "version": "2.1.0",
-        "runs": [{
-            "tool": { "driver": {
-                "name": env!("CARGO_PKG_NAME"),
-                "version": env!("CARGO_PKG_VERSION"),
-                "rules": Vec::from_iter(kinds.into_iter().map(rule)),
-            } },
-            "results": Vec::from_iter(shown().map(|it| result(it, &sources))),
-        }],
+    let sources = Sources { library, top: &Repository::around(library.home()).top };
+    let help = "`cargo intelligen repro ID` shows a finding's calls, its report and a program that reproduces it.";
+    let rules = kinds.into_iter().map(|it| {
+        rule(it, &format!("Fuzzing the library ended in: {}.", it.replace('-', " ")), help)
     });
-    store::write_atomically(&std::path::absolute(path)?, format!("{log:#}\n").as_bytes())
-}
-
-fn rule(kind: &str) -> Value {
-    let name = kind.replace('-', " ");
-    json!({
-        "id": kind,
-        "shortDescription": message(&name),
-        "fullDescription": message(&format!("Fuzzing the library ended in: {name}.")),
-        "help": message("`cargo intelligen repro ID` shows a finding's calls, its report and a C program that reproduces it."),
-    })
+    sarif::write(path, rules.collect(), shown().map(|it| result(it, &sources)).collect())
 }
 
 fn result(finding: &Finding, sources: &Sources) -> Value {
@@ -72,11 +54,6 @@ fn result(finding: &Finding, sources: &Sources) -> Value {
     })
 }
 
-/// Brackets would be read as a link.
-fn message(text: &str) -> Value {
-    json!({ "text": text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]") })
-}
-
 struct Sources<'a> {
     library: &'a Library,
     /// Where the paths start.
@@ -87,7 +64,11 @@ impl Sources<'_> {
     /// `None` for a frame outside the repository, to which nothing could link.
     fn location(&self, frame: &Frame) -> Option<Value> {
         // GitHub shows nothing in a file that is named through a symbolic link.
-        let file = self.library.root.join(&frame.file).canonicalize().ok();
+        let is_rust = frame.file.extension() == Some("rs".as_ref());
+        let file = if is_rust { self.library.home() } else { &self.library.root }
+            .join(&frame.file)
+            .canonicalize()
+            .ok();
         let file = file.filter(|it| it.is_file())?;
         Some(location(file.strip_prefix(self.top).ok()?, frame.line, &frame.function))
     }
@@ -116,18 +97,4 @@ impl Sources<'_> {
         (declared.or_else(|| files().find_map(|file| at(file, 1))))
             .unwrap_or_else(|| location("Cargo.toml".as_ref(), 1, function))
     }
-}
-
-fn location(file: &Path, line: u32, function: &str) -> Value {
-    let escape = |&byte: &u8| match byte {
-        b'/' | b'-' | b'.' | b'_' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => {
-            char::from(byte).to_string()
-        }
-        _ => format!("%{byte:02X}"),
-    };
-    let uri: String = file.as_os_str().as_encoded_bytes().iter().map(escape).collect();
-    json!({
-        "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": line.max(1) } },
-        "message": message(if function.is_empty() { "the library" } else { function }),
-    })
 }

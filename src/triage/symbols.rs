@@ -1,5 +1,6 @@
 //! Turns code addresses into frames with llvm-symbolizer, remembering every answer.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, PoisonError};
@@ -8,6 +9,7 @@ use std::time::SystemTime;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use crate::pattern::pattern;
 use crate::process::Command;
 use crate::toolchain::Toolchain;
 
@@ -82,11 +84,10 @@ pub fn look_up(
     let frame = |symbol: &serde_json::Value| {
         let [line, start] =
             ["Line", "StartLine"].map(|key| symbol[key].as_u64().unwrap_or_default() as u32);
+        let text = |key| symbol[key].as_str().unwrap_or_default();
         Frame {
-            function: symbol["FunctionName"].as_str().unwrap_or_default().to_owned(),
-            file: crate::capture::normalized(Path::new(
-                symbol["FileName"].as_str().unwrap_or_default(),
-            )),
+            function: readable(text("FunctionName"), text("FileName")),
+            file: crate::capture::normalized(Path::new(text("FileName"))),
             line: if line == 0 { start } else { line },
             is_merged: line == 0 && start > 0,
         }
@@ -97,6 +98,26 @@ pub fn look_up(
         .collect())
 }
 
+/// A Rust function's name without its hash, its generic arguments and its closures, which depend on the harness.
+fn readable(function: &str, file: &str) -> String {
+    let mut name = function.to_owned();
+    // The symbolizer takes Rust's older symbols for C++, and leaves their escapes.
+    if let Some(found) = pattern!(r"^(.*)::h[0-9a-f]{16}( \(.*\))?$").captures(function) {
+        let mangled = String::from_iter(found[1].split("::").map(|it| format!("{}{it}", it.len())));
+        name = format!("{:#}", rustc_demangle::demangle(&format!("_ZN{mangled}E")));
+    } else if !file.ends_with(".rs") && !function.starts_with('<') {
+        return name;
+    }
+    name = pattern!(r"::\{\{?closure[^}]*\}+|->").replace_all(&name, "").into_owned();
+    while let Cow::Owned(shorter) =
+        pattern!(r"(\w)(?:::)?<[^<>]*>|(^|[^\w:])<([^<>]*?)(?: as [^<>]*)?>")
+            .replace_all(&name, "$1$2$3")
+    {
+        name = shorter;
+    }
+    name
+}
+
 impl std::fmt::Display for Frame {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         out.write_str(if self.function.is_empty() { "??" } else { &self.function })?;
@@ -104,5 +125,24 @@ impl std::fmt::Display for Frame {
             0 => Ok(()),
             line => write!(out, " {}:{line}", self.file.display()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rust_function_has_one_name_however_it_is_mangled_and_instantiated() {
+        for (function, file) in [
+            (
+                "<a::Doc<alloc::vec::Vec<u8>> as core::ops::Drop>::each::<fn() -> u8>::{closure#0}",
+                "lib.rs",
+            ),
+            ("_$LT$a..Doc$LT$T$GT$$u20$as$u20$core..ops..Drop$GT$::each::h0123456789abcdef", ""),
+        ] {
+            assert_eq!(readable(function, file), "a::Doc::each");
+        }
+        assert_eq!(readable("a::Doc<int>::each()", "a.cc"), "a::Doc<int>::each()");
     }
 }

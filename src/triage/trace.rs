@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::program::{Access, Call, Program, Statement, Value};
+use super::safe::Script;
 use crate::api::{Api, Kind, Type};
 use crate::shared::program::Event;
 use crate::shared::wire::Wire;
@@ -29,6 +30,10 @@ pub struct Trace {
     pub has_cycled: bool,
     /// An allocation was made to fail.
     pub was_refused: bool,
+    /// What a safe API's harness did.
+    pub script: Script,
+    /// These are the calls on the port, after the C has made them.
+    pub is_on_port: bool,
     /// The last call had not returned when the trace ended.
     is_in_call: bool,
     unused_descriptors: Vec<usize>,
@@ -77,6 +82,8 @@ impl Trace {
                 let holders = (0..self.values.len()).filter(|&it| self.values[it] == address);
                 self.freed_by.extend(holders.map(|holder| (holder, call)));
             }
+            Event::Rust { line } => self.script.lines.push(line),
+            Event::Restarted => *self = Self { is_on_port: true, ..Self::default() },
             Event::Refused => self.was_refused = true,
             Event::Cycled => self.has_cycled = true,
             Event::UnknownName => self.lacks_a_name = true,

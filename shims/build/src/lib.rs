@@ -18,7 +18,9 @@ use std::path::{Component, Path, PathBuf};
 pub use clang::CLANG_VARIABLE;
 pub use flags::{ASSERTIONS, FUZZING_MODE, Variant};
 pub use objects::PROGRESS_VARIABLE;
-pub use script::{C_LAYER, LIBRARY_VARIABLE, PLAIN_ARCHIVE, PLAIN_FLAGS, build, early_archive};
+pub use script::{
+    C_LAYER, LIBRARY_VARIABLE, PLAIN_ARCHIVE, PLAIN_FLAGS, build, build_for_rust, early_archive,
+};
 pub use undefined::UNDEFINED_LIST;
 
 /// An error is a message for the user, with its cause.

@@ -10,10 +10,12 @@ const FORMAT: &str = "1";
 const LIBRARY: &str = "@library";
 const CRATE: &str = "@crate";
 
-/// Its paths are absolute.
+/// Its paths are absolute, but `dependent` is to be rendered as a path from the crate.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Recipe {
     pub library: PathBuf,
+    /// The crate or workspace that `init` was given, where the library is a member or dependency of it.
+    pub dependent: Option<PathBuf>,
     /// The libraries taken from its build, such as `foo` for `libfoo.a`.
     pub products: Vec<String>,
     pub units: Vec<Unit>,
@@ -98,6 +100,9 @@ impl Recipe {
                 ("library", _, [dir]) => {
                     recipe.library = normalized(&crate_dir.join(library.unwrap_or(dir.as_ref())))
                 }
+                ("dependent", _, [dir]) => {
+                    recipe.dependent = Some(normalized(&crate_dir.join(dir)))
+                }
                 ("products", _, names) => recipe.products = names.to_vec(),
                 ("headers", _, flags) => recipe.header_flags = flags.to_vec(),
                 ("link", _, flags) => recipe.link_flags = flags.to_vec(),
@@ -142,6 +147,9 @@ impl Recipe {
             "library",
             &[word(&Path::new(".").join(library_from_crate)).replacen("./..", "..", 1)],
         )?;
+        if let Some(dir) = &self.dependent {
+            line("dependent", &[word(dir)])?;
+        }
         line("products", &self.products)?;
         line("headers", &self.header_flags)?;
         line("link", &self.link_flags)?;

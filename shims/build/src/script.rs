@@ -34,15 +34,58 @@ pub fn early_archive(is_lazy: bool) -> &'static str {
 
 /// Compiles the library and tells cargo how to link each harness. On failure it says why and exits.
 pub fn build() {
-    if let Err(error) = try_build() {
+    or_exit(try_build())
+}
+
+/// The same for a harness of a safe API, whose C is compiled by its own crates. It needs only the runtime's.
+pub fn build_for_rust() {
+    or_exit(try_build_for_rust())
+}
+
+fn or_exit(outcome: Result<()>) {
+    if let Err(error) = outcome {
         eprintln!("error: {error}");
         std::process::exit(1);
     }
 }
 
+fn from_cargo(name: &str) -> Result<String> {
+    env::var(name).map_err(|error| format!("cargo's {name}: {error}"))
+}
+
+fn try_build_for_rust() -> Result<()> {
+    let crate_dir = PathBuf::from(from_cargo("CARGO_MANIFEST_DIR")?);
+    let out_dir = PathBuf::from(from_cargo("OUT_DIR")?);
+    println!("cargo:rerun-if-env-changed={CLANG_VARIABLE}");
+    let (clang, flags) = (Clang::find(CLANG_VARIABLE)?, Flags::from_cargo());
+    let runtimes = Runtimes::find(&clang, &flags, &out_dir)?;
+    runtimes.link_sanitizers();
+    let no_leak_check = out_dir.join("no-leak-check.c");
+    write(&no_leak_check, "int __lsan_is_turned_off(void) { return 1; }\n")?;
+    let runtime_c = files_in(&crate_dir.join("shims/runtime/c"), "c");
+    let mut jobs = vec![our_job(&no_leak_check, words("-fPIC"))];
+    jobs.extend(link_order(&Recipe::default(), &flags, &crate_dir, &runtime_c, false));
+    jobs.retain(|it| !it.source.ends_with(C_LAYER));
+    let objects = Objects {
+        clang: &clang,
+        dir: out_dir.join("objects"),
+        replaced: Vec::new(),
+        rewriter: Vec::new(),
+    };
+    objects.make(&Vec::from_iter(&jobs), 1)?;
+    let own = Vec::from_iter(jobs.iter().map(|it| word(&objects.linked(it))));
+    // A test has no libFuzzer, and of our C only the first file.
+    let for_tests = [&own[..1], &runtimes.after].concat();
+    for (kind, arguments) in
+        [("tests", for_tests), ("bins", [runtimes.before, own, runtimes.after].concat())]
+    {
+        write(&out_dir.join(kind), &link::response_file(&arguments))?;
+        println!("cargo:rustc-link-arg-{kind}=@{}", out_dir.join(kind).display());
+    }
+    Ok(())
+}
+
 fn try_build() -> Result<()> {
-    let from_cargo =
-        |name: &str| env::var(name).map_err(|error| format!("cargo's {name}: {error}"));
     let crate_dir = PathBuf::from(from_cargo("CARGO_MANIFEST_DIR")?);
     let out_dir = PathBuf::from(from_cargo("OUT_DIR")?);
     let (recipe, clang, flags) = settings(&crate_dir)?;

@@ -65,7 +65,7 @@ void intelligen_copy(struct intelligen_bytes *copy, const void *start, size_t si
     *copy = (struct intelligen_bytes){memcpy(intelligen_heap_add(calloc(1, size + 1), size + 1, SITE), start, size), size};
 }
 
-static char *show(char *to, const char *label, const unsigned char *start, size_t size, size_t from) {
+char *intelligen_show(char *to, const char *label, const unsigned char *start, size_t size, size_t from) {
     if (!start)
         return to + sprintf(to, "\n%s a failure", label);
     to += sprintf(to, "\n%s %zu bytes, from byte %zu \"", label, size, from);
@@ -86,7 +86,7 @@ void intelligen_expect(const char *kind, const char *property, const void *start
     size_t from = same > SHOWN / 2 ? same - SHOWN / 2 : 0;
     char report[1024 + 8 * SHOWN], *end = report;
     end += sprintf(end, "==0==ERROR: Property: %s: %.600s", kind, property);
-    show(show(end, "expected:", start, size, from), "actual:  ", actual->start, actual->size, from);
+    intelligen_show(intelligen_show(end, "expected:", start, size, from), "actual:  ", actual->start, actual->size, from);
     intelligen_report(report);
     abort();
 }

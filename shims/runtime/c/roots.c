@@ -12,6 +12,7 @@
 OPTIONAL void __lsan_ignore_object(const void *block);
 OPTIONAL int __sanitizer_get_ownership(const volatile void *block);
 OPTIONAL void __asan_init(void);
+void intelligen_search_port(const void *search, void (*search_range)(const void *, uintptr_t, uintptr_t));
 
 /* Reports each word within [low, high] to `found`. */
 struct search {
@@ -57,6 +58,7 @@ void intelligen_search_roots(const struct search *search) {
     SEARCH_SECTION(, data);
     SEARCH_SECTION(, bss);
     SEARCH_SECTION(, common);
+    intelligen_search_port(search, (void *)intelligen_search_range);
     SEARCH_SECTION(__thread, tdata);
     SEARCH_SECTION(__thread, tbss);
     intelligen_search_range(search, (uintptr_t)stream_buffers, (uintptr_t)(stream_buffers + 3));

@@ -67,7 +67,10 @@ pub unsafe fn call(function: &'static Function, arguments: &[Word]) -> Result<Wo
     let mut result = 0;
     memory::mark_written(arguments.as_ptr() as usize, size_of_val(arguments));
     // The lazy store abandons calls by a jump, which must not cross Rust.
-    let thunk = function.declared.filter(|_| !lazy::is_active()).unwrap_or(function.thunk);
+    let thunk = function
+        .declared
+        .filter(|_| !lazy::is_active() && !crate::port::is_loaded())
+        .unwrap_or(function.thunk);
     let outcome = guard::guarded(thunk, arguments.as_ptr(), &mut result).map(|()| result);
     heap::note_return(std::ptr::from_ref(function) as usize, result as usize);
     campaign::note_result(function.id, outcome.ok());

@@ -73,7 +73,7 @@ fn connect(address: &str) -> Option<Link> {
     }
     let seat = board.seats.get(seat.parse::<usize>().ok()?)?;
     let peaks = vec![0; counters::current().len()];
-    let total = &board.edges[usize::from(seat.is_lazy.get())].total;
+    let total = &board.edges_of(seat).total;
     if !(1..peaks.len() as u64).contains(&total.get()) {
         total.set(peaks.len() as u64);
     }
@@ -113,8 +113,7 @@ pub fn after_input(input: &[u8], was_checked_for_leaks: bool, share: impl FnOnce
         buffers.effort.charge(comparisons::count());
     }
     if crashes::take_survival() || comparisons::was_cut_short() {
-        // By itself the input would run differently, so libFuzzer must not keep it.
-        return counters::clear();
+        return discard_input();
     }
     if let Some(seat) = seat() {
         seat.executions.add(1);
@@ -123,15 +122,19 @@ pub fn after_input(input: &[u8], was_checked_for_leaks: bool, share: impl FnOnce
     note_edges(input, comparisons::count(), share);
 }
 
+/// In place of [`after_input`], for an input that would run differently by itself, so that libFuzzer does not keep it.
+pub fn discard_input() {
+    counters::clear();
+}
+
 fn note_edges(input: &[u8], work: usize, share: impl FnOnce(&mut Vec<u8>)) {
     footprint::record();
     let Some(Link { board, seat, buffers, ration }) = LINK.get() else { return };
     let Ok(mut buffers) = buffers.try_lock() else { return };
     if seat.was_refused_memory.get() {
-        // By itself the input would run differently, so libFuzzer must not keep it.
-        return counters::clear();
+        return discard_input();
     }
-    let edges = &board.edges[usize::from(seat.is_lazy.get())];
+    let edges = board.edges_of(seat);
     let mut first_edges = 0;
     let Buffers { peaks, frontier, .. } = &mut *buffers;
     let has_risen = counters::raise(peaks, counters::current(), |edge| {
@@ -156,7 +159,7 @@ fn note_edges(input: &[u8], work: usize, share: impl FnOnce(&mut Vec<u8>)) {
         share(&mut buffers.message);
         board.messages.send(seat, &buffers.message);
     }
-    if !seat.is_lazy.get() {
+    if seat.build.get() == board::PLAIN {
         // What is new to all harnesses stays, since it may lead to another of the changes.
         focus::apply(&board.landmarks, seat, first_edges > 0 && seat.is_fuzzing.get());
     }
@@ -170,7 +173,7 @@ pub fn take_discovery() -> bool {
 /// Gives `take` an input that borders on unreached code, if there is one.
 pub fn at_frontier(rng: &mut fastrand::Rng, take: impl FnOnce(&[u8])) -> Option<()> {
     let Link { board, seat, buffers, .. } = LINK.get()?;
-    let edges = &board.edges[usize::from(seat.is_lazy.get())];
+    let edges = board.edges_of(seat);
     let is_unreached = |edge: usize| (edge as u64) < edges.total.get() && !edges.is_reached(edge);
     buffers.try_lock().ok()?.frontier.pick(rng, is_unreached).map(take)
 }
@@ -189,7 +192,7 @@ pub fn allowance() -> usize {
 /// Lets the tool tell which calls always fail. What succeeds on invented memory does not count.
 #[inline]
 pub fn note_result(step: u32, result: Option<u64>) {
-    if let Some(link) = LINK.get().filter(|link| !link.seat.is_lazy.get()) {
+    if let Some(link) = LINK.get().filter(|link| link.seat.build.get() != board::HOOKED) {
         link.board.results.note(step, result);
     }
 }

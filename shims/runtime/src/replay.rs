@@ -8,7 +8,7 @@ use intelligen_shared::wire::Wire;
 
 use crate::call::{self, Library, Word};
 use crate::heap::{self, Allocation, Leftovers};
-use crate::{bridge, cycle, files, memory, trace};
+use crate::{bridge, cycle, files, memory, port, trace};
 
 /// Whether this process was started to replay, in which case `input` has now been run as decoded calls.
 pub fn intercept(library: &'static Library, input: &[u8]) -> bool {
@@ -24,6 +24,19 @@ pub fn intercept(library: &'static Library, input: &[u8]) -> bool {
 #[inline(never)]
 fn run(library: &'static Library, script: &str) {
     heap::begin_input();
+    port::begin_input();
+    let is_finished = make_calls(library, script);
+    // SAFETY: no memory is given.
+    unsafe { heap::spare_held([]) };
+    // A script that stopped early has not reached its destructors.
+    heap::end_input(if is_finished { Leftovers::Report } else { Leftovers::Release });
+    if is_finished {
+        port::compare(|| _ = make_calls(library, script));
+    }
+}
+
+/// Says whether it has got to the end.
+fn make_calls(library: &'static Library, script: &str) -> bool {
     let mut replay = Replay { library, values: Vec::new(), blocks: Vec::new() };
     cycle::watch(std::ptr::from_ref(&replay) as usize);
     let finished = script.lines().try_for_each(|line| {
@@ -38,10 +51,7 @@ fn run(library: &'static Library, script: &str) {
     }
     files::end_input();
     trace::end_input();
-    // SAFETY: no memory is given.
-    unsafe { heap::spare_held([]) };
-    // A script that stopped early has not reached its destructors.
-    heap::end_input(if finished.is_some() { Leftovers::Report } else { Leftovers::Release });
+    finished.is_some()
 }
 
 struct Replay {

@@ -85,7 +85,7 @@ pub(crate) fn is_on() -> bool {
     IS_ON.load(Relaxed)
 }
 
-/// Ends the trace for good: libFuzzer runs an input again when it suspects a leak.
+/// Ends the trace: libFuzzer runs an input again when it suspects a leak.
 pub fn end_input() {
     record(|recorder| {
         recorder.note_released();
@@ -93,6 +93,14 @@ pub fn end_input() {
         recorder.blocks = Vec::new();
         IS_ON.store(false, Relaxed);
     });
+}
+
+/// The calls begin again, on the port.
+pub(crate) fn restart() {
+    if let Some(recorder) = RECORDER.lock().unwrap_or_else(PoisonError::into_inner).as_mut() {
+        recorder.write(Event::Restarted);
+        IS_ON.store(true, Relaxed);
+    }
 }
 
 /// Notes a statement that gives `value`. It is made only if there is a trace.

@@ -7,13 +7,18 @@ use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, fence};
 use std::time::Duration;
 
 /// Rises with any change of layout.
-pub const VERSION: u32 = 6;
+pub const VERSION: u32 = 7;
 pub const SEATS: usize = 4096;
 const EDGES: usize = 1 << 22;
 const FUNCTIONS: usize = 1 << 14;
 /// How many messages are kept.
 pub const SLOTS: u64 = 1024;
 const MESSAGE_BYTES: usize = 16 << 10;
+
+/// The builds of the library, each with edges of its own: as it is, with the lazy store's hooks, and below its Rust wrapper.
+pub const PLAIN: u64 = 0;
+pub const HOOKED: u64 = 1;
+pub const WRAPPED: u64 = 2;
 
 #[repr(C)]
 pub struct Board {
@@ -24,8 +29,8 @@ pub struct Board {
     pub ignores_leaks: Flag,
     /// The user has asked for libFuzzer's value profile.
     pub profiles_values: Flag,
-    /// The library with hooks has other edges, so lazy harnesses use the second.
-    pub edges: [Edges; 2],
+    /// For each build of the library.
+    pub edges: [Edges; 3],
     /// Under `--since`: the edges of the changed code and of its callers, and the steps that can lead there. Nearest first.
     pub landmarks: Landmarks,
     pub wanted_steps: Set<64>,
@@ -35,6 +40,11 @@ pub struct Board {
 }
 
 impl Board {
+    #[inline]
+    pub fn edges_of(&self, seat: &Seat) -> &Edges {
+        &self.edges[seat.build.get() as usize]
+    }
+
     /// Maps the board. The descriptor may then be closed.
     ///
     /// # Safety
@@ -119,7 +129,8 @@ impl Number {
 pub struct Seat {
     /// The same for all processes of one harness.
     pub harness: Number,
-    pub is_lazy: Flag,
+    /// [`PLAIN`], [`HOOKED`] or [`WRAPPED`].
+    pub build: Number,
     /// Leave out the inputs that libFuzzer makes up at its start, since they crash.
     pub skips_first_inputs: Flag,
     /// The corpus has been loaded.

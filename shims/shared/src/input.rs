@@ -25,6 +25,8 @@ pub const REPEAT: u32 = 1;
 
 /// The step whose one field is the whole input of a harness that we did not write.
 pub const RAW: u32 = 2;
+/// The step that drops a Rust value. Its field's choice says which, from the latest back.
+pub const DROP: u32 = 3;
 
 /// The number that stands for a function in inputs: the FNV-1a hash of its name.
 pub const fn step_id(function: &str) -> u32 {

@@ -23,6 +23,8 @@ pub mod variable {
     pub const FOOTPRINTS: &str = "INTELLIGEN_FOOTPRINTS";
     /// A program to run inside the fence in place of the harness, with the harness's arguments.
     pub const LAUNCH: &str = "INTELLIGEN_LAUNCH";
+    /// A port of the library, as a shared object, on which each input's calls are made again.
+    pub const PORT: &str = "INTELLIGEN_PORT";
     /// The file that remembers the edges of slow inputs, which are then not run again.
     pub const RECALL: &str = "INTELLIGEN_RECALL";
     /// Set when inputs are programs.

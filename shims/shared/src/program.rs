@@ -105,6 +105,38 @@ pub enum Event {
     Inventions {
         text: String,
     },
+    Rust {
+        line: Rust,
+    },
+    /// The same calls begin again, on the port.
+    Restarted,
+}
+
+/// What a harness of a safe Rust API does.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Rust {
+    Let {
+        variable: String,
+        value: String,
+    },
+    Call {
+        step: String,
+        code: String,
+    },
+    /// The last call has returned, and this takes its result apart.
+    Result {
+        pattern: String,
+    },
+    /// It is borrowed from here to the end.
+    Keep {
+        variable: String,
+    },
+    Read {
+        variable: String,
+    },
+    Drop {
+        variable: String,
+    },
 }
 
 impl Value {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::program::{Access, Event, Statement, Value};
+use super::program::{Access, Event, Rust, Statement, Value};
 
 type Words<'a> = std::str::Split<'a, char>;
 
@@ -50,7 +50,8 @@ variants!(Statement: Block(size is_guessed content) Release(block) Write(at byte
     File(access content) Source(content) Symbol(expression) Invented(origin) FailAllocation(nth)
     Call(function arguments));
 variants!(Event: Did(value statement) Returned(result) Abandoned() Taken(address) Refused() Cycled() UnknownName()
-    Inventions(text));
+    Inventions(text) Rust(line) Restarted());
+variants!(Rust: Let(variable value) Call(step code) Result(pattern) Keep(variable) Read(variable) Drop(variable));
 
 impl Wire for u64 {
     fn put(&self, line: &mut String) {

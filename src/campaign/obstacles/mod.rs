@@ -95,7 +95,7 @@ fn find(
     // Nobody expects the whole library of a campaign that was pointed at a part of it.
     let is_run = |name: &String| harnesses.iter().any(|it| it.target.name == *name);
     let is_whole = options.focus.is_none()
-        && model.targets.iter().all(|it| it.kind == TargetKind::Lazy || is_run(&it.name));
+        && model.c_targets().all(|it| it.kind == TargetKind::Lazy || is_run(&it.name));
     if !is_whole || 2 * edges >= total_edges {
         return Ok(None);
     }

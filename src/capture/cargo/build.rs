@@ -16,6 +16,8 @@ use crate::process::{Command, tail};
 pub struct Outcome {
     pub out_dir: PathBuf,
     pub features: BTreeSet<String>,
+    /// Those that had to be set to 1.
+    pub variables: BTreeSet<String>,
     pub link_arguments: Vec<String>,
     /// What the crate's own script has cargo link.
     linked: Vec<String>,
@@ -52,7 +54,7 @@ pub fn vendored(it: &Crate, scratch: &Path, watch: &dyn Fn(Command) -> Command) 
             it.name()
         )
     };
-    Some(outcome.with_context(advice)?)
+    Some(Outcome { variables, ..outcome.with_context(advice)? })
         .filter(|it| it.archives().next().is_some())
         .with_context(advice)
 }
@@ -117,6 +119,7 @@ fn build(
     Ok(Outcome {
         out_dir: own.out_dir.clone().into(),
         features: features.clone(),
+        variables: BTreeSet::new(),
         link_arguments: scripts.iter().flat_map(search).chain(links).collect(),
         linked: libraries(own),
         announced: (scripts.iter().flat_map(|script| &script.env))
@@ -174,7 +177,7 @@ fn write_dependent(it: &Crate, features: &BTreeSet<String>, dir: &Path) -> Resul
 }
 
 /// The workspace's `[patch]`, valid from any folder.
-fn patches(workspace: &Path) -> Option<Value> {
+pub fn patches(workspace: &Path) -> Option<Value> {
     let mut patches = text(&workspace.join("Cargo.toml")).parse::<Table>().ok()?.remove("patch")?;
     for (_, registry) in patches.as_table_mut()? {
         for (_, patch) in registry.as_table_mut()? {

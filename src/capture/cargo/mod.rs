@@ -6,13 +6,17 @@ mod expansion;
 mod select;
 mod stand_ins;
 pub mod syntax;
+mod wrapper;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+pub use build::patches;
 pub use expansion::Expansion;
-pub use select::{Crate, Selection, builds_c, dependencies, host, select};
+pub use select::{
+    Crate, Selection, builds_c, cargo, dependencies, host, package_at, select, target_dir,
+};
 
 use super::assemble::{Build, assemble};
 use super::record::Recorder;
@@ -77,6 +81,9 @@ pub(super) fn capture(
     if built.cut_short.is_empty() {
         library.bindings = built.bindings();
     }
+    let root = root.canonicalize()?;
+    library.wrapper = wrapper::find(&root, &options.cargo, only, &built.outcome)?;
+    library.dependent = Some(root).filter(|it| *it != library.root);
     Ok(Some(library))
 }
 

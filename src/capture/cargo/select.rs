@@ -58,7 +58,11 @@ pub fn select(dir: &Path, selection: &Selection) -> Result<Vec<Crate>> {
     let member =
         |package: &Package| Crate::member(package, selection, members.workspace_root.as_std_path());
     let chosen = members.packages.iter().filter(|it| is_near(it) && wanted(it));
-    let mut crates: Vec<Crate> = chosen.map(member).collect::<Result<_>>()?;
+    let mut crates = match chosen.map(member).collect::<Result<Vec<_>>>() {
+        // The features may be those of a member that wraps it.
+        Err(_) if members.packages.len() > 1 => Vec::new(),
+        crates => crates?,
+    };
     if crates.is_empty() {
         crates = dependencies(dir, selection)?;
         crates.retain(|it| wanted(&it.package));
@@ -73,6 +77,19 @@ pub fn select(dir: &Path, selection: &Selection) -> Result<Vec<Crate>> {
             dir.display()
         ),
     }
+}
+
+/// The package whose manifest is in `dir`, whether or not it builds C.
+pub fn package_at(dir: &Path, features: &[String]) -> Result<Crate> {
+    let members = metadata(dir, &["--no-deps".into()])?;
+    let package = members.packages.iter().find(|it| folder(it) == dir);
+    let package = package
+        .with_context(|| format!("{} holds no package; give the folder of one", dir.display()))?;
+    Crate::member(
+        package,
+        &Selection { features: features.into(), ..Selection::default() },
+        members.workspace_root.as_std_path(),
+    )
 }
 
 /// The packages at `dir` and all that gets linked with them.
@@ -103,13 +120,18 @@ pub fn dependencies(dir: &Path, selection: &Selection) -> Result<Vec<Crate>> {
     Ok(linked.into_values().collect())
 }
 
-fn metadata(dir: &Path, options: &[String]) -> Result<Metadata> {
+/// Where cargo puts what it builds of the package at `dir`.
+pub fn target_dir(dir: &Path) -> Result<PathBuf> {
+    Ok(metadata(dir, &["--no-deps".into()])?.target_directory.into())
+}
+
+pub(super) fn metadata(dir: &Path, options: &[String]) -> Result<Metadata> {
     let json = cargo().args(["metadata", "--format-version=1"]).args(options).dir(dir).read();
     let json = json.with_context(|| format!("cargo cannot read the crate in {}", dir.display()))?;
     serde_json::from_str(&json).context("cannot understand `cargo metadata`")
 }
 
-fn folder(package: &Package) -> &Path {
+pub(super) fn folder(package: &Package) -> &Path {
     package.manifest_path.parent().unwrap_or(&package.manifest_path).as_std_path()
 }
 

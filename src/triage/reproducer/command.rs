@@ -88,5 +88,9 @@ pub fn for_finding(
         .extend((language == Language::Cxx).then(|| "-fsanitize-link-c++-runtime -lstdc++".into()));
     let direct = words.join(" ") + " -lm -o reproducer && ./reproducer";
     let has_stubs = !crate::builder::undefined_functions(triage.project, triage.variant).is_empty();
-    if direct.len() > LONGEST || has_stubs { by_tool } else { direct }
+    if direct.len() > LONGEST || has_stubs || finding.kind.starts_with("port-") {
+        by_tool
+    } else {
+        direct
+    }
 }

@@ -9,11 +9,13 @@ mod support;
 
 use itertools::Itertools;
 
+use super::crash::{PORT_CRASHES, PORT_DIFFERS};
 use super::program::Program;
 use super::{Finding, Triage};
+use crate::api::Function;
 use crate::build_support::ASSERTIONS;
 use crate::capture::{Language, Library};
-use crate::emit::{C_LAYER, OWN_CALLBACKS};
+use crate::emit::{C_LAYER, OWN_CALLBACKS, port};
 use crate::project::Model;
 use body::Style;
 
@@ -28,8 +30,14 @@ const FAILING_NEW: &str = "void *__real__Znwm(size_t), *__real__Znam(size_t);
 void *__wrap__Znwm(size_t n) { return FAILS ? throw std::bad_alloc() : __real__Znwm(n); }
 void *__wrap__Znam(size_t n) { return FAILS ? throw std::bad_alloc() : __real__Znam(n); }
 ";
+const EITHER: &str = "#define EITHER(function, symbol) (the_port ? (__typeof__(&function))dlsym(the_port, symbol) : &function)\n";
+const ON_BOTH: &str = "    calls();
+    the_port = dlopen(getenv(\"INTELLIGEN_PORT\"), RTLD_NOW);
+    calls();
+";
 /// Each header, and a word that asks for it.
-const HEADERS: [(&str, &str); 12] = [
+const HEADERS: [(&str, &str); 13] = [
+    ("dlfcn.h", "dlopen"),
     ("stdint.h", "int64_t"),
     ("stdio.h", "FILE"),
     ("stdio.h", "stderr"),
@@ -46,9 +54,12 @@ const HEADERS: [(&str, &str); 12] = [
 
 #[derive(Clone, PartialEq)]
 pub struct Reproducer {
-    pub language: Language,
+    pub file: String,
     pub text: String,
 }
+
+/// The name of one that is a test in Rust.
+pub const RUST_FILE: &str = "reproducer.rs";
 
 /// One way to write the calls. Each reads less well than the one before, and is more like what the harness did.
 #[derive(Clone, Copy, PartialEq)]
@@ -97,26 +108,46 @@ pub fn render(
         holds_results,
         catches_each,
         reads_last: finding.stack.is_empty(),
+        compares_last: finding.kind == PORT_DIFFERS,
     };
+    let is_on_both = [PORT_DIFFERS, PORT_CRASHES].contains(&finding.kind.as_str());
     let mut lines = body::lines(program, triage.model, style);
-    lines.push(match holds_results {
-        true => "wipe_stack();\n    exit(0); // What these variables lead to is not a leak.".into(),
-        false => "_Exit(0); // No leak check: the calls stop before their cleanup.".into(),
-    });
+    let ending = match holds_results {
+        true => "wipe_stack();\n    exit(0); // What these variables lead to is not a leak.",
+        false => "_Exit(0); // No leak check: the calls stop before their cleanup.",
+    };
+    lines.extend((!is_on_both).then(|| ending.into()));
     let body: String = lines.iter().flat_map(|it| ["    ", it, "\n"]).collect();
     let called = program.calls().filter_map(|it| api.function(it.function));
     let ours = called.map(|it| &it.definition).filter(|it| !it.is_empty()).unique();
     let ours = String::from_iter(ours.flat_map(|it| [it, "\n"]));
+    let on_both = if is_on_both { ON_BOTH } else { "" };
     let mut definitions =
-        support::needed_by(&(ours.clone() + &body), &String::from_utf8_lossy(&callbacks));
+        support::needed_by(&(ours.clone() + &body + on_both), &String::from_utf8_lossy(&callbacks));
     if cxx.is_some() && definitions.contains("__wrap_malloc") {
         definitions = format!("extern \"C\" {{\n{definitions}{FAILING_NEW}}}\n");
+    }
+    if is_on_both {
+        // A macro may stand for any function.
+        let has_macro = program
+            .calls()
+            .any(|it| api.function(it.function).is_none_or(|it| !it.has_symbol_in_c()));
+        let is_used = |it: &&Function| {
+            program.calls().any(|call| {
+                call.function == it.name || has_macro && it.name.starts_with(call.function)
+            }) || ours.contains(&it.name)
+        };
+        definitions +=
+            &format!("{EITHER}{}\n", port::redirection(api.functions.iter().filter(is_used)));
     }
     definitions += &ours;
     let gap = if definitions.is_empty() || definitions.ends_with("\n\n") { "" } else { "\n" };
     let code = match cxx {
         Some(_) => format!(
             "{definitions}{gap}int main() try {{\n{body}}} catch (...) {{\n    _Exit(0); // An exception is no bug.\n}}\n"
+        ),
+        None if is_on_both => format!(
+            "{definitions}{gap}static int calls(void) {{\n{body}    return 0;\n}}\n\nint main(void) {{\n{ON_BOTH}    {ending}\n}}\n"
         ),
         None => format!("{definitions}{gap}int main(void) {{\n{body}}}\n"),
     };
@@ -133,7 +164,7 @@ pub fn render(
     let heading = [&finding.summary, &format!("In the library's folder: {command}")]
         .map(|it| literals::comment(it));
     Some(Reproducer {
-        language,
+        file: file_name(language),
         text: format!("{}{prelude}\n{includes}\n{code}", heading.concat()),
     })
 }

@@ -114,3 +114,38 @@ static void intelligen_expect_at_most(const char *kind, const char *property, si
     fprintf(stderr, "==0==ERROR: Property: %s: %s\nexpected: at most %zu bytes\nactual:   %zu bytes\n", kind, property, bound, actual);
     abort();
 }
+
+/* Null while the calls go to the C. */
+static void *the_port;
+
+static int intelligen_is_there(const void *start, size_t size) {
+    void *__asan_region_is_poisoned(void *, size_t);
+    return start && size < 4 << 20 && !__asan_region_is_poisoned((void *)start, size);
+}
+
+/* Keeps each value that the C gives, and stops at the first that the port gives otherwise. */
+static void intelligen_same_span(const char *label, const void *start, int64_t size) {
+    static struct intelligen_bytes from_c[1000];
+    static int count[2];
+    struct intelligen_bytes *kept = &from_c[count[!the_port]++];
+    if (size < 0 || !intelligen_is_there(start, size)) start = "", size = 0;
+    if (!the_port) intelligen_copy(kept, start, size);
+    if (kept->size == size && (!size || !memcmp(kept->start, start, size))) return;
+    fprintf(stderr, "==0==ERROR: Property: port-differs: %s\n", label);
+    intelligen_show("C:   ", kept->start, kept->size);
+    intelligen_show("port:", (const unsigned char *)start, size);
+    abort();
+}
+
+static void intelligen_same_number(const char *label, long double number) {
+    char text[64];
+    intelligen_same_span(label, text, snprintf(text, sizeof text, number == number ? "%.21Lg" : "nan", number));
+}
+
+static void intelligen_same_bytes(const void *start, int64_t size) { intelligen_same_span("the bytes that it gives", start, size); }
+
+static void intelligen_same_output(const void *start, int64_t size) { intelligen_same_span("its output", start, size); }
+
+static void intelligen_same_text(const void *text) { intelligen_same_span("the text that it gives", text, text ? strlen((const char *)text) : 0); }
+
+static void intelligen_same_call(const char *function) { fprintf(stderr, "%s has returned from %s\n", the_port ? "The port" : "The C", function); }

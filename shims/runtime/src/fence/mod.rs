@@ -125,7 +125,7 @@ fn refuse(reason: &str) -> ! {
 }
 
 /// Prints where the sanitizers do, which `-close_fd_mask` leaves open.
-fn report(line: &str) {
+pub(crate) fn report(line: &str) {
     // SAFETY: the text ends in a zero.
     unsafe { intelligen_report(format!("{line}\0").as_ptr().cast()) }
 }

@@ -26,7 +26,7 @@ pub use run::{Outcome, Run, Stop};
 
 use crate::call::{Function, Library};
 use crate::input::{self, Input};
-use crate::{campaign, fence, files, heap, lazy, memory, replay};
+use crate::{campaign, fence, files, heap, lazy, memory, port, replay};
 
 /// One library call, with the making of its arguments.
 pub struct Step {
@@ -127,6 +127,7 @@ impl Harness {
         let nested = nesting::expanded(input.payload, input);
         input.payload = nested.as_deref().unwrap_or(input.payload);
         heap::begin_input();
+        port::begin_input();
         if is_lazy {
             lazy::begin_input(input.payload);
         }
@@ -149,6 +150,14 @@ impl Harness {
             } else {
                 heap::Leftovers::Release
             });
+            if outcome != Err(Stop::Abandoned) && !is_lazy && failing == 0 {
+                port::compare(|| {
+                    let mut run = Run::new(input, storage);
+                    let outcome = (self.body)(&mut run);
+                    run.finish(outcome);
+                    files::end_input();
+                });
+            }
             campaign::after_input(data, was_checked, |message| {
                 // What an entry leaves in a buffer is mostly decoded data, which no reader takes.
                 let is_sequence = matches!(self.payload, Payload::Unused);

@@ -95,6 +95,11 @@ impl Heap {
 /// Also gives the library its first random numbers and its first time of day again.
 pub fn begin_input() {
     campaign::before_input();
+    begin_again();
+}
+
+/// The same for a second run of one input.
+pub fn begin_again() {
     let Heap { current, earlier, .. } = &mut *heap();
     // Constructors and the library's threads allocate between inputs.
     current.move_into(earlier);
@@ -251,6 +256,7 @@ extern "C" fn intelligen_is_callers_memory(address: usize) -> bool {
 extern "C" fn intelligen_heap_refuses(size: usize) -> bool {
     let fails = UNTIL_FAILURE.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)) == Ok(1);
     if fails {
+        crate::port::note_failed_allocation();
         crate::trace::event(intelligen_shared::program::Event::Refused);
     }
     fails || campaign::refuses_memory(size)

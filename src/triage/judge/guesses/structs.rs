@@ -108,6 +108,29 @@ fn blank_setting<'a>(case: &Case<'a>, argument: Argument<'a>) -> Option<Guess<'a
     Some(guess.yielding_to_data(true).without(argument.call, case))
 }
 
+/// The numbers that the harness left 0 in a struct of its own, which the library may divide or shift by.
+fn blank_numbers<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Option<Guess<'a>> {
+    let record = case.record(&argument).filter(|_| case.crash.class() == Class::Arithmetic)?;
+    let place =
+        move |field: &Field| Value::Reference { statement: block, offset: field.offset_bits / 8 };
+    let is_blank = |field: &&Field| {
+        let sets = |it: &Statement| matches!(it, Statement::Write { at, bytes } if *at == place(field) && bytes.iter().any(|it| *it != 0));
+        field.ty.is_integer()
+            && field.width_bits.is_none()
+            && !case.program.statements.iter().any(sets)
+    };
+    let blank = Vec::from_iter(record.fields.iter().filter(is_blank).map(place));
+    let deed = format!("left numbers 0 in {}", case.describe(&argument));
+    let guess = (!blank.is_empty()).then(|| {
+        Guess::of(&argument, deed).keyed(&record.spelling).hunch(true).yielding_to_data(true)
+    })?;
+    Some(guess.repaired("with 1 for each", move |draft| {
+        blank.iter().for_each(|at| {
+            _ = draft.insert(argument.call.index, Statement::Write { at: *at, bytes: vec![1] })
+        })
+    }))
+}
+
 /// A struct or a table that the harness filled in itself.
 pub fn filled<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let case = *case;
@@ -121,6 +144,7 @@ pub fn filled<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         if claim!(argument, Constraint::Filled).is_none() {
             continue;
         }
+        guesses.extend(blank_numbers(&case, argument, block));
         let is_length = |offset| {
             let measured = Constraint::MeasuredBy(Subject::Member(argument.position, offset));
             case.claims(argument.call).iter().any(|it| it.constraint == measured)

@@ -10,7 +10,7 @@ use super::names::Names;
 use crate::api::{Kind, Type};
 use crate::capture::Language;
 use crate::claims::{Constraint, Subject};
-use crate::emit::readings;
+use crate::emit::{port, readings};
 use crate::project::{Model, Term};
 use crate::triage::program::{Access, Program, Statement, Value};
 
@@ -30,6 +30,8 @@ pub struct Style {
     pub catches_each: bool,
     /// What the last call hands out is read.
     pub reads_last: bool,
+    /// What the last call gives is compared between the C and its port.
+    pub compares_last: bool,
 }
 
 struct Body<'a> {
@@ -226,13 +228,21 @@ impl<'a> Body<'a> {
         let arguments = Vec::from_iter(arguments.iter().enumerate().map(argument));
         let call = model.api.function(function).and_then(|it| it.through_member(&arguments));
         let call = call.unwrap_or_else(|| format!("{function}({})", arguments.join(", ")));
-        let is_read = self.style.reads_last
-            && self.program.calls().next_back().is_some_and(|it| it.index == index);
-        let readings = |variable: &str| {
-            let read = |it| readings::after_call(it, model.claims(function), &arguments, variable);
-            signature.filter(|_| is_read).map(read).unwrap_or_default()
+        let (style, claims) = (self.style, model.claims(function));
+        let last = declared
+            .filter(|_| self.program.calls().next_back().is_some_and(|it| it.index == index));
+        let around = |variable: &str| match last {
+            Some(last) if style.compares_last => {
+                port::comparison(&model.api, last, claims, &arguments, variable)
+            }
+            Some(last) if style.reads_last => {
+                (Vec::new(), readings::after_call(&last.signature, claims, &arguments, variable))
+            }
+            _ => Default::default(),
         };
-        if !readings("").is_empty() && result.is_some_and(|it| it.kind != Kind::Void) {
+        let (before, after) = around("");
+        self.lines.extend(before);
+        if !after.is_empty() && result.is_some_and(|it| it.kind != Kind::Void) {
             self.declare(index, result, "result", &call);
         } else if self.program.statements.iter().any(|it| it.uses(index)) {
             self.declare_checked(index, result, &call);
@@ -242,8 +252,8 @@ impl<'a> Body<'a> {
             let target = result_block.map(|block| self.value(block, result, None) + " = ");
             self.lines.push(format!("{}{call};", target.unwrap_or_default()));
         }
-        let readings = readings(self.variables.get(&index).map_or("", |it| &it.expression));
-        self.lines.extend(readings);
+        let (_, after) = around(self.variables.get(&index).map_or("", |it| &it.expression));
+        self.lines.extend(after);
     }
 
     fn write(&mut self, at: Value, bytes: &[u8]) {

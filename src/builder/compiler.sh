@@ -1,5 +1,5 @@
 #!/bin/sh
-# The C and C++ compiler under `cargo intelligen exec`. It instruments the C of a crate
+# The C and C++ compiler under `cargo intelligen exec`, and below a safe API's harness. It instruments the C of a crate
 # exactly when cargo instruments that crate's Rust, so build dependencies stay plain.
 case $0 in
     *++) plain=$INTELLIGEN_PLAIN_CXX clang=$INTELLIGEN_CLANGXX ;;
@@ -7,8 +7,9 @@ case $0 in
 esac
 
 sanitizers=
-case $CARGO_PKG_NAME:$CARGO_ENCODED_RUSTFLAGS in
-    libfuzzer-sys:*) ;;
+case $CARGO_PKG_NAME:$OUT_DIR:$CARGO_ENCODED_RUSTFLAGS in
+    libfuzzer-sys:* | safe-api:*) ;;
+    *:"${INTELLIGEN_INSTRUMENTED_DIR:-none}"/*) sanitizers=address,fuzzer-no-link ;;
     *sancov*sanitizer=address*) sanitizers=address,fuzzer-no-link ;;
     *sancov*sanitizer=memory*) sanitizers=memory,fuzzer-no-link ;;
     *sancov*) sanitizers=fuzzer-no-link ;;
@@ -20,10 +21,10 @@ fi
 
 here=${0%/*}
 case " $* " in
-    *" -c "*) printf '%s' "$OUT_DIR" >"$here/compiled/$CARGO_PKG_NAME" ;;
+    *" -c "*) [ -z "$OUT_DIR" ] || printf '%s' "$CARGO_PKG_NAME" >"$OUT_DIR/instrumented-by-intelligen" ;;
     *" -E "* | *" -S "* | *" -M "* | *" -MM "* | *" -shared "*) ;;
     # A program that the build runs, such as a table generator, must not fail over a leak.
     *" -o "*) set -- "$@" -x none "$here/no-leak-check.o" ;;
 esac
-exec "$clang" "$@" -fsanitize="$sanitizers" -gline-tables-only -fno-omit-frame-pointer \
+exec "$clang" "$@" -fsanitize="$sanitizers" -gline-tables-only -fno-omit-frame-pointer -fno-optimize-sibling-calls \
     -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION -Wno-error -Wno-unused-command-line-argument

@@ -1,0 +1,42 @@
+//! Adds the harness of a wrapper's safe API to a generation.
+
+use anyhow::Result;
+
+use super::analysis::Generation;
+use crate::builder::safe::Workspace;
+use crate::capture::Wrapper;
+use crate::project::{Project, SAFE_API, Target, TargetKind};
+use crate::safe::{self, Harness};
+use crate::toolchain::Toolchain;
+use crate::{emit, store};
+
+/// rustc is asked again only if the crate's API or this tool has changed.
+pub fn harness(
+    project: &Project,
+    wrapper: &Wrapper,
+    toolchain: &Toolchain,
+) -> Result<Option<Harness>> {
+    let workspace = Workspace::write(project, wrapper, toolchain)?;
+    let json = workspace.documentation()?;
+    let key = crate::capture::stamp(&store::digest(&json), [toolchain.wrapper.clone()].into_iter());
+    let file = project.work_dir().join("safe-api.json");
+    let (known, mut harness): (String, Option<Harness>) = store::load_cache(&file);
+    if known != key {
+        harness = safe::harness(&json, &wrapper.name, &|source| workspace.check(source))?;
+        store::save(&file, &(key, &harness))?;
+    }
+    Ok(harness)
+}
+
+pub fn add(Generation { model, files, .. }: &mut Generation, harness: &Harness) {
+    let called = harness.api.functions.iter().filter(|it| it.is_declared && !it.steps.is_empty());
+    model.targets.push(Target {
+        name: SAFE_API.into(),
+        kind: TargetKind::Safe,
+        calls: called.map(|it| it.name.clone()).collect(),
+        leak_gap: Some("safe Rust may leak, so they are not looked for".into()),
+    });
+    model.skipped.extend(harness.skipped.iter().cloned());
+    model.safe_api = Some(harness.api.clone());
+    files.insert(emit::target_file(SAFE_API), harness.source.clone().into());
+}
