@@ -1,6 +1,7 @@
 //! Measures generated harnesses against real libraries' own. Not part of the test suite.
 
 mod bench;
+mod census;
 mod compare;
 mod coverage;
 mod files;
@@ -29,6 +30,7 @@ enum Cli {
     Scale(scale::Args),
     Triage(triage::Args),
     Since(since::Args),
+    Census(census::Args),
 }
 
 fn main() -> ExitCode {
@@ -37,6 +39,7 @@ fn main() -> ExitCode {
         Cli::Speed(args) => speed::run(&args),
         Cli::Scale(args) => scale::run(&args),
         Cli::Since(args) => since::run(&args),
+        Cli::Census(args) => census::run(&args),
         Cli::Triage(args) => triage::run(&args),
     };
     outcome.map_or_else(

@@ -33,7 +33,7 @@ pub fn unpack_upstream(bench: &Bench, name: &str, version: &str, dir: &Path) -> 
     extract(&package(bench, name, version, &[])?, dir)
 }
 
-fn extract(package: &Path, dir: &Path) -> Result<()> {
+pub fn extract(package: &Path, dir: &Path) -> Result<()> {
     if package.is_dir() {
         return files::copy(package, dir);
     }
@@ -66,7 +66,7 @@ fn package(bench: &Bench, name: &str, version: &str, preferred: &[String]) -> Re
 }
 
 /// An `apt-get` that knows the sources on the system's Debian mirrors, and keeps its state in `dir`.
-fn private_apt(dir: &Path) -> Result<Command> {
+pub fn private_apt(dir: &Path) -> Result<Command> {
     let list = dir.join("sources.list");
     let setting = |name: &str, path: &Path| format!("-o{name}={}", path.display());
     let apt = Command::new("apt-get").args([
@@ -95,6 +95,19 @@ fn private_apt(dir: &Path) -> Result<Command> {
     fs::write(list, String::from_iter(entries))?;
     apt.clone().arg("update").read()?;
     Ok(apt)
+}
+
+/// The release's `Sources` index, from a [`private_apt`].
+pub fn index(apt: &Command) -> Result<String> {
+    let wanted = [
+        "indextargets",
+        "--format",
+        "$(FILENAME)",
+        "Identifier: Sources",
+        &format!("Release: {RELEASE}"),
+    ];
+    let files = apt.clone().args(wanted).read()?;
+    Command::new("/usr/lib/apt/apt-helper").arg("cat-file").args(files.lines()).read()
 }
 
 /// The contents of the sample files that suit every harness.

@@ -15,9 +15,11 @@ use cargo_metadata::Message;
 use fs_err as fs;
 
 pub use crate::build_support::Variant;
-use crate::build_support::{LIBRARY_VARIABLE, PLAIN_ARCHIVE, PLAIN_FLAGS, UNDEFINED_LIST};
+use crate::build_support::{
+    LIBRARY_VARIABLE, PLAIN_ARCHIVE, PLAIN_FLAGS, UNDEFINED_LIST, harnesses,
+};
 use crate::process::Command;
-use crate::project::Project;
+use crate::project::{Project, SAFE_API};
 pub use crate::shared::FENCE_REFUSED;
 use crate::shared::variable;
 use crate::toolchain::Toolchain;
@@ -34,6 +36,23 @@ pub fn build(project: &Project, variant: Variant, toolchain: &Toolchain) -> Resu
     );
     let destination = project.work_dir().join(variant.name());
     fs::create_dir_all(&destination)?;
+    // A wrapper may have only the harness of its safe API.
+    if !harnesses::binaries(&project.dir).is_ok_and(|it| it.is_empty()) {
+        build_crate(project, variant, &destination, toolchain)?;
+    }
+    if variant == Variant::Address {
+        port::build(project, toolchain)?;
+        safe::Workspace::open(project, toolchain)?.iter().try_for_each(safe::Workspace::build)?;
+    }
+    Ok(())
+}
+
+fn build_crate(
+    project: &Project,
+    variant: Variant,
+    destination: &Path,
+    toolchain: &Toolchain,
+) -> Result<()> {
     let features = ["--features", variant.name()];
     let arguments =
         [&["build"], &features[..if variant == Variant::Address { 0 } else { 2 }]].concat();
@@ -62,16 +81,11 @@ pub fn build(project: &Project, variant: Variant, toolchain: &Toolchain) -> Resu
         let copy = destination.join(product.file_name().unwrap_or_default());
         copy_out(&product, &copy)?;
     }
-    drop(cargo);
-    if variant == Variant::Address {
-        port::build(project, toolchain)?;
-        safe::Workspace::open(project, toolchain)?.iter().try_for_each(safe::Workspace::build)?;
-    }
     Ok(())
 }
 
 pub fn has_built(project: &Project) -> bool {
-    binary(project, Variant::Address, PLAIN_ARCHIVE).exists()
+    [PLAIN_ARCHIVE, SAFE_API].iter().any(|it| binary(project, Variant::Address, it).exists())
 }
 
 pub fn binary(project: &Project, variant: Variant, target: &str) -> PathBuf {

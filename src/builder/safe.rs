@@ -136,17 +136,22 @@ impl<'a> Workspace<'a> {
     /// What rustdoc says of the wrapper, as JSON.
     pub fn documentation(&self) -> Result<Vec<u8>> {
         console::status("Reading", format!("the safe API of {}", self.wrapper.package));
-        let cargo =
-            self.cargo(&["doc", "--lib", "--no-deps", "--package", &self.wrapper.package])?;
+        self.document(&self.wrapper.package, &self.wrapper.name)
+    }
+
+    /// The same of one of its dependencies, whose package is nearly always named like its library.
+    pub fn documentation_of(&self, name: &str) -> Option<Vec<u8>> {
+        [name.replace('_', "-"), name.into()]
+            .iter()
+            .find_map(|package| self.document(package, name).ok())
+    }
+
+    fn document(&self, package: &str, name: &str) -> Result<Vec<u8>> {
+        let cargo = self.cargo(&["doc", "--lib", "--no-deps", "--package", package])?;
         if let Err(error) = cargo.run()?.1 {
-            bail!(
-                "rustdoc cannot read {}; `cargo doc` should show why\n{error}",
-                self.wrapper.package
-            );
+            bail!("rustdoc cannot read {package}; `cargo doc` should show why\n{error}");
         }
-        Ok(fs::read(
-            cargo.target_dir.join(&cargo.host).join(format!("doc/{}.json", self.wrapper.name)),
-        )?)
+        Ok(fs::read(cargo.target_dir.join(&cargo.host).join(format!("doc/{name}.json")))?)
     }
 
     /// The first error on each line of `source` that has one.

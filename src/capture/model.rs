@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 pub use crate::build_support::recipe::{Language, Unit};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Library {
     pub name: String,
     /// The user's source tree.
@@ -113,7 +113,7 @@ pub struct Declaration {
     pub arity: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum BuildSystem {
     Cmake,
@@ -122,6 +122,7 @@ pub enum BuildSystem {
     Make,
     CompileCommands,
     Command(String),
+    #[default]
     Folder,
     /// The build script of this package.
     Cargo(String),

@@ -115,8 +115,10 @@ pub fn measure(
     toolchain: &Toolchain,
     with_lazy: bool,
 ) -> Result<Coverage> {
-    let first =
-        model.targets.first().context("there is no harness; run `cargo intelligen init`")?;
+    let first = model
+        .c_targets()
+        .next()
+        .context("no harness calls the C directly, and only those are measured")?;
     builder::build(project, Variant::Coverage, toolchain)?;
     // A fixed place, so that what a killed command leaves is cleared by the next.
     let dir = project.work_dir().join("profiles");

@@ -131,18 +131,18 @@ HARNESS.cross_over(first, second, out, seed)
 }});
 ",
         purpose = comment("//!", &harness.purpose),
-        link = catalog.bindings.map_or(String::new(), |_| early_link(harness)),
+        link = catalog.bindings.map_or(String::new(), |_| early_link(harness.kind == TargetKind::Lazy)),
         body = body.join("\n"),
         fixed = slice(fixed_steps, |step| step),
         optional = slice(list_names, |name| format!("lists::{name}")),
     ))
 }
 
-fn early_link(harness: &Harness) -> String {
+pub(super) fn early_link(is_lazy: bool) -> String {
     format!(
         "\n// The instrumented C must reach the linker before the copy that the crate builds for itself.\n\
          #[link(name = {:?}, kind = \"static\", modifiers = \"+whole-archive\")]\nextern \"C\" {{}}\n",
-        early_archive(harness.kind == TargetKind::Lazy)
+        early_archive(is_lazy)
     )
 }
 

@@ -83,8 +83,11 @@ pub fn files(plan: &Plan, sources: &Sources) -> (Files, Encodings) {
 }
 
 /// The binary for a harness of the library's own. `source` is its file, from the library's folder.
-pub fn own_target(source: &str) -> String {
-    include_str!("own_target.rs.in").replace("{{source}}", &source.replace(char::is_control, " "))
+pub fn own_target(source: &str, has_bindings: bool) -> String {
+    let link = if has_bindings { harness::early_link(false) } else { String::new() };
+    include_str!("own_target.rs.in")
+        .replace("{{link}}", &link)
+        .replace("{{source}}", &source.replace(char::is_control, " "))
 }
 
 /// The C for each of `contracts`, for a check that it compiles.

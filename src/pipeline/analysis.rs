@@ -150,7 +150,7 @@ impl Analysis {
         let has_lazy_harness = binaries.iter().any(|it| it.is_lazy());
         let selection = &Selection { has_lazy_harness, ..selection.clone() };
         let plan = plan::plan(&contracts, facts, &slices, selection, &dropped)?;
-        if plan.harnesses.is_empty() {
+        if plan.harnesses.is_empty() && self.safe_harness.is_none() {
             let reasons: String = plan
                 .skipped
                 .iter()

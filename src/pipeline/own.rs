@@ -55,7 +55,10 @@ pub fn add(
                     calls,
                     leak_gap: None,
                 });
-                files.insert(emit::target_file(name), emit::own_target(&shown).into());
+                files.insert(
+                    emit::target_file(name),
+                    emit::own_target(&shown, model.library.bindings.is_some()).into(),
+                );
                 files.extend(words.clone().map(|it| (dictionary(name), it)));
                 own.extend(units.iter().map(|it| (name.clone(), it.clone())));
                 continue;

@@ -22,7 +22,12 @@ pub fn harness(
     let file = project.work_dir().join("safe-api.json");
     let (known, mut harness): (String, Option<Harness>) = store::load_cache(&file);
     if known != key {
-        harness = safe::harness(&json, &wrapper.name, &|source| workspace.check(source))?;
+        harness = safe::harness(
+            &json,
+            &wrapper.name,
+            &|name| workspace.documentation_of(name),
+            &|source| workspace.check(source),
+        )?;
         store::save(&file, &(key, &harness))?;
     }
     Ok(harness)

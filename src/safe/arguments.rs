@@ -105,6 +105,7 @@ impl Arguments<'_> {
             (_, Some(("SeekFrom", []))) => {
                 Ok(format!("std::io::SeekFrom::Start({})", self.value(hint, &Ty::plain("u64"))?))
             }
+            (_, Some(("MaybeUninit", _))) => Ok("std::mem::MaybeUninit::uninit()".into()),
             _ => Ok("Default::default()".into()),
         }
     }
@@ -122,6 +123,13 @@ impl Arguments<'_> {
         }
         if owner.is_data() || owner.is_own() {
             return Ok(self.parameter(hint, &owner, Some(is_mutable))? + &view);
+        }
+        if let Some(("Vec", [element])) = owner.std().filter(|_| is_mutable)
+            && let Some(("MaybeUninit", [inner])) =
+                element.std().filter(|it| it.1.iter().all(Ty::is_data))
+        {
+            return Ok(self.parameter(hint, &inner.clone().vector(), Some(true))?
+                + ".spare_capacity_mut()");
         }
         let value = self.value(hint, &owner)?;
         Ok(if view.is_empty() {

@@ -1,6 +1,6 @@
 //! A crate as rustdoc's JSON describes it: its items, their public paths, and their types as ours.
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
 use anyhow::{Context, Result};
 use rustdoc_types::{
@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use super::types::{Bindings, Bound, Ty};
 
+const STANDARD: [&str; 3] = ["std", "core", "alloc"];
 const PRELUDE: [&str; 5] = ["Vec", "String", "Option", "Result", "Box"];
 
 /// Only the parts that every recent rustdoc writes alike.
@@ -105,6 +106,36 @@ impl Docs {
         }
     }
 
+    /// The structs and enums of other crates that this one offers: where each is defined, and its path here.
+    fn reexported(&self) -> impl Iterator<Item = (&[String], &String)> {
+        let foreign = self.public.iter().filter(|(id, _)| !self.items.contains_key(id));
+        let defined = foreign.filter_map(|(id, path)| {
+            Some((
+                self.summaries
+                    .get(id)
+                    .filter(|it| ["struct", "enum"].contains(&it.kind.as_str()))?,
+                path,
+            ))
+        });
+        defined
+            .map(|(it, path)| (&it.path[..], path))
+            .filter(|(defined, _)| !STANDARD.contains(&defined[0].as_str()))
+    }
+
+    /// The crates whose types it offers.
+    pub fn lenders(&self) -> BTreeSet<&str> {
+        self.reexported().map(|(defined, _)| defined[0].as_str()).collect()
+    }
+
+    /// Leaves public only what `borrower` offers of it, by the paths there.
+    pub fn as_offered_by(mut self, borrower: &Self) -> Self {
+        let offered = HashMap::<_, _>::from_iter(borrower.reexported());
+        let renamed =
+            |(id, it): (&Id, &Summary)| Some((*id, (*offered.get(&it.path[..])?).clone()));
+        self.public = self.summaries.iter().filter_map(renamed).collect();
+        self
+    }
+
     pub fn inner(&self, id: Id) -> Option<&ItemEnum> {
         self.items.get(&id).map(|it| &it.inner)
     }
@@ -112,7 +143,10 @@ impl Docs {
     /// The path by which a harness can name a type or trait. The standard library offers each in its first module.
     pub fn path(&self, id: Id) -> Option<String> {
         match &self.summaries.get(&id).map_or(&[][..], |it| &it.path) {
-            [first, module, .., name] if ["std", "core", "alloc"].contains(&first.as_str()) => {
+            [first, .., name] if STANDARD.contains(&first.as_str()) && name.starts_with("c_") => {
+                Some(format!("std::ffi::{name}"))
+            }
+            [first, module, .., name] if STANDARD.contains(&first.as_str()) => {
                 let is_in_prelude = PRELUDE.contains(&name.as_str())
                     && !["io", "fmt", "thread"].contains(&module.as_str());
                 Some(if is_in_prelude { name.clone() } else { format!("std::{module}::{name}") })
@@ -245,6 +279,10 @@ impl Docs {
             _ => {
                 let is_alias =
                     self.summaries.get(&path.id).is_some_and(|it| it.kind == "type_alias");
+                let lifetimes_written = match path.args.as_deref() {
+                    Some(GenericArgs::AngleBracketed { args, .. }) => args.len() - arguments.len(),
+                    _ => 0,
+                };
                 return match self.path(path.id) {
                     _ if is_alias && name == "Result" => {
                         arguments.resize(1, Ty::Tuple(Vec::new()));
@@ -252,6 +290,13 @@ impl Docs {
                             name.into(),
                             vec![arguments.remove(0), Ty::Foreign("an error".into())],
                         )
+                    }
+                    Some(path)
+                        if !is_alias
+                            && !path.starts_with("std::")
+                            && !PRELUDE.contains(&path.as_str()) =>
+                    {
+                        Ty::Own { path, lifetimes: lifetimes_written, arguments }
                     }
                     Some(path) if !is_alias || path.starts_with("std::") => {
                         Ty::Std(path, arguments)

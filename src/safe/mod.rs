@@ -61,9 +61,27 @@ struct Plan<'a> {
     reasons: BTreeMap<&'a str, String>,
 }
 
+/// Gives rustdoc's JSON for the dependency that Rust code knows by this name.
+pub type Document<'a> = &'a dyn Fn(&str) -> Option<Vec<u8>>;
+
 /// `json` is rustdoc's, of the crate that the harness knows as `name`. `None` if it has no safe function to call.
-pub fn harness(json: &[u8], name: &str, check: Check) -> Result<Option<Harness>> {
-    let catalog = Catalog::of(&Docs::read(json, name)?);
+pub fn harness(
+    json: &[u8],
+    name: &str,
+    document: Document,
+    check: Check,
+) -> Result<Option<Harness>> {
+    let docs = Docs::read(json, name)?;
+    let mut catalog = Catalog::of(&docs);
+    // Wrappers often offer the enums of their `-sys` crate as their own.
+    for (lender, json) in docs.lenders().into_iter().filter_map(|it| Some((it, document(it)?))) {
+        let lent = Catalog::of(&Docs::read(&json, lender)?.as_offered_by(&docs)).functions;
+        catalog.functions.extend(
+            lent.into_iter()
+                .filter(|it| it.output.is_own())
+                .map(|it| Function { is_declared: false, ..it }),
+        );
+    }
     let mut refused = HashMap::new();
     loop {
         let plan = plan(&catalog, &refused);

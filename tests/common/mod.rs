@@ -8,6 +8,11 @@ use assert_cmd::Command;
 use cargo_intelligen::project::{Model, Project};
 use serde_json::Value;
 
+/// The generated crates share their dependencies, which would otherwise be most of each test.
+pub fn shared_target_dir() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz-crates")
+}
+
 /// A library in a folder of its own, removed when dropped.
 pub struct Tree {
     pub root: PathBuf,
@@ -84,6 +89,39 @@ impl Tree {
         files.iter().map(|file| fs::read_to_string(file).unwrap()).collect()
     }
 
+    /// Those of a SARIF file that has passed its schema, and what GitHub's code scanning asks besides.
+    pub fn sarif_results(&self, file: &str) -> Vec<Value> {
+        let mut metadata = cargo_metadata::MetadataCommand::new();
+        let packages = metadata.current_dir(env!("CARGO_MANIFEST_DIR")).exec().unwrap().packages;
+        let holder = packages.iter().find(|it| it.name == "serde-sarif").unwrap();
+        let schema = holder.manifest_path.with_file_name("src/schema.json");
+        cargo_intelligen::process::Command::new("jsonschema")
+            .dir(&self.root)
+            .args(["-i", file])
+            .arg(schema)
+            .read()
+            .unwrap();
+
+        let log: Value = serde_json::from_str(&self.read(file)).unwrap();
+        let has = |value: &Value, pointer: &str| {
+            let text = value.pointer(pointer).and_then(Value::as_str);
+            assert!(text.is_some_and(|it| !it.is_empty()), "no {pointer} in {value:#}");
+        };
+        has(&log, "/$schema");
+        let rules = log["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap();
+        let results = log["runs"][0]["results"].as_array().unwrap();
+        for result in results {
+            let rule = rules.iter().find(|rule| rule["id"] == result["ruleId"]).unwrap();
+            for pointer in ["/shortDescription/text", "/fullDescription/text", "/help/text"] {
+                has(rule, pointer);
+            }
+            has(result, "/message/text");
+            has(result, "/partialFingerprints/primaryLocationLineHash");
+            has(result, "/locations/0/physicalLocation/artifactLocation/uri");
+        }
+        results.clone()
+    }
+
     /// `cargo intelligen` with these arguments, in the library's folder.
     /// A `run` does without its second look, which costs two more builds.
     pub fn tool(&self, arguments: &[&str]) -> Command {
@@ -95,8 +133,7 @@ impl Tree {
 
     pub fn plain_tool(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-intelligen"));
-        // The generated crates share their dependencies, which would otherwise be most of each test.
-        command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz-crates"));
+        command.env("CARGO_TARGET_DIR", shared_target_dir());
         command.current_dir(&self.root).arg("intelligen").args(arguments);
         command
     }

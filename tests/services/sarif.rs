@@ -1,6 +1,5 @@
 //! SARIF, held against its schema and against what GitHub's code scanning asks besides.
 
-use cargo_intelligen::process::Command;
 use serde_json::{Value, json};
 
 use super::{Tree, repository};
@@ -14,40 +13,10 @@ fn change_leak(tree: &Tree, key: &str, value: Value) {
     tree.write(&file, record.to_string());
 }
 
-/// The results of a file that has passed both.
 fn results(tree: &Tree) -> Vec<Value> {
     let write = ["findings", "--fuzz-dir", "the library/fuzz", "--fail-on", "never"];
     tree.tool(&write).args(["--sarif", "out.sarif"]).assert().success();
-
-    let mut metadata = cargo_metadata::MetadataCommand::new();
-    let packages = metadata.current_dir(env!("CARGO_MANIFEST_DIR")).exec().unwrap().packages;
-    let holder = packages.iter().find(|it| it.name == "serde-sarif").unwrap();
-    let schema = holder.manifest_path.with_file_name("src/schema.json");
-    Command::new("jsonschema")
-        .dir(&tree.root)
-        .args(["-i", "out.sarif"])
-        .arg(schema)
-        .read()
-        .unwrap();
-
-    let log: Value = serde_json::from_str(&tree.read("out.sarif")).unwrap();
-    let has = |value: &Value, pointer: &str| {
-        let text = value.pointer(pointer).and_then(Value::as_str);
-        assert!(text.is_some_and(|it| !it.is_empty()), "no {pointer} in {value:#}");
-    };
-    has(&log, "/$schema");
-    let rules = log["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap();
-    let results = log["runs"][0]["results"].as_array().unwrap();
-    for result in results {
-        let rule = rules.iter().find(|rule| rule["id"] == result["ruleId"]).unwrap();
-        for pointer in ["/shortDescription/text", "/fullDescription/text", "/help/text"] {
-            has(rule, pointer);
-        }
-        has(result, "/message/text");
-        has(result, "/partialFingerprints/primaryLocationLineHash");
-        has(result, "/locations/0/physicalLocation/artifactLocation/uri");
-    }
-    results.clone()
+    tree.sarif_results("out.sarif")
 }
 
 fn of<'a>(results: &'a [Value], id: &str) -> Option<&'a Value> {

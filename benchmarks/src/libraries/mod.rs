@@ -70,9 +70,12 @@ impl Set {
     }
 }
 
+pub fn all() -> impl Iterator<Item = &'static Library> {
+    Set::value_variants().iter().flat_map(|set| set.libraries())
+}
+
 impl Library {
     pub fn named(name: &str) -> Result<&'static Self, String> {
-        let all = || Set::value_variants().iter().flat_map(|set| set.libraries());
         let known = || Vec::from_iter(all().map(|library| library.name)).join(", ");
         all().find(|it| it.name == name).ok_or_else(|| format!("the libraries are {}", known()))
     }

@@ -135,3 +135,8 @@ fn set_variable(name: &str, value: impl AsRef<std::ffi::OsStr>) {
     // SAFETY: no other thread is at work between two steps of this benchmark.
     unsafe { std::env::set_var(name, value) }
 }
+
+/// Those that have labelled crashes.
+pub fn library_names() -> Result<Vec<String>> {
+    Ok(corpus::load()?.into_iter().map(|it| it.name).collect())
+}

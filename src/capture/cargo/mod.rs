@@ -11,6 +11,7 @@ mod wrapper;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use itertools::Itertools;
 
 pub use build::patches;
 pub use expansion::Expansion;
@@ -42,7 +43,7 @@ pub struct Built<'a> {
     _scratch: tempfile::TempDir,
 }
 
-/// The library of the crate at `root`, or of its one dependency that builds C. `None` if `root` is a C tree.
+/// The library of the crate at `root`, or of its nearest dependency that builds C. `None` if `root` is a C tree.
 pub(super) fn capture(
     root: &Path,
     options: &Options,
@@ -65,6 +66,7 @@ pub(super) fn capture(
         Err(_) if !is_asked_for && has_c() => return Ok(None),
         crates => crates?,
     };
+    let crates = crates.into_iter().min_set_by_key(|it| it.distance);
     let [only] = &crates[..] else {
         let names: Vec<_> =
             crates.iter().map(|it| format!("{}@{}", it.name(), it.package.version)).collect();
@@ -76,13 +78,21 @@ pub(super) fn capture(
             "`{name}` is written in Rust, which harnesses do not link; an input that reaches it ends there"
         ));
     }
-    let mut library = built.library(None)?;
+    let root = root.canonicalize()?;
+    let wrapper = wrapper::find(&root, &options.cargo, only, &built.outcome)?;
+    let mut library = match built.library(None) {
+        // The safe API needs no header, only C that can be instrumented.
+        Err(error) if wrapper.is_some() && !built.definitions()?.is_empty() => {
+            console::warn(format!("the C gets no harnesses of its own: {error:#}"));
+            built.without_api()
+        }
+        library => library?,
+    };
     // A stand-in leaves by a jump, which must not cross the Rust that calls a declaration.
     if built.cut_short.is_empty() {
         library.bindings = built.bindings();
     }
-    let root = root.canonicalize()?;
-    library.wrapper = wrapper::find(&root, &options.cargo, only, &built.outcome)?;
+    library.wrapper = wrapper;
     library.dependent = Some(root).filter(|it| *it != library.root);
     Ok(Some(library))
 }
@@ -148,6 +158,18 @@ impl<'a> Built<'a> {
                 "the build script of {} made a library, but not with `$CC`, so we cannot instrument it",
                 self.package
             ),
+        }
+    }
+
+    fn without_api(&self) -> Library {
+        let root = self.job.tree.root.clone();
+        Library {
+            name: self.job.name.clone(),
+            generated: self.job.generated.clone(),
+            build_system: BuildSystem::Cargo(self.package.clone()),
+            build_root: root.clone(),
+            root,
+            ..Library::default()
         }
     }
 

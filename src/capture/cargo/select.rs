@@ -1,6 +1,6 @@
 //! Finds the packages that compile C, in a workspace or among its dependencies.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -29,6 +29,8 @@ pub struct Crate {
     pub features: BTreeSet<String>,
     /// The root of the user's workspace.
     pub workspace: PathBuf,
+    /// How many dependencies away from the user's packages it is.
+    pub distance: usize,
 }
 
 pub fn cargo() -> Command {
@@ -99,12 +101,13 @@ pub fn dependencies(dir: &Path, selection: &Selection) -> Result<Vec<Crate>> {
     options.extend(selection.no_default_features.then(|| "--no-default-features".into()));
     let metadata = metadata(dir, &options)?;
     let resolve = metadata.resolve.as_ref().context("cargo resolved no dependencies")?;
-    let mut pending: Vec<&PackageId> = match &resolve.root {
+    let roots: Vec<&PackageId> = match &resolve.root {
         Some(root) if dir != metadata.workspace_root => vec![root],
         _ => metadata.workspace_members.iter().collect(),
     };
     let mut linked = BTreeMap::new();
-    while let Some(id) = pending.pop() {
+    let mut pending = VecDeque::from_iter(roots.into_iter().map(|it| (it, 0)));
+    while let Some((id, distance)) = pending.pop_front() {
         let (node, package) = (&resolve[id], &metadata[id]);
         if package.targets.iter().any(|target| target.is_proc_macro()) || linked.contains_key(id) {
             continue;
@@ -112,10 +115,10 @@ pub fn dependencies(dir: &Path, selection: &Selection) -> Result<Vec<Crate>> {
         let is_normal = |edge: &&cargo_metadata::NodeDep| {
             edge.dep_kinds.iter().any(|it| it.kind == DependencyKind::Normal)
         };
-        pending.extend(node.deps.iter().filter(is_normal).map(|edge| &edge.pkg));
+        pending.extend(node.deps.iter().filter(is_normal).map(|edge| (&edge.pkg, distance + 1)));
         let features = node.features.iter().map(ToString::to_string).collect();
         let workspace = metadata.workspace_root.clone().into();
-        linked.insert(id, Crate { package: package.clone(), features, workspace });
+        linked.insert(id, Crate { package: package.clone(), features, workspace, distance });
     }
     Ok(linked.into_values().collect())
 }
@@ -174,7 +177,7 @@ impl Crate {
         if !selection.no_default_features && package.features.contains_key("default") {
             features.insert("default".into());
         }
-        Ok(Self { package: package.clone(), features, workspace: workspace.into() })
+        Ok(Self { package: package.clone(), features, workspace: workspace.into(), distance: 0 })
     }
 
     pub fn name(&self) -> &str {

@@ -104,7 +104,11 @@ impl Script {
                 later.iter().any(|it| matches!(it, Rust::Call { code, .. } if wanted(code)))
             };
             let declared = |variable: &str| {
-                let borrows = [format!("&mut {variable}"), format!("{variable}.as_mut")];
+                let borrows = [
+                    format!("&mut {variable}"),
+                    format!("{variable}.as_mut"),
+                    format!("{variable}.spare"),
+                ];
                 let is_set = |code: &str| code.starts_with(&format!("{variable}."));
                 let is_mutable = in_later_call(&|code| {
                     is_set(code) || borrows.iter().any(|it| code.contains(it))

@@ -1,6 +1,9 @@
-//! `check-ffi`, `exec`, and crates as libraries.
+//! `check-ffi`, `exec`, crates as libraries, safe wrappers and ports.
 
+#[path = "../common/mod.rs"]
 mod common;
+mod port;
+mod wrapper;
 
 use std::fs;
 use std::path::Path;
@@ -44,7 +47,7 @@ fn dependent_of(shapes: &Tree) -> Tree {
 #[test]
 fn every_kind_of_mismatch_is_found_and_nothing_else() {
     let tree = Tree::copy_of(SHAPES);
-    let output = tree.tool(&["check-ffi", "--json"]).assert().code(3);
+    let output = tree.tool(&["check-ffi", "--json", "--sarif", "out.sarif"]).assert().code(3);
     let report: Value = serde_json::from_slice(&output.get_output().stdout).unwrap();
     assert_eq!(
         column(&report["mismatches"], &["item", "kind", "severity"]),
@@ -94,6 +97,18 @@ fn every_kind_of_mismatch_is_found_and_nothing_else() {
     assert_eq!(line_at(&about("bad_width")["rust_location"]), "bad_width(id: Id);");
     assert_eq!(line_at(&about("bad_width")["c_location"]), "void bad_width(shape_id id);");
     assert_eq!(line_at(&about("Hooks.weight")["rust_location"]), "weight: u32,");
+
+    let results = tree.sarif_results("out.sarif");
+    assert_eq!(results.len(), report["mismatches"].as_array().unwrap().len());
+    let result = results
+        .iter()
+        .find(|it| it["message"]["text"].as_str().unwrap().contains("`bad_width`"))
+        .unwrap();
+    let file = |key: &str| &result[key][0]["physicalLocation"]["artifactLocation"]["uri"];
+    assert_eq!(
+        [&result["level"], file("locations"), file("relatedLocations")],
+        ["error", "src/lib.rs", "c/shapes.h"]
+    );
     assert!(!tree.root.join("Cargo.lock").exists() && !tree.root.join("target").exists());
 }
 
@@ -211,6 +226,28 @@ fn exec_catches_a_wrong_length_that_plain_cargo_fuzz_misses() {
     caught
         .stderr(contains("heap-buffer-overflow"))
         .stderr(contains("Instrumented the C of checksum"));
+
+    // Nothing is compiled this time, and the fuzz crate is not in its usual place.
+    fs::rename(tree.root.join("fuzz"), tree.root.join("elsewhere")).unwrap();
+    for _ in 0..2 {
+        let mut again = tree.tool(&[
+            "exec",
+            "--",
+            "cargo",
+            "fuzz",
+            "run",
+            "--fuzz-dir",
+            "elsewhere",
+            "frame",
+            "--",
+            "-runs=0",
+        ]);
+        again
+            .env("CUSTOM_LIBFUZZER_PATH", runtime.trim())
+            .env("CARGO_TARGET_DIR", tree.root.join("target"));
+        let _ = fs::remove_dir_all(tree.root.join("elsewhere/corpus"));
+        again.assert().success().stderr(contains("Instrumented the C of checksum"));
+    }
 }
 
 #[test]
@@ -237,6 +274,11 @@ fn harnesses_call_through_the_crates_declarations_into_instrumented_c_and_export
                  return data[0] == 'L' ? data[size] : 0;
              }",
         )
+        .write(
+            "c/fuzz/sum_fuzzer.c",
+            "#include \"../sum.h\"
+             int LLVMFuzzerTestOneInput(const char *data, unsigned long size) { return sum(data, size), 0; }",
+        )
         // `sum` is declared with half a pointer.
         .write(
             "src/lib.rs",
@@ -246,7 +288,7 @@ fn harnesses_call_through_the_crates_declarations_into_instrumented_c_and_export
              } }
              pub use raw::*;",
         );
-    tree.tool(&["init"]).assert().success();
+    tree.tool(&["init"]).assert().success().stdout(contains("own_sum"));
     tree.tool(&["run", "--runs", "5000", "--seed", "1"]).assert().code(3);
     let findings = &tree.json(&["findings"])["findings"];
     assert_eq!(column(findings, &["function", "grade"]), ["last confirmed", "sum unconfirmed"]);
@@ -255,7 +297,7 @@ fn harnesses_call_through_the_crates_declarations_into_instrumented_c_and_export
     let export =
         ["oss-fuzz", "--repo", "https://example.org/sum", "--contact", "me@example.org", "--all"];
     tree.tool(&export).assert().success();
-    let travelling = tree.read("fuzz/oss-fuzz/sum/third_party/fuzz/Cargo.toml");
+    let travelling = tree.read("intelligen-fuzz/oss-fuzz/sum/third_party/fuzz/Cargo.toml");
     assert!(travelling.contains("path = \"../../sum/\""), "{travelling}");
 }
 

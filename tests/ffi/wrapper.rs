@@ -1,0 +1,92 @@
+//! The harness of a wrapper's safe API.
+
+use predicates::prelude::PredicateBooleanExt;
+use predicates::str::contains;
+use serde_json::Value;
+
+use crate::column;
+use crate::common::Tree;
+
+const RUN: [&str; 6] = ["run", "safe_api", "--runs", "60000", "--seed", "1"];
+
+#[test]
+fn each_unsoundness_is_confirmed_once_by_a_safe_test_and_the_sound_twin_has_none() {
+    let tree = Tree::copy_of("tests/libraries/journal");
+    tree.tool(&["init"]).assert().success();
+    let harness = tree.read("intelligen-fuzz/fuzz_targets/safe_api.rs");
+    assert!(
+        harness.contains("#![forbid(unsafe_code)]")
+            && harness.contains("call_journal_letters(this: Lent<"),
+        "{harness}"
+    );
+    tree.tool(&["list"])
+        .assert()
+        .stdout(contains("journal::Journal::archive: no type is obvious for `A`"));
+
+    // A run by count gives up after six crashes that it has seen before.
+    let ran = (0..3)
+        .map(|_| tree.json(&RUN))
+        .find(|it| it["findings"].as_array().unwrap().len() >= 6)
+        .unwrap();
+    let planted = [
+        "Filter::new",
+        "Journal::clone",
+        "Journal::count",
+        "Journal::each",
+        "Journal::letters",
+        "checksum",
+    ];
+    assert_eq!(
+        column(&ran["findings"], &["call", "grade"]),
+        planted.map(|it| format!("journal::{it} confirmed"))
+    );
+    let about = |call: &str| {
+        ran["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|it| it["call"] == format!("journal::{call}"))
+            .unwrap()
+    };
+    assert_eq!(about("Journal::each")["kind"], "unwind-into-c");
+    assert!(about("checksum")["reason"].as_str().unwrap().contains("The C alone has not shown it"));
+    let test =
+        std::fs::read_to_string(about("Journal::letters")["reproducer"].as_str().unwrap()).unwrap();
+    assert!(
+        test.contains("#![forbid(unsafe_code)]\n\n#[test]\n") && test.lines().count() <= 16,
+        "{test}"
+    );
+
+    // `cargo fuzz` has its own folder, and later commands keep the features.
+    assert_cmd::Command::new("cargo")
+        .args(["fuzz", "init"])
+        .current_dir(&tree.root)
+        .assert()
+        .success();
+    tree.tool(&["init", "--no-trial", "--features", "sound"]).assert().success();
+    assert!(
+        tree.read("intelligen-fuzz/fuzz_targets/safe_api.rs")
+            .contains("call_journal_letters(this: Kept<")
+    );
+    let ran = tree.json(&RUN);
+    assert!(
+        ran["findings"].as_array().unwrap().iter().all(|it| it["is_fixed"] == true),
+        "{:#}",
+        ran["findings"]
+    );
+    assert_eq!(ran["safe_functions"]["not_called"], Value::from(["journal::Journal::archive"]));
+    tree.tool(&["test"])
+        .assert()
+        .success()
+        .stderr(contains("inputs of safe_api").and(contains("Capturing").not()));
+
+    tree.git(&["init"]);
+    tree.git(&["add", "Cargo.toml", "src", "sys"]);
+    tree.git(&["commit", "-m", "Start"]);
+    tree.tool(&["workflow", "--install=--path ."]).assert().success();
+    assert!(tree.linted_workflows()[0].contains("cargo intelligen check-ffi --fuzz-dir"));
+    tree.tool(&["check-ffi", "--fuzz-dir", "intelligen-fuzz"])
+        .assert()
+        .success()
+        .stdout(contains("journal-sys"));
+}
