@@ -26,7 +26,7 @@ fn folder(project: &Project) -> PathBuf {
     project.work_dir().join("port")
 }
 
-/// Gives those of `symbols` that it exports. If that is none, its features that sound like a C API are turned on.
+/// Gives those of `symbols` that it exports. Its features that sound like a C API are turned on, if it builds with them.
 pub fn prepare(
     project: &Project,
     port: &Crate,
@@ -39,20 +39,19 @@ pub fn prepare(
         .features
         .keys()
         .filter(|it| pattern!(r"(^|[-_])(export|c[-_]?api|ffi)").is_match(it));
-    for features in
-        [port.features.clone(), port.features.iter().chain(exporting).cloned().collect()]
-    {
-        write(&folder(project), port, &features)?;
+    let exported = |features: &BTreeSet<String>| {
+        write(&folder(project), port, features)?;
         build(project, toolchain)?;
         let bytes = fs::read(binary(project, Variant::Address, LIBRARY))?;
         let file = object::File::parse(&*bytes)?;
-        let exported =
+        let names =
             file.dynamic_symbols().filter(ObjectSymbol::is_definition).flat_map(|it| it.name());
-        let shared =
-            BTreeSet::from_iter(exported.filter(|it| symbols.contains(it)).map(String::from));
-        if !shared.is_empty() {
-            return Ok(shared);
-        }
+        anyhow::Ok(BTreeSet::from_iter(names.filter(|it| symbols.contains(it)).map(String::from)))
+    };
+    let widened = port.features.iter().chain(exporting).cloned().collect();
+    let shared = exported(&widened).or_else(|_| exported(&port.features))?;
+    if !shared.is_empty() {
+        return Ok(shared);
     }
     let known = Vec::from_iter(port.package.features.keys().map(String::as_str)).join(", ");
     bail!(

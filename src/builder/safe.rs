@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use cargo_metadata::Message;
 use cargo_metadata::diagnostic::{DiagnosticLevel, DiagnosticSpan};
+use cargo_metadata::semver::{Version, VersionReq};
 use fs_err as fs;
 use toml::{Table, Value};
 
@@ -86,7 +87,7 @@ impl<'a> Workspace<'a> {
             [[bin]]
             name = "probe"
             path = PROBE
-            [[test]]
+            [[example]]
             name = "reproducer"
             path = TEST
         };
@@ -109,12 +110,23 @@ impl<'a> Workspace<'a> {
         manifest
     }
 
-    /// The user's versions of their dependencies, and ours of the others.
+    /// The user's versions of their dependencies and ours of the runtime's. Of two that cargo would unify, the later.
     fn versions(&self, ours: Table) -> Table {
         let theirs = fs::read_to_string(self.wrapper.workspace.join("Cargo.lock")).ok();
         let Some(mut lock) = theirs.and_then(|it| it.parse::<Table>().ok()) else { return ours };
-        let is_new = |it: &&Value| packages(&lock).all(|known| known.get("name") != it.get("name"));
-        let all = Vec::from_iter(packages(&lock).chain(packages(&ours).filter(is_new)).cloned());
+        let replaces = |ours: &Value, theirs: &Value| {
+            let [version, known] =
+                [ours, theirs].map(|it| it.get("version")?.as_str()?.parse::<Version>().ok());
+            let suits = |(version, known)| {
+                VersionReq::parse(&format!("{known}")).is_ok_and(|it| it.matches(&version))
+            };
+            ours.get("name") == theirs.get("name") && version.zip(known).is_some_and(suits)
+        };
+        let kept = Vec::from_iter(
+            packages(&lock).filter(|it| !packages(&ours).any(|own| replaces(own, it))),
+        );
+        let added = packages(&ours).filter(|it| !kept.iter().any(|known| replaces(known, it)));
+        let all = Vec::from_iter(kept.iter().copied().chain(added).cloned());
         lock.insert("package".into(), all.into());
         lock
     }
@@ -194,7 +206,8 @@ impl<'a> Workspace<'a> {
     /// Builds a file of tests as `program`. An error in the file is the inner error.
     pub fn build_test(&self, source: &Path, program: &Path) -> Result<Result<(), String>> {
         let place = || fs::write(self.dir.join(TEST), fs::read(source)?);
-        self.executable(&["build", "--test", "reproducer"], place, program)
+        // For a target in `tests`, cargo would build the binaries too.
+        self.executable(&["test", "--no-run", "--example", "reproducer"], place, program)
     }
 
     fn executable(

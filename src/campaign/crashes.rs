@@ -11,6 +11,7 @@ use super::supervisor::{Death, Supervisor};
 use crate::builder::FENCE_REFUSED;
 use crate::console;
 use crate::process::tail;
+use crate::project::TargetKind;
 use crate::triage::{Finding, Grade, Verdict};
 
 const MOST_FAILED_STARTS: u32 = 3;
@@ -151,6 +152,14 @@ impl Supervisor<'_> {
         let offence = match verdict.is_blamed || is_empty_input {
             true => Offence::Certain,
             false if verdict.finding.kind == "timeout" => Offence::Hang,
+            // Nothing catches a crash in that harness, and a wrapper's faults are met at once.
+            false
+                if is_repeat
+                    && harness.target.kind == TargetKind::Safe
+                    && verdict.finding.grade != Grade::Misuse =>
+            {
+                Offence::Certain
+            }
             false => Offence::Crash,
         };
         let is_avoided = if death.is_leak() {

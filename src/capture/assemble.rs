@@ -184,9 +184,7 @@ pub fn assemble(
         public_headers,
         header_flags,
         cxx,
-        bindings: None,
-        dependent: None,
-        wrapper: None,
+        ..Library::default()
     }))
 }
 

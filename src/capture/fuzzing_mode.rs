@@ -38,7 +38,8 @@ pub fn flag_if_unusable(
     let lacking =
         suspects.into_iter().take(MOST_COMPILED).find_map(|Compilation { unit, .. }| {
             let clang = Command::new(&toolchain.clang).args(&unit.flags).arg(&unit.source);
-            let clang = clang.args([&format!("-D{FUZZING_MODE}"), "-w", "-c", "-o", "-"]);
+            let clang =
+                clang.args([&format!("-D{FUZZING_MODE}"), "-Wno-everything", "-c", "-o", "-"]);
             let used = Symbols::of(&clang.output().ok()?.stdout)?.undefined;
             used.into_iter()
                 .find(|it| !known.contains(it) && !it.starts_with('_') && !is_in_libc(it))

@@ -119,6 +119,7 @@ pub fn flags(
             && !option[0].starts_with("-Dmain=");
         is_among(&option[0], SEARCH_OPTIONS)
             || option[0] == "-iquote"
+            || option[0] == super::wrapper::LATE_TEMPLATES && language == Language::Cxx
             || (is_setting && is_shared(*option))
     });
     let mut flags: Vec<String> = kept.flatten().chain(extra).cloned().collect();

@@ -18,6 +18,7 @@ mod linking;
 mod model;
 mod naming;
 mod objects;
+mod optional;
 mod products;
 mod public;
 mod record;
@@ -115,10 +116,10 @@ pub fn capture(
         None => systems::detect(&job.tree),
     };
     let has_sources = !direct::library_sources(&job.tree).is_empty();
-    let mut first_problem = None;
+    let mut problems = None;
     let mut is_binding = false;
     for (system, dir) in systems.into_iter().take(MAX_ATTEMPTS) {
-        if first_problem.is_some() {
+        if problems.is_some() {
             let log = job.kept_log()?.display().to_string();
             console::note(format!("that gave no library (see {log}); trying another way"));
         }
@@ -134,25 +135,29 @@ pub fn capture(
         };
         // A build at the top speaks for the tree's sources; one below may be for something else.
         is_binding |= options.build_cmd.is_some() || (dir == *root && has_sources);
-        first_problem.get_or_insert(problem);
+        // The first may be meant for another platform, so each says why it has failed.
+        problems = Some(match problems {
+            Some(first) => format!("{first}\nAnd with {system}, {problem}"),
+            None => problem,
+        });
     }
     if !is_binding {
         match job.attempt(&BuildSystem::Folder, root) {
             Ok(Ok(library)) => return Ok(library),
             Ok(Err(WhyNoLibrary::Failed(failure))) => {
-                first_problem = Some(match first_problem {
+                problems = Some(match problems {
                     Some(first) => format!("{first}\nWithout that build, {failure}"),
                     None => failure,
                 });
             }
-            Err(error) if first_problem.is_none() => return Err(error),
+            Err(error) if problems.is_none() => return Err(error),
             _ => {}
         }
     }
     bail!(
         "cannot build the library in {}: {}\nFix that, pass the build an option with --configure-arg, or say how it builds with --build-cmd",
         root.display(),
-        first_problem.unwrap_or_default()
+        problems.unwrap_or_default()
     )
 }
 
@@ -243,6 +248,7 @@ impl<'a> Job<'a> {
             installed: Vec::new(),
             failure: None,
         };
+        let mut turned_off = Vec::new();
         let has_no_build = matches!(system, BuildSystem::Folder | BuildSystem::CompileCommands);
         if has_no_build && !self.options.configure_args.is_empty() {
             console::warn(
@@ -267,17 +273,18 @@ impl<'a> Job<'a> {
                     build: &out,
                     configure_args: &self.options.configure_args,
                     libraries: &self.options.libraries,
+                    turned_off: Default::default(),
                 };
                 let driven = driver.drive(system)?;
                 // The user knows the files by their own paths.
                 let (ours, theirs) = (copy.to_string_lossy(), self.tree.root.to_string_lossy());
                 build.failure = driven.failure.map(|failure| failure.replace(&*ours, &theirs));
-                build.installed = driven.installed;
+                (build.installed, turned_off) = (driven.installed, driver.turned_off.take());
                 let original = Some(self.tree.root.clone());
                 let source = Transient { dir: copy, original, kept_in: "".into() };
                 build.transients = vec![source, Transient::fresh(&out, "build")];
             }
         }
-        assemble(self, &build, &recorder)
+        Ok(assemble(self, &build, &recorder)?.map(|library| Library { turned_off, ..library }))
     }
 }

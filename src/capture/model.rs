@@ -17,6 +17,8 @@ pub struct Library {
     pub build_system: BuildSystem,
     /// The folder of the build file: `root` or one below it.
     pub build_root: PathBuf,
+    /// The arguments that configuring needed here, each to turn a feature off.
+    pub turned_off: Vec<String>,
     /// The libraries taken from the build, such as `foo` for `libfoo.a`.
     pub products: Vec<String>,
     /// Their paths lie in `root`, in `generated` or in the system.

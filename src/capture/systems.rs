@@ -1,5 +1,6 @@
 //! Finds a tree's build systems, and drives each in a copy of the tree.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -7,7 +8,8 @@ use anyhow::Result;
 use super::arguments::is_among;
 use super::supervise::{Step, Supervisor};
 use super::tree::{Tree, distinct, name, parent, text};
-use super::{BuildSystem, cmake_targets, downloads, installed, naming};
+use super::{BuildSystem, cmake_targets, downloads, installed, naming, optional};
+use crate::console;
 
 /// How far below the root a build file may be.
 const MAX_DEPTH: usize = 3;
@@ -16,6 +18,7 @@ const NO_REGENERATION: [&str; 5] =
     ["ACLOCAL=:", "AUTOCONF=:", "AUTOMAKE=:", "AUTOHEADER=:", "MAKEINFO=true"];
 const EXTRAS: &str = "doc docs documentation doxygen man manpages tools programs apps utils samples \
     python bindings introspection openmp";
+const MOST_TURNED_OFF: usize = 8;
 const NEGATIONS: &str = "no disable skip without cmake";
 
 /// The ways in which the tree may build, best first, each with its folder.
@@ -76,6 +79,8 @@ pub struct Driver<'a> {
     pub configure_args: &'a [String],
     /// The only ones that are wanted, if any.
     pub libraries: &'a [String],
+    /// The arguments that have turned off a feature over which configuring failed.
+    pub turned_off: RefCell<Vec<String>>,
 }
 
 impl Driver<'_> {
@@ -111,15 +116,34 @@ impl Driver<'_> {
         Ok(Driven { failure, installed })
     }
 
-    /// If the step fails, it is tried again with the options that turn the extras off.
-    fn set_up(&self, words: &[&str], extras_off: impl Fn() -> Vec<String>) -> Result<Step> {
-        let step = self.run(words, self.configure_args)?;
-        let off = if step.succeeded { Vec::new() } else { extras_off() };
-        if off.is_empty() {
-            Ok(step)
-        } else {
-            self.run(words, &[&off, self.configure_args].concat())
+    /// If the step fails, it is tried again with the extras off, and then without each feature that is `blamed` in its output.
+    fn set_up(
+        &self,
+        words: &[&str],
+        extras_off: impl Fn() -> Vec<String>,
+        blamed: impl Fn(&str) -> Option<String>,
+    ) -> Result<Step> {
+        let mut step = self.run(words, self.configure_args)?;
+        let extras = if step.succeeded { Vec::new() } else { extras_off() };
+        let again = |off: &[String]| self.run(words, &[&extras, off, self.configure_args].concat());
+        if !extras.is_empty() {
+            step = again(&[])?;
         }
+        let mut off = Vec::new();
+        while let Some(next) = blamed(&step.output)
+            .filter(|it| !step.succeeded && !off.contains(it) && off.len() < MOST_TURNED_OFF)
+        {
+            off.push(next);
+            step = again(&off)?;
+        }
+        if step.succeeded && !off.is_empty() {
+            console::warn(format!(
+                "configured with {}, since it fails here otherwise; that code is not fuzzed",
+                off.join(" ")
+            ));
+            self.turned_off.replace(off);
+        }
+        Ok(step)
     }
 
     fn cmake(&self) -> Result<Driven> {
@@ -137,11 +161,14 @@ impl Driver<'_> {
         if !self.libraries.is_empty() {
             cmake_targets::ask(self.build)?;
         }
-        let configured = self.set_up(&configure, || {
+        let extras_off = || {
             let cache = text(&self.build.join("CMakeCache.txt"));
             let options = cache.lines().filter_map(|line| line.split_once(":BOOL="));
             let extras = options.filter(|(option, _)| is_extra(option));
             extras.map(|(option, _)| format!("-D{option}=OFF")).collect()
+        };
+        let configured = self.set_up(&configure, extras_off, |it| {
+            optional::for_cmake(it, self.source, self.build)
         })?;
         if !configured.succeeded {
             return Ok(configured.into());
@@ -159,7 +186,7 @@ impl Driver<'_> {
         let build = self.build.to_string_lossy();
         let setup = ["meson", "setup", &build, "--wrap-mode=nodownload", "-Db_lundef=false"];
         let setup = [&setup[..], &["-Db_pch=false", "-Dwerror=false"]].concat();
-        let configured = self.set_up(&setup, || meson_extras_off(self.source))?;
+        let configured = self.set_up(&setup, || meson_extras_off(self.source), |_| None)?;
         if !configured.succeeded {
             return Ok(configured.into());
         }
@@ -207,7 +234,7 @@ impl Driver<'_> {
                 words.extend(["--disable-shared", "--enable-static"]);
             }
         }
-        self.run(&words, self.configure_args)
+        self.set_up(&words, Vec::new, optional::for_configure)
     }
 
     fn make(&self, settings: &[String]) -> Result<Driven> {

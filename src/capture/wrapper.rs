@@ -16,6 +16,7 @@ use super::{Language, Unit, naming, scan};
 use crate::build_support::image::record::{OLD_C, is_refused};
 use crate::process::Command;
 
+pub const LATE_TEMPLATES: &str = "-fdelayed-template-parsing";
 /// The files and folders in which build systems try the compiler out.
 const PROBE_NAMES: &str = "conftest* CMakeTmp CMakeScratch CompilerId* meson-private";
 
@@ -147,9 +148,10 @@ impl<'a> Compiler<'a> {
         let mut words =
             invocation.words(&[Purpose::Meaning, Purpose::Incidental, Purpose::Dependencies]);
         words.retain(|word| !is_among(word, "-Werror* -pedantic* --pedantic*"));
-        let attempt = |optimisation: &str| {
+        let attempt = |chosen: &[&str]| {
             let ours = [
-                &[optimisation, "-Wno-everything", "-fcommon", "-fno-color-diagnostics"][..],
+                chosen,
+                &["-Wno-everything", "-fcommon", "-fno-color-diagnostics"],
                 &["-include", &marker, &mark_flag(&id)],
                 &["-Xclang", "-header-include-file", "-Xclang", &includes],
                 &["-Xclang", "-sys-header-deps"],
@@ -158,11 +160,19 @@ impl<'a> Compiler<'a> {
             .map(|part| part.iter().map(ToString::to_string).collect::<Vec<_>>());
             self.clang([words.clone(), ours.concat()].concat())
         };
-        let mut outcome = attempt("-O0")?;
+        let mut outcome = attempt(&["-O0"])?;
         // Some inline assembly is valid only once constants have been propagated.
         if outcome.status != 0 && outcome.diagnostics.contains("asm") {
-            outcome = attempt("-O2")?;
+            outcome = attempt(&["-O2"])?;
         }
+        // gcc lets a mistake pass in a template that nobody uses.
+        let is_retried = outcome.status != 0 && language == Language::Cxx;
+        let lenient = is_retried
+            .then(|| attempt(&["-O0", LATE_TEMPLATES]))
+            .transpose()?
+            .filter(|it| it.status == 0);
+        let added = lenient.is_some().then(|| LATE_TEMPLATES.to_owned());
+        let outcome = lenient.unwrap_or(outcome);
         let source = normalized(&self.dir.join(source));
         if outcome.status != 0 {
             let diagnostics = outcome.diagnostics.clone();
@@ -172,6 +182,7 @@ impl<'a> Compiler<'a> {
         fs::copy(&source, self.recorder.file(&id, "source"))?;
         let mut flags = self.with_absolute_paths(&invocation.words(&[Purpose::Meaning]));
         flags.retain(|flag| !outcome.dropped.contains(flag));
+        flags.extend(added);
         let listed = unescaped(&text(&includes_file));
         let includes = listed.lines().map(|line| normalized(&self.dir.join(line)));
         self.recorder.write(&Record::Compiled(Compilation {

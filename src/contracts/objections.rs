@@ -2,7 +2,7 @@
 
 use super::callee::{Callee, Slot};
 use super::model::{Contract, Role};
-use crate::api::{Api, Function};
+use crate::api::{Api, Function, Kind};
 use crate::facts::{Effect, Holders, Use};
 use crate::vocabulary::{Name, hint};
 
@@ -46,8 +46,7 @@ pub fn objection(api: &Api, callee: &Callee, contract: &Contract) -> Option<Stri
         }
     }
     let changes_globals = callee.facts.ownership.changes.has(Holders::GLOBAL);
-    let is_teardown =
-        changes_globals && callee.slots.is_empty() && callee.name.suggests(hint::DESTRUCTOR);
+    let is_teardown = has_only_globals(callee) && callee.name.suggests(hint::LIBRARY_TEARDOWN);
     let sets_number = changes_globals
         && callee.name.says(hint::SETTER)
         && callee.slots.iter().all(|slot| !slot.ty.is_pointer());
@@ -112,5 +111,11 @@ pub fn is_setup(callee: &Callee) -> bool {
     callee.name.says(hint::LIBRARY_SETUP)
         && callee.slots.iter().all(|it| it.ty.is_integer() && it.name.suggests(hint::SETUP_OPTIONS))
         && !callee.result().is_pointer()
-        && callee.facts.ownership.changes.has(Holders::GLOBAL)
+        && (callee.facts.ownership.changes.has(Holders::GLOBAL)
+            || has_only_globals(callee) && callee.facts.priority > 0)
+}
+
+/// It takes nothing and gives at most a number, so all that it does is to globals, even where that is through atomics or a table.
+fn has_only_globals(callee: &Callee) -> bool {
+    callee.slots.is_empty() && (callee.result().kind == Kind::Void || callee.result().is_integer())
 }

@@ -109,7 +109,7 @@ pub fn project_files(
         negated_option,
         meson_extras_off => Serde(capture::meson_extras_off(&library.build_root)),
         is_autoconf => packages::uses_autoconf(library),
-        configure_args => Serde(&capture.configure_args),
+        configure_args => Serde([&library.turned_off[..], &capture.configure_args].concat()),
         defines => defines.join(" "),
         undefined_functions => builder::undefined_functions(project, Variant::Address).join(" "),
         folders => Serde(folders(library, &project.dir)),

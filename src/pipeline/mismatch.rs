@@ -6,16 +6,17 @@ use anyhow::{Result, bail};
 use fs_err as fs;
 
 use super::Pipeline;
-use crate::emit::C_LAYER;
+use super::ledger::Ledger;
+use crate::emit::{self, C_LAYER};
 use crate::pattern::pattern;
-use crate::project::Model;
+use crate::project::{Model, SAFE_API};
 use crate::vocabulary::cxx;
 
 const MOST_SHOWN: usize = 10;
 
 impl Pipeline<'_> {
     /// Refuses a crate that lacks a function or a file of the library's, or has one that is gone. A changed signature fails the build.
-    pub fn check_match(&self, Model { api, library, ranking, .. }: &Model) -> Result<()> {
+    pub fn check_match(&self, Model { api, library, ranking, safe_api, .. }: &Model) -> Result<()> {
         let mut differences = Vec::new();
         let layer =
             String::from_utf8_lossy(&fs::read(self.project.dir.join(C_LAYER))?).into_owned();
@@ -34,6 +35,21 @@ impl Pipeline<'_> {
             api.function(name).is_none() && ranking.iter().all(|it| it.name != *name)
         });
         differences.extend(gone.map(|name| format!("`{name}` is gone")));
+
+        // What the user has taken out of that harness is not missing.
+        let file = emit::target_file(SAFE_API);
+        if !Ledger::open(self.project, Default::default())
+            .users_files("fuzz_targets")
+            .any(|it| it == file)
+        {
+            let harness = fs::read_to_string(self.project.dir.join(file)).unwrap_or_default();
+            let functions = safe_api.iter().flat_map(|it| &it.functions);
+            let added = functions.filter(|it| {
+                it.steps.first().is_some_and(|step| !harness.contains(&format!("{step}(")))
+            });
+            differences
+                .extend(added.map(|it| format!("`{}` is new, and nothing fuzzes it", it.name)));
+        }
 
         let recipe = self.project.recipe()?;
         let [built, own] = [&recipe.units, &library.units].map(|units| {

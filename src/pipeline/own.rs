@@ -1,5 +1,7 @@
 //! Adds the library's own harnesses to a generation.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use globset::Glob;
 
@@ -7,7 +9,8 @@ use super::analysis::Generation;
 use crate::capture::OwnHarness;
 use crate::emit;
 use crate::plan::Selection;
-use crate::project::{Skipped, Target, TargetKind};
+use crate::project::{Model, Skipped, Target, TargetKind};
+use crate::store::Files;
 
 /// An option that names the harnesses leaves no room for others.
 pub fn has_room_for(name: &str, selection: &Selection) -> bool {
@@ -25,19 +28,19 @@ fn is_excluded(name: &str, selection: &Selection) -> bool {
         .any(|it| it.compile_matcher().is_match(name))
 }
 
+/// Any dictionary has the library's shipped words, and the first has those of its main parser.
+pub fn share_dictionary(model: &Model, files: &mut Files, harness: &str) {
+    let dictionary = |name: &str| PathBuf::from(format!("dictionaries/{name}.dict"));
+    let words = model.targets.first().and_then(|it| files.get(&dictionary(&it.name))).cloned();
+    files.extend(words.map(|it| (dictionary(harness), it)));
+}
+
 pub fn add(
     generation: &mut Generation,
     harnesses: &[OwnHarness],
     selection: &Selection,
 ) -> Result<()> {
     let Generation { model, files, own, .. } = generation;
-    // Any dictionary has the library's shipped words, and the first has those of its main parser.
-    let dictionary = |name: &str| format!("dictionaries/{name}.dict").into();
-    let words = model
-        .targets
-        .first()
-        .and_then(|it| files.get::<std::path::PathBuf>(&dictionary(&it.name)))
-        .cloned();
     for OwnHarness { name, source, units } in harnesses {
         let shown = source.strip_prefix(&model.library.root)?.display().to_string();
         let reason = match units {
@@ -59,7 +62,7 @@ pub fn add(
                     emit::target_file(name),
                     emit::own_target(&shown, model.library.bindings.is_some()).into(),
                 );
-                files.extend(words.clone().map(|it| (dictionary(name), it)));
+                share_dictionary(model, files, name);
                 own.extend(units.iter().map(|it| (name.clone(), it.clone())));
                 continue;
             }

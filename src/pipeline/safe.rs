@@ -43,5 +43,6 @@ pub fn add(Generation { model, files, .. }: &mut Generation, harness: &Harness) 
     });
     model.skipped.extend(harness.skipped.iter().cloned());
     model.safe_api = Some(harness.api.clone());
+    super::own::share_dictionary(model, files, SAFE_API);
     files.insert(emit::target_file(SAFE_API), harness.source.clone().into());
 }

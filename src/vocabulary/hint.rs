@@ -34,6 +34,7 @@ pub const TEARDOWN: Hint = wider(&[CLEAN_UP], "term");
 /// The one to prefer among several for a type.
 pub const MAIN_DESTRUCTOR: Hint = wider(&[CLOSE], "free delete end");
 pub const DESTRUCTOR: Hint = wider(&[TEARDOWN, MAIN_DESTRUCTOR], "release unref clear done");
+pub const LIBRARY_TEARDOWN: Hint = wider(&[DESTRUCTOR], "shutdown terminate uninit exit quit");
 pub const FINISH: Hint = words("finish finalize finalise final");
 pub const LAST_CALL: Hint = wider(&[FINISH, CLEAN_UP], "end done free");
 /// It frees on behalf of its caller. The ids of stored findings depend on exactly these words.

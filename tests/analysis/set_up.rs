@@ -373,3 +373,21 @@ fn a_result_that_a_method_stores_first_is_no_object_to_pass_in() {
     let header = contracts.callable.iter().find(|it| it.name() == "codec_header").unwrap();
     assert!(matches!(header.arguments[1].role, Role::Out(_)), "{:?}", header.arguments[1].role);
 }
+
+#[test]
+fn a_set_up_that_works_through_a_table_is_called_first_and_its_teardown_never() {
+    let library = analyse(
+        "int lib_init(void); int lib_shutdown(void); int lib_parse(const char *data, size_t size);",
+        "static _Atomic int users; static char **slot;
+         static int run(int (*const *steps)(_Atomic int *)) { return (*steps)(&users); }
+         static int up(_Atomic int *count) { return ++*count; }
+         static int down(_Atomic int *count) { return --*count; }
+         int lib_init(void) { int (*steps[])(_Atomic int *) = {up}; return run(steps); }
+         int lib_shutdown(void) { int (*steps[])(_Atomic int *) = {down}; return run(steps); }
+         int lib_parse(const char *s, size_t n) { int sum = 0; while (users && n--) sum += s[n]; return sum; }",
+    );
+    with_harness(&library, "lib_parse", |harness| {
+        assert_eq!(fixed(harness), ["lib_init", "lib_parse"])
+    });
+    assert!(library.contracts().skipped.iter().any(|it| it.function == "lib_shutdown"));
+}

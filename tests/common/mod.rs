@@ -1,6 +1,8 @@
 //! Runs the real tool on copies of the small libraries in `tests/libraries`.
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
+pub mod manual;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 

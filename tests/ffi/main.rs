@@ -12,6 +12,7 @@ use cargo_intelligen::capture::{self, BuildSystem, Options};
 use cargo_intelligen::process::Command;
 use cargo_intelligen::toolchain::Toolchain;
 use common::Tree;
+use common::manual::commands;
 use predicates::str::contains;
 use serde_json::Value;
 
@@ -208,45 +209,37 @@ fn exec_catches_a_wrong_length_that_plain_cargo_fuzz_misses() {
     // Spares compiling libFuzzer twice.
     let runtime = format!("-print-file-name=libclang_rt.fuzzer-{}.a", std::env::consts::ARCH);
     let runtime = Command::new(Toolchain::find().unwrap().clang).arg(runtime).read().unwrap();
-    let fuzz = |mut command: assert_cmd::Command| {
+    let in_tree = |command: &mut assert_cmd::Command| {
         command
-            .args(["fuzz", "run", "frame", "--", "-seed=1", "-runs=500000"])
-            .current_dir(&tree.root);
-        command
+            .current_dir(&tree.root)
             .env("CUSTOM_LIBFUZZER_PATH", runtime.trim())
             .env("CARGO_TARGET_DIR", tree.root.join("target"))
             .assert()
     };
 
     let mut plain = assert_cmd::Command::new("cargo");
-    plain.env("RUSTC_BOOTSTRAP", "1");
-    fuzz(plain).success().stderr(contains("Done 500000 runs"));
+    in_tree(
+        plain
+            .args(["fuzz", "run", "frame", "--", "-seed=1", "-runs=500000"])
+            .env("RUSTC_BOOTSTRAP", "1"),
+    )
+    .success()
+    .stderr(contains("Done 500000 runs"));
 
-    let caught = fuzz(tree.tool(&["exec", "--", "cargo"])).code(1);
+    let shown = format!("{} -- -seed=1 -runs=500000", commands("docs/ffi.md")[5]);
+    let caught = in_tree(&mut tree.shell(&shown)).code(1);
     caught
         .stderr(contains("heap-buffer-overflow"))
         .stderr(contains("Instrumented the C of checksum"));
 
-    // Nothing is compiled this time, and the fuzz crate is not in its usual place.
+    // The fuzz crate is not in its usual place, and the second time nothing is compiled.
     fs::rename(tree.root.join("fuzz"), tree.root.join("elsewhere")).unwrap();
+    fs::remove_dir_all(tree.root.join("elsewhere/corpus")).unwrap();
+    let again = "cargo intelligen exec -- cargo fuzz run --fuzz-dir elsewhere frame -- -runs=0";
     for _ in 0..2 {
-        let mut again = tree.tool(&[
-            "exec",
-            "--",
-            "cargo",
-            "fuzz",
-            "run",
-            "--fuzz-dir",
-            "elsewhere",
-            "frame",
-            "--",
-            "-runs=0",
-        ]);
-        again
-            .env("CUSTOM_LIBFUZZER_PATH", runtime.trim())
-            .env("CARGO_TARGET_DIR", tree.root.join("target"));
-        let _ = fs::remove_dir_all(tree.root.join("elsewhere/corpus"));
-        again.assert().success().stderr(contains("Instrumented the C of checksum"));
+        in_tree(&mut tree.shell(again))
+            .success()
+            .stderr(contains("Instrumented the C of checksum"));
     }
 }
 

@@ -4,6 +4,7 @@ use predicates::str::contains;
 
 use crate::column;
 use crate::common::Tree;
+use crate::common::manual::commands;
 
 const RUN: [&str; 5] = ["run", "--runs", "10000", "--seed", "1"];
 
@@ -14,10 +15,10 @@ fn each_difference_is_found_and_addresses_padding_and_the_cs_own_bug_are_none() 
         .assert()
         .code(1)
         .stderr(contains("give its crate's folder with --port"));
-    tree.tool(&["init", "--port", "port"])
-        .assert()
-        .success()
-        .stdout(contains("runs-rs, which has 7 of 8 functions"));
+    assert!(
+        tree.type_in(&commands("docs/ffi.md")[3..5])
+            .contains("runs-rs, which has 7 of 8 functions")
+    );
     let findings = &tree.json(&RUN)["findings"];
     let kinds = Vec::from_iter(column(findings, &["function", "kind", "grade"]));
     assert_eq!(

@@ -6,13 +6,14 @@ use serde_json::Value;
 
 use crate::column;
 use crate::common::Tree;
+use crate::common::manual::commands;
 
 const RUN: [&str; 6] = ["run", "safe_api", "--runs", "60000", "--seed", "1"];
 
 #[test]
 fn each_unsoundness_is_confirmed_once_by_a_safe_test_and_the_sound_twin_has_none() {
     let tree = Tree::copy_of("tests/libraries/journal");
-    tree.tool(&["init"]).assert().success();
+    tree.type_in(&commands("docs/ffi.md")[..3]);
     let harness = tree.read("intelligen-fuzz/fuzz_targets/safe_api.rs");
     assert!(
         harness.contains("#![forbid(unsafe_code)]")
@@ -23,11 +24,7 @@ fn each_unsoundness_is_confirmed_once_by_a_safe_test_and_the_sound_twin_has_none
         .assert()
         .stdout(contains("journal::Journal::archive: no type is obvious for `A`"));
 
-    // A run by count gives up after six crashes that it has seen before.
-    let ran = (0..3)
-        .map(|_| tree.json(&RUN))
-        .find(|it| it["findings"].as_array().unwrap().len() >= 6)
-        .unwrap();
+    let ran = tree.json(&RUN);
     let planted = [
         "Filter::new",
         "Journal::clone",
@@ -79,6 +76,9 @@ fn each_unsoundness_is_confirmed_once_by_a_safe_test_and_the_sound_twin_has_none
         .assert()
         .success()
         .stderr(contains("inputs of safe_api").and(contains("Capturing").not()));
+
+    tree.write("src/lib.rs", tree.read("src/lib.rs") + "pub fn added() {}\n");
+    tree.tool(&["test"]).assert().code(1).stderr(contains("`journal::added` is new"));
 
     tree.git(&["init"]);
     tree.git(&["add", "Cargo.toml", "src", "sys"]);

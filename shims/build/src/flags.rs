@@ -9,8 +9,7 @@ pub const FUZZING_MODE: &str = "FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION";
 const COMMON: &str = "-O1 -g -fno-omit-frame-pointer -fno-optimize-sibling-calls -U_FORTIFY_SOURCE \
     -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION";
 /// Rust links position-independent programs, and code that older compilers took must still build.
-const ALWAYS: &str = "-fPIC -w -Wno-implicit-function-declaration -Wno-implicit-int -Wno-int-conversion \
-    -Wno-incompatible-function-pointer-types -Wno-incompatible-pointer-types -Wno-return-type";
+const ALWAYS: &str = "-fPIC -w -Wno-everything";
 /// The checks that stop a run on OSS-Fuzz.
 const UNDEFINED: &str = "-fsanitize=array-bounds,bool,builtin,enum,integer-divide-by-zero,null,object-size,\
     return,returns-nonnull-attribute,shift,signed-integer-overflow,unreachable,vla-bound -fno-sanitize-recover=all";

@@ -77,7 +77,7 @@ fn try_build_for_rust() -> Result<()> {
     // A test has no libFuzzer, and of our C only the first file.
     let for_tests = [&own[..1], &runtimes.after].concat();
     for (kind, arguments) in
-        [("tests", for_tests), ("bins", [runtimes.before, own, runtimes.after].concat())]
+        [("examples", for_tests), ("bins", [runtimes.before, own, runtimes.after].concat())]
     {
         write(&out_dir.join(kind), &link::response_file(&arguments))?;
         println!("cargo:rustc-link-arg-{kind}=@{}", out_dir.join(kind).display());

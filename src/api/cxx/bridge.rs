@@ -136,7 +136,7 @@ fn errors(
     )?;
     let quiet = [
         "-fsyntax-only",
-        "-w",
+        "-Wno-everything",
         "-ferror-limit=0",
         "-ftemplate-backtrace-limit=0",
         "-fno-caret-diagnostics",

@@ -126,6 +126,14 @@ fn by_kind(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Ruling> {
                 "The harness itself crashed, between calls of the library.",
             ),
         };
+    } else if let Some(name) = leaking_dependency(lab, crash, trace) {
+        return ruling(
+            Grade::Unconfirmed,
+            "not-instrumented",
+            &format!(
+                "No frame shows who allocated it. It may be `-l{name}`, for the caller to free."
+            ),
+        );
     } else if class == Class::Exit {
         return ruling(Grade::Resource, "exit", "The library ends the process.");
     }
@@ -146,6 +154,14 @@ fn by_kind(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Ruling> {
     }
     let trial = Trial::new(lab, case);
     if is_large_work { large_work(&trial) } else { by_repair(&trial, is_endless) }
+}
+
+/// A system library, if the leak's stack is lost as it is in code without frame pointers.
+fn leaking_dependency<'a>(lab: &Lab<'a>, crash: &Crash, trace: &Trace) -> Option<&'a str> {
+    let is_harnesss = crash.address.and_then(|it| trace.block_at(it)).is_some();
+    let is_lost =
+        crash.class() == Class::Leak && crash.stack.frames.is_empty() && crash.stack.call.is_none();
+    lab.triage.model.library.system_libraries().next().filter(|_| is_lost && !is_harnesss)
 }
 
 /// The maintainers' own calls hold no guess of ours.

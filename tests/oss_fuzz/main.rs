@@ -1,7 +1,10 @@
 //! Exports are built as OSS-Fuzz would build them: in a clean folder, under the image's variables.
 //! A build is dear, so each build system has one, and they share out the compilers and the sanitizers.
 
+#[path = "../common/mod.rs"]
 mod common;
+// These builds wait for one another, which leaves a core for it.
+mod manual;
 
 use std::fs;
 use std::path::{Path, PathBuf};

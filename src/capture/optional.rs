@@ -1,0 +1,62 @@
+//! Finds the optional feature for which configuring has failed, most often over a package that is not installed.
+
+use std::path::Path;
+
+use super::tree::text;
+use crate::pattern::pattern;
+
+/// The argument that turns off the option within whose `if` CMake has stopped, or stands in for a file that it lacks.
+pub fn for_cmake(output: &str, source: &Path, build: &Path) -> Option<String> {
+    // With a harmless value for what was not found, only the targets that need it fail.
+    let missing = output.split_once("set to NOTFOUND").and_then(|it| {
+        pattern!(r"(?m)^([A-Za-z]\w+)( \(ADVANCED\))?\n +(used|linked)").captures(it.1)
+    });
+    if let Some(found) = missing {
+        return Some(format!(
+            "-D{}={}",
+            &found[1],
+            if &found[3] == "linked" { "m" } else { "/usr/include" }
+        ));
+    }
+    let cache = text(&build.join("CMakeCache.txt"));
+    let on = pattern!(r"(?mi)^(\w+):BOOL=(on|true|yes|1)$").captures_iter(&cache);
+    let on = Vec::from_iter(on.map(|it| it[1].to_owned()));
+    // The error's own place comes first, then its callers. A whole path is one of CMake's modules.
+    let places = pattern!(r"(?m)(?:^CMake Error at |^  )([^/\s]\S*):(\d+) \(")
+        .captures_iter(output.split_once("CMake Error").map(|it| &output[it.0.len()..])?);
+    let mut conditions = places
+        .flat_map(|it| conditions_around(&text(&source.join(&it[1])), it[2].parse().unwrap_or(0)));
+    conditions.find_map(|condition| {
+        let mut tested = pattern!(r"(NOT\s+)?(?:\$\{)?(\w+)")
+            .captures_iter(&condition)
+            .filter(|it| it.get(1).is_none());
+        tested
+            .find(|it| on.iter().any(|option| *option == it[2]))
+            .map(|it| format!("-D{}=OFF", &it[2]))
+    })
+}
+
+/// Those that hold on this line, innermost first.
+fn conditions_around(script: &str, line: usize) -> Vec<String> {
+    let mut open: Vec<String> = Vec::new();
+    for found in script
+        .lines()
+        .take(line)
+        .filter_map(|it| pattern!(r"(?i)^\s*(if|elseif|else|endif)\s*\((.*)").captures(it))
+    {
+        let keyword = found[1].to_lowercase();
+        if keyword != "if" {
+            open.pop();
+        }
+        if keyword != "endif" {
+            open.push(if keyword == "else" { String::new() } else { found[2].to_owned() });
+        }
+    }
+    open.into_iter().rev().collect()
+}
+
+/// The argument that a `configure` script's own error proposes.
+pub fn for_configure(output: &str) -> Option<String> {
+    let (_, error) = output.rsplit_once("error:")?;
+    pattern!(r"--(disable|without)-[\w-]*\w").find(error).map(|it| it.as_str().to_owned())
+}
