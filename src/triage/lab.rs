@@ -235,9 +235,17 @@ impl<'a> Lab<'a> {
                 .with_context(|| format!("cannot start {}", self.binary.display()))?;
         let limit = match inputs {
             0 if is_for_hangs => HANG,
-            _ => Duration::from_secs(self.seconds) * inputs.max(1) + GRACE,
+            _ => Duration::from_secs(self.seconds) + GRACE,
         };
-        let status = child.wait_timeout(limit)?.map(|output| output.status);
+        // Each input starts with a line, so a batch gets more time only while its log grows.
+        let (mut status, mut logged) = (None, 0);
+        for _ in 0..inputs.max(1) {
+            status = child.wait_timeout(limit)?.map(|output| output.status);
+            let before = std::mem::replace(&mut logged, fs::metadata(&log_path)?.len());
+            if status.is_some() || logged == before {
+                break;
+            }
+        }
         if status.is_none() {
             child.kill()?;
             child.wait()?;

@@ -14,6 +14,8 @@ use crate::project::TargetKind;
 
 /// Keeps a command line within the system's limit.
 const BATCH: usize = 500;
+/// A hang costs as much time as this many crashes.
+const CRASHES_FOR_A_HANG: usize = 10;
 
 /// What a finding does now.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -184,7 +186,7 @@ impl Triage<'_> {
             done.files += stop.as_ref().map_or(batch.len(), |it| it.index + 1);
             if let Some(stop) = stop {
                 self.examine(target, &batch[stop.index], &stop.log)?;
-                done.crashes += 1;
+                done.crashes += if stop.crash.kind == "timeout" { CRASHES_FOR_A_HANG } else { 1 };
             }
         }
         Ok(done)

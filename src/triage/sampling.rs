@@ -33,7 +33,9 @@ impl Sampler {
         let verdict = triage.examine_unless(target, input, log, |crash| {
             let cause = triage.cause(crash).id(crash.severity().name());
             place = format!("{target} {:?} {cause}", crash.stack.call);
-            let (count, finding) = self.0.get(&place)?;
+            // Only its calls tell one missing lifetime from another.
+            let is_told_by_place = !(crash.is_in_safe_rust && crash.class() == Class::Lifetime);
+            let (count, finding) = self.0.get(&place).filter(|_| is_told_by_place)?;
             let factor = match crash.class() {
                 Class::Exhaustion => SLOW_FACTOR,
                 _ if is_sifted => SIFTED_FACTOR,

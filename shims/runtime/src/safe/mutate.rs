@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use fastrand::Rng;
 
 use super::Step;
-use super::arguments::{Origin, Parameter};
+use super::arguments::{Origin, Parameter, Passing};
 use super::values::{
     Form, LAST_OUTPUT, NEGATED, ONLY_CAPACITY, PAST_LAST_LENGTH, PAYLOAD, REPEATED,
 };
@@ -23,6 +23,8 @@ const GROWTH: usize = 32;
 struct Types {
     step: &'static Step,
     takes: Vec<TypeId>,
+    /// Those that it borrows only for the call.
+    lent: Vec<TypeId>,
     gives: Vec<TypeId>,
 }
 
@@ -80,9 +82,13 @@ impl Types {
             Origin::Object(ty) => Some(ty()),
             Origin::Data { .. } => None,
         };
-        let mut gives = Vec::new();
+        let lent = step
+            .parameters
+            .iter()
+            .filter(|it| matches!(it.1.passing, Passing::Borrowed { is_kept: false, .. }));
+        let (lent, mut gives) = (lent.filter_map(taken).collect(), Vec::new());
         (step.gives)(&mut gives);
-        Self { step, takes: step.parameters.iter().filter_map(taken).collect(), gives }
+        Self { step, takes: step.parameters.iter().filter_map(taken).collect(), lent, gives }
     }
 }
 
@@ -96,7 +102,8 @@ impl Draft {
                 self.calls.clear();
                 self.add_call();
             }
-            2..=34 => self.add_call(),
+            2..=24 => self.add_call(),
+            25..=34 => _ = self.disturb(),
             35..=39 => self.calls.insert(
                 at + 1,
                 Drafted { step: DROP, fields: vec![(self.rng.u8(..4), Vec::new())] },
@@ -127,6 +134,38 @@ impl Draft {
         if let Some(step) = follower.or_else(|| self.choose(|_| true)) {
             self.insert(step, &mut at, 0);
         }
+    }
+
+    /// The order that shows a missing lifetime, and that no new edge leads to: something is lent, then dropped or changed,
+    /// and then what may depend on it is used.
+    fn disturb(&mut self) -> Option<()> {
+        let borrows = |it: &Types| !it.lent.is_empty() && it.takes.len() + it.gives.len() > 1;
+        let latest = self.calls.iter().rposition(|it| self.types(it.step).is_some_and(borrows));
+        let mut at = match latest.filter(|_| self.rng.bool()) {
+            Some(known) => known + 1,
+            None => {
+                let (step, mut end) =
+                    (self.choose(borrows)?, self.calls.len().min(MOST_CALLS - DEEPEST));
+                self.insert(step, &mut end, 0);
+                end
+            }
+        };
+        let borrower = self.types(self.calls[at - 1].step)?;
+        let lender = *self.rng.choice(&borrower.lent)?;
+        match self.choose(|it| it.takes.first() == Some(&lender)).filter(|_| self.rng.bool()) {
+            Some(change) => self.insert(change, &mut at, 0),
+            None => {
+                self.calls.insert(
+                    at,
+                    Drafted { step: DROP, fields: vec![(self.rng.u8(..3), Vec::new())] },
+                );
+                at += 1;
+            }
+        }
+        let dependent = self.rng.choice(&borrower.gives).or(borrower.takes.first())?;
+        let user = self.choose(|it| it.takes.contains(dependent))?;
+        self.insert(user, &mut at, DEEPEST);
+        Some(())
     }
 
     fn insert(&mut self, types: &'static Types, at: &mut usize, depth: usize) {
