@@ -10,7 +10,7 @@ use object::{Object, ObjectSymbol};
 
 use super::compilers::write_if_changed;
 use super::{Cargo, Variant, binary, copy_out};
-use crate::capture::cargo::{Crate, patches};
+use crate::capture::cargo::{Crate, dependent_manifest};
 use crate::pattern::pattern;
 use crate::project::Project;
 use crate::toolchain::Toolchain;
@@ -69,26 +69,7 @@ pub fn remove(project: &Project) {
 }
 
 fn write(dir: &Path, port: &Crate, features: &BTreeSet<String>) -> Result<()> {
-    let (name, path) = (port.name(), port.dir().to_string_lossy().into_owned());
-    let features = Vec::from_iter(features.iter().cloned());
-    let mut manifest = toml::toml! {
-        [package]
-        name = "port"
-        version = "0.0.0"
-        edition = "2021"
-        [lib]
-        path = "lib.rs"
-        crate-type = ["cdylib"]
-        [workspace]
-        [profile.release]
-        debug = "line-tables-only"
-        [dependencies.subject]
-        package = name
-        path = path
-        default-features = false
-        features = features
-    };
-    manifest.extend(patches(&port.workspace).map(|it| ("patch".to_owned(), it)));
+    let manifest = dependent_manifest("port", port, features);
     write_if_changed(&dir.join("Cargo.toml"), manifest.to_string().as_bytes())?;
     write_if_changed(&dir.join("lib.rs"), SOURCE.as_bytes())?;
     fs::read(port.workspace.join("Cargo.lock"))
@@ -100,7 +81,12 @@ pub(super) fn build(project: &Project, toolchain: &Toolchain) -> Result<()> {
     if !folder(project).exists() {
         return Ok(());
     }
-    let mut cargo = Cargo::start(project, &folder(project), &["rustc", "--lib"], toolchain)?;
+    let mut cargo = Cargo::start(
+        project,
+        &folder(project),
+        &["rustc", "--lib", "--crate-type=cdylib"],
+        toolchain,
+    )?;
     cargo.command = cargo
         .command
         .env("CARGO_ENCODED_RUSTFLAGS", "-Cforce-frame-pointers=yes")

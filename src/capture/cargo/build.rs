@@ -137,14 +137,14 @@ fn without_kind(setting: &str) -> &str {
     parts.map_or(setting, |(_, rest)| rest)
 }
 
-/// A package that depends on the crate alone. Only a dependent can choose the features of a
-/// crate outside the workspace, and this way nothing is written among the user's files.
-fn write_dependent(it: &Crate, features: &BTreeSet<String>, dir: &Path) -> Result<()> {
-    let (name, path) = (it.name(), it.dir().to_string_lossy().into_owned());
+/// That of a package `name`, in `lib.rs`, that depends on the crate alone and calls it `subject`. Only a dependent
+/// can choose the features of a crate outside the workspace, and this way nothing is written among the user's files.
+pub fn dependent_manifest(name: &str, it: &Crate, features: &BTreeSet<String>) -> Table {
+    let (package, path) = (it.name(), it.dir().to_string_lossy().into_owned());
     let features = Vec::from_iter(features.iter().cloned());
     let mut manifest = toml::toml! {
         [package]
-        name = "intelligen-dependent"
+        name = name
         version = "0.0.0"
         edition = "2021"
         [lib]
@@ -152,13 +152,20 @@ fn write_dependent(it: &Crate, features: &BTreeSet<String>, dir: &Path) -> Resul
         [workspace]
         [profile.dev]
         debug = false
+        [profile.release]
+        debug = "line-tables-only"
         [dependencies.subject]
-        package = name
+        package = package
         path = path
         default-features = false
         features = features
     };
     manifest.extend(patches(&it.workspace).map(|patches| ("patch".to_owned(), patches)));
+    manifest
+}
+
+fn write_dependent(it: &Crate, features: &BTreeSet<String>, dir: &Path) -> Result<()> {
+    let manifest = dependent_manifest("intelligen-dependent", it, features);
     fs::create_dir_all(dir)?;
     fs::write(dir.join("lib.rs"), "")?;
     fs::write(dir.join("Cargo.toml"), manifest.to_string())?;
