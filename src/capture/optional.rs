@@ -2,18 +2,19 @@
 
 use std::path::Path;
 
+use super::systems::leaves_out_an_extra;
 use super::tree::text;
 use crate::pattern::pattern;
 
 /// The argument that turns off the option within whose `if` CMake has stopped, or stands in for a file that it lacks.
 pub fn for_cmake(output: &str, source: &Path, build: &Path) -> Option<String> {
-    // With a harmless value for what was not found, only the targets that need it fail.
+    // With a harmless value for what was not found, only the targets that need it fail. As a path, it would be made absolute.
     let missing = output.split_once("set to NOTFOUND").and_then(|it| {
         pattern!(r"(?m)^([A-Za-z]\w+)( \(ADVANCED\))?\n +(used|linked)").captures(it.1)
     });
     if let Some(found) = missing {
         return Some(format!(
-            "-D{}={}",
+            "-D{}:STRING={}",
             &found[1],
             if &found[3] == "linked" { "m" } else { "/usr/include" }
         ));
@@ -26,13 +27,17 @@ pub fn for_cmake(output: &str, source: &Path, build: &Path) -> Option<String> {
         .captures_iter(output.split_once("CMake Error").map(|it| &output[it.0.len()..])?);
     let mut conditions = places
         .flat_map(|it| conditions_around(&text(&source.join(&it[1])), it[2].parse().unwrap_or(0)));
-    conditions.find_map(|condition| {
+    let blamed = conditions.find_map(|condition| {
         let mut tested = pattern!(r"(NOT\s+)?(?:\$\{)?(\w+)")
             .captures_iter(&condition)
             .filter(|it| it.get(1).is_none());
         tested
             .find(|it| on.iter().any(|option| *option == it[2]))
             .map(|it| format!("-D{}=OFF", &it[2]))
+    });
+    blamed.or_else(|| {
+        let mut off = pattern!(r"(?mi)^(\w+):BOOL=(off|false|no|0)$").captures_iter(&cache);
+        off.find(|it| leaves_out_an_extra(&it[1])).map(|it| format!("-D{}=ON", &it[1]))
     })
 }
 

@@ -281,9 +281,20 @@ fn jobs() -> String {
 
 /// Whether a build option turns on something beside the library, which may need what is not here.
 fn is_extra(option: &str) -> bool {
-    let option = option.to_lowercase();
-    let has = |words| option.split(['_', '-']).any(|word| is_among(word, words));
-    (naming::is_test_name(&option) || has(EXTRAS)) && !has(NEGATIONS)
+    names_an_extra(option) && !has_word(option, NEGATIONS)
+}
+
+/// As `SKIP_TESTS` does.
+pub fn leaves_out_an_extra(option: &str) -> bool {
+    names_an_extra(option) && has_word(option, NEGATIONS) && !has_word(option, "cmake")
+}
+
+fn names_an_extra(option: &str) -> bool {
+    naming::is_test_name(option) || has_word(option, EXTRAS)
+}
+
+fn has_word(option: &str, words: &str) -> bool {
+    option.to_lowercase().split(['_', '-']).any(|word| is_among(word, words))
 }
 
 /// The same for grep: such an option matches the first and not the second.

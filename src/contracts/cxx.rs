@@ -53,10 +53,11 @@ pub fn state_roles(
         if argument.ty.is_pointer() && passed.how == Passing::Plain && passed.default == Some(0) {
             (argument.is_nullable, argument.is_essential) = (true, false);
             let (subject, why) = (Subject::Parameter(index), "that is its default argument");
+            // It may suit only the other arguments' defaults, so it is no promise.
             contract.claims.push(Claim::new(
                 subject,
                 Constraint::MayBeNull,
-                Source::Manual,
+                Source::Code,
                 "default-argument",
                 why,
             ));

@@ -102,6 +102,8 @@ fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) ->
     };
     let is_anothers =
         !is_next && length > 0 && has_own_length(length - 1) && has_own_length(buffer);
+    let is_coordinate = number.name.has(&["x", "y"])
+        && ["x", "y"].iter().all(|axis| slots.iter().any(|it| it.name.has(&[axis])));
     let signs = [
         (is_anothers && !is_stated && !names_match, -12, ""),
         (is_stated, 12, "the manual says so"),
@@ -116,7 +118,7 @@ fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) ->
         (pointer.points_to_const(), 1, ""),
         (pointer.name.opposes(&number.name), -12, ""),
         (number.code.is_unused && length < buffer, -24, ""),
-        (number.name.is_position(), -12, ""),
+        (number.name.is_position() || is_coordinate, -12, ""),
         (is_label && !is_measured && !names_match, -12, ""),
         (pointer.points_to_bytes() && !is_untyped && number.name.counts_records(), -24, ""),
         (pointer.points_to_bytes() && counts_other_things && !is_measured, -12, ""),

@@ -48,7 +48,8 @@ pub fn infer(Library { api, macros, .. }: &Library, number: &Number) -> (Values,
     {
         return (values, format!("its type is the enum `{}`", ty.spelling));
     }
-    if let (true, Some(version)) = (name.says(hint::ABI_VERSION), usage.equals.last()) {
+    let is_version = name.says(hint::ABI_VERSION) && !name.says(hint::EXTREME);
+    if let Some(version) = usage.equals.last().filter(|_| is_version) {
         return (Values::only(*version), "it is a version, and compared with this one".into());
     }
     if name.says(hint::THREADS) {

@@ -38,6 +38,8 @@ pub struct Symbol {
     /// Whether the library defines it, as code or data.
     pub is_defined: bool,
     pub is_constant: bool,
+    /// The allocator or deallocator of libc that it is named and shaped like.
+    pub likeness: Option<&'static str>,
     /// The byte arrays in a global's initial value.
     pub texts: Vec<Vec<u8>>,
     /// The integers in a struct's initial value, by offset.
@@ -162,9 +164,10 @@ impl Program {
         self.symbols[symbol].body.map(|index| &self.bodies[index])
     }
 
-    /// The name under which the table of libc would have it.
+    /// The name under which the table of libc would have it. Another library's allocator counts as libc's.
     pub fn libc_name(&self, symbol: SymbolId) -> &str {
-        libc::plain_name(&self.symbols[symbol].name)
+        let Symbol { name, is_defined, likeness, .. } = &self.symbols[symbol];
+        likeness.filter(|_| !is_defined).unwrap_or_else(|| libc::plain_name(name))
     }
 
     /// A global's own byte arrays, then those of the globals that it lists.

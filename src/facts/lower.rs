@@ -19,6 +19,7 @@ use inkwell::module::Module;
 use inkwell::values::AsValueRef;
 
 use super::ir::*;
+use crate::pattern::pattern;
 use crate::vocabulary::cxx::is_standard;
 
 pub fn lower(module: &Module, program: &mut Program) {
@@ -33,6 +34,17 @@ pub fn lower(module: &Module, program: &mut Program) {
         for function in module.get_functions().filter(|it| it.count_basic_blocks() > 0) {
             unit.function(function.as_value_ref());
         }
+    }
+}
+
+fn likeness(name: &str, parameters: u32) -> Option<&'static str> {
+    let found = pattern!(r"^[a-zA-Z]\w*_(free|[mzc]alloc|realloc)0?(_n)?$").captures(name)?;
+    match (&found[1], parameters) {
+        ("free", 1) => Some("free"),
+        ("malloc" | "zalloc", 1) => Some("malloc"),
+        ("realloc", 2) => Some("realloc"),
+        (verb, 2) if verb == "calloc" || found.get(2).is_some() => Some("calloc"),
+        _ => None,
     }
 }
 
@@ -56,7 +68,9 @@ impl Lowering<'_> {
             fresh
         };
         if symbol == fresh {
-            self.program.symbols.push(Symbol { name, ..Symbol::default() });
+            let is_function = !LLVMIsAFunction(value).is_null();
+            let likeness = is_function.then(|| likeness(&name, LLVMCountParams(value))).flatten();
+            self.program.symbols.push(Symbol { name, likeness, ..Symbol::default() });
         }
         self.program.symbols[symbol].is_defined |= LLVMIsDeclaration(value) == 0;
         self.symbols.insert(value, symbol);

@@ -128,7 +128,7 @@ impl Docs {
     }
 
     /// Leaves public only what `borrower` offers of it, by the paths there.
-    pub fn as_offered_by(mut self, borrower: &Self) -> Self {
+    pub fn offered_by(mut self, borrower: &Self) -> Self {
         let offered = HashMap::<_, _>::from_iter(borrower.reexported());
         let renamed =
             |(id, it): (&Id, &Summary)| Some((*id, (*offered.get(&it.path[..])?).clone()));

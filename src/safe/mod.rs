@@ -75,7 +75,7 @@ pub fn harness(
     let mut catalog = Catalog::of(&docs);
     // Wrappers often offer the enums of their `-sys` crate as their own.
     for (lender, json) in docs.lenders().into_iter().filter_map(|it| Some((it, document(it)?))) {
-        let lent = Catalog::of(&Docs::read(&json, lender)?.as_offered_by(&docs)).functions;
+        let lent = Catalog::of(&Docs::read(&json, lender)?.offered_by(&docs)).functions;
         catalog.functions.extend(
             lent.into_iter()
                 .filter(|it| it.output.is_own())

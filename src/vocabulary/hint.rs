@@ -187,6 +187,7 @@ pub const WHENCE: Hint = words("whence origin mode from");
 pub const TYPE: Hint = words("type kind");
 pub const VERSION: Hint = words("version ver");
 pub const ABI_VERSION: Hint = wider(&[VERSION], "abi");
+pub const EXTREME: Hint = words("min max minimum maximum");
 pub const THREADS: Hint = words("threads nthreads workers cores");
 pub const DESCRIPTOR: Hint = words("fd");
 pub const LAST_PIECE: Hint = words("final last eof terminate finished done");

@@ -15,6 +15,7 @@ fn lengths_are_found_in_any_position_and_form() {
          int key(const unsigned char *secret);
          int frame(short samples[160]);
          void upper(char *text);
+         int pixel(const unsigned char *image, int x, int y);
          int count(const char *text);",
         "int sum(size_t k, const uint32_t *v) { int s = 0; for (size_t i = 0; i < k; i++) s += v[i]; return s; }
          int pack(const char *src, char *dst, int n, int room) { if (n > room) return -1; memcpy(dst, src, n); return n; }
@@ -25,6 +26,7 @@ fn lengths_are_found_in_any_position_and_form() {
          void put(const void *items, size_t size, size_t count) { fwrite(items, size, count, stdout); }
          int key(const unsigned char *secret) { unsigned char k[32]; memcpy(k, secret, 32); return k[3]; }
          int frame(short samples[160]) { int s = 0; for (int i = 0; i < 160; i++) s += samples[i]; return s; }
+         int pixel(const unsigned char *image, int x, int y) { return x < image[0] ? image[y * image[0] + x] : 0; }
          void upper(char *text) { for (; *text; text++) *text &= ~32; }
          int count(const char *text) { return text ? strlen(text) : 0; }",
     );
@@ -42,6 +44,7 @@ fn lengths_are_found_in_any_position_and_form() {
          put: count is always 1;
          key: secret is a buffer of 32 bytes;
          frame: samples is a buffer of 320 bytes;
+         pixel: image is a buffer with room to spare;
          upper: text is a writable string;
          count: text is a string, or null;",
     );
@@ -106,22 +109,35 @@ fn a_pointer_may_be_null_only_if_every_use_is_behind_a_check() {
 fn numbers_are_offered_what_they_are_compared_with_even_after_being_stored() {
     let library = analyse(
         "typedef struct box box; box *box_new(void); void box_set(box *b, int magic); int box_run(box *b);
-         void *grab(size_t size); int pick(int which); int hello(int version);",
+         void *grab(size_t size); int pick(int which); int hello(int version); int since(int min_version);",
         "struct box { int magic; };
          box *box_new(void) { return calloc(1, sizeof(box)); }
          void box_set(box *b, int magic) { b->magic = magic; }
          int box_run(box *b) { switch (b->magic) { case 4660: return 1; case 22136: return 2; } return 0; }
          void *grab(size_t size) { return malloc(size); }
          int pick(int which) { static const int table[] = {1, 2}; return table[which]; }
-         int hello(int version) { return version == 7; }",
+         int hello(int version) { return version == 7; }
+         int since(int min_version) { return min_version == 7; }",
     );
     check(
         &library.contracts(),
         "box_set: magic is any number, often 4660, 22136;
          grab: size is a number from 0 to 1024;
          pick: which is always 0;
-         hello: version is always 7;",
+         hello: version is always 7;
+         since: min_version is any number, often 7;",
     );
+}
+
+#[test]
+fn a_destructor_may_free_through_another_library() {
+    let library = analyse(
+        "typedef struct box box; box *box_new(void); void box_free(box *b);",
+        "struct box { int size; }; void *their_malloc(size_t); void their_free(void *);
+         box *box_new(void) { box *b = their_malloc(sizeof(box)); b->size = 0; return b; }
+         void box_free(box *b) { their_free(b); }",
+    );
+    check(&library.contracts(), "box_new: result is a new `box`, freed by `box_free`;");
 }
 
 #[test]

@@ -335,11 +335,12 @@ fn a_feature_that_needs_a_missing_package_is_turned_off_and_the_others_stay() {
         [("tiny.h", "int tiny(int);\n"), ("tiny.c", "int tiny(int x) { return x + KEPT; }\n")];
     let lists = "cmake_minimum_required(VERSION 3.10)\nproject(tiny C)\noption(WITH_KEPT \"\" ON)\noption(WITH_GONE \"\" ON)\n\
         if(WITH_KEPT)\n  add_definitions(-DKEPT=1)\n  IF (UNIX AND WITH_GONE)\n    find_package(NoSuchPackage REQUIRED)\n  ENDIF()\nendif()\n\
+        option(TINY_SKIP_TESTS \"\" OFF)\nif(NOT TINY_SKIP_TESTS)\n  message(FATAL_ERROR absent)\nendif()\n\
         add_library(tiny tiny.c)\nfind_library(LOST lost)\nadd_executable(tool tool.c)\ntarget_link_libraries(tool ${LOST})\n";
     let library = capture(&tree(
         &[&sources[..], &[("CMakeLists.txt", lists), ("tool.c", "int main(void) {}\n")]].concat(),
     ));
-    assert_eq!(library.turned_off, ["-DWITH_GONE=OFF", "-DLOST=m"]);
+    assert_eq!(library.turned_off, ["-DWITH_GONE=OFF", "-DTINY_SKIP_TESTS=ON", "-DLOST:STRING=m"]);
 
     let script = "case $* in *--without-gone*) ;; *) echo 'configure: error: no libgone; use --without-gone.'; exit 1 ;; esac\n\
         printf 'libtiny.a:\\n\\t$(CC) -DKEPT=1 -c tiny.c\\n\\tar rc $@ tiny.o\\n' >Makefile\n";

@@ -147,6 +147,7 @@ fn a_recipe_keeps_any_flag_and_follows_the_crate_when_it_moves() {
         let odd: [String; 2] = [word(), word()];
         let at = |root: &str| Recipe {
             bridge: None,
+            dependent: None,
             links_early: true,
             own: vec![(
                 "own_a".into(),

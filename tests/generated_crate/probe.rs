@@ -64,14 +64,11 @@ impl Probe {
             build_system: BuildSystem::Folder,
             build_root: root.clone(),
             root: root.clone(),
-            products: Vec::new(),
             units,
-            consumers: Vec::new(),
-            bindings: None,
-            cxx: None,
             public_headers: vec![root.join("probe.h")],
             header_flags: flags,
             link_flags: vec!["-lm".into()],
+            ..Library::default()
         };
         let mut files =
             scaffold::files(&library, &project.dir, &["plain", "hooked"], &[], None).unwrap();

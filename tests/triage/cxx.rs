@@ -3,21 +3,22 @@
 use std::path::Path;
 
 use assert_cmd::Command;
+use cargo_intelligen::builder::{self, Variant};
 use cargo_intelligen::export::image::{Builder, Sanitizer};
 use cargo_intelligen::export::{Export, check};
 use cargo_intelligen::project::Project;
 use cargo_intelligen::toolchain::Toolchain;
+use cargo_intelligen::triage::{SURVIVED, Triage};
 use predicates::str::contains;
+use serde_json::json;
 
 use crate::common::Tree;
-
-const RUN: [&str; 5] = ["run", "--runs", "40000", "--seed", "1"];
 
 #[test]
 fn the_bug_behind_each_kind_of_interface_is_confirmed_once_under_its_own_name() {
     let tree = Tree::copy_of("tests/libraries/atlas");
     tree.tool(&["init"]).assert().success();
-    tree.tool(&RUN).assert().code(3);
+    tree.tool(&["run", "--runs", "100000", "--seed", "1"]).assert().code(3);
 
     let listed = tree.json(&["findings"]);
     let mut found = listed["findings"].as_array().unwrap().clone();
@@ -46,12 +47,45 @@ fn the_bug_behind_each_kind_of_interface_is_confirmed_once_under_its_own_name() 
 }
 
 #[test]
+fn what_only_the_language_allows_is_not_confirmed() {
+    let tree = Tree::copy_of("tests/libraries/curves");
+    let (project, model) = tree.init_without_trial(&[]);
+    let toolchain = Toolchain::find().unwrap();
+    builder::build(&project, Variant::Address, &toolchain).unwrap();
+    let triage = Triage {
+        project: &project,
+        model: &model,
+        toolchain: &toolchain,
+        variant: Variant::Address,
+    };
+    let call =
+        |name: &str, arguments| json!({"do": "call", "function": name, "arguments": arguments});
+    let made = |statement: usize| json!({"statement": statement, "offset": 0});
+    let (blank, full) = (call("Curve::Curve()", json!([])), call("Curve::Curve(int)", json!([2])));
+    let on_first = |name| call(name, json!([made(0)]));
+    let point = call("Point::Point", json!([]));
+    let cases = [
+        ("blank-object", vec![blank, on_first("Curve::start")]),
+        ("asserted-precondition", vec![full.clone(), on_first("Curve::area")]),
+        ("null-argument", vec![full.clone(), call("Curve::move", json!([made(0), 1, 0]))]),
+        ("guessed-allocation", vec![point.clone(), on_first("span")]),
+        ("guessed-allocation", vec![point, on_first("use_up")]),
+        (SURVIVED, vec![full, on_first("Curve::finish")]),
+    ];
+    for (rule, statements) in cases {
+        let program = serde_json::from_value(json!({"statements": statements})).unwrap();
+        let verdict = triage.examine_calls(&program).unwrap().unwrap();
+        assert_eq!(verdict.rule, rule, "{}", verdict.reason);
+    }
+}
+
+#[test]
 fn the_twin_that_throws_has_no_findings_and_builds_with_the_images_standard_library() {
     let tree = Tree::copy_of("tests/libraries/atlas");
     tree.tool(&["init", "--define", "FIXED"]).assert().success();
-    tree.tool(&RUN).assert().success();
+    tree.tool(&["run", "--runs", "40000", "--seed", "1"]).assert().success();
     let listed = tree.json(&["findings"]);
-    assert_eq!(listed["findings"], serde_json::json!([]), "{listed:#}");
+    assert_eq!(listed["findings"], json!([]), "{listed:#}");
 
     let upstream =
         ["oss-fuzz", "--repo", "https://example.org/a.git", "--contact", "a@example.org"];

@@ -94,7 +94,7 @@ fn drawn(bench: &Bench, args: &Args) -> Result<Vec<Package>> {
         let downloads = bench.work.join("downloads");
         let apt = sources::private_apt(&downloads.join("apt"))?;
         let mut used = BTreeSet::from_iter(libraries::all().map(|it| it.name.to_owned()));
-        used.extend(triage::library_names()?);
+        used.extend(triage::chosen_libraries()?);
         for package in draw::candidates(&sources::index(&apt)?, args.seed, &used)? {
             if drawn.len() == args.skip + args.count {
                 break;

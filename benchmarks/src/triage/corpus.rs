@@ -21,6 +21,9 @@ pub struct Library {
     /// Where a user would run `init`.
     pub root: PathBuf,
     pub is_held_out: bool,
+    /// The census drew it.
+    #[serde(default)]
+    pub is_drawn: bool,
     pub mutants: Vec<Mutant>,
     pub crashes: Vec<Crash>,
 }

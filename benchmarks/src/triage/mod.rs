@@ -136,7 +136,7 @@ fn set_variable(name: &str, value: impl AsRef<std::ffi::OsStr>) {
     unsafe { std::env::set_var(name, value) }
 }
 
-/// Those that have labelled crashes.
-pub fn library_names() -> Result<Vec<String>> {
-    Ok(corpus::load()?.into_iter().map(|it| it.name).collect())
+/// Those with labelled crashes that we picked ourselves.
+pub fn chosen_libraries() -> Result<Vec<String>> {
+    Ok(corpus::load()?.into_iter().filter(|it| !it.is_drawn).map(|it| it.name).collect())
 }

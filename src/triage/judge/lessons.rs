@@ -37,7 +37,12 @@ pub fn teach(trial: &Trial, guess: &Guess, base: &Draft) -> Result<Option<(Rule,
     let makers = case.makers();
     let is_plainest = guess.function == case.call.function
         && case.program.calls().all(|it| it.index == case.call.index || makers.contains(&it.index));
-    let is_hopeless = is_plainest && guess.repairs.is_empty() && !trial.needs_data()?;
+    // A known assertion only ends its input, so the fuzzer can look for arguments that meet it.
+    let may_be_met = case.crash.kind == "assertion-failure"
+        && (case.takes_data(case.call.index)
+            || case.arguments_of(case.call).any(|it| it.integer().is_some()));
+    let is_hopeless =
+        is_plainest && guess.repairs.is_empty() && !may_be_met && !trial.needs_data()?;
     Ok(is_hopeless.then(|| (Rule::Avoid, String::new())))
 }
 

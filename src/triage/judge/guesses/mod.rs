@@ -2,6 +2,7 @@
 //!
 //! A rule names only the guesses that could explain the crash at hand, and gives each its safest replacement.
 
+mod classes;
 mod order;
 mod ownership;
 mod sizes;
@@ -29,12 +30,13 @@ const CANDIDATES: usize = 8;
 type Finder = for<'a> fn(&Case<'a>) -> Vec<Guess<'a>>;
 
 /// Where several guesses would explain a crash, the earlier rule's is named.
-pub const RULES: [(&str, Finder); 24] = [
+pub const RULES: [(&str, Finder); 26] = [
     ("private-function", stated::private),
     ("dangling-argument", ownership::dangling),
     ("null-argument", values::nulls),
     ("null-member", structs::null_members),
     ("guessed-size", sizes::overflowed),
+    ("guessed-allocation", classes::allocations),
     ("guessed-struct", structs::filled),
     ("guessed-setting", structs::settings),
     ("after-failure", order::after_failure),
@@ -44,6 +46,7 @@ pub const RULES: [(&str, Finder); 24] = [
     ("wrong-type", types::wrong),
     ("guessed-number", values::numbers),
     ("missing-set-up", order::unprepared),
+    ("blank-object", classes::blank),
     ("asked-too-soon", order::too_soon),
     ("destroyed-too-early", ownership::too_early),
     ("guessed-relation", ownership::relations),

@@ -46,8 +46,11 @@ pub fn asserted<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let is_handed_on =
         case.crash.stack.frames.iter().all(|it| case.api.function(&it.function).is_some())
             && !case.takes_data(case.call.index);
+    // A method names its object's members without naming the object.
+    let is_method =
+        case.arguments_of(case.call).next().is_some_and(|it| case.api.class(it.ty).is_some());
     let is_about_the_call = (case.is_at_door(site) || is_handed_on)
-        && !named.is_empty()
+        && (!named.is_empty() || is_method && !case.takes_data(case.call.index))
         && named.iter().all(|it| it.kind().is_some() || !it.ty.is_pointer());
     let check = line.split(';').next().unwrap_or_default();
     let deed = format!("called `{}` in a way that fails `{check}`", case.call.function);

@@ -1,0 +1,26 @@
+#include "curves.hpp"
+
+#include <cassert>
+
+Point::Point() : x(0) {}
+Point::~Point() {}
+
+Curve::Curve() {}
+Curve::Curve(int count) : knots_(new int[count & 7 | 1]()), count_(count & 7 | 1) {}
+Curve::~Curve() { delete[] knots_; }
+
+int Curve::start() const { return knots_[0]; }
+
+// The one bug.
+int Curve::finish() const { return knots_[count_]; }
+
+int Curve::area() const {
+    assert(is_closed_);
+    return count_;
+}
+
+void Curve::move(bool is_relative, const Point *by) { knots_[0] = is_relative ? by->x : 0; }
+
+int span(Point *ends) { return ends[1].x - ends[0].x; }
+
+void use_up(Point *points) { ::operator delete[](points); }
