@@ -43,6 +43,16 @@ impl Case<'_> {
         passed.chain(other).filter(|it| !self.is_constant(self.program.content(*it))).collect()
     }
 
+    /// Whether any of the data is not empty.
+    pub fn has_bytes(&self) -> bool {
+        self.data().into_iter().any(|index| match &self.program.statements[index] {
+            Statement::Block { content, .. }
+            | Statement::File { content, .. }
+            | Statement::Source { content } => !content.is_empty(),
+            _ => true,
+        })
+    }
+
     /// Whether the call is given data, itself or in a struct.
     pub fn takes_data(&self, call: usize) -> bool {
         let earlier = self.program.calls().rfind(|it| it.index < call).map_or(0, |it| it.index);

@@ -92,7 +92,9 @@ impl<'a> Trial<'a> {
                         Outcome::Survives(_) => false,
                         // Calls that are wrong crash on any data, which only decides where.
                         Outcome::CrashesElsewhere(_) => self.case.crash.class() == Class::Leak,
-                        Outcome::Passes | Outcome::StopsShort => true,
+                        Outcome::Passes => true,
+                        // Nothing at all may get through where plain text is refused.
+                        Outcome::StopsShort => self.case.has_bytes(),
                     };
             }
             _ = self.needs_data.set(needs);

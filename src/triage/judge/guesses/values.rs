@@ -84,7 +84,7 @@ fn admits(claim: &Claim, value: i64) -> Option<bool> {
 }
 
 /// A number is data, unless a claim rules it out, it is an index that nothing checks, it may size what is
-/// overflowed, or the library stops at a check.
+/// overflowed, or the library stops at a check. A real number is none either where the calls take no bytes.
 pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let is_check = matches!(case.crash.class(), Class::Abort | Class::Arithmetic);
     // Any number may be a factor in how much the library takes to be there.
@@ -93,11 +93,12 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let mut passed = case.call.arguments.iter().filter_map(|it| it.statement());
         passed.any(|it| case.trace.values[it] == region.start)
     });
+    let is_pure_calculation = case.data().is_empty() && case.crash.class() != Class::Leak;
     let mut guesses = Vec::new();
     for number in case.arguments().filter(|it| !it.is_length()) {
         let call = number.call.index;
         let set = |word: u64| number.replacing(Value::Number(word));
-        if number.ty.kind == Kind::Float && is_check {
+        if number.ty.kind == Kind::Float && (is_check || is_pure_calculation) {
             let guess = Guess::of(&number, format!("chose {} freely", case.describe(&number)));
             guesses.push(guess.repaired("with 1.0 in its place", set(1f64.to_bits())));
         }
