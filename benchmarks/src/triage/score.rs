@@ -11,6 +11,7 @@ use super::corpus::{Crash, LabelSource, Library};
 pub struct Graded {
     library: String,
     is_held_out: bool,
+    is_drawn: bool,
     id: String,
     is_real: bool,
     label_from: LabelSource,
@@ -29,6 +30,7 @@ impl Graded {
         Self {
             library: library.name.clone(),
             is_held_out: library.is_held_out,
+            is_drawn: library.is_drawn,
             id: crash.id.clone(),
             is_real: crash.is_real,
             label_from: crash.label_from,
@@ -47,10 +49,14 @@ impl Graded {
 
 pub fn tables(all: &[Graded]) -> String {
     type Part = (&'static str, fn(&Graded) -> bool);
-    let parts: [Part; 3] = [
-        ("Tuned on", |it| !it.is_held_out),
-        ("Held out", |it| it.is_held_out),
-        ("Held out, without mutants", |it| it.is_held_out && it.label_from != LabelSource::Mutant),
+    let parts: [Part; 5] = [
+        ("Tuned on", |it| !it.is_held_out && !it.is_drawn),
+        ("Held out", |it| it.is_held_out && !it.is_drawn),
+        ("Held out, without mutants", |it| {
+            it.is_held_out && !it.is_drawn && it.label_from != LabelSource::Mutant
+        }),
+        ("The census, tuned on", |it| !it.is_held_out && it.is_drawn),
+        ("The census, held out", |it| it.is_held_out && it.is_drawn),
     ];
     let mut text = "| Part | Libraries | Real | Misuse | Precision | Recall | Findings for each cause |\n|---|--:|--:|--:|---|---|---|\n".to_owned();
     for (name, is_in) in parts {

@@ -461,3 +461,10 @@ int note_kind(const note *note) {
 }
 
 int note_is_rest(const note *note) { return note_kind(note) == 'r'; }
+
+int planes_columns(const struct plane *planes, size_t count) {
+    int columns = 0;
+    for (size_t at = 0; at < count; at++)
+        columns += planes[at].width / planes[at].step;
+    return columns;
+}

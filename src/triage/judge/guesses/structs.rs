@@ -108,15 +108,17 @@ fn blank_setting<'a>(case: &Case<'a>, argument: Argument<'a>) -> Option<Guess<'a
     Some(guess.yielding_to_data(true).without(argument.call, case))
 }
 
-/// The numbers that the harness left 0 in a struct of its own, which the library may divide or shift by.
+/// The numbers that the harness left 0 in a struct or an array of its own, which the library may divide or shift by.
 fn blank_numbers<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Option<Guess<'a>> {
     let record = case.record(&argument).filter(|_| case.crash.class() == Class::Arithmetic)?;
     let place =
         move |field: &Field| Value::Reference { statement: block, offset: field.offset_bits / 8 };
     let is_blank = |field: &&Field| {
         let sets = |it: &Statement| matches!(it, Statement::Write { at, bytes } if *at == place(field) && bytes.iter().any(|it| *it != 0));
+        let given = case.program.content(block).iter().skip(field.offset_bits as usize / 8);
         field.ty.is_integer()
             && field.width_bits.is_none()
+            && given.take(field.ty.size.unwrap_or(1) as usize).all(|it| *it == 0)
             && !case.program.statements.iter().any(sets)
     };
     let blank = Vec::from_iter(record.fields.iter().filter(is_blank).map(place));
@@ -141,10 +143,13 @@ pub fn filled<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     for (argument, block) in first_uses(&case) {
         let (Some(record), call) = (case.record(&argument), argument.call.index) else { continue };
         let name = case.describe(&argument);
-        if claim!(argument, Constraint::Filled).is_none() {
+        let is_filled = claim!(argument, Constraint::Filled).is_some();
+        if is_filled || argument.length().is_some() {
+            guesses.extend(blank_numbers(&case, argument, block));
+        }
+        if !is_filled {
             continue;
         }
-        guesses.extend(blank_numbers(&case, argument, block));
         let is_length = |offset| {
             let measured = Constraint::MeasuredBy(Subject::Member(argument.position, offset));
             case.claims(argument.call).iter().any(|it| it.constraint == measured)
