@@ -64,6 +64,19 @@ pub fn parameter_names(frame: &Frame, root: &Path) -> Vec<String> {
     pattern!(r"\([^()]*\)").replace_all(&head[2], "").split(',').map(name).collect()
 }
 
+/// Whether the frame's line has a word that its function has had before, as it does a parameter's or a local variable's name.
+pub fn names_a_local(frame: &Frame, root: &Path) -> bool {
+    let source = source_lines(frame, root);
+    let Some(at) = (frame.line as usize).checked_sub(1).filter(|it| *it < source.len()) else {
+        return false;
+    };
+    let earlier = source[function_around(&source, at).0..at].iter();
+    let earlier = Vec::from_iter(earlier.filter(|it| !it.contains("assert")).cloned());
+    let known = [earlier, parameter_names(frame, root)].concat().join(" ");
+    let words = |text| pattern!(r"\b[a-z_]\w*").find_iter(text).map(|it| it.as_str());
+    words(&source[at]).any(|word| words(&known).any(|it| it == word))
+}
+
 /// Whether the frame's function is defined to return `void *` or `char *`.
 pub fn returns_bare_memory(frame: &Frame, root: &Path) -> bool {
     let text = source_up_to(frame, root);

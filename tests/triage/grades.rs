@@ -84,6 +84,7 @@ fn doubts() -> Vec<Doubt> {
         ("copy_text:long enough", Unconfirmed, "guessed-size", "`out`", size("copy_text", 12)),
         ("put_row:", Misuse, "guessed-size", "at least 320 bytes", size("put_row", 320)),
         ("planes_columns:", Unconfirmed, "guessed-struct", "left numbers 0", None),
+        ("planes_between:", Misuse, "asserted-precondition", "least > 2", None),
         ("log_add:", Misuse, "guessed-struct", "nothing had set up", None),
         ("pair_owner:", Unconfirmed, "enclosing-struct", "reaches before it", avoid("pair_owner")),
         ("twice:", Misuse, "repeated-set-up", "twice", Some(("box_start", Rule::Once))),

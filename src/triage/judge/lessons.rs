@@ -9,6 +9,7 @@ use super::trial::{Outcome, Trial};
 use crate::project::Rule;
 use crate::triage::crash::Class;
 use crate::triage::program::Value;
+use crate::triage::source::names_a_local;
 
 /// A size or count up to this costs neither much time nor much memory.
 pub const MODEST: i64 = 4096;
@@ -39,6 +40,7 @@ pub fn teach(trial: &Trial, guess: &Guess, base: &Draft) -> Result<Option<(Rule,
         && case.program.calls().all(|it| it.index == case.call.index || makers.contains(&it.index));
     // A known assertion only ends its input, so the fuzzer can look for arguments that meet it.
     let may_be_met = case.crash.kind == "assertion-failure"
+        && case.crash.site().is_some_and(|it| names_a_local(it, &case.model.library.root))
         && (case.takes_data(case.call.index)
             || case.arguments_of(case.call).any(|it| it.integer().is_some()));
     let is_hopeless =

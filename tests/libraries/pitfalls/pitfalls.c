@@ -468,3 +468,8 @@ int planes_columns(const struct plane *planes, size_t count) {
         columns += planes[at].width / planes[at].step;
     return columns;
 }
+
+int planes_between(int least, int most) {
+    assert(least > 2 && most > 9 * least);
+    return most - least;
+}

@@ -133,6 +133,7 @@ note *note_new(const unsigned char *data, size_t size);
 int note_kind(const note *note);
 int note_is_rest(const note *note);
 
+int planes_between(int least, int most);
 struct plane { int width, step; };
 int planes_columns(const struct plane *planes, size_t count);
 
