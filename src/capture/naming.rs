@@ -43,6 +43,12 @@ pub fn is_test(relative: &Path) -> bool {
     is_test_name(&stem(relative)) || folders(relative).any(|folder| is_test_name(&folder))
 }
 
+/// Surer than [`is_test`]: a library for benchmarks or mocks has sources of such names.
+pub fn is_in_test_suite(relative: &Path) -> bool {
+    has_word(&stem(relative), "test tests unittest*")
+        || folders(relative).any(|folder| is_test_name(&folder))
+}
+
 pub fn is_fuzzer(relative: &Path) -> bool {
     relative.to_string_lossy().to_lowercase().contains("fuzz")
 }

@@ -109,7 +109,7 @@ impl<'a> Compiler<'a> {
     fn is_framework_test(&self, source: &str) -> bool {
         let source = normalized(&self.dir.join(source));
         let is_framework = |it: &String| naming::is_test(it.as_ref()) || it.ends_with("catch.hpp");
-        source.strip_prefix(self.recorder.scratch()).is_ok_and(naming::is_test)
+        source.strip_prefix(self.recorder.scratch()).is_ok_and(naming::is_in_test_suite)
             && scan::includes(&source).iter().any(is_framework)
     }
 

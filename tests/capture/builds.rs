@@ -204,6 +204,17 @@ fn a_source_that_make_generates_and_deletes_is_kept() {
 }
 
 #[test]
+fn a_source_of_the_librarys_that_is_named_like_a_benchmark_is_compiled() {
+    let tree = tree(&[
+        HEADER,
+        ("benchmark.h", "#define SCORE 4\n"),
+        ("benchmark.cc", "#include \"benchmark.h\"\nextern \"C\" int tiny() { return SCORE; }"),
+    ]);
+    let script = "c++ -c benchmark.cc && ar rc libtiny.a benchmark.o";
+    assert_eq!(evaluate(&capture_with(&tree, &command(script)), "tiny()"), 4);
+}
+
+#[test]
 fn a_cxx_test_suite_is_not_compiled_and_cxx_in_the_library_is() {
     let tree = tree(&[
         HEADER,

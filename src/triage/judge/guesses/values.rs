@@ -84,7 +84,7 @@ fn admits(claim: &Claim, value: i64) -> Option<bool> {
 }
 
 /// A number is data, unless a claim rules it out, it is an index that nothing checks, it may size what is
-/// overflowed, or the library stops at a check. A real number is none either where the calls take no bytes.
+/// overflowed, or the library stops at a check. In calls that take no bytes, no floating-point number is data.
 pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let is_check = matches!(case.crash.class(), Class::Abort | Class::Arithmetic);
     // Any number may be a factor in how much the library takes to be there.
