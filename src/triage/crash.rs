@@ -125,6 +125,11 @@ impl Crash {
         }
     }
 
+    /// A null, a failed check or a bad sum, as a missing set-up would cause.
+    pub fn suggests_something_unset(&self) -> bool {
+        self.is_null() || matches!(self.class(), Class::Abort | Class::Arithmetic)
+    }
+
     /// Some signals say what they mean only by the function that raised them.
     fn refine_kind(&mut self, frames: &[Frame]) {
         let is_in = |name: &str| frames.iter().any(|frame| frame.function.contains(name));

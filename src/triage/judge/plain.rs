@@ -25,9 +25,7 @@ impl<'a> Case<'a> {
             let is_private = claims_that(claims, Subject::Function, &Constraint::Private);
             if claim!(claims, gives.subject, Constraint::Owned(_)).is_some() && !is_private {
                 // A copy may take null for its original, but is no plain way to make one.
-                let copies = claims
-                    .iter()
-                    .any(|it| matches!(&it.constraint, Constraint::Object(it) if it == kind));
+                let copies = self.takes_kind(&contract.function, kind);
                 let effort = claims.iter().map(|it| effort(claims, it)).sum::<usize>()
                     + 8 * usize::from(copies);
                 let constructor = (contract.function.as_str(), gives.subject);
@@ -36,6 +34,11 @@ impl<'a> Case<'a> {
         }
         found.sort_by_key(|(effort, _)| *effort);
         found.into_iter().map(|(_, constructor)| constructor).collect()
+    }
+
+    pub fn takes_kind(&self, function: &str, kind: &str) -> bool {
+        let mut claims = self.model.claims(function).iter();
+        claims.any(|it| matches!(&it.constraint, Constraint::Object(it) if it == kind))
     }
 
     /// Has whatever used `object` use one from the constructor.

@@ -2,7 +2,6 @@
 
 use super::{Guess, Teaching};
 use crate::api::cxx::{Gives, Passing};
-use crate::claims::Constraint;
 use crate::project::Rule;
 use crate::triage::crash::{Class, Stack};
 use crate::triage::judge::case::{Argument, Case};
@@ -18,12 +17,10 @@ pub fn blank<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let guess = |argument: Argument<'a>| {
         let (object, kind) = (case.object(&argument)?, argument.kind()?);
         let (maker, _) = case.maker(object).filter(|(it, _)| it.arguments.is_empty())?;
-        let copies = |name: &str| {
-            let mut claims = case.model.claims(name).iter();
-            claims.any(|it| matches!(&it.constraint, Constraint::Object(it) if it == kind))
-        };
         let mut others = case.constructors(kind);
-        others.retain(|(it, _)| *it != maker.function && is_constructor(&case, it) && !copies(it));
+        others.retain(|(it, _)| {
+            *it != maker.function && is_constructor(&case, it) && !case.takes_kind(it, kind)
+        });
         let fullest = others.pop().filter(|_| is_constructor(&case, maker.function))?;
         let deed = format!("passed a default-constructed object as {}", case.describe(&argument));
         let guess = Guess::of(&argument, deed).keyed(maker.function).yielding_to_data(true);
@@ -36,9 +33,7 @@ pub fn blank<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let change = format!("with one from `{}`", fullest.0);
         Some(guess.repaired(change, move |draft| case.remake(draft, object, fullest)))
     };
-    let is_unset =
-        case.crash.is_null() || matches!(case.crash.class(), Class::Abort | Class::Arithmetic);
-    case.arguments().filter(|_| is_unset).filter_map(guess).collect()
+    case.arguments().filter(|_| case.crash.suggests_something_unset()).filter_map(guess).collect()
 }
 
 /// A pointer's type does not say whether it is to one object or to an array, nor how that is freed.

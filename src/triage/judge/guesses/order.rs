@@ -181,8 +181,7 @@ pub fn too_soon<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
 }
 
 fn claimed_set_ups<'a>(case: &Case<'a>, call: Call<'a>) -> impl Iterator<Item = Guess<'a>> {
-    let is_unset =
-        case.crash.is_null() || matches!(case.crash.class(), Class::Abort | Class::Arithmetic);
+    let is_unset = case.crash.suggests_something_unset();
     case.claims(call).iter().filter_map(move |claim| {
         let Constraint::After(names) = &claim.constraint else { return None };
         let is_stated = claim.source >= Source::Manual;
