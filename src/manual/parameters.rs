@@ -33,7 +33,7 @@ struct Phrase<'a> {
 type Rule = (&'static str, Form, Pattern, fn(&Phrase) -> Option<Constraint>);
 
 #[rustfmt::skip]
-static RULES: [Rule; 27] = [
+static RULES: [Rule; 28] = [
     ("must-not-be-null", Predicate, compiled!(r"\b(?:(?:(?:must|may|shall|should|can) ?(?:not|never)|can't) be (?:a )?null|(?:must|shall|should|has to) be (?:an? )?(?:non-? ?null|not null|!= ?null|valid pointer))(?:$|[^-\w])"), |it| it.demand(NotNull)),
     ("must-not-be-null", Description, compiled!(r"\(not nullable\)|^(?:an? |the )?(?:non-?null|valid pointer)(?:$| )|[,(] ?(?:not|non|never)[ -]null(?:$|[,)])"), |it| it.demand(NotNull)),
     ("may-be-null", Predicate, compiled!(r"\b(?:(?:may|can|might|could) (?:also |safely )?be (?:set to )?null(?:$|[^-\w])|is optional\b)"), |it| it.nullable()),
@@ -55,6 +55,7 @@ static RULES: [Rule; 27] = [
     ("taken", Naming, compiled!(r"\b(?:(?:takes?|assumes) (?:over )?(?:the )?ownership|steals (?:the|a) reference)(?: (?:of|to) (?:the )?(?<p>\w+))?|\(transfer full\)"), |it| it.demand(Taken).filter(|_| !it.is_callers())),
     ("range", Predicate, compiled!(r"\b(?:must|should|has to|can) (?:be|lie|range) (?:a (?:value|number) )?(?:between|from|in the range(?: of| from)?) \[?(?<low>-?\w+)(?: and | to | ?\.\.\.? ?|, ?| ?- ?)(?<high>-?\w+)"), |it| it.range()),
     ("range", Description, compiled!(r"(?:\bbetween |\bfrom |\brange \[?|[,(:] ?)(?<low>-?\w+)(?: and | to | ?\.\.\.? ?|-)(?<high>-?\w+)(?:$|[,;)\]]| inclusive)"), |it| it.range()),
+    ("range", Naming, compiled!(r"^(?:(?:possible|valid|allowed|legal|permissible|accepted) (?:values|range)|range)(?::| are| is)? (?:from |between )?(?<low>-?\w+)(?: and | to | ?\.\.\.? ?|-)(?<high>-?\w+)(?:$| inclusive)"), |it| it.range()),
     ("lower-bound", Predicate, compiled!(r"\b(?:must|should|has to) (?:be (?:(?<above>(?:strictly )?positive|(?:greater than |> ?)(?:0|zero))|non-?negative|>= ?0)|not be negative)(?:$|[,;)])"), |it| it.lower_bound()),
     ("one-of", Predicate, compiled!(r"\b(?:must|should|can) be (?:one of:? |either )?(?<list>-?\w+(?:, -?\w+)*,? or -?\w+)\)?$"), |it| it.one_of()),
     ("one-of", Description, compiled!(r"\b(?:one of|either):? (?<list>-?\w+(?:(?:,|,? or|,? and) -?\w+)+)\)?$"), |it| it.one_of()),

@@ -52,6 +52,8 @@ pub struct Crash {
     pub is_reading: bool,
     /// It is in a safe API's harness, or in a test that shows what that did.
     pub is_in_safe_rust: bool,
+    /// The system library, beside libc, in which the fault is.
+    pub dependency: Option<String>,
     pub script: Script,
     pub stack: Stack,
     pub freed: Option<Stack>,
@@ -208,6 +210,13 @@ impl Crash {
         self.class() == Class::Access && self.address.is_some_and(|address| address < NEAR_NULL)
     }
 
+    /// As where something is taken from an empty stack.
+    pub fn is_before_its_block(&self) -> bool {
+        let is_before = |(address, region): (u64, &Range<u64>)| address < region.start;
+        self.class() == Class::Access
+            && self.address.zip(self.region.as_ref()).is_some_and(is_before)
+    }
+
     pub fn is_null_call(&self) -> bool {
         self.text.contains("pc points to the zero page")
     }
@@ -273,6 +282,7 @@ impl Triage<'_> {
             let stack = self.read_stack(&frames, &mut crash.text);
             if std::mem::take(&mut is_first_stack) {
                 crash.refine_kind(&frames);
+                crash.dependency = self.dependency_at(&run[0]);
                 (crash.stack, is_in_port) = (stack, is_in(port::LIBRARY, run));
             } else if heading.starts_with("freed by") {
                 crash.freed = Some(stack);
@@ -289,6 +299,13 @@ impl Triage<'_> {
             crash.blame_port();
         }
         Ok(Some(self.users_panic(log).filter(|_| crash.class() == Class::Abort).unwrap_or(crash)))
+    }
+
+    fn dependency_at(&self, line: &Line) -> Option<String> {
+        let Line::Frame(address) = line else { return None };
+        let file = address.module.file_name()?.to_str()?.strip_prefix("lib")?;
+        let mut linked = self.model.library.system_libraries();
+        linked.find(|name| file.starts_with(name)).map(str::to_owned)
     }
 
     fn users_panic(&self, log: &str) -> Option<Crash> {

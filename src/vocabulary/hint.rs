@@ -78,6 +78,7 @@ pub const WRITES_FILE: Hint = words("save write print dump output emit export de
 pub const CHECKED: Hint = words("safe checked");
 pub const SCANS: Hint = words("scan");
 pub const RECOVERS: Hint = wider(&[INIT], "reset clear abort");
+pub const COPIES: Hint = words("clone copy dup duplicate");
 pub const TELLS_ERROR: Hint = words("error err errno status message");
 /// One of its objects must be among the other's.
 pub const REMOVES: Hint = words("remove detach unlink replace delete erase");

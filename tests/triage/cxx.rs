@@ -64,12 +64,14 @@ fn what_only_the_language_allows_is_not_confirmed() {
     let (blank, full) = (call("Curve::Curve()", json!([])), call("Curve::Curve(int)", json!([2])));
     let on_first = |name| call(name, json!([made(0)]));
     let point = call("Point::Point", json!([]));
+    let name = json!({"do": "block", "content": "61", "size": 2, "is_guessed": false});
     let cases = [
         ("blank-object", vec![blank, on_first("Curve::start")]),
         ("asserted-precondition", vec![full.clone(), on_first("Curve::area")]),
         ("null-argument", vec![full.clone(), call("Curve::move", json!([made(0), 1, 0]))]),
         ("guessed-allocation", vec![point.clone(), on_first("span")]),
         ("guessed-allocation", vec![point, on_first("use_up")]),
+        ("unready-dependency", vec![name, on_first("seal")]),
         (SURVIVED, vec![full, on_first("Curve::finish")]),
     ];
     for (rule, statements) in cases {

@@ -20,12 +20,15 @@ int __sanitizer_get_ownership(const volatile void *block);
 /* A report shows this many bytes, from a little before the first difference. */
 #define SHOWN 48
 
+/* Triage knows by these functions' frames that it was the harness that read. */
+#define KEEPS_FRAME __attribute__((disable_tail_calls))
+
 struct intelligen_bytes {
     unsigned char *start;
     size_t size;
 };
 
-void intelligen_use_bytes(const void *start, int64_t size) {
+KEEPS_FRAME void intelligen_use_bytes(const void *start, int64_t size) {
     if (!start || size <= 0)
         return;
     size = size < LONGEST_USE ? size : LONGEST_USE;
@@ -53,7 +56,7 @@ UNCHECKED void intelligen_use_text(const void *text) {
 }
 
 /* A size beyond the buffer is how some functions say what they would need. */
-void intelligen_use_output(const void *start, int64_t size) {
+KEEPS_FRAME void intelligen_use_output(const void *start, int64_t size) {
 #if __has_feature(memory_sanitizer)
     if (size > 0 && __sanitizer_get_ownership(start) && (size_t)size <= __sanitizer_get_allocated_size(start))
         __msan_check_mem_is_initialized(start, size);

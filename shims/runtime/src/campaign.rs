@@ -197,6 +197,12 @@ pub fn note_result(step: u32, result: Option<u64>) {
     }
 }
 
+/// How often the campaign's harnesses have made this step, if there is a campaign and this one's calls count.
+pub fn calls_of(step: u32) -> Option<u64> {
+    let link = LINK.get().filter(|link| link.seat.build.get() != board::HOOKED)?;
+    Some(link.board.results.of(step).map_or(0, |it| it.calls.get()))
+}
+
 /// The steps that can lead to changed code, nearest first.
 pub fn wanted_steps() -> impl Iterator<Item = u32> {
     LINK.get().into_iter().flat_map(|link| link.board.wanted_steps.iter().map(|id| id as u32))

@@ -121,7 +121,10 @@ impl<'a> Trial<'a> {
                 {
                     cures.push(format!("{change}, the same line uses that block"))
                 }
-                (Proof::Marker | Proof::Freed, _) => {}
+                (Proof::Stays, Outcome::Survives(_)) => {
+                    cures.push(format!("{change}, it crashes all the same"))
+                }
+                (Proof::Marker | Proof::Freed | Proof::Stays, _) => {}
                 (Proof::SetUp, Outcome::Survives(run)) if self.has_refused(&run, &guess.key) => {
                     others.push(format!("{change} with plain arguments, that call fails"))
                 }

@@ -1,6 +1,7 @@
 #include "curves.hpp"
 
 #include <cassert>
+#include <crypt.h>
 
 Point::Point() : x(0) {}
 Point::~Point() {}
@@ -24,3 +25,6 @@ void Curve::move(bool is_relative, const Point *by) { knots_[0] = is_relative ? 
 int span(Point *ends) { return ends[1].x - ends[0].x; }
 
 void use_up(Point *points) { ::operator delete[](points); }
+
+crypt_data *sealing_room;
+void seal(const char *name) { crypt_r(name, "ab", sealing_room); }

@@ -25,3 +25,4 @@ private:
 
 int span(Point *ends);
 void use_up(Point *points);
+void seal(const char *name);

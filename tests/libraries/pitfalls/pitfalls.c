@@ -242,7 +242,8 @@ void walk_on_visit(walk *walk, void (*visit)(int)) { walk->visit = visit; }
 void walk_set_log(walk *walk, FILE *log) { walk->log = log; }
 void walk_set_user(walk *walk, void *user) { walk->user = user ? user : walk; }
 /* Bug: it needs no data at all. */
-int walk_last(walk *walk) { return walk->steps[-1]; }
+int walk_last(walk *walk) { return walk ? walk->steps[-1] : 0; }
+void walk_back(walk *walk, int count) { walk->steps[0] = walk->steps[-1] + count; }
 
 int walk_text(walk *walk, const char *text) {
     if (*text == 'e')
@@ -473,3 +474,8 @@ int planes_between(int least, int most) {
     assert(least > 2 && most > 9 * least);
     return most - least;
 }
+
+int *scratch;
+/* Returns 0 on success, -1 on error. */
+int pitfalls_init(void) { return (scratch = getenv("PITFALLS_ROOM") ? calloc(1, sizeof(int)) : NULL) ? 0 : -1; }
+int scratch_byte(const char *text) { return *scratch += *text; }

@@ -75,6 +75,7 @@ void walk_on_visit(walk *walk, void (*visit)(int));
 void walk_set_log(walk *walk, FILE *log);
 void walk_set_user(walk *walk, void *user);
 int walk_last(walk *walk);
+void walk_back(walk *walk, int count);
 int walk_text(walk *walk, const char *text);
 size_t count_pairs(const char **pairs);
 /* `row` must hold at least 320 bytes. */
@@ -136,5 +137,7 @@ int note_is_rest(const note *note);
 int planes_between(int least, int most);
 struct plane { int width, step; };
 int planes_columns(const struct plane *planes, size_t count);
+int pitfalls_init(void);
+int scratch_byte(const char *text);
 
 #endif

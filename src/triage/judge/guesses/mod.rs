@@ -6,6 +6,7 @@ mod classes;
 mod order;
 mod ownership;
 mod sizes;
+mod state;
 mod stated;
 mod structs;
 mod types;
@@ -30,7 +31,7 @@ const CANDIDATES: usize = 8;
 type Finder = for<'a> fn(&Case<'a>) -> Vec<Guess<'a>>;
 
 /// Where several guesses would explain a crash, the earlier rule's is named.
-pub const RULES: [(&str, Finder); 26] = [
+pub const RULES: [(&str, Finder); 28] = [
     ("private-function", stated::private),
     ("dangling-argument", ownership::dangling),
     ("null-argument", values::nulls),
@@ -47,7 +48,7 @@ pub const RULES: [(&str, Finder); 26] = [
     ("guessed-number", values::numbers),
     ("missing-set-up", order::unprepared),
     ("blank-object", classes::blank),
-    ("asked-too-soon", order::too_soon),
+    ("asked-too-soon", state::too_soon),
     ("destroyed-too-early", ownership::too_early),
     ("guessed-relation", ownership::relations),
     ("guessed-destructor", ownership::destructors),
@@ -55,6 +56,8 @@ pub const RULES: [(&str, Finder); 26] = [
     ("enclosing-struct", structs::enclosing),
     ("asserted-precondition", stated::asserted),
     ("stated-condition", stated::conditions),
+    ("guessed-state", state::untouched),
+    ("unready-dependency", state::dependency),
     ("guessed-result", values::readings),
     ("in-our-callback", values::in_callback),
 ];
@@ -102,6 +105,8 @@ pub enum Proof {
     Freed,
     /// It is to blame if the crash goes away, while it stays with two other repairs of the same guess.
     Contrast,
+    /// It is to blame if the calls crash even so.
+    Stays,
 }
 
 pub enum Teaching<'a> {

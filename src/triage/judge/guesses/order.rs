@@ -3,7 +3,7 @@
 use super::{CANDIDATES, Guess, Proof, Teaching};
 use crate::claims::{self, Claim, Constraint, Source, Subject};
 use crate::project::Rule;
-use crate::triage::crash::{Class, UNINITIALISED};
+use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
 use crate::triage::program::{Call, Value};
 use crate::vocabulary::common_prefix;
@@ -68,7 +68,13 @@ pub fn after_failure<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let guess = Guess::about(call, deed);
         Some(if is_maker { guess.against(Some(claim)) } else { guess.without(call, case) })
     };
-    case.program.calls().rev().filter_map(guess).collect()
+    let of_library = |call: Call<'a>| {
+        let is_earlier_set_up = call.index < case.call.index && case.says(call, Constraint::SetsUp);
+        let (result, claim) = failure(case, call).filter(|_| is_earlier_set_up)?;
+        let deed = format!("went on after `{}` had returned {result}", call.function);
+        (claim.source > Source::Guess).then(|| Guess::about(call, deed).against(Some(claim)))
+    };
+    case.program.calls().rev().filter_map(|it| guess(it).or_else(|| of_library(it))).collect()
 }
 
 pub fn after_last<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
@@ -167,17 +173,6 @@ pub fn unprepared<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         }
     }
     guesses
-}
-
-/// A member that a constructor leaves for later, and that a call asks for before any data has set it.
-pub fn too_soon<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
-    let origin = case.crash.allocated.as_ref().and_then(|it| it.call.as_deref());
-    let maker = case.objects(case.call).first().and_then(|it| case.maker(*it));
-    let is_early = case.crash.kind == UNINITIALISED
-        && case.is_shallow()
-        && maker.is_some_and(|(it, _)| Some(it.function) == origin && it.index != case.call.index);
-    let deed = format!("called `{}` before anything had set what it reads", case.call.function);
-    Vec::from_iter(is_early.then(|| Guess::about(case.call, deed).yielding_to_data(true)))
 }
 
 fn claimed_set_ups<'a>(case: &Case<'a>, call: Call<'a>) -> impl Iterator<Item = Guess<'a>> {

@@ -8,7 +8,7 @@ use crate::harness::{ObjectType, Payload, Shape, Step};
 use crate::input::{Call, Input};
 
 /// How many constructors deep the mutator goes to get a call its objects.
-const DEEPEST_SETUP: usize = 3;
+pub const DEEPEST_SETUP: usize = 3;
 /// Inputs with more calls than this tend to shrink.
 const USUAL_CALLS: usize = 10;
 const LONGEST_WALK: usize = 4;
@@ -116,7 +116,7 @@ impl Mutator<'_> {
     }
 
     /// Inserts `step` after calls that make the objects it lacks, and gives its position.
-    fn insert_with_setup(
+    pub(super) fn insert_with_setup(
         &mut self,
         mut position: usize,
         step: &'static Step,

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::solve::Solver;
+use super::tour::Tour;
 use crate::harness::Step;
 use crate::harness::nesting::Ladder;
 use crate::input::{Call, Field};
@@ -24,6 +25,7 @@ pub struct Draft {
     pub mutations: usize,
     pub ladder: Ladder,
     pub solver: Solver,
+    pub tour: Tour,
     /// The harness's steps by id.
     pub steps: Vec<&'static Step>,
     /// Those that can lead to changed code, nearest first.

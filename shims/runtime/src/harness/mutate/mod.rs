@@ -7,6 +7,7 @@ mod draft;
 mod keys;
 mod patch;
 mod solve;
+mod tour;
 
 use std::cell::RefCell;
 
@@ -44,7 +45,7 @@ impl Harness {
             if let Some(size) = mutator.nest(data, size, max_size) {
                 return size;
             }
-            if !mutator.solve() {
+            if !mutator.tour(&data[..size]) && !mutator.solve() {
                 mutator.load_or_frontier(&data[..size]);
                 mutator.mutate();
             }
@@ -64,7 +65,7 @@ impl Harness {
             if mutator.draft.ladder.is_climbing() {
                 return mutator.nest(out, 0, out.len()).unwrap_or(0);
             }
-            if mutator.solve() {
+            if mutator.tour(first) || mutator.solve() {
                 return mutator.store(out).unwrap_or(0);
             }
             mutator.load_or_frontier(first);

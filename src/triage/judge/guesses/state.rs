@@ -1,0 +1,76 @@
+//! Guessed states: that an object or the library is ready for a call before anything has been put into it.
+
+use super::{Guess, Proof};
+use crate::claims::{self, Constraint, Source, Subject};
+use crate::triage::crash::UNINITIALISED;
+use crate::triage::judge::case::{Argument, Case, claim};
+use crate::triage::judge::draft::Draft;
+use crate::triage::program::{Call, Value};
+use crate::vocabulary::{Name, cxx::own_name, hint};
+
+/// Whether the function answers for any state of its object: it says so, it checks what it is given, or
+/// it is one that every object must bear.
+fn is_for_any_state<'a>(case: &Case<'a>, call: Call<'a>) -> bool {
+    let (claims, name) = (case.claims(call), own_name(call.function));
+    let is_checked = |it: Argument| {
+        claim!(it, Constraint::Checked).is_some()
+            || it.kind().is_some() && claim!(it, Constraint::MayBeNull).is_some()
+    };
+    claim!(claims, Subject::Function, Constraint::AnyState | Constraint::Recovers).is_some()
+        || claims::failure(claims).is_some_and(|(_, it)| it.source >= Source::Code)
+        || case.arguments_of(call).any(is_checked)
+        || case.destroyed_by(call).is_some()
+        || name.starts_with("operator")
+        || Name::new(name).says(hint::COPIES)
+}
+
+/// The first use of a new object, or of the library, that finds nothing there whatever its arguments.
+/// Anyone who made these calls would have seen the crash, so most likely nobody is meant to.
+pub fn untouched<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let (case, call, makers) = (*case, case.call, case.makers());
+    let has_object = !case.objects(call).is_empty();
+    let is_first_use = case.program.calls().all(|it| {
+        it.index == call.index || makers.contains(&it.index) || case.says(it, Constraint::SetsUp)
+    });
+    if !(case.crash.is_null() || has_object && case.crash.is_before_its_block())
+        || !is_first_use
+        || !case.data().is_empty()
+        || case.trace.was_refused
+        || is_for_any_state(&case, call)
+    {
+        return Vec::new();
+    }
+    let make_plain = move |draft: &mut Draft| {
+        let is_open = |it: &Argument| it.ty.is_integer() || it.value == Value::NULL;
+        let is_plain = |it: &Argument| it.is_length() || it.kind().is_some();
+        let open = case.arguments().filter(|it| is_open(it) && !is_plain(it));
+        open.for_each(|it| case.make_plain(draft, it));
+    };
+    let what = if has_object { "an object that no call had filled" } else { "a library at rest" };
+    let guess = Guess::about(call, format!("called `{}` on {what}", call.function));
+    vec![guess.hunch(true).tested(Proof::Stays, "with the plainest arguments", make_plain)]
+}
+
+/// A null inside a library that this one links, whose own set-up no harness makes.
+pub fn dependency<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let name = case.crash.dependency.as_ref().filter(|_| case.crash.is_null());
+    let guess = |name| {
+        let function = case.call.function;
+        let deed =
+            format!("took `-l{name}` to be ready for `{function}`, and the fault is in there");
+        Guess::about(case.call, deed).yielding_to_data(true)
+    };
+    let is_owed = case.trace.was_refused || is_for_any_state(case, case.call);
+    Vec::from_iter(name.filter(|_| !is_owed).map(guess))
+}
+
+/// A member that a constructor leaves for later, and that a call asks for before any data has set it.
+pub fn too_soon<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let origin = case.crash.allocated.as_ref().and_then(|it| it.call.as_deref());
+    let maker = case.objects(case.call).first().and_then(|it| case.maker(*it));
+    let is_early = case.crash.kind == UNINITIALISED
+        && case.is_shallow()
+        && maker.is_some_and(|(it, _)| Some(it.function) == origin && it.index != case.call.index);
+    let deed = format!("called `{}` before anything had set what it reads", case.call.function);
+    Vec::from_iter(is_early.then(|| Guess::about(case.call, deed).yielding_to_data(true)))
+}

@@ -1,0 +1,2 @@
+libcurves.so: curves.cpp
+	$(CXX) $(CXXFLAGS) -fPIC -shared $< -lcrypt -o $@
