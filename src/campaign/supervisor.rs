@@ -328,11 +328,14 @@ impl<'a> Supervisor<'a> {
         let charged = if harness.time.is_zero() { time.min(SLICE) } else { time };
         harness.time += time;
         let started_at = worker.process.as_ref().map(|process| process.mutations_at_start);
-        if started_at.is_some_and(|start| seat.mutations.get() - start > RARE_CRASH_RUNS / 10) {
+        let has_lived =
+            started_at.is_some_and(|start| seat.mutations.get() - start > RARE_CRASH_RUNS / 10);
+        let edges = seat.found_edges.get() - turn.found_edges;
+        // One that still finds new code pays for its restarts with its own time.
+        if has_lived || edges > 0 && self.options.runs.is_none() {
             harness.vain_deaths = 0;
         }
         self.bandit.back_off(worker.harness, harness.vain_deaths.saturating_sub(1));
-        let edges = seat.found_edges.get() - turn.found_edges;
         let features = seat.found_features.get() - turn.found_features;
         if let Some(focus) = &self.options.focus {
             let rate = (seat.change_runs.get() - turn.change_runs) as f64 / time.as_secs_f64();

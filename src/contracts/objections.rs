@@ -103,8 +103,8 @@ fn goes_global(callee: &Callee, contract: &Contract, index: usize) -> bool {
     let is_kept = callee.kept_by(index).has(Holders::GLOBAL)
         && role.object().is_none()
         && !(role.carries_data() > 0 && slot.now(Use::READ));
-    !matches!(role, Role::Lazy)
-        && (slot.code.sets_global && !slot.now(Use::READ) || is_kept || is_copied)
+    let is_set = slot.code.sets_global && (!slot.now(Use::READ) || slot.ty.points_to_pointer());
+    !matches!(role, Role::Lazy) && (is_set || is_kept || is_copied)
 }
 
 pub fn is_setup(callee: &Callee) -> bool {

@@ -104,7 +104,7 @@ pub struct Parameter {
     /// The function starts by asserting how it compares with something in memory.
     pub is_tied_to_state: bool,
     pub is_unused: bool,
-    /// The function stores it in a global.
+    /// The function stores it in a global, or the pointer that it points to.
     pub sets_global: bool,
     /// Its text may reach a call that opens a file, through copies and members.
     pub may_be_opened: bool,
@@ -285,8 +285,18 @@ fn calls_threads(program: &Program, body: &Body) -> bool {
 }
 
 fn sets_global(body: &Body, parameter: usize) -> bool {
+    let given = Operand::Parameter(parameter);
+    let is_given = |value: Operand| {
+        body.unconverted(value) == given
+            || matches!(body.definition(value), Some(Instruction::Load { address, is_pointer: true, .. }) if *address == given)
+    };
+    // A thread's own global is reached through a function, as `errno` is.
+    let is_global = |address: Operand| {
+        matches!(address, Operand::Global(..))
+            || matches!(body.definition(address), Some(Instruction::Call { arguments, .. }) if arguments.is_empty())
+    };
     body.instructions.iter().any(|instruction| {
-        matches!(instruction, Instruction::Store { address: Operand::Global(..), value, .. } if body.unconverted(*value) == Operand::Parameter(parameter))
+        matches!(instruction, Instruction::Store { address, value, .. } if is_global(*address) && is_given(*value))
     })
 }
 

@@ -33,7 +33,7 @@ struct Phrase<'a> {
 type Rule = (&'static str, Form, Pattern, fn(&Phrase) -> Option<Constraint>);
 
 #[rustfmt::skip]
-static RULES: [Rule; 28] = [
+static RULES: [Rule; 29] = [
     ("must-not-be-null", Predicate, compiled!(r"\b(?:(?:(?:must|may|shall|should|can) ?(?:not|never)|can't) be (?:a )?null|(?:must|shall|should|has to) be (?:an? )?(?:non-? ?null|not null|!= ?null|valid pointer))(?:$|[^-\w])"), |it| it.demand(NotNull)),
     ("must-not-be-null", Description, compiled!(r"\(not nullable\)|^(?:an? |the )?(?:non-?null|valid pointer)(?:$| )|[,(] ?(?:not|non|never)[ -]null(?:$|[,)])"), |it| it.demand(NotNull)),
     ("may-be-null", Predicate, compiled!(r"\b(?:(?:may|can|might|could) (?:also |safely )?be (?:set to )?null(?:$|[^-\w])|is optional\b)"), |it| it.nullable()),
@@ -56,6 +56,7 @@ static RULES: [Rule; 28] = [
     ("range", Predicate, compiled!(r"\b(?:must|should|has to|can) (?:be|lie|range) (?:a (?:value|number) )?(?:between|from|in the range(?: of| from)?) \[?(?<low>-?\w+)(?: and | to | ?\.\.\.? ?|, ?| ?- ?)(?<high>-?\w+)"), |it| it.range()),
     ("range", Description, compiled!(r"(?:\bbetween |\bfrom |\brange \[?|[,(:] ?)(?<low>-?\w+)(?: and | to | ?\.\.\.? ?|-)(?<high>-?\w+)(?:$|[,;)\]]| inclusive)"), |it| it.range()),
     ("range", Naming, compiled!(r"^(?:(?:possible|valid|allowed|legal|permissible|accepted) (?:values|range)|range)(?::| are| is)? (?:from |between )?(?<low>-?\w+)(?: and | to | ?\.\.\.? ?|-)(?<high>-?\w+)(?:$| inclusive)"), |it| it.range()),
+    ("special-value", Naming, compiled!(r"^(?:(?:use|pass|submit) |a value of )?(?<n>-1|0) (?:causes|means|selects|disables|stands for|to|for)\b"), |it| it.special()),
     ("lower-bound", Predicate, compiled!(r"\b(?:must|should|has to) (?:be (?:(?<above>(?:strictly )?positive|(?:greater than |> ?)(?:0|zero))|non-?negative|>= ?0)|not be negative)(?:$|[,;)])"), |it| it.lower_bound()),
     ("one-of", Predicate, compiled!(r"\b(?:must|should|can) be (?:one of:? |either )?(?<list>-?\w+(?:, -?\w+)*,? or -?\w+)\)?$"), |it| it.one_of()),
     ("one-of", Description, compiled!(r"\b(?:one of|either):? (?<list>-?\w+(?:(?:,|,? or|,? and) -?\w+)+)\)?$"), |it| it.one_of()),
@@ -259,6 +260,10 @@ impl Phrase<'_> {
         let bits = self.ty.size?.clamp(1, 8) * 8 - u64::from(self.ty.is_signed());
         let largest = i64::MAX >> 63u64.saturating_sub(bits);
         self.is_plain_number().then_some(Range(i64::from(!self.group("above").is_empty()), largest))
+    }
+
+    fn special(&self) -> Option<Constraint> {
+        self.number("n").filter(|_| self.ty.is_integer()).map(Usually)
     }
 
     fn one_of(&self) -> Option<Constraint> {

@@ -85,6 +85,24 @@ fn objects_come_from_their_constructors_and_go_to_their_destructors() {
 }
 
 #[test]
+fn a_global_that_is_reached_through_a_function_is_not_set_either() {
+    let library = analyse(
+        "typedef void (*handler)(int); void use_handler(handler h); void use_default(handler *h); int report(int code);",
+        "struct state { int depth; handler on_error; }; struct state *state_of_thread(void);
+         handler *current(void) { return &state_of_thread()->on_error; }
+         void use_handler(handler h) { *current() = h; }
+         void use_default(handler *h) { if (h) *current() = *h; }
+         int report(int code) { (*current())(code); return code; }",
+    );
+    check(
+        &library.contracts(),
+        "use_handler: skipped: it changes state that is global
+         use_default: skipped: it changes state that is global
+         report: code is",
+    );
+}
+
+#[test]
 fn a_pointer_may_be_null_only_if_every_use_is_behind_a_check() {
     let library = analyse(
         "int guarded(int *p); int late(int *p); int passed(int *p); int asserted(int *p); int replaced(int *p);",

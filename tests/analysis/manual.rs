@@ -36,6 +36,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("The box takes ownership of buf.", BUFFER, "Parameter(0) Taken"),
     ("@param n effort, between 0 and 9", BUFFER, "Parameter(1) Range(0, 9)"),
     ("@param n Which block. Possible values: 0 to 7.", BUFFER, "Parameter(1) Range(0, 7)"),
+    ("@param n Valid range: 1 to 7. -1 selects all.", BUFFER, "Parameter(1) Range(1, 7); Parameter(1) Usually(-1)"),
     ("n must be positive.", BUFFER, "Parameter(1) Range(1, 2147483647)"),
     ("@param n either FAST or SLOW", BUFFER, "Parameter(1) OneOf([4, 5])"),
     ("Fails if n is out of range.", BUFFER, "Parameter(1) Checked"),

@@ -90,7 +90,7 @@ fn doubts() -> Vec<Doubt> {
         ("twice:", Misuse, "repeated-set-up", "twice", Some(("box_start", Rule::Once))),
         ("walk_init:", Unconfirmed, "repeated-set-up", "`walk_new` had set up", avoid("walk_init")),
         ("queue_top:", Unconfirmed, "missing-set-up", "no `queue_init`", None),
-        ("walk_back:", Unconfirmed, "guessed-state", "crashes all the same", None),
+        ("walk_back:", Unconfirmed, "guessed-state", "fare no better", None),
         ("scratch_byte:x", Misuse, "after-failure", "`pitfalls_init` had returned -1", None),
         ("radio_play:", Unconfirmed, "missing-set-up", "that call fails", None),
         ("walk_text:v", Unconfirmed, "missing-set-up", "no `walk_on_visit`", None),

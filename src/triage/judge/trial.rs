@@ -121,10 +121,8 @@ impl<'a> Trial<'a> {
                 {
                     cures.push(format!("{change}, the same line uses that block"))
                 }
-                (Proof::Stays, Outcome::Survives(_)) => {
-                    cures.push(format!("{change}, it crashes all the same"))
-                }
-                (Proof::Marker | Proof::Freed | Proof::Stays, _) => {}
+                (Proof::Marker | Proof::Freed, _) | (Proof::Stays, Outcome::Passes) => {}
+                (Proof::Stays, _) => cures.push(format!("{change}, the calls fare no better")),
                 (Proof::SetUp, Outcome::Survives(run)) if self.has_refused(&run, &guess.key) => {
                     others.push(format!("{change} with plain arguments, that call fails"))
                 }

@@ -105,7 +105,7 @@ pub enum Proof {
     Freed,
     /// It is to blame if the crash goes away, while it stays with two other repairs of the same guess.
     Contrast,
-    /// It is to blame if the calls crash even so.
+    /// It is to blame unless the calls now run cleanly.
     Stays,
 }
 
