@@ -122,9 +122,10 @@ fn with_modules(parts: &Files, file: &Path) -> String {
     inlined.into_owned()
 }
 
-/// Differs whenever the shims do, so that cargo never takes one copy's build for another's.
+/// Differs whenever the shims or their profiles do, so that one copy's build is never taken for another's.
 pub fn shims_version() -> String {
-    let digest = store::digest(Vec::from_iter(shim_sources().into_values().flatten()));
+    let sources = shim_sources().into_values().chain(embedded(&TEMPLATE, "").into_values());
+    let digest = store::digest(Vec::from_iter(sources.flatten()));
     format!("{}+{}", env!("CARGO_PKG_VERSION"), &digest[..8])
 }
 

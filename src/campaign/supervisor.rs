@@ -175,6 +175,15 @@ impl<'a> Supervisor<'a> {
 
     /// Ends all processes between two inputs, so that no file is left half written.
     pub fn stop(&mut self) -> Result<()> {
+        self.pause()?;
+        // Killed together, they free their memory side by side.
+        self.workers.iter().flat_map(|worker| &worker.process).for_each(|it| it.child.kill());
+        self.workers.iter_mut().for_each(|worker| worker.process = None);
+        Ok(())
+    }
+
+    /// Ends all turns, and the processes that do not finish their input in time.
+    pub fn pause(&mut self) -> Result<()> {
         self.board.seats[..self.workers.len()].iter().for_each(Seat::end_turn);
         let deadline = Instant::now() + GRACE;
         loop {
@@ -185,11 +194,11 @@ impl<'a> Supervisor<'a> {
             }
             self.board.bell.wait(rings, deadline.saturating_duration_since(Instant::now()));
         }
-        // Killed together, they free their memory side by side.
-        self.workers.iter().flat_map(|worker| &worker.process).for_each(|it| it.child.kill());
         for worker in 0..self.workers.len() {
-            self.close_turn(worker);
-            self.workers[worker].process = None;
+            if self.workers[worker].turn.is_some() {
+                self.close_turn(worker);
+                self.workers[worker].process = None;
+            }
         }
         Ok(())
     }

@@ -49,6 +49,7 @@ pub fn trial(triage: &Triage) -> Result<Trial> {
             give_turn(&mut supervisor, index, (runs, time))?;
         }
     }
+    supervisor.stop()?;
     bar.finish_and_clear();
 
     let harnesses = &supervisor.harnesses;
@@ -100,7 +101,7 @@ fn give_turn(
         it.time(index) < time * factor
     };
     while has_time(supervisor) && supervisor.step(None, only_this)? {}
-    supervisor.stop()
+    supervisor.pause()
 }
 
 /// One with no edges at all, as where it calls assembly, cannot be judged.
