@@ -1,5 +1,5 @@
 use cargo_intelligen::contracts::{Role, Success};
-use cargo_intelligen::plan::{Harness, Portion, Repeat, Selection, plan};
+use cargo_intelligen::plan::{Harness, Phase, Portion, Repeat, Selection, Stage, plan};
 
 use crate::{Analysed, analyse, check};
 
@@ -390,4 +390,27 @@ fn a_set_up_that_works_through_a_table_is_called_first_and_its_teardown_never() 
         assert_eq!(fixed(harness), ["lib_init", "lib_parse"])
     });
     assert!(library.contracts().skipped.iter().any(|it| it.function == "lib_shutdown"));
+}
+
+#[test]
+fn an_entry_that_only_reads_an_empty_object_comes_after_the_calls_that_fill_it() {
+    let library = analyse(
+        "typedef struct set set; typedef struct rule rule;
+         set *set_new(void); void set_free(set *s); rule *rule_new(int letter); void rule_free(rule *r);
+         void set_add(set *s, const rule *r); int set_match(const set *s, const char *data, size_t size);",
+        "struct rule { int letter; }; struct set { int letters[8], count; };
+         set *set_new(void) { return calloc(1, sizeof(set)); }
+         void set_free(set *s) { free(s); }
+         rule *rule_new(int letter) { rule *r = malloc(sizeof *r); r->letter = letter; return r; }
+         void rule_free(rule *r) { free(r); }
+         void set_add(set *s, const rule *r) { if (s->count < 8) s->letters[s->count++] = r->letter; }
+         int set_match(const set *s, const char *d, size_t n) { int k = 0; while (n--) k += k < s->count && d[n] == s->letters[k]; return k; }",
+    );
+    with_harness(&library, "set_match", |harness| {
+        let options = harness.stages.iter().flat_map(|stage| match stage {
+            Stage::Chosen(Phase::Options, steps) => &steps[..],
+            _ => &[],
+        });
+        assert_eq!(Vec::from_iter(options.map(|it| it.name())), ["rule_new", "set_add"]);
+    });
 }

@@ -248,22 +248,34 @@ impl<'a, 'b> Chain<'a, 'b> {
         let has_context = contract.object(0).is_some() && !contract.arguments[0].is_essential;
         let taken = contract.objects().skip(has_context.into()).map(|object| object.kind.as_str());
         let kinds: BTreeSet<&str> = taken.filter(|kind| !contract.makes(kind)).collect();
-        let optional: Vec<&str> =
+        let mut optional: Vec<&str> =
             kinds.iter().copied().filter(|kind| self.provider_of(kind).is_none()).collect();
-        self.choose(Phase::Options, |step| {
+        let is_setter = |step: &Step| {
             let sets = step.contract.first_object().is_some_and(|object| {
                 kinds.contains(object.kind.as_str()) && object.need == Need::Change
             });
-            let is_setter = sets
-                && step.contract.arguments.len() > 1
-                && step.contract.products().iter().all(|(_, product)| *product == Product::Nothing);
+            sets && step.contract.arguments.len() > 1
+                && step.contract.products().iter().all(|(_, product)| *product == Product::Nothing)
+        };
+        // What only reads an empty object has nothing to work on, until those calls have put something in.
+        let needs_content = contract.name() == self.entry && self.reads_empty_object(contract);
+        let setters = self.steps.iter().filter(|it| needs_content && is_setter(it));
+        let contents = setters.flat_map(|it| it.contract.objects().skip(1));
+        optional.extend(contents.map(|it| it.kind.as_str()).filter(|it| !kinds.contains(it)));
+        self.choose(Phase::Options, |step| {
             let is_maker = optional.iter().any(|kind| step.contract.makes(kind))
                 && step.contract.required_objects().next().is_none();
             // One function for all options may be as large as the entry.
             let selects_option = step.contract.roles().any(|it| matches!(it, Role::Setting { .. }));
-            is_setter && selects_option
-                || (is_setter || is_maker) && step.reach * SETTER_RATIO < entry_reach
+            let is_small = needs_content || step.reach * SETTER_RATIO < entry_reach;
+            is_setter(step) && selects_option || (is_setter(step) || is_maker) && is_small
         });
+    }
+
+    fn reads_empty_object(&self, contract: &Contract) -> bool {
+        let read = contract.first_object().filter(|it| it.need == Need::Read);
+        let maker = read.and_then(|it| self.stages[self.provider_of(&it.kind)?].fixed());
+        maker.is_some_and(|it| it.given.is_empty() && it.step.contract.data_argument().is_none())
     }
 
     fn choose(&mut self, phase: Phase, is_wanted: impl Fn(&Step) -> bool) {
