@@ -130,6 +130,8 @@ impl<'a> Harness<'a> {
     fn leak_gap(&self) -> Option<String> {
         if self.kind == TargetKind::Lazy {
             return Some("it invents memory, so nothing is checked".into());
+        } else if self.name == super::PROPERTIES {
+            return Some("it checks results, and leaves leaks to the other harnesses".into());
         }
         let undestroyed = |(_, product): (Party, Product)| match product {
             Product::Owned { kind, destructor: None } => Some(format!("`{kind}`")),

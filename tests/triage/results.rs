@@ -24,7 +24,8 @@ fn a_plain_run_confirms_one_bug_of_each_kind_once() {
     let tree = Tree::copy_of("tests/libraries/vellum");
     tree.tool(&["init"]).assert().success();
     let said = tree.plain_tool(&RUN).assert().code(3);
-    said.stdout(contains("new inputs under MemorySanitizer."));
+    said.stdout(contains("new inputs under MemorySanitizer."))
+        .stdout(contains("Leaks in properties: "));
 
     let findings = findings(&tree);
     let mut found = Vec::from_iter(
