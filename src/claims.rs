@@ -5,6 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// How the name of each callback of ours begins.
+pub const CALLBACK_PREFIX: &str = "intelligen_on_";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Claim {
     pub subject: Subject,

@@ -21,3 +21,16 @@ pub fn indented(code: &str) -> String {
     }
     text
 }
+
+/// `stem`, or else the first of it with 2, 3 and so on that is free.
+pub fn free_name(stem: &str, separator: &str, is_free: impl FnMut(&String) -> bool) -> String {
+    let numbered =
+        (2..).map(|count| format!("{}{separator}{count}", stem.trim_end_matches(separator)));
+    std::iter::once(stem.to_owned()).chain(numbered).find(is_free).unwrap_or_default()
+}
+
+/// The keywords of C and C++ that the name of a type or a member could suggest.
+pub const KEYWORDS: &str = "and auto bool break case catch char class const continue default delete do double else \
+    enum export extern false float for friend goto if inline int long namespace new not operator or private public \
+    register restrict return short signed sizeof static struct switch template this throw true try typedef union \
+    unsigned using void volatile while xor";

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use itertools::Itertools;
+
 use crate::shared::input::{self as format, Call, Field, Input};
 
 /// For each function, what each field of its calls means. Equal strings mean equal meanings.
@@ -68,7 +70,12 @@ impl Migration {
             Some((function, old.get(function).filter(|old| *old != fields)?, fields))
         });
         let positions = |old: &[String], new: &[String]| {
-            new.iter().map(|field| old.iter().position(|known| known == field)).collect()
+            // Two structs of one type have members of the same names.
+            let position = |(at, field)| {
+                let earlier = new[..at].iter().filter(|it| *it == field).count();
+                old.iter().positions(|it| it == field).nth(earlier)
+            };
+            new.iter().enumerate().map(position).collect()
         };
         let moves: HashMap<_, _> = changed
             .map(|(function, old, new)| (format::step_id(function), positions(old, new)))
@@ -91,8 +98,21 @@ impl Migration {
         };
         let calls: Vec<(u32, Vec<u8>)> = input.calls().map(rewritten).collect();
         let is_touched = input.calls().any(|call| self.moves.contains_key(&call.step));
-        is_touched.then(|| {
-            encode(input.payload, calls.iter().map(|(step, fields)| Call { step: *step, fields }))
-        })
+        let calls = calls.iter().map(|(step, fields)| Call { step: *step, fields });
+        is_touched.then(|| encode(input.payload, calls)).filter(|new| new != bytes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn members_of_one_name_keep_their_own_values() {
+        let of = |fields: &[&str]| {
+            Encodings::from([("f".into(), fields.iter().map(|it| it.to_string()).collect())])
+        };
+        let migration = Migration::between(&of(&["x", "x"]), &of(&["new", "x", "x"])).unwrap();
+        assert_eq!(migration.moves[&format::step_id("f")], [None, Some(0), Some(1)]);
     }
 }

@@ -1,5 +1,6 @@
 //! The sanitizers' options, for every way in which we run the library.
 
+use crate::pattern::pattern;
 use crate::process::Command;
 
 /// Reports are read without symbols, and every way of dying gives one.
@@ -58,5 +59,6 @@ impl Purpose {
 
 /// Whether the user's options turn the leak check off.
 pub fn ignores_leaks() -> bool {
-    VARIABLES.into_iter().flat_map(std::env::var).any(|it| it.contains("detect_leaks=0"))
+    let off = pattern!("detect_leaks=(0|no|false)");
+    VARIABLES.into_iter().flat_map(std::env::var).any(|it| off.is_match(&it))
 }

@@ -40,6 +40,11 @@ pub fn digest(content: impl AsRef<[u8]>) -> String {
     hex::encode(&Sha256::digest(content)[..16])
 }
 
+/// What is no UTF-8 is replaced.
+pub fn read_text(path: &Path) -> Result<String> {
+    Ok(String::from_utf8_lossy(&fs::read(path)?).into_owned())
+}
+
 /// The files at or below `path` with their sizes, sorted by name.
 pub fn files_in(path: &Path) -> Vec<(PathBuf, u64)> {
     let entries = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();

@@ -89,7 +89,6 @@ impl Toolchain {
             .with_context(|| format!("cannot find {name}; {}", how_to_install(package)))
     }
 
-    /// The folder of clang's own headers and runtimes.
     /// Each symbol as C++ names it, without template arguments and parameters. A C name stays as it is.
     pub fn readable_names(&self, symbols: &[&str]) -> Result<Vec<String>> {
         let is_mangled = |symbol: &&str| symbol.starts_with("_Z");
@@ -109,6 +108,7 @@ impl Toolchain {
         Ok(symbols.iter().map(name).collect())
     }
 
+    /// The folder of clang's own headers and runtimes.
     pub fn resource_dir(&self) -> Result<PathBuf> {
         Ok(Command::new(&self.clang).arg("-print-resource-dir").read()?.trim_end().into())
     }

@@ -56,7 +56,13 @@ impl<'a> CHarness<'a> {
         sources: &[OsString],
         dir: &Path,
     ) -> Result<Self> {
-        Self::compile_with(&Variant::Address.compile_flags(), bench, ours, sources, dir)
+        Self::compile_with(
+            &Variant::Address.compile_flags(&ours.model.library.header_flags),
+            bench,
+            ours,
+            sources,
+            dir,
+        )
     }
 
     fn compile_with(
@@ -147,7 +153,11 @@ fn compile<'a>(
     let dir = bench.dir(library).join("theirs").join(&harness.name);
     match variant {
         Variant::Coverage => {
-            let flags = [variant.compile_flags(), vec!["-fcoverage-mapping".into()]].concat();
+            let flags = [
+                variant.compile_flags(&ours.model.library.header_flags),
+                vec!["-fcoverage-mapping".into()],
+            ]
+            .concat();
             CHarness::compile_with(&flags, bench, ours, &words, &dir.join("counting"))
         }
         _ => CHarness::compile(bench, ours, &words, &dir),

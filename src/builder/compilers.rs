@@ -42,13 +42,8 @@ pub fn with_compilers(mut command: Command, dir: &Path, toolchain: &Toolchain) -
     let host = cargo::host(dir)?;
     for (variable, name) in [("CC", "cc"), ("CXX", "c++")] {
         let wrapper = script(dir.join(name), include_str!("compiler.sh"))?;
-        // In the order in which the cc crate reads them.
-        let settings = [
-            format!("{variable}_{host}"),
-            format!("{variable}_{}", host.replace('-', "_")),
-            format!("HOST_{variable}"),
-            variable.into(),
-        ];
+        let settings =
+            [&cargo::compiler_overrides(variable, &host)[..], &[variable.into()]].concat();
         // Inside another `exec`, the setting is our wrapper, which must not call itself.
         let plain = format!("INTELLIGEN_PLAIN_{variable}");
         let users = [&plain].into_iter().chain(&settings).find_map(std::env::var_os);

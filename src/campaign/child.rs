@@ -49,7 +49,7 @@ fn run_until_silent(command: &Command, silence: Duration) -> Result<(ExitStatus,
             handle.kill()?;
         }
     }
-    Ok((handle.wait()?.status, String::from_utf8_lossy(&std::fs::read(log)?).into_owned()))
+    Ok((handle.wait()?.status, crate::store::read_text(log.path())?))
 }
 
 fn before_exec(

@@ -57,7 +57,14 @@ impl Supervisor<'_> {
                 false
             }
             Some(input) => self.file_crash(death, input)?,
-            None => false,
+            None => {
+                if harness.vain_deaths == 0 && !death.was_loading && !super::is_interrupted() {
+                    let (name, status, log) =
+                        (&harness.target.name, death.status, tail(&death.log));
+                    console::warn(format!("{name} died and left no input ({status})\n{log}"));
+                }
+                false
+            }
         };
         let harness = &mut self.harnesses[death.harness];
         harness.vain_deaths += u32::from(!has_progressed);

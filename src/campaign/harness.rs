@@ -120,6 +120,10 @@ impl<'a> Harness<'a> {
         let command = Purpose::Fuzzing.apply(builder::harness_command(&binary, scratch));
         // An input that is not run teaches libFuzzer no comparisons, so which they are must not depend on the clock.
         let recalls = options.runs.is_none() && options.focus.is_none();
+        // A port changes without the harness, and each input must be compared with it again.
+        let recalls = recalls
+            && !builder::binary(project, builder::Variant::Address, builder::port::LIBRARY)
+                .exists();
         let command = if recalls { command.env(RECALL, builder::recall(&binary)) } else { command };
         if self.survives_exit { command.env(SURVIVE_EXIT, "1") } else { command }
             .args(tuning::libfuzzer_flags(self.longest_input, tuning::timeout(options.time)))

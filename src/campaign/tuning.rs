@@ -1,4 +1,4 @@
-//! Every setting that decides how fast and how well a campaign fuzzes.
+//! The settings that a campaign's parts share.
 
 use std::time::Duration;
 

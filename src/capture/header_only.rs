@@ -31,7 +31,11 @@ struct Source {
 
 /// The library's units, and the defines under which its headers only declare.
 pub fn select(job: &Job, recorder: &Recorder) -> Result<(Selection, Vec<String>)> {
-    let writer = Writer { job, recorder, flags: direct::include_flags(&job.tree) };
+    let writer = Writer {
+        job,
+        recorder,
+        flags: [direct::include_flags(&job.tree), job.define_flags()].concat(),
+    };
     let (mut sources, mut defines, mut waiting) = (Vec::new(), Vec::new(), Vec::new());
     let mut declaring = Vec::new();
     for header in headers(job) {

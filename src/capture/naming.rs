@@ -50,7 +50,7 @@ pub fn is_in_test_suite(relative: &Path) -> bool {
 }
 
 pub fn is_fuzzer(relative: &Path) -> bool {
-    relative.to_string_lossy().to_lowercase().contains("fuzz")
+    relative.to_string_lossy().to_lowercase().replace("fuzzy", "").contains("fuzz")
 }
 
 /// Whether a file, given from the root, belongs to a bundled copy of someone else's project.

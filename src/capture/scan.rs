@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::tree::text;
-use crate::pattern::{Pattern, compiled};
+use crate::pattern::{Pattern, compiled, pattern};
 
-static COMMENT: Pattern = compiled!(r"(?s)/\*.*?\*/|//[^\n]*");
+/// A string comes first, as it may hold what looks like the start of a comment.
+static COMMENT: Pattern = compiled!(r#"(?s)("(?:\\.|[^"\\\n])*"|'"')|/\*.*?\*/|//[^\n]*"#);
 
 pub fn without_comments(file: &Path) -> String {
-    COMMENT.replace_all(&text(file), " ").into_owned()
+    COMMENT.replace_all(&text(file), "$1 ").into_owned()
 }
 
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -21,7 +22,9 @@ pub fn identifiers(file: &Path) -> BTreeSet<String> {
 }
 
 pub fn is_program(file: &Path) -> bool {
-    identifiers(file).contains("main")
+    // It may be the argument of a macro, but not a word in a string.
+    let code = without_comments(file);
+    words(&pattern!(r#""(?:\\.|[^"\\\n])*""#).replace_all(&code, " ")).any(|it| it == "main")
 }
 
 /// Each preprocessor line, as its keyword and the rest.
@@ -78,4 +81,18 @@ pub fn foreign_switches(file: &Path) -> Vec<String> {
     let own = macros(file);
     let is_name = |it: &String| !it.starts_with(|first: char| first.is_ascii_digit());
     switches(file).into_iter().filter(|it| is_name(it) && !own.contains(it)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_string_starts_no_comment_and_makes_no_program() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let text = "char *all = \"*/*\", *entry = \"main\"; int kept; /* gone */";
+        std::fs::write(&file, text).unwrap();
+        let names = identifiers(file.path());
+        assert!(names.contains("kept") && !names.contains("gone") && !is_program(file.path()));
+    }
 }

@@ -155,6 +155,8 @@ impl Driver<'_> {
         let configure = ["cmake", "-S.", "-B", &build, "-DCMAKE_POLICY_VERSION_MINIMUM=3.5"];
         let mut configure =
             [&configure[..], &[generator, "-Wno-dev", "--no-warn-unused-cli"]].concat();
+        // A precompiled header would be gone with the build's folder.
+        configure.push("-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON");
         let presets = downloads::stand_ins(self.source, &self.build.join("_deps/stand-ins"))?;
         let presets = presets.to_string_lossy();
         configure.extend(["-C", &presets]);

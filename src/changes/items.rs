@@ -13,24 +13,36 @@ pub struct Item {
 
 impl Item {
     pub fn is_function(&self) -> bool {
-        !self.code.starts_with('#')
-            && self
-                .code
-                .split_once('{')
-                .is_some_and(|(head, _)| head.contains(')') && !head.contains('='))
+        // A default argument or an operator's name makes no variable of it.
+        let is_head = |head: &str| {
+            let harmless = pattern!(r"operator\s*[^\s(]+|\((?:[^()]|\([^()]*\))*\)");
+            head.contains(')') && !harmless.replace_all(head, "").contains('=')
+        };
+        !self.code.starts_with('#') && self.code.split_once('{').is_some_and(|it| is_head(it.0))
     }
 
     /// The names by which other code may use it.
     pub fn names(&self) -> Vec<&str> {
         let pattern = match self.code.split(['{', '=']).next().unwrap_or_default() {
             _ if self.code.starts_with('#') => pattern!(r"^#\s*define\s+(\w+)"),
-            head if head.contains("enum") => pattern!(r"[{,]\s*(\w+)"),
+            head if pattern!(r"^(typedef\s+)?enum\b[^(\[]*$").is_match(head)
+                && self.code[head.len()..].starts_with('{') =>
+            {
+                pattern!(r"[{,]\s*(\w+)")
+            }
             head if head.contains('(') => {
                 pattern!(r"^[^{]*?(\w+)\s*\((?:[^()]|\([^()]*\))*\)[^(){]*[{;]")
             }
             _ => pattern!(r"(\w+)\s*(?:\[[^\]]*\]\s*)*(?:=|;\s*$)"),
         };
         pattern.captures_iter(&self.code).filter_map(|it| Some(it.get(1)?.as_str())).collect()
+    }
+
+    /// The lines of a class may hold the code of its methods.
+    pub fn may_hold_code(&self) -> bool {
+        self.is_function()
+            || pattern!(r"(?s)^(template\b.*?)?\b(class|struct)\b[^=]*?\{.*\)[^;]*\{")
+                .is_match(&self.code)
     }
 
     pub fn mentions(&self, is_named: impl Fn(&str) -> bool) -> bool {
@@ -40,7 +52,7 @@ impl Item {
 
 pub fn items(text: &str) -> Vec<Item> {
     let noise = pattern!(
-        r#"(?s)/\*.*?\*/|//[^\n]*|extern\s*"C"\s*\{|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"#
+        r#"(?s)/\*.*?\*/|//[^\n]*|extern\s*"C"\s*\{|(?:inline\s+)?\bnamespace\b[\w:\s]*\{|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"#
     );
     let code =
         noise.replace_all(text, |found: &regex::Captures| found[0].replace(|it| it != '\n', " "));
@@ -72,6 +84,16 @@ pub fn items(text: &str) -> Vec<Item> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn cxx_functions_are_found_in_namespaces_and_classes() {
+        let text = "namespace a::b {\n  int parse(int n = 0) {\n    return n;\n  }\n  bool operator==(A a, A b) { return 1; }\n\
+            class Box {\n  int get() const { return 1; }\n};\nstatic const enum mode modes[] = {FAST};\n}\n";
+        let items = items(text);
+        let code = items.iter().filter(|it| it.may_hold_code()).map(|it| it.lines.clone());
+        assert_eq!(Vec::from_iter(code), [2..=4, 5..=5, 6..=8]);
+        assert_eq!(items[3].names(), ["modes"]);
+    }
 
     #[test]
     fn each_definition_has_its_lines_and_names() {

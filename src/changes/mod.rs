@@ -8,13 +8,13 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fs_err as fs;
 
 use crate::campaign::{Focus, edges};
 use crate::pattern::pattern;
 use crate::project::{Model, Project};
 use crate::repository::Repository;
 use crate::shared::board::CHANGED;
+use crate::store::read_text;
 use crate::triage::{Frame, Triage};
 use items::{Item, items};
 pub use outcome::Outcome;
@@ -24,7 +24,7 @@ pub struct Changes {
     lines: BTreeMap<PathBuf, BTreeSet<u32>>,
 }
 
-/// A function whose behaviour may have changed.
+/// A function or a class whose behaviour may have changed.
 struct Region {
     file: PathBuf,
     lines: RangeInclusive<u32>,
@@ -96,9 +96,7 @@ impl Changes {
 
     /// The functions with a changed line, and those that name a changed macro, constant or variable.
     fn regions(&self, model: &Model) -> Result<Vec<Region>> {
-        let read = |file: &PathBuf| {
-            anyhow::Ok((file.clone(), items(&String::from_utf8_lossy(&fs::read(file)?))))
-        };
+        let read = |file: &PathBuf| anyhow::Ok((file.clone(), items(&read_text(file)?)));
         let all = model.library.units.iter().map(|it| &it.source).chain(self.lines.keys());
         let files: Vec<(PathBuf, Vec<Item>)> =
             BTreeSet::from_iter(all).into_iter().map(read).collect::<Result<_>>()?;
@@ -111,7 +109,7 @@ impl Changes {
         let mut names = BTreeSet::from_iter(data.flat_map(|(_, item)| item.names()));
         names.retain(|name| model.ranking.iter().all(|it| it.name != *name));
         let changed = each().filter(|(file, item)| {
-            item.is_function()
+            item.may_hold_code()
                 && (is_touched(file, item) || item.mentions(|word| names.contains(word)))
         });
         let region = |(file, item): (&PathBuf, &Item)| Region {

@@ -50,10 +50,10 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
         let json = serde_json::json!({ "finding": null, "replay": Recheck::Gone });
         global.print(&json, || {
             if tried.len() == model.targets.len() {
-                return format!("No harness crashes on {}, under either sanitizer.", args.id);
+                return format!("No harness crashes on {}, under any sanitizer.", args.id);
             }
             let names = tried.iter().map(|it| &it.name).join(" or ");
-            format!("{} does not crash {names}, which its path names, under either sanitizer. Rename it to try every harness.", args.id)
+            format!("{} does not crash {names}, which its path names, under any sanitizer. Rename it to try every harness.", args.id)
         })?;
         return Ok(Exit::Done);
     };

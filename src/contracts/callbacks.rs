@@ -29,7 +29,7 @@ pub fn choices(
     let stem = alias.cloned().unwrap_or_else(|| format!("{owner}_{}", slot.label));
     let stem = stem.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
     let callback = |behaviour: Behaviour| {
-        let name = format!("intelligen_on_{stem}{}", behaviour.suffix());
+        let name = format!("{}{stem}{}", crate::claims::CALLBACK_PREFIX, behaviour.suffix());
         Symbol::Callback(Callback { name, signature: signature.clone().into(), behaviour })
     };
     let named = api.constants.iter().filter_map(|constant| match &constant.value {

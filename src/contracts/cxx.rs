@@ -45,7 +45,10 @@ pub fn state_roles(
                 return Err(format!("nothing says what `{}` points to", argument.name));
             }
             (_, Role::Number(values)) => {
-                argument.usual = passed.default.filter(|it| *it != 0 && values.admits(*it))
+                argument.usual = match passed.default {
+                    Some(default) => Some(default).filter(|it| *it != 0 && values.admits(*it)),
+                    None => argument.usual,
+                }
             }
             _ => {}
         }
@@ -84,11 +87,10 @@ pub fn state_roles(
     if library.api.class(result).is_some() {
         contract.result = library.objects.product(result, is_new, name);
         contract.result_evidence = match call.gives {
-            Gives::Value if has_destructor => return Ok(()),
-            Gives::Value => "its class has no public destructor",
-            _ => "its type says so",
-        }
-        .into();
+            Gives::Value if has_destructor => std::mem::take(&mut contract.result_evidence),
+            Gives::Value => "its class has no public destructor".into(),
+            _ => "its type says so".into(),
+        };
     }
     // Nothing says whether plain memory is from `new`, `new[]` or `malloc`.
     for argument in &mut contract.arguments {

@@ -82,7 +82,7 @@ fn as_function(api: &Api, candidate: &Macro) -> Option<Function> {
         .filter(|_| open == "(" && close == ")" && api.function(&candidate.name).is_none())?;
     let arguments = split_arguments(inside)?;
     let parameter = |name: &String| {
-        // The parameter stands alone, or at the end of a cast.
+        // The parameter stands alone.
         let position = arguments.iter().position(|argument| {
             let mut tokens =
                 argument.iter().rev().filter(|token| !["(", ")"].contains(&token.as_str()));

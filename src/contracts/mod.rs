@@ -167,12 +167,14 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             }
             Ok(mut contract) => {
                 if let Some(wishes) = wishes {
+                    let owned = library.objects.product(contract.result_type(), true, name);
                     overrides::apply_override(
                         &mut contract,
                         wishes,
                         config,
                         api,
                         destructor_named,
+                        owned,
                     )?;
                     let believed = beliefs::of(&library, callee, &contract);
                     overrides::claim_override(&mut contract, wishes, believed);

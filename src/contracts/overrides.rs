@@ -10,20 +10,23 @@ use crate::claims::{Claim, Constraint, Failure, Source, Subject};
 use crate::config::{
     Config, FunctionOverride, ParameterOverride, ResultOwnership, RoleName, suggestion,
 };
+use crate::vocabulary::cxx::is_called;
 
+/// `owned` is what the result would be if it were the caller's.
 pub fn apply_override(
     contract: &mut Contract,
     wishes: &FunctionOverride,
     config: &Config,
     api: &Api,
     destructor_named: impl Fn(&str) -> Option<Destructor>,
+    owned: Product,
 ) -> Result<()> {
     contract.is_once = wishes.once.unwrap_or(contract.is_once);
     if let Some(after) = &wishes.after {
         let object = contract.first_object_mut().ok_or_else(|| {
             config.error(after.span(), "this function takes no object; remove `after`")
         })?;
-        object.after = names(after);
+        object.after = names(after, api);
     }
     if let Some(succeeds) = wishes.zero_is_success {
         contract.success = if succeeds { Success::Zero } else { Success::NonZero };
@@ -38,13 +41,14 @@ pub fn apply_override(
             }
             (ResultOwnership::Borrowed, Some(kind)) => Product::Borrowed { kind, is_const: false },
             (ResultOwnership::Borrowed, None) => Product::Nothing,
-            (ResultOwnership::Owned, Some(kind)) => {
-                Product::Owned { kind, destructor: contract.result.destructors().first().cloned() }
+            (ResultOwnership::Owned, _) if !contract.result.destructors().is_empty() => {
+                contract.result.clone()
             }
-            (ResultOwnership::Owned, None) => Product::Memory {
-                destructors: contract.result.destructors().to_vec(),
-                is_text: false,
-            },
+            (ResultOwnership::Owned, _) if owned != Product::Nothing => owned,
+            (ResultOwnership::Owned, Some(kind)) => Product::Owned { kind, destructor: None },
+            (ResultOwnership::Owned, None) => {
+                Product::Memory { destructors: Vec::new(), is_text: false }
+            }
         };
         contract.result_evidence = config.evidence(ownership.span());
     }
@@ -83,6 +87,10 @@ pub fn apply_override(
             None => override_value(&mut contract.arguments, index, of, wishes),
         }
         .map_err(mistake)?;
+        let is_text = matches!(contract.arguments[index].role, Role::Text { .. });
+        if wishes.role.is_none() && (of.is_some() || !wishes.words.is_empty() && !is_text) {
+            crate::console::warn(mistake("`of` and `words` do nothing here without a `role`"));
+        }
         contract.arguments[index].evidence = evidence;
     }
     unbind_orphans(contract);
@@ -125,7 +133,8 @@ pub fn claim_override(contract: &mut Contract, wishes: &FunctionOverride, believ
             believed.into_iter().filter(is_ownership).map(|it| word(it.subject, it.constraint)),
         );
     }
-    let after = wishes.after.as_ref().map(|all| Constraint::After(names(all)));
+    let object = contract.first_object_mut().filter(|_| wishes.after.is_some());
+    let after = object.map(|it| Constraint::After(it.after.clone()));
     let once = (wishes.once == Some(true)).then_some(Constraint::Once);
     claims.extend(after.into_iter().chain(once).map(|it| word(Subject::Function, it)));
     let failure =
@@ -134,8 +143,14 @@ pub fn claim_override(contract: &mut Contract, wishes: &FunctionOverride, believ
     contract.claims.extend(claims);
 }
 
-fn names(list: &Spanned<Vec<Spanned<String>>>) -> Vec<String> {
-    list.get_ref().iter().map(|name| name.get_ref().clone()).collect()
+/// A name without parameters stands for all its overloads.
+fn names(list: &Spanned<Vec<Spanned<String>>>, api: &Api) -> Vec<String> {
+    let overloads = |given: &Spanned<String>| {
+        let all = api.functions.iter().map(|it| it.name.clone());
+        let found = Vec::from_iter(all.filter(|it| is_called(it, given.get_ref())));
+        if found.is_empty() { vec![given.get_ref().clone()] } else { found }
+    };
+    list.get_ref().iter().flat_map(overloads).collect()
 }
 
 fn position(contract: &Contract, name: &str) -> Result<usize, String> {
@@ -219,16 +234,19 @@ fn override_value(
     };
     let unit = || sibling().map(|of| element_of(&siblings[of].ty));
     let fixed = wishes.size.map(|bytes| Role::Fixed { bytes, is_input: true });
+    let words = || wishes.words.iter().map(|word| word.clone().into_bytes()).collect();
     let role = match wishes.role {
+        None if let Role::Text { element, .. } = siblings[index].role
+            && !wishes.words.is_empty() =>
+        {
+            Some(Role::Text { element, words: words() })
+        }
         None => values.map(Role::Number).or(fixed.filter(|_| ty.is_pointer())),
         Some(name) if name.is_for_pointers() != ty.is_pointer() && name != RoleName::Length => {
             return Err("this role does not suit the parameter's type");
         }
         Some(name) => Some(match name {
-            RoleName::String => Role::Text {
-                element: element_of(&ty),
-                words: wishes.words.iter().map(|word| word.clone().into_bytes()).collect(),
-            },
+            RoleName::String => Role::Text { element: element_of(&ty), words: words() },
             RoleName::Buffer => Role::Buffer { element: element_of(&ty), is_terminated: false },
             RoleName::Output => Role::Output { element: element_of(&ty) },
             RoleName::Length if ty.is_pointer() => {
@@ -316,7 +334,8 @@ fn unbind(siblings: &mut [Argument]) {
         {
             siblings[index].role = Role::Null;
         }
-        if referent(&siblings[index].role).is_some_and(|of| !is_measurable(&siblings[of].role)) {
+        let has_size = |role: &Role| is_measurable(role) || matches!(role, Role::SpareRoom { .. });
+        if referent(&siblings[index].role).is_some_and(|of| !has_size(&siblings[of].role)) {
             let argument = &mut siblings[index];
             argument.role =
                 if argument.ty.is_pointer() { Role::Null } else { Role::Number(Values::only(0)) };

@@ -323,6 +323,11 @@ impl Siblings<'_> {
                 && (slot.name.is_position() || slot.name.is_length() || !slot.now(Use::ORDERED))
                 && slot.usage.masks.len() < 2
             {
+                if buffer.ty.pointee().is_some_and(|it| has_pointers(self.library.api, it))
+                    && buffer.ty.pointee_record().is_some()
+                {
+                    return always(0, format!("`{label}` has one element"));
+                }
                 let role = Role::Index { of: pair.buffer, unit: buffer.ty.element_size() };
                 return (role, format!("the code uses it as a position in `{label}`"));
             }

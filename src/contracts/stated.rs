@@ -57,7 +57,8 @@ fn constrain(argument: &mut Argument, constraint: &Constraint) {
             argument.role = Role::SpareRoom { least: 0, is_input }
         }
         (Constraint::Range(min, max), Role::Number(values)) => {
-            *values = narrowed(values, *min, *max)
+            *values = narrowed(values, *min, *max);
+            argument.usual.take_if(|it| !values.admits(*it));
         }
         (Constraint::OneOf(all), Role::Number(values)) if !all.is_empty() => {
             let is_known = |it: &i64| !matches!(values, Values::OneOf(_)) || values.admits(*it);

@@ -38,7 +38,7 @@ fn lift_limits(arguments: &mut [Argument]) {
             && let Values::Range { offered, .. } | Values::Any { offered } = values
             && is_wide
             && hint::LIMIT.occurs_in(&name)
-            && hint::HEAP.occurs_in(&name)
+            && hint::HEAP.occurs_in(&name.replace("memb", ""))
         {
             offered.push(NO_LIMIT.into());
             argument.usual = Some(NO_LIMIT);

@@ -28,9 +28,7 @@ pub fn target<'a>(
         if harness.kind == TargetKind::Lazy { LAZY_PAYLOAD } else { "Payload::Unused" }.to_owned();
     let mut add_list = |stem: &str, steps: &[Step<'a>]| {
         let stem = identifier(&format!("{}_{stem}", harness.name));
-        let numbered = (2..).map(|count| format!("{stem}_{count}"));
-        let free = [stem.clone()].into_iter().chain(numbered).find(|it| !lists.contains_key(it));
-        let name = free.unwrap_or_default();
+        let name = crate::code::free_name(&stem, "_", |it| !lists.contains_key(it));
         lists.insert(name.clone(), steps.to_vec());
         list_names.push(name.clone());
         name

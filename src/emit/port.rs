@@ -3,7 +3,7 @@
 use super::readings;
 use crate::api::{Api, Field, Function, Kind, Type};
 use crate::claims::{Claim, Constraint, Subject};
-use crate::pattern::pattern;
+use crate::vocabulary::{Name, hint};
 
 /// In the runtime, or else in the reproducer.
 pub const DECLARATIONS: &str = "void *intelligen_either(const char *symbol, void *own, void **twin);
@@ -114,5 +114,6 @@ fn callers_members<'a>(
     record
         .into_iter()
         .flat_map(|it| &it.fields)
-        .filter(|it| !pattern!(r"(?i)^(_|$)|reserved|priv|pad|internal").is_match(&it.name))
+        .filter(|it| !it.name.is_empty() && !it.name.starts_with('_'))
+        .filter(|it| !Name::new(&it.name).says(hint::NOT_FOR_CALLERS))
 }

@@ -37,11 +37,9 @@ impl<'a> Scope<'a> {
 
     pub fn fresh(&mut self, wanted: &str) -> String {
         let stem = identifier(&wanted.to_snake_case());
-        let numbered = (2..).map(|count| format!("{}_{count}", stem.trim_end_matches('_')));
-        let mut names = [stem.clone()].into_iter().chain(numbered);
-        names
-            .find(|it| !self.reserved.contains(it) && self.taken.insert(it.clone()))
-            .unwrap_or(stem)
+        crate::code::free_name(&stem, "_", |it| {
+            !self.reserved.contains(it) && self.taken.insert(it.clone())
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use sha2::{Digest, Sha256};
 
 use crate::project::Project;
@@ -19,7 +19,7 @@ type Written = BTreeMap<PathBuf, String>;
 pub fn write(project: &Project, folder: &Path, files: &Files, force: bool) -> Result<()> {
     let record = project.work_dir().join("exports.json");
     // Without the record we only ask for --force more often.
-    let mut written: Written = store::load(&record).ok().flatten().unwrap_or_default();
+    let mut written: Written = store::load_cache(&record);
     let on_disk = |path: &Path| fs::read(path).ok().map(|content| digest(&content));
     let is_untouched =
         |path: &Path| on_disk(path).is_none_or(|found| written.get(path) == Some(&found));
@@ -42,9 +42,7 @@ pub fn write(project: &Project, folder: &Path, files: &Files, force: bool) -> Re
         written.keys().filter(|path| path.starts_with(folder) && !files.contains_key(*path))
     {
         if stale.exists() && is_untouched(stale) {
-            fs::remove_file(stale).with_context(|| format!("cannot remove {}", stale.display()))?;
-            // Only empty folders go.
-            let _ = stale.ancestors().skip(1).try_for_each(fs::remove_dir);
+            store::remove_with_empty_folders(stale)?;
         }
     }
     written.retain(|path, _| path.exists());

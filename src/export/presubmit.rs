@@ -1,6 +1,5 @@
 //! The rules that OSS-Fuzz's presubmit applies to a project's folder.
 
-use std::fs;
 use std::path::Path;
 
 pub const LONGEST_NAME: usize = 26;
@@ -35,9 +34,7 @@ pub fn name_fault(name: &str) -> Option<String> {
 
 /// What presubmit would reject, each as a sentence.
 pub fn faults(folder: &Path) -> Vec<String> {
-    let read = |name: &Path| {
-        String::from_utf8_lossy(&fs::read(folder.join(name)).unwrap_or_default()).into_owned()
-    };
+    let read = |name: &Path| crate::store::read_text(&folder.join(name)).unwrap_or_default();
     let mut faults = manifest_faults(&read("project.yaml".as_ref()));
     faults.extend(dockerfile_faults(&read("Dockerfile".as_ref())));
     if read("build.sh".as_ref())

@@ -43,7 +43,8 @@ fn likeness(name: &str, parameters: u32) -> Option<&'static str> {
         ("free", 1) => Some("free"),
         ("malloc" | "zalloc", 1) => Some("malloc"),
         ("realloc", 2) => Some("realloc"),
-        (verb, 2) if verb == "calloc" || found.get(2).is_some() => Some("calloc"),
+        ("calloc", 2) => Some("calloc"),
+        ("malloc" | "zalloc", 2) if found.get(2).is_some() => Some("calloc"),
         _ => None,
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use fs_err as fs;
 
 use super::compare::Comparison;
@@ -135,6 +135,11 @@ fn unresolved<'a>(
         .dir(work)
         .output()?;
     let said = String::from_utf8_lossy(&output.stderr);
+    ensure!(
+        output.status.success() || said.contains("undefined reference to"),
+        "cannot tell which symbols are missing; install what the crate links\n{}",
+        crate::process::tail(&said)
+    );
     let is_undefined = |symbol: &&str| said.contains(&format!("undefined reference to `{symbol}'"));
     Ok(symbols.iter().copied().filter(is_undefined).collect())
 }

@@ -11,7 +11,7 @@ use crate::pattern::{Pattern, compiled};
 
 /// A variant, and the comment beside it.
 static RESERVED: Pattern = compiled!(
-    r"^\s*(\w+)[^/]*/[/*]+[!<\s]*(.*?(?i:\binternal(?:ly| use)|\bdo not use|\bprivate\b)[^*]*)"
+    r"^\s*(\w+)[^/]*/[/*]+[!<\s]*(.*?(?i:\binternal use|\bused (?:only )?internally|\bdo not use|\bprivate\s*(?:use|[,;:.*)]|$))[^*]*)"
 );
 
 /// For each parameter of such a type, the values that are left.

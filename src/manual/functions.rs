@@ -128,8 +128,9 @@ pub fn claims<'a>(
         }
         add(function, NeverAfter(names(&later)), "never-after");
         // An option must be set before the work starts, but the work does not need it set.
-        let is_setter = pattern!(r"(^|_|[a-z])Set|(^|_)set|(?i:option|enable|disable)")
-            .is_match(own_name(&function.name));
+        let is_setter =
+            pattern!(r"((^|_|[a-z])Set|(^|_)set)($|[^uU]|[uU][^p])|(?i:option|enable|disable)")
+                .is_match(own_name(&function.name));
         for other in later.into_iter().filter(|_| is_demand && !is_setter && !is_optional()) {
             add(other, After(names(&[function])), "called-before");
         }

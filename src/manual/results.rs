@@ -7,7 +7,7 @@ use crate::claims::{Claim, Constraint, Failure, Subject};
 use crate::pattern::{Pattern, compiled, pattern};
 
 static BORROWED: Pattern = compiled!(
-    r"\b(?:(?:must|should|shall) (?:not|never) be (?:\w+ or )?(?:freed|released|deallocated)|(?:must not|should not|do not|don't|never) (?:\w+ or )?free|(?:owned|managed) by (?:the )?(\w+)|borrowed reference|statically allocated)\b|\(transfer none\)"
+    r"\b(?:(?:must|should|shall) (?:not|never) be (?:\w+ or )?(?:freed|released|deallocated)|(?:must not|should not|do not|don't|never) (?:\w+ or )?free|(?:owned|managed) by (?:the )?\w+|borrowed reference|statically allocated)\b|\(transfer none\)"
 );
 static OWNED: Pattern = compiled!(
     r"\b(?:(?:must|should|has to|needs to) be (?:freed|released|deallocated|destroyed)|(?:caller|user|you) (?:must|should|has to|needs? to) (?:free|release|deallocate)|(?:responsible for|responsibility to|up to the (?:caller|user) to) (?:free|releas|deallocat)\w*|owned by the caller|new reference|free (?:it|the result) (?:with|using)|newly allocated)\b|\(transfer full\)"

@@ -12,7 +12,7 @@ use crate::builder::{self, Variant};
 use crate::campaign::Shortfall;
 use crate::project::{Model, Project, REGRESSION};
 use crate::toolchain::Toolchain;
-use crate::{console, regression, triage};
+use crate::{console, regression, store, triage};
 
 #[derive(Default)]
 pub struct Request {
@@ -55,8 +55,12 @@ pub fn init(
 
 fn renew(pipeline: &Pipeline, request: &Request) -> Result<Model> {
     let Pipeline { project, toolchain, root, .. } = pipeline;
-    let (mut dropped, mut settled) =
-        (pipeline.dropped()?, harnesses::binaries(&project.dir).unwrap_or_default());
+    // The first trial that ends leaves this folder, which a clone has too.
+    let has_had_trial = project.dir.join(REGRESSION).exists();
+    let mut settled = harnesses::binaries(&project.dir).unwrap_or_default();
+    settled.retain(|it| has_had_trial || !store::files_in(&project.corpus(&it.name)).is_empty());
+    let mut dropped = pipeline.dropped()?;
+    dropped.retain(|it| !pipeline.settings.selection.insists_on(&it.name));
     if request.is_fresh {
         triage::forget_lessons(project)?;
         Stamps::update(project, |it| *it = Stamps::default())?;
@@ -96,7 +100,7 @@ fn renew(pipeline: &Pipeline, request: &Request) -> Result<Model> {
     let model =
         writer.try_out(generation.model, &Vec::from_iter(settled.into_iter().map(|it| it.name)))?;
     // Later ones are for `run` to change, so that a new function stays a small change.
-    if !project.dir.join(REGRESSION).exists() {
+    if !has_had_trial {
         regression::update(project, &model, Variant::Address)?;
     }
     Stamps::update(project, |it| it.tried = it.model.clone())?;

@@ -67,7 +67,7 @@ fn migrate(
     let mut count = 0;
     for (path, _) in store::files_in(&inputs) {
         let old = fs::read(&path)?;
-        let Some(new) = migration.apply(&old).filter(|new| *new != old) else { continue };
+        let Some(new) = migration.apply(&old) else { continue };
         let original = aside.join(path.strip_prefix(&inputs)?);
         if keeps_originals && !original.exists() {
             write_atomically(&original, &old)?;

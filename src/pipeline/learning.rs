@@ -103,11 +103,8 @@ impl Writer<'_> {
             let has_learned = pipeline.announce_lessons(&model)?;
             // A harness that was held up before the lessons may do well after them. Any others are for `run` to learn.
             let is_last = !has_learned || !was_held_up || trials_left == 0;
-            let stays = |name: &String| {
-                settings.selection.all
-                    || settings.selection.entries.contains(name)
-                    || settled.contains(name)
-            };
+            let stays =
+                |name: &String| settings.selection.insists_on(name) || settled.contains(name);
             let failed = failed.into_iter().filter(|it| is_last && !stays(&it.name));
             let dropped: Vec<Dropped> = failed.take(model.targets.len() - 1).collect();
             dropped

@@ -18,8 +18,7 @@ impl Pipeline<'_> {
     /// Refuses a crate that lacks a function or a file of the library's, or has one that is gone. A changed signature fails the build.
     pub fn check_match(&self, Model { api, library, ranking, safe_api, .. }: &Model) -> Result<()> {
         let mut differences = Vec::new();
-        let layer =
-            String::from_utf8_lossy(&fs::read(self.project.dir.join(C_LAYER))?).into_owned();
+        let layer = crate::store::read_text(&self.project.dir.join(C_LAYER))?;
         let known = pattern!(r"(?:\bintelligen_call_|Not called: |(?m)^SAME_SIGNATURE\()([\w$]+)")
             .captures_iter(&layer);
         let known = BTreeSet::from_iter(known.map(|it| it[1].to_owned()));

@@ -106,14 +106,16 @@ impl<'a> Pipeline<'a> {
     /// The last capture, if its build files and the set of sources are the same. `is_strict` asks that all else is too.
     fn library(&self, is_strict: bool) -> Result<Library> {
         let generated = self.project.work_dir().join(GENERATED);
+        let stamps = Stamps::load(self.project);
         let holds = |(then, library): &(Fingerprints, Library)| {
             // A build script may take its C from anywhere.
             let is_lasting = !matches!(library.build_system, BuildSystem::Cargo(_));
             then.layout == self.fingerprints.layout
+                && (is_lasting || stamps.manifests == stamps::of_manifests(&self.root))
                 && generated.exists()
                 && (!is_strict || is_lasting && then.everything == self.fingerprints.everything)
         };
-        if let Some((_, library)) = Stamps::load(self.project).capture.filter(holds) {
+        if let Some((_, library)) = stamps.capture.filter(holds) {
             return Ok(library);
         }
         let work = tempfile::tempdir().context("cannot make a temporary folder")?;
@@ -134,7 +136,8 @@ impl<'a> Pipeline<'a> {
         }
         let library = store::relocated(&library, &library.generated, &generated)?;
         Stamps::update(self.project, |it| {
-            it.capture = Some((self.fingerprints.clone(), library.clone()))
+            it.capture = Some((self.fingerprints.clone(), library.clone()));
+            it.manifests = stamps::of_manifests(&self.root);
         })?;
         Ok(library)
     }

@@ -50,8 +50,7 @@ pub fn add(
             }
             Err(reason) => reason,
             Ok(units) => {
-                let calls =
-                    model.api.functions_named_in(&String::from_utf8_lossy(&fs_err::read(source)?));
+                let calls = model.api.functions_named_in(&crate::store::read_text(source)?);
                 model.targets.push(Target {
                     name: name.clone(),
                     kind: TargetKind::Own,

@@ -13,8 +13,12 @@ use crate::plan::Selection;
 use crate::project::Project;
 
 /// Giving one of a pair drops the other.
-const RIVALS: [[&str; 2]; 3] =
-    [["top", "all"], ["build-cmd", "configure-arg"], ["consumer", "no-consumers"]];
+const RIVALS: [[&str; 2]; 4] = [
+    ["top", "all"],
+    ["build-cmd", "configure-arg"],
+    ["consumer", "no-consumers"],
+    ["port", "lazy"],
+];
 /// They are kept as paths from the library's folder.
 const PATHS: [&str; 4] = ["header", "consumer", "seeds", "port"];
 

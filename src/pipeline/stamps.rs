@@ -1,5 +1,7 @@
 //! What the cached capture and model were made from, so that only outdated work is repeated.
 
+use std::path::Path;
+
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +13,8 @@ use crate::store;
 #[derive(Default, Serialize, Deserialize)]
 pub struct Stamps {
     pub capture: Option<(Fingerprints, Library)>,
+    /// As the capture left them.
+    pub manifests: String,
     /// All that the cached model follows from.
     pub model: String,
     /// The crate's files, if they were written from that model.
@@ -37,4 +41,10 @@ pub fn of_files(project: &Project) -> String {
     let files =
         parts.chain(&["dictionaries"]).flat_map(|it| store::files_in(&project.dir.join(it)));
     capture::stamp("", files.map(|(path, _)| path))
+}
+
+/// They decide a crate's dependencies, in which its C may lie.
+pub fn of_manifests(root: &Path) -> String {
+    let locks = root.ancestors().map(|it| it.join("Cargo.lock"));
+    capture::stamp("", locks.chain([root.join("Cargo.toml")]))
 }

@@ -59,6 +59,13 @@ pub struct Selection {
     pub has_lazy_harness: bool,
 }
 
+impl Selection {
+    /// Whether the user wants this harness, however its trial goes.
+    pub fn insists_on(&self, harness: &String) -> bool {
+        self.all || self.entries.contains(harness)
+    }
+}
+
 pub fn plan<'a>(
     contracts: &'a Contracts,
     facts: &Facts,

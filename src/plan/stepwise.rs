@@ -11,14 +11,6 @@ use crate::facts::walks::Check;
 use crate::project::TargetKind;
 use crate::vocabulary::{Name, hint};
 
-/// The words for the parts of a stream, in the order in which a decoder meets them.
-const PARTS: [&[&str]; 4] = [
-    &["sync", "syncinfo", "probe"],
-    &["header", "headers"],
-    &["frame", "packet", "page"],
-    &["block", "slice", "row", "scanline"],
-];
-const OTHER_WORK: [&str; 7] = ["get", "set", "skip", "encode", "encoder", "compress", "put"];
 /// A decoder has at least this much behind its largest step.
 const LEAST_REACH: u64 = 100;
 const MOST_DECODERS: usize = 2;
@@ -37,9 +29,9 @@ pub fn harnesses<'a>(steps: &[Step<'a>], others: &[Harness<'a>]) -> Vec<Harness<
 
 fn rank(contract: &Contract) -> Option<usize> {
     let name = Name::new(contract.name());
-    let is_other = name.has(&OTHER_WORK)
-        || [hint::WRITES_FILE, hint::DESTRUCTOR, hint::RECOVERS].iter().any(|it| name.says(*it));
-    PARTS.iter().position(|words| name.has(words)).filter(|_| !is_other)
+    let finds_start = name.words().any(|it| it.starts_with("sync")).then_some(0);
+    let part = finds_start.or_else(|| hint::STREAM_PARTS.iter().position(|it| name.says(*it)));
+    part.filter(|_| !name.says(hint::NO_DECODING))
 }
 
 fn worked_on(contract: &Contract) -> Option<&str> {
@@ -62,7 +54,7 @@ fn order<'a>(named: &[(usize, Step<'a>)], kind: &str) -> Option<Vec<Step<'a>>> {
         let steps = named.iter().filter(|(rank, _)| *rank == part).map(|(_, step)| step);
         steps.filter(fits).max_by_key(|step| step.reach).copied()
     };
-    let order = (0..PARTS.len()).filter_map(best).collect_vec();
+    let order = (0..hint::STREAM_PARTS.len()).filter_map(best).collect_vec();
     let own = order.iter().filter(|step| is_own(step)).collect_vec();
     let is_decoder = own.len() > 1
         && own[0].contract.data_argument().is_some()

@@ -49,9 +49,9 @@ pub struct Project {
     pub dir: PathBuf,
 }
 
-/// What cannot be worked out again. Its file also marks the crate as ours, in a clone too.
 const ESTABLISHED: &str = "properties.json";
 
+/// What cannot be worked out again. Its file also marks the crate as ours, in a clone too.
 #[derive(Serialize, Deserialize)]
 struct State {
     dropped: Vec<Dropped>,

@@ -3,8 +3,6 @@
 mod plot;
 mod unreached;
 
-use std::path::Path;
-
 use anyhow::{Context, Result};
 use minijinja::value::Serde;
 use minijinja::{Environment, context};
@@ -57,7 +55,7 @@ pub fn render(
     let cards = findings.iter().map(|finding| Card {
         finding,
         status: finding.status(),
-        reproducer: finding.reproducer.as_deref().and_then(read_text),
+        reproducer: finding.reproducer.as_deref().and_then(|it| crate::store::read_text(it).ok()),
     });
     let sources = coverage.files.iter().map(|file| source(model, coverage, file));
     let page = templates.get_template("page.html")?.render(context! {
@@ -83,7 +81,7 @@ pub fn render(
 }
 
 fn source<'a>(model: &Model, coverage: &'a Coverage, file: &'a coverage::File) -> Source<'a> {
-    let text = read_text(&file.path).unwrap_or_default();
+    let text = crate::store::read_text(&file.path).unwrap_or_default();
     let lines = text.lines().zip(1..).map(|(text, number)| {
         let (state, note) = file.source.get(&number).map(describe).unwrap_or_default();
         SourceLine { text: text.to_owned(), state, note }
@@ -110,8 +108,4 @@ fn describe(line: &Line) -> (&'static str, String) {
     } else {
         ("hit", count)
     }
-}
-
-fn read_text(path: &Path) -> Option<String> {
-    std::fs::read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
 }

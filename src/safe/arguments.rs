@@ -50,11 +50,9 @@ impl Arguments<'_> {
             }
             _ => "value".into(),
         };
-        let mut names =
-            [hint.clone()].into_iter().chain((2..).map(|count| format!("{hint}{count}")));
-        let name = names
-            .find(|name| self.parameters.iter().all(|it| it.name != *name))
-            .unwrap_or_default();
+        let name = crate::code::free_name(&hint, "", |name| {
+            self.parameters.iter().all(|it| it.name != *name)
+        });
         self.parameters.push(Parameter { name: name.clone(), ty: ty.clone(), borrow });
         Ok(name)
     }

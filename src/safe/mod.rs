@@ -197,12 +197,7 @@ fn finished(catalog: &Catalog, plan: Plan) -> Harness {
         let (_, path) = function.name.split_once("::").unwrap_or(("", &function.name));
         // A step is a module, which must hide no crate and be no keyword.
         let stem = format!("call_{}", path.replace("r#", "").to_snake_case());
-        let numbered = (2..).map(|count| format!("{stem}_{count}"));
-        let name = [stem.clone()]
-            .into_iter()
-            .chain(numbered)
-            .find(|it| names.insert(it.clone()))
-            .unwrap_or_default();
+        let name = crate::code::free_name(&stem, "_", |it| names.insert(it.clone()));
         functions.entry(&function.name).or_default().push(name.clone());
         lines.push((name, text.as_str()));
     }

@@ -147,7 +147,7 @@ fn places(stack: &Stack, root: &Path, is_freeing: bool) -> Vec<String> {
         let is_logger = is_method && frame.function.contains('~') && line.contains("abort");
         if end - start > HELPER_LINES
             && !is_logger
-            && !(is_freeing && Name::new(&frame.function).says(hint::FREES_FOR_CALLER))
+            && !(is_freeing && Name::by_case(&frame.function).says(hint::FREES_FOR_CALLER))
         {
             break;
         }

@@ -377,7 +377,8 @@ impl Triage<'_> {
                 stack.frames.push(frame.clone());
             } else if stack.frames.is_empty() && stack.callback.is_none() {
                 let name = &frame.function;
-                let is_callback = name.starts_with("intelligen_on_") || name == "intelligen_read";
+                let is_callback =
+                    name.starts_with(crate::claims::CALLBACK_PREFIX) || name == "intelligen_read";
                 stack.callback = is_callback.then(|| name.clone());
             }
             if let Ok(relative) = frame.file.strip_prefix(&self.project.dir) {

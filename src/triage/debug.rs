@@ -32,7 +32,7 @@ impl Triage<'_> {
                 let built = lab
                     .build_reproducer(source)?
                     .map_err(|it| anyhow!("the reproducer no longer builds:\n{it}"))?;
-                fs::rename(built, &program)?;
+                fs::copy(built, &program)?;
                 builder::fenced(&harness, &program, &scratch)
             }
             None => builder::harness_command(&harness, &scratch).arg(&finding.input),

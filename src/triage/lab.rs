@@ -154,7 +154,7 @@ impl<'a> Lab<'a> {
                 language_of(source).unwrap_or(Language::C),
             ))
             .arg(source)
-            .args(reproducer::link_flags(&String::from_utf8_lossy(&fs::read(source)?)))
+            .args(reproducer::link_flags(&store::read_text(source)?))
             .args(library)
             .arg("-o")
             .arg(&program)
@@ -198,8 +198,7 @@ impl<'a> Lab<'a> {
             .arg(self.write("input", input)?)
             .env(variable::TRACE, &trace);
         let (mut crash, _) = self.supervise(harness, 1)?;
-        let text = fs::read(&trace)?;
-        let trace = Trace::decode(&String::from_utf8_lossy(&text), &self.triage.model.api);
+        let trace = Trace::decode(&store::read_text(&trace)?, &self.triage.model.api);
         if let Some(crash) = crash.as_mut().filter(|_| self.binary.ends_with(SAFE_API)) {
             self.triage.attach_script(crash, &trace.script);
             return Ok(Run { crash: Some(crash.clone()), trace });

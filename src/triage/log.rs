@@ -6,7 +6,7 @@ use super::symbols::CodeAddress;
 use crate::pattern::pattern;
 
 /// Words of a report's first line, and the kind that they mean. The first match counts.
-const KINDS: [(&str, &str); 28] = [
+const KINDS: [(&str, &str); 29] = [
     ("detected memory leaks", "memory-leak"),
     ("libFuzzer: timeout", "timeout"),
     ("libFuzzer: fuzz target exited", "exit"),
@@ -27,7 +27,8 @@ const KINDS: [(&str, &str); 28] = [
     ("runtime error: negation of", "signed-integer-overflow"),
     ("runtime error: division of", "signed-integer-overflow"),
     ("division by zero", "division-by-zero"),
-    ("shift", "invalid-shift"),
+    ("shift exponent", "invalid-shift"),
+    ("left shift of", "invalid-shift"),
     ("offset to null pointer", "pointer-overflow"),
     ("null pointer", "null-pointer-use"),
     ("misaligned address", "misaligned-pointer-use"),

@@ -1,7 +1,7 @@
 //! Turns crashing inputs into graded findings.
 //!
 //! [`Triage::examine`] asks whose fault a crash is, and files it under its cause. [`Triage::complete`]
-//! then shrinks what is new, and confirms it with a C program. Nothing else confirms a finding.
+//! then shrinks what is new, and confirms it with a standalone program, or with the harness if that is the user's.
 
 mod cause;
 mod confirm;

@@ -16,7 +16,7 @@ use crate::repository::Repository;
 use crate::{console, store};
 
 impl Triage<'_> {
-    /// The ids of the open findings that `commit` did not have. One that cannot be tried there is new unless it was on file.
+    /// The ids of the unfixed findings, misuse aside, that `commit` did not have. One that cannot be tried there is new unless it was on file.
     pub fn new_since(&self, commit: &str) -> Result<Vec<String>> {
         let mut records = record::all(self.project)?;
         records.retain(|it| !it.finding.is_fixed && it.finding.grade != Grade::Misuse);
@@ -83,7 +83,7 @@ impl Triage<'_> {
                 (dir.join(format!("{number}.o")), Command::new(&self.toolchain.clang));
             clang
                 .args(flags)
-                .args(self.variant.compile_flags())
+                .args(self.variant.compile_flags(&self.model.library.header_flags))
                 .arg("-c")
                 .arg(source)
                 .arg("-o")

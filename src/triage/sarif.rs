@@ -11,14 +11,9 @@ use crate::capture::Library;
 use crate::repository::Repository;
 use crate::sarif::{self, location, message, rule};
 
-/// The stack of a recursion is longer than anyone reads.
-const MOST_FRAMES: usize = 100;
-
 /// Leaves out misuse, what is fixed, and what is accepted, since GitHub ignores SARIF's suppressions.
 pub fn write(path: &Path, findings: &[Finding], library: &Library) -> Result<()> {
-    let is_open =
-        |it: &&Finding| !it.is_fixed && it.accepted.is_none() && it.grade != Grade::Misuse;
-    let shown = || findings.iter().filter(is_open);
+    let shown = || findings.iter().filter(|it| it.is_open() && it.grade != Grade::Misuse);
     let kinds: BTreeSet<&str> = shown().map(|it| it.kind.as_str()).collect();
     let sources = Sources { library, top: &Repository::around(library.home()).top };
     let help = "`cargo intelligen repro ID` shows a finding's calls, its report and a program that reproduces it.";
@@ -35,8 +30,7 @@ fn result(finding: &Finding, sources: &Sources) -> Value {
         Grade::Unconfirmed | Grade::Misuse => "note",
     };
     let Finding { id, summary, grade, reason, .. } = finding;
-    let frames = finding.stack.iter().filter_map(|it| sources.location(it));
-    let mut frames = Vec::from_iter(frames.take(MOST_FRAMES));
+    let mut frames = Vec::from_iter(finding.stack.iter().filter_map(|it| sources.location(it)));
     // One result without a location makes GitHub refuse the whole file.
     if frames.is_empty() {
         frames.push(sources.declaration(finding.call.as_ref().unwrap_or(&finding.function)));
@@ -90,8 +84,8 @@ impl Sources<'_> {
             line.contains('(') && words.any(|word| !word.is_empty() && word == function)
         };
         let declared = files().find_map(|file| {
-            let text = std::fs::read(file).ok()?;
-            at(file, String::from_utf8_lossy(&text).lines().position(declares)? as u32 + 1)
+            let text = crate::store::read_text(file).ok()?;
+            at(file, text.lines().position(declares)? as u32 + 1)
         });
         // A crate's C may all lie among its dependencies.
         (declared.or_else(|| files().find_map(|file| at(file, 1))))

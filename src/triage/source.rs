@@ -32,8 +32,8 @@ pub fn method_around(source: &[String], at: usize, function: &str) -> Option<(us
 }
 
 pub fn source_lines(frame: &Frame, root: &Path) -> Vec<String> {
-    let bytes = std::fs::read(root.join(&frame.file)).unwrap_or_default();
-    String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect()
+    let text = crate::store::read_text(&root.join(&frame.file)).unwrap_or_default();
+    text.lines().map(str::to_owned).collect()
 }
 
 /// The text of the frame's line.

@@ -78,7 +78,7 @@ pub fn shortened(demangled: &str) -> String {
             "<" | "(" => depth += 1,
             ">" | ")" => depth = depth.saturating_sub(1),
             _ if depth > 0 => {}
-            " " if rest.starts_with("const") || rest.starts_with(['&', '<']) => {
+            " " if pattern!(r"^(const\b|[&<])").is_match(rest) => {
                 rest = rest.trim_start_matches("const").trim_start_matches('&');
             }
             // All before was the result's type.
@@ -140,6 +140,7 @@ mod tests {
             ("parse", "parse"),
             ("a::B<std::pair<int, a::C>>::get[abi:cxx11](int) const", "a::B::get"),
             ("bool a::(anonymous namespace)::read<char const*>(char const*&)", "a::read"),
+            ("void construct<int>(int)", "construct"),
             ("a::B::operator<<(int)", "a::B::operator<<"),
             ("a::B::operator bool() const", "a::B::operator bool"),
             ("a::f(int) const::$_0::operator()(int) const", "a::f::$_0::operator()"),

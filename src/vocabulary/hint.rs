@@ -1,4 +1,4 @@
-//! Every word that we know in the name of a function, a parameter or a constant.
+//! The words that we know in the name of a function, a parameter or a constant.
 //!
 //! Stems such as `err` belong to the hints that are looked for inside words, by `Name::suggests`.
 
@@ -36,8 +36,8 @@ pub const MAIN_DESTRUCTOR: Hint = wider(&[CLOSE], "free delete end");
 pub const DESTRUCTOR: Hint = wider(&[TEARDOWN, MAIN_DESTRUCTOR], "release unref clear done");
 pub const LIBRARY_TEARDOWN: Hint = wider(&[DESTRUCTOR], "shutdown terminate uninit exit quit");
 pub const FINISH: Hint = words("finish finalize finalise final");
-pub const LAST_CALL: Hint = wider(&[FINISH, CLEAN_UP], "end done free");
-/// It frees on behalf of its caller. The ids of stored findings depend on exactly these words.
+pub const LAST_CALL: Hint = wider(&[FINISH, CLEAN_UP], "end done free release");
+/// It frees on behalf of its caller. The ids of stored findings depend on exactly these words, as `Name::by_case` finds them.
 pub const FREES_FOR_CALLER: Hint = words(
     "cleanup close dealloc decref deinit del delete destroy dispose end finalize fini finish free \
     release term unref",
@@ -78,10 +78,23 @@ pub const WRITES_FILE: Hint = words("save write print dump output emit export de
 pub const CHECKED: Hint = words("safe checked");
 pub const SCANS: Hint = words("scan");
 pub const RECOVERS: Hint = wider(&[INIT], "reset clear abort");
+/// None is what a common word leaves when its first letter is gone, as `end` is of `send`.
+pub(super) const ACTION: Hint =
+    wider(&[INITIALISER, TEARDOWN, ACCESSOR, READS_INPUT], "free delete release get seek");
 pub const COPIES: Hint = words("clone copy dup duplicate");
 pub const TELLS_ERROR: Hint = words("error err errno status message");
 /// One of its objects must be among the other's.
 pub const REMOVES: Hint = words("remove detach unlink replace delete erase");
+
+/// In the order in which a decoder meets them.
+pub const STREAM_PARTS: [Hint; 4] = [
+    words("sync probe"),
+    words("header headers"),
+    words("frame packet page"),
+    words("block slice row scanline"),
+];
+pub const NO_DECODING: Hint =
+    wider(&[WRITES_FILE, DESTRUCTOR, RECOVERS], "get set skip encode encoder compress put");
 
 // Functions of which a property may hold.
 
@@ -220,6 +233,7 @@ pub const NULL: Hint = words("null");
 pub const ITERATOR: Hint = words("iterator");
 pub const CURSOR: Hint = words("iter cursor");
 pub const PADDING: Hint = words("reserved unused padding");
+pub const NOT_FOR_CALLERS: Hint = wider(&[PADDING], "pad priv private internal");
 
 // C++ namespaces.
 

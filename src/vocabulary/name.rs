@@ -1,8 +1,10 @@
 //! A name as lower-case words, and the questions that take more than one hint.
 
 use heck::ToSnakeCase;
+use regex::Captures;
 
 use super::{Hint, cxx, hint};
+use crate::pattern::pattern;
 
 #[derive(Clone, Debug, Default)]
 pub struct Name {
@@ -16,8 +18,17 @@ pub enum Direction {
 }
 
 impl Name {
-    /// Of a C++ name only its own part counts. A constructor says `new`, and a destructor `delete`.
+    /// A run of capitals keeps its last letter if an action follows, as in `DBopen`.
     pub fn new(name: &str) -> Self {
+        let apart = |parts: &Captures| match hint::ACTION.includes(&parts[2]) {
+            true => format!("{}_{}", &parts[1], &parts[2]),
+            false => parts[0].to_owned(),
+        };
+        Self::by_case(&pattern!("([A-Z]{2})([a-z]{3,})").replace_all(name, apart))
+    }
+
+    /// Of a C++ name only its own part counts. A constructor says `new`, and a destructor `delete`.
+    pub fn by_case(name: &str) -> Self {
         let snake = match cxx::own_name(name) {
             _ if !name.contains("::") => name.to_snake_case(),
             own if own.starts_with('~') => "delete".into(),
@@ -153,4 +164,22 @@ impl Name {
 pub fn common_prefix(first: &str, second: &str) -> usize {
     let pairs = first.bytes().zip(second.bytes());
     pairs.take_while(|(one, other)| one.eq_ignore_ascii_case(other)).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_acronym_ends_where_an_action_begins() {
+        for (name, words) in [
+            ("myIOopen", "my io open"),
+            ("DBreadLine", "db read line"),
+            ("XMLParse", "xml parse"),
+            ("XMLSend", "xml send"),
+            ("a::DBset::DBset", "new db set"),
+        ] {
+            assert_eq!(Vec::from_iter(Name::new(name).words()).join(" "), words);
+        }
+    }
 }

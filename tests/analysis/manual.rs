@@ -108,6 +108,15 @@ fn each_sentence_gives_its_claims_and_no_others() {
 }
 
 #[test]
+fn only_a_remark_on_who_may_use_it_reserves_an_enums_value() {
+    let tree = Tree::empty("lib");
+    let header = "enum key {\n PUBLIC,\n SECRET, /* a private key */\n SCRATCH, /* private */\n SPARE /* internal use only */\n};\n\
+                  void load(enum key kind);\n";
+    tree.write("lib.h", header).write("lib.c", "#include \"lib.h\"\nvoid load(enum key kind) {}\n");
+    assert_eq!(summary(manual_of(tree).claims("load")), "Parameter(0) OneOf([0, 1])");
+}
+
+#[test]
 fn definitions_man_pages_and_sections_are_quoted_with_their_lines() {
     let tree = Tree::empty("lib");
     let header = "int box_put(int, char *);\nint box_get(char *to);\nint box_size(void);\n\n/* Private functions */\n\nvoid box_grow(void);\n";

@@ -1,3 +1,5 @@
+use cargo_intelligen::contracts::Role;
+
 use crate::{Analysed, analyse, check};
 
 fn library() -> Analysed {
@@ -35,6 +37,33 @@ fn overrides_win_however_the_file_was_saved() {
              noisy: skipped: intelligen.toml",
         );
     }
+}
+
+#[test]
+fn an_override_changes_no_more_than_it_says() {
+    let library = analyse(
+        "typedef struct box box; box *box_new(void); void box_free(box *b); box *box_shared(void);
+         int box_save(box *b, unsigned char *memory, size_t *bytes); int box_mode(const char *mode);",
+        "struct box { int size; }; static box *shared;
+         box *box_new(void) { return shared = calloc(1, sizeof(box)); }
+         void box_free(box *b) { free(b); }
+         box *box_shared(void) { return shared; }
+         int box_save(box *b, unsigned char *memory, size_t *bytes) {
+           if (memory) memset(memory, 0, *bytes);
+           *bytes = b->size; return 0; }
+         int box_mode(const char *mode) { return atoi(mode); }",
+    );
+    let config = "functions.box_save.skip = false
+        functions.box_shared.result = 'owned'
+        functions.box_mode.parameters.mode.words = ['fast']";
+    let contracts = library.contracts_with(config.as_bytes(), &[]).unwrap();
+    check(
+        &contracts,
+        "box_save: bytes is points to the length of `memory`
+         box_shared: result is a new `box`, freed by `box_free`",
+    );
+    let mode = contracts.callable.iter().find(|it| it.name() == "box_mode").unwrap();
+    assert!(matches!(&mode.arguments[0].role, Role::Text { words, .. } if words == &[b"fast"]));
 }
 
 #[test]

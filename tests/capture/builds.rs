@@ -281,6 +281,7 @@ fn cmake_builds_only_the_chosen_library_with_its_programs_and_what_it_calls() {
         add_library(base STATIC base.c)
         add_library(tiny STATIC tiny.c)
         target_link_libraries(tiny base)
+        target_precompile_headers(tiny PRIVATE <stdio.h>)
         add_library(other STATIC other.c)
         add_executable(play play.c)
         target_link_libraries(play tiny)";
@@ -295,6 +296,7 @@ fn cmake_builds_only_the_chosen_library_with_its_programs_and_what_it_calls() {
     let library =
         capture_with(&tree, &Options { libraries: vec!["tiny".into()], ..Options::default() });
     assert_eq!(sources(&library), ["base.c", "tiny.c"]);
+    assert!(!library.units.iter().flat_map(|it| &it.flags).any(|it| it.contains("pch")));
     let consumers = library.consumers.iter().map(|unit| short(&library, &unit.source));
     assert_eq!(Vec::from_iter(consumers), ["play.c"]);
 }

@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
 
+use cargo_intelligen::project::{Dropped, Project};
 use predicates::str::contains;
 use serde_json::{Value, json};
 
@@ -85,4 +86,10 @@ fn a_plain_harness_catches_a_planted_overflow_and_takes_samples_unchanged() {
         log.contains("AddressSanitizer: heap-buffer-overflow") && log.contains("src/parse.c"),
         "{log}"
     );
+
+    // One that a trial has dropped comes back when it is asked for.
+    let name = target["name"].as_str().unwrap();
+    let dropped = Dropped { name: name.into(), reason: "it cannot start".into() };
+    Project { dir: tree.root.join("fuzz") }.save_dropped(&[dropped]).unwrap();
+    assert_eq!(tree.json(&["init", "--no-trial", "--entry", name])["targets"][0]["name"], name);
 }

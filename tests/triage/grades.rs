@@ -15,6 +15,7 @@ const BUGS: &[(&str, &str, Reach, Severity)] = &[
     ("parse_callback:zabcdefghijk", "parse_callback", Reach::Data, Severity::Write),
     ("run_job:1+", "run_job", Reach::Data, Severity::Read),
     ("sum_record:R", "sum_record", Reach::Data, Severity::Read),
+    ("has_magic:abc", "has_magic", Reach::Data, Severity::Read),
     ("swap:", "swap", Reach::Data, Severity::Read),
     ("reset:", "box_peek", Reach::Calls, Severity::Read),
     ("shade:", "shade", Reach::Calls, Severity::Read),
@@ -65,6 +66,14 @@ fn doubts() -> Vec<Doubt> {
         ("level:", Misuse, "guessed-number", "1000", range("box_set_level", 1, -2, 22)),
         ("color:", Misuse, "guessed-number", "never checks", range("color", 0, 0, 4)),
         ("steps_to:", Unconfirmed, "guessed-number", "with 1", range("steps_to", 0, 1, 65536)),
+        (
+            "word_before:a",
+            Unconfirmed,
+            "guessed-number",
+            "passed 250",
+            range("word_before", 1, 0, 2),
+        ),
+        ("shelfDBinitial:", Unconfirmed, "after-last-call", "after `shelfDBrelease`", None),
         ("tape_spill:", Unconfirmed, "guessed-size", "no room", None),
         ("tape_find:x", Unconfirmed, "missing-set-up", "no `tape_start`", None),
         ("note_is_rest:", Misuse, "asserted-precondition", "note->size > 0", None),
@@ -128,6 +137,7 @@ fn doubts() -> Vec<Doubt> {
         ("reserve:", Resource, "large-work", "memory", range("reserve", 0, 0, 4096)),
         ("spin:", Resource, "large-work", "in time", range("spin", 0, 0, 4096)),
         ("quit:q", Resource, "exit", "ends the process", None),
+        ("quit_at_once:q", Resource, "exit", "ends the process", None),
     ]
 }
 

@@ -11,7 +11,7 @@ use super::{Result, default_version};
 pub const CLANG_VARIABLE: &str = "INTELLIGEN_CLANG";
 /// Older ones write typed pointers, which the hooks' rewriter does not read.
 const VERSIONS: std::ops::RangeInclusive<u32> = 16..=40;
-const TAIL_LINES: usize = 40;
+const MOST_LINES: usize = 40;
 
 pub struct Clang {
     path: PathBuf,
@@ -106,7 +106,7 @@ pub fn run(command: &mut Command) -> Result<Output> {
         return Ok(output);
     }
     let said = String::from_utf8_lossy(&output.stderr);
-    let said: Vec<&str> = said.lines().take(TAIL_LINES).collect();
+    let said: Vec<&str> = said.lines().take(MOST_LINES).collect();
     let arguments: Vec<_> = command.get_args().map(|argument| argument.to_string_lossy()).collect();
     let arguments = shlex::try_join(arguments.iter().map(AsRef::as_ref)).unwrap_or_default();
     Err(format!("{}\nthe command was: {program} {arguments}", said.join("\n")))

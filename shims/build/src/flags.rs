@@ -46,8 +46,9 @@ impl Variant {
     }
 
     /// What the library is compiled with, for a program that is no fuzzer.
-    pub fn compile_flags(self) -> Vec<String> {
-        [words(COMMON), words(ALWAYS), words(ASSERTIONS), self.link_flags()].concat()
+    pub fn compile_flags(self, header_flags: &[String]) -> Vec<String> {
+        let mode = mode_switch(header_flags);
+        [words(COMMON), words(ALWAYS), words(ASSERTIONS), self.link_flags(), mode].concat()
     }
 
     /// What a program needs on clang's command line to link the library of this variant.
@@ -60,6 +61,11 @@ impl Variant {
         };
         words(&format!("{own} {FEEDBACK}"))
     }
+}
+
+/// The flag among them that turns the fuzzing mode off, if there is one.
+fn mode_switch(header_flags: &[String]) -> Vec<String> {
+    header_flags.iter().filter(|it| it.strip_prefix("-U") == Some(FUZZING_MODE)).cloned().collect()
 }
 
 pub struct Flags {
@@ -78,8 +84,7 @@ pub struct Flags {
 impl Flags {
     /// Leaves the fuzzing mode off if the library's `header_flags` do.
     pub fn suited_to(mut self, header_flags: &[String]) -> Self {
-        let off = header_flags.iter().filter(|it| it.strip_prefix("-U") == Some(FUZZING_MODE));
-        self.library.extend(off.cloned());
+        self.library.extend(mode_switch(header_flags));
         self
     }
 

@@ -10,19 +10,15 @@
 #include <string.h>
 #include <wchar.h>
 
-_Noreturn void intelligen_abandon(void);
 bool intelligen_heap_abandons(void);
-bool intelligen_heap_refuses(size_t size);
-void *intelligen_heap_add(void *block, size_t size, size_t site);
 void intelligen_heap_move(void *old, void *block, size_t size, size_t site);
-bool intelligen_heap_remove(void *block);
 bool intelligen_heap_resize_invented(void *old, size_t size, void **block);
 
 /* The sanitizer's limit in a campaign. */
 #define LARGEST_ALLOCATION (512 << 20)
 
 static bool refused(size_t size) {
-    if (size > LARGEST_ALLOCATION && intelligen_heap_abandons())
+    if (size > LARGEST_ALLOCATION && intelligen_is_guarded() && intelligen_heap_abandons())
         intelligen_abandon();
     if (!intelligen_heap_refuses(size))
         return false;
@@ -42,7 +38,7 @@ char *REPLACES(strndup)(const char *text, size_t most) { return TRACKED(strndup(
 wchar_t *REPLACES(wcsdup)(const wchar_t *text) { return TRACKED(wcsdup(text), (wcslen(text) + 1) * sizeof *text); }
 
 int REPLACES(posix_memalign)(void **block, size_t align, size_t size) {
-    int error = intelligen_heap_refuses(size) ? ENOMEM : posix_memalign(block, align, size);
+    int error = refused(size) ? ENOMEM : posix_memalign(block, align, size);
     if (!error)
         intelligen_heap_add(*block, size, SITE);
     return error;

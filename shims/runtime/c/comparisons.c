@@ -1,5 +1,5 @@
 /* The library's comparisons on their way to libFuzzer. Most are dropped here, as it would spend
- * a large part of the time on them. See comparisons.rs. */
+ * a large part of the time on them. See comparisons/mod.rs. */
 #include "runtime.h"
 
 #include <string.h>
@@ -10,8 +10,6 @@ unsigned char intelligen_comparison_mode = PASS_ON;
 /* Each comparison counts these down. The first says how many may just be dropped, and the second how many more are wanted. */
 int64_t intelligen_comparisons_to_drop, intelligen_comparisons_to_see = INT64_MAX;
 
-bool intelligen_is_guarded(void);
-_Noreturn void intelligen_abandon(void);
 bool intelligen_comparisons_ran_out(bool may_abandon);
 void intelligen_record_numbers(size_t site, uint64_t one, uint64_t other, size_t width, bool is_constant);
 void intelligen_record_switch(size_t site, uint64_t value, const uint64_t *cases);

@@ -5,9 +5,7 @@
 #include <stdlib.h>
 #include <ucontext.h>
 
-bool intelligen_is_guarded(void);
 bool intelligen_survives(size_t crash);
-_Noreturn void intelligen_abandon(void);
 void intelligen_text_first(void), intelligen_text_last(void);
 void __assert_fail(const char *condition, const char *file, unsigned line, const char *function);
 

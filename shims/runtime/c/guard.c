@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 typedef void thunk(const uint64_t *arguments, uint64_t *result);
 bool intelligen_survives_exit(void);
@@ -59,3 +60,15 @@ void REPLACES(exit)(int status) {
         intelligen_abandon();
     exit(status);
 }
+
+static pid_t fuzzer;
+__attribute__((constructor)) static void note_fuzzer(void) { fuzzer = getpid(); }
+
+/* libFuzzer notices only `exit`. A child of the library's ends as it asks to. */
+void REPLACES(_exit)(int status) {
+    if (innermost && getpid() == fuzzer)
+        UNSEEN(exit)(status);
+    _exit(status);
+}
+
+void REPLACES(_Exit)(int status) { UNSEEN(_exit)(status); }

@@ -4,8 +4,6 @@
 #include <malloc.h>
 
 void *intelligen_heap_add_cxx(void *block, size_t size, size_t site);
-bool intelligen_heap_refuses(size_t size);
-bool intelligen_heap_remove(void *block);
 
 extern const char _ZSt7nothrow;
 _Noreturn void _ZSt17__throw_bad_allocv(void);

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-void intelligen_avoid_if_known(size_t site, size_t kind);
-void intelligen_report(const char *line);
 bool intelligen_was_refused_memory(void);
 char *intelligen_show(char *to, const char *label, const unsigned char *start, size_t size, size_t from);
 void *__asan_region_is_poisoned(const void *start, size_t size);

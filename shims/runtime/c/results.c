@@ -5,10 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-void intelligen_avoid_if_known(size_t site, size_t kind);
 bool intelligen_is_callers_memory(const void *address);
-void *intelligen_heap_add(void *block, size_t size, size_t site);
-void intelligen_report(const char *line);
 
 void *__asan_region_is_poisoned(const void *start, size_t size);
 void __msan_check_mem_is_initialized(const volatile void *start, size_t size);

@@ -34,6 +34,14 @@
 
 extern const char __executable_start[], etext[];
 
+_Noreturn void intelligen_abandon(void);
+bool intelligen_is_guarded(void);
+bool intelligen_heap_refuses(size_t size);
+void *intelligen_heap_add(void *block, size_t size, size_t site);
+bool intelligen_heap_remove(void *block);
+void intelligen_avoid_if_known(size_t site, size_t kind);
+void intelligen_report(const char *line);
+
 struct frame {
     const struct frame *outer;
     const char *caller;

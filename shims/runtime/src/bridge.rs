@@ -1,6 +1,6 @@
 //! What the generated C++ leaves with the runtime: the arguments that it has built, and the text that a call gave.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 type Destroy = unsafe extern "C" fn(value: usize);
 
@@ -12,7 +12,7 @@ struct Left {
 
 fn left() -> MutexGuard<'static, Left> {
     static LEFT: Mutex<Left> = Mutex::new(Left { arguments: Vec::new(), output: Vec::new() });
-    LEFT.lock().unwrap_or_else(PoisonError::into_inner)
+    crate::locked(&LEFT)
 }
 
 /// An argument lives to the end of the input, since an object may go on looking at it.

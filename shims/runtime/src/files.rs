@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use intelligen_shared::program::{Access, Statement};
 
@@ -32,7 +32,7 @@ static FILES: Mutex<Files> =
     Mutex::new(Files { open: Vec::new(), names: Vec::new(), scratch: Vec::new() });
 
 fn files() -> MutexGuard<'static, Files> {
-    FILES.lock().unwrap_or_else(PoisonError::into_inner)
+    crate::locked(&FILES)
 }
 
 /// A `FILE *`, open for reading and writing at the start of `content`.

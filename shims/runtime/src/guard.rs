@@ -1,4 +1,4 @@
-//! Calls that may be abandoned midway. The `setjmp` is in C, so no jump crosses a Rust frame.
+//! Calls that may be abandoned midway. The `setjmp` is in C, and a jump crosses no Rust frame that has anything to drop.
 
 /// A function of the generated C layer. It takes one word for each argument and stores the result.
 pub type Thunk = unsafe extern "C" fn(arguments: *const u64, result: *mut u64);

@@ -1,7 +1,7 @@
 //! The files in memory that the generated callbacks work on. Reproducers have the same functions in C.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use crate::files;
 
@@ -36,7 +36,7 @@ static SOURCES: Mutex<Sources> = Mutex::new(Sources {
 });
 
 fn sources() -> MutexGuard<'static, Sources> {
-    SOURCES.lock().unwrap_or_else(PoisonError::into_inner)
+    crate::locked(&SOURCES)
 }
 
 impl Sources {

@@ -2,8 +2,8 @@
 
 use std::fs::File;
 use std::io::Write;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
 
 use intelligen_shared::program::{Event, Statement, Value};
 use intelligen_shared::variable;
@@ -32,7 +32,7 @@ static OPEN_AT_START: extern "C" fn() = open;
 
 extern "C" fn open() {
     if let Some(file) = std::env::var_os(variable::TRACE).and_then(|path| File::create(path).ok()) {
-        *RECORDER.lock().unwrap_or_else(PoisonError::into_inner) =
+        *crate::locked(&RECORDER) =
             Some(Recorder { file, blocks: Vec::new(), cycled: Event::Cycled.to_line() });
         IS_ON.store(true, Relaxed);
         // SAFETY: the name is a C string, and that of a function which takes such a callback.
@@ -72,7 +72,7 @@ pub(crate) fn cycle() {
 fn record(event: impl FnOnce(&mut Recorder)) {
     #[cold]
     fn with_recorder(event: impl FnOnce(&mut Recorder)) {
-        if let Some(recorder) = RECORDER.lock().unwrap_or_else(PoisonError::into_inner).as_mut() {
+        if let Some(recorder) = crate::locked(&RECORDER).as_mut() {
             event(recorder);
         }
     }
@@ -97,7 +97,7 @@ pub fn end_input() {
 
 /// The calls begin again, on the port.
 pub(crate) fn restart() {
-    if let Some(recorder) = RECORDER.lock().unwrap_or_else(PoisonError::into_inner).as_mut() {
+    if let Some(recorder) = crate::locked(&RECORDER).as_mut() {
         recorder.write(Event::Restarted);
         IS_ON.store(true, Relaxed);
     }

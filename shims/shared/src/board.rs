@@ -13,7 +13,7 @@ const EDGES: usize = 1 << 22;
 const FUNCTIONS: usize = 1 << 14;
 /// How many messages are kept.
 pub const SLOTS: u64 = 1024;
-const MESSAGE_BYTES: usize = 16 << 10;
+pub const MESSAGE_BYTES: usize = 16 << 10;
 
 /// The builds of the library, each with edges of its own: as it is, with the lazy store's hooks, and below its Rust wrapper.
 pub const PLAIN: u64 = 0;
@@ -141,7 +141,7 @@ pub struct Seat {
     pub abandons_huge_allocations: Flag,
     /// The current input has had an allocation refused.
     pub was_refused_memory: Flag,
-    /// An earlier process has.
+    /// An earlier process of this harness has crashed.
     pub has_crashed: Flag,
     /// The crash that is ending this process will only end an input in the next.
     pub will_survive: Flag,

@@ -23,7 +23,7 @@ pub const FAIL_ALLOCATION: u32 = 0;
 /// two. Each of the next two has a run's length as its choice, and its start as its bytes.
 pub const REPEAT: u32 = 1;
 
-/// The step whose one field is the whole input of a harness that we did not write.
+/// The step whose one field is bare data: a sample, or the input of a harness that we did not write.
 pub const RAW: u32 = 2;
 /// The step that drops a Rust value. Its field's choice says which, from the latest back.
 pub const DROP: u32 = 3;

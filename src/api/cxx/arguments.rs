@@ -46,9 +46,7 @@ impl<'a, 'tu> Arguments<'a, 'tu> {
     fn fresh(&self, wish: &str) -> String {
         let taken =
             self.parameters.iter().map(|it| &it.name).chain(self.locals.iter().map(|it| &it.name));
-        let mut names =
-            [wish.to_owned()].into_iter().chain((2..).map(|count| format!("{wish}{count}")));
-        names.find(|name| !taken.clone().contains(name)).unwrap_or_default()
+        crate::code::free_name(wish, "", |name| !taken.clone().contains(name))
     }
 
     pub fn object(&mut self, name: &str, class: &str, is_const: bool, how: Passing) -> String {

@@ -49,10 +49,7 @@ pub fn variable_for(class: &str) -> String {
     let name = cxx::own_name(class).to_snake_case();
     let is_taken = name == class
         || syn::parse_str::<syn::Ident>(&name).is_err()
-        || crate::build_support::arguments::is_among(
-            &name,
-            "class template operator namespace this new delete union int long float double char bool default switch case export register",
-        );
+        || crate::code::KEYWORDS.split_whitespace().any(|it| it == name);
     if is_taken { format!("the_{name}") } else { name }
 }
 

@@ -39,7 +39,7 @@ pub fn subclass(scope: &Scope, interface: &Class) -> Result<Subclass, String> {
         overrides.push(overriding(scope, *method, &name).ok_or_else(reason)?);
     }
     let name = format!("Plain{}", heck::AsUpperCamelCase(cxx::own_name(&base)));
-    let reads = overrides.iter().any(|it| it.contains("at_"));
+    let reads = overrides.iter().any(|it| it.contains("data_."));
     let start = match reads {
         true => format!(
             "std::string data_;\nmutable size_t at_ = 0;\nexplicit {name}(std::string data) : data_(data) {{}}"

@@ -33,8 +33,7 @@ pub fn find<'a>(map: &Map<'a>, call: &'a str, root: &Path) -> Option<Check> {
             name = callee;
             continue;
         }
-        let source = std::fs::read(&function.file).unwrap_or_default();
-        let source = String::from_utf8_lossy(&source);
+        let source = crate::store::read_text(&function.file).unwrap_or_default();
         let lines = Vec::from_iter(source.lines());
         let Some(index) = within(map, function, &lines) else { break };
         found = Some(Check {

@@ -20,7 +20,12 @@ pub fn key(model: &Model, call: &str, check: Option<&Check>) -> Option<String> {
     };
     let mut words = pattern!(r"\w+").find_iter(text).map(|it| it.as_str());
     let tested = words.find_map(|word| parameters().find(|(term, _)| term.name == word));
-    let is_data = |role: &str| pattern!(r"input buffer|length|file|descriptor").is_match(role);
+    let is_data = |role: &str| {
+        pattern!(
+            "^(an input buffer|(points to )?the length of|an open file|the (descriptor|path) of)"
+        )
+        .is_match(role)
+    };
     let takes_data = contract.parameters.iter().any(|it| is_data(&it.role));
     let takes_object = contract.parameters.iter().any(|it| it.role.contains("a live"));
     let of_parameter = |name, key| format!("functions.{call}.parameters.{name}.{key}");

@@ -78,13 +78,11 @@ fn build(
 ) -> Result<Outcome> {
     write_dependent(it, features, &scratch.join("dependent"))?;
     let host = host(&it.workspace)?;
-    let overrides =
-        [format!("CC_{host}"), format!("CC_{}", host.replace('-', "_")), "HOST_CC".into()];
-    let output =
-        watch(overrides.iter().fold(on_dependent(it, "build", scratch)?, Command::env_remove))
-            .arg("--message-format=json-render-diagnostics")
-            .args(["--config", r#"build.rustflags=["--cap-lints=allow"]"#])
-            .output()?;
+    let overrides = ["CC", "CXX"].into_iter().flat_map(|it| compiler_overrides(it, &host));
+    let output = watch(overrides.fold(on_dependent(it, "build", scratch)?, Command::env_remove))
+        .arg("--message-format=json-render-diagnostics")
+        .args(["--config", r#"build.rustflags=["--cap-lints=allow"]"#])
+        .output()?;
     if !output.status.success() {
         bail!(
             "{} does not build; fix that first\n{}",
@@ -218,4 +216,10 @@ impl Outcome {
             None => vec![self.out_dir.join("include")],
         }
     }
+}
+
+/// The variables that the cc crate reads before `CC` or `CXX`, in its order.
+pub fn compiler_overrides(variable: &str, host: &str) -> [String; 3] {
+    let plain = host.replace('-', "_");
+    [format!("{variable}_{host}"), format!("{variable}_{plain}"), format!("HOST_{variable}")]
 }

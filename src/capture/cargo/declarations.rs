@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use syn::{ForeignItem, Item, UseTree, Visibility};
+use syn::{ForeignItem, Ident, Item, UseTree, Visibility};
 
 use super::syntax::{symbol, without_safety};
 use crate::capture::Declaration;
@@ -15,12 +15,13 @@ type Offered = Vec<(String, Declaration)>;
 
 /// By symbol. Variadic functions are left out.
 pub fn public(file: &syn::File) -> BTreeMap<String, Declaration> {
-    let mut all = offered(&file.items, &file.items, DEEPEST_IMPORT);
+    let mut all = offered(&file.items, &file.items, DEEPEST_IMPORT, None);
     all.sort_by_key(|(_, it)| std::cmp::Reverse(it.path.len()));
     all.into_iter().collect()
 }
 
-fn offered(module: &[Item], root: &[Item], depth: usize) -> Offered {
+/// Imports of other names than `wanted` are not followed, as each would walk the module again.
+fn offered(module: &[Item], root: &[Item], depth: usize, wanted: Option<&Ident>) -> Offered {
     let is_public = |visibility: &Visibility| matches!(visibility, Visibility::Public(_));
     let mut all = Offered::new();
     for item in module {
@@ -37,15 +38,16 @@ fn offered(module: &[Item], root: &[Item], depth: usize) -> Offered {
                     }
                 }
             }
-            Item::Mod(inner) if is_public(&inner.vis) => {
-                let items = inner.content.iter().flat_map(|(_, items)| offered(items, root, depth));
+            Item::Mod(inner) if is_public(&inner.vis) && wanted.is_none() => {
+                let items =
+                    inner.content.iter().flat_map(|(_, items)| offered(items, root, depth, None));
                 for (symbol, it) in items {
                     let path = format!("{}::{}", inner.ident, it.path);
                     all.push((symbol, Declaration { path, ..it }));
                 }
             }
             Item::Use(import) if is_public(&import.vis) && depth > 0 => {
-                all.extend(imported(&import.tree, module, root, depth - 1));
+                all.extend(imported(&import.tree, module, root, depth - 1, wanted));
             }
             _ => {}
         }
@@ -53,18 +55,30 @@ fn offered(module: &[Item], root: &[Item], depth: usize) -> Offered {
     all
 }
 
-fn imported(tree: &UseTree, module: &[Item], root: &[Item], depth: usize) -> Offered {
-    let named = |name: &syn::Ident, new: &syn::Ident| {
-        let all = offered(module, root, depth).into_iter().filter(|(_, it)| *name == it.path);
+fn imported(
+    tree: &UseTree,
+    module: &[Item],
+    root: &[Item],
+    depth: usize,
+    wanted: Option<&Ident>,
+) -> Offered {
+    let named = |name: &Ident, new: &Ident| {
+        if wanted.is_some_and(|it| it != new) {
+            return Offered::new();
+        }
+        let all =
+            offered(module, root, depth, Some(name)).into_iter().filter(|(_, it)| *name == it.path);
         all.map(|(symbol, it)| (symbol, Declaration { path: new.to_string(), ..it })).collect()
     };
     match tree {
-        UseTree::Glob(_) => offered(module, root, depth),
+        UseTree::Glob(_) => offered(module, root, depth, wanted),
         UseTree::Name(it) => named(&it.ident, &it.ident),
         UseTree::Rename(it) => named(&it.ident, &it.rename),
-        UseTree::Group(group) => {
-            group.items.iter().flat_map(|tree| imported(tree, module, root, depth)).collect()
-        }
+        UseTree::Group(group) => group
+            .items
+            .iter()
+            .flat_map(|tree| imported(tree, module, root, depth, wanted))
+            .collect(),
         UseTree::Path(path) => {
             let inner = module.iter().find_map(|item| match item {
                 Item::Mod(it) if it.ident == path.ident => Some(&it.content.as_ref()?.1[..]),
@@ -75,13 +89,20 @@ fn imported(tree: &UseTree, module: &[Item], root: &[Item], depth: usize) -> Off
                 "self" => Some(module),
                 _ => inner,
             };
-            inner.map_or(Offered::new(), |inner| imported(&path.tree, inner, root, depth))
+            inner.map_or(Offered::new(), |inner| imported(&path.tree, inner, root, depth, wanted))
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn aliases_of_types_do_not_multiply_the_search() {
+        let aliases = String::from_iter((0..50).map(|it| format!("pub use self::e{it} as t{it};")));
+        let file = syn::parse_file(&(aliases + "extern \"C\" { pub fn f(); }")).unwrap();
+        assert_eq!(Vec::from_iter(super::public(&file).into_keys()), ["f"]);
+    }
+
     #[test]
     fn a_function_is_found_by_its_shortest_public_path() {
         let file = syn::parse_quote! {

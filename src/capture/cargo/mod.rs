@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
-pub use build::{dependent_manifest, patches};
+pub use build::{compiler_overrides, dependent_manifest, patches};
 pub use expansion::Expansion;
 pub use select::{
     Crate, Selection, builds_c, cargo, dependencies, host, package_at, select, target_dir,

@@ -8,6 +8,7 @@ use crate::claims::{self, Claim, Constraint, Subject};
 use crate::project::Model;
 use crate::triage::Frame;
 use crate::triage::crash::Crash;
+use crate::triage::lab::Run;
 use crate::triage::program::{Call, Program, Statement, Value};
 use crate::triage::trace::{Trace, parameter_type};
 use crate::vocabulary::cxx::own_name;
@@ -104,6 +105,10 @@ impl<'a> Case<'a> {
     pub fn new(model: &'a Model, crash: &'a Crash, trace: &'a Trace) -> Option<Self> {
         let (api, program) = (&model.api, &trace.program);
         Some(Self { model, api, crash, trace, program, call: program.calls().next_back()? })
+    }
+
+    pub fn of(model: &'a Model, run: &'a Run) -> Option<Self> {
+        Self::new(model, run.crash.as_ref()?, &run.trace)
     }
 
     pub fn claims(&self, call: Call) -> &'a [Claim] {

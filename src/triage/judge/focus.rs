@@ -9,7 +9,6 @@ use super::draft::Draft;
 use super::guesses;
 use super::trial::{Outcome, Trial};
 use crate::claims::{Claim, Constraint};
-use crate::project::Model;
 use crate::triage::crash::Class;
 use crate::triage::lab::{Lab, Run};
 use crate::triage::program::Call;
@@ -25,7 +24,7 @@ pub fn focused(lab: &Lab, mut run: Run) -> Result<Run> {
     let mut length = run.trace.program.calls().count();
     let mut kept = 0;
     while replays > 0 && length > 0 {
-        let Some(case) = case_of(lab.triage.model, &run) else { break };
+        let Some(case) = Case::of(lab.triage.model, &run) else { break };
         let spare = spare_calls(&case);
         let dropped = Vec::from_iter(spare.iter().rev().skip(kept).take(length));
         if dropped.is_empty() {
@@ -41,10 +40,6 @@ pub fn focused(lab: &Lab, mut run: Run) -> Result<Run> {
         }
     }
     Ok(run)
-}
-
-fn case_of<'a>(model: &'a Model, run: &'a Run) -> Option<Case<'a>> {
-    Case::new(model, run.crash.as_ref()?, &run.trace)
 }
 
 /// The calls that a correct program could do without.
@@ -75,5 +70,5 @@ fn adds_no_guess(case: &Case, smaller: &Run) -> bool {
         let all = guesses::all(case).into_iter().filter(|it| !it.weight.is_hunch);
         all.map(|it| (it.rule, it.key)).collect()
     };
-    case_of(case.model, smaller).is_some_and(|smaller| firm(&smaller).is_subset(&firm(case)))
+    Case::of(case.model, smaller).is_some_and(|smaller| firm(&smaller).is_subset(&firm(case)))
 }

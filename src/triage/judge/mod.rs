@@ -21,9 +21,9 @@ use super::finding::{Grade, Reach};
 use super::lab::{Lab, Run};
 use super::program::{Program, Statement};
 use super::trace::Trace;
-use crate::claims::{Constraint, Source, Subject};
+use crate::claims::{Constraint, Source};
 use crate::project::Rule;
-use case::{Case, claim};
+use case::Case;
 pub use draft::Draft;
 use guesses::Guess;
 pub use properties::{NO_PROPERTY, has_checked, on_ordinary_data};
@@ -144,8 +144,7 @@ fn by_kind(lab: &Lab, crash: &Crash, trace: &Trace) -> Result<Ruling> {
     if !is_large_work {
         run = focus::focused(lab, run)?;
     }
-    let Some(case) = run.crash.as_ref().and_then(|it| Case::new(lab.triage.model, it, &run.trace))
-    else {
+    let Some(case) = Case::of(lab.triage.model, &run) else {
         return ruling(Grade::Unconfirmed, "between-calls", "It has no call to examine.");
     };
     let is_check = !is_large_work && crate::claims::property(case.claims(case.call)).is_some();
@@ -250,18 +249,11 @@ fn by_repair(trial: &Trial, is_endless: bool) -> Result<Ruling> {
     if is_endless {
         reason += " Its registers, stack, globals and heap came back to the same state, so it never ends.";
     }
-    let run = match changes.is_empty() {
-        true => None,
-        false => {
-            if let Outcome::Survives(run) = trial.replay(&repaired)? {
-                Some(run)
-            } else {
-                None
-            }
-        }
+    let outcome = (!changes.is_empty()).then(|| trial.replay(&repaired)).transpose()?;
+    let repaired = match &outcome {
+        Some(Outcome::Survives(run)) => Case::of(case.model, run),
+        _ => None,
     };
-    let repaired =
-        run.as_ref().and_then(|run| Case::new(case.model, run.crash.as_ref()?, &run.trace));
     let case = repaired.as_ref().unwrap_or(case);
     Ok(Ruling {
         reach: Some(reach(&Trial::new(trial.lab, *case))?),
@@ -335,21 +327,32 @@ fn large_work(trial: &Trial) -> Result<Ruling> {
     Ok(ruling)
 }
 
-/// Data alone reaches a crash if one function takes it, and the rest only make, use and destroy the result.
+/// Data alone reaches a crash if one function takes it, and the rest only make, prepare, use and destroy the result.
 fn reach(trial: &Trial) -> Result<Reach> {
     let case = &trial.case;
     let (makers, is_leak) = (case.makers(), case.crash.class() == Class::Leak);
     let reader = case.program.calls().rfind(|it| case.takes_data(it.index));
+    let is_asked_for = |function: &str| {
+        let names = |all: &[String]| all.iter().any(|it| it == function);
+        let mut claims = case.claims(case.call).iter();
+        claims.any(|it| matches!(&it.constraint, Constraint::After(all) if names(all)))
+    };
     let is_plain = |call: super::program::Call| {
         reader.is_some_and(|reader| reader.function == call.function)
             || call.index == case.call.index && !is_leak
             || makers.contains(&call.index)
+            || is_asked_for(call.function)
             || case.destroyed_by(call).is_some()
-            || claim!(case.claims(call), Subject::Function, Constraint::SetsUp).is_some()
+            || case.says(call, Constraint::SetsUp)
     };
     let is_alone = reader.is_some() && case.program.calls().all(is_plain);
-    // What crashes on plain data too does so for its other arguments.
-    Ok(if is_alone && (is_leak || trial.needs_data()?) { Reach::Data } else { Reach::Calls })
+    // What crashes on plain data too does so for its other arguments, if it has any.
+    let is_data = |it: case::Argument| {
+        it.is_length() || case.block(&it).is_some_and(|block| case.data().contains(&block))
+    };
+    let has_only_data = case.has_bytes() && case.arguments().all(is_data);
+    let is_by_data = is_alone && (is_leak || has_only_data || trial.needs_data()?);
+    Ok(if is_by_data { Reach::Data } else { Reach::Calls })
 }
 
 /// Invented memory and internal entries can put the library in states that no caller could.

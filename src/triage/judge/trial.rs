@@ -162,8 +162,7 @@ impl<'a> Trial<'a> {
     }
 
     fn has_refused(&self, run: &Run, function: &str) -> bool {
-        let case = run.crash.as_ref().and_then(|it| Case::new(self.case.model, it, &run.trace));
-        case.is_some_and(|it| has_failed(&it, function))
+        Case::of(self.case.model, run).is_some_and(|it| has_failed(&it, function))
     }
 
     /// A fault on an earlier line only shows that the pointer is used once it is not null.

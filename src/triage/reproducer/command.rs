@@ -53,9 +53,8 @@ pub fn for_finding(
             false => relative(&source.to_string_lossy()),
         }
     };
-    let is_moded = |it: &PathBuf| {
-        String::from_utf8_lossy(&std::fs::read(it).unwrap_or_default()).contains(FUZZING_MODE)
-    };
+    let is_moded =
+        |it: &PathBuf| crate::store::read_text(it).is_ok_and(|it| it.contains(FUZZING_MODE));
     let check = match finding.sanitizer {
         Variant::Memory => "memory -fsanitize-memory-track-origins",
         other => other.name(),

@@ -15,11 +15,11 @@ use super::{Finding, Triage};
 use crate::api::Function;
 use crate::build_support::ASSERTIONS;
 use crate::capture::{Language, Library};
+use crate::claims::CALLBACK_PREFIX;
 use crate::emit::{C_LAYER, OWN_CALLBACKS, port};
 use crate::project::Model;
 use body::Style;
 
-const CALLBACK_PREFIX: &str = "intelligen_on_";
 /// A reader of the reproducer need not know of us.
 const SHORT_PREFIX: &str = "my_";
 const WRAP_ALLOCATORS: &str =

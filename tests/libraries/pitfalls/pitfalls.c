@@ -479,3 +479,29 @@ int *scratch;
 /* Returns 0 on success, -1 on error. */
 int pitfalls_init(void) { return (scratch = getenv("PITFALLS_ROOM") ? calloc(1, sizeof(int)) : NULL) ? 0 : -1; }
 int scratch_byte(const char *text) { return *scratch += *text; }
+
+void quit_at_once(const char *text) {
+    if (*text == 'q')
+        _Exit(0);
+}
+
+/* Bug: any text that is shorter than the magic shows it. */
+int has_magic(const unsigned char *data, size_t size) { return size && data[3] == '!'; }
+
+const char *word_before(const char *text, long offset) {
+    const char *at = offset >= 0 ? text + offset : text + strlen(text);
+    while (--at >= text && *at != ' ') {}
+    return at + 1;
+}
+
+struct shelf { char *name; };
+shelf *shelfDBnew(void) {
+    shelf *made = calloc(1, sizeof *made);
+    made->name = strdup("shelf");
+    return made;
+}
+void shelfDBrelease(shelf *shelf) {
+    free(shelf->name);
+    shelf->name = NULL;
+}
+int shelfDBinitial(shelf *shelf) { return shelf->name[0]; }

@@ -139,5 +139,13 @@ struct plane { int width, step; };
 int planes_columns(const struct plane *planes, size_t count);
 int pitfalls_init(void);
 int scratch_byte(const char *text);
+void quit_at_once(const char *text);
+int has_magic(const unsigned char *data, size_t size);
+const char *word_before(const char *text, long offset);
+
+typedef struct shelf shelf;
+shelf *shelfDBnew(void);
+void shelfDBrelease(shelf *shelf);
+int shelfDBinitial(shelf *shelf);
 
 #endif

@@ -12,7 +12,7 @@ const ARGUMENTS: &str = "bitcode.link";
 
 /// Compiles the library and the C layer once more, with the `-flto` that the harnesses do without.
 pub fn compile(recipe: &Recipe, crate_dir: &Path, build_dir: &Path, clang: &Clang) -> Result<()> {
-    let flags = Flags::from_image();
+    let flags = Flags::from_image().suited_to(&recipe.header_flags);
     let calls = Unit {
         source: crate_dir.join("c/calls.c"),
         language: Language::C,

@@ -163,7 +163,7 @@ pub fn refusal(ir: &str, part: &str) -> String {
     let line = ir[..offset_in(ir, part)].matches('\n').count() + 1;
     let shown: String = part.trim().chars().take(200).collect();
     format!(
-        "cannot add the lazy store's hooks: line {line} of the IR is not understood: {shown:?}. \
+        "line {line} of the IR is not understood: {shown:?}. \
          The hooks need clang 16 or later and a 64-bit little-endian target"
     )
 }

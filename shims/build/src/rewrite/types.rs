@@ -36,7 +36,7 @@ impl Type<'_> {
     }
 }
 
-/// Far above any real object, and low enough that no sum or product of two sizes needs a check.
+/// Far above any real object, and low enough that no sum of two sizes needs a check.
 const LARGEST: u64 = 1 << 48;
 const DEEPEST: usize = 100;
 

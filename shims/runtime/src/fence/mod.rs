@@ -32,7 +32,7 @@ pub fn arm() {
     ARMED.call_once(arm_harness);
 }
 
-/// The one folder in which the library may write. It is not the current folder, from which libFuzzer finds its own.
+/// The one folder in which the library may write. It need not be the current folder.
 pub fn scratch_dir() -> &'static Path {
     scratch::dir()
 }

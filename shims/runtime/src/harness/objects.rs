@@ -130,7 +130,7 @@ impl Run<'_> {
 
     /// Notes that `step` has made `object`, or been made on it.
     pub fn note_call<T>(&mut self, object: *mut T, step: u32) {
-        self.storage.pool.history.push((object as usize, step));
+        self.storage.pool.history.push((object as usize, serial(object), step));
     }
 
     /// Ends the step unless one of `steps` has been noted for `object`.
@@ -144,7 +144,8 @@ impl Run<'_> {
     }
 
     fn has_noted<T>(&self, object: *mut T, steps: &[u32]) -> bool {
-        steps.iter().any(|step| self.storage.pool.history.contains(&(object as usize, *step)))
+        let (history, serial) = (&self.storage.pool.history, serial(object));
+        steps.iter().any(|step| history.contains(&(object as usize, serial, *step)))
     }
 
     /// Takes on an object that the call made, to be destroyed by the end of the input. Null is ignored.
@@ -309,4 +310,9 @@ impl Run<'_> {
         structs.filter(|block| blocks.contains(block)).for_each(heap::release);
         Ok(())
     }
+}
+
+/// Tells an object from a freed one at the same address.
+fn serial<T>(object: *mut T) -> u64 {
+    heap::containing(object as usize).map_or(0, |it| it.serial)
 }

@@ -64,8 +64,8 @@ pub struct Pool {
     pub destroyed: Families,
     /// The objects given to the current call.
     pub passed: Vec<usize>,
-    /// The steps that matter to later ones: an object's address, and a step that was made on it.
-    pub history: Vec<(usize, u32)>,
+    /// The steps that matter to later ones: an object's address and its block's serial, and a step that was made on it.
+    pub history: Vec<(usize, u64, u32)>,
 }
 
 impl Pool {

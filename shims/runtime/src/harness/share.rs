@@ -14,7 +14,7 @@ impl Harness {
         let mut with_payload = Call::default();
         let mut fields = Vec::new();
         match self.payload {
-            Payload::LazyStore => return,
+            Payload::LazyStore => return message.clear(),
             Payload::Unused => {}
             Payload::Field(step, index) => {
                 input.call(step.id).write_replacing(
@@ -40,7 +40,8 @@ impl Harness {
         let known = message.calls().filter(|call| steps().any(|step: &Step| step.id == call.step));
         let Payload::Field(step, index) = self.payload else {
             input::write(out, &[], known);
-            return matches!(self.payload, Payload::Unused);
+            return matches!(self.payload, Payload::Unused)
+                && Input::parse(out).calls().next().is_some();
         };
         // Another function of the same library is likely to read the same format.
         let own = Some(message.call(step.id).field(index).bytes).filter(|bytes| !bytes.is_empty());

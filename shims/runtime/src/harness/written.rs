@@ -8,6 +8,8 @@ use crate::{campaign, files, source};
 
 /// Anything shorter the mutator finds by itself.
 const SHORTEST: usize = 24;
+/// What a message has room for, beside its framing.
+const LONGEST: usize = intelligen_shared::board::MESSAGE_BYTES - 32;
 
 /// Hashes of what has been sent lately, since a file stays until another input needs its name.
 static SENT: [AtomicU64; 256] = [const { AtomicU64::new(0) }; 256];
@@ -16,13 +18,11 @@ static SENT: [AtomicU64; 256] = [const { AtomicU64::new(0) }; 256];
 /// the `payload`. `message` is only room to work in.
 pub fn share(output: &[u8], payload: &[u8], message: &mut Vec<u8>) {
     let is_small = |file: &_| {
-        std::fs::symlink_metadata(file)
-            .is_ok_and(|it| it.is_file() && it.len() <= input::LONGEST_FIELD as u64)
+        std::fs::symlink_metadata(file).is_ok_and(|it| it.is_file() && it.len() <= LONGEST as u64)
     };
     let files = files::named().into_iter().filter(is_small).flat_map(std::fs::read);
-    let is_sample = |it: &Vec<u8>| {
-        (SHORTEST..=input::LONGEST_FIELD).contains(&it.len()) && !it.iter().eq(payload)
-    };
+    let is_sample =
+        |it: &Vec<u8>| (SHORTEST..=LONGEST).contains(&it.len()) && !it.iter().eq(payload);
     for bytes in files.chain([source::written(), output.to_vec()]).filter(is_sample) {
         let mut hasher = DefaultHasher::new();
         bytes.hash(&mut hasher);

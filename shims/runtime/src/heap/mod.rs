@@ -7,7 +7,7 @@ mod table;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use crate::{campaign, lazy};
 pub use leaks::{has_left_leaks, uncover_leaks};
@@ -67,7 +67,7 @@ extern "C" {
 }
 
 fn heap() -> MutexGuard<'static, Heap> {
-    HEAP.lock().unwrap_or_else(PoisonError::into_inner)
+    crate::locked(&HEAP)
 }
 
 impl Heap {

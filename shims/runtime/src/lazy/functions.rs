@@ -1,7 +1,7 @@
 //! The functions that an invented pointer may lead to: those that the library puts in the same
 //! member, or compares it with.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 static REGISTERED: Mutex<Vec<(u32, usize)>> = Mutex::new(Vec::new());
 
@@ -9,7 +9,7 @@ static REGISTERED: Mutex<Vec<(u32, usize)>> = Mutex::new(Vec::new());
 /// function, and is null unless the function has hooks.
 #[no_mangle]
 extern "C" fn intelligen_lazy_function(member: u32, own: usize, marker: Option<&usize>) {
-    let mut registered = REGISTERED.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut registered = crate::locked(&REGISTERED);
     let entry = (member, marker.copied().unwrap_or(own));
     if entry.1 != 0 && !registered.contains(&entry) {
         registered.push(entry);
@@ -21,7 +21,7 @@ pub struct Functions(Vec<(u32, usize)>);
 
 impl Functions {
     pub fn registered() -> Self {
-        let mut all = REGISTERED.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let mut all = crate::locked(&REGISTERED).clone();
         all.sort_by_key(|(member, _)| *member);
         Self(all)
     }

@@ -4,7 +4,7 @@
 //! decide what every later input does.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 struct Globals {
     /// The address and size of each.
@@ -16,7 +16,7 @@ static GLOBALS: Mutex<Globals> = Mutex::new(Globals { variables: Vec::new(), sav
 static KEEP: AtomicBool = AtomicBool::new(false);
 
 fn globals() -> Option<MutexGuard<'static, Globals>> {
-    (!KEEP.load(Ordering::Relaxed)).then(|| GLOBALS.lock().unwrap_or_else(PoisonError::into_inner))
+    (!KEEP.load(Ordering::Relaxed)).then(|| crate::locked(&GLOBALS))
 }
 
 /// # Safety

@@ -17,8 +17,8 @@ mod studies;
 mod tables;
 
 use std::cell::RefCell;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
 
 use blocks::{RANGE_SIZE, Source, Spot};
 use mutate::{Editor, MutateBytes};
@@ -46,7 +46,7 @@ static STORE: Mutex<Option<Store>> = Mutex::new(None);
 const LARGEST_REALLOCATION: usize = 16 << 20;
 
 fn with_store<T>(action: impl FnOnce(&mut Store) -> T) -> T {
-    let mut store = STORE.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut store = crate::locked(&STORE);
     let store = store.get_or_insert_with(Store::new);
     let result = action(store);
     WATCH_START.store(store.blocks.start, Relaxed);

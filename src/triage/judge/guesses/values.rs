@@ -2,7 +2,7 @@
 
 use super::{Guess, MARKER, Proof, Teaching};
 use crate::api::Kind;
-use crate::claims::{Claim, Constraint, Source};
+use crate::claims::{CALLBACK_PREFIX, Claim, Constraint, Source};
 use crate::project::Rule;
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
@@ -11,7 +11,7 @@ use crate::triage::judge::lessons::MODEST;
 use crate::triage::judge::plain::plain_numbers;
 use crate::triage::program::{Statement, Value};
 
-const OUR_CALLBACKS: &str = "intelligen_on_";
+const WORD: i64 = 8;
 
 pub fn nulls<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let (case, mut guesses) = (*case, Vec::new());
@@ -88,11 +88,18 @@ fn admits(claim: &Claim, value: i64) -> Option<bool> {
 pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let is_check = matches!(case.crash.class(), Class::Abort | Class::Arithmetic);
     // Any number may be a factor in how much the library takes to be there.
-    let overflowed = case.crash.region.as_ref().filter(|_| case.crash.class() == Class::Access);
-    let overflows_argument = overflowed.is_some_and(|region| {
-        let mut passed = case.call.arguments.iter().filter_map(|it| it.statement());
-        passed.any(|it| case.trace.values[it] == region.start)
-    });
+    let overflows_argument = |number: i64| {
+        let passed = case.call.arguments.iter().filter_map(|it| it.statement());
+        // An access far beyond a block is reported beside another, so only its address ties it to this one.
+        let is_overflowed = |start: u64| {
+            let reach = start..=start.saturating_add_signed(number.min(MODEST) + WORD);
+            case.crash.region.as_ref().is_some_and(|it| it.start == start)
+                || case.crash.address.is_some_and(|it| reach.contains(&it))
+        };
+        case.crash.class() == Class::Access
+            && !case.crash.is_null()
+            && passed.map(|it| case.trace.values[it]).any(is_overflowed)
+    };
     let is_pure_calculation = case.data().is_empty() && case.crash.class() != Class::Leak;
     let mut guesses = Vec::new();
     for number in case.arguments().filter(|it| !it.is_length()) {
@@ -123,7 +130,7 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             }
             Some((false, _)) if checked.is_none() => None,
             _ if is_check || is_costly => None,
-            _ if overflows_argument && value > least && is_open => {
+            _ if overflows_argument(value) && value > least && is_open => {
                 is_factor = true;
                 None
             }
@@ -167,7 +174,7 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
 /// A callback of ours that may not do what the library expects of it.
 pub fn callbacks<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let ours = |argument: &Argument| match &case.program.statements[argument.value.statement()?] {
-        Statement::Symbol { expression } if expression.starts_with(OUR_CALLBACKS) => {
+        Statement::Symbol { expression } if expression.starts_with(CALLBACK_PREFIX) => {
             Some(expression)
         }
         _ => None,
