@@ -55,6 +55,8 @@ pub struct Options {
     pub seed: u32,
     pub variant: Variant,
     pub fail_allocations: bool,
+    /// The same, for the end of `time` only.
+    pub ends_on_error_paths: bool,
     /// `init` tells of the trial's findings, once they are graded.
     pub is_trial: bool,
     /// The user's, which win over ours.
@@ -129,6 +131,11 @@ fn fuzz(supervisor: &mut Supervisor) -> Result<Duration> {
         && deadline(supervisor).is_none_or(|deadline| Instant::now() < deadline)
         && supervisor.step(deadline(supervisor), allowed)?
     {
+        let is_late =
+            |time: Duration| fuzzed(supervisor) >= time.mul_f64(1.0 - tuning::ERROR_SHARE);
+        if options.ends_on_error_paths && options.time.is_some_and(is_late) {
+            supervisor.deaths_left.get_or_insert(tuning::MOST_ERROR_DEATHS);
+        }
         if shown.elapsed() >= REFRESH {
             shown = Instant::now();
             inputs::check_free_space(&project.dir)?;

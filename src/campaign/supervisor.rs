@@ -38,6 +38,8 @@ pub struct Supervisor<'a> {
     pub sampler: Sampler,
     /// The time spent on crashes, which is not the campaign's.
     pub grading: Duration,
+    /// Once the run has come to its error paths, how many more deaths those may cost.
+    pub deaths_left: Option<u32>,
     /// In the order of the board's seats.
     workers: Vec<Worker>,
 }
@@ -86,7 +88,6 @@ impl<'a> Supervisor<'a> {
         options: &'a Options,
     ) -> Result<Self> {
         let board = Arc::new(SharedBoard::new()?);
-        board.may_fail_allocations.set(options.fail_allocations);
         board.ignores_leaks.set(options.leak_gap().is_some());
         board
             .profiles_values
@@ -129,6 +130,7 @@ impl<'a> Supervisor<'a> {
             grades: BTreeMap::new(),
             sampler: Sampler::default(),
             grading: Duration::ZERO,
+            deaths_left: None,
             workers,
         })
     }
@@ -241,6 +243,8 @@ impl<'a> Supervisor<'a> {
         seat.switch_off(harness.switched_off().flat_map(|(call, is_strict)| {
             model.steps_of(call).into_iter().map(move |it| (it, is_strict))
         }));
+        let tries_errors = self.deaths_left > Some(0) && harness.target.bears_failed_allocations();
+        seat.may_fail_allocations.set(self.options.fail_allocations || tries_errors);
         seat.skips_first_inputs.set(harness.skips_first_inputs);
         self.workers[index].turn = Some(Turn {
             start,
@@ -358,6 +362,7 @@ impl<'a> Supervisor<'a> {
     fn bury(&mut self, index: usize) -> Result<()> {
         let Some(process) = self.workers[index].process.take() else { return Ok(()) };
         let (status, log) = process.child.wait()?;
+        self.deaths_left = self.deaths_left.map(|left| left.saturating_sub(1));
         let harness = self.workers[index].harness;
         let seat = &self.board.seats[index];
         self.handle(&Death {

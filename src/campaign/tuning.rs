@@ -73,3 +73,8 @@ pub const PROPERTIES_SHARE: f64 = 0.05;
 
 /// In a wrapper, its own code is what the user came for, and an unsound order of calls brings no new edge.
 pub const SAFE_SHARE: f64 = 0.5;
+
+/// The last part of a run, in which allocations may fail. By then little else is new.
+pub const ERROR_SHARE: f64 = 0.15;
+/// A library that never checks an allocation would crash at each, and each crash has to be graded.
+pub const MOST_ERROR_DEATHS: u32 = 25;

@@ -49,10 +49,10 @@ pub struct Args {
     /// What to check the library with
     #[arg(long, value_enum, default_value_t)]
     sanitizer: Variant,
-    /// Let inputs make the library's allocations fail, to exercise its error paths
+    /// Let inputs make the library's allocations fail from the start, and not only at the end of --time
     #[arg(long)]
     fail_allocations: bool,
-    /// Do not end by replaying new inputs under the other sanitizers and with allocations failing
+    /// Do not end with allocations failing, nor by replaying new inputs under the other sanitizers
     #[arg(long)]
     no_second_look: bool,
     /// Leave out the harnesses that invent memory
@@ -102,6 +102,7 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     let targets = select(&model, &args.targets, args.no_lazy, args.sanitizer)?;
 
     let cores = std::thread::available_parallelism().ok().filter(|_| args.runs.is_none());
+    let looks_again = !args.no_second_look && args.sanitizer == Variant::Address;
     let options = Options {
         time: args.time,
         runs: args.runs,
@@ -109,6 +110,7 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
         seed: args.seed.unwrap_or_else(|| fastrand::u32(1..)),
         variant: args.sanitizer,
         fail_allocations: args.fail_allocations,
+        ends_on_error_paths: looks_again && args.runs.is_none() && changes.is_none(),
         is_trial: false,
         libfuzzer_flags: args.libfuzzer_flags,
         focus: focus.flatten(),
@@ -117,9 +119,9 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     let summary = campaign::run(&triage, &targets, &options)?;
     regression::update(&project, &model, args.sanitizer)?;
     let fuzzed = options.runs.is_none().then(|| Duration::from_secs_f64(summary.seconds));
-    let second_look = match args.no_second_look || args.sanitizer != Variant::Address {
-        true => Vec::new(),
-        false => pipeline.second_look(&model, &targets, fuzzed)?,
+    let second_look = match looks_again {
+        true => pipeline.second_look(&model, &targets, fuzzed)?,
+        false => Vec::new(),
     };
     pipeline.announce_lessons(&model)?;
 

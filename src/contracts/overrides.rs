@@ -236,10 +236,8 @@ fn override_value(
     let fixed = wishes.size.map(|bytes| Role::Fixed { bytes, is_input: true });
     let words = || wishes.words.iter().map(|word| word.clone().into_bytes()).collect();
     let role = match wishes.role {
-        None if let Role::Text { element, .. } = siblings[index].role
-            && !wishes.words.is_empty() =>
-        {
-            Some(Role::Text { element, words: words() })
+        None if !wishes.words.is_empty() && matches!(siblings[index].role, Role::Text { .. }) => {
+            Some(Role::Text { element: element_of(&ty), words: words() })
         }
         None => values.map(Role::Number).or(fixed.filter(|_| ty.is_pointer())),
         Some(name) if name.is_for_pointers() != ty.is_pointer() && name != RoleName::Length => {

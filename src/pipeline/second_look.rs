@@ -48,13 +48,14 @@ impl Check {
         }
     }
 
-    /// Nothing is confirmed on invented memory, and only our inputs can ask for a failure.
+    /// Nothing is confirmed on invented memory.
     fn suits(self, target: &Target) -> bool {
         match (self, target.kind) {
             (_, TargetKind::Lazy | TargetKind::Safe) => false,
+            (Self::Allocations, _) => target.bears_failed_allocations(),
             (Self::Undefined, _) => true,
             (Self::Properties, TargetKind::Sequence) => false,
-            (Self::Memory | Self::Allocations, TargetKind::Own) => false,
+            (Self::Memory, TargetKind::Own) => false,
             _ => self == Self::Memory || target.name != PROPERTIES,
         }
     }

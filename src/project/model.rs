@@ -106,6 +106,12 @@ pub struct Target {
 }
 
 impl Target {
+    /// Only our inputs can ask for a failure, and no property need hold after one.
+    pub fn bears_failed_allocations(&self) -> bool {
+        matches!(self.kind, TargetKind::Entry | TargetKind::Sequence)
+            && self.name != crate::plan::PROPERTIES
+    }
+
     pub fn is_built_for(&self, variant: Variant) -> bool {
         self.kind != TargetKind::Safe || variant == Variant::Address
     }

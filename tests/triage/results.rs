@@ -88,6 +88,13 @@ fn the_corrected_twin_has_none_though_a_codec_is_lossy_and_a_printer_normalises(
         .stdout(contains("round-trip"))
         .stdout(contains("By the manual"));
 
+    // Error paths are reached only where allocations may fail.
+    let edges = |more: &[&str]| {
+        let run = ["run", "sequence", "--runs", "3000", "--seed", "1", "--no-second-look"];
+        tree.json(&[&run[..], more].concat())["edges"].as_u64().unwrap()
+    };
+    assert!(edges(&[]) < edges(&["--fail-allocations"]));
+
     // What has held is not taken for lossy when a change breaks it on all data.
     let source = tree.read("vellum.c");
     tree.write("vellum.c", source.replace("BUG(starts_with(out, length, 'R'))", "length > 1"));

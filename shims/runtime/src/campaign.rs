@@ -271,7 +271,6 @@ pub fn wants_leaks() -> bool {
     !LINK.get().is_some_and(|link| link.board.ignores_leaks.get())
 }
 
-/// Whether `--fail-allocations` was given.
 pub fn may_fail_allocations() -> bool {
-    LINK.get().is_some_and(|link| link.board.may_fail_allocations.get())
+    seat().is_some_and(|seat| seat.may_fail_allocations.get())
 }

@@ -25,7 +25,6 @@ pub struct Board {
     pub version: AtomicU32,
     /// Rung when a process pauses or ends.
     pub bell: Signal,
-    pub may_fail_allocations: Flag,
     pub ignores_leaks: Flag,
     /// The user has asked for libFuzzer's value profile.
     pub profiles_values: Flag,
@@ -139,6 +138,8 @@ pub struct Seat {
     pub gets_all_memory: Flag,
     /// An allocation beyond the sanitizer's limit ends the input, since the library does not survive that either.
     pub abandons_huge_allocations: Flag,
+    /// Mutations may ask for an allocation to fail.
+    pub may_fail_allocations: Flag,
     /// The current input has had an allocation refused.
     pub was_refused_memory: Flag,
     /// An earlier process of this harness has crashed.
