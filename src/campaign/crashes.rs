@@ -58,7 +58,9 @@ impl Supervisor<'_> {
             }
             Some(input) => self.file_crash(death, input)?,
             None => {
-                if harness.vain_deaths == 0 && !death.was_loading && !super::is_interrupted() {
+                // A twin that has crashed on the same input has had that file removed.
+                let is_silent = !death.was_loading && !death.log.contains("Test unit written");
+                if is_silent && harness.vain_deaths == 0 && !super::is_interrupted() {
                     let (name, status, log) =
                         (&harness.target.name, death.status, tail(&death.log));
                     console::warn(format!("{name} died and left no input ({status})\n{log}"));

@@ -160,8 +160,8 @@ fn leak_gap(supervisor: &Supervisor, index: usize) -> Option<String> {
     if harness.target.kind == TargetKind::Safe {
         return harness.target.leak_gap.clone();
     }
-    let looks =
-        harness.target.kind != TargetKind::Lazy && harness.target.name != crate::plan::PROPERTIES;
+    let looks = harness.target.kind != TargetKind::Lazy
+        && harness.target.name != crate::project::PROPERTIES;
     let unchecked = (looks && 2 * checked < all).then(|| {
         format!(
             "only {checked} of {all} inputs were checked; the others ended in an error handler, \

@@ -113,7 +113,8 @@ impl<'a> Supervisor<'a> {
         if let Some(focus) = &options.focus {
             focus.announce(&board, triage.model);
             (0..targets.len()).for_each(|it| bandit.weigh(it, focus.weight(targets[it], 0, 0.0)));
-        } else if let Some(index) = targets.iter().position(|it| it.name == crate::plan::PROPERTIES)
+        } else if let Some(index) =
+            targets.iter().position(|it| it.name == crate::project::PROPERTIES)
         {
             bandit.reserve(index, super::tuning::PROPERTIES_SHARE);
         }

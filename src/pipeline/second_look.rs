@@ -11,8 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Pipeline;
 use crate::builder::{self, Variant};
-use crate::plan::PROPERTIES;
-use crate::project::{Model, Target, TargetKind};
+use crate::project::{Model, PROPERTIES, Target, TargetKind};
 use crate::shared::input::{self, Call, Input};
 use crate::{campaign, console, store};
 

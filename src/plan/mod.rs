@@ -20,13 +20,10 @@ use crate::config::suggestion;
 use crate::consumers::Slice;
 use crate::contracts::{Argument, Contract, Contracts, Role};
 use crate::facts::Facts;
-use crate::project::{Dropped, Skipped, TargetKind};
+use crate::project::{Dropped, PROPERTIES, Skipped, TargetKind};
 use crate::vocabulary::cxx::{identifier, is_called, overload_set};
 use entry::Chain;
 use select::Selector;
-
-/// The harness that checks them.
-pub const PROPERTIES: &str = "properties";
 
 /// More harnesses than this would only split the time.
 const USUAL_ENTRIES: usize = 12;

@@ -130,7 +130,7 @@ impl<'a> Harness<'a> {
     fn leak_gap(&self) -> Option<String> {
         if self.kind == TargetKind::Lazy {
             return Some("it invents memory, so nothing is checked".into());
-        } else if self.name == super::PROPERTIES {
+        } else if self.name == crate::project::PROPERTIES {
             return Some("it checks results, and leaves leaks to the other harnesses".into());
         }
         let undestroyed = |(_, product): (Party, Product)| match product {

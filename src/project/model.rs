@@ -105,11 +105,13 @@ pub struct Target {
     pub leak_gap: Option<String>,
 }
 
+/// The harness that checks the properties.
+pub const PROPERTIES: &str = "properties";
+
 impl Target {
     /// Only our inputs can ask for a failure, and no property need hold after one.
     pub fn bears_failed_allocations(&self) -> bool {
-        matches!(self.kind, TargetKind::Entry | TargetKind::Sequence)
-            && self.name != crate::plan::PROPERTIES
+        matches!(self.kind, TargetKind::Entry | TargetKind::Sequence) && self.name != PROPERTIES
     }
 
     pub fn is_built_for(&self, variant: Variant) -> bool {
