@@ -90,7 +90,7 @@ fn the_corrected_twin_has_none_though_a_codec_is_lossy_and_a_printer_normalises(
 
     // Error paths are reached only where allocations may fail.
     let edges = |more: &[&str]| {
-        let run = ["run", "sequence", "--runs", "3000", "--seed", "1", "--no-second-look"];
+        let run = ["run", "sequence", "--runs", "3000", "--seed", "1"];
         tree.json(&[&run[..], more].concat())["edges"].as_u64().unwrap()
     };
     assert!(edges(&[]) < edges(&["--fail-allocations"]));

@@ -11,6 +11,7 @@ pub mod guard;
 pub mod harness;
 pub mod heap;
 pub mod lazy;
+mod locks;
 pub mod memory;
 mod own;
 mod port;
@@ -21,8 +22,4 @@ pub mod trace;
 pub mod word;
 
 pub use intelligen_shared::input;
-
-/// The data is of use even after a panic, as the process is then about to report.
-fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
+use locks::locked;

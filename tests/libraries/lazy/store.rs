@@ -1,5 +1,9 @@
 //! The runtime's lazy store alone, as a static library for `driver.c`.
 
+use locks::locked;
+#[path = "../../../shims/runtime/src/locks.rs"]
+mod locks;
+
 #[path = "../../../shims/runtime/src/lazy/mod.rs"]
 mod lazy;
 
