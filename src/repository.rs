@@ -29,6 +29,24 @@ impl Repository {
         Self { is_git: top.is_some(), top: top.unwrap_or_else(|| library.to_owned()) }
     }
 
+    /// Makes `copy` a repository of one commit with this one's latest tag, for a build that asks git for its version.
+    pub fn imitate_in(&self, copy: &Path) -> Result<()> {
+        let tag = git(&self.top, &["describe", "--tags", "--abbrev=0"]).filter(|_| self.is_git);
+        let git = Command::new("git")
+            .dir(copy)
+            .env("GIT_DIR", copy.join(".git"))
+            .env("GIT_CONFIG_GLOBAL", "/dev/null")
+            .env_remove("GIT_WORK_TREE")
+            .env_remove("GIT_INDEX_FILE")
+            .args(["-c", "user.name=intelligen", "-c", "user.email="]);
+        let steps: [&[&str]; 3] = [
+            &["init", "--template="],
+            &["commit", "--allow-empty", "--message=Copy"],
+            &["tag", "--message=Copy", "--", tag.as_deref().unwrap_or("0.0.0")],
+        ];
+        steps.into_iter().try_for_each(|step| git.clone().args(step).read().map(drop))
+    }
+
     /// Whether a clone would have these parts of `dir` as they are now.
     pub fn has_committed(&self, dir: &Path, parts: &[&str]) -> bool {
         let status = [&["status", "--porcelain", "--ignored", "--"], parts].concat();

@@ -54,6 +54,7 @@ pub use wrapper::run_as_wrapper;
 
 use crate::build_support::arguments;
 use crate::console;
+use crate::repository::Repository;
 use crate::toolchain::Toolchain;
 
 const SCRATCH_PREFIX: &str = "capture-scratch-";
@@ -275,7 +276,13 @@ impl<'a> Job<'a> {
                     libraries: &self.options.libraries,
                     turned_off: Default::default(),
                 };
-                let driven = driver.drive(system)?;
+                let mut driven = driver.drive(system)?;
+                if driven.failure.is_some()
+                    && tree::text(&self.log_file()).contains("not a git repository")
+                {
+                    Repository::around(&self.tree.root).imitate_in(&copy)?;
+                    driven = driver.drive(system)?;
+                }
                 // The user knows the files by their own paths.
                 let (ours, theirs) = (copy.to_string_lossy(), self.tree.root.to_string_lossy());
                 build.failure = driven.failure.map(|failure| failure.replace(&*ours, &theirs));

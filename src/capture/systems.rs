@@ -10,6 +10,7 @@ use super::supervise::{Step, Supervisor};
 use super::tree::{Tree, distinct, name, parent, text};
 use super::{BuildSystem, cmake_targets, downloads, installed, naming, optional};
 use crate::console;
+use crate::pattern::pattern;
 
 /// How far below the root a build file may be.
 const MAX_DEPTH: usize = 3;
@@ -141,8 +142,8 @@ impl Driver<'_> {
                 "configured with {}, since it fails here otherwise; that code is not fuzzed",
                 off.join(" ")
             ));
-            self.turned_off.replace(off);
         }
+        self.turned_off.replace([extras, off].concat());
         Ok(step)
     }
 
@@ -236,7 +237,13 @@ impl Driver<'_> {
                 words.extend(["--disable-shared", "--enable-static"]);
             }
         }
-        self.set_up(&words, Vec::new, optional::for_configure)
+        let extras_off = || {
+            let options = pattern!(r"(?m)^ +--(?:en|dis)able-([\w-]+)").captures_iter(&script);
+            distinct(
+                options.filter(|it| is_extra(&it[1])).map(|it| format!("--disable-{}", &it[1])),
+            )
+        };
+        self.set_up(&words, extras_off, optional::for_configure)
     }
 
     fn make(&self, settings: &[String]) -> Result<Driven> {

@@ -362,3 +362,25 @@ fn a_feature_that_needs_a_missing_package_is_turned_off_and_the_others_stay() {
         ["--without-gone"]
     );
 }
+
+#[test]
+fn a_configure_script_that_lacks_a_tool_for_its_manual_runs_without_the_manual() {
+    let script = "case $* in *--disable-man*) ;; *) echo 'configure: error: no typesetter'; exit 1 ;; esac\n\
+        printf 'libtiny.a:\\n\\t$(CC) -c tiny.c\\n\\tar rc $@ tiny.o\\n' >Makefile\n\
+        : <<HELP\n  --disable-man    no man pages\n  --disable-zip    no archives\nHELP\n";
+    let library = capture(&tree(&[HEADER, SOURCE, ("configure", script)]));
+    assert_eq!(library.turned_off, ["--disable-man"]);
+}
+
+#[test]
+fn a_build_that_asks_git_for_its_version_gets_the_trees_tag_or_a_stand_in() {
+    let makefile = "libtiny.a:\n\tversion=$$(git describe) && $(CC) -DVERSION=$$version -c tiny.c\n\tar rc $@ tiny.o\n";
+    let tree = tree(&[HEADER, SOURCE, ("Makefile", makefile)]);
+    assert_eq!(capture(&tree).units[0].flags, ["-DVERSION=0.0.0"]);
+
+    tree.git(&["init"]);
+    tree.git(&["add", "Makefile"]);
+    tree.git(&["commit", "--message=First"]);
+    tree.git(&["tag", "v2.1"]);
+    assert_eq!(capture(&tree).units[0].flags, ["-DVERSION=v2.1"]);
+}
