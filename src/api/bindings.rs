@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail};
+use itertools::Itertools;
 use quote::ToTokens;
 use syn::{Item, parse_quote};
 
@@ -19,17 +20,22 @@ pub fn generate(
     own_files: &BTreeSet<PathBuf>,
     arguments: Vec<String>,
 ) -> Result<()> {
-    let builder = builder(api, own_files, arguments)?;
+    let mut builder = builder(api, own_files, arguments)?;
     let mut opaque = BTreeSet::new();
     let mut omitted = BTreeSet::new();
     let mut complaint = String::new();
     for _ in 0..MAX_REPAIRS {
-        let builder = opaque.iter().fold(builder.clone(), bindgen::Builder::opaque_type);
-        let text = builder
+        let text = (opaque.iter().fold(builder.clone(), bindgen::Builder::opaque_type))
             .generate()
             .context("bindgen cannot read the public headers; name fewer with --header")?;
         let mut items =
             syn::parse_file(&text.to_string()).context("bindgen's output is not Rust")?.items;
+        let is_type = |it: &&Item| matches!(it, Item::Struct(_) | Item::Union(_) | Item::Type(_));
+        if !items.iter().filter(is_type).map(name_of).all_unique() {
+            // C keeps tags apart from typedefs, as in `typedef struct id *id`.
+            builder = builder.c_naming(true);
+            continue;
+        }
         mend_constants(&mut items, api);
         items.retain(|item| !omitted.contains(&name_of(item)));
         let faults = faults(&items)?;
@@ -130,8 +136,9 @@ fn note_bound(items: &[Item], api: &mut Api) {
     }
     for (name, record) in &mut api.records {
         // bindgen puts `_` after a keyword.
-        record.rust_name =
-            [name.clone(), format!("{name}_")].into_iter().find(|it| types.contains(it));
+        let spellings =
+            [name.clone(), format!("{name}_"), format!("struct_{name}"), format!("union_{name}")];
+        record.rust_name = spellings.into_iter().find(|it| types.contains(it));
         record.rust_members.extend(record.rust_name.iter().flat_map(|it| by_name[it].clone()));
     }
 }

@@ -157,3 +157,11 @@ int below(void);\r\n/*\r\n    hangs\r\n*/\r\n\r\nint last(void);\r\n";
     );
     assert!(!api.bindings.contains("hangs"));
 }
+
+#[test]
+fn a_typedef_may_have_the_name_of_a_struct_that_it_points_to() {
+    let api =
+        api_of("struct id { int x; }; typedef const struct id *id; int same(id one, id other);");
+    assert_eq!(api.records["id"].rust_name.as_deref(), Some("struct_id"));
+    assert!(api.bindings.contains("pub type id = *const struct_id;"), "{}", api.bindings);
+}
