@@ -3,11 +3,10 @@
 use anyhow::Result;
 
 use super::crash::{Class, Crash};
-use super::record::{self, Record};
+use super::record::{self, FRAMES_KEPT, Record};
 use super::{Examination, Finding, Grade, Reach, Recheck, Ruling, Triage, Verdict, reproducer};
 use crate::project::Lesson;
 
-const FRAMES_KEPT: usize = 32;
 /// Ends the reason of a likely bug until its reproducer has run.
 pub const PENDING: &str = " Its reproducer is yet to be run; `cargo intelligen test` does that.";
 
@@ -84,8 +83,10 @@ impl Triage<'_> {
             let is_cured_alike = new.blame.is_some() && it.blame == new.blame;
             let is_blamed_otherwise =
                 new.blame.is_some() && it.blame.is_some() && it.finding.rule != new.finding.rule;
+            let is_same = it.has_cause(&new.cause, new.finding.severity)
+                || it.is_renamed_as(&new.finding.kind, &new.finding.stack);
             is_cured_alike
-                || it.has_cause(&new.cause, new.finding.severity)
+                || is_same
                     && is_misuse(it) == is_misuse(new)
                     && it.finding.needs_failed_allocation() == new.finding.needs_failed_allocation()
                     && !is_blamed_otherwise

@@ -94,7 +94,15 @@ impl Triage<'_> {
     }
 
     pub(super) fn recheck_record(&self, record: &mut Record) -> Result<Recheck> {
-        let outcome = match self.rerun(record)? {
+        let rerun = self.rerun(record)?;
+        if let Some(Some(crash)) = &rerun
+            && record.is_renamed_as(&crash.kind, &crash.stack.frames)
+        {
+            // From now on, other ways to the same cause find it too.
+            record.cause = self.cause(crash);
+            record.save(self.project)?;
+        }
+        let outcome = match rerun {
             None => Recheck::Unknown,
             Some(None) => Recheck::Gone,
             Some(Some(crash)) if self.is_still(&crash, record) => Recheck::Repeats(crash.text),

@@ -8,13 +8,15 @@ use serde::{Deserialize, Serialize};
 
 use super::cause::Cause;
 use super::crash::Class;
+use super::log::Report;
 use super::program::Program;
 use super::reproducer::{RUST_FILE, Reproducer, file_name};
-use super::{Finding, Grade, Severity, Verdict};
+use super::{Finding, Frame, Grade, Severity, Verdict};
 use crate::capture::Language;
 use crate::project::{Lesson, Project};
 use crate::store;
 
+pub const FRAMES_KEPT: usize = 32;
 const RECORD: &str = "finding.json";
 const PROGRAM: &str = "calls.json";
 const INPUT: &str = "input";
@@ -86,6 +88,18 @@ impl Record {
                 || cause.is_in_safe_rust
                 || self.cause.class == Class::Lifetime
                 || self.finding.severity == severity)
+    }
+
+    /// Whether a crash on its very lines differs only in what an earlier release called its kind or its functions.
+    pub fn is_renamed_as(&self, kind: &str, frames: &[Frame]) -> bool {
+        let Finding { stack, report, .. } = &self.finding;
+        let pairs = || stack.iter().zip(frames);
+        let is_of_kind =
+            self.finding.kind == kind || Report::parse(report).is_some_and(|it| it.kind == kind);
+        is_of_kind
+            && stack.len() == frames.len().min(FRAMES_KEPT)
+            && pairs().all(|(old, new)| (&old.file, old.line) == (&new.file, new.line))
+            && pairs().any(|(old, new)| old.function != new.function || self.finding.kind != kind)
     }
 
     pub fn note_target(&mut self, project: &Project, target: &str) -> Result<()> {

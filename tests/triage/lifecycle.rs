@@ -69,6 +69,23 @@ fn a_weak_finding_hides_no_overflow_on_its_line_and_replaces_no_fixed_one() {
 }
 
 #[test]
+fn a_finding_keeps_its_id_where_an_earlier_release_had_another_name_for_its_function() {
+    let tree = notes("notes_expand");
+    set(&tree, "CHECKS_ROOM", 0);
+    tree.write("fuzz/corpus/notes_expand/long", "N \x01xy");
+    let [found] = &tested(&tree, "notes_expand")[..] else { panic!() };
+    let folder = |id: &str| tree.root.join("fuzz/findings").join(id);
+    std::fs::rename(folder(found["id"].as_str().unwrap()), folder("0123abcd")).unwrap();
+    let record = "fuzz/findings/0123abcd/finding.json";
+    let renamed = tree.read(record).replace("\"notes_expand\",", "\"other\",");
+    tree.write(record, renamed.replace("\"notes_expand ", "\"other "));
+
+    let listed = tree.json(&["test"]);
+    let [kept] = &listed["findings"].as_array().unwrap()[..] else { panic!("{listed:#}") };
+    assert_eq!((&kept["id"], &kept["is_fixed"]), (&"0123abcd".into(), &false.into()));
+}
+
+#[test]
 fn a_lesson_lapses_with_its_finding_or_its_code_and_hides_nothing_afterwards() {
     let tree = notes("notes_expand");
     std::fs::remove_file(tree.root.join("fuzz/intelligen.toml")).unwrap();
