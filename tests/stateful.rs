@@ -2,6 +2,8 @@
 
 mod common;
 
+use cargo_intelligen::process::Command;
+use cargo_intelligen::toolchain::Toolchain;
 use common::Tree;
 use predicates::str::contains;
 use serde_json::Value;
@@ -84,4 +86,25 @@ fn a_consumer_folder_must_exist() {
     let refused = tree.tool(&["init", "--consumer", "absent"]).assert().code(1);
     refused.stderr(contains("--consumer absent is no folder"));
     assert!(!tree.root.join("fuzz").exists());
+}
+
+#[test]
+fn objects_from_a_system_librarys_allocator_are_used_and_destroyed() {
+    let system = Tree::empty("system");
+    system.write(
+        "pool.c",
+        "#include <stdlib.h>\nvoid *pool_malloc(size_t size) { return calloc(1, size); }\nvoid pool_free(void *it) { free(it); }\n",
+    );
+    let clang = Command::new(Toolchain::find().unwrap().clang).dir(&system.root);
+    clang.args(["-shared", "-fPIC", "pool.c", "-o", "libpool.so"]).read().unwrap();
+
+    let tree = Tree::copy_of("tests/libraries/tally");
+    let build =
+        format!("$CC -shared -fPIC tally.c -L{} -lpool -o libtally.so", system.root.display());
+    tree.tool(&["init", "--build-cmd", &build]).assert().success();
+    let ran = tree.json(&["run", "--runs", "20000", "--seed", "1"]);
+    assert_eq!(names(&ran["findings"], "function"), ["tally_count"]);
+    assert_eq!(names(&ran["findings"], "grade"), ["confirmed"]);
+    let covered = tree.json(&["coverage"]);
+    assert_eq!(covered["totals"]["functions"]["covered"], 3);
 }

@@ -11,7 +11,9 @@
 
 OPTIONAL void __lsan_ignore_object(const void *block);
 OPTIONAL int __sanitizer_get_ownership(const volatile void *block);
+OPTIONAL size_t __sanitizer_get_allocated_size(const volatile void *block);
 OPTIONAL void __asan_init(void);
+OPTIONAL int __llvm_profile_write_file(void);
 void intelligen_search_port(const void *search, void (*search_range)(const void *, uintptr_t, uintptr_t));
 
 /* Reports each word within [low, high] to `found`. */
@@ -109,6 +111,15 @@ bool intelligen_library_has_threads(void) { return running_threads > 0; }
 /* False where AddressSanitizer knows that a system library has freed the block behind our back. */
 bool intelligen_is_allocated(const void *block) {
     return !__asan_init || !__sanitizer_get_ownership || __sanitizer_get_ownership(block);
+}
+
+/* The size of the block that starts there, or 0. Only AddressSanitizer will tell when it is freed. A build for
+ * coverage must make the same calls and reports no crash, so there any address on the heap has a byte. */
+size_t intelligen_block_size(const void *block) {
+    extern const char end[];
+    if (__asan_init && __sanitizer_get_ownership)
+        return __sanitizer_get_ownership(block) ? __sanitizer_get_allocated_size(block) : 0;
+    return __llvm_profile_write_file && (const char *)block > end && block < sbrk(0);
 }
 
 void intelligen_excuse_leak(const void *block) {

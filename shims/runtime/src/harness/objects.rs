@@ -175,7 +175,7 @@ impl Run<'_> {
 
     /// The start of the block that `pointer` leads into, if the current call has allocated that.
     fn new_block<T>(&self, pointer: *mut T) -> Option<usize> {
-        let allocation = heap::containing(pointer as usize)?;
+        let allocation = heap::given(pointer as usize)?;
         (allocation.serial >= self.first_serial).then_some(allocation.start)
     }
 
@@ -190,7 +190,7 @@ impl Run<'_> {
     }
 
     fn lend(&mut self, address: usize, kind: ObjectType, is_read_only: bool) {
-        let (pool, allocation) = (&mut self.storage.pool, heap::containing(address));
+        let (pool, allocation) = (&mut self.storage.pool, heap::given(address));
         let is_known = pool.live().any(|index| {
             (pool.objects[index].address, pool.objects[index].kind) == (address, kind)
         });

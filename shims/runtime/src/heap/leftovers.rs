@@ -67,8 +67,7 @@ impl Collector {
     }
 
     fn mark(&mut self, all: impl Iterator<Item = (usize, Record)>, roots: impl FnOnce(&Search)) {
-        // SAFETY: the sanitizer looks up any address.
-        let live = all.filter(|(start, _)| unsafe { intelligen_is_allocated(*start) });
+        let live = all.filter(|(start, _)| is_allocated(*start));
         self.blocks.extend(live.map(|(start, record)| Block { start, record, is_reached: false }));
         self.blocks.sort_unstable_by_key(|block| block.start);
         let (Some(first), Some(last)) = (self.blocks.first(), self.blocks.last()) else { return };
@@ -104,14 +103,18 @@ impl Collector {
 
 /// Forgets the blocks that a system library has freed.
 pub fn drop_freed(table: &mut Table) {
+    table.retain(is_allocated);
+}
+
+pub fn is_allocated(start: usize) -> bool {
     // SAFETY: the sanitizer looks up any address.
-    table.retain(|start| unsafe { intelligen_is_allocated(start) });
+    unsafe { intelligen_is_allocated(start) }
 }
 
 /// # Safety
 /// The block must be live, and of no more use to anyone.
 pub unsafe fn discard(start: usize, record: Record) {
-    if record.is_cxx { excuse(start) } else { libc::free(start as *mut _) }
+    if record.is_foreign { excuse(start) } else { libc::free(start as *mut _) }
 }
 
 /// Records a block that outlives its input. It is no leak of a later one, even once it is lost.

@@ -40,8 +40,7 @@ struct Heap {
     collector: leftovers::Collector,
     leaks: leaks::Leaks,
     returns: Vec<Return>,
-    /// This input has used `new`, whose blocks the C++ library may delete unseen.
-    has_used_new: bool,
+    has_foreign_blocks: bool,
     /// Kept for its capacity.
     snapshot: Vec<Allocation>,
 }
@@ -56,6 +55,8 @@ struct Return {
 
 /// The site of the harness's own allocations.
 const HARNESS: usize = 0;
+/// That of a system library's.
+const UNSEEN: usize = 1;
 
 static HEAP: LazyLock<Mutex<Heap>> = LazyLock::new(Mutex::default);
 /// How many allocations it is to the one that fails, or 0.
@@ -64,6 +65,7 @@ static UNTIL_FAILURE: AtomicU64 = AtomicU64::new(0);
 extern "C" {
     fn intelligen_reset_chance_and_time();
     fn intelligen_library_has_threads() -> bool;
+    fn intelligen_block_size(block: usize) -> usize;
 }
 
 fn heap() -> MutexGuard<'static, Heap> {
@@ -76,19 +78,27 @@ impl Heap {
         let serial = self.last_serial;
         self.current.insert(
             start,
-            Record { size, serial, site, is_spared: site == HARNESS, is_cxx: false },
+            Record { size, serial, site, is_spared: site == HARNESS, is_foreign: false },
         );
         Allocation { start, size, serial }
     }
 
+    fn add_foreign(&mut self, start: usize, record: Record) {
+        (self.last_serial, self.has_foreign_blocks) = (self.last_serial + 1, true);
+        self.current.insert(start, Record { serial: self.last_serial, is_foreign: true, ..record });
+    }
+
     fn drop_deleted(&mut self) {
-        if std::mem::take(&mut self.has_used_new) {
+        if std::mem::take(&mut self.has_foreign_blocks) {
             leftovers::drop_freed(&mut self.current);
         }
     }
 
     fn is_live(&self, allocation: Allocation) -> bool {
-        self.current.get(allocation.start).is_some_and(|record| record.serial == allocation.serial)
+        self.current.get(allocation.start).is_some_and(|record| {
+            record.serial == allocation.serial
+                && (!record.is_foreign || leftovers::is_allocated(allocation.start))
+        })
     }
 }
 
@@ -202,6 +212,23 @@ pub fn containing(address: usize) -> Option<Allocation> {
     at_start.or_else(|| heap.current.iter().find(holds_it)).map(allocation)
 }
 
+/// Like [`containing`], for what a call has given. A block that a system library has allocated for it goes on record as new.
+pub fn given(address: usize) -> Option<Allocation> {
+    containing(address).or_else(|| {
+        let heap = &mut *heap();
+        // SAFETY: it looks up any address.
+        let size = unsafe { intelligen_block_size(address) };
+        let holds_it = |(start, it): (usize, Record)| address.wrapping_sub(start) < it.size;
+        (size > 0 && !heap.earlier.iter().any(holds_it)).then(|| {
+            heap.add_foreign(
+                address,
+                Record { size, site: UNSEEN, is_spared: true, ..Record::default() },
+            );
+            Allocation { start: address, size, serial: heap.last_serial }
+        })
+    })
+}
+
 /// Whether both lie in this input's allocations, and none of those can be reached from both.
 pub fn are_apart(one: usize, other: usize) -> bool {
     let Heap { current, collector, .. } = &mut *heap();
@@ -278,10 +305,7 @@ extern "C" fn intelligen_heap_add(block: *mut u8, size: usize, site: usize) -> *
 
 #[no_mangle]
 extern "C" fn intelligen_heap_add_cxx(block: *mut u8, size: usize, site: usize) -> *mut u8 {
-    let heap = &mut *heap();
-    (heap.last_serial, heap.has_used_new) = (heap.last_serial + 1, true);
-    let record = Record { size, serial: heap.last_serial, site, is_spared: false, is_cxx: true };
-    heap.current.insert(block as usize, record);
+    heap().add_foreign(block as usize, Record { size, site, ..Record::default() });
     block
 }
 

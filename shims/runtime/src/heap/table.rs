@@ -14,8 +14,8 @@ pub struct Record {
     pub site: usize,
     /// It is no leak of the library's, so it is freed once the library cannot reach it.
     pub is_spared: bool,
-    /// It is from `new`. It may lead to blocks that the C++ library has allocated unseen, so we never free it.
-    pub is_cxx: bool,
+    /// It is from `new` or from a system library. Those may free it unseen, and it may lead to their blocks, so we never free it.
+    pub is_foreign: bool,
 }
 
 /// The keys are the addresses with every bit flipped.
