@@ -41,7 +41,12 @@ pub fn extract(package: &Path, dir: &Path) -> Result<()> {
     let listed = Command::new("tar").arg("-tf").arg(package).read()?;
     let tops = BTreeSet::from_iter(listed.lines().filter_map(|it| it.split('/').next()));
     let strip = format!("--strip-components={}", u8::from(tops.len() == 1));
-    Command::new("tar").args([&strip, "-xf"]).arg(package).dir(dir).read().map(drop)
+    Command::new("tar")
+        .args([&strip, "--no-same-owner", "-xf"])
+        .arg(package)
+        .dir(dir)
+        .read()
+        .map(drop)
 }
 
 /// One of the `preferred` files of the source package, or else its upstream tarball.
