@@ -125,6 +125,10 @@ pub enum Constraint {
     Related,
     /// It promises an error result for an object that is empty or not ready.
     AnyState,
+    /// It has a negative result for calls that it turns down.
+    Refuses,
+    /// The library's own tests or programs call it.
+    Used,
     /// It prepares the library's globals.
     SetsUp,
     /// It is not for the library's users.

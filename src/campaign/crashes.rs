@@ -59,7 +59,7 @@ impl Supervisor<'_> {
             Some(input) => self.file_crash(death, input)?,
             None => {
                 // A twin that has crashed on the same input has had that file removed.
-                let is_silent = !death.was_loading && !death.log.contains("Test unit written");
+                let is_silent = !death.was_loading && !death.log.contains(inputs::CRASH_SAVED);
                 if is_silent && harness.vain_deaths == 0 && !super::is_interrupted() {
                     let (name, status, log) =
                         (&harness.target.name, death.status, tail(&death.log));

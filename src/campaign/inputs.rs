@@ -12,6 +12,9 @@ use super::tuning::ARTIFACTS_PER_FINDING;
 use crate::project::Project;
 use crate::store::{digest, files_in, write_atomically};
 
+/// What libFuzzer says before the path of a crashing input.
+pub const CRASH_SAVED: &str = "Test unit written to ";
+
 /// libFuzzer ignores a failed write, so we stop while there is still room.
 const LEAST_FREE_BYTES: u64 = 16 << 20;
 
@@ -55,7 +58,7 @@ impl Inputs {
 
     /// The crashing input that a fuzzer's log names.
     pub fn crash_in(&self, log: &str) -> Option<PathBuf> {
-        let (_, rest) = log.rsplit_once("Test unit written to ")?;
+        let (_, rest) = log.rsplit_once(CRASH_SAVED)?;
         let name = Path::new(rest.lines().next()?).file_name()?.to_str()?;
         Some(self.incoming.join(name)).filter(|path| !name.starts_with("slow-") && path.is_file())
     }

@@ -6,6 +6,7 @@ use heck::ToSnakeCase;
 
 use super::arguments::is_among;
 use super::tree::{name, parent, stem};
+use crate::pattern::pattern;
 
 pub const TEST_WORDS: &str = "test tests testing testsuite testutil* testlib testdata unittest* \
     regress* fuzz fuzzer fuzzers fuzzing ossfuzz bench benches benchmark* example examples demo \
@@ -50,7 +51,7 @@ pub fn is_in_test_suite(relative: &Path) -> bool {
 }
 
 pub fn is_fuzzer(relative: &Path) -> bool {
-    relative.to_string_lossy().to_lowercase().replace("fuzzy", "").contains("fuzz")
+    pattern!(r"(?i)fuzz([^y]|$)").is_match(&relative.to_string_lossy())
 }
 
 /// Whether a file, given from the root, belongs to a bundled copy of someone else's project.

@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::tree::text;
-use crate::pattern::{Pattern, compiled, pattern};
+use crate::pattern::{Pattern, compiled};
 
 /// A string comes first, as it may hold what looks like the start of a comment.
-static COMMENT: Pattern = compiled!(r#"(?s)("(?:\\.|[^"\\\n])*"|'"')|/\*.*?\*/|//[^\n]*"#);
+static STRING_OR_COMMENT: Pattern =
+    compiled!(r#"(?s)("(?:\\.|[^"\\\n])*"|'"')|/\*.*?\*/|//[^\n]*"#);
 
 pub fn without_comments(file: &Path) -> String {
-    COMMENT.replace_all(&text(file), "$1 ").into_owned()
+    STRING_OR_COMMENT.replace_all(&text(file), "$1 ").into_owned()
 }
 
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -22,9 +23,8 @@ pub fn identifiers(file: &Path) -> BTreeSet<String> {
 }
 
 pub fn is_program(file: &Path) -> bool {
-    // It may be the argument of a macro, but not a word in a string.
-    let code = without_comments(file);
-    words(&pattern!(r#""(?:\\.|[^"\\\n])*""#).replace_all(&code, " ")).any(|it| it == "main")
+    // It may be the argument of a macro, but not a word in a string or a comment.
+    words(&STRING_OR_COMMENT.replace_all(&text(file), " ")).any(|it| it == "main")
 }
 
 /// Each preprocessor line, as its keyword and the rest.

@@ -108,8 +108,12 @@ fn claim(subject: Subject, constraint: Constraint, rule: &str, evidence: &str) -
     Claim::new(subject, constraint, Source::Consumers, rule, evidence)
 }
 
-/// Claims what consumers pass, and what they take for a failure.
+/// Claims that consumers call it, what they pass, and what they take for a failure.
 fn witness(contract: &mut Contract, events: &[&Event]) {
+    if !events.is_empty() {
+        let used = claim(Subject::Function, Constraint::Used, "called", "a consumer calls it");
+        contract.claims.push(used);
+    }
     for (index, argument) in contract.arguments.iter().enumerate() {
         let passed = numbers(events, index);
         let witnessed = passed.into_iter().filter_map(|number| match &argument.role {

@@ -27,6 +27,10 @@ pub fn of(library: &Library, callee: &Callee, contract: &Contract) -> Vec<Claim>
     beliefs.lengths(contract, callee);
     beliefs.product(Subject::Result, &contract.result, &contract.result_evidence);
     beliefs.order(contract, callee);
+    if callee.facts.constant_results.iter().any(|it| *it < 0) {
+        let evidence = "it can return a negative constant";
+        beliefs.add(Subject::Function, Constraint::Refuses, Source::Code, "refusal", evidence);
+    }
     for link in &contract.links {
         let (party, constraint) = match link.bond {
             Bond::HeldBy => (link.object, Constraint::Taken),

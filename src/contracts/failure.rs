@@ -27,6 +27,9 @@ pub fn infer(library: &Library, callee: &Callee) -> Option<Claim> {
         Some(&library.facts.functions[it].failure_values).filter(|values| !values.is_empty())
     });
     let named = named_success(library, callee);
+    let is_truth = result.kind == Kind::Bool || result.spelling.to_lowercase().contains("bool");
+    // A truth value that is true on finding a null says that there was nothing to do.
+    let refusals = refusals.filter(|values| !is_truth || values.iter().all(|it| *it == 0));
     match (refusals, named) {
         (_, Some((name, 0))) if matches!(result.kind, Kind::Enum(_)) => {
             claim(Failure::NonZero, Source::Code, "named-result", &format!("`{name}` is 0"))
@@ -51,7 +54,7 @@ pub fn infer(library: &Library, callee: &Callee) -> Option<Claim> {
             let evidence = "it returns 0 when it has done all its work";
             claim(Failure::NonZero, Source::Code, "furthest-result", evidence)
         }
-        _ if result.kind == Kind::Bool || callee.says_only_one_or_zero() => {
+        _ if is_truth || callee.says_only_one_or_zero() => {
             claim(Failure::Zero, Source::Guess, "true-or-false", "it only ever says 1 or 0")
         }
         _ => claim(Failure::Negative, Source::Guess, "negative-result", "it returns a number"),

@@ -51,8 +51,8 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
             return Ok(());
         }
         (&Rule::Range { min, max, .. }, Role::Number(values)) => {
-            *values = narrowed(values, min, max);
-            argument.usual.take_if(|it| !values.admits(*it));
+            let values = narrowed(values, min, max);
+            argument.restrict(values)
         }
         _ => return Ok(()),
     }

@@ -354,6 +354,12 @@ impl Argument {
     pub fn recast(&mut self, role: Role, evidence: &str) {
         (self.role, self.evidence) = (role, evidence.to_owned());
     }
+
+    /// Makes it a number with only these values, by default too.
+    pub fn restrict(&mut self, values: Values) {
+        self.usual.take_if(|it| !values.admits(*it));
+        self.role = Role::Number(values);
+    }
 }
 
 impl Object {

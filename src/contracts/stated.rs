@@ -57,8 +57,8 @@ fn constrain(argument: &mut Argument, constraint: &Constraint) {
             argument.role = Role::SpareRoom { least: 0, is_input }
         }
         (Constraint::Range(min, max), Role::Number(values)) => {
-            *values = narrowed(values, *min, *max);
-            argument.usual.take_if(|it| !values.admits(*it));
+            let values = narrowed(values, *min, *max);
+            argument.restrict(values)
         }
         (Constraint::OneOf(all), Role::Number(values)) if !all.is_empty() => {
             let is_known = |it: &i64| !matches!(values, Values::OneOf(_)) || values.admits(*it);
@@ -66,7 +66,7 @@ fn constrain(argument: &mut Argument, constraint: &Constraint) {
                 Vec::from_iter(all.iter().copied().filter(is_known).map(Constant::from));
             known.sort_by_key(|it| it.value.unsigned_abs());
             if !known.is_empty() {
-                *values = Values::OneOf(known);
+                argument.restrict(Values::OneOf(known));
             }
         }
         _ => {}

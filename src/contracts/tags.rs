@@ -32,13 +32,15 @@ pub fn keep_apart(contracts: &mut [Contract], facts: &Facts) {
         }
         let Some(object) = contract.object(0) else { continue };
         let Some(family) = families.get(&object.kind) else { continue };
-        if contract.makes(&object.kind)
+        if matches!(&contract.result, Product::Owned { kind, .. } if *kind == object.kind)
             || facts.functions[contract.facts].members.read.contains(&family.field)
         {
             continue;
         }
-        let meant: BTreeSet<i64> =
-            Name::new(contract.name()).words().filter_map(|word| family.tag_named(word)).collect();
+        let words = own_words(contract.name(), &object.kind);
+        // What follows `to` is the type of the result.
+        let words = words.iter().take_while(|word| *word != "to");
+        let meant = BTreeSet::from_iter(words.filter_map(|it| family.tag_named(it, &object.kind)));
         let (right, wrong): (Vec<_>, Vec<_>) =
             family.makers.iter().partition(|(_, tag)| meant.contains(tag));
         let Some((example, _)) = right.first().filter(|_| !wrong.is_empty()) else { continue };
@@ -56,10 +58,19 @@ fn claim(subject: Subject, constraint: Constraint, evidence: &str) -> Claim {
     Claim::new(subject, constraint, Source::Code, "run-time-type", evidence)
 }
 
+/// Without one mention of the kind, since a run-time type may be named by one of its words.
+fn own_words(function: &str, kind: &str) -> Vec<String> {
+    let mut words = Vec::from_iter(Name::new(function).words().map(String::from));
+    for word in Name::new(kind).words() {
+        words.iter().position(|it| it == word).map(|at| words.remove(at));
+    }
+    words
+}
+
 impl Family {
     /// The one tag of the constructors that have this word in their names.
-    fn tag_named(&self, word: &str) -> Option<i64> {
-        let named = self.makers.iter().filter(|(name, _)| Name::new(name).has(&[word]));
+    fn tag_named(&self, word: &String, kind: &str) -> Option<i64> {
+        let named = self.makers.iter().filter(|(name, _)| own_words(name, kind).contains(word));
         named.map(|(_, tag)| *tag).all_equal_value().ok()
     }
 }

@@ -290,8 +290,13 @@ impl Body {
 
     /// Whether the block fails an assertion, aborts or exits.
     pub fn ends_process(&self, program: &Program, block: BlockId) -> bool {
+        let is_dead_end = self.terminator(block).successors().is_empty()
+            && !matches!(self.terminator(block), Instruction::Return(_));
         let mut callees = self.block(block).iter().filter_map(Instruction::direct_callee);
-        callees.any(|callee| libc::ends_process(program.libc_name(callee)))
+        callees.any(|callee| {
+            let name = program.libc_name(callee);
+            libc::ends_process(name) || is_dead_end && name.to_lowercase().contains("assert")
+        })
     }
 
     pub fn direct_callees(&self) -> impl Iterator<Item = SymbolId> {

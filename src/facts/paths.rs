@@ -6,6 +6,7 @@ use super::calls::CallGraph;
 use super::ir::*;
 use super::libc::{self, Parameter};
 use super::origins::{Origins, Place};
+use crate::vocabulary::{Name, hint};
 
 /// Something that is an array of characters, or points to one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,9 +30,7 @@ pub fn opened(program: &Program, origins: &[Origins], calls: &CallGraph) -> Hash
                     let Some(text) = text(origins, *argument) else { continue };
                     if program.symbols[target].body.is_some() {
                         flows.push((text, Text::In(Place::Parameter(target, position))));
-                    } else if libc::parameters(program.libc_name(target)).get(position)
-                        == Some(&Parameter::Path)
-                    {
+                    } else if may_open(program.libc_name(target), position) {
                         sinks.push(text);
                     }
                 }
@@ -52,6 +51,14 @@ pub fn opened(program: &Program, origins: &[Origins], calls: &CallGraph) -> Hash
     let backwards = flows.into_iter().chain(inner.concat()).map(|(from, to)| (to, from));
     let reached = spread(&successors(backwards), sinks).into_iter();
     reached.filter_map(|it| if let Text::In(place) = it { Some(place) } else { None }).collect()
+}
+
+/// Of another library's function, only the name tells.
+fn may_open(function: &str, position: usize) -> bool {
+    match libc::parameters(function) {
+        [] => Name::new(function).says(hint::PATH) || Name::new(function).says(hint::OPENS),
+        known => known.get(position) == Some(&Parameter::Path),
+    }
 }
 
 fn text(origins: &Origins, operand: Operand) -> Option<Text> {

@@ -269,9 +269,13 @@ fn an_object_meets_one_destructor_and_no_accessor_of_another_type() {
          cell *cell_new_text(void);
          size_t cell_text_length(const cell *cell);
          long cell_get_number(const cell *cell);
+         cell *cell_text_next(cell *cell);
+         long cell_to_number(const cell *cell);
          void cell_cleanup(cell *cell);
          void cell_free(cell *cell);",
-        "struct cell { int type; char *text; long number; };
+        "struct cell { int type; char *text; long number; cell *next; };
+         cell *cell_text_next(cell *cell) { return cell->next; }
+         long cell_to_number(const cell *cell) { return cell->text ? atol(cell->text) : cell->number; }
          static cell *make(int type) { cell *made = calloc(1, sizeof *made); made->type = type; return made; }
          cell *cell_new_number(long number) { cell *made = make(1); made->number = number; return made; }
          cell *cell_new_text(void) { cell *made = make(2); made->text = strdup(\"\"); return made; }
@@ -284,6 +288,8 @@ fn an_object_meets_one_destructor_and_no_accessor_of_another_type() {
         &analysed.contracts(),
         "cell_text_length: cell is a live `cell`, never after `cell_new_number`;
          cell_get_number: cell is a live `cell`;
+         cell_text_next: cell is a live `cell`, never after `cell_new_number`;
+         cell_to_number: cell is a live `cell`;
          cell_cleanup: cell is a live `cell`, which is freed",
     );
 }
@@ -345,4 +351,32 @@ fn an_error_query_is_no_reset_and_a_position_starts_at_zero() {
     assert!(has("text_error", Reports) && !has("text_error", Recovers));
     assert!(has("text_clear_error", Recovers) && !has("text_clear_error", Reports));
     assert!(has("text_tail", Range(0, 4096)));
+}
+
+#[test]
+fn another_librarys_assertions_files_and_truth_values_count_as_libcs_do() {
+    let analysed = analyse(
+        "typedef int xboolean;
+         typedef struct deck deck;
+         deck *deck_new(void);
+         int deck_size(const deck *deck);
+         xboolean deck_read(deck *deck, const char *filename);",
+        "_Noreturn void x_assertion_failed(void);
+         int x_load_from_file(const char *);
+         struct deck { int size; int *cards; };
+         deck *deck_new(void) { return calloc(1, sizeof(deck)); }
+         int deck_size(const deck *deck) { if (!deck) x_assertion_failed(); return deck->size; }
+         xboolean deck_read(deck *deck, const char *filename) {
+             if (!deck->cards) return 1;
+             return deck->size = x_load_from_file(filename);
+         }",
+    );
+    let contracts = analysed.contracts();
+    check(
+        &contracts,
+        "deck_size: deck is a live `deck`;
+         deck_read: filename is the path of a scratch file;",
+    );
+    let read = contracts.callable.iter().find(|it| it.name() == "deck_read").unwrap();
+    assert_eq!(read.failure().unwrap().0, cargo_intelligen::claims::Failure::Zero);
 }

@@ -1,6 +1,6 @@
 //! Decides whose fault a crash is, by asking what the harness guessed and repairing each guess in turn.
 //!
-//! A crash that survives every repair is the library's. Otherwise the guess whose repair cures it is
+//! A crash that survives every repair is the library's, unless it needs numbers that the library takes on trust. Otherwise the guess whose repair cures it is
 //! the reason: misuse if something stronger than a guess forbids it, and unconfirmed if nothing says.
 
 mod allocations;
@@ -11,6 +11,7 @@ mod focus;
 mod guesses;
 mod lessons;
 mod plain;
+mod promises;
 mod properties;
 mod trial;
 
@@ -255,10 +256,16 @@ fn by_repair(trial: &Trial, is_endless: bool) -> Result<Ruling> {
         _ => None,
     };
     let case = repaired.as_ref().unwrap_or(case);
-    Ok(Ruling {
-        reach: Some(reach(&Trial::new(trial.lab, *case))?),
-        ..Ruling::new(Grade::Confirmed, SURVIVED, reason, case.crash, case.trace)
-    })
+    let reach = reach(&Trial::new(trial.lab, *case))?;
+    let (mut grade, mut rule) = (Grade::Confirmed, SURVIVED);
+    if reach == Reach::Calls && case.rests_on_trust() {
+        (grade, rule) = (Grade::Unconfirmed, "trusted-caller");
+        reason += &format!(
+            " But the harness chose its numbers freely, and nothing says that `{}` must bear them: it is not known to refuse any call, and the library's own programs do not use it.",
+            case.call.function
+        );
+    }
+    Ok(Ruling { reach: Some(reach), ..Ruling::new(grade, rule, reason, case.crash, case.trace) })
 }
 
 /// An assertion at a function's door is the library's own word.
@@ -347,9 +354,9 @@ fn reach(trial: &Trial) -> Result<Reach> {
     };
     let is_alone = reader.is_some() && case.program.calls().all(is_plain);
     // What crashes on plain data too does so for its other arguments, if it has any.
-    let is_data = |it: case::Argument| {
-        it.is_length() || case.block(&it).is_some_and(|block| case.data().contains(&block))
-    };
+    let data = case.data();
+    let is_data =
+        |it: case::Argument| it.is_length() || case.block(&it).is_some_and(|it| data.contains(&it));
     let has_only_data = case.has_bytes() && case.arguments().all(is_data);
     let is_by_data = is_alone && (is_leak || has_only_data || trial.needs_data()?);
     Ok(if is_by_data { Reach::Data } else { Reach::Calls })

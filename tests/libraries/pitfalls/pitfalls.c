@@ -505,3 +505,27 @@ void shelfDBrelease(shelf *shelf) {
     shelf->name = NULL;
 }
 int shelfDBinitial(shelf *shelf) { return shelf->name[0]; }
+
+/* Its caller knows that these are positions among the colors. */
+void shuffle(const int *order, size_t count, int turns) {
+    for (size_t at = 0; at < count; at++)
+        sink = (void *)(long)(colors[order[at]] ^ turns);
+}
+
+size_t rope_length(const char *rope) { return (size_t)rope[-1]; }
+
+int words_color(const char **words, const size_t *lengths) { return **words + colors[*lengths]; }
+
+struct disc { int *tracks; };
+disc *disc_new(void) { return calloc(1, sizeof(disc)); }
+int disc_open(disc *disc, const char *name) {
+    static int tracks;
+    return strcmp(name, "long play") ? -1 : !(disc->tracks = &tracks);
+}
+int disc_tracks(const disc *disc) { return disc ? *disc->tracks : -1; }
+
+void shelf_copy(shelf *to, const shelf *from) { to->name = strdup(from->name); }
+void shelf_free(shelf *shelf) {
+    free(shelf->name);
+    free(shelf);
+}

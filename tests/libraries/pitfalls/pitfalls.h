@@ -147,5 +147,16 @@ typedef struct shelf shelf;
 shelf *shelfDBnew(void);
 void shelfDBrelease(shelf *shelf);
 int shelfDBinitial(shelf *shelf);
+void shelf_copy(shelf *to, const shelf *from);
+void shelf_free(shelf *shelf);
+
+void shuffle(const int *order, size_t count, int turns);
+size_t rope_length(const char *rope);
+int words_color(const char **words, const size_t *lengths);
+
+typedef struct disc disc;
+disc *disc_new(void);
+int disc_open(disc *disc, const char *name);
+int disc_tracks(const disc *disc);
 
 #endif

@@ -6,7 +6,7 @@ use crate::project::Rule;
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
 use crate::triage::program::{Call, Value};
-use crate::vocabulary::common_prefix;
+use crate::vocabulary::{Name, common_prefix, hint};
 
 /// The first later call on `object` that is no error query, unless that is a destructor or a reset.
 fn next_use<'a>(case: &Case<'a>, object: usize, call: Call) -> Option<Call<'a>> {
@@ -109,7 +109,12 @@ pub fn repeated<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let guess = |call: Call<'a>| {
         let (claims, object) = (case.claims(call), *case.objects(call).first()?);
         let (maker, _) = case.maker(object).filter(|(maker, _)| maker.index != call.index)?;
-        let sets_up = claims.iter().any(|it| matches!(it.constraint, Constraint::Initialised(_)));
+        // A copy into an object may take that for empty.
+        let overwrites = case.crash.class() == Class::Leak
+            && case.objects(call).len() > 1
+            && Name::new(call.function).says(hint::COPIES);
+        let sets_up = overwrites
+            || claims.iter().any(|it| matches!(it.constraint, Constraint::Initialised(_)));
         let earlier = || case.calls_on(object).filter(|it| it.index < call.index);
         if sets_up && earlier().all(|it| case.destroyed_by(it).is_none()) {
             let (function, maker) = (call.function, maker.function);
@@ -195,14 +200,26 @@ fn claimed_set_ups<'a>(case: &Case<'a>, call: Call<'a>) -> impl Iterator<Item = 
     })
 }
 
+fn prepares(claims: &[Claim], kind: Option<&str>) -> bool {
+    let first = claims.iter().find_map(|it| {
+        if let Constraint::Object(it) = &it.constraint { Some(it.as_str()) } else { None }
+    });
+    first == kind && claim!(claims, Subject::Function, Constraint::Prepares).is_some()
+}
+
+/// The other functions that are named for opening or initialising the call's object.
+pub fn openers<'a>(case: &Case<'a>, call: Call<'a>) -> impl Iterator<Item = &'a str> {
+    let kind = case.arguments_of(call).find_map(|it| it.kind());
+    let preparing = case.model.contracts.iter().filter(move |it| prepares(&it.claims, kind));
+    let is_made_by = move |name: &str| precedes(case, name, call) || name == call.function;
+    let names = preparing.map(|it| it.function.as_str());
+    names.filter(move |it| Name::new(it).says(hint::INITIALISER) && !is_made_by(it))
+}
+
 fn likely_set_ups<'a>(case: &Case<'a>, call: Call<'a>) -> impl Iterator<Item = Guess<'a>> {
     let kind = case.arguments_of(call).find_map(|it| it.kind());
     let suits = |claims: &[Claim]| {
-        let first = claims.iter().find_map(|it| {
-            if let Constraint::Object(it) = &it.constraint { Some(it.as_str()) } else { None }
-        });
-        first == kind && claim!(claims, Subject::Function, Constraint::Prepares).is_some()
-            || claim!(claims, Subject::Function, Constraint::SetsUp).is_some()
+        prepares(claims, kind) || claim!(claims, Subject::Function, Constraint::SetsUp).is_some()
     };
     let candidates = case.model.contracts.iter().filter(|it| suits(&it.claims));
     let names = candidates.map(|it| it.function.as_str());

@@ -6,6 +6,7 @@ use crate::claims::{Constraint, Source, Subject};
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
 use crate::triage::program::{Statement, Value};
+use crate::vocabulary::Name;
 
 /// No fixed size is larger.
 pub const LARGEST_SIZE: u64 = 1 << 20;
@@ -52,15 +53,24 @@ fn doubtful_block<'a>(case: &Case<'a>, argument: Argument<'a>) -> Option<(Guess<
     is_doubtful.then(|| (Guess::of(&argument, deed), block))
 }
 
-/// Whether more than a guess says that it is read up to a terminator.
+/// Whether more than a guess says that it is read up to a terminator. A `void *` may be so only in some calls.
 fn is_string(argument: &Argument) -> bool {
     claim!(argument, Constraint::Terminated).is_some_and(|it| it.source >= Source::Code)
+        && !argument.ty.points_to_void()
 }
 
 fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Option<Guess<'a>> {
     let (size, name) = (case.program.block_size(block)?, case.describe(&argument));
     let pointee = argument.ty.pointee().unwrap_or(argument.ty);
     let element = pointee.size.unwrap_or(1).max(1);
+    let is_before_it = case.crash.address < Some(case.trace.values[block]);
+    if is_before_it && pointee.record().is_none() {
+        // It may have to be the library's own, with a header before it.
+        let deed =
+            format!("passed a block of its own as {name}, and the library reaches before it");
+        let guess = Guess::of(&argument, deed).teaching(Teaching::Size(argument, block));
+        return Some(guess.yielding_to_data(true));
+    }
     let content = case.program.content(block);
     let is_terminated = size > content.len() as u64 || content.contains(&0);
     let terminator = claim!(argument, Constraint::Terminated).filter(|_| !case.crash.is_write);
@@ -111,14 +121,14 @@ fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Op
     if is_whole || is_object || has_known_end && is_string(&argument) {
         return None;
     }
-    let is_text = has_known_end && (pointee.kind == Kind::Char || pointee.is_const);
+    let is_text = has_known_end
+        && (pointee.kind == Kind::Char || pointee.is_const && pointee.kind != Kind::Void);
     let deed = format!("guessed {size} bytes for {name}, and the library goes past them");
     let guess = Guess::of(&argument, deed)
         .against(fixed.filter(|(bytes, _)| size < *bytes).map(|(_, claim)| claim))
         .teaching(Teaching::Size(argument, block))
         .yielding_to_data(is_text);
-    let is_before_it = case.crash.address < Some(case.trace.values[block]);
-    (!is_before_it || !is_text && pointee.record().is_none()).then_some(guess)
+    (!is_before_it).then_some(guess)
 }
 
 /// A block that the library reached through a struct or an array.
@@ -151,4 +161,22 @@ fn inner_block<'a>(case: &Case<'a>, block: usize) -> Option<Guess<'a>> {
     let deed = format!("made up {size} bytes for a pointer in {}", case.describe(&holder));
     let guess = Guess::of(&holder, deed).yielding_to_data(is_plausible && !is_guessed(case, block));
     Some(guess.keyed_by(case.record(&holder)))
+}
+
+/// An array of lengths holds no data: each must suit what it measures.
+pub fn lengths<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let guess = |array: Argument<'a>| {
+        let block = case.block(&array).filter(|it| is_guessed(case, *it))?;
+        let is_lengths = array.ty.pointee().is_some_and(|it| it.is_integer() && it.size > Some(1))
+            && Name::new(case.name(&array)?.trim_end_matches('s')).is_length()
+            && !case.program.content(block).is_empty();
+        let guess = Guess::of(&array, format!("made up the lengths in {}", case.describe(&array)));
+        is_lengths.then(|| {
+            guess.repaired("with 0 for each", move |draft| {
+                let zeroes = draft.insert_block(array.call.index, &[], LARGEST_SIZE);
+                array.replacing(zeroes)(draft)
+            })
+        })
+    };
+    case.arguments().filter_map(guess).collect()
 }

@@ -1,28 +1,11 @@
 //! Guessed states: that an object or the library is ready for a call before anything has been put into it.
 
 use super::{Guess, Proof};
-use crate::claims::{self, Constraint, Source, Subject};
+use crate::claims::Constraint;
 use crate::triage::crash::UNINITIALISED;
-use crate::triage::judge::case::{Argument, Case, claim};
+use crate::triage::judge::case::{Argument, Case};
 use crate::triage::judge::draft::Draft;
-use crate::triage::program::{Call, Value};
-use crate::vocabulary::{Name, cxx::own_name, hint};
-
-/// Whether the function answers for any state of its object: it says so, it checks what it is given, or
-/// it is one that every object must bear.
-fn is_for_any_state<'a>(case: &Case<'a>, call: Call<'a>) -> bool {
-    let (claims, name) = (case.claims(call), own_name(call.function));
-    let is_checked = |it: Argument| {
-        claim!(it, Constraint::Checked).is_some()
-            || it.kind().is_some() && claim!(it, Constraint::MayBeNull).is_some()
-    };
-    claim!(claims, Subject::Function, Constraint::AnyState | Constraint::Recovers).is_some()
-        || claims::failure(claims).is_some_and(|(_, it)| it.source >= Source::Code)
-        || case.arguments_of(call).any(is_checked)
-        || case.destroyed_by(call).is_some()
-        || name.starts_with("operator")
-        || Name::new(name).says(hint::COPIES)
-}
+use crate::triage::program::Value;
 
 /// The first use of a new object, or of the library, that finds nothing there whatever its arguments.
 /// Anyone who made these calls would have seen the crash, so most likely nobody is meant to.
@@ -32,11 +15,13 @@ pub fn untouched<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let is_first_use = case.program.calls().all(|it| {
         it.index == call.index || makers.contains(&it.index) || case.says(it, Constraint::SetsUp)
     });
+    // An object that is yet to be opened explains a null even in a function that checks its arguments.
+    let opener = super::order::openers(&case, call).next().filter(|_| case.crash.is_null());
     if !(case.crash.is_null() || has_object && case.crash.is_before_its_block())
         || !is_first_use
-        || !case.data().is_empty()
         || case.trace.was_refused
-        || is_for_any_state(&case, call)
+        || case.is_for_any_state(call)
+        || opener.is_none() && (!case.data().is_empty() || case.is_wary(call))
     {
         return Vec::new();
     }
@@ -46,9 +31,14 @@ pub fn untouched<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let open = case.arguments().filter(|it| is_open(it) && !is_plain(it));
         open.for_each(|it| case.make_plain(draft, it));
     };
-    let what = if has_object { "an object that no call had filled" } else { "a library at rest" };
+    let what = match opener {
+        Some(opener) => format!("a new object, before any such call as `{opener}`"),
+        None if has_object => "an object that no call had filled".into(),
+        None => "a library at rest".into(),
+    };
     let guess = Guess::about(call, format!("called `{}` on {what}", call.function));
-    vec![guess.hunch(true).tested(Proof::Stays, "with the plainest arguments", make_plain)]
+    let guess = guess.hunch(true).yielding_to_data(true);
+    vec![guess.tested(Proof::Stays, "with the plainest arguments", make_plain)]
 }
 
 /// A null inside a library that this one links, whose own set-up no harness makes.
@@ -60,7 +50,8 @@ pub fn dependency<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             format!("took `-l{name}` to be ready for `{function}`, and the fault is in there");
         Guess::about(case.call, deed).yielding_to_data(true)
     };
-    let is_owed = case.trace.was_refused || is_for_any_state(case, case.call);
+    let is_owed =
+        case.trace.was_refused || case.is_for_any_state(case.call) || case.is_wary(case.call);
     Vec::from_iter(name.filter(|_| !is_owed).map(guess))
 }
 
