@@ -125,7 +125,7 @@ pub enum Constraint {
     Related,
     /// It promises an error result for an object that is empty or not ready.
     AnyState,
-    /// It has a negative result for calls that it turns down.
+    /// It turns some calls down.
     Refuses,
     /// The library's own tests or programs call it.
     Used,

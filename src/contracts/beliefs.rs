@@ -176,6 +176,10 @@ impl Beliefs<'_> {
         self.add(subject, constraint, source, rule, why);
         // A size is compared with many things without being checked, and anything with 0 or 1 in a loop.
         let has_limit = usage.limits.iter().any(|limit| *limit > 1);
+        if !is_size && has_limit {
+            let evidence = "it compares a number with a constant limit";
+            self.add(Subject::Function, Constraint::Refuses, Source::Code, "refusal", evidence);
+        }
         if !is_size && (has_limit || slot.now(Use::INDEX) && slot.now(Use::BOUND)) {
             let evidence = "the code compares it with a limit";
             self.add(subject, Constraint::Checked, Source::Code, "bounded", evidence);

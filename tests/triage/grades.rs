@@ -27,6 +27,7 @@ const BUGS: &[(&str, &str, Reach, Severity)] = &[
     ("tape_take:", "tape_take", Reach::Calls, Severity::Read),
     ("tape_loop_count:", "tape_loop_count", Reach::Calls, Severity::Read),
     ("clock_hour:", "clock_hour", Reach::Calls, Severity::Null),
+    ("disc_pop:", "disc_pop", Reach::Calls, Severity::Null),
     ("check_key:a!", "copy_key", Reach::Data, Severity::Leak),
     ("nest:(", "nest", Reach::Data, Severity::Abort),
     ("forget:x", "forget", Reach::Data, Severity::Leak),

@@ -20,11 +20,21 @@ impl<'a> Case<'a> {
     /// Whether the function is known to refuse some calls.
     pub fn is_wary(&self, call: Call<'a>) -> bool {
         let is_checked = |it: Argument| {
-            claim!(it, Constraint::Checked).is_some()
+            claim!(it, Constraint::Checked).is_some_and(|it| it.source >= Source::Manual)
                 || it.kind().is_some() && claim!(it, Constraint::MayBeNull).is_some()
         };
-        claims::failure(self.claims(call)).is_some_and(|(_, it)| it.source >= Source::Code)
+        self.says(call, Constraint::Refuses)
+            || claims::failure(self.claims(call)).is_some_and(|(_, it)| it.source >= Source::Code)
             || self.arguments_of(call).any(is_checked)
+    }
+
+    /// Whether the access is beside a block whose end the library was told.
+    fn ignores_a_given_end(&self) -> bool {
+        let block = self.crash.region.as_ref().and_then(|it| self.trace.block_at(it.start));
+        let passed = block.and_then(|it| self.passed_as(it));
+        let end =
+            passed.and_then(|it| claim!(it, Constraint::MeasuredBy(_) | Constraint::Terminated));
+        end.is_some_and(|it| it.source >= Source::Code)
     }
 
     /// Whether free numbers could have caused the crash, in calls that take their caller on trust.
@@ -35,13 +45,13 @@ impl<'a> Case<'a> {
             && !matches!(self.crash.class(), Class::Leak | Class::Wrong);
         let makers = self.makers();
         let mut uses = self.program.calls().filter(|it| !makers.contains(&it.index));
-        let refuses = |call| self.is_wary(call) || self.says(call, Constraint::Refuses);
         suits_numbers
             && self.arguments().any(has_free_numbers)
             && !self.trace.was_refused
+            && !self.ignores_a_given_end()
             && !self.is_for_any_state(self.call)
             && !self.says(self.call, Constraint::Used)
-            && !uses.any(|it| refuses(it) && !self.says(it, Constraint::SetsUp))
+            && !uses.any(|it| self.is_wary(it) && !self.says(it, Constraint::SetsUp))
     }
 }
 

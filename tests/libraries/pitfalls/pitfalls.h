@@ -158,5 +158,8 @@ typedef struct disc disc;
 disc *disc_new(void);
 int disc_open(disc *disc, const char *name);
 int disc_tracks(const disc *disc);
+int disc_push(disc *disc);
+/* Returns -1 if the disc is empty. */
+int disc_pop(disc *disc);
 
 #endif

@@ -31,13 +31,14 @@ const CANDIDATES: usize = 8;
 type Finder = for<'a> fn(&Case<'a>) -> Vec<Guess<'a>>;
 
 /// Where several guesses would explain a crash, the earlier rule's is named.
-pub const RULES: [(&str, Finder); 29] = [
+pub const RULES: [(&str, Finder); 30] = [
     ("private-function", stated::private),
     ("dangling-argument", ownership::dangling),
     ("null-argument", values::nulls),
     ("null-member", structs::null_members),
     ("guessed-size", sizes::overflowed),
     ("guessed-size", sizes::lengths),
+    ("guessed-size", sizes::headerless),
     ("guessed-allocation", classes::allocations),
     ("guessed-struct", structs::filled),
     ("guessed-setting", structs::settings),

@@ -132,7 +132,7 @@ pub fn repeated<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     case.program.calls().rev().filter_map(guess).collect()
 }
 
-/// A call that closes what no call has opened, unless the library has shown that it checks for that.
+/// A call that closes what no call has opened, unless the library says or has shown that it checks for that.
 pub fn unopened<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let case = *case;
     let is_checked = |call: Call| {
@@ -143,7 +143,8 @@ pub fn unopened<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let read =
             |it: &'a Constraint| if let Constraint::Closes(it) = it { Some(it) } else { None };
         let (opener, _) = claims::strongest(case.claims(call), Subject::Function, read)?;
-        let object = *case.objects(call).first()?;
+        let object =
+            *case.objects(call).first().filter(|_| !case.says(call, Constraint::AnyState))?;
         let count = |name: &str| {
             case.calls_on(object).filter(|it| it.index <= call.index && it.function == name).count()
         };

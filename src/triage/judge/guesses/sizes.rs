@@ -63,14 +63,6 @@ fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Op
     let (size, name) = (case.program.block_size(block)?, case.describe(&argument));
     let pointee = argument.ty.pointee().unwrap_or(argument.ty);
     let element = pointee.size.unwrap_or(1).max(1);
-    let is_before_it = case.crash.address < Some(case.trace.values[block]);
-    if is_before_it && pointee.record().is_none() {
-        // It may have to be the library's own, with a header before it.
-        let deed =
-            format!("passed a block of its own as {name}, and the library reaches before it");
-        let guess = Guess::of(&argument, deed).teaching(Teaching::Size(argument, block));
-        return Some(guess.yielding_to_data(true));
-    }
     let content = case.program.content(block);
     let is_terminated = size > content.len() as u64 || content.contains(&0);
     let terminator = claim!(argument, Constraint::Terminated).filter(|_| !case.crash.is_write);
@@ -128,7 +120,8 @@ fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Op
         .against(fixed.filter(|(bytes, _)| size < *bytes).map(|(_, claim)| claim))
         .teaching(Teaching::Size(argument, block))
         .yielding_to_data(is_text);
-    (!is_before_it).then_some(guess)
+    let is_before_it = case.crash.address < Some(case.trace.values[block]);
+    (!is_before_it || !is_text && pointee.record().is_none()).then_some(guess)
 }
 
 /// A block that the library reached through a struct or an array.
@@ -179,4 +172,19 @@ pub fn lengths<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         })
     };
     case.arguments().filter_map(guess).collect()
+}
+
+/// A block that may have to be the library's own, with a header before it.
+pub fn headerless<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let guess = || {
+        let region = case.crash.region.as_ref().filter(|_| case.crash.is_before_its_block())?;
+        let block = case.trace.block_at(region.start)?;
+        let argument = case.passed_as(block).filter(|it| case.record(it).is_none())?;
+        let name = case.describe(&argument);
+        let deed =
+            format!("passed a block of its own as {name}, and the library reaches before it");
+        let guess = Guess::of(&argument, deed).teaching(Teaching::Size(argument, block));
+        Some(guess.yielding_to_data(true))
+    };
+    Vec::from_iter(guess())
 }

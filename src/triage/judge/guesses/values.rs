@@ -139,7 +139,7 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let deed = format!("passed {value} as {}", case.describe(&number));
         let guess = Guess::of(&number, deed)
             .against(broken)
-            .yielding_to_data(is_factor)
+            .yielding_to_data(is_factor || case.crash.is_undefined && broken.is_none())
             .teaching(Teaching::Range(number));
         // No index is safe in an object that may be empty.
         let has_safe_value = unchecked.is_none()
@@ -185,7 +185,7 @@ pub fn callbacks<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let choices =
             callback.read(|it| if let Constraint::Callback(all) = it { Some(all) } else { None });
         // It may have been handed something to free, or be trusted to give something.
-        let is_doubtful = case.crash.class() == Class::Leak
+        let is_doubtful = case.crash.class() == Class::Leak && !case.trace.was_refused
             || choices.is_some_and(|(_, claim)| claim.source == Source::Guess);
         let guess = || {
             let name = case.describe(&callback);
