@@ -25,13 +25,15 @@ pub fn generate(
     let mut omitted = BTreeSet::new();
     let mut complaint = String::new();
     for _ in 0..MAX_REPAIRS {
-        let text = (opaque.iter().fold(builder.clone(), bindgen::Builder::opaque_type))
+        let mended = opaque.iter().fold(builder.clone(), bindgen::Builder::opaque_type);
+        let text = mended
             .generate()
             .context("bindgen cannot read the public headers; name fewer with --header")?;
         let mut items =
             syn::parse_file(&text.to_string()).context("bindgen's output is not Rust")?.items;
         let is_type = |it: &&Item| matches!(it, Item::Struct(_) | Item::Union(_) | Item::Type(_));
-        if !items.iter().filter(is_type).map(name_of).all_unique() {
+        if let Some(name) = items.iter().filter(is_type).map(name_of).duplicates().next() {
+            complaint = format!("`{name}` is two types");
             // C keeps tags apart from typedefs, as in `typedef struct id *id`.
             builder = builder.c_naming(true);
             continue;

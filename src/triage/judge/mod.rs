@@ -1,7 +1,8 @@
 //! Decides whose fault a crash is, by asking what the harness guessed and repairing each guess in turn.
 //!
-//! A crash that survives every repair is the library's, unless it needs numbers that the library takes on trust. Otherwise the guess whose repair cures it is
-//! the reason: misuse if something stronger than a guess forbids it, and unconfirmed if nothing says.
+//! A crash that survives every repair is the library's, unless it needs numbers that are taken on trust.
+//! Otherwise the guess whose repair cures it is the reason: misuse if something stronger than a guess
+//! forbids it, and unconfirmed if nothing says.
 
 mod allocations;
 mod case;
