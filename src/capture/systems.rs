@@ -251,9 +251,9 @@ impl Driver<'_> {
         let mut built = self.run(&["make", "-k", &jobs()], settings)?;
         let log = recorder.log()?;
         if log.compilations.is_empty() && log.failures.is_empty() {
-            // The makefile names its compiler by path, or its first target only prints help.
+            // The makefile names its compiler by path, or its first target only prints help or a list of platforms.
             let compiler = format!("CC={}", recorder.compiler("cc").display());
-            for goal in [&[][..], &["all"]] {
+            for goal in [&[][..], &["all"], &["linux"], &["posix"]] {
                 let again = self.run(&[&["make", "-kB", &compiler], goal].concat(), settings)?;
                 if !recorder.log()?.compilations.is_empty() {
                     built = again;

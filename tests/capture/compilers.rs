@@ -105,6 +105,12 @@ fn a_makefile_that_names_its_own_compiler_is_captured() {
 }
 
 #[test]
+fn a_makefile_that_asks_for_a_platform_is_given_one() {
+    let makefile = "all:\n\t@echo Choose a platform\nlinux: tiny.o\n\tar rc libtiny.a $^\n";
+    assert_eq!(capture(&tree(&[HEADER, SOURCE, ("Makefile", makefile)])).products, ["tiny"]);
+}
+
+#[test]
 fn gcc_only_flags_werror_and_old_c_do_not_stop_a_build() {
     let tree = tree(&[
         ("tiny.h", "int tiny();\n"),
