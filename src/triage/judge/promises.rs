@@ -55,14 +55,18 @@ impl<'a> Case<'a> {
     }
 }
 
-/// A number that is no length or choice, or an array of numbers that are no bytes.
+/// A size or position that is no length or choice, or an array of numbers that are no bytes. Any other number is only a value.
 fn has_free_numbers(argument: Argument) -> bool {
     let is_number = |ty: &Type| ty.is_integer() && ty.size > Some(1) || ty.kind == Kind::Float;
     match argument.ty.pointee() {
         Some(element) => is_number(element) && claim!(argument, Constraint::Output).is_none(),
         None => {
             let is_choice = claim!(argument, Constraint::OneOf(_) | Constraint::Flags(_)).is_some();
-            is_number(argument.ty) && !argument.is_length() && !is_choice
+            let is_quantity = claim!(
+                argument,
+                Constraint::Range(..) | Constraint::Checked | Constraint::Unchecked
+            );
+            is_quantity.is_some() && !argument.is_length() && !is_choice
         }
     }
 }
