@@ -98,12 +98,12 @@ fn objects_from_a_system_librarys_allocator_are_used_and_destroyed() {
     let clang = Command::new(Toolchain::find().unwrap().clang).dir(&system.root);
     clang.args(["-shared", "-fPIC", "pool.c", "-o", "libpool.so"]).read().unwrap();
 
-    let tree = Tree::copy_of("tests/libraries/tally");
+    let tree = Tree::copy_of("tests/libraries/hoard");
     let build =
-        format!("$CC -shared -fPIC tally.c -L{} -lpool -o libtally.so", system.root.display());
+        format!("$CC -shared -fPIC hoard.c -L{} -lpool -o libhoard.so", system.root.display());
     tree.tool(&["init", "--build-cmd", &build]).assert().success();
     let ran = tree.json(&["run", "--runs", "20000", "--seed", "1"]);
-    assert_eq!(names(&ran["findings"], "function"), ["tally_count"]);
+    assert_eq!(names(&ran["findings"], "function"), ["hoard_count"]);
     assert_eq!(names(&ran["findings"], "grade"), ["confirmed"]);
     let covered = tree.json(&["coverage"]);
     assert_eq!(covered["totals"]["functions"]["covered"], 3);

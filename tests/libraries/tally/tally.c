@@ -1,23 +1,35 @@
 #include "tally.h"
 
-#include <stddef.h>
+#include <stdlib.h>
 
-/* From a system library. */
-void *pool_malloc(size_t size);
-void pool_free(void *block);
+#define CHECKS_ESCAPES 0
 
-struct tally { unsigned counts[128]; };
-
-tally *tally_new(void) { return pool_malloc(sizeof(tally)); }
-
-/* Bug: the check is off by one. */
-int tally_count(tally *tally, const char *text) {
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if (*at > 128)
-            return -1;
-        tally->counts[*at]++;
-    }
-    return 0;
+static int weight(char letter) {
+    if (letter >= '0' && letter <= '9')
+        return letter - '0';
+    return letter == '#' ? TALLY_HASH : 0;
 }
 
-void tally_free(tally *tally) { pool_free(tally); }
+long tally_line(const char *text, size_t size) {
+    long sum = 0;
+    for (size_t at = 0; at < size; at++) {
+        if (text[at] == '\\' && (!CHECKS_ESCAPES || at + 1 < size))
+            sum += text[++at];
+        else if (text[at] == '!')
+            return -sum;
+        else
+            sum += weight(text[at]);
+    }
+    return sum;
+}
+
+int tally_scale(int value, int percent) {
+    if (percent < 0 || percent > 100)
+        return 0;
+    return (int)((long)value * percent / 100);
+}
+
+void tally_debug_dump(const char *text) {
+    if (text[0])
+        abort();
+}

@@ -1,5 +1,6 @@
-typedef struct tally tally;
+/* Adds up the fields of a line. */
+#include <stddef.h>
 
-tally *tally_new(void);
-int tally_count(tally *tally, const char *text);
-void tally_free(tally *tally);
+long tally_line(const char *text, size_t size);
+int tally_scale(int value, int percent);
+void tally_debug_dump(const char *text);
