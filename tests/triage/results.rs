@@ -89,14 +89,11 @@ fn the_corrected_twin_has_none_though_a_codec_is_lossy_and_a_printer_normalises(
         .stdout(contains("By the manual"));
 
     // Error paths are reached only where allocations may fail.
-    let misses_error_path = || {
-        let functions = tree.json(&["coverage"])["functions"].as_array().unwrap().clone();
-        let lines = &functions.iter().find(|it| it["name"] == "vellum_bind").unwrap()["lines"];
-        lines["covered"] != lines["total"]
+    let edges = |more: &[&str]| {
+        let run = ["run", "sequence", "--runs", "3000", "--seed", "1"];
+        tree.json(&[&run[..], more].concat())["edges"].as_u64().unwrap()
     };
-    assert!(misses_error_path());
-    tree.json(&["run", "sequence", "--runs", "3000", "--seed", "1", "--fail-allocations"]);
-    assert!(!misses_error_path());
+    assert!(edges(&[]) < edges(&["--fail-allocations"]));
 
     // What has held is not taken for lossy when a change breaks it on all data.
     let source = tree.read("vellum.c");

@@ -257,9 +257,10 @@ fn by_repair(trial: &Trial, is_endless: bool) -> Result<Ruling> {
         _ => None,
     };
     let case = repaired.as_ref().unwrap_or(case);
-    let reach = reach(&Trial::new(trial.lab, *case))?;
+    let trial = Trial::new(trial.lab, *case);
+    let reach = reach(&trial)?;
     let (mut grade, mut rule) = (Grade::Confirmed, SURVIVED);
-    if reach == Reach::Calls && case.rests_on_trust() {
+    if reach == Reach::Calls && case.rests_on_trust() && !trial.needs_data()? {
         (grade, rule) = (Grade::Unconfirmed, "trusted-caller");
         reason += &format!(
             " But the harness chose its numbers freely, and nothing says that `{}` must bear them: it is not known to refuse any call, and the library's own programs do not use it.",

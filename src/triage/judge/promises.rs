@@ -46,7 +46,7 @@ impl<'a> Case<'a> {
         let makers = self.makers();
         let mut uses = self.program.calls().filter(|it| !makers.contains(&it.index));
         suits_numbers
-            && self.arguments().any(has_free_numbers)
+            && self.arguments_of(self.call).any(has_free_numbers)
             && !self.trace.was_refused
             && !self.ignores_a_given_end()
             && !self.is_for_any_state(self.call)
