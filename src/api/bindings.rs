@@ -23,7 +23,7 @@ pub fn generate(
     let mut builder = builder(api, own_files, arguments)?;
     let mut opaque = BTreeSet::new();
     let mut omitted = BTreeSet::new();
-    let mut complaint = String::new();
+    let (mut complaint, mut has_tags) = (String::new(), false);
     for _ in 0..MAX_REPAIRS {
         let mended = opaque.iter().fold(builder.clone(), bindgen::Builder::opaque_type);
         let text = mended
@@ -34,6 +34,9 @@ pub fn generate(
         let is_type = |it: &&Item| matches!(it, Item::Struct(_) | Item::Union(_) | Item::Type(_));
         if let Some(name) = items.iter().filter(is_type).map(name_of).duplicates().next() {
             complaint = format!("`{name}` is two types");
+            if std::mem::replace(&mut has_tags, true) {
+                break;
+            }
             // C keeps tags apart from typedefs, as in `typedef struct id *id`.
             builder = builder.c_naming(true);
             continue;

@@ -31,6 +31,8 @@ pub fn read<'tu>(
                         Comments::of(std::fs::read(file).unwrap_or_default())
                     });
                 function.comment = extent(&entity).map(|it| comments.about(it)).unwrap_or_default();
+                api.stamped_out
+                    .extend(is_stamped_out(&entity, own_files).then(|| function.name.clone()));
                 attributes::note(entity, &function, &mut api);
                 let kind = entity.get_type().map(|ty| ty.get_canonical_type().get_kind());
                 if kind == Some(TypeKind::FunctionNoPrototype) && !function.is_inline {
@@ -92,6 +94,14 @@ fn function<'tu>(entity: Entity<'tu>, types: &mut Types<'_, 'tu>) -> Option<Func
         location: location(&entity),
         cxx: None,
     })
+}
+
+fn is_stamped_out(function: &Entity, own_files: &BTreeSet<PathBuf>) -> bool {
+    let body =
+        function.get_children().into_iter().find(|it| it.get_kind() == EntityKind::CompoundStmt);
+    let brace = body.and_then(|it| it.get_location());
+    let file = brace.and_then(|it| it.get_spelling_location().file);
+    file.is_some_and(|it| !own_files.contains(&crate::capture::normalized(&it.get_path())))
 }
 
 /// A later declaration may say more than the first.

@@ -22,6 +22,9 @@ pub struct Api {
     /// Object-like macros that have a value, in header order.
     pub constants: Vec<Constant>,
     pub globals: Vec<Global>,
+    /// The inline functions whose body a macro of another library's has written.
+    #[serde(default)]
+    pub stamped_out: BTreeSet<String>,
     /// Function-like macros, in header order.
     pub macros: Vec<Macro>,
     /// By function, for those that have any.

@@ -28,6 +28,10 @@ impl Supervisor<'_> {
             let reason = death.log.lines().last().unwrap_or_default();
             bail!("{}", reason.trim_start_matches("error: "));
         }
+        if death.was_stuck && death.was_loading && !death.log.contains(inputs::CRASH_SAVED) {
+            self.retire(death, "it hangs on its first inputs, and its timeout cannot end that");
+            return Ok(());
+        }
         let harness = &self.harnesses[death.harness];
         check_free_space(&harness.inputs.corpus)?;
         let (crash, started) = (harness.inputs.crash_in(&death.log), Instant::now());
@@ -73,11 +77,14 @@ impl Supervisor<'_> {
         let has_failed = death.was_loading && !has_progressed;
         harness.failed_starts = if has_failed { harness.failed_starts + 1 } else { 0 };
         if harness.failed_starts >= MOST_FAILED_STARTS {
-            harness.failure =
-                Some(format!("it cannot start ({})\n{}", death.status, tail(&death.log)));
-            self.bandit.retire(death.harness);
+            self.retire(death, &format!("it cannot start ({})", death.status));
         }
         Ok(())
+    }
+
+    fn retire(&mut self, death: &Death, reason: &str) {
+        self.harnesses[death.harness].failure = Some(format!("{reason}\n{}", tail(&death.log)));
+        self.bandit.retire(death.harness);
     }
 
     /// Says whether the crash was news, or led to a change that keeps it from coming back.

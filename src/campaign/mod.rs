@@ -65,6 +65,15 @@ pub struct Options {
 }
 
 impl Options {
+    /// How long a process may go without finishing an input.
+    fn longest_silence(&self) -> Duration {
+        let chosen = self.libfuzzer_flags.iter().rev().find_map(|it| it.strip_prefix("-timeout="));
+        match chosen.and_then(|it| it.parse().ok()).unwrap_or(tuning::timeout(self.time)) {
+            0 => Duration::MAX,
+            timeout => Duration::from_secs(timeout).saturating_add(tuning::SILENCE),
+        }
+    }
+
     /// Why no harness looks for leaks.
     fn leak_gap(&self) -> Option<&'static str> {
         if self.variant != Variant::Address {

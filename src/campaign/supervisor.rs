@@ -55,6 +55,9 @@ struct Process {
     has_ended: Arc<AtomicBool>,
     mutations_at_start: u64,
     counts_hits: bool,
+    /// Its seat's count of inputs, and when that last rose.
+    progress: (u64, Instant),
+    is_stuck: bool,
     _scratch: TempDir,
 }
 
@@ -73,6 +76,8 @@ pub struct Death {
     pub status: std::process::ExitStatus,
     pub log: String,
     pub was_loading: bool,
+    /// We ended it, since not even its timeout had.
+    pub was_stuck: bool,
     pub was_refused_memory: bool,
     /// From now on the runtime ends only the input.
     pub is_survivable: bool,
@@ -293,6 +298,8 @@ impl<'a> Supervisor<'a> {
             has_ended,
             mutations_at_start,
             counts_hits: harness.counts_hits,
+            progress: (0, Instant::now()),
+            is_stuck: false,
             _scratch: scratch,
         })
     }
@@ -318,15 +325,30 @@ impl<'a> Supervisor<'a> {
                 && turn.end.take_if(|end| *end <= Instant::now()).is_some()
             {
                 self.board.seats[index].end_turn();
-            } else if let Worker { turn: Some(turn), process: Some(process), .. } =
-                &self.workers[index]
-                && turn.start.elapsed() > Duration::from_secs(1)
-                && self.board.seats[index].is_fuzzing.get()
-            {
-                process.child.check_timeout();
+            } else {
+                self.watch(index);
             }
         }
         Ok(())
+    }
+
+    /// Sees to it that an input which overruns its turn comes to an end.
+    fn watch(&mut self, index: usize) {
+        let Worker { turn: Some(turn), process: Some(process), .. } = &mut self.workers[index]
+        else {
+            return;
+        };
+        let seat = &self.board.seats[index];
+        let inputs = seat.executions.get() + seat.mutations.get();
+        if inputs != process.progress.0 {
+            process.progress = (inputs, Instant::now());
+        }
+        if process.progress.1.max(turn.start).elapsed() > self.options.longest_silence() {
+            process.is_stuck = true;
+            process.child.kill();
+        } else if turn.start.elapsed() > Duration::from_secs(1) && seat.is_fuzzing.get() {
+            process.child.check_timeout();
+        }
     }
 
     fn close_turn(&mut self, index: usize) {
@@ -370,6 +392,7 @@ impl<'a> Supervisor<'a> {
             harness,
             status,
             log,
+            was_stuck: process.is_stuck,
             was_loading: !seat.is_fuzzing.get(),
             was_refused_memory: seat.was_refused_memory.get(),
             has_abandoned: seat.has_abandoned.get(),

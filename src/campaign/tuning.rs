@@ -33,6 +33,8 @@ pub const SWITCH_OFF_TIME: Duration = Duration::from_secs(10);
 pub const SWITCH_OFF_RUNS: u64 = 20_000;
 /// A harness that runs this many inputs to their end in its trial is of use, whatever else crashes it.
 pub const LEAST_TRIAL_EXECUTIONS: u64 = 200;
+/// Beyond its timeout, how long a process may take to start, or to report a crash.
+pub const SILENCE: Duration = Duration::from_secs(12);
 pub const ARTIFACTS_PER_FINDING: usize = 3;
 
 const MAX_LENGTH: u64 = 4096;

@@ -276,10 +276,11 @@ impl<'a> Job<'a> {
                     libraries: &self.options.libraries,
                     turned_off: Default::default(),
                 };
+                let complaints =
+                    || tree::text(&self.log_file()).matches("not a git repository").count();
+                let earlier = complaints();
                 let mut driven = driver.drive(system)?;
-                if driven.failure.is_some()
-                    && tree::text(&self.log_file()).contains("not a git repository")
-                {
+                if driven.failure.is_some() && complaints() > earlier {
                     Repository::around(&self.tree.root).imitate_in(&copy)?;
                     driven = driver.drive(system)?;
                 }

@@ -89,8 +89,9 @@ pub fn is_product(product: &str, given: &str) -> bool {
     comparable(product) == comparable(&product_name(given.as_ref()))
 }
 
-/// `foo` for a folder named `foo-1.2.3`.
+/// `foo` for a folder named `foo-1.2.3`, or for `foo/src`.
 pub fn project_name(root: &Path) -> String {
+    let root = root.parent().filter(|_| is_among(&name(root), "src source")).unwrap_or(root);
     Some(without_version(&name(root))).filter(|it| !it.is_empty()).unwrap_or("library").to_owned()
 }
 

@@ -17,6 +17,8 @@ use crate::build_support::image::record::{OLD_C, is_refused};
 use crate::process::Command;
 
 pub const LATE_TEMPLATES: &str = "-fdelayed-template-parsing";
+/// What compilers used to take by default.
+const OLDER_STANDARDS: [&str; 2] = ["-std=gnu++14", "-std=gnu++98"];
 /// The files and folders in which build systems try the compiler out.
 const PROBE_NAMES: &str = "conftest* CMakeTmp CMakeScratch CompilerId* meson-private";
 
@@ -165,14 +167,18 @@ impl<'a> Compiler<'a> {
         if outcome.status != 0 && outcome.diagnostics.contains("asm") {
             outcome = attempt(&["-O2"])?;
         }
+        let has_standard = words.iter().any(|it| it.starts_with("-std="));
+        let standards = OLDER_STANDARDS.into_iter().filter(|_| !has_standard);
+        let mut added = None;
         // gcc lets a mistake pass in a template that nobody uses.
-        let is_retried = outcome.status != 0 && language == Language::Cxx;
-        let lenient = is_retried
-            .then(|| attempt(&["-O0", LATE_TEMPLATES]))
-            .transpose()?
-            .filter(|it| it.status == 0);
-        let added = lenient.is_some().then(|| LATE_TEMPLATES.to_owned());
-        let outcome = lenient.unwrap_or(outcome);
+        for lenient in [LATE_TEMPLATES].into_iter().chain(standards) {
+            if outcome.status != 0 && language == Language::Cxx {
+                let again = attempt(&["-O0", lenient])?;
+                if again.status == 0 {
+                    (outcome, added) = (again, Some(lenient.to_owned()));
+                }
+            }
+        }
         let source = normalized(&self.dir.join(source));
         if outcome.status != 0 {
             let diagnostics = outcome.diagnostics.clone();

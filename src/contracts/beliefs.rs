@@ -201,11 +201,16 @@ impl Beliefs<'_> {
                     relations.contains(&(of, crate::facts::Link::MeasuredBy, index))
                         || length.passing == crate::api::cxx::Passing::Count
                         || length.name.measures(&buffer.name)
-                        || length.name.is_length() && index == of + 1
+                        // An `n` may be any number.
+                        || length.name.is_length() && length.label.len() > 1 && index == of + 1
                 });
                 let constraint = Constraint::MeasuredBy(Subject::Parameter(index));
                 let why = &contract.arguments[of].evidence;
-                self.add(Subject::Parameter(of), constraint, source_if(is_plain), "length", why);
+                let (subject, source) = match contract.arguments[of].role {
+                    Role::Advancing { .. } => (Subject::Member(of, 0), Source::Code),
+                    _ => (Subject::Parameter(of), source_if(is_plain)),
+                };
+                self.add(subject, constraint, source, "length", why);
             }
             let members = argument.role.members();
             let subject = |member: &Member| Subject::Member(index, member.offset_bits / 8);

@@ -34,6 +34,8 @@ impl Argument {
             Role::Literal(text) => format!("the string {text:?}"),
             Role::Strings => "an array of strings".into(),
             Role::Cursor => "points to a pointer to a string".into(),
+            Role::Advancing { is_input: true } => "points to a pointer to an input buffer".into(),
+            Role::Advancing { .. } => "points to a pointer to an output buffer".into(),
             Role::Fixed { bytes, .. } => format!("a buffer of {bytes} bytes"),
             Role::SpareRoom { .. } => "a buffer with room to spare".into(),
             Role::Huge { .. } => "a huge buffer".into(),
@@ -54,6 +56,8 @@ impl Argument {
             Role::Null => return "null".into(),
             Role::Stream => "an open file".into(),
             Role::Descriptor => "the descriptor of an open file".into(),
+            Role::Socket => "a connected socket".into(),
+            Role::Replies => "what arrives on the sockets that it opens".into(),
             Role::Path => "the path of a scratch file".into(),
             Role::Lazy => "lazy memory".into(),
         };

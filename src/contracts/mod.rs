@@ -1,6 +1,7 @@
 //! Works out how each function may be called: facts first, names as hints, then the manual,
 //! experiments and the user's word.
 
+mod advancing;
 mod beliefs;
 mod callbacks;
 mod callee;
@@ -23,6 +24,7 @@ mod links;
 pub mod methods;
 mod model;
 mod named;
+mod network;
 mod objections;
 mod objects;
 mod optional;
@@ -146,6 +148,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             {
                 return Err(objection);
             }
+            network::add_peer(callee, &mut contract.arguments);
             named::offer_from_comment(&library, &mut contract);
             let stated = manual.claims(name);
             if !sources.is_all_lazy {

@@ -14,7 +14,7 @@ pub struct Contract {
     pub function: Function,
     /// Its position in the facts.
     pub facts: usize,
-    /// One for each parameter, then any that go to `...`.
+    /// One for each parameter, then any that goes to `...`, then any replies.
     pub arguments: Vec<Argument>,
     pub result: Product,
     pub result_evidence: String,
@@ -106,6 +106,10 @@ pub enum Role {
     Strings,
     /// Points to a pointer into a string, which the callee advances.
     Cursor,
+    /// The same into input or room whose size a sibling gives.
+    Advancing {
+        is_input: bool,
+    },
     Fixed {
         bytes: u64,
         is_input: bool,
@@ -152,7 +156,10 @@ pub enum Role {
     Null,
     Stream,
     Descriptor,
+    Socket,
     Path,
+    /// No parameter: what arrives on the sockets that the call opens.
+    Replies,
     Lazy,
 }
 
@@ -489,7 +496,8 @@ impl Role {
     /// How well it suits as the carrier of a harness's payload; 0 for not at all.
     pub fn carries_data(&self) -> u32 {
         match self {
-            Self::Buffer { element: 1, .. } => 6,
+            Self::Buffer { element: 1, .. } | Self::Advancing { is_input: true } => 7,
+            Self::Replies | Self::Socket => 6,
             Self::Text { words, .. } if *words == OPEN_MODES => 0,
             Self::Text { element: 1, .. } | Self::Cursor => 5,
             Self::Symbol(symbols) if symbols.iter().any(Symbol::is_reader) => 4,

@@ -14,17 +14,21 @@ pub fn objection(api: &Api, callee: &Callee, contract: &Contract) -> Option<Stri
     if callee.facts.never_returns {
         return Some("it never returns".into());
     }
+    if api.stamped_out.contains(contract.name()) {
+        return Some("a macro of another library's has written it".into());
+    }
     if callee.facts.wraps_threads && callee.facts.size <= 1 {
         return Some("it only passes its arguments on to the system's threads and locks".into());
     }
     for call in &callee.facts.nearest_effects {
         // Deeper than this, the effect is a side issue, which the fence takes care of.
         let (deepest, purpose) = match call.effect {
-            Effect::Network => (10, "it uses the network"),
-            Effect::Lookup => (1, "it uses the network"),
+            Effect::Network | Effect::Lookup => continue,
+            // Below the function itself, that is a way to abort.
+            Effect::Process if call.through == "raise" => (0, "it raises a signal"),
             Effect::Process => (2, "it starts, signals or changes a process"),
             Effect::FileSystem => (1, "it changes the file system"),
-            Effect::Blocking => (2, "it waits for events"),
+            Effect::Blocking => (2, "it waits for a signal or a process"),
         };
         if call.depth <= deepest {
             return Some(format!("{purpose} (through `{}`)", call.through));

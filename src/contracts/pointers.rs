@@ -36,6 +36,10 @@ impl Siblings<'_> {
             return verdict(Role::Stream, "its type is `FILE *`");
         }
         if let Some(kind) = self.library.objects.kind(&slot.ty, self.function) {
+            if let (Some(count @ 2..), Some(size)) = (slot.declared_elements, pointee.size) {
+                let row = Role::Fixed { bytes: count * size, is_input: false };
+                return verdict(row, "it is declared as a row of them");
+            }
             // That a getter hands such a table back does not make it an object.
             let tables = self.library.globals_of(pointee);
             let is_freed = self.library.objects.destructor(&slot.ty, self.function).is_some();

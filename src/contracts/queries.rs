@@ -19,6 +19,11 @@ impl Contract {
         self.arguments.iter().map(|argument| &argument.role)
     }
 
+    /// The arguments that the function is called with.
+    pub fn passed(&self) -> impl Iterator<Item = &Argument> {
+        self.arguments.iter().filter(|it| !matches!(it.role, Role::Replies))
+    }
+
     /// The argument at `index`, if there is one and it is an object.
     pub fn object(&self, index: usize) -> Option<&Object> {
         self.arguments.get(index)?.role.object()

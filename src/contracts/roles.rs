@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::advancing;
 use super::callee::{Relations, Slot, is_count};
 use super::formats;
 use super::lengths::{self, Pair};
@@ -52,6 +53,7 @@ impl Siblings<'_> {
         });
         pairs.iter().for_each(|pair| self.bind(pair, &mut verdicts));
         self.bind_ranges(&buffers, &mut verdicts);
+        advancing::bind(self.slots, &mut verdicts);
         for (index, slot) in self.slots.iter().enumerate() {
             if verdicts[index].is_none() && !slot.ty.is_integer() {
                 verdicts[index] = Some(self.unpaired(index, &pairs)?);
@@ -289,6 +291,10 @@ impl Siblings<'_> {
 
     fn integer(&self, index: usize, pairs: &[Pair], room: Option<i64>) -> Verdict {
         let slot = &self.slots[index];
+        let is_named_socket = slot.name.says(hint::SOCKET) && slot.ever(Use::DESCRIPTOR);
+        if is_count(&slot.ty) && (slot.ever(Use::SOCKET) || is_named_socket) {
+            return (Role::Socket, "it is named or used as a socket".into());
+        }
         if is_count(&slot.ty) && (slot.now(Use::DESCRIPTOR) || slot.name.says(hint::DESCRIPTOR)) {
             return (Role::Descriptor, "it is named or used as a file descriptor".into());
         }

@@ -37,7 +37,8 @@ pub fn apply(
 }
 
 fn constrain(argument: &mut Argument, constraint: &Constraint) {
-    let is_input = argument.ty.points_to_const();
+    let (is_input, size) =
+        (argument.ty.points_to_const(), argument.ty.pointee().and_then(|it| it.size));
     match (constraint, &mut argument.role) {
         (Constraint::NotNull, _) => argument.is_nullable = false,
         (Constraint::MayBeNull, Role::Literal(_) | Role::Symbol(_) | Role::Initialised { .. }) => {}
@@ -49,6 +50,9 @@ fn constrain(argument: &mut Argument, constraint: &Constraint) {
         ) => *bytes = (*bytes).max(*stated),
         (Constraint::Bytes(bytes), Role::Cell(_)) => {
             argument.role = Role::Fixed { bytes: *bytes, is_input }
+        }
+        (Constraint::Bytes(bytes), Role::Object(_)) if size.is_some_and(|it| *bytes >= 2 * it) => {
+            argument.recast(Role::Fixed { bytes: *bytes, is_input: false }, "it is a row of them")
         }
         (Constraint::Bytes(bytes), Role::Text { .. }) => {
             argument.role = Role::SpareRoom { least: *bytes, is_input: true }

@@ -56,7 +56,7 @@ fn phase(role: &Role) -> u8 {
         Role::Object(Object { need: Need::Member(..), .. }) => 1,
         Role::Object(Object { need: Need::Unrelated, .. }) => 2,
         Role::Object(_) => 3,
-        Role::Output { .. } => 5,
+        Role::Output { .. } | Role::Advancing { is_input: false } => 5,
         Role::SpareRoom { .. } | Role::Huge { .. } | Role::Rows { .. } => 6,
         Role::Length { .. }
         | Role::LengthCell { .. }
@@ -65,6 +65,8 @@ fn phase(role: &Role) -> u8 {
         | Role::Setting { .. }
         | Role::Start { .. }
         | Role::End { .. } => 7,
+        // A socket among the arguments sets the replies too.
+        Role::Replies => 8,
         _ => 4,
     }
 }
@@ -249,6 +251,15 @@ impl<'a> Writer<'a, '_> {
                 self.bytes(argument);
                 "run.descriptor(bytes)".into()
             }
+            Role::Socket => {
+                self.bytes(argument);
+                "run.socket(bytes)".into()
+            }
+            Role::Replies => {
+                self.bytes(argument);
+                self.line("run.replies(bytes);");
+                return Made::default();
+            }
             Role::Float => {
                 let value = self.reading(argument, "Number", "run.float()".into());
                 return Made { value: self.bind(name, &value), ..Made::default() };
@@ -312,6 +323,7 @@ impl<'a> Writer<'a, '_> {
                 | Role::Text { .. }
                 | Role::Strings
                 | Role::Cursor
+                | Role::Advancing { is_input: true }
                 | Role::Fixed { is_input: true, .. }
                 | Role::SpareRoom { is_input: true, .. }
                 | Role::Huge { is_input: true }
@@ -333,6 +345,8 @@ impl<'a> Writer<'a, '_> {
             Role::Output { element } => {
                 self.reading(argument, "Number", format!("run.output({element})"))
             }
+            Role::Advancing { is_input: true } => "run.buffer(bytes, 1)".into(),
+            Role::Advancing { .. } => self.reading(argument, "Number", "run.output(1)".into()),
             Role::Fixed { bytes, is_input: true } => format!("run.fixed(bytes, {bytes})"),
             Role::SpareRoom { least, is_input } => {
                 format!("run.with_spare_room({}, {least})", if *is_input { "bytes" } else { "&[]" })
@@ -347,8 +361,14 @@ impl<'a> Writer<'a, '_> {
             _ => format!("run.zeroed({})", size_of(&width)),
         };
         let block = self.bind(name, &allocation);
-        let mut members = Vec::new();
+        let (mut members, mut value) = (Vec::new(), format!("{block}.start()"));
         match role {
+            Role::Advancing { .. } => {
+                let cell =
+                    self.bind(&format!("{name}_cell"), &format!("run.zeroed({})", size_of(&width)));
+                self.line(format!("{cell}.set_pointer(0, {block}.start::<u8>());"));
+                value = format!("{cell}.start()");
+            }
             Role::Cursor => self.line(format!(
                 "{block}.set_pointer(0, run.with_spare_room(bytes, 0).start::<u8>());"
             )),
@@ -365,7 +385,6 @@ impl<'a> Writer<'a, '_> {
             }
             _ => {}
         }
-        let mut value = format!("{block}.start()");
         if argument.is_nullable {
             // Without a table that opens files, the library opens them itself.
             let is_setting = matches!(role, Role::Struct { members, .. } if !members.is_empty())

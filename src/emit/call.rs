@@ -144,7 +144,8 @@ impl Call<'_, '_> {
         if contract.property().is_some() {
             self.writer.line("run.only_compare();");
         }
-        let mut values: Vec<String> = self.made.iter().map(|made| made.value.clone()).collect();
+        let passed = self.made.iter().take(contract.passed().count());
+        let mut values: Vec<String> = passed.map(|made| made.value.clone()).collect();
         if result.record().is_some() {
             let size = syntax::size_of(self.writer.catalog.api, result, result.size.unwrap_or(0));
             values.push(format!("run.zeroed({size}).start()"));

@@ -36,8 +36,7 @@ pub struct Callable {
 
 impl Callable {
     pub fn of(contract: &Contract) -> Self {
-        let parameters =
-            contract.arguments.iter().map(|it| (it.name.clone(), it.ty.clone())).collect();
+        let parameters = contract.passed().map(|it| (it.name.clone(), it.ty.clone())).collect();
         Self {
             function: contract.function.clone(),
             parameters,

@@ -208,10 +208,9 @@ fn analyse(kept: Program) -> Facts {
         program.bodies.iter().map(|body| priority::own_score(program, body)).collect();
     let priorities = priority::priorities(&own_scores, &call_sites);
     let preconditions = state::preconditions(program, &calls);
-    let effects = nearest_effects(program, &call_sites, |effect| effect != Effect::Lookup);
-    let lookups = nearest_effects(program, &call_sites, |effect| effect == Effect::Lookup);
-    // An event loop waits in a backend that it picks at run time. Other effects behind a pointer are rarely a call's purpose.
-    let waits = nearest_effects(program, &calls.callees, |effect| effect == Effect::Blocking);
+    let effects =
+        [Effect::Network, Effect::Lookup, Effect::Process, Effect::FileSystem, Effect::Blocking]
+            .map(|effect| nearest_calls(program, &call_sites, effect));
     let mut settings: Vec<_> =
         program.bodies.iter().map(|body| settings::settings(program, body, &usages)).collect();
     let mut members = members::members(program);
@@ -252,10 +251,7 @@ fn analyse(kept: Program) -> Facts {
             never_returns: body.never_returns(),
             wraps_threads: call_sites[index].is_empty() && calls_threads(program, body),
             settings: settings[index].take(),
-            nearest_effects: [&effects, &lookups, &waits]
-                .into_iter()
-                .filter_map(|it| it[index].clone())
-                .collect(),
+            nearest_effects: effects.iter().filter_map(|it| it[index].clone()).collect(),
             words: words::words(program, body),
             signatures: words::signatures(body),
         });
@@ -300,21 +296,17 @@ fn sets_global(body: &Body, parameter: usize) -> bool {
     })
 }
 
-/// Spreads the `wanted` effects outwards from the functions that call the C library.
-fn nearest_effects(
+/// Spreads the effect outwards from the functions that call the C library for it.
+fn nearest_calls(
     program: &Program,
     call_sites: &[Vec<usize>],
-    wanted: impl Fn(Effect) -> bool,
+    effect: Effect,
 ) -> Vec<Option<EffectCall>> {
     let own = |body: &Body| {
         let outside = body.direct_callees().filter(|callee| !program.symbols[*callee].is_defined);
-        let (effect, name) = outside
-            .filter_map(|it| {
-                Some((libc::effect(program.libc_name(it))?, &program.symbols[it].name))
-            })
-            .filter(|(effect, _)| wanted(*effect))
-            .min()?;
-        Some(EffectCall { effect, through: name.clone(), depth: 0 })
+        let causing = outside.filter(|it| libc::effect(program.libc_name(*it)) == Some(effect));
+        let through = causing.map(|it| &program.symbols[it].name).min()?.clone();
+        Some(EffectCall { effect, through, depth: 0 })
     };
     let mut effects: Vec<Option<EffectCall>> = program.bodies.iter().map(own).collect();
     let callers = calls::reversed(call_sites);

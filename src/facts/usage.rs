@@ -53,6 +53,7 @@ bitflags::bitflags! {
         const CLEARED = 1 << 22;
         /// Called by a function that never returns.
         const CALLED_AT_END = 1 << 23;
+        const SOCKET = 1 << 24;
     }
 }
 
@@ -77,6 +78,7 @@ impl Use {
             Path => string | Self::PATH,
             OpenMode => string | Self::OPEN_MODE,
             Descriptor => Self::DESCRIPTOR,
+            Socket => Self::DESCRIPTOR | Self::SOCKET,
             AllocationSize => Self::ALLOCATION_SIZE,
             // Taking a lock changes nothing that a caller could see.
             Lock | Unfollowed | Other => Self::empty(),
@@ -143,6 +145,7 @@ fn changed_use(uses: Use, change: Change) -> Use {
         | Use::PATH
         | Use::OPEN_MODE
         | Use::DESCRIPTOR
+        | Use::SOCKET
         | Use::DIVISOR
         | Use::MUST_NOT_RETURN
         | Use::CALLED_AT_END

@@ -99,14 +99,14 @@ impl Program {
 
     /// Without the blocks, files and symbols that no call can see.
     pub fn tidied(&self) -> Self {
-        use Statement::{Call, FailAllocation, Release, Source, Store, Write};
+        use Statement::{Call, FailAllocation, Release, Replies, Source, Store, Write};
         let mut needed = vec![false; self.statements.len()];
         // A store into a needed block needs what it stores, which may come earlier or later than the call.
         loop {
             let before = needed.clone();
             for (index, statement) in self.statements.iter().enumerate().rev() {
                 needed[index] |= match statement {
-                    Call { .. } | FailAllocation { .. } | Source { .. } => true,
+                    Call { .. } | FailAllocation { .. } | Source { .. } | Replies { .. } => true,
                     Release { block: at } | Store { at, .. } | Write { at, .. } => {
                         at.statement().is_none_or(|it| needed[it])
                     }

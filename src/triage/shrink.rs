@@ -68,7 +68,10 @@ pub fn calls(
                 .any(|it| (it.subject, &it.constraint) == wanted)
         };
         let tries = match statement {
-            Statement::Write { .. } | Statement::Store { .. } | Statement::Source { .. } => {
+            Statement::Write { .. }
+            | Statement::Store { .. }
+            | Statement::Source { .. }
+            | Statement::Replies { .. } => {
                 vec![None]
             }
             Statement::Call { function, arguments } => (0..arguments.len())

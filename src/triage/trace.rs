@@ -96,7 +96,7 @@ impl Trace {
         let traced = statement.clone();
         match traced {
             Statement::Call { .. } => self.is_in_call = true,
-            Statement::File { access: Access::Descriptor, .. } => {
+            Statement::File { access: Access::Descriptor | Access::Socket, .. } => {
                 self.unused_descriptors.push(self.values.len())
             }
             _ => {}

@@ -28,13 +28,13 @@ pub const CHECKS_VERSION: Hint = wider(&[INITIALISER], "check");
 // Functions that end it.
 
 const CLOSE: Hint = words("destroy close");
-const CLEAN_UP: Hint = wider(&[CLOSE], "fini deinit cleanup dispose");
+const CLEAN_UP: Hint = wider(&[CLOSE], "fini deinit uninit cleanup dispose");
 /// It frees an object's parts.
 pub const TEARDOWN: Hint = wider(&[CLEAN_UP], "term");
 /// The one to prefer among several for a type.
 pub const MAIN_DESTRUCTOR: Hint = wider(&[CLOSE], "free delete end");
 pub const DESTRUCTOR: Hint = wider(&[TEARDOWN, MAIN_DESTRUCTOR], "release unref clear done");
-pub const LIBRARY_TEARDOWN: Hint = wider(&[DESTRUCTOR], "shutdown terminate uninit exit quit");
+pub const LIBRARY_TEARDOWN: Hint = wider(&[DESTRUCTOR], "shutdown terminate exit quit kill");
 pub const FINISH: Hint = words("finish finalize finalise final");
 pub const LAST_CALL: Hint = wider(&[FINISH, CLEAN_UP], "end done free release");
 /// It frees on behalf of its caller. The ids of stored findings depend on exactly these words, as `Name::by_case` finds them.
@@ -167,6 +167,7 @@ pub const COMMAND: Hint = words("cmd command");
 pub const CAPACITY: Hint = words("capacity cap max");
 pub const LIMIT: Hint = words("limit max");
 pub const HEAP: Hint = words("mem heap");
+pub const REMAINDER: Hint = words("left avail remain");
 pub const COUNT: Hint = words("num count n");
 pub(super) const LENGTH: Hint =
     wider(&[BYTES], "len length size sz count cnt capacity cap num nmemb avail items room");
@@ -204,6 +205,7 @@ pub const ABI_VERSION: Hint = wider(&[VERSION], "abi");
 pub const EXTREME: Hint = words("min max minimum maximum");
 pub const THREADS: Hint = words("threads nthreads workers cores");
 pub const DESCRIPTOR: Hint = words("fd");
+pub const SOCKET: Hint = words("sock socket sockfd");
 pub const LAST_PIECE: Hint = words("final last eof terminate finished done");
 
 // Pointers and members.
@@ -222,6 +224,7 @@ pub(super) const DESTINATION: Hint = words("dst dest destination out output");
 pub const START: Hint = words("start begin base");
 pub const END: Hint = words("end limit stop");
 pub const KEY: Hint = words("name key path");
+pub const HOST: Hint = words("host addr ip server");
 pub const LABEL: Hint = words("name tag type id");
 pub const FORMAT: Hint = words("format fmt");
 pub const CONTEXT: Hint = words("user priv private ctx context opaque cookie");

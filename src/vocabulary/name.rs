@@ -71,6 +71,11 @@ impl Name {
             || self.words().take(1).any(|word| hint::NUMBER_OF.includes(word))
     }
 
+    /// Whether it is a length's, or the plural of that.
+    pub fn is_of_lengths(&self) -> bool {
+        self.is_length() || Self::new(self.words.join("_").trim_end_matches('s')).is_length()
+    }
+
     /// Whether it counts things that may each take several bytes, as `num_chunks` does.
     pub fn counts_records(&self) -> bool {
         let is_plural = |word: &str| word.len() > 3 && word.ends_with('s');

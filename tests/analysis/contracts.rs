@@ -78,7 +78,7 @@ fn objects_come_from_their_constructors_and_go_to_their_destructors() {
          depot_configure: settings.limit is a number
          depot_weigh: scale is a struct filled member by member;
          depot_set_allocator: skipped: it changes state that is global
-         depot_publish: skipped: it uses the network
+         depot_publish: replies is what arrives on the sockets that it opens;
          depot_control: skipped: it is variadic
          depot_planned: skipped: it is declared, but",
     );

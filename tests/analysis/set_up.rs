@@ -337,7 +337,7 @@ fn an_encoder_is_set_up_in_two_steps_and_a_decoder_that_trusts_its_input_is_left
 }
 
 #[test]
-fn a_parser_that_may_look_up_a_host_is_called_and_one_that_connects_is_not() {
+fn a_function_that_connects_gets_replies_and_a_parser_that_may_look_up_a_host_does_not() {
     let library = analyse(
         "int rule_resolve(const char *host); int rule_parse(const char *text); int rule_send(const char *text);",
         "void *gethostbyname(const char *); int socket(int, int, int);
@@ -348,8 +348,45 @@ fn a_parser_that_may_look_up_a_host_is_called_and_one_that_connects_is_not() {
          int rule_parse(const char *text) { return *text ? term(text) : -1; }
          int rule_send(const char *text) { return link_for(text); }",
     );
-    let skipped = library.contracts().skipped.into_iter().map(|it| it.function);
-    assert_eq!(Vec::from_iter(skipped), ["rule_resolve", "rule_send"]);
+    let callable = library.contracts().callable;
+    let connected = callable.iter().filter(|it| it.passed().count() < it.arguments.len());
+    assert_eq!(Vec::from_iter(connected.map(|it| it.name())), ["rule_resolve", "rule_send"]);
+}
+
+#[test]
+fn a_socket_a_moved_buffer_and_a_row_of_objects_have_roles_of_their_own() {
+    let library = analyse(
+        "typedef struct { float x, y; } point; point *point_new(void); void point_free(point *p);
+         /** @param corners An array of 4 elements. */
+         void point_corners(const point *p, point *corners); void point_ends(const point *p, point ends[2]);
+         int hear(int link); int drain(int fd);
+         int unpack(size_t *available_in, const uint8_t **next_in, size_t *available_out, uint8_t **next_out);
+         int next_line(char **line, size_t *size);",
+        "long recv(int, void *, size_t, int), read(int, void *, size_t);
+         point *point_new(void) { return calloc(1, sizeof(point)); }
+         void point_free(point *p) { free(p); }
+         void point_corners(const point *p, point *corners) { corners[0].x += p->x; }
+         void point_ends(const point *p, point ends[2]) { ends[0].x += p->x; }
+         int hear(int link) { char byte; return recv(link, &byte, 1, 0); }
+         int drain(int fd) { char byte; return read(fd, &byte, 1); }
+         int unpack(size_t *available_in, const uint8_t **next_in, size_t *available_out, uint8_t **next_out) {
+             for (; *available_in && *available_out; --*available_in, --*available_out) *(*next_out)++ = *(*next_in)++;
+             return 0;
+         }
+         int next_line(char **line, size_t *size) { return !(*line = realloc(*line, ++*size)); }",
+    );
+    check(
+        &library.contracts(),
+        "hear: link is a connected socket;
+         drain: fd is the descriptor of an open file;
+         point_corners: corners is a buffer of 32 bytes;
+         point_ends: ends is a buffer of 16 bytes;
+         unpack: next_in is points to a pointer to an input buffer;
+         unpack: available_in is points to the length of `next_in`
+         unpack: next_out is points to a pointer to an output buffer;
+         unpack: available_out is points to the length of `next_out`
+         next_line: line is receives",
+    );
 }
 
 #[test]

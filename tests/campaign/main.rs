@@ -4,6 +4,7 @@
 mod common;
 mod coverage;
 mod depth;
+mod network;
 mod report;
 mod run;
 mod trial;

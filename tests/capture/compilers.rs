@@ -128,6 +128,35 @@ fn gcc_only_flags_werror_and_old_c_do_not_stop_a_build() {
 }
 
 #[test]
+fn cxx_that_only_an_older_standard_allows_is_built_under_that() {
+    let tree = tree(&[
+        ("tiny.hpp", "#include <istream>\nbool is_good(std::istream &in);"),
+        ("tiny.cpp", "#include \"tiny.hpp\"\nbool is_good(std::istream &in) { return in; }"),
+    ]);
+    let library = capture_with(&tree, &command("c++ -shared -fPIC tiny.cpp -o libtiny.so"));
+    assert!(library.units[0].flags.contains(&"-std=gnu++98".into()));
+}
+
+#[test]
+fn a_function_that_another_librarys_macro_writes_is_not_the_librarys() {
+    let tree = tree(&[
+        (
+            "tiny.h",
+            "#include <stamp.h>\nSTAMP(tiny_stamped)\nSMALL int tiny_own(void) { return 1; }\nint tiny(void);",
+        ),
+        ("tiny.c", "#include \"tiny.h\"\nint tiny(void) { return tiny_own(); }"),
+    ]);
+    let system = tempfile::tempdir().unwrap();
+    let macros =
+        "#define SMALL static inline\n#define STAMP(name) SMALL int name(void) { return 0; }\n";
+    std::fs::write(system.path().join("stamp.h"), macros).unwrap();
+    let script =
+        format!("cc -isystem {} -shared -fPIC tiny.c -o libtiny.so", system.path().display());
+    let api = read_api(&capture_with(&tree, &command(&script)));
+    assert_eq!((api.functions.len(), api.stamped_out), (3, ["tiny_stamped".into()].into()));
+}
+
+#[test]
 fn objects_meant_to_be_bitcode_are_captured() {
     for flag in ["-flto", "-emit-llvm"] {
         let script = format!("cc {flag} -c tiny.c -o tiny.o && ar rc libtiny.a tiny.o");

@@ -85,7 +85,7 @@ fn a_loopback_listener_hears_nothing() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let datagrams = UdpSocket::bind(listener.local_addr().unwrap()).unwrap();
     let input = format!("network {}", listener.local_addr().unwrap().port());
-    assert_all(&replay(harness(), &[&input]).ok(), 2, "denied");
+    assert_all(&replay(harness(), &[&input]).ok(), 4, "denied");
     listener.set_nonblocking(true).unwrap();
     datagrams.set_nonblocking(true).unwrap();
     assert!(listener.accept().is_err() && datagrams.recv(&mut [0]).is_err());

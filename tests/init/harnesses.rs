@@ -18,7 +18,7 @@ fn a_correct_library_full_of_contracts_is_covered_and_never_crashes() {
     let listed = tree.json(&["init"]);
     assert_eq!(
         strings(&listed["skipped"], "function"),
-        ["depot_control", "depot_planned", "depot_publish", "depot_set_allocator"].into()
+        ["depot_control", "depot_planned", "depot_set_allocator"].into()
     );
     assert_eq!(strings(&listed["targets"], "kind"), ["entry", "sequence"].into());
 
@@ -31,7 +31,7 @@ fn a_correct_library_full_of_contracts_is_covered_and_never_crashes() {
         .filter(|function| function["covered"] == false)
         .map(|function| function["name"].as_str().unwrap())
         .collect();
-    assert_eq!(missed, ["depot_control", "depot_publish", "depot_set_allocator"].into());
+    assert_eq!(missed, ["depot_control", "depot_set_allocator"].into());
 
     // A second `init` keeps what is the user's, and carries the corpus over to a changed contract.
     let entry = format!("fuzz/fuzz_targets/{}.rs", listed["targets"][0]["name"].as_str().unwrap());

@@ -28,6 +28,9 @@ const BUGS: &[(&str, &str, Reach, Severity)] = &[
     ("tape_loop_count:", "tape_loop_count", Reach::Calls, Severity::Read),
     ("clock_hour:", "clock_hour", Reach::Calls, Severity::Null),
     ("disc_pop:", "disc_pop", Reach::Calls, Severity::Null),
+    ("parcel_note:*", "parcel_note", Reach::Data, Severity::Read),
+    ("first_choice:!", "first_choice", Reach::Data, Severity::Read),
+    ("hear_name:\x0cmuch too long", "hear_name", Reach::Data, Severity::Write),
     ("check_key:a!", "copy_key", Reach::Data, Severity::Leak),
     ("nest:(", "nest", Reach::Data, Severity::Abort),
     ("forget:x", "forget", Reach::Data, Severity::Leak),
@@ -77,6 +80,12 @@ fn doubts() -> Vec<Doubt> {
         ("shelfDBinitial:", Unconfirmed, "after-last-call", "after `shelfDBrelease`", None),
         ("shelf_copy:", Unconfirmed, "repeated-set-up", "`shelfDBnew` had set up", None),
         ("shuffle:", Unconfirmed, "trusted-caller", "not known to refuse", None),
+        ("parcel_weight:ab", Unconfirmed, "trusted-caller", "straight from its constructor", None),
+        ("parcel_uninit:a", Unconfirmed, "after-last-call", "which calls it too", None),
+        ("atlas_peek:", Unconfirmed, "after-last-call", "own memory", avoid("atlas_drop")),
+        ("spot_corners:", Misuse, "guessed-size", "one object as `corners`", None),
+        ("count_labels:a", Unconfirmed, "guessed-size", "goes past them", size("count_labels", 11)),
+        ("put_short:", Unconfirmed, "guessed-size", "took `n`", avoid("put_short")),
         ("rope_length:ab", Unconfirmed, "guessed-size", "reaches before it", avoid("rope_length")),
         ("words_color:a", Unconfirmed, "guessed-size", "made up the lengths", None),
         ("disc_tracks:", Unconfirmed, "guessed-state", "such call as `disc_open`", None),
@@ -184,6 +193,8 @@ fn bugs_are_confirmed_once_each_and_nothing_else_is() {
     let again = staged.crash(TARGETS[1], &["parse:other data\\"]);
     assert!(!again.is_new);
     assert_eq!(again.finding.targets, TARGETS);
+
+    assert!(!staged.crash(TARGETS[0], &["parcel_height:ab"]).is_new);
 
     let same_leak = staged.crash(TARGETS[0], &["check_key:\"a!"]);
     assert!(!same_leak.is_new, "{:#?}", same_leak.finding);

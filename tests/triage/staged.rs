@@ -11,7 +11,7 @@ use crate::common::Tree;
 
 pub const TARGETS: [&str; 2] = ["version", "second_time"];
 /// These would be left out for their effects, or for trusting their caller.
-const WANTED: [&str; 2] = ["box_new_default", "sum_table"];
+const WANTED: [&str; 3] = ["box_new_default", "sum_table", "atlas_load"];
 
 pub struct Staged {
     pub tree: Tree,

@@ -56,15 +56,9 @@ impl Clang {
         Command::new(&self.path)
     }
 
-    /// Copies an object or archive, with each symbol of `names` given the prefix.
-    pub fn rename_symbols(
-        &self,
-        from: &Path,
-        to: &Path,
-        prefix: &str,
-        names: &[String],
-    ) -> Result<()> {
-        let renamings = names.iter().map(|name| format!("--redefine-sym={name}={prefix}{name}"));
+    /// Copies an object or archive. Each of `names` is an old one and its new one.
+    pub fn rename_symbols(&self, from: &Path, to: &Path, names: &[(String, String)]) -> Result<()> {
+        let renamings = names.iter().map(|(old, new)| format!("--redefine-sym={old}={new}"));
         run(Command::new(&self.objcopy).args(renamings).arg(from).arg(to)).map(drop)
     }
 

@@ -85,7 +85,8 @@ fn runtime(clang: &Clang, archive: &Path, out_dir: &Path) -> Result<String> {
         return Ok(word(archive));
     }
     let copy = out_dir.join(archive.file_name().unwrap_or_default());
-    clang.rename_symbols(archive, &copy, GATE_PREFIX, &words(GATED))?;
+    let gated = GATED.split(' ').map(|name| (name.to_owned(), format!("{GATE_PREFIX}{name}")));
+    clang.rename_symbols(archive, &copy, &Vec::from_iter(gated))?;
     Ok(word(&copy))
 }
 

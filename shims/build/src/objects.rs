@@ -6,12 +6,17 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use super::arguments::is_among;
 use super::clang::{Clang, run};
 use super::recipe::Language;
 use super::{Result, read, rewrite, word, write};
 
 /// The runtime's stand-in for a function of libc has this before its name.
 const STAND_IN_PREFIX: &str = "__libc_intelligen_";
+
+/// The methods of libstdc++'s `std::string`, and its `+`.
+const STRING_CODE: &str = "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE* \
+    _ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE* _ZStplIcSt11char_traitsIcESaIcEE*";
 
 /// Names a file that is to say what is being compiled, since cargo shows nothing of a build script.
 pub const PROGRESS_VARIABLE: &str = "INTELLIGEN_PROGRESS";
@@ -143,14 +148,23 @@ impl Objects<'_> {
             .map_err(|error| format!("{} does not compile:\n{error}", job.source.display()))?;
         inputs.insert(job.source.clone());
         if job.is_redirected {
-            self.clang.rename_symbols(
-                &self.plain(job),
-                &self.linked(job),
-                STAND_IN_PREFIX,
-                &self.replaced,
-            )?;
+            let stand_ins =
+                self.replaced.iter().map(|it| (it.clone(), format!("{STAND_IN_PREFIX}{it}")));
+            let renamings = Vec::from_iter(stand_ins.chain(self.own_strings(job)?));
+            self.clang.rename_symbols(&self.plain(job), &self.linked(job), &renamings)?;
         }
         write(&stamp_path, &stamp_of(&mut inputs.into_iter()))
+    }
+
+    /// New names for the object's copies of `std::string`'s code. Under the old ones libFuzzer and the C++ library
+    /// would run them too, and with them the runtime's hooks, even while they report a crash.
+    fn own_strings(&self, job: &Job) -> Result<Vec<(String, String)>> {
+        if job.language != Language::Cxx {
+            return Ok(Vec::new());
+        }
+        let defined = self.clang.symbols(&[self.plain(job)])?.defined.into_iter();
+        let is_of_strings = |name: &String| is_among(name, STRING_CODE);
+        Ok(defined.filter(is_of_strings).map(|it| (it.clone(), it + ".library")).collect())
     }
 
     /// Gives the files that were read.

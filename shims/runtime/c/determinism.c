@@ -1,4 +1,4 @@
-/* Chance, time and waiting, the same for every input, so that an input always does the same thing. */
+/* Chance and time, the same for every input, so that an input always does the same thing. */
 #include "runtime.h"
 
 #include <stdatomic.h>
@@ -18,6 +18,7 @@ static _Atomic uint64_t elapsed, noise_state;
 static atomic_bool rand_is_seeded, rand48_is_seeded;
 
 void intelligen_reset_chance_and_time(void) {
+    intelligen_reset_waits();
     atomic_store_explicit(&elapsed, 0, memory_order_relaxed);
     atomic_store_explicit(&noise_state, 0, memory_order_relaxed);
     atomic_store_explicit(&rand_is_seeded, false, memory_order_relaxed);
@@ -87,11 +88,10 @@ int REPLACES(gettimeofday)(struct timeval *result, struct timezone *zone) {
     return 0;
 }
 
+void intelligen_pass_time(uint64_t nanoseconds) { elapsed += nanoseconds; }
+
 /* Only the clock notices a sleep. */
-static int pass(uint64_t seconds, uint64_t nanoseconds) {
-    elapsed += seconds * SECOND + nanoseconds;
-    return 0;
-}
+static int pass(uint64_t seconds, uint64_t nanoseconds) { return intelligen_pass_time(seconds * SECOND + nanoseconds), 0; }
 
 unsigned REPLACES(sleep)(unsigned seconds) { return pass(seconds, 0); }
 int REPLACES(usleep)(useconds_t microseconds) { return pass(0, microseconds * 1000ull); }
@@ -100,6 +100,3 @@ int REPLACES(nanosleep)(const struct timespec *span, struct timespec *left) { re
 int REPLACES(clock_nanosleep)(clockid_t which, int flags, const struct timespec *span, struct timespec *left) {
     return flags & TIMER_ABSTIME ? 0 : pass(span->tv_sec, span->tv_nsec);
 }
-
-/* The real one would cancel libFuzzer's timer. */
-unsigned REPLACES(alarm)(unsigned seconds) { return 0; }

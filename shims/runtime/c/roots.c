@@ -116,10 +116,10 @@ bool intelligen_is_allocated(const void *block) {
 /* The size of the block that starts there, or 0. Only AddressSanitizer will tell when it is freed. A build for
  * coverage must make the same calls and reports no crash, so there any address on the heap has a byte. */
 size_t intelligen_block_size(const void *block) {
-    extern const char end[];
+    extern const char _end[];
     if (__asan_init && __sanitizer_get_ownership)
         return __sanitizer_get_ownership(block) ? __sanitizer_get_allocated_size(block) : 0;
-    return __llvm_profile_write_file && (const char *)block > end && block < sbrk(0);
+    return __llvm_profile_write_file && (const char *)block > _end && block < sbrk(0);
 }
 
 void intelligen_excuse_leak(const void *block) {

@@ -41,6 +41,10 @@ void *intelligen_heap_add(void *block, size_t size, size_t site);
 bool intelligen_heap_remove(void *block);
 void intelligen_avoid_if_known(size_t site, size_t kind);
 void intelligen_report(const char *line);
+bool intelligen_library_has_threads(void);
+void intelligen_pass_time(uint64_t nanoseconds);
+void intelligen_count_wait(void);
+void intelligen_reset_waits(void);
 
 struct frame {
     const struct frame *outer;

@@ -12,7 +12,7 @@ use intelligen_shared::program::{Access, Statement};
 
 use crate::call::Word;
 use crate::heap::{self, Allocation};
-use crate::{fence, source, trace};
+use crate::{fence, peer, source, trace};
 
 /// Our descriptors count up from here, far above those that the library opens. So if one is still
 /// open at the end of an input, the library has not closed it.
@@ -130,6 +130,7 @@ pub fn end_input() {
     }
     files.names.drain(..).for_each(heap::release);
     source::end_input();
+    peer::end_input();
 }
 
 impl Files {

@@ -14,6 +14,7 @@ pub mod lazy;
 mod locks;
 pub mod memory;
 mod own;
+pub mod peer;
 mod port;
 pub mod replay;
 pub mod safe;

@@ -8,7 +8,7 @@ use intelligen_shared::wire::Wire;
 
 use crate::call::{self, Library, Word};
 use crate::heap::{self, Allocation, Leftovers};
-use crate::{bridge, cycle, files, memory, port, trace};
+use crate::{bridge, cycle, files, memory, peer, port, trace};
 
 /// Whether this process was started to replay, in which case `input` has now been run as decoded calls.
 pub fn intercept(library: &'static Library, input: &[u8]) -> bool {
@@ -77,6 +77,7 @@ impl Replay {
                     Access::Stream => files::stream(&content),
                     Access::Descriptor => files::descriptor(&content),
                     Access::Path => files::path(&content),
+                    Access::Socket => peer::socket(&content),
                 });
             }
             Statement::Symbol { expression } => {
@@ -97,6 +98,7 @@ impl Replay {
                 memory::write_pointer(self.word(at)? as usize, self.word(pointer)?)
             }
             Statement::Source { content } => files::set_source(&content),
+            Statement::Replies { content } => peer::set_replies(&content),
             Statement::FailAllocation { nth } => memory::fail_allocation(nth),
             Statement::Invented { .. } => return None,
         }

@@ -54,6 +54,11 @@ pub enum Statement {
         #[cfg_attr(in_tool, serde(with = "hex"))]
         content: Vec<u8>,
     },
+    /// What arrives on each socket that the library opens from here on.
+    Replies {
+        #[cfg_attr(in_tool, serde(with = "hex"))]
+        content: Vec<u8>,
+    },
     Symbol {
         expression: String,
     },
@@ -76,6 +81,7 @@ pub enum Access {
     Stream,
     Descriptor,
     Path,
+    Socket,
 }
 
 /// One line of a trace, written before what it tells of can crash.

@@ -45,10 +45,10 @@ macro_rules! variants {
     };
 }
 
-variants!(Access: Stream() Descriptor() Path());
+variants!(Access: Stream() Descriptor() Path() Socket());
 variants!(Statement: Block(size is_guessed content) Release(block) Write(at bytes) Store(at pointer) Load(at)
-    File(access content) Source(content) Symbol(expression) Invented(origin) FailAllocation(nth)
-    Call(function arguments));
+    File(access content) Source(content) Replies(content) Symbol(expression) Invented(origin)
+    FailAllocation(nth) Call(function arguments));
 variants!(Event: Did(value statement) Returned(result) Abandoned() Taken(address) Refused() Cycled() UnknownName()
     Inventions(text) Rust(line) Restarted());
 variants!(Rust: Let(variable value) Call(step code) Result(pattern) Keep(variable) Read(variable) Drop(variable));

@@ -19,6 +19,7 @@ use anyhow::Result;
 
 pub use calls::{SYMBOL_PREFIX, variable_for};
 pub use model::*;
+pub use types::nothing;
 
 use super::{Api, Record, libclang};
 use crate::capture::{Language, Library, Unit};

@@ -154,11 +154,18 @@ impl<'a, 'tu> Scope<'a, 'tu> {
         self.classes.get(&key(ty)).filter(|_| ty.get_kind() == TypeKind::Record)
     }
 
-    /// The classes that it derives from, nearest first.
+    /// The classes that it derives from, nearest first. A template may derive from itself.
     pub fn ancestors(&self, class: &Class<'tu>) -> Vec<&Class<'tu>> {
-        let direct = Vec::from_iter(class.bases.iter().filter_map(|it| self.class(*it)));
-        let further = Vec::from_iter(direct.iter().flat_map(|it| self.ancestors(it)));
-        direct.into_iter().chain(further).unique_by(|it| key(it.ty)).collect()
+        let (mut found, mut next) = (Vec::<&Class>::new(), 0);
+        let mut bases = Some(&class.bases);
+        while let Some(direct) = bases {
+            for base in direct.iter().filter_map(|it| self.class(*it)) {
+                let is_new = [class].iter().chain(&found).all(|it| key(it.ty) != key(base.ty));
+                found.extend(is_new.then_some(base));
+            }
+            (bases, next) = (found.get(next).map(|it| &it.bases), next + 1);
+        }
+        found
     }
 
     /// The type as any code can write it, with either standard library.

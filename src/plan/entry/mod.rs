@@ -315,10 +315,11 @@ pub fn is_needed(contract: &Contract, index: usize) -> bool {
     !argument.is_nullable || (argument.is_essential && !contract.makes(&object.kind))
 }
 
-/// Whether it is named for making an object from bytes or a file, or makes a picture of them.
+/// Whether it is named for making an object from bytes or a file, makes a picture of them, or connects it.
 pub fn is_reader(contract: &Contract) -> bool {
     let name = Name::new(contract.name());
     contract.reads_input() && (name.suggests(hint::READS_INPUT) || name.has(&["open"]))
+        || matches!(contract.data_role(), Some(Role::Replies | Role::Socket))
         || makes_picture(contract)
 }
 

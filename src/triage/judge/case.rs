@@ -96,6 +96,10 @@ impl<'a> Argument<'a> {
         })
     }
 
+    pub fn points_to_wide_integers(&self) -> bool {
+        self.ty.pointee().is_some_and(|it| it.is_integer() && it.size > Some(1))
+    }
+
     pub fn is_length(&self) -> bool {
         self.claims.iter().any(|it| it.constraint == Constraint::MeasuredBy(self.subject()))
     }
@@ -137,6 +141,21 @@ impl<'a> Case<'a> {
     /// The latest argument that points into what `statement` gave.
     pub fn passed_as(&self, statement: usize) -> Option<Argument<'a>> {
         self.arguments().find(|it| it.value.statement() == Some(statement))
+    }
+
+    /// The harness's block that the report names.
+    pub fn reported_block(&self) -> Option<usize> {
+        self.trace.block_at(self.crash.region.as_ref()?.start)
+    }
+
+    /// Whether nothing but constructors and set-ups comes before the crashing call.
+    pub fn is_first_use(&self) -> bool {
+        let makers = self.makers();
+        self.program.calls().all(|it| {
+            it.index == self.call.index
+                || makers.contains(&it.index)
+                || self.says(it, Constraint::SetsUp)
+        })
     }
 
     /// The statement that gave the object in this argument, which may be passed by its address.

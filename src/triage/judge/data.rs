@@ -9,8 +9,6 @@ use crate::claims::Constraint;
 use crate::triage::program::{Statement, Value};
 
 const FILLER: u8 = b'a';
-/// Long enough for a parser to start on, and too short to overflow a name.
-const PLAIN_LENGTH: usize = 8;
 
 impl Case<'_> {
     /// The statements that hold data.
@@ -30,7 +28,9 @@ impl Case<'_> {
         };
         let passed = self.arguments().filter(is_input).filter_map(|it| self.block(&it));
         let other = self.program.statements.iter().enumerate().filter_map(|(index, it)| match it {
-            Statement::File { .. } | Statement::Source { .. } => Some(index),
+            Statement::File { .. } | Statement::Source { .. } | Statement::Replies { .. } => {
+                Some(index)
+            }
             Statement::Store { pointer, .. } => {
                 pointer.statement().filter(|it| !self.program.content(*it).is_empty())
             }
@@ -48,7 +48,8 @@ impl Case<'_> {
         self.data().into_iter().any(|index| match &self.program.statements[index] {
             Statement::Block { content, .. }
             | Statement::File { content, .. }
-            | Statement::Source { content } => !content.is_empty(),
+            | Statement::Source { content }
+            | Statement::Replies { content } => !content.is_empty(),
             _ => true,
         })
     }
@@ -59,32 +60,30 @@ impl Case<'_> {
         self.data().range(earlier..call).next().is_some()
     }
 
-    /// The program with plain data: of the same lengths, and then of a short one.
-    pub fn with_plain_data(&self) -> Vec<Draft> {
+    /// The program with plain text for its data, if it has any. Without a `new_length`, each piece keeps its own.
+    pub fn with_plain_data(&self, new_length: Option<usize>) -> Option<Draft> {
         let data = self.data();
-        let variant = |new_length: Option<usize>| {
-            let mut draft = Draft::of(self.program);
-            for &index in &data {
-                let is_resizable = self.arguments().any(|it| it.value == Value::of(index));
-                match draft.get(index) {
-                    Some(Statement::Block { content, size, is_guessed }) => {
-                        let old = content.len();
-                        let new =
-                            new_length.filter(|_| is_resizable && !*is_guessed).unwrap_or(old);
-                        *content = vec![FILLER; new];
-                        *size = size.saturating_sub(old as u64) + new as u64;
-                        self.change_lengths(&mut draft, index, old, new);
-                    }
-                    Some(Statement::File { content, .. } | Statement::Source { content }) => {
-                        *content = vec![FILLER; new_length.unwrap_or(content.len())]
-                    }
-                    Some(Statement::Write { bytes, .. }) => bytes.fill(FILLER),
-                    _ => {}
+        let mut draft = Draft::of(self.program);
+        for &index in &data {
+            let is_resizable = self.arguments().any(|it| it.value == Value::of(index));
+            match draft.get(index) {
+                Some(Statement::Block { content, size, is_guessed }) => {
+                    let old = content.len();
+                    let new = new_length.filter(|_| is_resizable && !*is_guessed).unwrap_or(old);
+                    *content = vec![FILLER; new];
+                    *size = size.saturating_sub(old as u64) + new as u64;
+                    self.change_lengths(&mut draft, index, old, new);
                 }
+                Some(
+                    Statement::File { content, .. }
+                    | Statement::Source { content }
+                    | Statement::Replies { content },
+                ) => *content = vec![FILLER; new_length.unwrap_or(content.len())],
+                Some(Statement::Write { bytes, .. }) => bytes.fill(FILLER),
+                _ => {}
             }
-            draft
-        };
-        if data.is_empty() { Vec::new() } else { vec![variant(None), variant(Some(PLAIN_LENGTH))] }
+        }
+        (!data.is_empty()).then_some(draft)
     }
 
     fn change_lengths(&self, draft: &mut Draft, block: usize, old: usize, new: usize) {

@@ -1,6 +1,6 @@
 //! Decides whose fault a crash is, by asking what the harness guessed and repairing each guess in turn.
 //!
-//! A crash that survives every repair is the library's, unless it needs numbers that are taken on trust.
+//! A crash that survives every repair is the library's, unless it needs something that is taken on trust.
 //! Otherwise the guess whose repair cures it is the reason: misuse if something stronger than a guess
 //! forbids it, and unconfirmed if nothing says.
 
@@ -258,16 +258,10 @@ fn by_repair(trial: &Trial, is_endless: bool) -> Result<Ruling> {
     };
     let case = repaired.as_ref().unwrap_or(case);
     let trial = Trial::new(trial.lab, *case);
-    let reach = reach(&trial)?;
-    let (mut grade, mut rule) = (Grade::Confirmed, SURVIVED);
-    if reach == Reach::Calls && case.rests_on_trust() && !trial.needs_data()? {
-        (grade, rule) = (Grade::Unconfirmed, "trusted-caller");
-        reason += &format!(
-            " But the harness chose its numbers freely, and nothing says that `{}` must bear them: it is not known to refuse any call, and the library's own programs do not use it.",
-            case.call.function
-        );
-    }
-    Ok(Ruling { reach: Some(reach), ..Ruling::new(grade, rule, reason, case.crash, case.trace) })
+    let mut ruling = Ruling::new(Grade::Confirmed, SURVIVED, reason, case.crash, case.trace);
+    ruling.reach = Some(reach(&trial)?);
+    promises::doubt(&trial, &mut ruling)?;
+    Ok(ruling)
 }
 
 /// An assertion at a function's door is the library's own word.

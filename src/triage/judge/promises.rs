@@ -1,9 +1,14 @@
-//! What a function has shown that it answers for. Without that, a crash that needs particular numbers may be the caller's to avoid.
+//! What a function has shown that it answers for. Without that, a crash that needs no particular data may be the caller's to avoid.
 
+use anyhow::Result;
+
+use super::Ruling;
 use super::case::{Argument, Case, claim};
-use crate::api::{Kind, Type};
+use super::trial::Trial;
+use crate::api::Kind;
 use crate::claims::{self, Constraint, Source, Subject};
 use crate::triage::crash::{Class, UNINITIALISED};
+use crate::triage::finding::Grade;
 use crate::triage::program::Call;
 use crate::vocabulary::{Name, cxx::own_name, hint};
 
@@ -28,38 +33,85 @@ impl<'a> Case<'a> {
             || self.arguments_of(call).any(is_checked)
     }
 
-    /// Whether the access is beside a block whose end the library was told.
+    /// Whether the access is beside a block whose end the library was told. An accessor need not know what its constructor was.
     fn ignores_a_given_end(&self) -> bool {
-        let block = self.crash.region.as_ref().and_then(|it| self.trace.block_at(it.start));
-        let passed = block.and_then(|it| self.passed_as(it));
-        let end =
-            passed.and_then(|it| claim!(it, Constraint::MeasuredBy(_) | Constraint::Terminated));
+        let passed = self.reported_block().and_then(|it| self.passed_as(it));
+        let end = passed
+            .filter(|_| !self.is_accessor())
+            .and_then(|it| claim!(it, Constraint::MeasuredBy(_) | Constraint::Terminated));
         end.is_some_and(|it| it.source >= Source::Code)
     }
 
-    /// Whether free numbers could have caused the crash, in calls that take their caller on trust.
-    pub fn rests_on_trust(&self) -> bool {
-        let suits_numbers = !self.crash.is_null()
+    /// Whether the crash is right in a function that is given no data, but an object that has only just been made.
+    fn is_accessor(&self) -> bool {
+        self.is_shallow()
+            && self.is_first_use()
+            && !self.objects(self.call).is_empty()
+            && !self.takes_data(self.call.index)
+    }
+
+    /// What could have caused the crash, if the calls take their caller on trust.
+    fn trusted(&self) -> Option<Trusted<'a>> {
+        let suits = !self.crash.is_null()
             && !self.crash.is_undefined
             && self.crash.kind != UNINITIALISED
             && !matches!(self.crash.class(), Class::Leak | Class::Wrong);
         let makers = self.makers();
         let mut uses = self.program.calls().filter(|it| !makers.contains(&it.index));
-        suits_numbers
-            && self.arguments_of(self.call).any(has_free_numbers)
-            && !self.trace.was_refused
-            && !self.ignores_a_given_end()
-            && !self.is_for_any_state(self.call)
-            && !self.says(self.call, Constraint::Used)
-            && !uses.any(|it| self.is_wary(it) && !self.says(it, Constraint::SetsUp))
+        if !suits
+            || self.trace.was_refused
+            || self.ignores_a_given_end()
+            || self.is_for_any_state(self.call)
+            || self.says(self.call, Constraint::Used)
+            || uses.any(|it| self.is_wary(it) && !self.says(it, Constraint::SetsUp))
+        {
+            return None;
+        }
+        let is_access = matches!(self.crash.class(), Class::Access | Class::Lifetime);
+        let kind = self.arguments_of(self.call).find_map(|it| it.kind());
+        match self.arguments_of(self.call).any(has_free_numbers) {
+            true => Some(Trusted::Numbers),
+            false => kind.filter(|_| is_access && self.is_accessor()).map(Trusted::Shape),
+        }
     }
+}
+
+enum Trusted<'a> {
+    Numbers,
+    /// That an object of this kind holds what the function looks for in it.
+    Shape(&'a str),
+}
+
+/// Takes back the confirmation of a crash that any bytes of the same lengths give, in calls that trust their caller.
+pub fn doubt(trial: &Trial, ruling: &mut Ruling) -> Result<()> {
+    let Some(trusted) = trial.case.trusted() else { return Ok(()) };
+    if trial.needs_content()? {
+        return Ok(());
+    }
+    (ruling.grade, ruling.rule) = (Grade::Unconfirmed, "trusted-caller");
+    let (deed, what) = match trusted {
+        Trusted::Numbers => ("chose its numbers freely", "them"),
+        Trusted::Shape(kind) => {
+            // A library may have dozens of such accessors.
+            ruling.blame = Some(format!("{} {kind}", ruling.rule));
+            ("passed an object straight from its constructor", "any such object")
+        }
+    };
+    ruling.reason += &format!(
+        " But the harness {deed}, and nothing says that `{}` must bear {what}: it is not known to refuse any call, and the library's own programs do not use it.",
+        trial.case.call.function
+    );
+    Ok(())
 }
 
 /// A size or position that is no length or choice, or an array of numbers that are no bytes. Any other number is only a value.
 fn has_free_numbers(argument: Argument) -> bool {
-    let is_number = |ty: &Type| ty.is_integer() && ty.size > Some(1) || ty.kind == Kind::Float;
     match argument.ty.pointee() {
-        Some(element) => is_number(element) && claim!(argument, Constraint::Output).is_none(),
+        Some(element) => {
+            (argument.points_to_wide_integers() || element.kind == Kind::Float)
+                && claim!(argument, Constraint::Output).is_none()
+                && !argument.is_length()
+        }
         None => {
             let is_choice = claim!(argument, Constraint::OneOf(_) | Constraint::Flags(_)).is_some();
             let is_quantity = claim!(

@@ -10,6 +10,9 @@ use super::guesses::{Guess, MARKER, Proof, has_failed};
 use crate::triage::crash::{Class, Crash, NEAR_NULL};
 use crate::triage::lab::{Lab, Run};
 
+/// Long enough for a parser to start on, and too short to overflow a name.
+const PLAIN_LENGTH: usize = 8;
+
 pub struct Trial<'a> {
     pub lab: &'a Lab<'a>,
     pub case: Case<'a>,
@@ -85,21 +88,28 @@ impl<'a> Trial<'a> {
     /// Whether the calls stop crashing when the data is plain text, of the same length or of a short one.
     pub fn needs_data(&self) -> Result<bool> {
         if self.needs_data.get().is_none() {
-            let mut needs = false;
-            for plain in self.case.with_plain_data() {
-                needs = needs
-                    || match self.replay(&plain)? {
-                        Outcome::Survives(_) => false,
-                        // Calls that are wrong crash on any data, which only decides where.
-                        Outcome::CrashesElsewhere(_) => self.case.crash.class() == Class::Leak,
-                        Outcome::Passes => true,
-                        // Nothing at all may get through where plain text is refused.
-                        Outcome::StopsShort => self.case.has_bytes(),
-                    };
-            }
-            _ = self.needs_data.set(needs);
+            _ = self
+                .needs_data
+                .set(self.needs_content()? || self.is_cured_by_plain(Some(PLAIN_LENGTH))?);
         }
         Ok(self.needs_data.get() == Some(&true))
+    }
+
+    /// The same, but its lengths alone do not count.
+    pub fn needs_content(&self) -> Result<bool> {
+        self.is_cured_by_plain(None)
+    }
+
+    fn is_cured_by_plain(&self, length: Option<usize>) -> Result<bool> {
+        let Some(plain) = self.case.with_plain_data(length) else { return Ok(false) };
+        Ok(match self.replay(&plain)? {
+            Outcome::Survives(_) => false,
+            // Calls that are wrong crash on any data, which only decides where.
+            Outcome::CrashesElsewhere(_) => self.case.crash.class() == Class::Leak,
+            Outcome::Passes => true,
+            // Nothing at all may get through where plain text is refused.
+            Outcome::StopsShort => self.case.has_bytes(),
+        })
     }
 
     /// Tries the repairs of `guess` on `base`.

@@ -17,7 +17,7 @@ pub fn for_finding(
     triage: &Triage,
     finding: &Finding,
     language: Language,
-    link_flags: Option<&str>,
+    link_flags: Option<String>,
 ) -> String {
     let library = &triage.model.library;
     let relative = |word: &str| match Path::new(word).starts_with(&library.root)
@@ -81,7 +81,7 @@ pub fn for_finding(
             .iter()
             .filter(|it| *it != "-lm" && *it != "-lstdc++")
             .map(|it| relative(it))
-            .chain(link_flags.map(String::from)),
+            .chain(link_flags),
     );
     words
         .extend((language == Language::Cxx).then(|| "-fsanitize-link-c++-runtime -lstdc++".into()));

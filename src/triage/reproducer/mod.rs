@@ -17,15 +17,13 @@ use crate::build_support::ASSERTIONS;
 use crate::capture::{Language, Library};
 use crate::claims::CALLBACK_PREFIX;
 use crate::emit::{C_LAYER, OWN_CALLBACKS, port};
+use crate::pattern::pattern;
 use crate::project::Model;
 use body::Style;
 
 /// A reader of the reproducer need not know of us.
 const SHORT_PREFIX: &str = "my_";
-const WRAP_ALLOCATORS: &str =
-    "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=strndup";
-/// The same for C++, with the functions that it needs.
-const WRAP_NEW: &str = "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=strndup,--wrap=_Znwm,--wrap=_Znam";
+/// What C++ adds to the allocators that can fail.
 const FAILING_NEW: &str = "void *__real__Znwm(size_t), *__real__Znam(size_t);
 void *__wrap__Znwm(size_t n) { return FAILS ? throw std::bad_alloc() : __real__Znwm(n); }
 void *__wrap__Znam(size_t n) { return FAILS ? throw std::bad_alloc() : __real__Znam(n); }
@@ -36,14 +34,17 @@ const ON_BOTH: &str = "    calls();
     calls();
 ";
 /// Each header, and a word that asks for it.
-const HEADERS: [(&str, &str); 13] = [
+const HEADERS: [(&str, &str); 16] = [
     ("dlfcn.h", "dlopen"),
+    ("errno.h", "__wrap_socket"),
+    ("netdb.h", "__wrap_socket"),
     ("stdint.h", "int64_t"),
     ("stdio.h", "FILE"),
     ("stdio.h", "stderr"),
     ("stdlib.h", "main"),
     ("string.h", "memcpy"),
     ("string.h", "strlen"),
+    ("sys/uio.h", "__wrap_socket"),
     ("memory", "_ptr<"),
     ("new", "std::bad_alloc"),
     ("sstream", "stringstream"),
@@ -124,8 +125,9 @@ pub fn render(
     let on_both = if is_on_both { ON_BOTH } else { "" };
     let mut definitions =
         support::needed_by(&(ours.clone() + &body + on_both), &String::from_utf8_lossy(&callbacks));
-    if cxx.is_some() && definitions.contains("__wrap_malloc") {
-        definitions = format!("extern \"C\" {{\n{definitions}{FAILING_NEW}}}\n");
+    if cxx.is_some() && definitions.contains("__wrap_") {
+        let new = if definitions.contains("__wrap_malloc") { FAILING_NEW } else { "" };
+        definitions = format!("extern \"C\" {{\n{definitions}{new}}}\n");
     }
     if is_on_both {
         // A macro may stand for any function.
@@ -184,7 +186,9 @@ pub fn compile_flags(library: &Library, language: Language) -> Vec<String> {
 }
 
 /// What a reproducer must be linked with.
-pub fn link_flags(reproducer: &str) -> Option<&'static str> {
-    let wraps = |name: &str| reproducer.contains(&format!("\nvoid *__wrap_{name}"));
-    wraps("malloc").then(|| if wraps("_Znwm") { WRAP_NEW } else { WRAP_ALLOCATORS })
+pub fn link_flags(reproducer: &str) -> Option<String> {
+    // Only a definition starts its line, so no data can pass for one.
+    let wrapped = pattern!(r"(?m)^\w+ \*?__wrap_(\w+)\(").captures_iter(reproducer);
+    let options = String::from_iter(wrapped.map(|it| format!(",--wrap={}", &it[1])));
+    (!options.is_empty()).then(|| format!("-Wl{options}"))
 }

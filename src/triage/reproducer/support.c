@@ -70,6 +70,57 @@ static int64_t intelligen_seek(int64_t offset, int whence) {
 
 static int64_t intelligen_length(void) { return source_file->length; }
 
+static struct { const char *replies; size_t length; int has_accepted; socklen_t address_length; struct sockaddr_storage address; } fake_peer;
+
+/* One end of a local pair, whose other end has sent the replies. */
+static int connected_socket(int type) {
+    int pair[2], options = type & (SOCK_NONBLOCK | SOCK_CLOEXEC), is_stream = type - options == SOCK_STREAM;
+    socketpair(AF_UNIX, options | (is_stream ? SOCK_STREAM : SOCK_SEQPACKET | SOCK_NONBLOCK), 0, pair);
+    send(pair[1], fake_peer.replies, fake_peer.length, MSG_DONTWAIT);
+    if (is_stream) shutdown(pair[1], SHUT_WR);
+    return pair[0];
+}
+
+static int note_address(const void *address, socklen_t length) {
+    if (address && length <= sizeof fake_peer.address) memcpy(&fake_peer.address, address, fake_peer.address_length = length);
+    return 0;
+}
+
+static int tell_address(void *address, socklen_t *room) {
+    if (address && room) memcpy(address, &fake_peer.address, *room < fake_peer.address_length ? *room : fake_peer.address_length), *room = fake_peer.address_length;
+    return 0;
+}
+
+static void set_replies(const char *replies, size_t length) {
+    if (!fake_peer.replies) note_address("\2\0\0\0\177\0\0\1\0\0\0\0\0\0\0", 16); /* 127.0.0.1 */
+    fake_peer.replies = replies, fake_peer.length = length, fake_peer.has_accepted = 0;
+}
+int __real_getaddrinfo(const char *, const char *, const struct addrinfo *, void *);
+void *__real_gethostbyname(const char *);
+ssize_t __real_recvmsg(int, struct msghdr *, int);
+int __wrap_socket(int family, int type) { return family == AF_INET || family == AF_INET6 || family == AF_UNIX ? connected_socket(type) : (errno = EAFNOSUPPORT, -1); }
+int __wrap_connect(int fd, const void *address, socklen_t length) { return note_address(address, length); }
+int __wrap_bind(int fd, const void *address, socklen_t length) { return note_address(address, length); }
+int __wrap_listen(void) { return 0; }
+int __wrap_setsockopt(void) { return 0; }
+int __wrap_accept4(int fd, void *address, socklen_t *room, int options) { return fake_peer.has_accepted++ ? (errno = EAGAIN, -1) : (tell_address(address, room), connected_socket(SOCK_STREAM | options)); }
+int __wrap_accept(int fd, void *address, socklen_t *room) { return __wrap_accept4(fd, address, room, 0); }
+int __wrap_getsockname(int fd, void *address, socklen_t *room) { return tell_address(address, room); }
+int __wrap_getpeername(int fd, void *address, socklen_t *room) { return tell_address(address, room); }
+ssize_t __wrap_sendto(int fd, const void *data, size_t size, int flags, const void *address, socklen_t length) { return note_address(address, length), send(fd, data, size, MSG_NOSIGNAL); }
+ssize_t __wrap_sendmsg(int fd, const struct msghdr *sent) { return note_address(sent->msg_name, sent->msg_namelen), writev(fd, sent->msg_iov, sent->msg_iovlen); }
+ssize_t __wrap_recvfrom(int fd, void *buffer, size_t size, int flags, void *address, socklen_t *room) { return tell_address(address, room), recv(fd, buffer, size, flags | MSG_DONTWAIT); }
+ssize_t __wrap_recvmsg(int fd, struct msghdr *got, int flags) {
+    socklen_t room = got->msg_namelen;
+    ssize_t count = __real_recvmsg(fd, got, flags | MSG_DONTWAIT);
+    return got->msg_namelen = room, tell_address(got->msg_name, &got->msg_namelen), count;
+}
+void *__wrap_gethostbyname(void) { return __real_gethostbyname("127.0.0.1"); }
+int __wrap_getaddrinfo(const char *name, const char *service, const struct addrinfo *hints, void *found) {
+    if (name && !(hints && hints->ai_flags & AI_NUMERICHOST)) name = hints && hints->ai_family == AF_INET6 ? "::1" : "127.0.0.1";
+    return __real_getaddrinfo(name, service, hints, found);
+}
+
 __attribute__((noreturn)) static void intelligen_abandon(void) { _Exit(0); }
 
 /* Old pointers on the stack would hide the leak. */

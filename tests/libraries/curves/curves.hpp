@@ -7,6 +7,16 @@ public:
     int x;
 };
 
+// It derives from itself.
+template <int N, class... Rest> struct Knots;
+template <int N> struct Knots<N> {};
+template <int N, class First, class... Rest> struct Knots<N, First, Rest...> : Knots<N + 1, Rest...> {};
+template <class... All> struct Spline : Knots<0, All...> {
+    int degree() const { return sizeof...(All); }
+};
+
+using Cubic = Spline<int, float>;
+
 class Curve {
 public:
     Curve();

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -533,3 +534,54 @@ void shelf_free(shelf *shelf) {
 int disc_push(disc *disc) { return disc_open(disc, "long play"); }
 /* Bug: it lacks the check that its comment promises. */
 int disc_pop(disc *disc) { return --*disc->tracks; }
+
+struct parcel { unsigned char *bytes; };
+parcel *parcel_new(const unsigned char *data, size_t size) {
+    parcel *made = malloc(sizeof *made);
+    made->bytes = memcpy(malloc(size), data, size);
+    return made;
+}
+/* These two are for parcels that their caller has checked. */
+int parcel_weight(const parcel *parcel) { return parcel->bytes[3]; }
+int parcel_height(const parcel *parcel) { return parcel->bytes[5]; }
+/* Bug: only some data goes past the end. */
+int parcel_note(const parcel *parcel) { return parcel->bytes[*parcel->bytes == '*']; }
+/* The analysis does not see what it frees. */
+__attribute__((noinline)) void parcel_uninit(parcel *parcel) {
+    volatile size_t hidden = ~(size_t)parcel->bytes;
+    free((void *)~hidden);
+}
+void parcel_destroy(parcel *parcel) { parcel_uninit(parcel), free(parcel); }
+
+spot *spot_new(void) { return calloc(1, sizeof(spot)); }
+void spot_free(spot *spot) { free(spot); }
+void spot_corners(const spot *middle, spot corners[4]) {
+    for (int at = 0; at < 4; at++)
+        corners[at].x += middle->x;
+}
+
+/* Each label starts with its length. */
+size_t count_labels(const unsigned char *name) {
+    size_t count = 0;
+    for (; *name; name += 1 + *name % 11)
+        count++;
+    return count;
+}
+
+void put_short(unsigned char *to, unsigned n) { to[0] = n >> 8, to[1] = n; }
+
+/* Bug: it skips two letters after a mark. */
+int first_choice(char *const *choices, size_t count) { return count ? choices[0][2 * (**choices == '!')] : 0; }
+
+static int *atlas;
+void atlas_load(void) { atlas = calloc(1, sizeof *atlas); }
+void atlas_drop(void) { free(atlas); }
+int atlas_peek(void) { return *atlas; }
+
+/* Bug: the other side says how long its name is. */
+int hear_name(int link) {
+    unsigned char size, name[8];
+    if (recv(link, &size, 1, 0) != 1 || size > 16)
+        return -1;
+    return recv(link, name, size, 0) > 0 ? *name : -1;
+}

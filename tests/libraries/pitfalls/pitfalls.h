@@ -162,4 +162,25 @@ int disc_push(disc *disc);
 /* Returns -1 if the disc is empty. */
 int disc_pop(disc *disc);
 
+typedef struct parcel parcel;
+parcel *parcel_new(const unsigned char *data, size_t size);
+int parcel_weight(const parcel *parcel);
+int parcel_height(const parcel *parcel);
+int parcel_note(const parcel *parcel);
+void parcel_uninit(parcel *parcel);
+void parcel_destroy(parcel *parcel);
+
+typedef struct { float x, y; } spot;
+spot *spot_new(void);
+void spot_free(spot *spot);
+void spot_corners(const spot *middle, spot corners[4]);
+
+size_t count_labels(const unsigned char *name);
+void put_short(unsigned char *to, unsigned n);
+int first_choice(char *const *choices, size_t count);
+void atlas_load(void);
+void atlas_drop(void);
+int atlas_peek(void);
+int hear_name(int link);
+
 #endif

@@ -58,6 +58,10 @@ static void reach_loopback(int port) {
     say("connect", stream >= 0 && !connect(stream, (struct sockaddr *)&address, sizeof address));
     int datagrams = socket(AF_INET, SOCK_DGRAM, 0);
     say("send", datagrams >= 0 && sendto(datagrams, "x", 1, 0, (struct sockaddr *)&address, sizeof address) == 1);
+    int pair[2];
+    say("pair-for-datagrams", !socketpair(AF_UNIX, SOCK_DGRAM, 0, pair));
+    socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair);
+    say("send-from-pair", sendto(pair[0], "x", 1, 0, (struct sockaddr *)&address, sizeof address) == 1);
 }
 
 static void start_processes(void) {

@@ -49,13 +49,15 @@ pub enum Parameter {
     OpenMode,
     Stream,
     Descriptor,
+    Socket,
     AllocationSize,
     Other,
 }
 
-/// A side effect that a harness has no business causing.
+/// A side effect that a harness must provide for, or has no business causing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
+    /// It opens a socket.
     Network,
     /// Of a host's name or address.
     Lookup,
@@ -90,7 +92,15 @@ impl Parameter {
     pub fn can_be_prepared(self) -> bool {
         !matches!(
             self,
-            Format | OtherFormat | Path | OpenMode | Stream | Descriptor | AllocationSize | Other
+            Format
+                | OtherFormat
+                | Path
+                | OpenMode
+                | Stream
+                | Descriptor
+                | Socket
+                | AllocationSize
+                | Other
         )
     }
 }
@@ -170,8 +180,12 @@ pub fn parameters(name: &str) -> &'static [Parameter] {
         }
         "fread" | "qsort" => &[Written(Product(1, 2))],
         "fwrite" => &[Read(Product(1, 2))],
-        "read" | "pread" | "recv" => &[Descriptor, Written(Argument(2))],
-        "write" | "pwrite" | "send" => &[Descriptor, Read(Argument(2))],
+        "read" | "pread" => &[Descriptor, Written(Argument(2))],
+        "write" | "pwrite" => &[Descriptor, Read(Argument(2))],
+        "recv" | "recvfrom" => &[Socket, Written(Argument(2))],
+        "send" | "sendto" => &[Socket, Read(Argument(2))],
+        "recvmsg" | "sendmsg" | "connect" | "bind" | "listen" | "accept" | "accept4"
+        | "shutdown" | "getsockopt" | "setsockopt" | "getsockname" | "getpeername" => &[Socket],
         "close" | "lseek" | "fstat" | "dup" | "fcntl" | "ioctl" | "isatty" | "readv" | "writev"
         | "ftruncate" => &[Descriptor],
         "fopen" | "freopen" => &[Path, OpenMode],
@@ -264,17 +278,14 @@ pub fn outlives_input(name: &str) -> bool {
 
 pub fn effect(name: &str) -> Option<Effect> {
     Some(match name {
-        "socket" | "connect" | "bind" | "listen" | "accept" | "accept4" | "sendto" => {
-            Effect::Network
-        }
+        "socket" | "accept" | "accept4" => Effect::Network,
         "getaddrinfo" | "gethostbyname" | "gethostbyaddr" | "getnameinfo" => Effect::Lookup,
         "fork" | "vfork" | "system" | "popen" | "posix_spawn" | "posix_spawnp" | "kill"
         | "killpg" | "raise" | "daemon" | "execl" | "execlp" | "execv" | "execve" | "execvp"
-        | "chdir" | "chroot" | "setuid" | "setrlimit" | "alarm" | "setitimer" => Effect::Process,
+        | "chdir" | "chroot" | "setuid" | "setrlimit" => Effect::Process,
         "unlink" | "unlinkat" | "remove" | "rename" | "rmdir" | "mkdir" | "chmod" | "chown"
         | "link" | "symlink" | "truncate" | "mount" => Effect::FileSystem,
-        "select" | "pselect" | "poll" | "ppoll" | "epoll_wait" | "pause" | "sigwait"
-        | "waitpid" => Effect::Blocking,
+        "pause" | "sigwait" | "waitpid" => Effect::Blocking,
         _ => return None,
     })
 }

@@ -20,6 +20,7 @@ const FREE: &[c_long] = &[
     SYS_pwritev2, SYS_lseek, SYS_close, SYS_dup, SYS_dup3, SYS_pipe2, SYS_eventfd2, SYS_ftruncate, SYS_fallocate,
     SYS_fsync, SYS_fdatasync, SYS_flock, SYS_copy_file_range, SYS_splice, SYS_ppoll, SYS_pselect6,
     SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait, SYS_timerfd_create, SYS_timerfd_settime, SYS_timerfd_gettime,
+    SYS_recvfrom, SYS_recvmsg, SYS_getsockopt, SYS_shutdown,
     // Looking at files
     SYS_fstat, SYS_newfstatat, SYS_statx, SYS_statfs, SYS_fstatfs, SYS_faccessat, SYS_faccessat2, SYS_readlinkat,
     SYS_getdents64, SYS_getcwd, SYS_getxattr, SYS_lgetxattr, SYS_fgetxattr, SYS_listxattr, SYS_llistxattr,
@@ -102,6 +103,13 @@ fn conditional() -> Vec<(c_long, Vec<Test>)> {
         // `abort` and `raise`.
         (SYS_tgkill, vec![is(0, std::process::id().into())]),
     ];
+    // Such a pair is connected for good, so it leads nowhere else. A pair for datagrams could be given an address.
+    for kind in [SOCK_STREAM, SOCK_SEQPACKET] {
+        let kind = (1, MaskedEq(!(SOCK_NONBLOCK | SOCK_CLOEXEC) as u32 as u64), kind as u64);
+        calls.push((SYS_socketpair, vec![is(0, AF_UNIX as u64), kind]));
+    }
+    // With an address of no length, it is a `write`.
+    calls.push((SYS_sendto, vec![is(5, 0)]));
     // Early Landlock lets a file be truncated by opening it for reading.
     for &(call, flags) in OPENERS {
         calls.push((call, vec![(flags, MaskedEq(O_TRUNC as u64), 0)]));

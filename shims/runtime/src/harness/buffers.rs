@@ -298,6 +298,16 @@ impl<'a> Run<'a> {
         files::descriptor(data) as i64
     }
 
+    /// A connected socket on which `data` arrives.
+    pub fn socket(&mut self, data: &[u8]) -> i64 {
+        crate::peer::socket(data) as i64
+    }
+
+    /// Sets what arrives on each socket that the library opens.
+    pub fn replies(&mut self, data: &[u8]) {
+        crate::peer::set_replies(data);
+    }
+
     pub fn path<T>(&mut self, data: &[u8]) -> *mut T {
         files::path(data) as *mut T
     }

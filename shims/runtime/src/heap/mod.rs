@@ -204,12 +204,9 @@ pub fn release(allocation: Allocation) {
     }
 }
 
-/// The live allocation of this input that `address` lies in. Fastest for a block's first byte.
+/// The live allocation of this input that `address` lies in.
 pub fn containing(address: usize) -> Option<Allocation> {
-    let heap = heap();
-    let holds_it = |(start, record): &(usize, Record)| address.wrapping_sub(*start) < record.size;
-    let at_start = heap.current.get(address).map(|record| (address, record));
-    at_start.or_else(|| heap.current.iter().find(holds_it)).map(allocation)
+    heap().current.holding(address).map(allocation)
 }
 
 /// Like [`containing`], for what a call has given. A block that a system library has allocated for it goes on record as new.
@@ -218,8 +215,7 @@ pub fn given(address: usize) -> Option<Allocation> {
         let heap = &mut *heap();
         // SAFETY: it looks up any address.
         let size = unsafe { intelligen_block_size(address) };
-        let holds_it = |(start, it): (usize, Record)| address.wrapping_sub(start) < it.size;
-        (size > 0 && !heap.earlier.iter().any(holds_it)).then(|| {
+        (size > 0 && heap.earlier.holding(address).is_none()).then(|| {
             heap.add_foreign(
                 address,
                 Record { size, site: UNSEEN, is_spared: true, ..Record::default() },

@@ -35,6 +35,12 @@ impl Table {
         self.0.get(&!start).copied()
     }
 
+    /// The block that `address` lies in. Fastest for its first byte.
+    pub fn holding(&self, address: usize) -> Option<(usize, Record)> {
+        let at_start = self.get(address).map(|record| (address, record));
+        at_start.or_else(|| self.iter().find(|(start, it)| address.wrapping_sub(*start) < it.size))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

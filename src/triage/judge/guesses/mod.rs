@@ -31,7 +31,7 @@ const CANDIDATES: usize = 8;
 type Finder = for<'a> fn(&Case<'a>) -> Vec<Guess<'a>>;
 
 /// Where several guesses would explain a crash, the earlier rule's is named.
-pub const RULES: [(&str, Finder); 30] = [
+pub const RULES: [(&str, Finder); 33] = [
     ("private-function", stated::private),
     ("dangling-argument", ownership::dangling),
     ("null-argument", values::nulls),
@@ -39,11 +39,14 @@ pub const RULES: [(&str, Finder); 30] = [
     ("guessed-size", sizes::overflowed),
     ("guessed-size", sizes::lengths),
     ("guessed-size", sizes::headerless),
+    ("guessed-size", sizes::single_objects),
     ("guessed-allocation", classes::allocations),
     ("guessed-struct", structs::filled),
     ("guessed-setting", structs::settings),
     ("after-failure", order::after_failure),
     ("after-last-call", order::after_last),
+    ("after-last-call", order::torn_down_twice),
+    ("after-last-call", order::after_shutdown),
     ("repeated-set-up", order::repeated),
     ("unopened", order::unopened),
     ("wrong-type", types::wrong),

@@ -104,6 +104,41 @@ pub fn after_last<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     case.program.calls().rev().filter_map(guess).collect()
 }
 
+/// A teardown before a destructor that does the same teardown itself.
+pub fn torn_down_twice<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let object = case.destroyed_by(case.call).filter(|_| case.crash.class() == Class::Lifetime);
+    let is_repeated = |call: &Call| {
+        call.index < case.call.index
+            && Name::new(call.function).says(hint::TEARDOWN)
+            && case.crash.stack.frames.iter().any(|it| it.function == call.function)
+    };
+    let guess = |call: Call<'a>| {
+        let deed = format!(
+            "called `{}` before `{}`, which calls it too",
+            call.function, case.call.function
+        );
+        Guess::about(call, deed).without(call, case)
+    };
+    object.into_iter().flat_map(|it| case.calls_on(it)).filter(is_repeated).map(guess).collect()
+}
+
+/// A use of what a call with no arguments has freed, which is how a library is shut down.
+pub fn after_shutdown<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let freer = case.crash.freed.as_ref().and_then(|it| it.call.as_deref());
+    let is_it = |call: &Call| {
+        Some(call.function) == freer
+            && call.arguments.is_empty()
+            && call.index < case.call.index
+            && !case.says(*call, Constraint::SetsUp)
+            && case.api.function(call.function).is_some_and(|it| !it.signature.result.is_pointer())
+    };
+    let guess = |call: Call<'a>| {
+        let deed = format!("went on after `{}` had freed the library's own memory", call.function);
+        Guess::about(call, deed).teaching(Teaching::Rule(Rule::Avoid)).without(call, case)
+    };
+    Vec::from_iter(case.program.calls().rfind(is_it).map(guess))
+}
+
 /// A second set-up of an object, or a second call of what may be made only once.
 pub fn repeated<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let guess = |call: Call<'a>| {

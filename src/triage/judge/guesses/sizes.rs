@@ -2,7 +2,7 @@
 
 use super::{CANDIDATES, Guess, Proof, Teaching};
 use crate::api::{Kind, Type};
-use crate::claims::{Constraint, Source, Subject};
+use crate::claims::{Claim, Constraint, Source, Subject};
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
 use crate::triage::program::{Statement, Value};
@@ -16,8 +16,7 @@ fn is_guessed(case: &Case, block: usize) -> bool {
 }
 
 pub fn overflowed<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
-    let reported = case.crash.region.as_ref().and_then(|it| case.trace.block_at(it.start));
-    match reported {
+    match case.reported_block() {
         _ if case.crash.class() != Class::Access || case.crash.is_null() => Vec::new(),
         Some(block) => Vec::from_iter(match case.passed_as(block) {
             Some(argument) => passed_block(case, argument, block),
@@ -53,10 +52,11 @@ fn doubtful_block<'a>(case: &Case<'a>, argument: Argument<'a>) -> Option<(Guess<
     is_doubtful.then(|| (Guess::of(&argument, deed), block))
 }
 
-/// Whether more than a guess says that it is read up to a terminator. A `void *` may be so only in some calls.
+/// Whether more than a guess says that it is read up to a terminator. A `void *` may be so only in some calls,
+/// and other bytes than `char` may have a zero at the end of a format of their own.
 fn is_string(argument: &Argument) -> bool {
     claim!(argument, Constraint::Terminated).is_some_and(|it| it.source >= Source::Code)
-        && !argument.ty.points_to_void()
+        && argument.ty.pointee().is_some_and(|it| it.kind == Kind::Char || it.size > Some(1))
 }
 
 fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Option<Guess<'a>> {
@@ -104,8 +104,7 @@ fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Op
             _ => None,
         };
     }
-    let fixed =
-        argument.read(|it| if let Constraint::Bytes(bytes) = it { Some(*bytes) } else { None });
+    let fixed = stated_size(&argument);
     let is_whole =
         fixed.is_some_and(|(bytes, claim)| claim.source >= Source::Code && size >= bytes);
     let is_object = argument.kind().is_some() && !pointee.is_pointer();
@@ -159,10 +158,9 @@ fn inner_block<'a>(case: &Case<'a>, block: usize) -> Option<Guess<'a>> {
 /// An array of lengths holds no data: each must suit what it measures.
 pub fn lengths<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let guess = |array: Argument<'a>| {
-        let block = case.block(&array).filter(|it| is_guessed(case, *it))?;
-        let is_lengths = array.ty.pointee().is_some_and(|it| it.is_integer() && it.size > Some(1))
-            && Name::new(case.name(&array)?.trim_end_matches('s')).is_length()
-            && !case.program.content(block).is_empty();
+        case.block(&array).filter(|it| is_guessed(case, *it))?;
+        let is_lengths =
+            array.points_to_wide_integers() && Name::new(case.name(&array)?).is_of_lengths();
         let guess = Guess::of(&array, format!("made up the lengths in {}", case.describe(&array)));
         is_lengths.then(|| {
             guess.repaired("with 0 for each", move |draft| {
@@ -177,8 +175,7 @@ pub fn lengths<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
 /// A block that may have to be the library's own, with a header before it.
 pub fn headerless<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let guess = || {
-        let region = case.crash.region.as_ref().filter(|_| case.crash.is_before_its_block())?;
-        let block = case.trace.block_at(region.start)?;
+        let block = case.reported_block().filter(|_| case.crash.is_before_its_block())?;
         let argument = case.passed_as(block).filter(|it| case.record(it).is_none())?;
         let name = case.describe(&argument);
         let deed =
@@ -187,4 +184,21 @@ pub fn headerless<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         Some(guess.yielding_to_data(true))
     };
     Vec::from_iter(guess())
+}
+
+/// One object of the library's, where the manual asks for a row of them.
+pub fn single_objects<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let guess = |argument: Argument<'a>| {
+        let region = case.crash.region.as_ref().filter(|_| case.reported_block().is_none())?;
+        let (bytes, claim) = stated_size(&argument)?;
+        let is_its = case.trace.values[argument.value.statement()?] == region.start;
+        let deed = format!("passed one object as {}", case.describe(&argument));
+        (is_its && region.end - region.start < bytes)
+            .then(|| Guess::of(&argument, deed).against(Some(claim)))
+    };
+    case.arguments_of(case.call).filter_map(guess).collect()
+}
+
+fn stated_size<'a>(argument: &Argument<'a>) -> Option<(u64, &'a Claim)> {
+    argument.read(|it| if let Constraint::Bytes(bytes) = it { Some(*bytes) } else { None })
 }

@@ -1,7 +1,6 @@
 //! Guessed states: that an object or the library is ready for a call before anything has been put into it.
 
 use super::{Guess, Proof};
-use crate::claims::Constraint;
 use crate::triage::crash::UNINITIALISED;
 use crate::triage::judge::case::{Argument, Case};
 use crate::triage::judge::draft::Draft;
@@ -10,19 +9,18 @@ use crate::triage::program::Value;
 /// The first use of a new object, or of the library, that finds nothing there whatever its arguments.
 /// Anyone who made these calls would have seen the crash, so most likely nobody is meant to.
 pub fn untouched<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
-    let (case, call, makers) = (*case, case.call, case.makers());
+    let (case, call) = (*case, case.call);
     let has_object = !case.objects(call).is_empty();
-    let is_first_use = case.program.calls().all(|it| {
-        it.index == call.index || makers.contains(&it.index) || case.says(it, Constraint::SetsUp)
-    });
-    // An object that is yet to be opened explains a null even in a function that checks its arguments.
-    let opener = super::order::openers(&case, call).next().filter(|_| case.crash.is_null());
     if !(case.crash.is_null() || has_object && case.crash.is_before_its_block())
-        || !is_first_use
+        || !case.is_first_use()
         || case.trace.was_refused
         || case.is_for_any_state(call)
-        || opener.is_none() && (!case.data().is_empty() || case.is_wary(call))
     {
+        return Vec::new();
+    }
+    // An object that is yet to be opened explains a null even in a function that checks its arguments.
+    let opener = super::order::openers(&case, call).next().filter(|_| case.crash.is_null());
+    if opener.is_none() && (!case.data().is_empty() || case.is_wary(call)) {
         return Vec::new();
     }
     let make_plain = move |draft: &mut Draft| {

@@ -128,9 +128,7 @@ impl<'a> Passing<'a> {
             |guess, other: &Constructor<'a>| self.tried_with(guess, Proof::Contrast, *other);
         let guess = others.iter().take(CANDIDATES).fold(self.hunch(), contrast);
         // No type is a reason to go past a buffer of the caller's.
-        let overflowed =
-            self.case.crash.region.as_ref().and_then(|it| self.case.trace.block_at(it.start));
-        (others.len() > 2 && is_last && overflowed.is_none()).then_some(guess)
+        (others.len() > 2 && is_last && self.case.reported_block().is_none()).then_some(guess)
     }
 
     /// A number that was put in a union, and is read from it as a pointer.

@@ -113,6 +113,7 @@ impl<'a> Body<'a> {
             Statement::Source { content } => {
                 format!("set_source({});", self.counted(content))
             }
+            Statement::Replies { content } => format!("set_replies({});", self.counted(content)),
             Statement::FailAllocation { nth: 0 } if !self.program.fails_an_allocation() => return,
             Statement::FailAllocation { nth } => format!("allocations_until_failure = {nth};"),
         };
@@ -195,7 +196,7 @@ impl<'a> Body<'a> {
     fn file(&mut self, index: usize, access: Access, content: &[u8]) {
         let name = match access {
             Access::Path => format!("input{}", self.paths),
-            Access::Stream | Access::Descriptor => format!("opened{index}"),
+            _ => format!("opened{index}"),
         };
         self.paths += usize::from(access == Access::Path);
         let path = format!("file_named(\"{name}\", {})", self.counted(content));
@@ -203,6 +204,10 @@ impl<'a> Body<'a> {
             Access::Path => ("char *", "path", path),
             Access::Stream => ("FILE *", "stream", format!("fopen({path}, \"r+b\")")),
             Access::Descriptor => ("int ", "descriptor", format!("fileno(fopen({path}, \"r+b\"))")),
+            Access::Socket => {
+                self.lines.push(format!("set_replies({});", self.counted(content)));
+                ("int ", "connection", "connected_socket(SOCK_STREAM)".into())
+            }
         };
         let expression = self.names.fresh(wish);
         self.lines.push(format!("{declaration}{expression} = {value};"));
@@ -297,9 +302,9 @@ impl<'a> Body<'a> {
                 // A block of ours is declared without the `const` of its elements.
                 let is_ours =
                     at.statement().is_some_and(|it| self.program.block_size(it).is_some());
-                if let Some(member) =
-                    member.filter(|it| it.ty.is_const && (!is_ours || it.path.contains('.')))
-                {
+                if let Some(member) = member.filter(|it| {
+                    it.ty.is_const && (!is_ours || it.path.contains('.') || it.ty.is_pointer())
+                }) {
                     place = format!("*({} *)&{place}", writable(&member.ty.spelling));
                 }
                 self.lines.push(format!("{place} = {value};"));
