@@ -80,7 +80,7 @@ fn doubts() -> Vec<Doubt> {
         ("shelfDBinitial:", Unconfirmed, "after-last-call", "after `shelfDBrelease`", None),
         ("shelf_copy:", Unconfirmed, "repeated-set-up", "`shelfDBnew` had set up", None),
         ("shuffle:", Unconfirmed, "trusted-caller", "not known to refuse", None),
-        ("parcel_weight:ab", Unconfirmed, "trusted-caller", "straight from its constructor", None),
+        ("parcel_weight:ab", Unconfirmed, "trusted-caller", "that nothing had checked", None),
         ("parcel_uninit:a", Unconfirmed, "after-last-call", "which calls it too", None),
         ("atlas_peek:", Unconfirmed, "after-last-call", "own memory", avoid("atlas_drop")),
         ("spot_corners:", Misuse, "guessed-size", "one object as `corners`", None),

@@ -42,11 +42,15 @@ impl<'a> Case<'a> {
         end.is_some_and(|it| it.source >= Source::Code)
     }
 
-    /// Whether the crash is right in a function that is given no data, but an object that has only just been made.
+    /// Whether the crash is right in a function that is given no data, but an object that has only just been made of bytes.
     fn is_accessor(&self) -> bool {
+        let is_of_bytes = |object: usize| {
+            let maker = self.maker(object).map(|it| it.0);
+            maker.is_some_and(|it| self.arguments_of(it).any(|it| it.length().is_some()))
+        };
         self.is_shallow()
             && self.is_first_use()
-            && !self.objects(self.call).is_empty()
+            && self.objects(self.call).into_iter().any(is_of_bytes)
             && !self.takes_data(self.call.index)
     }
 
@@ -94,7 +98,7 @@ pub fn doubt(trial: &Trial, ruling: &mut Ruling) -> Result<()> {
         Trusted::Shape(kind) => {
             // A library may have dozens of such accessors.
             ruling.blame = Some(format!("{} {kind}", ruling.rule));
-            ("passed an object straight from its constructor", "any such object")
+            ("made an object of bytes that nothing had checked", "any such object")
         }
     };
     ruling.reason += &format!(
