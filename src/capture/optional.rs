@@ -41,13 +41,13 @@ pub fn for_cmake(output: &str, source: &Path, build: &Path) -> Option<String> {
     })
 }
 
-/// Those that hold on this line, innermost first.
+/// Those of CMake or Meson that hold on this line, innermost first.
 fn conditions_around(script: &str, line: usize) -> Vec<String> {
     let mut open: Vec<String> = Vec::new();
     for found in script
         .lines()
         .take(line)
-        .filter_map(|it| pattern!(r"(?i)^\s*(if|elseif|else|endif)\s*\((.*)").captures(it))
+        .filter_map(|it| pattern!(r"(?i)^\s*(if|elseif|elif|else|endif)\b\s*(.*)").captures(it))
     {
         let keyword = found[1].to_lowercase();
         if keyword != "if" {
@@ -60,8 +60,21 @@ fn conditions_around(script: &str, line: usize) -> Vec<String> {
     open.into_iter().rev().collect()
 }
 
-/// The argument that a `configure` script's own error proposes.
+/// The argument that turns off the option within whose `if` Meson has stopped.
+pub fn for_meson(output: &str, source: &Path) -> Option<String> {
+    let place = pattern!(r"(?m)^(\S*meson\.build):(\d+):\d+: ERROR").captures(output)?;
+    let conditions = conditions_around(&text(&source.join(&place[1])), place[2].parse().ok()?);
+    let tested = pattern!(r"^\(?get_option\('([\w-]+)'\)\)?\s*($|and\b)");
+    conditions.iter().find_map(|it| Some(format!("-D{}=false", &tested.captures(it)?[1])))
+}
+
+/// The arguments that a `configure` script's own error proposes.
 pub fn for_configure(output: &str) -> Option<String> {
     let (_, error) = output.rsplit_once("error:")?;
-    pattern!(r"--(disable|without)-[\w-]*\w").find(error).map(|it| it.as_str().to_owned())
+    let proposed = pattern!(r"--(disable|without)-[\w-]*\w").find(error);
+    proposed.map(|it| it.as_str().to_owned()).or_else(|| {
+        // With harmless flags for a package that was not found, only the parts that need it fail.
+        let package = &pattern!(r"environment variables (\w+)_CFLAGS").captures(error)?[1];
+        Some(format!("{package}_CFLAGS=-w {package}_LIBS=-lm"))
+    })
 }

@@ -87,6 +87,12 @@ impl Recorder {
             fs::write(recorder.compiler(&name), recorder.stand_in(&name, toolchain))?;
             fs::set_permissions(recorder.compiler(&name), PermissionsExt::from_mode(0o755))?;
         }
+        // An installed libtool refuses a compiler whose name it does not know, unless it is told the language.
+        if let Ok(libtool) = which::which("libtool") {
+            let script = format!("#!/bin/sh\nexec {} --tag=CC \"$@\"\n", quoted(libtool));
+            fs::write(dir.join("bin/libtool"), script)?;
+            fs::set_permissions(dir.join("bin/libtool"), PermissionsExt::from_mode(0o755))?;
+        }
         Ok(recorder)
     }
 

@@ -118,6 +118,7 @@ impl Driver<'_> {
     }
 
     /// If the step fails, it is tried again with the extras off, and then without each feature that is `blamed` in its output.
+    /// That gives one argument, or several with spaces between them.
     fn set_up(
         &self,
         words: &[&str],
@@ -131,10 +132,10 @@ impl Driver<'_> {
             step = again(&[])?;
         }
         let mut off = Vec::new();
-        while let Some(next) = blamed(&step.output)
-            .filter(|it| !step.succeeded && !off.contains(it) && off.len() < MOST_TURNED_OFF)
-        {
-            off.push(next);
+        while let Some(next) = blamed(&step.output).filter(|it| {
+            !step.succeeded && !off.join(" ").contains(it) && off.len() < MOST_TURNED_OFF
+        }) {
+            off.extend(next.split(' ').map(String::from));
             step = again(&off)?;
         }
         if step.succeeded && !off.is_empty() {
@@ -189,7 +190,11 @@ impl Driver<'_> {
         let build = self.build.to_string_lossy();
         let setup = ["meson", "setup", &build, "--wrap-mode=nodownload", "-Db_lundef=false"];
         let setup = [&setup[..], &["-Db_pch=false", "-Dwerror=false"]].concat();
-        let configured = self.set_up(&setup, || meson_extras_off(self.source), |_| None)?;
+        let configured = self.set_up(
+            &setup,
+            || meson_extras_off(self.source),
+            |it| optional::for_meson(it, self.source),
+        )?;
         if !configured.succeeded {
             return Ok(configured.into());
         }

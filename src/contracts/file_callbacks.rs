@@ -125,6 +125,15 @@ impl<'a> Shape<'a> {
             {
                 Some(ReadByte)
             }
+            // Such as a bus, which gives the byte at an address.
+            [_, ..]
+                if is_count(result)
+                    && result.size == Some(1)
+                    && name.suggests(hint::READ)
+                    && self.transfer().is_none() =>
+            {
+                Some(ReadByte)
+            }
             [] if gives_number && name.is_length() => Some(Length { out }),
             _ => None,
         };

@@ -2,6 +2,8 @@
 
 use super::model::*;
 use super::overrides::unbind_orphans;
+use super::values::LARGEST_DIMENSION;
+use crate::claims::{self, Constraint, Source, Subject};
 use crate::project::{Lesson, Rule};
 
 /// An error is the reason why the function is no longer called.
@@ -29,6 +31,9 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
         | Rule::MinimumSize { parameter, .. }
         | Rule::Range { parameter, .. } => parameter,
     };
+    if let Rule::MinimumSize { bytes: least @ 2.., .. } = lesson.rule {
+        forget_guessed_length(contract, parameter, least);
+    }
     let Some(argument) = contract.arguments.get_mut(parameter) else { return Ok(()) };
     match (&lesson.rule, &mut argument.role) {
         (Rule::NotNull { .. }, Role::Null) => argument.role = Role::Lazy,
@@ -58,6 +63,20 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
     }
     argument.evidence = format!("{}; by experiment: {evidence}", argument.evidence);
     Ok(())
+}
+
+/// A number that was wrongly taken for the buffer's length stays small, and the buffer gets room to spare.
+fn forget_guessed_length(contract: &mut Contract, buffer: usize, least: u64) {
+    let length = claims::strongest(&contract.claims, Subject::Parameter(buffer), |it| match it {
+        Constraint::MeasuredBy(Subject::Parameter(length)) => Some(*length),
+        _ => None,
+    });
+    let Some((length, _)) = length.filter(|(_, it)| it.source == Source::Guess) else { return };
+    if matches!(contract.arguments[length].role, Role::Length { .. }) {
+        let is_input = contract.arguments[buffer].role.carries_data() > 0;
+        contract.arguments[buffer].role = Role::SpareRoom { least, is_input };
+        contract.arguments[length].restrict(Values::range(0, LARGEST_DIMENSION));
+    }
 }
 
 pub fn narrowed(values: &Values, min: i64, max: i64) -> Values {

@@ -316,7 +316,8 @@ fn referent(role: &Role) -> Option<usize> {
 fn is_measurable(role: &Role) -> bool {
     matches!(
         role,
-        Role::Buffer { .. }
+        Role::Advancing { .. }
+            | Role::Buffer { .. }
             | Role::Output { .. }
             | Role::Text { .. }
             | Role::Strings

@@ -52,6 +52,8 @@ impl Siblings<'_> {
             verdicts[pair.length].is_none()
         });
         pairs.iter().for_each(|pair| self.bind(pair, &mut verdicts));
+        let bound =
+            pairs.iter().map(|it| it.buffer).filter(|at| verdicts[*at].is_some()).collect_vec();
         self.bind_ranges(&buffers, &mut verdicts);
         advancing::bind(self.slots, &mut verdicts);
         for (index, slot) in self.slots.iter().enumerate() {
@@ -75,7 +77,8 @@ impl Siblings<'_> {
         };
         let room = verdicts.iter().flatten().filter_map(room).min();
         let argument = |(index, (slot, verdict)): (usize, (&Slot, Option<Verdict>))| {
-            let (role, evidence) = verdict.unwrap_or_else(|| self.integer(index, &pairs, room));
+            let (role, evidence) =
+                verdict.unwrap_or_else(|| self.integer(index, &pairs, &bound, room));
             let is_optional_callback = matches!(role, Role::Symbol(_))
                 && slot.ty.callback().is_some()
                 && !slot.now(Use::CALLED)
@@ -289,7 +292,8 @@ impl Siblings<'_> {
         }
     }
 
-    fn integer(&self, index: usize, pairs: &[Pair], room: Option<i64>) -> Verdict {
+    /// `bound` are the buffers that have got a block of their length's size.
+    fn integer(&self, index: usize, pairs: &[Pair], bound: &[usize], room: Option<i64>) -> Verdict {
         let slot = &self.slots[index];
         let is_named_socket = slot.name.says(hint::SOCKET) && slot.ever(Use::DESCRIPTOR);
         if is_count(&slot.ty) && (slot.ever(Use::SOCKET) || is_named_socket) {
@@ -329,9 +333,7 @@ impl Siblings<'_> {
                 && (slot.name.is_position() || slot.name.is_length() || !slot.now(Use::ORDERED))
                 && slot.usage.masks.len() < 2
             {
-                if buffer.ty.pointee().is_some_and(|it| has_pointers(self.library.api, it))
-                    && buffer.ty.pointee_record().is_some()
-                {
+                if !bound.contains(&pair.buffer) {
                     return always(0, format!("`{label}` has one element"));
                 }
                 let role = Role::Index { of: pair.buffer, unit: buffer.ty.element_size() };

@@ -361,7 +361,7 @@ fn a_socket_a_moved_buffer_and_a_row_of_objects_have_roles_of_their_own() {
          void point_corners(const point *p, point *corners); void point_ends(const point *p, point ends[2]);
          int hear(int link); int drain(int fd);
          int unpack(size_t *available_in, const uint8_t **next_in, size_t *available_out, uint8_t **next_out);
-         int next_line(char **line, size_t *size);",
+         int next_line(char **line, size_t *size); int pick(point **points, size_t count, size_t index);",
         "long recv(int, void *, size_t, int), read(int, void *, size_t);
          point *point_new(void) { return calloc(1, sizeof(point)); }
          void point_free(point *p) { free(p); }
@@ -373,7 +373,8 @@ fn a_socket_a_moved_buffer_and_a_row_of_objects_have_roles_of_their_own() {
              for (; *available_in && *available_out; --*available_in, --*available_out) *(*next_out)++ = *(*next_in)++;
              return 0;
          }
-         int next_line(char **line, size_t *size) { return !(*line = realloc(*line, ++*size)); }",
+         int next_line(char **line, size_t *size) { return !(*line = realloc(*line, ++*size)); }
+         int pick(point **points, size_t count, size_t index) { return points[count - 1] == points[index]; }",
     );
     check(
         &library.contracts(),
@@ -385,6 +386,7 @@ fn a_socket_a_moved_buffer_and_a_row_of_objects_have_roles_of_their_own() {
          unpack: available_in is points to the length of `next_in`
          unpack: next_out is points to a pointer to an output buffer;
          unpack: available_out is points to the length of `next_out`
+         pick: index is always 0;
          next_line: line is receives",
     );
 }

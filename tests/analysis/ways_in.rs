@@ -166,3 +166,13 @@ fn a_mode_beside_a_path_is_no_data_even_if_the_code_rewrites_it() {
     assert!(words.contains(&b"r".to_vec()));
     assert_eq!(contracts.callable[0].data_argument(), Some(0));
 }
+
+#[test]
+fn a_callback_that_gives_the_byte_at_an_address_supplies_input() {
+    let library = analyse(
+        "typedef uint8_t (*bus_read)(uint16_t address, void *user); typedef uint8_t (*port_read)(uint16_t port);
+         int chip_step(bus_read memory, port_read ports, void *user);",
+        "int chip_step(bus_read memory, port_read ports, void *user) { return memory(0, user) + ports(1); }",
+    );
+    check_callbacks(&library.contracts(), "bus_read: intelligen_read(&byte, 1)");
+}

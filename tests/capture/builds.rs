@@ -364,6 +364,25 @@ fn a_feature_that_needs_a_missing_package_is_turned_off_and_the_others_stay() {
 }
 
 #[test]
+fn meson_and_pkg_config_go_on_without_a_missing_package_too() {
+    let build = "project('tiny', 'c')\nif get_option('gone')\n  dependency('no-such-package')\nendif\nlibrary('tiny', 'tiny.c')\n";
+    let options = "option('gone', type: 'boolean', value: true)\n";
+    let files = [HEADER, SOURCE, ("meson.build", build), ("meson_options.txt", options)];
+    assert_eq!(capture(&tree(&files)).turned_off, ["-Dgone=false"]);
+
+    let script = "case $* in *GONE_CFLAGS=*GONE_LIBS=*) ;; *) echo 'configure: error: no gone; set the environment variables GONE_CFLAGS'; exit 1 ;; esac\n\
+        printf 'libtiny.a:\\n\\t$(CC) -c tiny.c\\n\\tar rc $@ tiny.o\\n' >Makefile\n";
+    let library = capture(&tree(&[HEADER, SOURCE, ("configure", script)]));
+    assert_eq!(library.turned_off, ["GONE_CFLAGS=-w", "GONE_LIBS=-lm"]);
+}
+
+#[test]
+fn a_makefile_that_calls_the_installed_libtool_builds() {
+    let makefile = "libtiny.la:\n\tlibtool --mode=compile $(CC) -c tiny.c\n\tlibtool --mode=link $(CC) -o $@ tiny.lo -rpath /usr/lib\n";
+    assert_eq!(capture(&tree(&[HEADER, SOURCE, ("Makefile", makefile)])).products, ["tiny"]);
+}
+
+#[test]
 fn a_configure_script_that_lacks_a_tool_for_its_manual_runs_without_the_manual() {
     let script = "case $* in *--disable-man*) ;; *) echo 'configure: error: no typesetter'; exit 1 ;; esac\n\
         printf 'libtiny.a:\\n\\t$(CC) -c tiny.c\\n\\tar rc $@ tiny.o\\n' >Makefile\n\

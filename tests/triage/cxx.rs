@@ -52,6 +52,10 @@ fn what_only_the_language_allows_is_not_confirmed() {
     let (project, model) = tree.init_without_trial(&[]);
     let toolchain = Toolchain::find().unwrap();
     builder::build(&project, Variant::Address, &toolchain).unwrap();
+    Command::new(builder::binary(&project, Variant::Address, "sequence"))
+        .arg("-runs=0")
+        .assert()
+        .success();
     let triage = Triage {
         project: &project,
         model: &model,
@@ -72,6 +76,7 @@ fn what_only_the_language_allows_is_not_confirmed() {
         ("guessed-allocation", vec![point.clone(), on_first("span")]),
         ("guessed-allocation", vec![point, on_first("use_up")]),
         ("unready-dependency", vec![name, on_first("seal")]),
+        ("trusted-caller", vec![full.clone(), on_first("Curve::overhang")]),
         (SURVIVED, vec![full, on_first("Curve::finish")]),
     ];
     for (rule, statements) in cases {

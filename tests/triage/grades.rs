@@ -85,7 +85,7 @@ fn doubts() -> Vec<Doubt> {
         ("atlas_peek:", Unconfirmed, "after-last-call", "own memory", avoid("atlas_drop")),
         ("spot_corners:", Misuse, "guessed-size", "one object as `corners`", None),
         ("count_labels:a", Unconfirmed, "guessed-size", "goes past them", size("count_labels", 11)),
-        ("put_short:", Unconfirmed, "guessed-size", "took `n`", avoid("put_short")),
+        ("put_short:", Unconfirmed, "guessed-size", "took `n`", size("put_short", 2)),
         ("rope_length:ab", Unconfirmed, "guessed-size", "reaches before it", avoid("rope_length")),
         ("words_color:a", Unconfirmed, "guessed-size", "made up the lengths", None),
         ("disc_tracks:", Unconfirmed, "guessed-state", "such call as `disc_open`", None),

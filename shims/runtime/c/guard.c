@@ -61,6 +61,9 @@ void REPLACES(exit)(int status) {
     exit(status);
 }
 
+/* Destructors of globals may insist on a cleanup that no harness makes, and a crash there would lose a run's coverage. */
+int REPLACES(__cxa_atexit)(void (*destructor)(void *), void *object, void *module) { return 0; }
+
 static pid_t fuzzer;
 __attribute__((constructor)) static void note_fuzzer(void) { fuzzer = getpid(); }
 

@@ -24,6 +24,7 @@ public:
     ~Curve();
     int start() const;
     int finish() const;
+    int overhang() const;
     int area() const;
     void move(bool is_relative = false, const Point *by = nullptr);
 

@@ -87,7 +87,11 @@ fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Op
             ),
             Source::Guess => {
                 let deed = format!("took {} for the length of {name}", case.describe(&length));
-                Some(Guess::of(&argument, deed).yielding_to_data(true))
+                let guess = Guess::of(&argument, deed).yielding_to_data(true);
+                Some(match length.integer() {
+                    Some(_) => guess.teaching(Teaching::Size(argument, block)),
+                    None => guess,
+                })
             }
             // A forgotten check overshoots an empty buffer by a few bytes, or without end.
             _ if size == 0 && claim!(argument, Constraint::Output).is_none() => {
