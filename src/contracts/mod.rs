@@ -82,6 +82,8 @@ pub struct Sources<'a> {
     pub config: &'a Config,
     /// Functions that the user asked for, whatever their effects.
     pub wanted: &'a [String],
+    /// The text of the harnesses that the user has edited, which must go on compiling.
+    pub edited: &'a str,
     pub is_all_lazy: bool,
 }
 
@@ -146,7 +148,10 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             if let Some(objection) =
                 objections::objection(api, callee, &contract).filter(|_| !is_wanted)
             {
-                return Err(objection);
+                if !sources.edited.contains(&format!("c::{name}(")) {
+                    return Err(objection);
+                }
+                contract.avoided = Some(objection);
             }
             network::add_peer(callee, &mut contract.arguments);
             named::offer_from_comment(&library, &mut contract);

@@ -134,6 +134,7 @@ impl Analysis {
             lessons: &lessons,
             config,
             wanted: &selection.entries,
+            edited,
             is_all_lazy: selection.lazy,
         })?;
         let Teachings { slices, seeds } =

@@ -34,6 +34,7 @@ struct Analysed {
     api: Api,
     facts: Facts,
     commands: Commands,
+    edited: &'static str,
 }
 
 fn analyse(header: &str, source: &str) -> Analysed {
@@ -62,7 +63,7 @@ fn analyse_tree(tree: Tree) -> Analysed {
         Facts::gather(&[library.units.clone(), vec![wrappers]].concat(), &toolchain).unwrap();
     methods::declare(&mut api, &mut facts);
     handles::declare(&mut api, &facts);
-    Analysed { tree, library, api, facts, commands: Commands::default() }
+    Analysed { tree, library, api, facts, commands: Commands::default(), edited: "" }
 }
 
 impl Analysed {
@@ -78,6 +79,7 @@ impl Analysed {
             lessons,
             config: &config,
             wanted: &[],
+            edited: self.edited,
             is_all_lazy: false,
         })
     }

@@ -1,4 +1,4 @@
-use cargo_intelligen::contracts::{Role, Success};
+use cargo_intelligen::contracts::{Contracts, Role, Success};
 use cargo_intelligen::plan::{Harness, Phase, Portion, Repeat, Selection, Stage, plan};
 
 use crate::{Analysed, analyse, check};
@@ -452,4 +452,17 @@ fn an_entry_that_only_reads_an_empty_object_comes_after_the_calls_that_fill_it()
         });
         assert_eq!(Vec::from_iter(options.map(|it| it.name())), ["rule_new", "set_add"]);
     });
+}
+
+#[test]
+fn a_function_that_is_left_out_stays_callable_for_an_edited_harness() {
+    let mut library = analyse(
+        "void pool_kill(void); int pool_size(void);",
+        "static int *pool; void pool_kill(void) { free(pool), pool = 0; } int pool_size(void) { return !pool; }",
+    );
+    let is_callable = |it: &Contracts| it.callable.iter().any(|it| it.name() == "pool_kill");
+    assert!(!is_callable(&library.contracts()));
+    library.edited = "c::pool_kill()?;";
+    assert!(is_callable(&library.contracts()));
+    check(&library.contracts(), "pool_kill: skipped: it changes state that is global");
 }

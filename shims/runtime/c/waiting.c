@@ -1,12 +1,15 @@
 /* Waits for descriptors that take no time. What a peer or a file has to give is there from the start, so nothing more would come. */
 #include "runtime.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
+#include <unistd.h>
 
 /* An event loop runs until it is stopped, so an input ends after this many waits. */
 #define MOST_WAITS 200
+#define MOST_DESCRIPTORS 256
 #define MILLISECOND 1000000
 #define FOR_EVER (-1)
 
@@ -14,9 +17,17 @@ static __thread unsigned waits;
 
 void intelligen_reset_waits(void) { waits = 0; }
 
+/* No destructor runs in an input that ends here, so the loops' descriptors pile up. The lowest stay, since globals may hold them. */
+static _Noreturn void stop_waiting(void) {
+    if (fcntl(MOST_DESCRIPTORS, F_GETFD) >= 0)
+        for (int descriptor = MOST_DESCRIPTORS / 2; descriptor < 2 * MOST_DESCRIPTORS; descriptor++)
+            close(descriptor);
+    intelligen_abandon();
+}
+
 void intelligen_count_wait(void) {
     if (intelligen_is_guarded() && ++waits > MOST_WAITS)
-        intelligen_abandon();
+        stop_waiting();
 }
 
 /* In milliseconds. Only a thread of the library's own could still make a descriptor ready. */
@@ -25,7 +36,7 @@ static int patience(int64_t limit) { return limit && intelligen_library_has_thre
 static int after_wait(int ready, int64_t limit) {
     intelligen_count_wait();
     if (!ready && limit < 0)
-        intelligen_abandon();
+        stop_waiting();
     if (!ready)
         intelligen_pass_time(limit);
     return ready;

@@ -61,11 +61,14 @@ int courier_serve(void) {
     return close(link), close(door);
 }
 
-/* It waits for events until it is stopped, which is no bug. */
+/* It waits for events until it is stopped, which is no bug. Nor is it one that it needs a low descriptor. */
 int courier_loop(const unsigned char *data, size_t size) {
+    int events = dup(0);
+    if (events > 600)
+        __builtin_trap();
     while (size && *data != 'q')
         poll(nullptr, 0, *data == 'w' ? -1 : 60000);
-    return 0;
+    return close(events);
 }
 
 /* Bug: an escape may be the last byte. */
