@@ -76,7 +76,6 @@ fn what_only_the_language_allows_is_not_confirmed() {
         ("guessed-allocation", vec![point.clone(), on_first("span")]),
         ("guessed-allocation", vec![point, on_first("use_up")]),
         ("unready-dependency", vec![name, on_first("seal")]),
-        ("trusted-caller", vec![full.clone(), on_first("Curve::overhang")]),
         (SURVIVED, vec![full, on_first("Curve::finish")]),
     ];
     for (rule, statements) in cases {

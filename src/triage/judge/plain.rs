@@ -58,14 +58,6 @@ impl<'a> Case<'a> {
         draft.insert(at, Statement::Call { function: function.into(), arguments });
     }
 
-    /// Gives every call the plainest numbers, and something in the place of each null.
-    pub fn make_all_plain(&self, draft: &mut Draft) {
-        let is_open = |it: &Argument| it.ty.is_integer() || it.value == Value::NULL;
-        let is_plain = |it: &Argument| it.is_length() || it.kind().is_some();
-        let open = self.arguments().filter(|it| is_open(it) && !is_plain(it));
-        open.for_each(|it| self.make_plain(draft, it));
-    }
-
     /// Passes the plainest value that is not null in the place of `argument`.
     pub fn make_plain(&self, draft: &mut Draft, argument: Argument) {
         let mut adding = Adding { case: *self, draft, at: argument.call.index };

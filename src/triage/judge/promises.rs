@@ -4,12 +4,11 @@ use anyhow::Result;
 
 use super::Ruling;
 use super::case::{Argument, Case, claim};
-use super::draft::Draft;
-use super::trial::{Outcome, Trial};
+use super::trial::Trial;
 use crate::api::Kind;
 use crate::claims::{self, Constraint, Source, Subject};
 use crate::triage::crash::{Class, UNINITIALISED};
-use crate::triage::finding::{Grade, Reach};
+use crate::triage::finding::Grade;
 use crate::triage::program::Call;
 use crate::vocabulary::{Name, cxx::own_name, hint};
 
@@ -56,8 +55,9 @@ impl<'a> Case<'a> {
     }
 
     /// What could have caused the crash, if the calls take their caller on trust.
-    fn trusted(&self, reach: Option<Reach>) -> Option<Trusted<'a>> {
-        let suits = !self.crash.is_undefined
+    fn trusted(&self) -> Option<Trusted<'a>> {
+        let suits = !self.crash.is_null()
+            && !self.crash.is_undefined
             && self.crash.kind != UNINITIALISED
             && !matches!(self.crash.class(), Class::Leak | Class::Wrong);
         let makers = self.makers();
@@ -73,13 +73,9 @@ impl<'a> Case<'a> {
         }
         let is_access = matches!(self.crash.class(), Class::Access | Class::Lifetime);
         let kind = self.arguments_of(self.call).find_map(|it| it.kind());
-        let is_null = self.crash.is_null();
-        match kind {
-            _ if !is_null && self.arguments_of(self.call).any(has_free_numbers) => {
-                Some(Trusted::Numbers)
-            }
-            Some(kind) if !is_null && is_access && self.is_accessor() => Some(Trusted::Shape(kind)),
-            _ => (reach == Some(Reach::Calls) && self.is_first_use()).then_some(Trusted::Readiness),
+        match self.arguments_of(self.call).any(has_free_numbers) {
+            true => Some(Trusted::Numbers),
+            false => kind.filter(|_| is_access && self.is_accessor()).map(Trusted::Shape),
         }
     }
 }
@@ -88,27 +84,17 @@ enum Trusted<'a> {
     Numbers,
     /// That an object of this kind holds what the function looks for in it.
     Shape(&'a str),
-    /// That the call needs nothing but constructors before it. If so, its author would have met the crash.
-    Readiness,
 }
 
 /// Takes back the confirmation of a crash that any bytes of the same lengths give, in calls that trust their caller.
 pub fn doubt(trial: &Trial, ruling: &mut Ruling) -> Result<()> {
-    let Some(trusted) = trial.case.trusted(ruling.reach) else { return Ok(()) };
-    let needs_its_arguments = || {
-        let mut plain = Draft::of(trial.case.program);
-        trial.case.make_all_plain(&mut plain);
-        anyhow::Ok(matches!(trial.replay(&plain)?, Outcome::Passes))
-    };
-    if trial.needs_content()? || matches!(trusted, Trusted::Readiness) && needs_its_arguments()? {
+    let Some(trusted) = trial.case.trusted() else { return Ok(()) };
+    if trial.needs_content()? {
         return Ok(());
     }
     (ruling.grade, ruling.rule) = (Grade::Unconfirmed, "trusted-caller");
     let (deed, what) = match trusted {
         Trusted::Numbers => ("chose its numbers freely", "them"),
-        Trusted::Readiness => {
-            ("prepared nothing for a call that fails with the plainest arguments too", "that")
-        }
         Trusted::Shape(kind) => {
             // A library may have dozens of such accessors.
             ruling.blame = Some(format!("{} {kind}", ruling.rule));

@@ -13,10 +13,7 @@ Curve::~Curve() { delete[] knots_; }
 int Curve::start() const { return knots_[0]; }
 
 // The one bug.
-int Curve::finish() const { return knots_[count_ == 3 ? 3 : 0]; }
-
-// Only a curve that has been extended has this knot.
-int Curve::overhang() const { return knots_[count_]; }
+int Curve::finish() const { return knots_[count_]; }
 
 int Curve::area() const {
     assert(is_closed_);

@@ -24,7 +24,6 @@ public:
     ~Curve();
     int start() const;
     int finish() const;
-    int overhang() const;
     int area() const;
     void move(bool is_relative = false, const Point *by = nullptr);
 

@@ -2,7 +2,9 @@
 
 use super::{Guess, Proof};
 use crate::triage::crash::UNINITIALISED;
-use crate::triage::judge::case::Case;
+use crate::triage::judge::case::{Argument, Case};
+use crate::triage::judge::draft::Draft;
+use crate::triage::program::Value;
 
 /// The first use of a new object, or of the library, that finds nothing there whatever its arguments.
 /// Anyone who made these calls would have seen the crash, so most likely nobody is meant to.
@@ -21,6 +23,12 @@ pub fn untouched<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     if opener.is_none() && (!case.data().is_empty() || case.is_wary(call)) {
         return Vec::new();
     }
+    let make_plain = move |draft: &mut Draft| {
+        let is_open = |it: &Argument| it.ty.is_integer() || it.value == Value::NULL;
+        let is_plain = |it: &Argument| it.is_length() || it.kind().is_some();
+        let open = case.arguments().filter(|it| is_open(it) && !is_plain(it));
+        open.for_each(|it| case.make_plain(draft, it));
+    };
     let what = match opener {
         Some(opener) => format!("a new object, before any such call as `{opener}`"),
         None if has_object => "an object that no call had filled".into(),
@@ -28,10 +36,7 @@ pub fn untouched<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     };
     let guess = Guess::about(call, format!("called `{}` on {what}", call.function));
     let guess = guess.hunch(true).yielding_to_data(true);
-    vec![
-        guess
-            .tested(Proof::Stays, "with the plainest arguments", move |it| case.make_all_plain(it)),
-    ]
+    vec![guess.tested(Proof::Stays, "with the plainest arguments", make_plain)]
 }
 
 /// A null inside a library that this one links, whose own set-up no harness makes.
