@@ -174,5 +174,5 @@ fn a_callback_that_gives_the_byte_at_an_address_supplies_input() {
          int chip_step(bus_read memory, port_read ports, void *user);",
         "int chip_step(bus_read memory, port_read ports, void *user) { return memory(0, user) + ports(1); }",
     );
-    check_callbacks(&library.contracts(), "bus_read: intelligen_read(&byte, 1)");
+    check_callbacks(&library.contracts(), "bus_read_read: intelligen_read(&byte, 1)");
 }

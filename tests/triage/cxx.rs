@@ -19,6 +19,8 @@ fn the_bug_behind_each_kind_of_interface_is_confirmed_once_under_its_own_name() 
     let tree = Tree::copy_of("tests/libraries/atlas");
     tree.tool(&["init"]).assert().success();
     tree.tool(&["run", "--runs", "100000", "--seed", "1"]).assert().code(3);
+    // Only the sequence reaches one of them, and on a busy machine its trial leaves it another corpus.
+    tree.tool(&["run", "sequence", "--runs", "200000", "--seed", "2"]).assert().code(3);
 
     let listed = tree.json(&["findings"]);
     let mut found = listed["findings"].as_array().unwrap().clone();
