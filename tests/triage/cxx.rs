@@ -88,6 +88,35 @@ fn what_only_the_language_allows_is_not_confirmed() {
 }
 
 #[test]
+fn another_librarys_class_is_an_argument_if_a_new_one_is_valid() {
+    let (tree, other) = (Tree::empty("lens"), Tree::empty("other"));
+    other.write(
+        "other.hpp",
+        "#include <string>
+        namespace other {
+        template <class T> struct Size { T sides[2]; };
+        struct Camera { std::string name; Size<int> size; };
+        class Handle { int *target; };
+        struct Window : Handle {};
+        }",
+    );
+    let functions = [
+        "int load(const std::string &text, other::Camera &camera)",
+        "int area(other::Size<int> size)",
+        "int turn(std::complex<double> angle)",
+        "int total(const other::Camera *cameras)",
+        "int show(const other::Window &window)",
+    ];
+    let each = |end: &str| String::from_iter(functions.map(|it| format!("{it}{end}\n")));
+    let rule = format!("$(CXX) -I{} -fPIC -shared $< -o $@", other.root.display());
+    tree.write("lens.hpp", format!("#include <complex>\n#include <other.hpp>\n{}", each(";")))
+        .write("lens.cpp", format!("#include \"lens.hpp\"\n{}", each(" { return 0; }")))
+        .write("Makefile", format!("liblens.so: lens.cpp\n\t{rule}\n"));
+    let (_, model) = tree.init_without_trial(&[]);
+    assert_eq!(Vec::from_iter(model.skipped.iter().map(|it| &it.function)), ["show", "total"]);
+}
+
+#[test]
 fn the_twin_that_throws_has_no_findings_and_builds_with_the_images_standard_library() {
     let tree = Tree::copy_of("tests/libraries/atlas");
     tree.tool(&["init", "--define", "FIXED"]).assert().success();

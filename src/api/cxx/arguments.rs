@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use clang::{Type, TypeKind};
+use clang::{EntityKind, Type, TypeKind};
 use itertools::Itertools;
 
 use super::entities::{self, is_byte, is_reference, standard};
@@ -134,7 +134,9 @@ impl<'a, 'tu> Arguments<'a, 'tu> {
         let is_output =
             !is_const && matches!(form, Pointer | LValueReference) && self.is_output(name, inner);
         let built = if is_output { self.empty(inner) } else { self.built(name, inner) };
-        let Built { ty, initializer } = built.or_else(|| self.empty(inner))?;
+        // A pointer may be to an array of them.
+        let foreign = || self.foreign(inner).filter(|_| form != Pointer);
+        let Built { ty, initializer } = built.or_else(|| self.empty(inner)).or_else(foreign)?;
         match form {
             Record | RValueReference => Some(ty + &initializer),
             LValueReference => Some(self.local(name, &ty, initializer)),
@@ -214,12 +216,41 @@ impl<'a, 'tu> Arguments<'a, 'tu> {
 
     fn empty(&self, ty: Type) -> Option<Built> {
         const CAN_BE_EMPTY: &str = "basic_string basic_string_view vector deque list array set multiset map \
-            multimap unordered_set unordered_map pair tuple optional error_code allocator less locale duration";
+            multimap unordered_set unordered_map pair tuple optional error_code allocator less locale duration complex";
         let can_be = match standard(ty) {
             Some((name, _)) => crate::build_support::arguments::is_among(&name, CAN_BE_EMPTY),
             None => entities::view(ty).is_some(),
         };
         can_be.then(|| Built { ty: self.scope.name(ty), initializer: "{}".into() })
+    }
+
+    /// Another library's class that is only numbers and containers, for which a new one is as valid as any.
+    fn foreign(&self, ty: Type) -> Option<Built> {
+        let is_foreign = standard(ty).is_none() && !self.scope.is_own(ty);
+        (is_foreign && self.is_plain_value(ty))
+            .then(|| Built { ty: self.scope.name(ty), initializer: "{}".into() })
+    }
+
+    fn is_plain_value(&self, ty: Type) -> bool {
+        let ty = ty.get_canonical_type();
+        match ty.get_kind() {
+            TypeKind::ConstantArray => {
+                ty.get_element_type().is_some_and(|it| self.is_plain_value(it))
+            }
+            TypeKind::Record if standard(ty).is_some() => self.empty(ty).is_some(),
+            TypeKind::Record => {
+                let class = ty.get_declaration().map(entities::pattern);
+                let members = class.map(entities::members).unwrap_or_default();
+                let bases = members.iter().filter(|it| it.get_kind() == EntityKind::BaseSpecifier);
+                let fields = ty.get_fields().unwrap_or_default();
+                class.is_some_and(|it| it.is_definition() && !it.is_abstract_record())
+                    && bases
+                        .chain(&fields)
+                        .flat_map(|it| it.get_type())
+                        .all(|it| self.is_plain_value(it))
+            }
+            _ => ty.get_pointee_type().is_none(),
+        }
     }
 
     /// Leaves no parameter behind if it fails.
@@ -290,6 +321,7 @@ impl<'a, 'tu> Arguments<'a, 'tu> {
                 format!("({{{{{}}}}})", self.each(name, arguments.get(..2)?)?)
             }
             "pair" | "tuple" => format!("({})", self.each(name, arguments)?),
+            "complex" => format!("({})", self.each(name, &[first?, first?])?),
             "optional" => {
                 let is_there =
                     self.add(&format!("has_{name}"), types::flag(), "bool".into(), Passing::Plain);
