@@ -9,13 +9,18 @@ use super::{Tree, edit};
 const IN_C: &str = r#"#include <assert.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/time.h>
 #include "tally.h"
 #ifndef LIMIT
 #error "the build gives LIMIT"
 #endif
 int is_odd(long number);
 static int is_ready;
-int LLVMFuzzerInitialize(int *count, char ***arguments) { return is_ready = 1, 0; }
+int LLVMFuzzerInitialize(int *count, char ***arguments) {
+    struct itimerval timeout;
+    is_ready = !getitimer(ITIMER_REAL, &timeout) && !timeout.it_interval.tv_sec;
+    return 0;
+}
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     assert(is_ready && !fopen(__FILE__, "a"));
     long sum = tally_line((const char *)data, size);

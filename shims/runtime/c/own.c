@@ -2,6 +2,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/time.h>
 
 typedef size_t mutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);
 
@@ -20,8 +21,13 @@ static void initialize(void) {
     static char *words[] = {"fuzzer", NULL}, **arguments = words;
     static int count = 1;
     static bool is_done;
-    if (!is_done && own_LLVMFuzzerInitialize)
+    if (!is_done && own_LLVMFuzzerInitialize) {
+        /* The timeout is for inputs, so libFuzzer's clock stands still. */
+        struct itimerval ticks;
+        setitimer(ITIMER_REAL, &(struct itimerval){0}, &ticks);
         own_LLVMFuzzerInitialize(&count, &arguments);
+        setitimer(ITIMER_REAL, &(struct itimerval){ticks.it_interval, ticks.it_interval}, NULL);
+    }
     is_done = true;
 }
 
