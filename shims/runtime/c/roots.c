@@ -23,14 +23,23 @@ struct search {
     void *context;
 };
 
+#define STRIDE 32
+
 /* It reads the red zones between variables, hence no sanitizer. */
 __attribute__((disable_sanitizer_instrumentation, no_sanitize("address", "undefined")))
 void intelligen_search_range(const struct search *search, uintptr_t start, uintptr_t end) {
     const uintptr_t low = search->low, span = search->high - low;
-    for (; start + sizeof(uintptr_t) <= end; start += sizeof(uintptr_t)) {
-        uintptr_t word = *(const uintptr_t *)start;
-        if (word - low <= span)
-            search->found(search->context, word);
+    const uintptr_t *words = (const uintptr_t *)start;
+    size_t left = end > start ? (end - start) / sizeof *words : 0;
+    for (size_t count; left; words += count, left -= count) {
+        count = left < STRIDE ? left : STRIDE;
+        /* Large tables are mostly zeros, which vector instructions pass at once. */
+        uintptr_t any = count < STRIDE;
+        for (size_t at = 0; count == STRIDE && at < STRIDE; at++)
+            any |= words[at];
+        for (size_t at = 0; any && at < count; at++)
+            if (words[at] - low <= span)
+                search->found(search->context, words[at]);
     }
 }
 
