@@ -97,7 +97,7 @@ static void set_replies(const char *replies, size_t length) {
 }
 int __real_getaddrinfo(const char *, const char *, const struct addrinfo *, void *);
 void *__real_gethostbyname(const char *);
-ssize_t __real_recvmsg(int, struct msghdr *, int);
+ssize_t __real_recvmsg(int, struct msghdr *, int), __real_recv(int, void *, size_t, int), __real_send(int, const void *, size_t, int);
 int __wrap_socket(int family, int type) { return family == AF_INET || family == AF_INET6 || family == AF_UNIX ? connected_socket(type) : (errno = EAFNOSUPPORT, -1); }
 int __wrap_connect(int fd, const void *address, socklen_t length) { return note_address(address, length); }
 int __wrap_bind(int fd, const void *address, socklen_t length) { return note_address(address, length); }
@@ -115,6 +115,9 @@ ssize_t __wrap_recvmsg(int fd, struct msghdr *got, int flags) {
     ssize_t count = __real_recvmsg(fd, got, flags | MSG_DONTWAIT);
     return got->msg_namelen = room, tell_address(got->msg_name, &got->msg_namelen), count;
 }
+ssize_t __wrap_send(int fd, const void *data, size_t size) { return __real_send(fd, data, size, MSG_NOSIGNAL); }
+ssize_t __wrap_recv(int fd, void *buffer, size_t size, int flags) { return __real_recv(fd, buffer, size, flags | MSG_DONTWAIT); }
+void *__wrap_gethostbyaddr(void) { return NULL; }
 void *__wrap_gethostbyname(void) { return __real_gethostbyname("127.0.0.1"); }
 int __wrap_getaddrinfo(const char *name, const char *service, const struct addrinfo *hints, void *found) {
     if (name && !(hints && hints->ai_flags & AI_NUMERICHOST)) name = hints && hints->ai_family == AF_INET6 ? "::1" : "127.0.0.1";
