@@ -255,3 +255,11 @@ pub fn failure(claims: &[Claim]) -> Option<(Failure, &Claim)> {
     let read = |it: &Constraint| if let Constraint::FailsWith(it) = it { Some(*it) } else { None };
     strongest(claims, Subject::Result, read)
 }
+
+/// The position of the parameter that gives the size of `buffer`.
+pub fn length(claims: &[Claim], buffer: Subject) -> Option<(usize, &Claim)> {
+    strongest(claims, buffer, |it| match it {
+        Constraint::MeasuredBy(Subject::Parameter(length)) => Some(*length),
+        _ => None,
+    })
+}

@@ -69,12 +69,12 @@ pub fn for_meson(output: &str, source: &Path) -> Option<String> {
 }
 
 /// The arguments that a `configure` script's own error proposes.
-pub fn for_configure(output: &str) -> Option<String> {
+pub fn for_configure(output: &str) -> Option<Vec<String>> {
     let (_, error) = output.rsplit_once("error:")?;
     let proposed = pattern!(r"--(disable|without)-[\w-]*\w").find(error);
-    proposed.map(|it| it.as_str().to_owned()).or_else(|| {
+    proposed.map(|it| vec![it.as_str().to_owned()]).or_else(|| {
         // With harmless flags for a package that was not found, only the parts that need it fail.
         let package = &pattern!(r"environment variables (\w+)_CFLAGS").captures(error)?[1];
-        Some(format!("{package}_CFLAGS=-w {package}_LIBS=-lm"))
+        Some(vec![format!("{package}_CFLAGS=-w"), format!("{package}_LIBS=-lm")])
     })
 }

@@ -84,16 +84,20 @@ impl Recorder {
         fs::create_dir(dir.join("wrapper"))?;
         for name in compiler_names() {
             symlink(&toolchain.wrapper, dir.join("wrapper").join(&name))?;
-            fs::write(recorder.compiler(&name), recorder.stand_in(&name, toolchain))?;
-            fs::set_permissions(recorder.compiler(&name), PermissionsExt::from_mode(0o755))?;
+            recorder.add_script(&name, &recorder.stand_in(&name, toolchain))?;
         }
         // An installed libtool refuses a compiler whose name it does not know, unless it is told the language.
         if let Ok(libtool) = which::which("libtool") {
             let script = format!("#!/bin/sh\nexec {} --tag=CC \"$@\"\n", quoted(libtool));
-            fs::write(dir.join("bin/libtool"), script)?;
-            fs::set_permissions(dir.join("bin/libtool"), PermissionsExt::from_mode(0o755))?;
+            recorder.add_script("libtool", &script)?;
         }
         Ok(recorder)
+    }
+
+    fn add_script(&self, name: &str, script: &str) -> Result<()> {
+        let path = self.dir.join("bin").join(name);
+        fs::write(&path, script)?;
+        Ok(fs::set_permissions(path, PermissionsExt::from_mode(0o755))?)
     }
 
     /// A script rather than a link, so that it works in a build that clears the environment.

@@ -118,12 +118,11 @@ impl Driver<'_> {
     }
 
     /// If the step fails, it is tried again with the extras off, and then without each feature that is `blamed` in its output.
-    /// That gives one argument, or several with spaces between them.
     fn set_up(
         &self,
         words: &[&str],
         extras_off: impl Fn() -> Vec<String>,
-        blamed: impl Fn(&str) -> Option<String>,
+        blamed: impl Fn(&str) -> Option<Vec<String>>,
     ) -> Result<Step> {
         let mut step = self.run(words, self.configure_args)?;
         let extras = if step.succeeded { Vec::new() } else { extras_off() };
@@ -132,10 +131,10 @@ impl Driver<'_> {
             step = again(&[])?;
         }
         let mut off = Vec::new();
-        while let Some(next) = blamed(&step.output).filter(|it| {
-            !step.succeeded && !off.join(" ").contains(it) && off.len() < MOST_TURNED_OFF
-        }) {
-            off.extend(next.split(' ').map(String::from));
+        while let Some(next) = blamed(&step.output)
+            .filter(|it| !step.succeeded && !off.contains(&it[0]) && off.len() < MOST_TURNED_OFF)
+        {
+            off.extend(next);
             step = again(&off)?;
         }
         if step.succeeded && !off.is_empty() {
@@ -172,7 +171,7 @@ impl Driver<'_> {
             extras.map(|(option, _)| format!("-D{option}=OFF")).collect()
         };
         let configured = self.set_up(&configure, extras_off, |it| {
-            optional::for_cmake(it, self.source, self.build)
+            Some(vec![optional::for_cmake(it, self.source, self.build)?])
         })?;
         if !configured.succeeded {
             return Ok(configured.into());
@@ -193,7 +192,7 @@ impl Driver<'_> {
         let configured = self.set_up(
             &setup,
             || meson_extras_off(self.source),
-            |it| optional::for_meson(it, self.source),
+            |it| Some(vec![optional::for_meson(it, self.source)?]),
         )?;
         if !configured.succeeded {
             return Ok(configured.into());

@@ -3,7 +3,7 @@
 use super::model::*;
 use super::overrides::unbind_orphans;
 use super::values::LARGEST_DIMENSION;
-use crate::claims::{self, Constraint, Source, Subject};
+use crate::claims::{self, Source, Subject};
 use crate::project::{Lesson, Rule};
 
 /// An error is the reason why the function is no longer called.
@@ -67,10 +67,7 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
 
 /// A number that was wrongly taken for the buffer's length stays small, and the buffer gets room to spare.
 fn forget_guessed_length(contract: &mut Contract, buffer: usize, least: u64) {
-    let length = claims::strongest(&contract.claims, Subject::Parameter(buffer), |it| match it {
-        Constraint::MeasuredBy(Subject::Parameter(length)) => Some(*length),
-        _ => None,
-    });
+    let length = claims::length(&contract.claims, Subject::Parameter(buffer));
     let Some((length, _)) = length.filter(|(_, it)| it.source == Source::Guess) else { return };
     if matches!(contract.arguments[length].role, Role::Length { .. }) {
         let is_input = contract.arguments[buffer].role.carries_data() > 0;

@@ -12,6 +12,16 @@ pub struct Call<'a> {
 }
 
 impl Statement {
+    /// The data that the library fetches for itself: from a file, a read callback or a socket.
+    pub fn fetched(&self) -> Option<&[u8]> {
+        match self {
+            Self::File { content, .. } | Self::Source { content } | Self::Replies { content } => {
+                Some(content)
+            }
+            _ => None,
+        }
+    }
+
     pub fn operands(&self) -> Vec<Value> {
         match self {
             Self::Release { block: at } | Self::Write { at, .. } | Self::Load { at } => vec![*at],

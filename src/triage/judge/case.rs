@@ -90,10 +90,7 @@ impl<'a> Argument<'a> {
 
     /// The position of the argument that gives its size.
     pub fn length(&self) -> Option<(usize, &'a Claim)> {
-        self.read(|it| match it {
-            Constraint::MeasuredBy(Subject::Parameter(length)) => Some(*length),
-            _ => None,
-        })
+        claims::length(self.claims, self.subject())
     }
 
     pub fn points_to_wide_integers(&self) -> bool {

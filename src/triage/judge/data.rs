@@ -28,9 +28,6 @@ impl Case<'_> {
         };
         let passed = self.arguments().filter(is_input).filter_map(|it| self.block(&it));
         let other = self.program.statements.iter().enumerate().filter_map(|(index, it)| match it {
-            Statement::File { .. } | Statement::Source { .. } | Statement::Replies { .. } => {
-                Some(index)
-            }
             Statement::Store { pointer, .. } => {
                 pointer.statement().filter(|it| !self.program.content(*it).is_empty())
             }
@@ -38,7 +35,7 @@ impl Case<'_> {
                 let is_frame = self.program.block_size(at.statement()?) > Some(1 << 20);
                 is_frame.then_some(index)
             }
-            _ => None,
+            _ => it.fetched().map(|_| index),
         });
         passed.chain(other).filter(|it| !self.is_constant(self.program.content(*it))).collect()
     }
@@ -46,11 +43,8 @@ impl Case<'_> {
     /// Whether any of the data is not empty.
     pub fn has_bytes(&self) -> bool {
         self.data().into_iter().any(|index| match &self.program.statements[index] {
-            Statement::Block { content, .. }
-            | Statement::File { content, .. }
-            | Statement::Source { content }
-            | Statement::Replies { content } => !content.is_empty(),
-            _ => true,
+            Statement::Block { content, .. } => !content.is_empty(),
+            other => other.fetched().is_none_or(|it| !it.is_empty()),
         })
     }
 

@@ -16,7 +16,7 @@ const PLAIN_LENGTH: usize = 8;
 pub struct Trial<'a> {
     pub lab: &'a Lab<'a>,
     pub case: Case<'a>,
-    needs_data: OnceCell<bool>,
+    is_cured_by_plain: [OnceCell<bool>; 2],
 }
 
 pub enum Outcome {
@@ -52,7 +52,7 @@ pub enum Showing {
 
 impl<'a> Trial<'a> {
     pub fn new(lab: &'a Lab<'a>, case: Case<'a>) -> Self {
-        Self { lab, case, needs_data: OnceCell::new() }
+        Self { lab, case, is_cured_by_plain: Default::default() }
     }
 
     pub fn replay(&self, draft: &Draft) -> Result<Outcome> {
@@ -87,12 +87,7 @@ impl<'a> Trial<'a> {
 
     /// Whether the calls stop crashing when the data is plain text, of the same length or of a short one.
     pub fn needs_data(&self) -> Result<bool> {
-        if self.needs_data.get().is_none() {
-            _ = self
-                .needs_data
-                .set(self.needs_content()? || self.is_cured_by_plain(Some(PLAIN_LENGTH))?);
-        }
-        Ok(self.needs_data.get() == Some(&true))
+        Ok(self.needs_content()? || self.is_cured_by_plain(Some(PLAIN_LENGTH))?)
     }
 
     /// The same, but its lengths alone do not count.
@@ -101,15 +96,20 @@ impl<'a> Trial<'a> {
     }
 
     fn is_cured_by_plain(&self, length: Option<usize>) -> Result<bool> {
+        let known = &self.is_cured_by_plain[usize::from(length.is_some())];
+        if let Some(is_cured) = known.get() {
+            return Ok(*is_cured);
+        }
         let Some(plain) = self.case.with_plain_data(length) else { return Ok(false) };
-        Ok(match self.replay(&plain)? {
+        let is_cured = match self.replay(&plain)? {
             Outcome::Survives(_) => false,
             // Calls that are wrong crash on any data, which only decides where.
             Outcome::CrashesElsewhere(_) => self.case.crash.class() == Class::Leak,
             Outcome::Passes => true,
             // Nothing at all may get through where plain text is refused.
             Outcome::StopsShort => self.case.has_bytes(),
-        })
+        };
+        Ok(*known.get_or_init(|| is_cured))
     }
 
     /// Tries the repairs of `guess` on `base`.
