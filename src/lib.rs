@@ -16,6 +16,7 @@ pub mod console;
 pub mod consumers;
 pub mod contracts;
 pub mod coverage;
+pub mod edited;
 pub mod emit;
 pub mod export;
 pub mod facts;

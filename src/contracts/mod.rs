@@ -82,8 +82,7 @@ pub struct Sources<'a> {
     pub config: &'a Config,
     /// Functions that the user asked for, whatever their effects.
     pub wanted: &'a [String],
-    /// The text of the harnesses that the user has edited, which must go on compiling.
-    pub edited: &'a str,
+    pub edited: &'a crate::edited::Edited,
     pub is_all_lazy: bool,
 }
 
@@ -148,7 +147,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             if let Some(objection) =
                 objections::objection(api, callee, &contract).filter(|_| !is_wanted)
             {
-                if !sources.edited.contains(&format!("c::{name}(")) {
+                if !sources.edited.names(name) {
                     return Err(objection);
                 }
                 contract.avoided = Some(objection);

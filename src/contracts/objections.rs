@@ -24,8 +24,9 @@ pub fn objection(api: &Api, callee: &Callee, contract: &Contract) -> Option<Stri
         // Deeper than this, the effect is a side issue, which the fence takes care of.
         let (deepest, purpose) = match call.effect {
             Effect::Network | Effect::Lookup => continue,
+            Effect::Process | Effect::FileSystem if call.is_in_shared_helper => continue,
             // Below the function itself, that is a way to abort.
-            Effect::Process if call.through == "raise" => (0, "it raises a signal"),
+            Effect::Signal => (0, "it raises a signal"),
             Effect::Process => (2, "it starts, signals or changes a process"),
             Effect::FileSystem => (1, "it changes the file system"),
             Effect::Blocking => (2, "it waits for a signal or a process"),

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use heck::ToShoutySnakeCase;
 
+use super::Sources;
 use super::syntax::identifier;
 use crate::api::{Api, Function, Type};
 use crate::capture::Bindings;
 use crate::contracts::{self, Contract, Destructor, Role, Symbol};
-use crate::plan::Plan;
+use crate::plan::{Plan, Step};
 
 pub struct Catalog<'a> {
     pub api: &'a Api,
@@ -20,7 +21,9 @@ pub struct Catalog<'a> {
     /// The constant for each pool.
     pub kinds: BTreeMap<String, String>,
     pub destructors: BTreeMap<String, Destructor>,
-    /// The statics that stand for steps.
+    /// The plan's, and the dormant ones that an edited harness names.
+    pub steps: Vec<Step<'a>>,
+    /// The statics that stand for those.
     pub step_names: HashSet<String>,
     /// The functions that must, or must not, come before some other.
     pub prerequisites: HashSet<&'a str>,
@@ -47,7 +50,10 @@ impl Callable {
 }
 
 impl<'a> Catalog<'a> {
-    pub fn new(api: &'a Api, bindings: Option<&'a Bindings>, plan: &Plan<'a>) -> Self {
+    pub fn new(&Sources { api, bindings, edited, .. }: &Sources<'a>, plan: &Plan<'a>) -> Self {
+        let kept = plan.dormant.iter().filter(|it| edited.names(it.name()));
+        let kept = kept.map(|contract| Step { contract, reach: 0 });
+        let steps = Vec::from_iter(plan.steps.iter().copied().chain(kept));
         let contracts = || plan.contracts();
         let products: Vec<_> =
             contracts().flat_map(Contract::products).map(|(_, product)| product).collect();
@@ -97,7 +103,8 @@ impl<'a> Catalog<'a> {
                 .flat_map(|object| object.after.iter().chain(&object.never_after))
                 .map(String::as_str)
                 .collect(),
-            step_names: plan.steps.iter().map(|step| identifier(step.name())).collect(),
+            step_names: steps.iter().map(|step| identifier(step.name())).collect(),
+            steps,
         }
     }
 

@@ -11,7 +11,7 @@ use super::syntax::{self, Scope, comment, identifier, slice};
 use crate::code::indented;
 use crate::contracts::Destructor;
 use crate::input::Encodings;
-use crate::plan::{Plan, Step};
+use crate::plan::Step;
 
 const HEAD: &str = "//! What the fuzz targets share: how to call each function of the library, and its bindings.
 #![allow(non_snake_case, non_upper_case_globals, non_camel_case_types, deprecated, unused, clippy::all)]
@@ -33,8 +33,8 @@ pub use crate::{c, destructors, lists, pools, steps, symbols, sys, table};
 pub type Lists<'a> = BTreeMap<String, Vec<Step<'a>>>;
 
 /// `lib.rs`, and what each step's fields mean.
-pub fn root<'a>(catalog: &'a Catalog<'a>, plan: &Plan<'a>, lists: &Lists) -> (String, Encodings) {
-    let (steps, encodings) = steps(catalog, plan);
+pub fn root<'a>(catalog: &'a Catalog<'a>, lists: &Lists) -> (String, Encodings) {
+    let (steps, encodings) = steps(catalog);
     let through_crate = catalog.bindings.map(|_| {
         ("declared", "Calls through the crate's own declarations.", declared::thunks(catalog))
     });
@@ -141,9 +141,9 @@ fn functions(catalog: &Catalog) -> String {
     code
 }
 
-fn steps<'a>(catalog: &'a Catalog<'a>, plan: &Plan<'a>) -> (String, Encodings) {
+fn steps<'a>(catalog: &'a Catalog<'a>) -> (String, Encodings) {
     let (mut code, mut encodings) = (BTreeMap::new(), Encodings::new());
-    for step in &plan.steps {
+    for step in &catalog.steps {
         let (contract, name) = (step.contract, step.name());
         let written =
             call::write(catalog, &mut Scope::new(&catalog.step_names), step, &Placement::default());

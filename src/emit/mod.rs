@@ -20,9 +20,9 @@ use std::path::PathBuf;
 use crate::api::Api;
 use crate::capture::Bindings;
 use crate::contracts::Contract;
+use crate::edited::Edited;
 use crate::facts::Facts;
 use crate::input::Encodings;
-use crate::pattern::pattern;
 use crate::plan::Plan;
 use crate::store::Files;
 use catalog::Catalog;
@@ -47,8 +47,7 @@ pub struct Sources<'a> {
     /// Those of [`interface_checks`] that compile.
     pub checks: &'a [String],
     pub own_callbacks: Option<&'a str>,
-    /// The text of the harnesses that the user has edited.
-    pub edited: &'a str,
+    pub edited: &'a Edited,
     /// The functions and callbacks whose strings and buffers are not to be read.
     pub unread: &'a BTreeSet<&'a str>,
     /// Each call is to be compared with the same call of a port.
@@ -60,7 +59,7 @@ pub fn target_file(name: &str) -> PathBuf {
 }
 
 pub fn files(plan: &Plan, sources: &Sources) -> (Files, Encodings) {
-    let catalog = Catalog::new(sources.api, sources.bindings, plan);
+    let catalog = Catalog::new(sources, plan);
     let (mut files, mut lists) = (Vec::new(), library::Lists::new());
     for harness in &plan.harnesses {
         let words = dictionary::dictionary(harness, sources.facts, sources.shipped_words);
@@ -68,11 +67,11 @@ pub fn files(plan: &Plan, sources: &Sources) -> (Files, Encodings) {
         files.push((format!("dictionaries/{}.dict", harness.name).into(), words));
     }
     // An edited harness outlives its plan. Any call will do for it, since each checks its own objects.
-    for used in pattern!(r"\blists::(\w+)").captures_iter(sources.edited) {
+    for used in &sources.edited.lists {
         let plain = plan.steps.iter().filter(|it| !it.contract.is_lazy());
-        lists.entry(used[1].to_owned()).or_insert_with(|| plain.copied().collect());
+        lists.entry(used.clone()).or_insert_with(|| plain.copied().collect());
     }
-    let (root, encodings) = library::root(&catalog, plan, &lists);
+    let (root, encodings) = library::root(&catalog, &lists);
     files.extend([
         (RUST_LIBRARY.into(), root),
         ("c/library.h".into(), sources.api.prelude.clone()),

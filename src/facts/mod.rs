@@ -112,6 +112,8 @@ pub struct Parameter {
 
 #[derive(Clone, Debug)]
 pub struct EffectCall {
+    /// It comes by way of a function that much of the library calls, such as its allocator or logger.
+    pub is_in_shared_helper: bool,
     pub effect: Effect,
     /// The function of the C library that has it.
     pub through: String,
@@ -208,9 +210,15 @@ fn analyse(kept: Program) -> Facts {
         program.bodies.iter().map(|body| priority::own_score(program, body)).collect();
     let priorities = priority::priorities(&own_scores, &call_sites);
     let preconditions = state::preconditions(program, &calls);
-    let effects =
-        [Effect::Network, Effect::Lookup, Effect::Process, Effect::FileSystem, Effect::Blocking]
-            .map(|effect| nearest_calls(program, &call_sites, effect));
+    let effects = [
+        Effect::Network,
+        Effect::Lookup,
+        Effect::Process,
+        Effect::Signal,
+        Effect::FileSystem,
+        Effect::Blocking,
+    ]
+    .map(|effect| nearest_calls(program, &call_sites, effect));
     let mut settings: Vec<_> =
         program.bodies.iter().map(|body| settings::settings(program, body, &usages)).collect();
     let mut members = members::members(program);
@@ -302,20 +310,26 @@ fn nearest_calls(
     call_sites: &[Vec<usize>],
     effect: Effect,
 ) -> Vec<Option<EffectCall>> {
+    const MANY_CALLERS: usize = 6;
     let own = |body: &Body| {
         let outside = body.direct_callees().filter(|callee| !program.symbols[*callee].is_defined);
         let causing = outside.filter(|it| libc::effect(program.libc_name(*it)) == Some(effect));
         let through = causing.map(|it| &program.symbols[it].name).min()?.clone();
-        Some(EffectCall { effect, through, depth: 0 })
+        Some(EffectCall { effect, through, depth: 0, is_in_shared_helper: false })
     };
     let mut effects: Vec<Option<EffectCall>> = program.bodies.iter().map(own).collect();
     let callers = calls::reversed(call_sites);
     let mut queue: VecDeque<usize> =
         (0..effects.len()).filter(|index| effects[*index].is_some()).collect();
     while let Some(callee) = queue.pop_front() {
+        let is_shared = BTreeSet::from_iter(&callers[callee]).len() >= MANY_CALLERS;
         for &caller in &callers[callee] {
             if effects[caller].is_none() {
-                let further = |call: EffectCall| EffectCall { depth: call.depth + 1, ..call };
+                let further = |call: EffectCall| EffectCall {
+                    depth: call.depth + 1,
+                    is_in_shared_helper: call.is_in_shared_helper || is_shared,
+                    ..call
+                };
                 effects[caller] = effects[callee].clone().map(further);
                 queue.push_back(caller);
             }

@@ -55,8 +55,7 @@ pub struct Inputs<'a> {
     pub lessons: Vec<Lesson>,
     pub dropped: Vec<Dropped>,
     pub config: &'a Config,
-    /// The text of the harnesses that the user has edited.
-    pub edited: &'a str,
+    pub edited: &'a crate::edited::Edited,
 }
 
 impl Analysis {

@@ -24,6 +24,7 @@ use fs_err as fs;
 
 use crate::capture::{self, BuildSystem, Fingerprints, Library, OWN_PREFIX};
 use crate::config::Config;
+use crate::edited::Edited;
 use crate::project::{Dropped, GENERATED, Lesson, Model, Project, Ranked, SAFE_API};
 use crate::toolchain::Toolchain;
 use crate::{console, emit, scaffold, store};
@@ -90,7 +91,7 @@ impl<'a> Pipeline<'a> {
             return Ok(model);
         }
         let analysis = Analysis::of(library, &self.settings, &self.project.dir, self.toolchain)?;
-        let model = self.generate(&analysis, self.dropped()?, "")?.model;
+        let model = self.generate(&analysis, self.dropped()?, &Edited::default())?.model;
         self.remember(model, String::new())
     }
 
@@ -168,12 +169,11 @@ impl<'a> Pipeline<'a> {
         Ok(Some(Model { targets: manifest::targets(project, &model)?, ..model }))
     }
 
-    /// `edited` is the text of the user's harnesses.
     fn generate(
         &self,
         analysis: &Analysis,
         dropped: Vec<Dropped>,
-        edited: &str,
+        edited: &Edited,
     ) -> Result<Generation> {
         let Self { project, config, .. } = self;
         let lessons = self.lessons()?;
@@ -218,7 +218,8 @@ impl Writer<'_> {
             ledger.users_files("fuzz_targets").filter(|it| it.extension() == Some("rs".as_ref()));
         let edited = edited.map(|it| fs::read_to_string(project.dir.join(it)).unwrap_or_default());
         ledger.remove_if_ours(emit::OWN_CALLBACKS.as_ref())?;
-        let generation = pipeline.generate(&self.analysis, dropped, &String::from_iter(edited))?;
+        let edited = Edited::new(&String::from_iter(edited));
+        let generation = pipeline.generate(&self.analysis, dropped, &edited)?;
         pipeline.config.keep_options(&pipeline.options)?;
         install::install(
             project,

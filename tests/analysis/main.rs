@@ -20,6 +20,7 @@ use cargo_intelligen::api::{self, Api};
 use cargo_intelligen::capture;
 use cargo_intelligen::config::Config;
 use cargo_intelligen::contracts::{Commands, Contracts, Sources, handles, infer, inline, methods};
+use cargo_intelligen::edited::Edited;
 use cargo_intelligen::facts::Facts;
 use cargo_intelligen::manual::Manual;
 use cargo_intelligen::project::{Lesson, Project};
@@ -34,7 +35,7 @@ struct Analysed {
     api: Api,
     facts: Facts,
     commands: Commands,
-    edited: &'static str,
+    edited: Edited,
 }
 
 fn analyse(header: &str, source: &str) -> Analysed {
@@ -63,7 +64,7 @@ fn analyse_tree(tree: Tree) -> Analysed {
         Facts::gather(&[library.units.clone(), vec![wrappers]].concat(), &toolchain).unwrap();
     methods::declare(&mut api, &mut facts);
     handles::declare(&mut api, &facts);
-    Analysed { tree, library, api, facts, commands: Commands::default(), edited: "" }
+    Analysed { tree, library, api, facts, commands: Commands::default(), edited: Edited::default() }
 }
 
 impl Analysed {
@@ -79,7 +80,7 @@ impl Analysed {
             lessons,
             config: &config,
             wanted: &[],
-            edited: self.edited,
+            edited: &self.edited,
             is_all_lazy: false,
         })
     }

@@ -1,4 +1,5 @@
 use cargo_intelligen::contracts::{Contracts, Role, Success};
+use cargo_intelligen::edited::Edited;
 use cargo_intelligen::plan::{Harness, Phase, Portion, Repeat, Selection, Stage, plan};
 
 use crate::{Analysed, analyse, check};
@@ -462,7 +463,28 @@ fn a_function_that_is_left_out_stays_callable_for_an_edited_harness() {
     );
     let is_callable = |it: &Contracts| it.callable.iter().any(|it| it.name() == "pool_kill");
     assert!(!is_callable(&library.contracts()));
-    library.edited = "c::pool_kill()?;";
+    library.edited = Edited::new("c::pool_kill()?;");
     assert!(is_callable(&library.contracts()));
     check(&library.contracts(), "pool_kill: skipped: it changes state that is global");
+}
+
+#[test]
+fn what_a_helper_of_the_whole_library_does_to_files_leaves_none_of_its_callers_out() {
+    let names = ["a", "b", "c", "d", "e", "f"].map(|it| format!("int sum_{it}(int count)"));
+    let each = |end: &str| String::from_iter(names.iter().map(|it| format!("{it}{end}\n")));
+    let library = analyse(
+        &format!("{} void sum_purge(void);", each(";")),
+        &format!(
+            r#"static int spill(int count) {{ return count > 99 ? remove("swap") : count; }}
+            static void erase(void) {{ remove("sums"); }}
+            void sum_purge(void) {{ erase(); }}
+            {}"#,
+            each(" { return spill(count); }")
+        ),
+    );
+    check(
+        &library.contracts(),
+        "sum_a: count is
+        sum_purge: skipped: it changes the file system",
+    );
 }

@@ -35,7 +35,7 @@ fn a_correct_library_full_of_contracts_is_covered_and_never_crashes() {
 
     // A second `init` keeps what is the user's, and carries the corpus over to a changed contract.
     let entry = format!("fuzz/fuzz_targets/{}.rs", listed["targets"][0]["name"].as_str().unwrap());
-    let edited = tree.read(&entry) + "// Mine.\n";
+    let edited = tree.read(&entry) + "pub static LEFT_OUT: &Step = &steps::depot_set_allocator;\n";
     let manifest = tree.read("fuzz/Cargo.toml") + "# Mine.\n";
     let config = "[functions.depot_load.parameters]\nflags = { values = [0, 2] }\n";
     tree.write(&entry, &edited)

@@ -62,6 +62,8 @@ pub enum Effect {
     /// Of a host's name or address.
     Lookup,
     Process,
+    /// To the process itself.
+    Signal,
     FileSystem,
     Blocking,
 }
@@ -281,8 +283,9 @@ pub fn effect(name: &str) -> Option<Effect> {
         "socket" | "accept" | "accept4" => Effect::Network,
         "getaddrinfo" | "gethostbyname" | "gethostbyaddr" | "getnameinfo" => Effect::Lookup,
         "fork" | "vfork" | "system" | "popen" | "posix_spawn" | "posix_spawnp" | "kill"
-        | "killpg" | "raise" | "daemon" | "execl" | "execlp" | "execv" | "execve" | "execvp"
-        | "chdir" | "chroot" | "setuid" | "setrlimit" => Effect::Process,
+        | "killpg" | "daemon" | "execl" | "execlp" | "execv" | "execve" | "execvp" | "chdir"
+        | "chroot" | "setuid" | "setrlimit" => Effect::Process,
+        "raise" => Effect::Signal,
         "unlink" | "unlinkat" | "remove" | "rename" | "rmdir" | "mkdir" | "chmod" | "chown"
         | "link" | "symlink" | "truncate" | "mount" => Effect::FileSystem,
         "pause" | "sigwait" | "waitpid" => Effect::Blocking,
