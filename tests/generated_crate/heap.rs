@@ -26,9 +26,8 @@ fn an_abandoned_call_leaks_nothing_and_the_next_input_runs() {
 fn a_real_leak_is_reported_even_after_a_later_release() {
     let ran = under_asan(&["!leave", "leave"]);
     ran.fails_with(&["LeakSanitizer", "leave_one_of_each"]);
-    // Each input leaves seven blocks. Stale words on the stack can hide a few from LeakSanitizer.
-    let is_counted = |count| ran.stderr.contains(&format!("leaked in {count} allocation(s)"));
-    assert!((4..=7).any(is_counted), "{}", ran.stderr);
+    // Each input leaves seven blocks, and a pointer to one of them in a register.
+    ran.fails_with(&["leaked in 7 allocation(s)"]);
 }
 
 #[test]

@@ -15,7 +15,13 @@ use cargo_intelligen::toolchain::Toolchain;
 
 const CALLS: &str = "#include <stdint.h>\n#include <probe.h>\n\
     void intelligen_call_probe(const uint64_t *arguments, uint64_t *result) { probe((const char *)arguments[0]); }\n";
-const TARGET: &str = "#![no_main]\n// `run` calls fence::arm.\nlibfuzzer_sys::fuzz_target!(|input: &[u8]| harness::run(input));\n";
+const TARGET: &str = "#![no_main]
+// `run` calls fence::arm.
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    harness::run(input);
+    intelligen_runtime::heap::uncover_leaks();
+});
+";
 
 pub struct Probe {
     pub root: PathBuf,

@@ -2,6 +2,9 @@
 #include "runtime.h"
 
 #include <stdio.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 OPTIONAL void __sanitizer_symbolize_pc(void *pc, const char *format, char *buffer, size_t size);
 OPTIONAL const char *__sanitizer_get_report_path(void);
@@ -48,15 +51,29 @@ size_t intelligen_stack_used(void) {
     return __sancov_lowest_stack && __sancov_lowest_stack < here ? here - __sancov_lowest_stack : 0;
 }
 
-/* Old pointers in the frames that LeakSanitizer is about to reuse would hide a leak. */
-__attribute__((noinline, no_sanitize("address"))) void intelligen_wipe_stack(void) {
+/* memcpy leaves what it copied in registers that little else uses. Restoring a state that lists none of them zeroes them all. */
+__attribute__((noinline, no_sanitize("address"))) static void clear_vector_registers(void) {
+#ifdef __x86_64__
+    enum { SSE_TO_AVX512 = 0xe6, CONTROL_WORD = 6 };
+    static _Alignas(64) uint32_t state[1024];
+    unsigned unused, features;
+    if (!__get_cpuid(1, &unused, &unused, &features, &unused) || !(features & bit_OSXSAVE))
+        return;
+    state[CONTROL_WORD] = __builtin_ia32_stmxcsr();
+    __asm__ volatile("xrstor %0" : : "m"(state), "a"(SSE_TO_AVX512), "d"(0));
+#endif
+}
+
+/* LeakSanitizer searches the registers, and the frames that it is about to reuse. An old pointer there would hide a leak. */
+__attribute__((noinline, no_sanitize("address"))) void intelligen_wipe_old_pointers(void) {
     volatile uintptr_t words[4096];
+    clear_vector_registers();
     for (size_t index = 0; index < sizeof words / sizeof *words; index++)
         words[index] = 0;
 }
 
 bool intelligen_report_leaks(void) {
-    intelligen_wipe_stack();
+    intelligen_wipe_old_pointers();
     return __lsan_do_recoverable_leak_check && __lsan_do_recoverable_leak_check();
 }
 

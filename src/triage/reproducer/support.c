@@ -126,11 +126,13 @@ int __wrap_getaddrinfo(const char *name, const char *service, const struct addri
 
 __attribute__((noreturn)) static void intelligen_abandon(void) { _Exit(0); }
 
-/* Old pointers on the stack would hide the leak. */
+/* Old pointers on the stack or in a register would hide the leak. */
 static void wipe_stack(void) __attribute__((no_sanitize("address"))) {
     volatile char stack[1 << 15];
     for (size_t at = 0; at < sizeof stack; at++) stack[at] = 0;
 }
+const char *leak_options(void) __asm__("__lsan_default_options");
+const char *leak_options(void) { return "use_registers=0"; }
 
 static void intelligen_use_bytes(const void *start, int64_t size) {
     static volatile int zeros;

@@ -45,6 +45,7 @@ static void leave_one_of_each(void) {
     text = malloc(size);
     getline(&text, &size, stream);
     fclose(stream);
+    __asm__ volatile("movq %0, %%xmm15" : : "r"(text) : "xmm15");
     sink = NULL;
 }
 

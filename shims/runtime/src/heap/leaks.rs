@@ -8,7 +8,7 @@ use crate::campaign;
 
 extern "C" {
     fn intelligen_report_leaks() -> bool;
-    fn intelligen_wipe_stack();
+    fn intelligen_wipe_old_pointers();
 }
 
 static HAS_LEFT_ANY: AtomicBool = AtomicBool::new(false);
@@ -18,13 +18,13 @@ pub fn has_left_leaks() -> bool {
     HAS_LEFT_ANY.load(Relaxed)
 }
 
-/// For the harness's outermost function. An old address on the stack would hide a leak that was left to libFuzzer.
+/// For the harness's outermost function. An old address would hide a leak that was left to libFuzzer.
 #[inline]
 pub fn uncover_leaks() {
     if HAS_LEFT_ANY.load(Relaxed) {
         HAS_LEFT_ANY.store(false, Relaxed);
-        // SAFETY: it only writes to its own frame.
-        unsafe { intelligen_wipe_stack() }
+        // SAFETY: it only writes to its own frame, and to registers that no caller keeps.
+        unsafe { intelligen_wipe_old_pointers() }
     }
 }
 
