@@ -63,9 +63,16 @@ pub fn read<'tu>(
     }
     (api.records, api.enums) = types.finish();
     for (name, signature) in defined_signatures(&unprototyped, library, own_files, parser) {
+        unprototyped.remove(&name);
         if signature.parameters.iter().all(|parameter| is_known(&parameter.ty, &api)) {
             api.functions[positions[&name]].signature = signature;
         }
+    }
+    // The others are defined in C++, if at all, and there `()` does mean no parameters.
+    if library.units.iter().any(|it| it.language == Language::Cxx) {
+        unprototyped
+            .iter()
+            .for_each(|it| api.functions[positions[it]].signature.is_variadic = false);
     }
     api
 }

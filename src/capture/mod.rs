@@ -135,7 +135,9 @@ pub fn capture(
             }
         };
         // A build at the top speaks for the tree's sources; one below may be for something else.
-        is_binding |= options.build_cmd.is_some() || (dir == *root && has_sources);
+        let is_for_any_platform = !matches!(system, BuildSystem::Command(_));
+        is_binding |=
+            options.build_cmd.is_some() || (dir == *root && has_sources && is_for_any_platform);
         // The first may be meant for another platform, so each says why it has failed.
         problems = Some(match problems {
             Some(first) => format!("{first}\nAnd with {system}, {problem}"),

@@ -35,6 +35,9 @@ pub fn detect(tree: &Tree) -> Vec<(BuildSystem, PathBuf)> {
             "GNUmakefile" | "Makefile" | "makefile" => (3, BuildSystem::Make),
             // It may write even `configure.ac`.
             "autogen.sh" => (4, BuildSystem::Autotools),
+            name if pattern!(r"(?i)^makefile\.(linux|lnx|unix|unx|posix|gcc)$").is_match(name) => {
+                (5, BuildSystem::Command(format!("make -k -f {name}")))
+            }
             _ => continue,
         };
         if depth <= MAX_DEPTH && !naming::is_outside_library(relative) {

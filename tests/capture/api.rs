@@ -27,6 +27,14 @@ fn a_struct_without_a_tag_goes_by_its_typedef_also_behind_a_pointer() {
 }
 
 #[test]
+fn empty_brackets_mean_no_parameters_for_a_function_that_is_defined_in_cxx() {
+    let tree =
+        tree(&[("tiny.h", "int tiny();"), ("tiny.cc", "extern \"C\" int tiny() { return 1; }")]);
+    let api = read_api(&capture_with(&tree, &command("c++ -c tiny.cc")));
+    assert!(!api.functions[0].signature.is_variadic);
+}
+
+#[test]
 fn types_keep_their_typedefs_extents_and_parameter_names() {
     let api = api_of(
         r#"#include <stdio.h>

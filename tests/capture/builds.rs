@@ -195,6 +195,21 @@ fn several_libraries_are_all_taken_unless_one_is_named() {
 }
 
 #[test]
+fn a_makefile_that_is_named_after_our_platform_is_used() {
+    let other = ("viewer.c", "int viewer(void) { return 2; }");
+    let tree = tree(&[
+        ("Makefile.unx", MAKEFILE.1),
+        ("Makefile.w32", "all:\n\tfalse\n"),
+        HEADER,
+        SOURCE,
+        other,
+    ]);
+    assert_eq!(sources(&capture(&tree)), ["tiny.c"]);
+    tree.write("Makefile.unx", "all:\n\tfalse\n");
+    assert_eq!(sources(&capture(&tree)), ["tiny.c", "viewer.c"]);
+}
+
+#[test]
 fn a_source_that_make_generates_and_deletes_is_kept() {
     let makefile = format!("{}%.c: %.txt\n\tcp $< $@\n", MAKEFILE.1);
     let tree = tree(&[("Makefile", &makefile), HEADER, ("tiny.txt", SOURCE.1)]);

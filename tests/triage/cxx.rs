@@ -100,6 +100,7 @@ fn another_librarys_class_is_an_argument_if_a_new_one_is_valid() {
         struct Window : Handle {};
         }",
     );
+    other.write("plain.h", "int other_version(void);");
     let functions = [
         "int load(const std::string &text, other::Camera &camera)",
         "int area(other::Size<int> size)",
@@ -109,7 +110,9 @@ fn another_librarys_class_is_an_argument_if_a_new_one_is_valid() {
     ];
     let each = |end: &str| String::from_iter(functions.map(|it| format!("{it}{end}\n")));
     let rule = format!("$(CXX) -I{} -fPIC -shared $< -o $@", other.root.display());
-    tree.write("lens.hpp", format!("#include <complex>\n#include <other.hpp>\n{}", each(";")))
+    let includes =
+        "#include <complex>\n#include <other.hpp>\nextern \"C\" {\n#include <plain.h>\n}\n";
+    tree.write("lens.hpp", format!("{includes}{}", each(";")))
         .write("lens.cpp", format!("#include \"lens.hpp\"\n{}", each(" { return 0; }")))
         .write("Makefile", format!("liblens.so: lens.cpp\n\t{rule}\n"));
     let (_, model) = tree.init_without_trial(&[]);

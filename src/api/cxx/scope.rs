@@ -69,7 +69,10 @@ impl<'a, 'tu> Scope<'a, 'tu> {
         use EntityKind::*;
         match entity.get_kind() {
             Namespace | LinkageSpec | UnexposedDecl if is_public(entity) => {
-                entity.get_children().into_iter().for_each(|it| self.visit(it))
+                // Another library's header may be included between the brackets.
+                let mut inner = entity.get_children();
+                inner.retain(|it| self.own_files.contains(&location(it).file));
+                inner.into_iter().for_each(|it| self.visit(it))
             }
             ClassDecl | StructDecl if is_public(entity) => self.visit_class(entity),
             ClassTemplate if entity.is_definition() && is_public(entity) => {
