@@ -38,8 +38,12 @@ pub fn pairs(slots: &[Slot], buffers: &[usize], relations: &Relations) -> Vec<Pa
             && !slots[length].name.is_length()
             && !slots[buffer].stated.contains(&Constraint::MeasuredBy(Subject::Parameter(length)))
     };
+    // And a matrix, which comes with its leading dimension.
+    let is_matrix = |buffer: usize| {
+        slots.iter().any(|it| it.label.strip_prefix("ld") == Some(slots[buffer].label.as_str()))
+    };
     let mut scored = Vec::new();
-    for &buffer in buffers {
+    for buffer in buffers.iter().copied().filter(|it| !is_matrix(*it)) {
         for length in slots.iter().positions(could_be_length).filter(|it| *it != buffer) {
             let (score, evidence) = score(slots, buffer, length, relations);
             if score >= ENOUGH

@@ -25,6 +25,10 @@ pub fn objection(api: &Api, callee: &Callee, contract: &Contract) -> Option<Stri
         let (deepest, purpose) = match call.effect {
             Effect::Network | Effect::Lookup => continue,
             Effect::Process | Effect::FileSystem if call.is_in_shared_helper => continue,
+            // A parser may well remove a temporary file.
+            Effect::FileSystem if callee.facts.priority >= SMALL && contract.reads_input() => {
+                continue;
+            }
             // Below the function itself, that is a way to abort.
             Effect::Signal => (0, "it raises a signal"),
             Effect::Process => (2, "it starts, signals or changes a process"),

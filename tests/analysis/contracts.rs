@@ -380,3 +380,11 @@ fn another_librarys_assertions_files_and_truth_values_count_as_libcs_do() {
     let read = contracts.callable.iter().find(|it| it.name() == "deck_read").unwrap();
     assert_eq!(read.failure().unwrap().0, cargo_intelligen::claims::Failure::Zero);
 }
+
+#[test]
+fn a_leading_dimension_is_no_length_of_its_matrix() {
+    let head = "double trace(int n, const double *a, int lda)";
+    let body = "{ double sum = 0; for (int i = 0; i < n; i++) sum += a[i + i * lda]; return sum; }";
+    let library = analyse(&format!("{head};"), &format!("{head} {body}"));
+    check(&library.contracts(), "trace: a is a buffer with room to spare");
+}

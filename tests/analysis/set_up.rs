@@ -488,3 +488,15 @@ fn what_a_helper_of_the_whole_library_does_to_files_leaves_none_of_its_callers_o
         sum_purge: skipped: it changes the file system",
     );
 }
+
+#[test]
+fn a_parser_that_removes_a_temporary_file_is_not_left_out() {
+    let work = String::from_iter((0..300).map(|it| format!("sum += size > {it} && data[{it}];")));
+    let library = analyse(
+        "int sheet_parse(const char *data, size_t size);",
+        &format!(
+            r#"int sheet_parse(const char *data, size_t size) {{ int sum = 0; {work} return remove("spool"), sum; }}"#
+        ),
+    );
+    check(&library.contracts(), "sheet_parse: data is");
+}

@@ -3,6 +3,7 @@
 use super::{CANDIDATES, Guess, Proof, Teaching};
 use crate::api::{Kind, Type};
 use crate::claims::{Claim, Constraint, Source, Subject};
+use crate::project::Rule;
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
 use crate::triage::program::{Statement, Value};
@@ -73,6 +74,10 @@ fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Op
     if let Some((position, claim)) = argument.length() {
         let length = case.arguments_of(argument.call).find(|it| it.position == position)?;
         let stated = length.integer().unwrap_or(0);
+        let empty = |deed| {
+            let never_empty = Rule::MinimumSize { parameter: argument.position, bytes: 1 };
+            Some(Guess::of(&argument, deed).teaching(Teaching::Rule(never_empty)))
+        };
         return match claim.source {
             _ if stated > size as i64 => {
                 let deed = format!("gave {name} {size} bytes, and {stated} as their length");
@@ -80,11 +85,11 @@ fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Op
             }
             // Bytes come from outside in any number, but a caller chooses how many numbers or structs it passes.
             _ if size == 0 && element > 1 && claim!(argument, Constraint::Output).is_none() => {
-                Some(Guess::of(&argument, format!("passed an empty array as {name}")))
+                empty(format!("passed an empty array as {name}"))
             }
-            _ if size == 0 && !pointee.is_const && argument.call.index != case.call.index => Some(
-                Guess::of(&argument, format!("gave {name} no room for later calls to work in")),
-            ),
+            _ if size == 0 && !pointee.is_const && argument.call.index != case.call.index => {
+                empty(format!("gave {name} no room for later calls to work in"))
+            }
             Source::Guess => {
                 let deed = format!("took {} for the length of {name}", case.describe(&length));
                 let guess = Guess::of(&argument, deed).yielding_to_data(true);
