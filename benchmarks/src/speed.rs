@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, ensure};
 use cargo_intelligen::build_support::harnesses::LAZY_PAYLOAD;
-use cargo_intelligen::build_support::recipe::{self, Recipe};
+use cargo_intelligen::build_support::recipe;
 use cargo_intelligen::builder::{self, Variant};
 use cargo_intelligen::console;
 use cargo_intelligen::process::Command;
@@ -140,7 +140,7 @@ fn replaying_harnesses(bench: &Bench, copy: &Project, dir: &Path) -> Result<[Pat
         .args(["-c", "-O2", "-fPIC", REPLAY, "-o"])
         .arg(&object)
         .read()?;
-    let mut recipe = Recipe::load(&copy.dir, None).map_err(Error::msg)?;
+    let mut recipe = copy.recipe()?;
     recipe.link_flags.push(object.display().to_string());
     recipe
         .link_flags

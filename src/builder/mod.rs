@@ -16,7 +16,7 @@ use fs_err as fs;
 
 pub use crate::build_support::Variant;
 use crate::build_support::{
-    LIBRARY_VARIABLE, PLAIN_ARCHIVE, PLAIN_FLAGS, UNDEFINED_LIST, harnesses,
+    LIBRARY_VARIABLE, PLAIN_ARCHIVE, PLAIN_FLAGS, RECIPE_VARIABLE, UNDEFINED_LIST, harnesses,
 };
 use crate::process::Command;
 use crate::project::{Project, SAFE_API};
@@ -60,6 +60,9 @@ fn build_crate(
     let mut cargo = Cargo::start(project, &project.dir, &arguments, toolchain)?;
     // Cargo would take a copied crate's build for its own, with the original's paths in it.
     cargo.command = cargo.command.env(LIBRARY_VARIABLE, project.library_root()?);
+    if project.todays_recipe().exists() {
+        cargo.command = cargo.command.env(RECIPE_VARIABLE, project.todays_recipe());
+    }
     let (messages, outcome) = cargo.run()?;
     if let Err(cause) = outcome {
         bail!("the fuzz crate in {} does not build\n{cause}", project.dir.display());

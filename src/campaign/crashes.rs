@@ -64,10 +64,11 @@ impl Supervisor<'_> {
             None => {
                 // A twin that has crashed on the same input has had that file removed.
                 let is_silent = !death.was_loading && !death.log.contains(inputs::CRASH_SAVED);
-                if is_silent && harness.vain_deaths == 0 && !super::is_interrupted() {
+                if is_silent && !harness.has_died_silently && !super::is_interrupted() {
                     let (name, status, log) =
                         (&harness.target.name, death.status, tail(&death.log));
                     console::warn(format!("{name} died and left no input ({status})\n{log}"));
+                    self.harnesses[death.harness].has_died_silently = true;
                 }
                 false
             }

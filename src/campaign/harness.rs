@@ -39,6 +39,7 @@ pub struct Harness<'a> {
     pub skips_first_inputs: bool,
     /// Whether an input of its corpus has crashed.
     pub has_set_aside: bool,
+    pub has_died_silently: bool,
     /// The grade of its crash on the empty input.
     pub empty_input_crash: Option<Grade>,
     /// Why it cannot be run any more.
@@ -97,6 +98,7 @@ impl<'a> Harness<'a> {
             survives_exit: false,
             skips_first_inputs: false,
             has_set_aside: false,
+            has_died_silently: false,
             empty_input_crash: None,
             failure: None,
             counts_hits: options.focus.is_some(),

@@ -33,7 +33,7 @@ pub use tuning::MAX_SEED_LENGTH;
 
 use crate::builder::Variant;
 use crate::project::{Project, Target};
-use crate::triage::{self, Triage};
+use crate::triage::{self, Grade, Triage};
 use crate::{console, sanitizer, store};
 use display::Display;
 use supervisor::Supervisor;
@@ -107,20 +107,20 @@ pub fn run(triage: &Triage, targets: &[&Target], options: &Options) -> Result<Su
             "grading the findings; press Ctrl-C again to leave that for later",
         );
     }
-    // What was hit just now is not fixed, and what taught a lesson was replayed before the fuzzing.
-    triage.review(|it| {
-        !it.is_fixed && it.lessons.is_empty() && !supervisor.grades.contains_key(&it.id)
-    })?;
     triage.complete()?;
     let summary = Summary::of(&supervisor, time, &triage::findings(triage.project)?);
     let failures: Vec<String> = (summary.targets.iter())
         .filter_map(|target| Some(format!("{}: {}", target.name, target.failure.as_ref()?)))
         .collect();
-    if failures.len() == targets.len() && summary.work.crashes == 0 {
+    if failures.len() == targets.len() && summary.work.crashes_by_grade[&Grade::Confirmed] == 0 {
         bail!("no harness runs; {}", failures.first().map_or("", String::as_str));
     }
     failures.iter().for_each(console::warn);
     obstacles::record(&supervisor)?;
+    // That was the only way to end it, so the rest of the command still happens.
+    if options.time.is_none() && options.runs.is_none() {
+        INTERRUPTED.store(false, Ordering::SeqCst);
+    }
     Ok(summary)
 }
 

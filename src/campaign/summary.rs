@@ -7,6 +7,7 @@ use itertools::{Either, Itertools};
 use serde::Serialize;
 
 use super::supervisor::Supervisor;
+use crate::builder::Variant;
 use crate::project::TargetKind;
 use crate::shared::input::step_id;
 use crate::triage::{Finding, Grade};
@@ -24,6 +25,9 @@ pub struct Summary {
     pub total_edges: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub safe_functions: Option<SafeCalls>,
+    /// The inputs that were compared with a port, if any could have been.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compared: Option<u64>,
     pub targets: Vec<TargetSummary>,
 }
 
@@ -107,7 +111,12 @@ impl Summary {
         let seats = (0..targets.len()).flat_map(|it| supervisor.seats(it));
         let edges =
             &supervisor.board.edges[seats.map(|it| it.build.get()).min().unwrap_or(0) as usize];
+        let can_compare = supervisor.triage.model.port.is_some()
+            && supervisor.options.variant == Variant::Address
+            && targets.iter().any(|it| matches!(it.kind, TargetKind::Entry | TargetKind::Sequence));
+        let compared = (0..targets.len()).map(|it| supervisor.total(it, |seat| &seat.comparisons));
         Self {
+            compared: can_compare.then(|| compared.sum()),
             seconds: time.as_secs_f64(),
             seed: supervisor.options.seed,
             safe_functions: safe_calls(supervisor),
@@ -169,7 +178,9 @@ fn leak_gap(supervisor: &Supervisor, index: usize) -> Option<String> {
         )
     });
     let untracked = (!harness.libfuzzer_finds_leaks).then(|| {
-        "after one kept coming back, memory from system libraries was no longer checked".to_owned()
+        let is_own = harness.target.kind == TargetKind::Own;
+        let what = if is_own { "this harness" } else { "memory from system libraries" };
+        format!("after one kept coming back, {what} was no longer checked")
     });
     let gaps = [harness.target.leak_gap.clone(), unchecked, untracked];
     let gaps = Vec::from_iter(gaps.into_iter().flatten());

@@ -19,7 +19,7 @@ const BUILD_VARIABLES: &str =
 static CODE: Pattern =
     compiled!(r"\.(c|h|cc|cpp|cxx|hh|hpp|hxx|h\+\+|c\+\+|ipp|tcc|inc|inl|def|s|S|asm|rs)$");
 static BUILD_FILES: Pattern = compiled!(
-    r"(?i)^(cmakelists|(gnu)?makefile|configure|meson|compile_commands|build\.rs)|\.(ac|am|cmake|in|l|m4|mk|re|rl|y)$"
+    r"(?i)^(cmakelists|(gnu)?makefile|configure|meson|compile_commands|build\.rs)|\.(ac|am|awk|cmake|def|fbs|gperf|in|l|lex|ll|lpp|m4|mk|pl|proto|py|rb|re|rl|sh|tbl|tcl|y|ypp|yy)$"
 );
 
 /// Each is a digest, and takes in the one before it.

@@ -130,7 +130,12 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     let outcome =
         Outcome { summary, findings: findings::checked(&project)?, shortfall, second_look, since };
     global.print(&outcome, || text(&outcome))?;
-    Ok(args.gate.exit(&outcome.findings))
+    let exit = args.gate.exit(&outcome.findings);
+    ensure!(
+        outcome.summary.compared != Some(0) || exit != Exit::Done,
+        "no input was compared with the port; port the functions that every input calls, which `cargo intelligen list` names as missing"
+    );
+    Ok(exit)
 }
 
 pub(super) fn parse_time(text: &str) -> Result<Duration> {
@@ -195,6 +200,7 @@ fn text(Outcome { summary, findings, shortfall, second_look, since }: &Outcome) 
         "\n{} runs in {:.0} s reached {} of {} edges.",
         summary.work.executions, summary.seconds, summary.edges, summary.total_edges
     ));
+    lines.extend(summary.compared.map(|it| format!("{it} of them were compared with the port.")));
     if let Some(safe) = &summary.safe_functions {
         let all = console::count(safe.called.len() + safe.not_called.len(), "public safe function");
         lines.push(format!("{SAFE_API} called {} of {all}.", safe.called.len()));

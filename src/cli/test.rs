@@ -34,7 +34,7 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     pipeline.check_match(&model)?;
     builder::build(&project, args.sanitizer, &toolchain)?;
     let past = triage::findings(&project)?;
-    let mut unchecked = Vec::new();
+    let (mut unchecked, mut failures) = (Vec::new(), Vec::new());
     let mut inputs = 0;
     for variant in Variant::SANITIZERS {
         if variant != args.sanitizer {
@@ -48,7 +48,15 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
         for target in
             model.targets.iter().filter(|it| variant == args.sanitizer && it.is_built_for(variant))
         {
-            let count = triage.replay_corpus(&target.name)?;
+            let triage::Replayed { files: count, failure, .. } =
+                triage.replay_corpus(&target.name)?;
+            if let Some(log) = failure {
+                failures.push(format!(
+                    "{} dies before its first input, so it has tested nothing\n{log}",
+                    target.name
+                ));
+                continue;
+            }
             console::status("Replayed", format!("{count} inputs of {}", target.name));
             inputs += count;
             unchecked.extend((count == 0).then_some(target.name.as_str()));
@@ -62,6 +70,8 @@ pub fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let json = serde_json::json!({ "inputs": inputs, "findings": findings });
     global.print(&json, || triage::listing(&findings, false))?;
     let (exit, remedy) = (args.gate.exit(&findings), project.command("run --time 60"));
+    ensure!(failures.is_empty() || exit != Exit::Done, "{}", failures[0]);
+    failures.iter().for_each(console::warn);
     ensure!(
         inputs > 0 || exit != Exit::Done,
         "no harness has an input to replay, so the library was not tested; run `{remedy}`, and commit {}",

@@ -1,6 +1,6 @@
 //! Puts a generation on disk, carrying the user's edits and corpora over.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fs_err as fs;
@@ -37,9 +37,12 @@ pub fn install(
         files.insert(Path::new(GENERATED).join(path.strip_prefix(generated)?), fs::read(&path)?);
     }
     ledger.write(&files)?;
-    // What is committed has its history already.
-    migrate(project, REGRESSION, &model.encodings, false)?;
-    let mut known = migrate(project, "corpus", &model.encodings, has_history)?;
+    let inputs_in = |folder| store::files_in(&project.dir.join(folder)).into_iter().map(|it| it.0);
+    // A finding's input is committed with those, and so goes by their record.
+    let committed =
+        inputs_in(REGRESSION).chain(inputs_in("findings").filter(|it| it.ends_with("input")));
+    migrate(project, REGRESSION, committed, &model.encodings, true)?;
+    let mut known = migrate(project, "corpus", inputs_in("corpus"), &model.encodings, has_history)?;
     // A function that is left out now may come back, and its calls are still in the corpora.
     known.extend(model.encodings.clone());
     store::save(&project.dir.join("corpus").join(ENCODINGS), &known)
@@ -54,10 +57,11 @@ pub fn add_parent_manifest(project: &Project, root: &Path) -> Result<()> {
     }
 }
 
-/// Rewrites the inputs in `folder` whose fields are now read differently, and gives that folder's record of them.
+/// Rewrites the `files` whose fields are now read differently than the record in `folder` says, and gives the new record.
 fn migrate(
     project: &Project,
     folder: &str,
+    files: impl Iterator<Item = PathBuf>,
     new: &Encodings,
     keeps_originals: bool,
 ) -> Result<Encodings> {
@@ -65,10 +69,12 @@ fn migrate(
     let mut known: Encodings = store::load(&inputs.join(ENCODINGS))?.unwrap_or_default();
     let Some(migration) = Migration::between(&known, new) else { return Ok(known) };
     let mut count = 0;
-    for (path, _) in store::files_in(&inputs) {
+    for path in files {
         let old = fs::read(&path)?;
         let Some(new) = migration.apply(&old) else { continue };
-        let original = aside.join(path.strip_prefix(&inputs)?);
+        let original = aside.join(
+            path.strip_prefix(project.dir.join("corpus")).or(path.strip_prefix(&project.dir))?,
+        );
         if keeps_originals && !original.exists() {
             write_atomically(&original, &old)?;
         }
@@ -76,7 +82,7 @@ fn migrate(
         count += 1;
     }
     if keeps_originals && count > 0 {
-        let inputs = console::count(count, "corpus input");
+        let inputs = console::count(count, &format!("{folder} input"));
         console::status(
             "Migrated",
             format!("{inputs} to changed harnesses; the originals are in {}", aside.display()),

@@ -31,9 +31,10 @@ impl Pipeline<'_> {
     }
 
     /// Brings the harnesses up to date and builds them, with only the lessons whose crashes still happen.
+    /// A finding whose own calls are cured must be known as fixed by now, or it would take in a new crash on its line.
     pub fn prepare(&self, model: Model, variant: Variant) -> Result<Model> {
         builder::build(self.project, variant, self.toolchain)?;
-        self.triage(&model, variant).review(|it| !it.is_fixed && !it.lessons.is_empty())?;
+        self.triage(&model, variant).review(|it| !it.is_fixed)?;
         self.triage(&model, variant).try_properties()?;
         if self.lessons()? == model.lessons {
             return Ok(model);
@@ -91,6 +92,7 @@ impl Writer<'_> {
     /// The `settled` ones have had their trial, perhaps on another machine, and stay.
     pub(super) fn try_out(&self, mut model: Model, settled: &[String]) -> Result<Model> {
         let pipeline @ Pipeline { project, toolchain, settings, .. } = self.pipeline;
+        pipeline.triage(&model, Variant::Address).review(|it| !it.is_fixed)?;
         pipeline.triage(&model, Variant::Address).try_properties()?;
         if pipeline.announce_lessons(&model)? {
             model = self.write(model.dropped)?.model;
@@ -119,9 +121,7 @@ impl Writer<'_> {
                 break;
             }
         }
-        let triage = pipeline.triage(&model, Variant::Address);
-        triage.review(|it| !it.is_fixed && !it.is_pending)?;
-        triage.confirm_unshrunk()?;
+        pipeline.triage(&model, Variant::Address).confirm_unshrunk()?;
         Ok(model)
     }
 }

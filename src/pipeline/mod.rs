@@ -15,6 +15,7 @@ mod samples;
 mod second_look;
 mod settings;
 mod stamps;
+mod today;
 mod upgrade;
 
 use std::path::{Path, PathBuf};
@@ -88,11 +89,11 @@ impl<'a> Pipeline<'a> {
     pub fn current(&self) -> Result<Model> {
         let library = self.library(false)?;
         if let Some(model) = self.cached(false)? {
-            return Ok(model);
+            return self.as_of_today(model);
         }
         let analysis = Analysis::of(library, &self.settings, &self.project.dir, self.toolchain)?;
         let model = self.generate(&analysis, self.dropped()?, &Edited::default())?.model;
-        self.remember(model, String::new())
+        self.as_of_today(self.remember(model, String::new())?)
     }
 
     /// Writes the harnesses again if the library, the lessons or `intelligen.toml` have changed.
@@ -107,6 +108,9 @@ impl<'a> Pipeline<'a> {
     /// The last capture, if its build files and the set of sources are the same. `is_strict` asks that all else is too.
     fn library(&self, is_strict: bool) -> Result<Library> {
         let generated = self.project.work_dir().join(GENERATED);
+        if self.project.todays_recipe().exists() {
+            fs::remove_file(self.project.todays_recipe())?;
+        }
         let stamps = Stamps::load(self.project);
         let holds = |(then, library): &(Fingerprints, Library)| {
             // A build script may take its C from anywhere.

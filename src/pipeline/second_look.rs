@@ -134,7 +134,10 @@ impl Pipeline<'_> {
                     format!("{} {}", console::count(new_inputs, "new input"), check.manner()),
                 );
                 match builder::build(self.project, check.variant(), self.toolchain) {
-                    Ok(()) => self.replay(model, check, &new, fuzzed, done)?,
+                    Ok(()) => match self.replay(model, check, &new, fuzzed, done) {
+                        Err(_) if campaign::is_interrupted() => {}
+                        outcome => outcome?,
+                    },
                     Err(error) => look.skipped = Some(format!("{error:#}")),
                 }
             }

@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use model::*;
 
+use crate::claims::Source;
 use crate::config::suggestion;
 use crate::consumers::Slice;
 use crate::contracts::{Argument, Contract, Contracts, Role};
@@ -74,10 +75,11 @@ pub fn plan<'a>(
     let callable = without_excluded(&contracts.callable, selection, &mut skipped)?;
     let wanted = Vec::from_iter(callable.iter().copied().filter(|it| it.avoided.is_none()));
     let reach = |contract: &Contract| facts.size_of(facts.reach(contract.facts));
-    let (checks, mut steps): (Vec<Step>, Vec<Step>) = feasible::with_objects(wanted, &mut skipped)
-        .into_iter()
-        .map(|contract| Step { contract, reach: reach(contract) })
-        .partition(|step| step.contract.property().is_some());
+    let (mut checks, mut steps): (Vec<Step>, Vec<Step>) =
+        feasible::with_objects(wanted, &mut skipped)
+            .into_iter()
+            .map(|contract| Step { contract, reach: reach(contract) })
+            .partition(|step| step.contract.property().is_some());
     let (lazy, plain): (Vec<Step>, Vec<Step>) =
         steps.iter().partition(|step| step.contract.is_lazy());
     let made = feasible::kinds(&Vec::from_iter(plain.iter().map(|step| step.contract)));
@@ -88,7 +90,10 @@ pub fn plan<'a>(
     let lazy = [lazy, stranded].concat();
     let planner = Planner { facts, slices, selection, steps: &steps, plain: &plain, lazy: &lazy };
     let mut harnesses = planner.harnesses(planner.named(&skipped)?);
-    if !checks.is_empty() && selection.entries.is_empty() && selection.top.is_none() {
+    let is_stated =
+        |it: &Step| it.contract.property().is_some_and(|it| it.2.source == Source::User);
+    checks.retain(|it| selection.entries.is_empty() && selection.top.is_none() || is_stated(it));
+    if !checks.is_empty() {
         let purpose = "Checks the properties that the library's results must have.";
         let stages = Chain::new(&plain).each_on_the_payload(&checks);
         harnesses.push(Harness::new(PROPERTIES, TargetKind::Entry, purpose, stages));

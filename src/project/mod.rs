@@ -155,7 +155,7 @@ impl Project {
     }
 
     pub fn recipe(&self) -> Result<Recipe> {
-        Recipe::load(&self.dir, None).map_err(anyhow::Error::msg)
+        Recipe::load(&self.dir.join(recipe::FILE), &self.dir, None).map_err(anyhow::Error::msg)
     }
 
     pub fn artifacts(&self, target: &str) -> PathBuf {
@@ -164,6 +164,11 @@ impl Project {
 
     pub fn dictionary(&self, target: &str) -> PathBuf {
         self.dir.join("dictionaries").join(format!("{target}.dict"))
+    }
+
+    /// While it exists, the tool's builds take it in place of the committed one.
+    pub fn todays_recipe(&self) -> PathBuf {
+        self.work_dir().join(recipe::FILE)
     }
 
     /// Always from where the crate is now, so a copy never builds the original's sources.

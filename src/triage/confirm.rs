@@ -23,7 +23,10 @@ impl Triage<'_> {
     /// The slow part, for after the fuzzing: shrinks new findings, and builds and runs their reproducers.
     pub fn complete(&self) -> Result<()> {
         let mut records = record::all(self.project)?;
-        records.retain(|it| it.finding.sanitizer == self.variant && it.finding.is_pending);
+        // One that was fixed before its turn would look as if its reproducer did not work.
+        records.retain(|it| {
+            it.finding.sanitizer == self.variant && it.finding.is_pending && !it.finding.is_fixed
+        });
         // The likely bugs come first, in case the user does not wait.
         records.sort_by_key(Record::strength);
         records.into_iter().par_bridge().try_for_each(|record| {
@@ -37,9 +40,10 @@ impl Triage<'_> {
     pub fn confirm_unshrunk(&self) -> Result<()> {
         let mut records = record::all(self.project)?;
         records.retain(|it| {
-            let Finding { sanitizer, is_pending, grade, .. } = it.finding;
+            let Finding { sanitizer, is_pending, is_fixed, grade, .. } = it.finding;
             sanitizer == self.variant
                 && is_pending
+                && !is_fixed
                 && grade != Grade::Confirmed
                 && it.is_suspected_bug
         });
@@ -60,7 +64,7 @@ impl Triage<'_> {
     }
 
     fn lab_for(&self, record: &Record) -> Result<Lab<'_>> {
-        Ok(Lab::new(self, self.harness_for(&record.finding)?)?.for_kind(&record.finding.kind))
+        Ok(Lab::new(self, self.harness_for(&record.finding)?)?.for_record(record))
     }
 
     fn complete_record(&self, mut record: Record) -> Result<()> {

@@ -9,8 +9,10 @@ use anyhow::{Context, Result, bail};
 use fs_err::{self as fs, File};
 
 use super::Triage;
-use super::crash::{Crash, Stack};
+use super::cause::Cause;
+use super::crash::{Class, Crash, Stack};
 use super::program::Program;
+use super::record::Record;
 use super::reproducer;
 use super::trace::Trace;
 use crate::build_support::arguments::language_of;
@@ -46,6 +48,8 @@ pub struct Lab<'a> {
     finds_leaks: bool,
     /// How much of each allocation's stack is kept.
     allocation_frames: u32,
+    /// Of several leaks in one report, this is the one that counts.
+    leak: Option<Cause>,
 }
 
 /// What one process did.
@@ -60,6 +64,8 @@ pub struct Stop {
     pub index: usize,
     pub crash: Crash,
     pub log: String,
+    /// False if it died before the first.
+    pub has_started: bool,
 }
 
 impl<'a> Lab<'a> {
@@ -78,6 +84,7 @@ impl<'a> Lab<'a> {
             seconds: PATIENCE,
             finds_leaks: true,
             allocation_frames: ALLOCATION_FRAMES,
+            leak: None,
         })
     }
 
@@ -88,6 +95,16 @@ impl<'a> Lab<'a> {
         // A stack that runs out while the sanitizer unwinds it for an allocation is reported as empty.
         let allocation_frames = if kind == "stack-overflow" { 0 } else { ALLOCATION_FRAMES };
         Self { seconds, finds_leaks: kind == "memory-leak", allocation_frames, ..self }
+    }
+
+    pub fn for_record(self, record: &Record) -> Self {
+        Self { leak: Some(record.cause.clone()), ..self.for_kind(&record.finding.kind) }
+    }
+
+    pub fn for_crash(self, crash: &Crash) -> Self {
+        let is_located = crash.class() == Class::Leak && crash.site().is_some();
+        let leak = is_located.then(|| self.triage.cause(crash)).or(self.leak.clone());
+        Self { leak, ..self.for_kind(&crash.kind) }
     }
 
     /// For variations of a run that `took` this long, some of which may never end.
@@ -119,7 +136,12 @@ impl<'a> Lab<'a> {
     pub fn run_batch(&self, inputs: &[PathBuf]) -> Result<Option<Stop>> {
         let (crash, log) = self.supervise(self.harness().args(inputs), inputs.len() as u32)?;
         let started = pattern!(r"(?m)^Running: ").find_iter(&log).count();
-        Ok(crash.map(|crash| Stop { index: started.clamp(1, inputs.len()) - 1, crash, log }))
+        Ok(crash.map(|crash| Stop {
+            index: started.clamp(1, inputs.len()) - 1,
+            crash,
+            log,
+            has_started: started > 0,
+        }))
     }
 
     /// Builds a C or C++ file against the library without our hooks, or a Rust test against the wrapper.
@@ -267,7 +289,7 @@ impl<'a> Lab<'a> {
         let crash = match status {
             None => Some(Crash::unexplained("timeout", &log)),
             Some(status) if status.success() => None,
-            Some(_) => self.triage.read_crash(&log)?.or_else(|| {
+            Some(_) => self.triage.crash_in(&log, self.leak.as_ref())?.or_else(|| {
                 Some(Crash::unexplained(if inputs == 0 { "exit" } else { "killed" }, &log))
             }),
         };

@@ -66,7 +66,6 @@ impl Report {
         .find(log)?
         .start();
         let text = &log[start..];
-        // Of several leaks we file the first; the others show once it is fixed.
         let second_leak = pattern!(r"(?m)^(Direct|Indirect) leak").find_iter(text).nth(1);
         let registers =
             pattern!(r"(?m)^(==\d+==)?Register values:").find(text).map(|it| it.start());
@@ -87,6 +86,15 @@ impl Report {
             kind,
         })
     }
+}
+
+/// A report for each leak that is not merely lost with another.
+pub fn direct_leaks(log: &str) -> Vec<String> {
+    let Some(headline) = pattern!(r"==\d+== ?ERROR: LeakSanitizer: .*").find(log) else {
+        return Vec::new();
+    };
+    let leaks = log[headline.end()..].split("\nDirect leak").skip(1);
+    leaks.map(|leak| format!("{}\n\nDirect leak{leak}", headline.as_str())).collect()
 }
 
 fn kind(headline: &str) -> String {

@@ -11,6 +11,7 @@ mod filing;
 mod finding;
 mod judge;
 mod lab;
+mod leaks;
 mod listing;
 mod log;
 mod past;
@@ -42,7 +43,7 @@ pub use judge::{OWN, SURVIVED};
 use lab::{Lab, Run};
 pub use listing::{details, listing};
 pub use program::Program;
-pub use recheck::Recheck;
+pub use recheck::{Recheck, Replayed};
 pub use record::forget_lessons;
 pub use reproducer::calls;
 pub use sampling::Sampler;
@@ -91,7 +92,7 @@ impl Triage<'_> {
         log: &str,
         known: impl FnOnce(&Crash) -> Option<String>,
     ) -> Result<Verdict> {
-        let logged = self.read_crash(log)?.unwrap_or_else(|| Crash::unexplained("killed", log));
+        let logged = self.crash_in(log, None)?.unwrap_or_else(|| Crash::unexplained("killed", log));
         if let Some(verdict) = self.file_unseen(target, &logged, known(&logged))? {
             return Ok(verdict);
         }
@@ -179,7 +180,7 @@ impl Triage<'_> {
         logged: Crash,
         run: impl FnOnce(&Lab) -> Result<Run>,
     ) -> Result<Examination> {
-        let (lab, started) = (lab.for_kind(&logged.kind), Instant::now());
+        let (lab, started) = (lab.for_crash(&logged), Instant::now());
         let Run { crash, trace } = run(&lab)?;
         let Some(crash) = crash else {
             let is_cost = matches!(logged.class(), Class::Exhaustion | Class::Exit | Class::Leak);
@@ -188,7 +189,7 @@ impl Triage<'_> {
             let ruling = Ruling::new(grade, "does-not-repeat", reason, &logged, &trace);
             return Ok(Examination { ruling, does_repeat: false });
         };
-        let lab = lab.for_kind(&crash.kind).hurried(started.elapsed());
+        let lab = lab.for_crash(&crash).hurried(started.elapsed());
         let ruling = if crash.is_in_safe_rust {
             safe::judge(&crash, &trace)
         } else {

@@ -52,7 +52,7 @@ impl Triage<'_> {
         for record in records {
             let was_there = match (&library, &record.finding.reproducer) {
                 (Some(library), Some(source)) if can_try(&record) => {
-                    let lab = Lab::new(&past, self.any_harness()?)?.for_kind(&record.finding.kind);
+                    let lab = Lab::new(&past, self.any_harness()?)?.for_record(&record);
                     let crash = lab
                         .link_reproducer(source, library)?
                         .ok()

@@ -7,8 +7,10 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::crash::{Class, Crash};
-use super::lab::Lab;
+use super::judge::Draft;
+use super::lab::{Lab, Stop};
 use super::record::{self, Record};
+use super::reproducer::{self, Form};
 use super::{Finding, Grade, OWN, Triage};
 use crate::project::TargetKind;
 
@@ -16,6 +18,8 @@ use crate::project::TargetKind;
 const BATCH: usize = 500;
 /// A hang costs as much time as this many crashes.
 const CRASHES_FOR_A_HANG: usize = 10;
+/// Each step costs two processes, whenever a fixed finding is replayed.
+const FARTHEST_SHIFT: i64 = 16;
 
 /// What a finding does now.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -34,6 +38,8 @@ pub enum Recheck {
 pub struct Replayed {
     pub files: usize,
     pub crashes: usize,
+    /// The harness dies before its first input, and this is the end of its log.
+    pub failure: Option<String>,
     /// Without the judging.
     pub time: Duration,
 }
@@ -48,15 +54,14 @@ impl Triage<'_> {
         self.recheck_record(&mut record)
     }
 
-    /// Replays the findings that are `wanted`, and judges those that have not been judged by repair.
+    /// Replays the findings that are `wanted`, and judges those that have come back or have not been judged by repair.
     pub fn review(&self, wanted: impl Fn(&Finding) -> bool) -> Result<()> {
         for mut record in record::all(self.project)? {
             if record.finding.sanitizer == self.variant && wanted(&record.finding) {
+                let Finding { is_fixed, is_pending, .. } = record.finding;
+                let is_due = is_fixed && !is_pending || record.finding.rule.is_empty();
                 let is_open = matches!(self.recheck_record(&mut record)?, Recheck::Repeats(_));
-                if is_open
-                    && record.finding.rule.is_empty()
-                    && record.finding.grade != Grade::Confirmed
-                {
+                if is_open && is_due && record.finding.grade != Grade::Confirmed {
                     self.judge_again(record)?;
                 }
             }
@@ -69,7 +74,9 @@ impl Triage<'_> {
         let (target, program) = (self.harness_for(&record.finding)?, record.program(self.project)?);
         let logged = Crash::unexplained(&record.finding.kind, "");
         let examination =
-            self.judge_run(Lab::new(self, target)?, logged, |lab| lab.replay(&program.tidied()))?;
+            self.judge_run(Lab::new(self, target)?.for_record(&record), logged, |lab| {
+                lab.replay(&program.tidied())
+            })?;
         if !examination.does_repeat {
             return Ok(());
         }
@@ -94,7 +101,15 @@ impl Triage<'_> {
     }
 
     pub(super) fn recheck_record(&self, record: &mut Record) -> Result<Recheck> {
-        let rerun = self.rerun(record)?;
+        let mut rerun = self.rerun(record)?;
+        if let Some(Some(crash)) = &rerun
+            && self.is_another_leak(crash, record)?
+        {
+            rerun = Some(None);
+        }
+        if matches!(rerun, Some(None)) && record.finding.needs_failed_allocation() {
+            rerun = Some(self.follow_allocation(record)?);
+        }
         if let Some(Some(crash)) = &rerun
             && record.is_renamed_as(&crash.kind, &crash.stack.frames)
         {
@@ -116,6 +131,24 @@ impl Triage<'_> {
         Ok(outcome)
     }
 
+    /// Any allocation that is added or removed before it gives the one that has to fail another number.
+    fn follow_allocation(&self, record: &mut Record) -> Result<Option<Crash>> {
+        let lab = Lab::new(self, self.harness_for(&record.finding)?)?.for_record(record);
+        let program = record.program(self.project)?;
+        for shift in (1..=FARTHEST_SHIFT).flat_map(|it| [it, -it]) {
+            let moved = Draft::of(&program).failing(&program, |it| it.saturating_add_signed(shift));
+            let moved = moved.finish().0;
+            let is_its = |it: &Crash| record.has_cause(&self.cause(it), it.severity());
+            let crash = moved.fails_an_allocation().then(|| lab.replay(&moved)).transpose()?;
+            let Some(crash) = crash.and_then(|it| it.crash).filter(is_its) else { continue };
+            record.finding.calls = reproducer::calls(&moved, self.model);
+            let text = reproducer::render(self, &record.finding, &moved, Form::OnHeap);
+            record.save_with(self.project, &record.input()?, &moved, text.as_ref())?;
+            return Ok(Some(crash));
+        }
+        Ok(None)
+    }
+
     /// An attempt at a fix changes the line's text, and with it the cause.
     pub(super) fn is_still(&self, crash: &Crash, record: &Record) -> bool {
         if record.cause.is_in_safe_rust {
@@ -133,7 +166,7 @@ impl Triage<'_> {
     /// By the means that depends least on today's harnesses. `None` if there is no means.
     fn rerun(&self, record: &Record) -> Result<Option<Option<Crash>>> {
         let target = self.harness_for(&record.finding)?;
-        let lab = Lab::new(self, target)?.for_kind(&record.finding.kind);
+        let lab = Lab::new(self, target)?.for_record(record);
         if let Some(path) = record.finding.reproducer.as_ref().filter(|_| record.is_suspected_bug)
             && let Ok(program) = lab.build_reproducer(path)?
         {
@@ -172,10 +205,9 @@ impl Triage<'_> {
         Ok(&plain.context("the crate has no harness; run `cargo intelligen init`")?.name)
     }
 
-    /// Runs the harness on each of its inputs, files the crashes, and says how many inputs there were.
-    pub fn replay_corpus(&self, target: &str) -> Result<usize> {
-        let inputs = self.project.inputs(target);
-        Ok(self.replay_files(target, &inputs, usize::MAX)?.files)
+    /// Runs the harness on each of its inputs, and files the crashes.
+    pub fn replay_corpus(&self, target: &str) -> Result<Replayed> {
+        self.replay_files(target, &self.project.inputs(target), usize::MAX)
     }
 
     /// The same for these files, as far as that many crashes.
@@ -191,11 +223,17 @@ impl Triage<'_> {
             let started = Instant::now();
             let stop = lab.run_batch(batch)?;
             done.time += started.elapsed();
-            done.files += stop.as_ref().map_or(batch.len(), |it| it.index + 1);
-            if let Some(stop) = stop {
-                self.examine(target, &batch[stop.index], &stop.log)?;
-                done.crashes += if stop.crash.kind == "timeout" { CRASHES_FOR_A_HANG } else { 1 };
+            let Some(Stop { index, crash, log, has_started }) = stop else {
+                done.files += batch.len();
+                continue;
+            };
+            self.examine(target, &batch[index], &log)?;
+            done.crashes += if crash.kind == "timeout" { CRASHES_FOR_A_HANG } else { 1 };
+            if !has_started {
+                done.failure = Some(crate::process::tail(&log));
+                break;
             }
+            done.files += index + 1;
         }
         Ok(done)
     }

@@ -31,7 +31,11 @@ impl Sampler {
     ) -> Result<Verdict> {
         let mut place = String::new();
         let verdict = triage.examine_unless(target, input, log, |crash| {
-            let cause = triage.cause(crash).id(crash.severity().name());
+            // Behind an allocator's wrapper, all leaks have one id.
+            let cause = match triage.cause(crash) {
+                cause if cause.class == Class::Leak => format!("{cause:?}"),
+                cause => cause.id(crash.severity().name()),
+            };
             place = format!("{target} {:?} {cause}", crash.stack.call);
             // Only its calls tell one missing lifetime from another.
             let is_told_by_place = !(crash.is_in_safe_rust && crash.class() == Class::Lifetime);

@@ -74,7 +74,9 @@ pub fn an_interrupted_run_finishes_and_a_killed_one_leaves_no_child(tree: &Tree)
     unsafe { libc::kill(run.id() as i32, libc::SIGINT) };
     let output = run.wait_with_output().unwrap();
     assert_eq!(output.status.code(), Some(3));
-    assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["interrupted"], true);
+    let outcome: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(outcome["interrupted"], true);
+    assert!(outcome["second_look"][0]["replayed"].as_u64() > Some(0), "{outcome:#}");
     assert_eq!(fuzzers(tree), 0);
 
     let mut run = start_endless_run(tree);
@@ -84,7 +86,7 @@ pub fn an_interrupted_run_finishes_and_a_killed_one_leaves_no_child(tree: &Tree)
 }
 
 fn start_endless_run(tree: &Tree) -> Child {
-    let tool = tree.tool(&["run", "--jobs", "2", "--seed", "1", "--json"]);
+    let tool = tree.plain_tool(&["run", "--jobs", "2", "--seed", "1", "--json"]);
     let mut command = Command::new(tool.get_program());
     command.args(tool.get_args()).current_dir(&tree.root).stdout(Stdio::piped());
     command.envs(tool.get_envs().filter_map(|(name, value)| Some((name, value?))));

@@ -39,7 +39,13 @@ fn each_difference_is_found_and_addresses_padding_and_the_cs_own_bug_are_none() 
     );
 
     tree.tool(&["init", "--no-trial", "--port-features", "faithful"]).assert().success();
-    let mut findings = tree.json(&RUN)["findings"].take();
+    let mut run = tree.json(&RUN);
+    assert!(run["compared"].as_u64() > Some(1000), "{run:#}");
+    let mut findings = run["findings"].take();
     findings.as_array_mut().unwrap().retain(|it| it["is_fixed"] == false);
     assert_eq!(column(&findings, &["kind"]), ["heap-buffer-overflow"]);
+
+    tree.init_without_trial(&["runs_counter_is_empty"]);
+    let vain = tree.tool(&["run", "--runs=100", "--fail-on", "never"]).assert();
+    vain.code(1).stderr(contains("no input was compared with the port"));
 }

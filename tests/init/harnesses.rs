@@ -3,6 +3,7 @@ use std::fs;
 use std::process::Command;
 
 use cargo_intelligen::project::{Dropped, Project};
+use cargo_intelligen::store::files_in;
 use predicates::str::contains;
 use serde_json::{Value, json};
 
@@ -42,6 +43,11 @@ fn a_correct_library_full_of_contracts_is_covered_and_never_crashes() {
         .write("fuzz/Cargo.toml", &manifest)
         .write("fuzz/intelligen.toml", config)
         .write("fuzz/artifacts/sequence/mine", "kept");
+    let committed = files_in(&tree.root.join("fuzz/regression/sequence"));
+    let as_finding = |number| tree.root.join(format!("fuzz/findings/{number}/input"));
+    for (number, (file, _)) in committed.iter().enumerate() {
+        tree.write(as_finding(number).to_str().unwrap(), fs::read(file).unwrap());
+    }
     let corpus = || fs::read_dir(tree.root.join("fuzz/corpus/sequence")).unwrap().count();
     let inputs = corpus();
     tree.tool(&["explain", "depot_load"])
@@ -50,7 +56,12 @@ fn a_correct_library_full_of_contracts_is_covered_and_never_crashes() {
         .stdout(contains("flags: one of 0, 2\n      evidence: intelligen.toml, line 2"));
     tree.tool(&["init"]).assert().success().stderr(contains("Migrated"));
     assert!(corpus() >= inputs);
-    assert!(tree.root.join("fuzz/corpus-originals/sequence").is_dir());
+    for folder in ["sequence", "regression", "findings"] {
+        assert!(tree.root.join("fuzz/corpus-originals").join(folder).is_dir(), "{folder}");
+    }
+    for (number, (file, _)) in committed.iter().enumerate() {
+        assert_eq!(fs::read(as_finding(number)).unwrap(), fs::read(file).unwrap());
+    }
     for (path, content) in [
         (entry.as_str(), edited.as_str()),
         ("fuzz/intelligen.toml", config),

@@ -9,4 +9,5 @@ mod end_to_end;
 mod grades;
 mod lifecycle;
 mod results;
+mod silence;
 mod staged;

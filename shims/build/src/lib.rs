@@ -19,7 +19,8 @@ pub use clang::CLANG_VARIABLE;
 pub use flags::{ASSERTIONS, FUZZING_MODE, Variant};
 pub use objects::PROGRESS_VARIABLE;
 pub use script::{
-    C_LAYER, LIBRARY_VARIABLE, PLAIN_ARCHIVE, PLAIN_FLAGS, build, build_for_rust, early_archive,
+    C_LAYER, LIBRARY_VARIABLE, PLAIN_ARCHIVE, PLAIN_FLAGS, RECIPE_VARIABLE, build, build_for_rust,
+    early_archive,
 };
 pub use undefined::UNDEFINED_LIST;
 

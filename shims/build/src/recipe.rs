@@ -77,9 +77,8 @@ impl Language {
 
 impl Recipe {
     /// `library` overrides where the recipe says that the library is.
-    pub fn load(crate_dir: &Path, library: Option<&Path>) -> Result<Self> {
-        let path = crate_dir.join(FILE);
-        Self::parse(&read(&path)?, crate_dir, library)
+    pub fn load(path: &Path, crate_dir: &Path, library: Option<&Path>) -> Result<Self> {
+        Self::parse(&read(path)?, crate_dir, library)
             .map_err(|error| format!("{}: {error}", path.display()))
     }
 

@@ -14,6 +14,8 @@ use super::{Result, image, read, word, words, write};
 
 /// Names the library's folder, where that is not the one in the recipe.
 pub const LIBRARY_VARIABLE: &str = "INTELLIGEN_LIBRARY";
+/// Names a recipe to take in place of the crate's.
+pub const RECIPE_VARIABLE: &str = "INTELLIGEN_RECIPE";
 /// In OSS-Fuzz's image: the functions that the library is known to leave undefined.
 const UNDEFINED_VARIABLE: &str = "INTELLIGEN_UNDEFINED";
 /// In `OUT_DIR`: the library with no hooks and no redirected calls.
@@ -176,11 +178,14 @@ fn try_build() -> Result<()> {
 
 /// From the recipe and cargo, or in OSS-Fuzz's image from the library's build and the image's variables.
 fn settings(crate_dir: &Path) -> Result<(Recipe, Clang, Flags)> {
-    for variable in [CLANG_VARIABLE, LIBRARY_VARIABLE, image::BUILD_VARIABLE] {
+    for variable in [CLANG_VARIABLE, LIBRARY_VARIABLE, RECIPE_VARIABLE, image::BUILD_VARIABLE] {
         println!("cargo:rerun-if-env-changed={variable}");
     }
-    let mut recipe =
-        Recipe::load(crate_dir, env::var_os(LIBRARY_VARIABLE).as_deref().map(Path::new))?;
+    let other = env::var_os(RECIPE_VARIABLE).map(PathBuf::from);
+    other.iter().for_each(|it| println!("cargo:rerun-if-changed={}", it.display()));
+    let file = other.unwrap_or_else(|| crate_dir.join(recipe::FILE));
+    let library = env::var_os(LIBRARY_VARIABLE);
+    let mut recipe = Recipe::load(&file, crate_dir, library.as_deref().map(Path::new))?;
     let Some(build_dir) = env::var_os(image::BUILD_VARIABLE).map(PathBuf::from) else {
         return Ok((recipe, Clang::find(CLANG_VARIABLE)?, Flags::from_cargo()));
     };

@@ -52,7 +52,7 @@ const char *intelligen_open_port(const char *path) {
 
 void intelligen_begin_on_c(void) { comparison = RECORDING, recorded = 0, is_on_port = lacks_a_twin = false; }
 
-bool intelligen_begin_on_port(void) { return comparison = COMPARING, compared = 0, is_on_port = !lacks_a_twin; }
+bool intelligen_begin_on_port(void) { return comparison = COMPARING, compared = 0, is_on_port = recorded && !lacks_a_twin; }
 
 /* Its thread-local variables exist only once it has used them. */
 void intelligen_end_on_port(const char *path) { dl_iterate_phdr(find_variables, (void *)path); }

@@ -63,6 +63,7 @@ pub fn compare(calls: impl FnOnce()) {
     // SAFETY: these only read the port's headers and set their own variables.
     unsafe {
         if intelligen_begin_on_port() {
+            campaign::seat().into_iter().for_each(|seat| seat.comparisons.add(1));
             trace::restart();
             heap::begin_again();
             calls();

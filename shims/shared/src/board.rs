@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, fence};
 use std::time::Duration;
 
 /// Rises with any change of layout.
-pub const VERSION: u32 = 7;
+pub const VERSION: u32 = 8;
 pub const SEATS: usize = 4096;
 const EDGES: usize = 1 << 22;
 const FUNCTIONS: usize = 1 << 14;
@@ -176,6 +176,8 @@ pub struct Seat {
     pub samples_sent: Number,
     /// Inputs that were checked for leaks.
     pub leak_checks: Number,
+    /// Inputs whose calls were made on a port too.
+    pub comparisons: Number,
     /// The leaks that have been reported.
     pub reported: Set,
     /// The crashes that can be survived.

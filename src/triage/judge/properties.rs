@@ -63,15 +63,25 @@ pub fn judge(lab: &Lab, case: &Case) -> Result<Option<Ruling>> {
         claim.source == Source::User || lab.triage.project.established()?.contains(check);
     let basis = format!("It rests on {}: {}.", claim.source.name(), claim.evidence);
     Ok(Some(match &ordinary.crash {
-        Some(_) if !is_settled => Ruling {
-            blame: Some(format!("{NO_PROPERTY} {check}")),
-            lesson: Some((check.into(), Rule::Avoid)),
-            ..ruling(
-                Grade::Misuse,
-                NO_PROPERTY,
-                format!("This does not hold even on ordinary data: {statement}"),
-            )
-        },
+        Some(crash) if !is_settled => {
+            let (grade, reason) = match crash.class() {
+                Class::Wrong => (
+                    Grade::Misuse,
+                    format!("This does not hold even on ordinary data: {statement}"),
+                ),
+                _ => (
+                    Grade::Unconfirmed,
+                    format!(
+                        "The check crashes even on ordinary data, so it may call the functions wrongly: {statement}"
+                    ),
+                ),
+            };
+            Ruling {
+                blame: Some(format!("{NO_PROPERTY} {check}")),
+                lesson: Some((check.into(), Rule::Avoid)),
+                ..ruling(grade, NO_PROPERTY, reason)
+            }
+        }
         _ if !is_wrong => return Ok(None),
         _ if claim.source == Source::Guess => ruling(
             Grade::Unconfirmed,

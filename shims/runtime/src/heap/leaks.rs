@@ -1,9 +1,10 @@
 //! In a campaign, each leak ends one process and is then cleaned up unseen, so that it hides no other.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::leftovers::{discard, keep};
-use super::table::Table;
+use super::leftovers::{Collector, keep_all};
+use super::table::{Record, Table};
 use crate::campaign;
 
 extern "C" {
@@ -37,29 +38,47 @@ pub struct Leaks {
 }
 
 impl Leaks {
-    /// Deals with the `lost` blocks of one input, which are known by `signature`. Outside a campaign
-    /// they are left for libFuzzer to notice.
-    pub fn settle(&mut self, lost: &mut Table, earlier: &mut Table, signature: u64) {
+    /// Deals with the `lost` blocks of one input, or else gives the `signature` of each new leak among them.
+    /// Outside a campaign they are left for libFuzzer to notice.
+    pub fn suspects(
+        &mut self,
+        lost: &mut Table,
+        earlier: &mut Table,
+        collector: &mut Collector,
+        signature: impl Fn(Record) -> u64,
+    ) -> BTreeSet<u64> {
+        if lost.is_empty() {
+            return BTreeSet::new();
+        }
         let Some(seat) = campaign::seat() else {
             HAS_LEFT_ANY.store(true, Relaxed);
-            return lost.clear();
+            lost.clear();
+            return BTreeSet::new();
         };
-        if seat.reported.contains(signature) {
-            // SAFETY: they are live blocks, which LeakSanitizer has found lost before.
-            lost.iter().for_each(|(start, record)| unsafe { discard(start, record) });
-            return lost.clear();
-        }
-        if self.pause > 0 {
+        // SAFETY: LeakSanitizer has found such blocks lost before.
+        unsafe { collector.discard_behind(lost, |it| seat.reported.contains(signature(it))) };
+        if self.pause > 0 && !lost.is_empty() {
             self.pause -= 1;
-        // SAFETY: it only asks the sanitizer.
-        } else if unsafe { intelligen_report_leaks() } {
-            seat.reported.insert(signature);
-            std::process::abort();
-        } else {
-            self.false_alarms += 1;
-            self.pause = 1 << (self.false_alarms / 4).min(12);
+            keep_all(lost, earlier);
         }
-        lost.iter().for_each(|(start, record)| keep(earlier, start, record));
-        lost.clear();
+        collector.roots(lost).into_iter().map(signature).collect()
+    }
+
+    pub fn note_false_alarm(&mut self, lost: &mut Table, earlier: &mut Table) {
+        self.false_alarms += 1;
+        self.pause = 1 << (self.false_alarms / 4).min(12);
+        keep_all(lost, earlier);
+    }
+}
+
+/// Ends the process if LeakSanitizer agrees that there is a leak.
+pub fn report(suspects: &BTreeSet<u64>) {
+    // SAFETY: it only asks the sanitizer.
+    if unsafe { intelligen_report_leaks() } {
+        // The tool takes no interest in what a refusal causes, so that must not count as seen.
+        if let Some(seat) = campaign::seat().filter(|it| !it.was_refused_memory.get()) {
+            suspects.iter().for_each(|it| seat.reported.insert(*it));
+        }
+        std::process::abort();
     }
 }

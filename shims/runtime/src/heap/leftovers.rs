@@ -54,6 +54,36 @@ impl Collector {
         table::wipe(&mut self.blocks);
     }
 
+    /// Takes out of `lost` the blocks that are chosen, and all that they lead to.
+    ///
+    /// # Safety
+    /// Those must be of no more use to anyone.
+    pub unsafe fn discard_behind(&mut self, lost: &mut Table, is_chosen: impl Fn(Record) -> bool) {
+        self.mark(lost.iter(), |search| {
+            lost.iter().filter(|it| is_chosen(it.1)).for_each(|(start, _)| search.word(start))
+        });
+        for block in self.blocks.iter().filter(|block| block.is_reached) {
+            lost.remove(block.start);
+            discard(block.start, block.record);
+        }
+        table::wipe(&mut self.blocks);
+    }
+
+    /// The blocks of `lost` to which none of them leads, or of a ring the oldest.
+    pub fn roots(&mut self, lost: &Table) -> Vec<Record> {
+        self.mark(lost.iter(), |search| {
+            // SAFETY: the blocks on record are live.
+            lost.iter().for_each(|(start, it)| unsafe { search.range(start..start + it.size) })
+        });
+        let roots = self.blocks.iter().filter(|it| !it.is_reached).map(|it| it.record);
+        let mut roots = Vec::from_iter(roots);
+        if roots.is_empty() {
+            roots.extend(self.blocks.iter().map(|it| it.record).min_by_key(|it| it.serial));
+        }
+        table::wipe(&mut self.blocks);
+        roots
+    }
+
     pub fn are_apart(&mut self, current: &Table, one: usize, other: usize) -> bool {
         let [first, second] = [one, other].map(|root| {
             self.mark(current.iter(), |search| search.word(root));
@@ -121,6 +151,11 @@ pub unsafe fn discard(start: usize, record: Record) {
 pub fn keep(earlier: &mut Table, start: usize, record: Record) {
     excuse(start);
     earlier.insert(start, Record { is_spared: true, ..record });
+}
+
+pub fn keep_all(current: &mut Table, earlier: &mut Table) {
+    current.iter().for_each(|(start, record)| keep(earlier, start, record));
+    current.clear();
 }
 
 /// Tells LeakSanitizer that the block, and all that it leads to, is no leak.

@@ -5,6 +5,7 @@ mod leftovers;
 mod search;
 mod table;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, MutexGuard};
@@ -146,6 +147,19 @@ pub unsafe fn spare_held(memory: impl IntoIterator<Item = Range<usize>>) {
 
 /// Says whether the input was checked for leaks.
 pub fn end_input(leftovers: Leftovers) -> bool {
+    let (was_checked, suspects) = sweep(leftovers);
+    if !suspects.is_empty() {
+        leaks::report(&suspects);
+        let Heap { current, earlier, leaks, .. } = &mut *heap();
+        leaks.note_false_alarm(current, earlier);
+    }
+    was_checked
+}
+
+/// Also gives the signatures of new leaks, whose blocks stay on record. Its frame is full of their addresses,
+/// so it must be gone before LeakSanitizer looks.
+#[inline(never)]
+fn sweep(leftovers: Leftovers) -> (bool, BTreeSet<u64>) {
     fail_allocation(0);
     let heap = &mut *heap();
     heap.drop_deleted();
@@ -153,8 +167,7 @@ pub fn end_input(leftovers: Leftovers) -> bool {
     // SAFETY: it reads a counter.
     let has_threads = unsafe { intelligen_library_has_threads() };
     if has_threads {
-        current.iter().for_each(|(start, record)| leftovers::keep(earlier, start, record));
-        current.clear();
+        leftovers::keep_all(current, earlier);
     }
     if !current.is_empty() {
         if leftovers == Leftovers::Release {
@@ -162,19 +175,19 @@ pub fn end_input(leftovers: Leftovers) -> bool {
         }
         collector.release(current, earlier);
     }
-    let signature = leak_signature(current, returns);
+    let suspects = leaks.suspects(current, earlier, collector, |it| leak_signature(it, returns));
     table::wipe(returns);
-    signature.into_iter().for_each(|signature| leaks.settle(current, earlier, signature));
-    current.move_into(earlier);
-    leftovers == Leftovers::Report && !has_threads
+    if suspects.is_empty() {
+        current.move_into(earlier);
+    }
+    (leftovers == Leftovers::Report && !has_threads, suspects)
 }
 
-/// Where and in which call the oldest of the `lost` blocks was allocated, the same in any process.
-fn leak_signature(lost: &Table, returns: &[Return]) -> Option<u64> {
-    let oldest = lost.iter().map(|(_, record)| record).min_by_key(|record| record.serial)?;
-    let call = returns.iter().find(|it| it.last_serial >= oldest.serial);
+/// Where and in which call a block was allocated, the same in any process.
+fn leak_signature(record: Record, returns: &[Return]) -> u64 {
+    let call = returns.iter().find(|it| it.last_serial >= record.serial);
     let offset = |address: usize| address.wrapping_sub(end_input as *const () as usize) as u64;
-    Some(oldest.site as u64 ^ call.map_or(0, |it| offset(it.function)).rotate_left(32))
+    record.site as u64 ^ call.map_or(0, |it| offset(it.function)).rotate_left(32)
 }
 
 /// Searches this input's blocks, unless the heap is in use. A signal handler may call it.
