@@ -12,6 +12,7 @@ use super::lab::{Lab, Stop};
 use super::record::{self, Record};
 use super::reproducer::{self, Form};
 use super::{Finding, Grade, OWN, Triage};
+use crate::console;
 use crate::project::TargetKind;
 
 /// Keeps a command line within the system's limit.
@@ -56,14 +57,16 @@ impl Triage<'_> {
 
     /// Replays the findings that are `wanted`, and judges those that have come back or have not been judged by repair.
     pub fn review(&self, wanted: impl Fn(&Finding) -> bool) -> Result<()> {
-        for mut record in record::all(self.project)? {
-            if record.finding.sanitizer == self.variant && wanted(&record.finding) {
-                let Finding { is_fixed, is_pending, .. } = record.finding;
-                let is_due = is_fixed && !is_pending || record.finding.rule.is_empty();
-                let is_open = matches!(self.recheck_record(&mut record)?, Recheck::Repeats(_));
-                if is_open && is_due && record.finding.grade != Grade::Confirmed {
-                    self.judge_again(record)?;
-                }
+        let mut records = record::all(self.project)?;
+        records.retain(|it| it.finding.sanitizer == self.variant && wanted(&it.finding));
+        let spinner = console::spinner("Replaying");
+        for mut record in records {
+            spinner.set_message(console::printable(&record.finding.summary));
+            let Finding { is_fixed, is_pending, grade, .. } = record.finding;
+            let is_due = is_fixed && !is_pending || record.finding.rule.is_empty();
+            let is_open = matches!(self.recheck_record(&mut record)?, Recheck::Repeats(_));
+            if is_open && is_due && grade != Grade::Confirmed {
+                self.judge_again(record)?;
             }
         }
         Ok(())
