@@ -115,7 +115,7 @@ ssize_t __wrap_recvmsg(int fd, struct msghdr *got, int flags) {
     ssize_t count = __real_recvmsg(fd, got, flags | MSG_DONTWAIT);
     return got->msg_namelen = room, tell_address(got->msg_name, &got->msg_namelen), count;
 }
-ssize_t __wrap_send(int fd, const void *data, size_t size) { return __real_send(fd, data, size, MSG_NOSIGNAL); }
+ssize_t __wrap_send(int fd, const void *data, size_t size, int flags) { return __real_send(fd, data, size, flags | MSG_NOSIGNAL); }
 ssize_t __wrap_recv(int fd, void *buffer, size_t size, int flags) { return __real_recv(fd, buffer, size, flags | MSG_DONTWAIT); }
 void *__wrap_gethostbyaddr(void) { return NULL; }
 void *__wrap_gethostbyname(void) { return __real_gethostbyname("127.0.0.1"); }
