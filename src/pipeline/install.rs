@@ -13,7 +13,7 @@ use crate::emit::BRIDGE;
 use crate::input::{Encodings, Migration};
 use crate::project::{ENCODINGS, GENERATED, Project, REGRESSION};
 use crate::store::{self, write_atomically};
-use crate::{console, scaffold};
+use crate::{console, scaffold, triage};
 
 /// Cargo's marker for a workspace with no members.
 const PARENT_MANIFEST: &str = "# `cargo fuzz` looks for its crate beside a manifest. This one is here for nothing else.\n[workspace]\nresolver = \"2\"\n";
@@ -39,8 +39,7 @@ pub fn install(
     ledger.write(&files)?;
     let inputs_in = |folder| store::files_in(&project.dir.join(folder)).into_iter().map(|it| it.0);
     // A finding's input is committed with those, and so goes by their record.
-    let committed =
-        inputs_in(REGRESSION).chain(inputs_in("findings").filter(|it| it.ends_with("input")));
+    let committed = inputs_in(REGRESSION).chain(triage::stored_inputs(project));
     migrate(project, REGRESSION, committed, &model.encodings, true)?;
     let mut known = migrate(project, "corpus", inputs_in("corpus"), &model.encodings, has_history)?;
     // A function that is left out now may come back, and its calls are still in the corpora.

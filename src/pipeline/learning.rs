@@ -31,17 +31,22 @@ impl Pipeline<'_> {
     }
 
     /// Brings the harnesses up to date and builds them, with only the lessons whose crashes still happen.
-    /// A finding whose own calls are cured must be known as fixed by now, or it would take in a new crash on its line.
     pub fn prepare(&self, model: Model, variant: Variant) -> Result<Model> {
         builder::build(self.project, variant, self.toolchain)?;
-        self.triage(&model, variant).review(|it| !it.is_fixed)?;
-        self.triage(&model, variant).try_properties()?;
+        self.before_fuzzing(&model, variant)?;
         if self.lessons()? == model.lessons {
             return Ok(model);
         }
         let model = self.refresh()?;
         builder::build(self.project, variant, self.toolchain)?;
         Ok(model)
+    }
+
+    /// A finding whose own calls are cured must be known as fixed by then, or it would take in a new crash on its line.
+    fn before_fuzzing(&self, model: &Model, variant: Variant) -> Result<()> {
+        let triage = self.triage(model, variant);
+        triage.review(|it| !it.is_fixed)?;
+        triage.try_properties()
     }
 
     pub fn triage<'b>(&'b self, model: &'b Model, variant: Variant) -> Triage<'b> {
@@ -92,8 +97,7 @@ impl Writer<'_> {
     /// The `settled` ones have had their trial, perhaps on another machine, and stay.
     pub(super) fn try_out(&self, mut model: Model, settled: &[String]) -> Result<Model> {
         let pipeline @ Pipeline { project, toolchain, settings, .. } = self.pipeline;
-        pipeline.triage(&model, Variant::Address).review(|it| !it.is_fixed)?;
-        pipeline.triage(&model, Variant::Address).try_properties()?;
+        pipeline.before_fuzzing(&model, Variant::Address)?;
         if pipeline.announce_lessons(&model)? {
             model = self.write(model.dropped)?.model;
             builder::build(project, Variant::Address, toolchain)?;

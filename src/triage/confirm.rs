@@ -22,11 +22,7 @@ const TIME_FOR_ANOTHER: Duration = Duration::from_secs(2);
 impl Triage<'_> {
     /// The slow part, for after the fuzzing: shrinks new findings, and builds and runs their reproducers.
     pub fn complete(&self) -> Result<()> {
-        let mut records = record::all(self.project)?;
-        // One that was fixed before its turn would look as if its reproducer did not work.
-        records.retain(|it| {
-            it.finding.sanitizer == self.variant && it.finding.is_pending && !it.finding.is_fixed
-        });
+        let mut records = self.pending()?;
         // The likely bugs come first, in case the user does not wait.
         records.sort_by_key(Record::strength);
         records.into_iter().par_bridge().try_for_each(|record| {
@@ -38,15 +34,8 @@ impl Triage<'_> {
 
     /// The quick part: confirms the likely bugs whose reproducers work as they are. They stay pending, to be shrunk.
     pub fn confirm_unshrunk(&self) -> Result<()> {
-        let mut records = record::all(self.project)?;
-        records.retain(|it| {
-            let Finding { sanitizer, is_pending, is_fixed, grade, .. } = it.finding;
-            sanitizer == self.variant
-                && is_pending
-                && !is_fixed
-                && grade != Grade::Confirmed
-                && it.is_suspected_bug
-        });
+        let mut records = self.pending()?;
+        records.retain(|it| it.finding.grade != Grade::Confirmed && it.is_suspected_bug);
         records.into_par_iter().try_for_each(|mut record| {
             let spinner = console::spinner("Confirming");
             spinner.set_message(console::printable(&record.finding.summary));
@@ -63,7 +52,16 @@ impl Triage<'_> {
         })
     }
 
-    fn lab_for(&self, record: &Record) -> Result<Lab<'_>> {
+    /// One that was fixed before its turn has to wait, as it would look as if its reproducer did not work.
+    fn pending(&self) -> Result<Vec<Record>> {
+        let mut records = record::all(self.project)?;
+        records.retain(|it| {
+            it.finding.sanitizer == self.variant && it.finding.is_pending && !it.finding.is_fixed
+        });
+        Ok(records)
+    }
+
+    pub(super) fn lab_for(&self, record: &Record) -> Result<Lab<'_>> {
         Ok(Lab::new(self, self.harness_for(&record.finding)?)?.for_record(record))
     }
 

@@ -44,10 +44,11 @@ impl Triage<'_> {
 
     /// Whether the calls of `record` now only show a leak that has a finding of its own.
     pub(super) fn is_another_leak(&self, crash: &Crash, record: &Record) -> Result<bool> {
+        if crash.class() != Class::Leak {
+            return Ok(false);
+        }
         let cause = self.cause(crash);
         let has_it = |it: &Record| it.has_cause(&cause, crash.severity());
-        Ok(crash.class() == Class::Leak
-            && !has_it(record)
-            && record::all(self.project)?.iter().any(has_it))
+        Ok(!has_it(record) && record::all(self.project)?.iter().any(has_it))
     }
 }

@@ -44,7 +44,7 @@ use lab::{Lab, Run};
 pub use listing::{details, listing};
 pub use program::Program;
 pub use recheck::{Recheck, Replayed};
-pub use record::forget_lessons;
+pub use record::{forget_lessons, stored_inputs};
 pub use reproducer::calls;
 pub use sampling::Sampler;
 pub use symbols::{Frame, look_up};

@@ -77,9 +77,7 @@ impl Triage<'_> {
         let (target, program) = (self.harness_for(&record.finding)?, record.program(self.project)?);
         let logged = Crash::unexplained(&record.finding.kind, "");
         let examination =
-            self.judge_run(Lab::new(self, target)?.for_record(&record), logged, |lab| {
-                lab.replay(&program.tidied())
-            })?;
+            self.judge_run(self.lab_for(&record)?, logged, |lab| lab.replay(&program.tidied()))?;
         if !examination.does_repeat {
             return Ok(());
         }
@@ -136,7 +134,7 @@ impl Triage<'_> {
 
     /// Any allocation that is added or removed before it gives the one that has to fail another number.
     fn follow_allocation(&self, record: &mut Record) -> Result<Option<Crash>> {
-        let lab = Lab::new(self, self.harness_for(&record.finding)?)?.for_record(record);
+        let lab = self.lab_for(record)?;
         let program = record.program(self.project)?;
         for shift in (1..=FARTHEST_SHIFT).flat_map(|it| [it, -it]) {
             let moved = Draft::of(&program).failing(&program, |it| it.saturating_add_signed(shift));
@@ -169,7 +167,7 @@ impl Triage<'_> {
     /// By the means that depends least on today's harnesses. `None` if there is no means.
     fn rerun(&self, record: &Record) -> Result<Option<Option<Crash>>> {
         let target = self.harness_for(&record.finding)?;
-        let lab = Lab::new(self, target)?.for_record(record);
+        let lab = self.lab_for(record)?;
         if let Some(path) = record.finding.reproducer.as_ref().filter(|_| record.is_suspected_bug)
             && let Ok(program) = lab.build_reproducer(path)?
         {

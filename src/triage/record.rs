@@ -52,6 +52,11 @@ pub fn all(project: &Project) -> Result<Vec<Record>> {
     Ok(records)
 }
 
+/// The input file of each finding.
+pub fn stored_inputs(project: &Project) -> impl Iterator<Item = PathBuf> {
+    store::files_in(&root(project)).into_iter().map(|it| it.0).filter(|it| it.ends_with(INPUT))
+}
+
 pub fn forget_lessons(project: &Project) -> Result<()> {
     for mut record in all(project)?.into_iter().filter(|it| !it.finding.lessons.is_empty()) {
         record.finding.lessons.clear();
