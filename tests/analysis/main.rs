@@ -7,6 +7,7 @@ mod consumers;
 
 mod contracts;
 mod inputs;
+mod left_out;
 mod manual;
 mod members;
 mod overrides;

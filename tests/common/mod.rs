@@ -62,6 +62,12 @@ impl Tree {
         fs::read_to_string(self.root.join(path)).unwrap()
     }
 
+    pub fn edit(&self, file: &str, old: &str, new: &str) {
+        let text = self.read(file);
+        assert!(text.contains(old), "{file} has no {old}");
+        self.write(file, text.replace(old, new));
+    }
+
     pub fn git(&self, arguments: &[&str]) {
         let identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"];
         Command::new("git")

@@ -6,9 +6,3 @@ mod own;
 mod week;
 
 use common::Tree;
-
-fn edit(tree: &Tree, file: &str, old: &str, new: &str) {
-    let text = tree.read(file);
-    assert!(text.contains(old), "{file} has no {old}");
-    tree.write(file, text.replace(old, new));
-}

@@ -4,7 +4,7 @@ use predicates::prelude::*;
 use predicates::str::contains;
 use serde_json::Value;
 
-use super::{Tree, edit};
+use super::Tree;
 
 const IN_C: &str = r#"#include <assert.h>
 #include <stdint.h>
@@ -60,7 +60,7 @@ fn said(findings: &Value) -> Vec<String> {
 #[test]
 fn they_run_in_the_campaign_inside_the_fence_and_their_assertions_are_findings() {
     let tree = Tree::copy_of("tests/libraries/tally");
-    edit(&tree, "tally.c", "CHECKS_ESCAPES 0", "CHECKS_ESCAPES 1");
+    tree.edit("tally.c", "CHECKS_ESCAPES 0", "CHECKS_ESCAPES 1");
     tree.write("fuzzing/line.c", IN_C)
         .write("fuzzing/helper.c", "int is_odd(long number) { return number & 1; }\n")
         .write("fuzzing/text.cc", IN_CXX)
@@ -75,8 +75,7 @@ fn they_run_in_the_campaign_inside_the_fence_and_their_assertions_are_findings()
     tree.tool(&["list"]).assert().stdout(listed);
 
     tree.write("fuzz/fuzz_targets/mine.rs", IN_RUST);
-    edit(
-        &tree,
+    tree.edit(
         "fuzz/fuzz_targets/tally_line.rs",
         "run.payload();",
         "run.payload();\n    assert_ne!(bytes, b\"stop\");",
@@ -103,7 +102,7 @@ fn they_run_in_the_campaign_inside_the_fence_and_their_assertions_are_findings()
     let mut functions = coverage["functions"].as_array().unwrap().iter();
     assert_eq!(functions.find(|it| it["name"] == "tally_debug_dump").unwrap()["covered"], true);
 
-    edit(&tree, "fuzz/fuzz_targets/mine.rs", "sum >= 0", "sum != i64::MIN");
+    tree.edit("fuzz/fuzz_targets/mine.rs", "sum >= 0", "sum != i64::MIN");
     let fixed =
         predicates::str::is_match(r"\(fixed\) .* in mine at fuzz/fuzz_targets/mine.rs:5").unwrap();
     tree.tool(&["test"]).assert().code(3).stdout(fixed);

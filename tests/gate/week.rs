@@ -6,7 +6,7 @@ use predicates::prelude::*;
 use predicates::str::contains;
 use serde_json::json;
 
-use super::{Tree, edit};
+use super::Tree;
 
 const OPTIONS: [&str; 4] = ["--define", "TALLY_HASH=3", "--exclude", "tally_debug_*"];
 const RUN: [&str; 3] = ["run", "--runs=20000", "--seed=1"];
@@ -44,7 +44,7 @@ fn no_step_passes_in_silence_or_leaves_a_stray_change() {
     a_clone_is_tested_and_stays_clean(&clone, reached);
     a_new_function_fails_the_test_until_it_is_taken_up(&clone);
 
-    edit(&clone, "tally.c", "CHECKS_ESCAPES 1", "CHECKS_ESCAPES 0");
+    clone.edit("tally.c", "CHECKS_ESCAPES 1", "CHECKS_ESCAPES 0");
     clone.tool(&["test"]).assert().code(3).stdout(contains(format!("{bug}  confirmed  data")));
     assert_eq!(changed_files(&clone), [&format!("fuzz/findings/{bug}/finding.json"), "tally.c"]);
     commit(&clone);
@@ -62,7 +62,7 @@ fn find_and_fix_a_bug(tree: &Tree) -> String {
     let findings = tree.json(&["findings"]);
     let [finding] = &findings["findings"].as_array().unwrap()[..] else { panic!("{findings:#}") };
 
-    edit(tree, "tally.c", "CHECKS_ESCAPES 0", "CHECKS_ESCAPES 1");
+    tree.edit("tally.c", "CHECKS_ESCAPES 0", "CHECKS_ESCAPES 1");
     tree.tool(&RUN).assert().success().stdout(contains("confirmed (fixed)"));
     commit(tree);
     finding["id"].as_str().unwrap().to_owned()
@@ -124,7 +124,7 @@ fn a_planted_bug_is_found_in_what_changed(clone: &Tree, old_bug: &str) {
         free((void *)steps);
     }
     if (percent < 0 ||";
-    edit(clone, "tally.c", "    if (percent < 0 ||", planted);
+    clone.edit("tally.c", "    if (percent < 0 ||", planted);
     clone
         .tool(&["run", "--since", "nothing"])
         .assert()

@@ -54,16 +54,10 @@ impl Library {
         serde_json::from_value(self.tree.json(&[&["oss-fuzz"], arguments].concat())).unwrap()
     }
 
-    fn edit(&self, file: &str, old: &str, new: &str) {
-        let text = self.tree.read(file);
-        assert!(text.contains(old), "{file} has no {old}");
-        self.tree.write(file, text.replace(old, new));
-    }
-
     /// As upstream might after the export. The library no longer links without the new file.
     fn add_a_file(&self) {
         self.tree.write("added.c", "int packet_added(int fields) { return fields; }\n");
-        self.edit(
+        self.tree.edit(
             "packet.c",
             "return fields;",
             "int packet_added(int);\n    return packet_added(fields);",
@@ -170,9 +164,9 @@ fn a_cmake_library_passes_the_check_from_its_repository_until_its_interface_chan
     );
     the_check_says_what_it_built_with(&library);
 
-    library.edit("packet.h", "int longest;", "long longest;");
+    library.tree.edit("packet.h", "int longest;", "long longest;");
     for file in ["packet.h", "packet.c"] {
-        library.edit(file, "size_t size)", "int size)");
+        library.tree.edit(file, "size_t size)", "int size)");
     }
     let error = library.build(&export, 22, Sanitizer::Address).unwrap_err().to_string();
     for part in [
@@ -200,7 +194,7 @@ fn an_autotools_library_builds_with_the_crate_in_the_project_folder() {
     assert_eq!(presubmit::faults(&out), [""; 0]);
 
     library.add_a_file();
-    library.edit("Makefile.am", "packet.c", "packet.c added.c");
+    library.tree.edit("Makefile.am", "packet.c", "packet.c added.c");
     library.assert_lazy_store_works(&library.checked_build(&export, 19, Sanitizer::Undefined));
 }
 
@@ -217,7 +211,7 @@ fn a_meson_library_builds_for_coverage() {
     assert!(library.tree.read("fuzz/oss-fuzz/packet/Dockerfile").contains("pip3 install meson"));
 
     library.add_a_file();
-    library.edit("meson.build", "'packet.c'", "'packet.c', 'added.c'");
+    library.tree.edit("meson.build", "'packet.c'", "'packet.c', 'added.c'");
     let out = library.checked_build(&export, 19, Sanitizer::Coverage);
     library.report(&out, "a,b");
     let tool = |name: &str| Command::new(format!("llvm-{name}-19")).dir(&out);
@@ -293,7 +287,7 @@ fn a_make_library_builds_for_clusterfuzzlite_and_bad_exports_are_refused() {
     the_workflows_build_prune_and_keep_their_artifacts_apart(&library.tree);
     library.plant_seeds();
     library.add_a_file();
-    library.edit("Makefile", "packet.o", "packet.o added.o");
+    library.tree.edit("Makefile", "packet.o", "packet.o added.o");
     let out = library.checked_build(&export, 19, Sanitizer::Address);
     library.assert_lazy_store_works(&out);
     reports_say_what_clusterfuzz_reads(&library, &out);

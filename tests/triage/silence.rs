@@ -14,11 +14,6 @@ fn library(header: &str, source: &str) -> Tree {
     tree
 }
 
-fn edit(tree: &Tree, file: &str, old: &str, new: &str) {
-    assert!(tree.read(file).contains(old), "{file} has no {old}");
-    tree.write(file, tree.read(file).replace(old, new));
-}
-
 /// The function and grade of each finding that is not fixed.
 fn open(listed: &Value) -> Vec<String> {
     let open = listed["findings"].as_array().unwrap().iter().filter(|it| it["is_fixed"] == false);
@@ -114,16 +109,16 @@ fn a_leak_of_every_call_hides_no_other_and_a_moved_allocation_cures_nothing() {
     let id = &findings.iter().find(|it| it["function"] == "greet").unwrap()["id"];
     let accepted = format!("[[accepted]]\nid = {id}\nreason = \"Once.\"\n");
     tree.write("fuzz/intelligen.toml", tree.read("fuzz/intelligen.toml") + &accepted);
-    edit(&tree, "lib.c", "malloc(5);", "malloc(5), free(seen);");
+    tree.edit("lib.c", "malloc(5);", "malloc(5), free(seen);");
     tree.tool(&["test"]).assert().success().stdout(contains("confirmed (fixed)"));
 
-    edit(&tree, "lib.c", "malloc(500);", "malloc(500), free(seen);");
+    tree.edit("lib.c", "malloc(500);", "malloc(500), free(seen);");
     let failing = tree.json(&[&RUN[..], &["--fail-allocations"]].concat());
     assert_eq!(open(&failing), ["mark confirmed"], "{failing:#}");
     for folder in ["fuzz/corpus", "fuzz/regression"] {
         std::fs::remove_dir_all(tree.root.join(folder)).unwrap();
     }
-    edit(&tree, "lib.c", "if (spare() &&", "if (spare() && spare() && spare() &&");
+    tree.edit("lib.c", "if (spare() &&", "if (spare() && spare() && spare() &&");
     tree.tool(&["test"]).assert().code(3).stdout(contains("in mark"));
 }
 
