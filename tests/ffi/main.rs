@@ -69,7 +69,9 @@ fn every_kind_of_mismatch_is_found_and_nothing_else() {
             "bad_abi calling_convention error",
             "bad_absent missing_symbol warning",
             "bad_callback width error",
+            "bad_close pointee error",
             "bad_count argument_count error",
+            "bad_digest array_length error",
             "bad_fill invalid_values error",
             "bad_float float_integer error",
             "bad_inline missing_symbol warning",
@@ -82,7 +84,9 @@ fn every_kind_of_mismatch_is_found_and_nothing_else() {
             "bad_variadic variadic error",
             "bad_width width error",
             "maybe_name nullability note",
+            "options.flags missing_field error",
             "shapes_count width error",
+            "shapes_name pointer_value error",
         ]
     );
     assert_eq!(column(&report["unbound"], &["name"]), ["bad_extra", "good_unbound"]);
@@ -132,6 +136,20 @@ fn a_dependency_is_checked_with_its_features_and_the_allow_list() {
         assert!(text.contains(expected), "no {expected:?} in:\n{text}");
     }
     assert!(!text.contains("error[argument_count]"));
+}
+
+#[test]
+fn a_member_has_the_features_that_its_wrapper_gives_it() {
+    let tree = Tree::empty("app");
+    fs::rename(&Tree::copy_of(SHAPES).root, tree.root.join("sys")).unwrap();
+    tree.write("sys/Cargo.toml", tree.read("sys/Cargo.toml").replace("[workspace]", ""));
+    tree.write("src/lib.rs", "").write(
+        "Cargo.toml",
+        "[package]\nname = 'app'\n[workspace]\n[dependencies]\nshapes-sys.path = 'sys'\n\
+         [features]\ndefault = ['all']\nall = ['shapes-sys/extra']\n",
+    );
+    let chosen = capture::cargo::select(&tree.root, &Default::default()).unwrap();
+    assert!(chosen[0].features.contains("extra"));
 }
 
 #[test]

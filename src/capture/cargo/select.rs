@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use cargo_metadata::{DependencyKind, Metadata, Package, PackageId};
+use itertools::Itertools;
 
 use crate::capture::tree::has_extension;
 use crate::process::Command;
@@ -57,8 +58,12 @@ pub fn select(dir: &Path, selection: &Selection) -> Result<Vec<Crate>> {
     };
     let is_near =
         |package: &Package| at_root || selection.package.is_some() || nearest == Some(package);
-    let member =
-        |package: &Package| Crate::member(package, selection, members.workspace_root.as_std_path());
+    let member = |package: &Package| {
+        let mut it = Crate::member(package, selection, members.workspace_root.as_std_path())?;
+        let others = members.packages.iter().filter(|other| at_root || nearest == Some(other));
+        it.features.extend(others.flat_map(|other| features_given(other, package, selection)));
+        Ok(it)
+    };
     let chosen = members.packages.iter().filter(|it| is_near(it) && wanted(it));
     let mut crates = match chosen.map(member).collect::<Result<Vec<_>>>() {
         // The features may be those of a member that wraps it.
@@ -79,6 +84,26 @@ pub fn select(dir: &Path, selection: &Selection) -> Result<Vec<Crate>> {
             dir.display()
         ),
     }
+}
+
+/// The features of `package` that `dependent` turns on.
+fn features_given(dependent: &Package, package: &Package, selection: &Selection) -> Vec<String> {
+    let mut on = Vec::from_iter((!selection.no_default_features).then_some("default"));
+    let mut next = 0;
+    while let Some(feature) = on.get(next) {
+        let implied = dependent.features.get(*feature).into_iter().flatten().map(String::as_str);
+        on = on.iter().copied().chain(implied).unique().collect();
+        next += 1;
+    }
+    let edges = dependent.dependencies.iter();
+    let edges = edges.filter(|it| it.name == *package.name && it.kind == DependencyKind::Normal);
+    let given = |edge: &cargo_metadata::Dependency| {
+        let name = edge.rename.as_ref().unwrap_or(&edge.name);
+        let passed = on.iter().filter_map(|it| it.split_once('/'));
+        let passed = passed.filter(|it| it.0.trim_end_matches('?') == name);
+        [passed.map(|it| it.1.to_owned()).collect(), edge.features.clone()].concat()
+    };
+    edges.flat_map(given).collect()
 }
 
 /// The package whose manifest is in `dir`, whether or not it builds C.

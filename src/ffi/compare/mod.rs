@@ -101,7 +101,8 @@ impl<'a> Comparison<'a> {
             Role::Constant(value) => {
                 value.as_ref().and_then(|value| self.constant(item, value, api))
             }
-            Role::Type { .. } => self.named_type(item, api),
+            // One with no `repr` may be a safe wrapper that is named like the C type.
+            Role::Type { has_repr } => has_repr.then(|| self.named_type(item, api)).flatten(),
         }
         .is_some()
     }

@@ -1,5 +1,6 @@
 //! Structs and unions.
 
+use super::spelling::in_rust;
 use super::types::Crossing;
 use super::{Comparison, Difference, Place, same_name};
 use crate::api::{self, Api};
@@ -50,6 +51,21 @@ impl Comparison<'_> {
         let slots = slots(api, c, 0);
         for field in rust.fields.iter().filter(|field| !is_filler(&field.name)) {
             self.field(&place, field, rust, &slots, from_c);
+        }
+        // With another size, that is the fault, and the offsets mean little.
+        for Slot { field, offset } in slots.iter().filter(|_| rust.size == size) {
+            let end = offset + field.ty.size.unwrap_or(0);
+            let is_there = |it: &rust::Field| {
+                same_name(&it.name, &field.name)
+                    || it.offset < end && *offset < it.offset + it.ty.size
+            };
+            let is_plain = field.width_bits.is_none() && !field.name.is_empty() && end > *offset;
+            if is_plain && !is_filler(&field.name) && !rust.fields.iter().any(is_there) {
+                let fix = format!("add `{}: {}`", field.name, in_rust(&field.ty));
+                let difference =
+                    Difference::new(Fault::MissingField, "padding", &field.ty.spelling, fix);
+                self.report(&place.member(&field.name, &field.name), difference);
+            }
         }
     }
 

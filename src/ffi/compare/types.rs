@@ -63,6 +63,9 @@ impl Comparison<'_> {
                 place.c_word = if c.name.is_empty() { place.c_word } else { c.name.clone() };
             }
             self.types(&place, rust, &c.ty, Crossing { from_c: c_calls, by_value: true });
+            if let Some(difference) = too_short(rust, c) {
+                self.report(&place, difference);
+            }
         }
     }
 
@@ -103,6 +106,10 @@ impl Comparison<'_> {
                     return differ(Fault::ArrayLength);
                 }
                 self.difference(place, element, c_element, how).map(|it| whole(it, rust, c))
+            }
+            // Rust would take the first elements for an address.
+            (Rust::Pointer { .. }, C::Array(element, _)) if !element.is_pointer() => {
+                differ(Fault::PointerValue)
             }
             // In memory, any bytes of the right size can stand for an aggregate.
             (Rust::Array(..) | Rust::Record(_), _) | (_, C::Record(_) | C::Array(..))
@@ -187,6 +194,9 @@ impl Comparison<'_> {
                 self.pointees(place, element, c, how)
             }
             (_, C::Array(element, _)) => self.pointees(place, rust, element, how),
+            (Rust::Pointer { .. }, C::Record(_)) if c.size.is_none() => {
+                Some(retype(Fault::Pointee, rust, c))
+            }
             (_, C::Record(_)) if c.size.is_none() => None,
             _ => self.difference(place, rust, c, inside).map(|it| match it.fault {
                 Fault::Signedness | Fault::InvalidValues => it,
@@ -194,6 +204,17 @@ impl Comparison<'_> {
             }),
         }
     }
+}
+
+/// For a Rust array that is passed where C declares a longer one.
+fn too_short(rust: &rust::Type, c: &api::Parameter) -> Option<Difference> {
+    let Rust::Pointer { pointee, .. } = &rust.kind else { return None };
+    let (count, element) = (c.declared_elements?, c.ty.pointee()?);
+    (matches!(pointee.kind, Rust::Array(..)) && pointee.size < count * element.size?).then(|| {
+        let (c, fix) =
+            (format!("{}[{count}]", element.spelling), format!("give it {count} elements"));
+        Difference::new(Fault::ArrayLength, &rust.name, c, fix)
+    })
 }
 
 /// The only field of a newtype.

@@ -4,6 +4,7 @@
 void shapes_panic(void);
 
 uint64_t shapes_count;
+const char shapes_name[] = SHAPES_NAME;
 
 canvas *good_open(const char *name, size_t length, bool fresh) { return NULL; }
 int good_walk(canvas *canvas, node *first, visitor visit, fill style) { return 0; }
@@ -25,5 +26,7 @@ void bad_callback(visitor visit) {}
 void bad_abi(visitor visit) {}
 void bad_extra(int64_t value) {}
 void bad_undeclared(int64_t value) {}
+void bad_close(canvas *canvas) {}
+void bad_digest(uint8_t out[32]) {}
 const char *maybe_name(void) { return NULL; }
 void use_records(struct point *a, struct stamp *b, struct span *c, struct hooks *d, struct loose *e, cap f) {}

@@ -37,7 +37,10 @@ struct span { uint32_t start; uint64_t length; };
 struct hooks { visitor before; float weight; uint8_t tag[4]; };
 struct loose { uint8_t small; uint32_t large; };
 
+struct options { const char *path; int32_t level, flags; };
+
 extern uint64_t shapes_count;
+extern const char shapes_name[];
 
 canvas *good_open(const char *name, size_t length, bool fresh);
 int good_walk(canvas *canvas, node *first, visitor visit, fill style);
@@ -59,5 +62,7 @@ int bad_status(void);
 void bad_callback(visitor visit);
 void bad_abi(visitor visit);
 void bad_extra(int64_t value);
+void bad_close(canvas *canvas);
+void bad_digest(uint8_t out[32]);
 const char *maybe_name(void);
 void use_records(struct point *, struct stamp *, struct span *, struct hooks *, struct loose *, cap);

@@ -75,6 +75,15 @@ pub struct Loose {
     large: u32,
 }
 
+#[repr(C)]
+pub struct options {
+    path: *const c_char,
+    level: i32,
+}
+
+/// A safe wrapper, which is only named like the C struct.
+pub struct node(Box<Node>);
+
 macro_rules! declare {
     ($($name:ident($($argument:ident: $type:ty),*);)*) => {
         extern "C" { $(pub fn $name($($argument: $type),*);)* }
@@ -88,6 +97,7 @@ declare! {
 
 unsafe extern "C" {
     pub static shapes_count: u32;
+    pub static shapes_name: *const c_char;
 
     pub fn good_open(name: *const u8, length: usize, fresh: bool) -> Handle;
     pub fn good_walk(canvas: Handle, first: &mut Node, visit: Visitor, style: Fill) -> c_int;
@@ -110,6 +120,8 @@ unsafe extern "C" {
     #[allow(improper_ctypes)]
     pub fn bad_abi(visit: fn(*mut c_void, i32));
     pub fn bad_inline() -> c_int;
+    pub fn bad_close(canvas: *mut *mut Canvas);
+    pub fn bad_digest(out: &mut [u8; 16]);
     pub fn bad_absent();
     #[cfg(feature = "extra")]
     pub fn bad_extra(value: i32);
