@@ -15,7 +15,7 @@ pub mod workflow;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 pub use fuzzers::{Fuzzer, LeftOut};
@@ -88,10 +88,15 @@ impl Exporter<'_> {
     /// Writes nothing of the export until all of it is known.
     pub fn export(&self) -> Result<Export> {
         let Self { project, model, options, .. } = *self;
-        let repository = Repository::around(&model.library.root);
+        let repository = Repository::around(model.library.home());
+        ensure!(
+            model.library.root.starts_with(&repository.top),
+            "the C is in {}, outside your repository; run `init` and `oss-fuzz` in a clone of that crate, or vendor it",
+            model.library.root.display()
+        );
         let name = upstream::project_name(options.name.as_deref(), &model.library.name)?;
         let upstream = (!options.clusterfuzzlite)
-            .then(|| Upstream::of(&repository, &model.library.root, options))
+            .then(|| Upstream::of(&repository, model.library.home(), options))
             .transpose()?;
         let needs = Needs::of(&model.library, &options.packages, self.toolchain)?;
         let (fuzzers, left_out) = fuzzers::choose(self)?;

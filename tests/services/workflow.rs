@@ -37,12 +37,30 @@ fn the_workflow_passes_actionlint_with_odd_names_and_an_edit_is_kept() {
         assert!(text.contains(part), "no {part:?} in:\n{text}");
     }
 
+    a_finding_outlasts_its_runner(&tree, &text);
+
     workflow(&tree, "", &[]).success();
     tree.write(FILE, "mine");
     workflow(&tree, "", &[]).code(1).stderr(contains("--force"));
     assert_eq!(tree.read(FILE), "mine");
     workflow(&tree, "", &["--force"]).success();
     assert!(tree.read(FILE).contains("--time 600\n"));
+}
+
+fn a_finding_outlasts_its_runner(tree: &Tree, workflow: &str) {
+    let run_step = |name: &str| {
+        let step = workflow.split("- name: ").find(|it| it.starts_with(name)).unwrap();
+        let mut shell = tree.shell(step.split_once("run: |").unwrap().1);
+        shell.env("FUZZ_DIR", format!("./{LIBRARY}/fuzz")).env("RUNNER_TEMP", tree.root.join(".."));
+        shell.assert().success();
+    };
+    let input = format!("{LIBRARY}/fuzz/findings/0000beef/input");
+    tree.write(&input, "crash");
+    run_step("Set aside the findings");
+    assert_eq!(std::fs::read_dir(tree.root.join("../intelligen-findings")).unwrap().count(), 1);
+    std::fs::remove_dir_all(tree.root.join(&input).parent().unwrap()).unwrap();
+    run_step("Add those that are not committed");
+    assert_eq!(tree.read(&input), "crash");
 }
 
 #[test]
