@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::Message;
 use fs_err as fs;
 use object::{Object, ObjectSymbol};
@@ -33,6 +33,11 @@ pub fn prepare(
     symbols: &BTreeSet<&str>,
     toolchain: &Toolchain,
 ) -> Result<BTreeSet<String>> {
+    ensure!(
+        port.package.targets.iter().any(|it| it.is_lib() || it.is_rlib()),
+        "{} cannot be linked into Rust; add \"rlib\" to `crate-type` in the `[lib]` of its Cargo.toml",
+        port.name()
+    );
     console::status("Compiling", format!("the port, {} {}", port.name(), port.package.version));
     let exporting = port
         .package

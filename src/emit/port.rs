@@ -15,6 +15,7 @@ void intelligen_same_span(const char *label, const void *start, int64_t size);
 void intelligen_same_bytes(const void *start, int64_t size);
 void intelligen_same_output(const void *start, int64_t size);
 void intelligen_same_text(const void *text);
+void intelligen_same_block(const char *label, const void *start);
 #define EITHER(function, symbol) ({ static void *twin; (__typeof__(&function))intelligen_either(symbol, (void *)&function, &twin); })
 ";
 
@@ -65,6 +66,20 @@ pub fn comparison(
         if is_number(pointee) && !pointee.is_byte() {
             after.push(format!(
                 "if ({has_worked}{is_there}) intelligen_same_number(\"*{name}\", *{pointer});"
+            ));
+        }
+        let is_read = |it: &Claim| {
+            it.subject == Subject::Parameter(at) && matches!(it.constraint, Constraint::Readable(_))
+        };
+        // A `long double` has padding.
+        if is_number(pointee)
+            && pointee.size <= Some(8)
+            && !claims.iter().any(is_read)
+            && !Name::new(name).says(hint::WORKSPACE)
+        {
+            let label = format!("\"what it leaves in {name}\"");
+            after.push(format!(
+                "if ({has_worked}{is_there}) intelligen_same_block({label}, {pointer});"
             ));
         }
         let (mut numbers, mut spans) = (Vec::new(), Vec::new());

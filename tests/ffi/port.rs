@@ -17,7 +17,7 @@ fn each_difference_is_found_and_addresses_padding_and_the_cs_own_bug_are_none() 
         .stderr(contains("give its crate's folder with --port"));
     assert!(
         tree.type_in(&commands("docs/ffi.md")[3..5])
-            .contains("runs-rs, which has 7 of 8 functions")
+            .contains("runs-rs, which has 8 of 9 functions")
     );
     let findings = &tree.json(&RUN)["findings"];
     let kinds = Vec::from_iter(column(findings, &["function", "kind", "grade"]));
@@ -25,6 +25,7 @@ fn each_difference_is_found_and_addresses_padding_and_the_cs_own_bug_are_none() 
         kinds,
         [
             "runs_counter_total port-differs confirmed",
+            "runs_digest port-differs confirmed",
             "runs_encode port-differs confirmed",
             "runs_kind heap-buffer-overflow confirmed",
             "runs_kind port-crashes confirmed",

@@ -15,6 +15,7 @@ int UNSEEN(posix_memalign)(void **, size_t, size_t);
 
 /* An input that gives more is compared only so far. */
 #define RECORD_SIZE (4 << 20)
+#define LONGEST_BLOCK 4096
 #define SHOWN_BEFORE 24
 
 enum { NOT_COMPARING, RECORDING, COMPARING };
@@ -131,6 +132,16 @@ void intelligen_same_span(const char *label, const void *start, int64_t size) {
 void intelligen_same_bytes(const void *start, int64_t size) { intelligen_same_span("the bytes that it gives", start, size); }
 
 void intelligen_same_output(const void *start, int64_t size) { intelligen_same_span("its output", start, size); }
+
+/* For memory of which the call does not say how much it has written. */
+void intelligen_same_block(const char *label, const void *start) {
+    size_t size = LONGEST_BLOCK;
+#if __has_feature(address_sanitizer)
+    const char *end = __asan_region_is_poisoned(start, size);
+    size = end ? end - (const char *)start : size;
+#endif
+    intelligen_same_span(label, start, size);
+}
 
 UNCHECKED void intelligen_same_text(const void *text) {
     const volatile char *end = text;

@@ -117,6 +117,15 @@ ssize_t __wrap_recvmsg(int fd, struct msghdr *got, int flags) {
 }
 ssize_t __wrap_send(int fd, const void *data, size_t size, int flags) { return __real_send(fd, data, size, flags | MSG_NOSIGNAL); }
 ssize_t __wrap_recv(int fd, void *buffer, size_t size, int flags) { return __real_recv(fd, buffer, size, flags | MSG_DONTWAIT); }
+int __wrap_res_send(const void *query, int size, void *answer, int room) {
+    size = fake_peer.length < (size_t)room ? (int)fake_peer.length : room;
+    return size < 12 ? (h_errno = TRY_AGAIN, errno = ETIMEDOUT, -1) : (memcpy(answer, fake_peer.replies, size), size);
+}
+int __wrap_res_nsend(void *state, const void *query, int size, void *answer, int room) { return __wrap_res_send(query, 0, answer, room); }
+int __wrap_res_query(const char *name, int kind, int type, void *answer, int room) { return __wrap_res_send(name, 0, answer, room); }
+int __wrap_res_search(const char *name, int kind, int type, void *answer, int room) { return __wrap_res_send(name, 0, answer, room); }
+int __wrap_res_nquery(void *state, const char *name, int kind, int type, void *answer, int room) { return __wrap_res_send(name, 0, answer, room); }
+int __wrap_res_nsearch(void *state, const char *name, int kind, int type, void *answer, int room) { return __wrap_res_send(name, 0, answer, room); }
 void *__wrap_gethostbyaddr(void) { return NULL; }
 void *__wrap_gethostbyname(void) { return __real_gethostbyname("127.0.0.1"); }
 int __wrap_getaddrinfo(const char *name, const char *service, const struct addrinfo *hints, void *found) {
@@ -201,6 +210,12 @@ static void intelligen_same_number(const char *label, long double number) {
 static void intelligen_same_bytes(const void *start, int64_t size) { intelligen_same_span("the bytes that it gives", start, size); }
 
 static void intelligen_same_output(const void *start, int64_t size) { intelligen_same_span("its output", start, size); }
+
+static void intelligen_same_block(const char *label, const void *start) {
+    void *__asan_region_is_poisoned(void *, size_t);
+    const char *end = (const char *)__asan_region_is_poisoned((void *)start, 4096);
+    intelligen_same_span(label, start, end ? end - (const char *)start : 4096);
+}
 
 static void intelligen_same_text(const void *text) { intelligen_same_span("the text that it gives", text, text ? strlen((const char *)text) : 0); }
 

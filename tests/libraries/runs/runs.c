@@ -54,3 +54,8 @@ int runs_kind(const unsigned char *data, size_t size) {
     /* Planted: this reads past the end, where the port returns 0. */
     return data[0] == 'K' ? data[size] : data[0] == 'P';
 }
+
+void runs_digest(const unsigned char *data, size_t size, unsigned char out[4]) {
+    for (size_t at = 0; at < 4; at++)
+        out[at] = at < size ? data[at] : 0;
+}

@@ -18,5 +18,6 @@ void runs_counter_free(runs_counter *counter);
 
 void runs_summarise(const char *text, runs_summary *summary);
 int runs_kind(const unsigned char *data, size_t size);
+void runs_digest(const unsigned char *data, size_t size, unsigned char out[4]);
 /* The port does not have this one. */
 int runs_counter_is_empty(const runs_counter *counter);

@@ -1,4 +1,4 @@
-//! A port of `runs.c` with three differences, each marked `Planted`.
+//! A port of `runs.c` with four differences, each marked `Planted`.
 #![cfg(feature = "export-symbols")]
 
 use std::ffi::{c_char, c_int, c_long, CStr};
@@ -81,4 +81,11 @@ unsafe extern "C" fn runs_kind(data: *const u8, size: usize) -> c_int {
         Some(b'P') if !IS_FAITHFUL => c_int::from(data[1]).clamp(1, 1),
         first => c_int::from(first == Some(&b'P')),
     }
+}
+
+#[no_mangle]
+unsafe extern "C" fn runs_digest(data: *const u8, size: usize, out: &mut [u8; 4]) {
+    // Planted: the last byte is left out.
+    let data = bytes(data, size.min(if IS_FAITHFUL { 4 } else { 3 }));
+    *out = std::array::from_fn(|at| data.get(at).copied().unwrap_or(0));
 }
