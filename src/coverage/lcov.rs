@@ -14,14 +14,15 @@ pub struct Record {
     /// Executions by line number.
     pub lines: BTreeMap<u32, u64>,
     pub line_branches: BTreeMap<u32, Count>,
-    /// By plain name.
-    pub functions: BTreeMap<String, Function>,
+    /// Whether each has run, by its name and first line. An overload has a line of its own.
+    pub functions: BTreeMap<(String, u32), bool>,
+    symbols: BTreeMap<String, Function>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Function {
-    pub line: u32,
-    pub is_covered: bool,
+struct Function {
+    line: u32,
+    is_covered: bool,
 }
 
 pub fn parse(text: &str) -> BTreeMap<PathBuf, Record> {
@@ -38,16 +39,11 @@ pub fn parse(text: &str) -> BTreeMap<PathBuf, Record> {
 }
 
 impl Record {
-    /// Functions that get one name become one, as the instances of a template do.
-    pub fn rename_functions(
-        &mut self,
-        names: impl Fn(&[&str]) -> Result<Vec<String>>,
-    ) -> Result<()> {
-        let functions = std::mem::take(&mut self.functions);
-        let names = names(&Vec::from_iter(functions.keys().map(String::as_str)))?;
-        for (name, function) in names.into_iter().zip(functions.into_values()) {
-            let known = self.functions.entry(name).or_insert(function);
-            known.is_covered |= function.is_covered;
+    /// Fills `functions`. The instances of a template become one.
+    pub fn name_functions(&mut self, names: impl Fn(&[&str]) -> Result<Vec<String>>) -> Result<()> {
+        let names = names(&Vec::from_iter(self.symbols.keys().map(String::as_str)))?;
+        for (name, function) in names.into_iter().zip(self.symbols.values()) {
+            *self.functions.entry((name, function.line)).or_default() |= function.is_covered;
         }
         Ok(())
     }
@@ -75,6 +71,19 @@ impl Record {
     /// A static function's name has its unit's in front, and one from a header comes once for each unit.
     fn function(&mut self, name: &str) -> &mut Function {
         let plain = name.rsplit([':', ';']).next().unwrap_or(name);
-        self.functions.entry(plain.to_owned()).or_default()
+        self.symbols.entry(plain.to_owned()).or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn overloads_stay_apart_and_instances_of_a_template_do_not() {
+        let text =
+            "SF:a.cc\nFN:1,f1\nFN:1,f2\nFN:5,f3\nFNDA:0,f1\nFNDA:2,f2\nFNDA:0,f3\nend_of_record";
+        let mut record = super::parse(text).into_values().next().unwrap();
+        record.name_functions(|symbols| Ok(vec!["f".into(); symbols.len()])).unwrap();
+        let expected = [(("f".into(), 1), true), (("f".into(), 5), false)];
+        assert_eq!(Vec::from_iter(record.functions), expected);
     }
 }

@@ -64,7 +64,7 @@ pub struct Line {
     pub branches: Count,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Function {
     pub name: String,
     pub covered: bool,
@@ -163,7 +163,7 @@ fn export(
     let mut records = lcov::parse(&export.arg("-instr-profile").arg(&merged).arg(binary).read()?);
     records
         .values_mut()
-        .try_for_each(|it| it.rename_functions(|symbols| toolchain.readable_names(symbols)))?;
+        .try_for_each(|it| it.name_functions(|symbols| toolchain.readable_names(symbols)))?;
     Ok(records)
 }
 
@@ -189,18 +189,18 @@ fn combine(
         let source = annotate(record, real);
         let bounds = function_bounds(&path, record);
         let known = functions.len();
-        for (name, function) in &record.functions {
-            let end = bounds.range(function.line + 1..).next().copied().unwrap_or(u32::MAX);
-            let body = || source.range(function.line..end).map(|(_, line)| line);
-            let is_real = real.functions.get(name).is_some_and(|it| it.is_covered);
+        for (key @ (name, start), &is_covered) in &record.functions {
+            let end = bounds.range(start + 1..).next().copied().unwrap_or(u32::MAX);
+            let body = || source.range(*start..end).map(|(_, line)| line);
+            let is_real = real.functions.get(key) == Some(&true);
             functions.push(Function {
                 name: name.clone(),
-                covered: function.is_covered,
-                invented: function.is_covered && !is_real,
+                covered: is_covered,
+                invented: is_covered && !is_real,
                 public: public_sets.contains(name.as_str()),
                 called: called_sets.contains(name.as_str()),
                 path: path.clone(),
-                line: function.line,
+                line: *start,
                 branches: body().map(|line| line.branches).sum(),
                 lines: body().map(Line::count).sum(),
             });
@@ -235,7 +235,7 @@ fn function_bounds(path: &Path, record: &Record) -> BTreeSet<u32> {
     let lines = text.split(|&byte| byte == b'\n').zip(1..);
     let ends =
         lines.filter(|(line, _)| line.trim_ascii_end() == b"}").map(|(_, number)| number + 1);
-    record.functions.values().map(|function| function.line).chain(ends).collect()
+    record.functions.keys().map(|it| it.1).chain(ends).collect()
 }
 
 impl Line {
@@ -260,9 +260,9 @@ fn annotate(all: &Record, real: &Record) -> BTreeMap<u32, Line> {
 /// The functions whose thunk in the generated C layer has run.
 fn called_functions<'a>(records: &Records, model: &'a Model) -> BTreeSet<&'a str> {
     let functions = records.values().flat_map(|record| &record.functions);
-    let covered = functions.filter(|(_, function)| function.is_covered);
+    let covered = functions.filter(|(_, is_covered)| **is_covered);
     let thunks = BTreeSet::from_iter(
-        covered.filter_map(|(name, _)| name.strip_prefix(crate::emit::THUNK_PREFIX)),
+        covered.filter_map(|((name, _), _)| name.strip_prefix(crate::emit::THUNK_PREFIX)),
     );
     let names = model
         .api

@@ -4,6 +4,7 @@ mod plot;
 mod unreached;
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 use minijinja::value::Serde;
 use minijinja::{Environment, context};
 use serde::Serialize;
@@ -13,6 +14,7 @@ use crate::console::printable;
 use crate::coverage::{self, Coverage, Function, Line, short_path};
 use crate::project::Model;
 use crate::triage::{Finding, Grade};
+use crate::vocabulary::cxx;
 
 #[derive(Serialize)]
 struct Source<'a> {
@@ -51,7 +53,14 @@ pub fn render(
     templates.add_template("page.html", include_str!("page.html"))?;
     templates.add_template("style.css", include_str!("style.css"))?;
     let anchors = coverage.files.iter().enumerate().map(|(index, file)| (&file.path, index));
-    let reached = coverage.functions.iter().filter(|it| it.covered).map(|it| (&it.name, it));
+    // Coverage does not tell which overload has which parameters, so they share one row's figures.
+    let by_name = coverage.functions.iter().into_group_map_by(|it| it.name.as_str());
+    let reached = model.ranking.iter().filter_map(|ranked| {
+        let all = by_name.get(cxx::overload_set(&ranked.name))?;
+        let branches = all.iter().map(|it| it.branches).sum();
+        let first = *all.iter().find(|it| it.covered)?;
+        Some((&ranked.name, Function { branches, ..first.clone() }))
+    });
     let cards = findings.iter().map(|finding| Card {
         finding,
         status: finding.status(),
