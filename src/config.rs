@@ -124,6 +124,12 @@ pub enum RoleName {
     Borrowed,
 }
 
+impl ParameterOverride {
+    pub fn restricts_values(&self) -> bool {
+        self.values.is_some() || self.flags.is_some() || self.range.is_some()
+    }
+}
+
 impl RoleName {
     pub fn is_for_objects(self) -> bool {
         matches!(self, Self::Moved | Self::Kept | Self::Freed | Self::Borrowed)
@@ -155,27 +161,27 @@ impl Config {
         Ok(Self { path: source.path, text: source.text, ..parsed })
     }
 
-    /// Makes the file if there is none, and has its `[init]` table say this. All else stays as it is.
-    pub fn keep_options(&self, options: &toml::Table) -> Result<()> {
-        let mut document: toml_edit::DocumentMut = self.text.parse()?;
-        let known = |key: &str| self.init.get(key);
-        let is_same = options.len() == self.init.len()
-            && options.iter().all(|(key, it)| known(key) == Some(it));
-        if !is_same {
+    /// Makes the file if there is none, and puts in its `[init]` table what differs from when it was loaded.
+    pub fn keep_options(&self, project: &Project, options: &toml::Table) -> Result<()> {
+        let changed = options.iter().filter(|(key, it)| self.init.get(key.as_str()) != Some(it));
+        let gone = self.init.keys().filter(|it| !options.contains_key(it.as_ref()));
+        let (mut changed, mut gone) = (Vec::from_iter(changed), Vec::from_iter(gone));
+        // The user may have saved it since.
+        let now = Self::load(project)?;
+        changed.retain(|(key, it)| now.init.get(key.as_str()) != Some(it));
+        gone.retain(|it| now.init.contains_key(*it));
+        let mut document: toml_edit::DocumentMut = now.text.parse()?;
+        if !changed.is_empty() || !gone.is_empty() {
             let table = document.entry("init").or_insert(toml_edit::table());
             let table = table.as_table_like_mut().context("`init` is not a table")?;
-            self.init
-                .keys()
-                .filter(|it| !options.contains_key(it.as_ref()))
-                .for_each(|it| _ = table.remove(it.as_ref()));
-            for (key, value) in options.iter().filter(|(key, it)| known(key) != Some(it)) {
+            gone.iter().for_each(|it| _ = table.remove(it.as_ref()));
+            for (key, value) in changed {
                 table.insert(key, value.to_string().parse::<toml_edit::Value>()?.into());
             }
+        } else if self.path.exists() {
+            return Ok(());
         }
-        match is_same && self.path.exists() {
-            true => Ok(()),
-            false => crate::store::write_atomically(&self.path, document.to_string().as_bytes()),
-        }
+        crate::store::write_atomically(&self.path, document.to_string().as_bytes())
     }
 
     /// Changes whenever the overrides, or their places in the file, do.

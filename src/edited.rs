@@ -18,6 +18,12 @@ impl Edited {
         Self { words: words.collect(), lists: lists.collect() }
     }
 
+    /// Only the functions whose arguments the text reads itself.
+    pub fn begun_in(text: &str) -> Self {
+        let steps = pattern!(r"\bbegin\(\s*&(?:\w+::)*(\w+)").captures_iter(text);
+        Self { words: steps.map(|it| stem(&it[1]).to_owned()).collect(), ..Self::default() }
+    }
+
     /// Any mention counts, since a `use` may hide the module.
     pub fn names(&self, function: &str) -> bool {
         self.words.contains(stem(&identifier(function)))

@@ -69,14 +69,6 @@ impl Migration {
         let changed = new.iter().filter_map(|(function, fields)| {
             Some((function, old.get(function).filter(|old| *old != fields)?, fields))
         });
-        let positions = |old: &[String], new: &[String]| {
-            // Two structs of one type have members of the same names.
-            let position = |(at, field)| {
-                let earlier = new[..at].iter().filter(|it| *it == field).count();
-                old.iter().positions(|it| it == field).nth(earlier)
-            };
-            new.iter().enumerate().map(position).collect()
-        };
         let moves: HashMap<_, _> = changed
             .map(|(function, old, new)| (format::step_id(function), positions(old, new)))
             .collect();
@@ -103,6 +95,22 @@ impl Migration {
     }
 }
 
+/// Where each of the `new` fields was among the `old`. A field is its argument's name, a space, and how it is read.
+fn positions(old: &[String], new: &[String]) -> Vec<Option<usize>> {
+    let whole: fn(&str) -> &str = |it| it;
+    let reading: fn(&str) -> &str = |it| it.split_once(' ').map_or(it, |it| it.1);
+    let name_and_method: fn(&str) -> &str = |it| it.split('(').next().unwrap_or(it);
+    let mut found = vec![None; new.len()];
+    // A renamed argument keeps its value, and so does one that has other constants to choose from.
+    for likeness in [whole, name_and_method, reading] {
+        for (at, field) in new.iter().enumerate() {
+            let alike = old.iter().positions(|it| likeness(it) == likeness(field));
+            found[at] = found[at].or({ alike }.find(|it| !found.contains(&Some(*it))));
+        }
+    }
+    found
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -114,5 +122,13 @@ mod tests {
         };
         let migration = Migration::between(&of(&["x", "x"]), &of(&["new", "x", "x"])).unwrap();
         assert_eq!(migration.moves[&format::step_id("f")], [None, Some(0), Some(1)]);
+    }
+
+    #[test]
+    fn a_new_name_or_constant_costs_no_value() {
+        let old = ["data bytes", "level run.number(&[1])", "data null"].map(String::from);
+        let new =
+            ["mode run.float()", "buffer bytes", "level run.number(&[1, 7])"].map(String::from);
+        assert_eq!(positions(&old, &new), [None, Some(0), Some(1)]);
     }
 }

@@ -53,6 +53,14 @@ impl Repository {
         self.is_git && git(dir, &status).is_some_and(|changes| changes.is_empty())
     }
 
+    /// The files that git ignores, outside the folders that it ignores whole.
+    pub fn ignored_files(&self) -> BTreeSet<PathBuf> {
+        let ignored =
+            ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+        let names = git(&self.top, &ignored).filter(|_| self.is_git).unwrap_or_default();
+        names.split_terminator('\0').map(|it| self.top.join(it)).collect()
+    }
+
     /// The last commit that `revision` and the work tree have in common.
     pub fn fork_point(&self, revision: &str) -> Result<String> {
         ensure!(self.is_git, "git does not track {}; commit the library first", self.top.display());
@@ -70,7 +78,7 @@ impl Repository {
     pub fn changed_lines(
         &self,
         commit: &str,
-        wanted: impl Fn(&Path) -> bool,
+        wanted: &dyn Fn(&Path) -> bool,
     ) -> Result<BTreeMap<PathBuf, BTreeSet<u32>>> {
         let git = Command::new("git").dir(&self.top).arg("--literal-pathspecs");
         let diff = git.clone().args([
@@ -80,6 +88,7 @@ impl Repository {
             "--no-ext-diff",
             "--no-textconv",
             "--text",
+            "--ignore-submodules=none",
         ]);
         let tracked = diff.clone().args(["--name-only", "-z", commit, "--"]).read()?;
         let untracked = git.args(["ls-files", "-z", "--others", "--exclude-standard"]).read()?;
@@ -90,6 +99,9 @@ impl Repository {
             .chain(untracked.split('\0').map(|it| (it, true)))
         {
             let file = self.top.join(name);
+            if let Some(inner) = self.submodule(name) {
+                changed.extend(inner.changed_lines(&self.commit_of(name, commit)?, wanted)?);
+            }
             if !file.is_file() || !wanted(&file) {
                 continue;
             }
@@ -111,14 +123,43 @@ impl Repository {
         Ok(changed)
     }
 
-    /// Writes the files of `commit` into `dir`, and leaves the repository as it is.
+    /// `None` unless one is checked out there.
+    fn submodule(&self, name: &str) -> Option<Self> {
+        let top = self.top.join(name);
+        (!name.is_empty() && top.join(".git").exists()).then_some(Self { top, is_git: true })
+    }
+
+    /// What that submodule was at `commit`, or the empty tree if it was not there or its clone does not know.
+    fn commit_of(&self, name: &str, commit: &str) -> Result<String> {
+        let inner = self.top.join(name);
+        let known = git(&self.top, &["rev-parse", &format!("{commit}:{name}")])
+            .filter(|it| git(&inner, &["cat-file", "-e", it]).is_some());
+        known
+            .or_else(|| git(&inner, &["hash-object", "-t", "tree", "/dev/null"]))
+            .with_context(|| format!("git cannot read the submodule {}", inner.display()))
+    }
+
+    /// Those of the work tree that git tracks, in submodules too.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let names = git(&self.top, &["ls-files", "-z", "--recurse-submodules"]).unwrap_or_default();
+        names.split_terminator('\0').map(|it| self.top.join(it)).filter(|it| it.is_file()).collect()
+    }
+
+    /// Writes the files of `commit` and of its submodules into `dir`, and leaves the repository as it is.
     pub fn unpack(&self, commit: &str, dir: &Path) -> Result<()> {
+        let index = tempfile::tempdir()?;
         let git =
-            Command::new("git").dir(&self.top).env("GIT_INDEX_FILE", dir.with_extension("index"));
+            Command::new("git").dir(&self.top).env("GIT_INDEX_FILE", index.path().join("index"));
         git.clone().args(["read-tree", commit]).read()?;
-        git.args(["checkout-index", "--all", &format!("--prefix={}/", dir.display())])
-            .read()
-            .map(drop)
+        let prefix = format!("--prefix={}/", dir.display());
+        git.clone().args(["checkout-index", "--all", &prefix]).read()?;
+        let entries = git.args(["ls-files", "-z", "--stage"]).read()?;
+        for link in pattern!(r"(?:^|\x00)160000 [^\t]*\t([^\x00]+)").captures_iter(&entries) {
+            if let Some(inner) = self.submodule(&link[1]) {
+                inner.unpack(&self.commit_of(&link[1], commit)?, &dir.join(&link[1]))?;
+            }
+        }
+        Ok(())
     }
 
     /// The commit that is checked out, if a remote has it.

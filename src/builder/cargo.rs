@@ -16,6 +16,7 @@ use crate::{capture, console, store};
 
 pub struct Cargo {
     pub command: Command,
+    dir: PathBuf,
     pub host: String,
     pub target_dir: PathBuf,
     /// For the first build in the target folder.
@@ -56,11 +57,19 @@ impl Cargo {
         let _ = cache.as_ref().map(|cache| cache.lend_to(&target_dir));
         Ok(Self {
             command: command.arg("--target-dir").arg(&target_dir),
+            dir: dir.into(),
             host,
             target_dir,
             cache,
             _lock,
         })
+    }
+
+    /// Removes from `target_dir` what was built of `package`.
+    pub fn clean(&self, package: &str, target_dir: &Path) -> Result<()> {
+        let clean = capture::cargo::cargo().dir(&self.dir).args(["clean", "--release"]);
+        let clean = clean.args(["--target", &self.host, "--package", package, "--target-dir"]);
+        clean.arg(target_dir).read().map(drop)
     }
 
     /// Gives cargo's messages, and the cause if it has failed. Shows which file of the library is being compiled, as cargo does not.

@@ -21,7 +21,7 @@ fi
 
 here=${0%/*}
 case " $* " in
-    *" -c "*) [ -z "$OUT_DIR" ] || printf '%s' "$CARGO_PKG_NAME" >"$OUT_DIR/instrumented-by-intelligen" ;;
+    *" -c "*) [ -z "$OUT_DIR" ] || printf '%s' "$CARGO_PKG_NAME$INTELLIGEN_BUILD_SUFFIX" >"$OUT_DIR/instrumented-by-intelligen" ;;
     *" -E "* | *" -S "* | *" -M "* | *" -MM "* | *" -shared "*) ;;
     # A program that the build runs, such as a table generator, must not fail over a leak.
     *" -o "*) set -- "$@" -x none "$here/no-leak-check.o" ;;

@@ -10,7 +10,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::Message;
 use fs_err as fs;
 
@@ -20,10 +20,10 @@ use crate::build_support::{
 };
 use crate::process::Command;
 use crate::project::{Project, SAFE_API};
+use crate::scaffold;
 pub use crate::shared::FENCE_REFUSED;
 use crate::shared::variable;
 use crate::toolchain::Toolchain;
-use crate::{capture, scaffold};
 use cargo::Cargo;
 pub use compilers::{INSTRUMENTED_MARK, with_compilers};
 
@@ -70,14 +70,7 @@ fn build_crate(
     let clean = |dir: &Path| {
         let manifest: toml::Table = fs::read_to_string(project.dir.join("Cargo.toml"))?.parse()?;
         let package = manifest.get("package").and_then(|it| it.get("name")?.as_str());
-        let clean = capture::cargo::cargo().dir(&project.dir).args([
-            "clean",
-            "--release",
-            "--target",
-            &cargo.host,
-            "--package",
-        ]);
-        clean.args(package).arg("--target-dir").arg(dir).read().map(drop)
+        cargo.clean(package.context("the crate has no name")?, dir)
     };
     let _ = cargo.cache.as_ref().map(|cache| cache.fill_from(&cargo.target_dir, clean));
     for product in messages.iter().flat_map(products) {

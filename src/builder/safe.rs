@@ -137,12 +137,24 @@ impl<'a> Workspace<'a> {
         let tools = cargo.target_dir.join("intelligen-compilers");
         let command = with_compilers(cargo.command, &tools, self.toolchain)?
             .env("INTELLIGEN_INSTRUMENTED_DIR", cargo.target_dir.join(&cargo.host))
+            // `rustc.sh` goes by this, and the user's configuration would win over the manifest.
+            .env("CARGO_PROFILE_RELEASE_DEBUG", "1")
             .env("RUSTC_WRAPPER", script(tools.join("rustc"), include_str!("rustc.sh"))?)
             .env("INTELLIGEN_RUSTDOC", std::env::var_os("RUSTDOC").unwrap_or_default())
             .env("RUSTDOC", script(tools.join("rustdoc"), RUSTDOC)?);
         cargo.command =
             self.wrapper.variables.iter().fold(command, |command, name| command.env(name, "1"));
         Ok(cargo)
+    }
+
+    /// Few build scripts tell cargo of their C files, so the one of `package` is made to run again when `stamp` is new.
+    pub fn follow_c(&self, package: &str, stamp: &str) -> Result<()> {
+        let file = self.dir.join("c.stamp");
+        if fs::read_to_string(&file).is_ok_and(|it| it != stamp) {
+            let cargo = self.cargo(&[])?;
+            cargo.clean(package, &cargo.target_dir)?;
+        }
+        store::write_atomically(&file, stamp.as_bytes())
     }
 
     /// What rustdoc says of the wrapper, as JSON.

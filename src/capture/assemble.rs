@@ -8,15 +8,16 @@ use itertools::Itertools;
 
 use super::headers::Arranger;
 use super::public::Evidence;
-use super::record::{Compilation, Log, Recorder};
+use super::record::{Compilation, Insistence, Log, Recorder};
 use super::relocate::{Relocator, Transient};
 use super::select::{Selection, Selector};
 use super::tree::{distinct, files_below, has_extension, is_header};
 use super::{
     BuildSystem, Job, Language, Library, cxx, direct, fuzzing_mode, header_only, headerless,
-    headers, linking, naming, products, scan, unseen,
+    headers, ingredients, linking, naming, products, scan, unseen,
 };
 use crate::console;
+use crate::repository::Repository;
 
 /// A build that has run under a [`Recorder`].
 pub struct Build {
@@ -36,6 +37,8 @@ pub enum WhyNoLibrary {
     Failed(String),
     NothingCompiled,
     OnlyPrograms,
+    /// A part of it was not compiled by us, and would be under this.
+    Needs(Insistence),
 }
 
 pub fn assemble(
@@ -47,8 +50,12 @@ pub fn assemble(
     let spare = tempfile::tempdir_in(&job.work)?;
     let mut transients = build.transients.clone();
     transients.push(Transient::fresh(spare.path(), "objects"));
-    let relocator =
-        Relocator { root: &job.tree.root, generated: &job.generated, transients: &transients };
+    let relocator = Relocator {
+        root: &job.tree.root,
+        generated: &job.generated,
+        transients: &transients,
+        ignored: Repository::around(&job.tree.root).ignored_files(),
+    };
 
     let dirs: Vec<PathBuf> = build.transients.iter().map(|it| it.dir.clone()).collect();
     let products = products::find(&dirs, &log, spare.path())?;
@@ -59,6 +66,21 @@ pub fn assemble(
             (Err(_), Some(failure)) => return Ok(Err(WhyNoLibrary::Failed(failure.clone()))),
             (selection, _) => selection?,
         };
+    let unseen = selection.compiled_by_others();
+    let takes_compiler = matches!(build.system, BuildSystem::Make | BuildSystem::Autotools);
+    let needs = [
+        (Insistence::CompileTests, selection.has_blanks),
+        (Insistence::NameCompilers, takes_compiler && !unseen.is_empty()),
+    ];
+    if let Some((need, _)) = needs.into_iter().find(|it| it.1 && !recorder.insists_on(it.0)) {
+        return Ok(Err(WhyNoLibrary::Needs(need)));
+    }
+    if !unseen.is_empty() {
+        console::warn(format!(
+            "no sanitizer checks {}, which the build did not compile with `$CC` or `$CXX`",
+            unseen.join(", ")
+        ));
+    }
     // Without a build's word on them, the tree's headers are the last resort.
     let is_told = !build.installed.is_empty() || build.system == BuildSystem::Folder;
     let mut installed: Vec<_> =
@@ -179,6 +201,7 @@ pub fn assemble(
         build_root: build.root.clone(),
         link_flags: linking::flags(&selection, &log, &relocator, job.toolchain)?,
         products: selection.products,
+        ingredients: ingredients::of(job, &members, !suspects(&log, &relocator).is_empty()),
         units: members.into_iter().map(|member| member.unit).collect(),
         consumers: consumers.into_iter().map(|consumer| consumer.unit).collect(),
         public_headers,
@@ -200,14 +223,19 @@ fn name(job: &Job, selection: &Selection) -> String {
     }
 }
 
-/// Whether what a failed build did make is the library, rather than some part of it.
-fn survives(job: &Job, selection: &Selection, log: &Log, relocator: &Relocator) -> Result<bool> {
-    let suspects: Vec<String> = (log.failures.iter())
+/// The files that did not compile, and may be the library's.
+fn suspects(log: &Log, relocator: &Relocator) -> Vec<String> {
+    (log.failures.iter())
         .filter(|failure| !scan::is_program(&failure.source))
         .map(|failure| relocator.relative(&failure.source))
         .filter(|file| !naming::is_auxiliary(file) && !naming::is_test(file))
         .map(|file| file.display().to_string())
-        .collect();
+        .collect()
+}
+
+/// Whether what a failed build did make is the library, rather than some part of it.
+fn survives(job: &Job, selection: &Selection, log: &Log, relocator: &Relocator) -> Result<bool> {
+    let suspects = suspects(log, relocator);
     let is_the_library = !job.options.libraries.is_empty()
         || selection.products.iter().any(|product| naming::are_similar(product, &job.name));
     if selection.members.is_empty() || (!suspects.is_empty() && !is_the_library) {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Options;
-use super::tree::{Tree, name};
+use super::tree::{Tree, has_extension, name};
 use crate::pattern::{Pattern, compiled};
 use crate::toolchain::Toolchain;
 
@@ -21,6 +21,10 @@ static CODE: Pattern =
 static BUILD_FILES: Pattern = compiled!(
     r"(?i)^(cmakelists|(gnu)?makefile|configure|meson|compile_commands|build\.rs)|\.(ac|am|awk|cmake|def|fbs|gperf|in|l|lex|ll|lpp|m4|mk|pl|proto|py|rb|re|rl|sh|tbl|tcl|y|ypp|yy)$"
 );
+
+pub fn is_source(file: &Path) -> bool {
+    CODE.is_match(&name(file))
+}
 
 /// Each is a digest, and takes in the one before it.
 #[derive(Clone, Serialize, Deserialize)]
@@ -62,6 +66,13 @@ impl Fingerprints {
         let everything = stamp(&format!("{code} {variables:?}"), files.into_iter().chain(machine));
         Ok(Self { layout, code, everything })
     }
+}
+
+/// Of the sources below `root` that are not Rust.
+pub fn stamp_of_c(root: &Path) -> Result<String> {
+    let tree = Tree::read(root, &[])?;
+    let sources = tree.files().filter(|it| is_source(it) && !has_extension(it, "rs"));
+    Ok(stamp("", sources.map(Path::to_owned)))
 }
 
 /// A digest of `text`, and of when each file last changed, which no tool can set back.

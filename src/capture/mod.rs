@@ -13,6 +13,7 @@ mod harnesses;
 mod header_only;
 mod headerless;
 mod headers;
+mod ingredients;
 mod installed;
 mod linking;
 mod model;
@@ -39,12 +40,14 @@ use fs_err as fs;
 
 use assemble::{Build, WhyNoLibrary, assemble};
 pub use consumers::Consumers;
-pub use fingerprint::{Fingerprints, stamp};
+pub use fingerprint::{Fingerprints, stamp, stamp_of_c};
 pub use harnesses::{OWN_PREFIX, OwnHarness, own_harnesses};
 pub use headers::parse as parse_headers;
 pub use model::*;
-use record::Recorder;
+pub use naming::is_in_test_suite;
+use record::{Insistence, Recorder};
 use relocate::Transient;
+pub use select::is_in_libc;
 use supervise::Supervisor;
 use systems::Driver;
 pub use systems::{extra_option_patterns, meson_extras_off};
@@ -124,11 +127,11 @@ pub fn capture(
             let log = job.kept_log()?.display().to_string();
             console::note(format!("that gave no library (see {log}); trying another way"));
         }
-        let problem = match job.attempt(&system, &dir)? {
+        let problem = match job.attempt(&system, &dir, &[])? {
             Ok(library) => return Ok(library),
             Err(WhyNoLibrary::OnlyPrograms) => continue,
             Err(WhyNoLibrary::Failed(failure)) => failure,
-            Err(WhyNoLibrary::NothingCompiled) => {
+            Err(WhyNoLibrary::NothingCompiled | WhyNoLibrary::Needs(_)) => {
                 format!(
                     "{system} compiled nothing that we could see: it must call `$CC`, `$CXX` or a compiler on PATH"
                 )
@@ -145,7 +148,7 @@ pub fn capture(
         });
     }
     if !is_binding {
-        match job.attempt(&BuildSystem::Folder, root) {
+        match job.attempt(&BuildSystem::Folder, root, &[]) {
             Ok(Ok(library)) => return Ok(library),
             Ok(Err(WhyNoLibrary::Failed(failure))) => {
                 problems = Some(match problems {
@@ -236,7 +239,12 @@ impl<'a> Job<'a> {
         scratch.with_context(|| format!("cannot write in {}", parent.display()))
     }
 
-    fn attempt(&self, system: &BuildSystem, dir: &Path) -> Result<Result<Library, WhyNoLibrary>> {
+    fn attempt(
+        &self,
+        system: &BuildSystem,
+        dir: &Path,
+        needs: &[Insistence],
+    ) -> Result<Result<Library, WhyNoLibrary>> {
         let below = self.tree.relative(dir);
         let place =
             if dir == self.tree.root { String::new() } else { format!(" in {}", below.display()) };
@@ -244,6 +252,7 @@ impl<'a> Job<'a> {
         let scratch = self.start_afresh()?;
         let scratch = scratch.path();
         let recorder = Recorder::new(&scratch.join("recorder"), self.toolchain)?;
+        needs.iter().try_for_each(|it| recorder.insist_on(*it))?;
         let mut build = Build {
             system: system.clone(),
             root: dir.to_owned(),
@@ -295,6 +304,9 @@ impl<'a> Job<'a> {
                 build.transients = vec![source, Transient::fresh(&out, "build")];
             }
         }
-        Ok(assemble(self, &build, &recorder)?.map(|library| Library { turned_off, ..library }))
+        match assemble(self, &build, &recorder)? {
+            Err(WhyNoLibrary::Needs(more)) => self.attempt(system, dir, &[needs, &[more]].concat()),
+            outcome => Ok(outcome.map(|library| Library { turned_off, ..library })),
+        }
     }
 }

@@ -38,6 +38,9 @@ pub struct Library {
     /// The crate or workspace that was asked for, where `root` is a member or dependency of it.
     pub dependent: Option<PathBuf>,
     pub wrapper: Option<Wrapper>,
+    /// The sources of which a change needs a new capture, and not only the compiler.
+    #[serde(default)]
+    pub ingredients: Vec<PathBuf>,
 }
 
 impl Library {

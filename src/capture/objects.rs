@@ -13,6 +13,8 @@ use crate::build_support::default_version;
 use crate::vocabulary::cxx::word_of;
 
 const MARK_PREFIX: &str = "intelligen:";
+/// The mark of an object that stands in for a test.
+pub const BLANK: &str = "blank";
 
 /// Included before every source, with [`mark_flag`].
 pub const MARKER_HEADER: &str = "#ifdef __ASSEMBLER__
@@ -81,14 +83,21 @@ impl Symbols {
     }
 }
 
+fn comments(bytes: &[u8]) -> impl Iterator<Item = &str> {
+    let section = object::File::parse(bytes)
+        .ok()
+        .and_then(|file| file.section_by_name(".comment")?.data().ok());
+    section.unwrap_or_default().split(|&byte| byte == 0).flat_map(std::str::from_utf8)
+}
+
 /// The ids of the compilations that went into an object or a shared library.
 pub fn marks(bytes: &[u8]) -> Vec<String> {
-    let comments = object::File::parse(bytes)
-        .ok()
-        .and_then(|file| file.section_by_name(".comment")?.data().ok())
-        .unwrap_or_default();
-    let texts = comments.split(|&byte| byte == 0).flat_map(std::str::from_utf8);
-    texts.filter_map(|text| text.strip_prefix(MARK_PREFIX)).map(String::from).collect()
+    comments(bytes).filter_map(|text| text.strip_prefix(MARK_PREFIX)).map(String::from).collect()
+}
+
+/// Whether a compiler of C or C++ has signed it, as no assembler does.
+pub fn is_compiled(bytes: &[u8]) -> bool {
+    comments(bytes).any(|text| text.starts_with("GCC:") || text.contains("clang version"))
 }
 
 /// The names and contents of an archive's members; `None` if the file is no archive.

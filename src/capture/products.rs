@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::objects::{self, Symbols};
+use super::objects::{self, BLANK, Symbols};
 use super::record::{Compilation, Log, new_id};
 use super::tree::{distinct, files_below, has_extension, is_library, name, stem};
 use super::{Language, Unit, naming};
@@ -18,6 +18,8 @@ pub struct Product {
     pub members: Vec<Compilation>,
     /// What it defines and does not export.
     pub hidden: BTreeSet<String>,
+    /// One of its files was taken for a test, and not compiled.
+    pub has_blanks: bool,
 }
 
 /// Looks below `dirs`. Members that no compiler of ours made are put in `spare_dir`.
@@ -49,7 +51,8 @@ pub fn find(dirs: &[PathBuf], log: &Log, spare_dir: &Path) -> Result<Vec<Product
         if let Some(exported) = is_shared.then(|| Symbols::of(&parts[0].1)).flatten() {
             hidden.extend(members.iter().flat_map(|it| &it.symbols.strong - &exported.strong));
         }
-        products.push(Product { name: naming::product_name(&file), is_shared, members, hidden });
+        let (name, has_blanks) = (naming::product_name(&file), ids.iter().any(|it| *it == BLANK));
+        products.push(Product { name, is_shared, members, hidden, has_blanks });
     }
     Ok(products)
 }

@@ -37,13 +37,15 @@ impl Evidence<'_> {
             let words = scan::identifiers(header);
             words.is_disjoint(&defined) && !words.is_disjoint(&elsewhere)
         };
+        let used: BTreeSet<&PathBuf> = self.members.iter().flat_map(|it| &it.includes).collect();
         let is_ours = |header: &&PathBuf| {
             // Settings that users need are included by the headers that need them.
             let is_settings =
                 stem(header).ends_with("config") && scan::identifiers(header).is_disjoint(&defined);
             !is_foreign(header)
                 && !is_settings
-                && !naming::is_auxiliary(&self.relocator.relative(header))
+                && (used.contains(header)
+                    || !naming::is_auxiliary(&self.relocator.relative(header)))
         };
         let foreign =
             distinct(self.installed.iter().filter(|it| is_foreign(it)).map(|it| name(it)));
@@ -54,7 +56,6 @@ impl Evidence<'_> {
             ));
         }
         let installed: Vec<PathBuf> = self.installed.iter().filter(is_ours).cloned().collect();
-        let used: BTreeSet<&PathBuf> = self.members.iter().flat_map(|it| &it.includes).collect();
         if installed.iter().any(|header| used.contains(header)) {
             return installed;
         }

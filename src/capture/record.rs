@@ -67,6 +67,15 @@ pub struct Log {
     pub links: Vec<Link>,
 }
 
+/// What a capture does only for a library that turns out to need it.
+#[derive(Clone, Copy, Debug)]
+pub enum Insistence {
+    /// C++ that is named like a test is compiled too, which may take long.
+    CompileTests,
+    /// Make gets `CC` and `CXX` on its command line, which loses any flags that the makefile has in them.
+    NameCompilers,
+}
+
 /// A folder of stand-in compilers, and of the records that they leave.
 #[derive(Clone, Debug)]
 pub struct Recorder {
@@ -92,6 +101,14 @@ impl Recorder {
             recorder.add_script("libtool", &script)?;
         }
         Ok(recorder)
+    }
+
+    pub fn insist_on(&self, it: Insistence) -> Result<()> {
+        Ok(fs::write(self.dir.join(format!("{it:?}")), "")?)
+    }
+
+    pub fn insists_on(&self, it: Insistence) -> bool {
+        self.dir.join(format!("{it:?}")).exists()
     }
 
     fn add_script(&self, name: &str, script: &str) -> Result<()> {

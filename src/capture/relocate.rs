@@ -33,6 +33,8 @@ pub struct Relocator<'a> {
     pub root: &'a Path,
     pub generated: &'a Path,
     pub transients: &'a [Transient],
+    /// What the user's own build has left in the tree, and a clone lacks.
+    pub ignored: BTreeSet<PathBuf>,
 }
 
 impl Relocator<'_> {
@@ -64,6 +66,7 @@ impl Relocator<'_> {
             return Ok(kept);
         }
         let Ok(bytes) = fs::read(file) else { return Ok(original.unwrap_or(kept)) };
+        let original = original.filter(|it| !self.ignored.contains(it));
         match original.filter(|original| fs::read(original).is_ok_and(|theirs| theirs == bytes)) {
             Some(original) => Ok(original),
             None => write_atomically(&kept, &bytes).map(|()| kept),

@@ -7,10 +7,11 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::naming::is_outside_library;
+use super::objects::is_compiled;
 use super::products::Product;
 use super::record::{Compilation, Log};
 use super::relocate::Relocator;
-use super::tree::distinct;
+use super::tree::{distinct, name};
 use super::{Language, naming};
 use crate::console;
 
@@ -21,6 +22,7 @@ pub struct Selection {
     pub members: Vec<Compilation>,
     /// What the products define and do not export.
     pub hidden: BTreeSet<String>,
+    pub has_blanks: bool,
     /// The source that defines each strong symbol.
     owners: HashMap<String, PathBuf>,
     first_product_size: Option<usize>,
@@ -155,6 +157,13 @@ impl Selection {
         used.filter(|symbol| !defined.contains(symbol)).cloned().collect()
     }
 
+    /// The names of the objects that a compiler made without our knowledge.
+    pub fn compiled_by_others(&self) -> Vec<String> {
+        let ready = self.members.iter().filter(|it| it.unit.language == Language::Object);
+        let is_compiled = |file: &&PathBuf| std::fs::read(file).is_ok_and(|it| is_compiled(&it));
+        ready.map(|it| &it.unit.source).filter(is_compiled).map(|it| name(it)).collect()
+    }
+
     fn rival(&self, compilation: &Compilation) -> Option<&PathBuf> {
         compilation.symbols.strong.iter().find_map(|symbol| self.owners.get(symbol))
     }
@@ -178,6 +187,7 @@ impl Selection {
         product.members.iter().for_each(|member| self.add(member));
         if self.members.len() > before {
             self.products.push(product.name.clone());
+            self.has_blanks |= product.has_blanks;
             self.first_product_size.get_or_insert(self.members.len());
         }
     }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::arguments::is_among;
+use super::record::Insistence;
 use super::supervise::{Step, Supervisor};
 use super::tree::{Tree, distinct, name, parent, text};
 use super::{BuildSystem, cmake_targets, downloads, installed, naming, optional};
@@ -255,13 +256,17 @@ impl Driver<'_> {
 
     fn make(&self, settings: &[String]) -> Result<Driven> {
         let recorder = self.supervisor.recorder;
+        let compilers = [("CC", "cc"), ("CXX", "c++")]
+            .map(|(variable, name)| format!("{variable}={}", recorder.compiler(name).display()));
+        let is_named = recorder.insists_on(Insistence::NameCompilers);
+        let settings = &[if is_named { &compilers[..] } else { &[] }, settings].concat()[..];
         let mut built = self.run(&["make", "-k", &jobs()], settings)?;
         let log = recorder.log()?;
         if log.compilations.is_empty() && log.failures.is_empty() {
             // The makefile names its compiler by path, or its first target only prints help or a list of platforms.
-            let compiler = format!("CC={}", recorder.compiler("cc").display());
+            let [cc, cxx] = &compilers;
             for goal in [&[][..], &["all"], &["linux"], &["posix"]] {
-                let again = self.run(&[&["make", "-kB", &compiler], goal].concat(), settings)?;
+                let again = self.run(&[&["make", "-kB", cc, cxx], goal].concat(), settings)?;
                 if !recorder.log()?.compilations.is_empty() {
                     built = again;
                     break;

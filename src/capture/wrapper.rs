@@ -9,8 +9,8 @@ use anyhow::Result;
 use fs_err as fs;
 
 use super::arguments::{Argument, Invocation, PATH_OPTIONS, Purpose, is_among, options};
-use super::objects::{Symbols, mark_flag};
-use super::record::{Compilation, Failure, Link, Record, Recorder, new_id};
+use super::objects::{BLANK, Symbols, mark_flag};
+use super::record::{Compilation, Failure, Insistence, Link, Record, Recorder, new_id};
 use super::tree::{normalized, text, unescaped};
 use super::{Language, Unit, naming, scan};
 use crate::build_support::image::record::{OLD_C, is_refused};
@@ -113,13 +113,23 @@ impl<'a> Compiler<'a> {
         let is_framework = |it: &String| naming::is_test(it.as_ref()) || it.ends_with("catch.hpp");
         source.strip_prefix(self.recorder.scratch()).is_ok_and(naming::is_in_test_suite)
             && scan::includes(&source).iter().any(is_framework)
+            && !self.recorder.insists_on(Insistence::CompileTests)
     }
 
     /// An object with which the build can still link, and run, a test program.
     fn compile_blank(&self, invocation: &Invocation, object: &Path) -> Result<Outcome> {
         let source = self.recorder.file("blank", "cc");
         crate::store::write_atomically(&source, b"__attribute__((weak)) int main() {}\n")?;
-        let files = [Path::new("-c"), &source, Path::new("-o"), object];
+        let (marker, mark) = (self.recorder.marker_header(), mark_flag(BLANK));
+        let files: [&Path; 7] = [
+            "-include".as_ref(),
+            &marker,
+            mark.as_ref(),
+            "-c".as_ref(),
+            &source,
+            "-o".as_ref(),
+            object,
+        ];
         let files = files.map(|word| word.to_string_lossy().into_owned());
         self.clang([&invocation.words(&[Purpose::Dependencies])[..], &files].concat())
     }

@@ -30,12 +30,34 @@ impl Item {
             {
                 pattern!(r"[{,]\s*(\w+)")
             }
+            head if head.contains('(')
+                && !self.is_function()
+                && self.code[head.len()..].starts_with('=') =>
+            {
+                pattern!(r"^[^=]*?(?:\(\s*\*[\s\w*]*?(\w+)\s*\)|(\w+)\)?\s*[\[=])")
+            }
             head if head.contains('(') => {
                 pattern!(r"^[^{]*?(\w+)\s*\((?:[^()]|\([^()]*\))*\)[^(){]*[{;]")
             }
             _ => pattern!(r"(\w+)\s*(?:\[[^\]]*\]\s*)*(?:=|;\s*$)"),
         };
-        pattern.captures_iter(&self.code).filter_map(|it| Some(it.get(1)?.as_str())).collect()
+        pattern
+            .captures_iter(&self.code)
+            .filter_map(|it| Some(it.get(1).or(it.get(2))?.as_str()))
+            .collect()
+    }
+
+    /// Those that are not a function's, with the macros that are defined within it.
+    pub fn data_names(&self) -> Vec<&str> {
+        let macros = pattern!(r"(?m)^#\s*define\s+(\w+)").captures_iter(&self.code);
+        let macros = macros.filter_map(|it| Some(it.get(1)?.as_str()));
+        macros.chain(self.names().into_iter().filter(|_| !self.is_function())).collect()
+    }
+
+    /// Whether other units could name it, were it in a unit.
+    pub fn is_shared(&self) -> bool {
+        !self.is_function()
+            && !pattern!(r"^(#|(typedef|enum)\b|[^={]*\bstatic\b)").is_match(&self.code)
     }
 
     /// The lines of a class may hold the code of its methods.
@@ -93,6 +115,15 @@ mod tests {
         let code = items.iter().filter(|it| it.may_hold_code()).map(|it| it.lines.clone());
         assert_eq!(Vec::from_iter(code), [2..=4, 5..=5, 6..=8]);
         assert_eq!(items[3].names(), ["modes"]);
+    }
+
+    #[test]
+    fn data_is_named_whatever_surrounds_it() {
+        let text = "static int (*const ops[])(int) = { add };\nint (*hook)(int) = add;\n\
+            static const char table[4] __attribute__((aligned(16))) = {0};\nBEGIN_DECLS\n#define LIMIT 4\nint f(void);\n";
+        let items = items(text);
+        let names = Vec::from_iter(items.iter().map(|it| (it.data_names()[0], it.is_shared())));
+        assert_eq!(names, [("ops", false), ("hook", true), ("table", false), ("LIMIT", true)]);
     }
 
     #[test]

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::campaign::{Focus, edges};
+use crate::capture;
 use crate::pattern::pattern;
 use crate::project::{Model, Project};
 use crate::repository::Repository;
@@ -22,6 +23,8 @@ pub use outcome::Outcome;
 pub struct Changes {
     pub commit: String,
     lines: BTreeMap<PathBuf, BTreeSet<u32>>,
+    /// All that may hold the library's code.
+    files: BTreeSet<PathBuf>,
 }
 
 /// A function or a class whose behaviour may have changed.
@@ -35,12 +38,22 @@ impl Changes {
     pub fn since(revision: &str, project: &Project, model: &Model) -> Result<Self> {
         let repository = Repository::around(model.library.home());
         let commit = repository.fork_point(revision)?;
+        let library = &model.library;
+        let units = || library.units.iter().map(|it| &it.source);
+        let own = BTreeSet::from_iter(units().chain(library.all_headers()).map(PathBuf::as_path));
+        let is_others = |file: &Path| {
+            library.consumers.iter().any(|it| it.source == file)
+                || file.strip_prefix(&library.root).is_ok_and(capture::is_in_test_suite)
+        };
         let is_code = |file: &Path| {
             pattern!(r"\.(c|h|cc|cpp|cxx|hh|hpp|hxx|h\+\+|c\+\+|ipp|tcc|inc|inl|def)$")
                 .is_match(&file.to_string_lossy())
-                && project.is_librarys(&model.library, file)
+                && (own.contains(file) || project.is_librarys(library, file) && !is_others(file))
         };
-        Ok(Self { lines: repository.changed_lines(&commit, is_code)?, commit })
+        let lines = repository.changed_lines(&commit, &is_code)?;
+        let tracked = repository.files().into_iter().filter(|it| is_code(it));
+        let files = tracked.chain(units().chain(lines.keys()).cloned()).collect();
+        Ok(Self { commit, lines, files })
     }
 
     /// `None` if no code of the library's has changed. The harnesses must be built.
@@ -94,24 +107,36 @@ impl Changes {
         Ok((!callers.is_empty()).then_some(Focus { landmarks, callers }))
     }
 
-    /// The functions with a changed line, and those that name a changed macro, constant or variable.
+    /// The functions with a changed line, and those that name a changed macro, constant, variable or type, or one that rests on such.
     fn regions(&self, model: &Model) -> Result<Vec<Region>> {
         let read = |file: &PathBuf| anyhow::Ok((file.clone(), items(&read_text(file)?)));
-        let all = model.library.units.iter().map(|it| &it.source).chain(self.lines.keys());
         let files: Vec<(PathBuf, Vec<Item>)> =
-            BTreeSet::from_iter(all).into_iter().map(read).collect::<Result<_>>()?;
+            self.files.iter().map(read).collect::<Result<_>>()?;
         let is_touched = |file: &PathBuf, item: &Item| {
             self.lines.get(file).is_some_and(|it| it.range(item.lines.clone()).next().is_some())
         };
         let each =
             || files.iter().flat_map(|(file, items)| items.iter().map(move |item| (file, item)));
-        let data = each().filter(|(file, item)| !item.is_function() && is_touched(file, item));
-        let mut names = BTreeSet::from_iter(data.flat_map(|(_, item)| item.names()));
-        names.retain(|name| model.ranking.iter().all(|it| it.name != *name));
-        let changed = each().filter(|(file, item)| {
-            item.may_hold_code()
-                && (is_touched(file, item) || item.mentions(|word| names.contains(word)))
-        });
+        let units = BTreeSet::from_iter(model.library.units.iter().map(|it| &it.source));
+        let functions = BTreeSet::from_iter(model.ranking.iter().map(|it| it.name.as_str()));
+        // Each changed name, with the unit that keeps it to itself.
+        let mut names = BTreeSet::<(&str, Option<&PathBuf>)>::new();
+        let changed = loop {
+            let names_a_change = |file, item: &Item| {
+                item.mentions(|it| names.contains(&(it, None)) || names.contains(&(it, Some(file))))
+            };
+            let changed =
+                each().filter(|(file, it)| is_touched(file, it) || names_a_change(*file, it));
+            let (changed, known) = (Vec::from_iter(changed), names.len());
+            for (file, item) in &changed {
+                let keeper = Some(*file).filter(|it| units.contains(it) && !item.is_shared());
+                let new = item.data_names().into_iter().filter(|it| !functions.contains(it));
+                names.extend(new.map(|it| (it, keeper)));
+            }
+            if names.len() == known {
+                break changed.into_iter().filter(|it| it.1.may_hold_code());
+            }
+        };
         let region = |(file, item): (&PathBuf, &Item)| Region {
             file: file.clone(),
             lines: item.lines.clone(),

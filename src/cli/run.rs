@@ -85,6 +85,7 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     // A mistyped name should not wait for the build.
     select(&model, &args.targets, false, args.sanitizer)?;
     let changes = args.since.map(|it| Changes::since(&it, &project, &model)).transpose()?;
+    pipeline.add_kept_seeds(&model)?;
     args.seeds.iter().try_for_each(|it| pipeline::add_seeds(&project, it, &model.targets))?;
     let model = pipeline.prepare(model, args.sanitizer)?;
     if let Some(foreign) =

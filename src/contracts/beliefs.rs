@@ -4,6 +4,7 @@ use super::callee::{Callee, Slot};
 use super::library::{Library, opener_of};
 use super::model::*;
 use crate::api::Kind;
+use crate::api::cxx::Passing;
 use crate::claims::{Claim, Constraint, Source, Subject};
 use crate::facts::Use;
 use crate::vocabulary::{Hint, Name, hint};
@@ -60,6 +61,10 @@ impl Beliefs<'_> {
         if let Some(product) = argument.role.product() {
             self.product(subject, &product, why);
         }
+        // Beside its length, text may be meant to have a terminator too. Bytes are not.
+        let may_be_a_string = slot
+            .is_some_and(|it| it.now(Use::STRING) && it.passing == Passing::Plain)
+            && argument.ty.pointee().is_some_and(|it| it.kind == Kind::Char || it.size > Some(1));
         let (constraint, source, rule) = match &argument.role {
             Role::Number(values) => return self.number(subject, argument, values, slot),
             Role::Out(_) => (Constraint::Output, Source::Code, "written-pointer"),
@@ -70,7 +75,7 @@ impl Beliefs<'_> {
                     ever(Use::STRING | Use::PATH) || is_text && ever(Use::TERMINATOR_CHECKED);
                 (Constraint::Terminated, source_if(is_read_so), "string")
             }
-            Role::Buffer { is_terminated: true, .. } => {
+            Role::Buffer { is_terminated, .. } if *is_terminated || may_be_a_string => {
                 (Constraint::Terminated, Source::Guess, "string")
             }
             Role::Output { .. } => (Constraint::Output, Source::Code, "written-buffer"),
@@ -199,7 +204,7 @@ impl Beliefs<'_> {
                 let slots = callee.slots.get(of).zip(callee.slots.get(index));
                 let is_plain = slots.is_some_and(|(buffer, length)| {
                     relations.contains(&(of, crate::facts::Link::MeasuredBy, index))
-                        || length.passing == crate::api::cxx::Passing::Count
+                        || length.passing == Passing::Count
                         || length.name.measures(&buffer.name)
                         // An `n` may be any number.
                         || length.name.is_length() && length.label.len() > 1 && index == of + 1

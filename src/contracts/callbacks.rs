@@ -152,7 +152,9 @@ fn behaviours(
         && !has_outputs
         && !name.suggests(hint::TRANSPORT)
     {
-        return (vec![Behaviour::Return(0), Behaviour::Return(1)], "its result is a verdict");
+        let is_order = signature.result.is_signed() && name.suggests(hint::COMPARATOR);
+        let verdicts = [0, 1].into_iter().chain(is_order.then_some(-1));
+        return (verdicts.map(Behaviour::Return).collect(), "its result is a verdict");
     }
     (vec![Behaviour::Return(0)], "it only has to return")
 }

@@ -3,7 +3,7 @@
 use super::model::*;
 use super::overrides::unbind_orphans;
 use super::values::LARGEST_DIMENSION;
-use crate::claims::{self, Source, Subject};
+use crate::claims::{self, Constraint, Source, Subject};
 use crate::project::{Lesson, Rule};
 
 /// An error is the reason why the function is no longer called.
@@ -34,6 +34,9 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
     if let Rule::MinimumSize { bytes: least @ 2.., .. } = lesson.rule {
         forget_guessed_length(contract, parameter, least);
     }
+    let may_be_a_string = contract.claims.iter().any(|it| {
+        it.subject == Subject::Parameter(parameter) && it.constraint == Constraint::Terminated
+    });
     let Some(argument) = contract.arguments.get_mut(parameter) else { return Ok(()) };
     match (&lesson.rule, &mut argument.role) {
         (Rule::NotNull { .. }, Role::Null) => argument.role = Role::Lazy,
@@ -46,7 +49,10 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
             argument.role =
                 Role::SpareRoom { least: *bytes, is_input: argument.role.carries_data() > 0 }
         }
-        (Rule::MinimumSize { .. }, Role::Buffer { .. }) => argument.is_never_empty = true,
+        (Rule::MinimumSize { .. }, Role::Buffer { element, is_terminated }) => {
+            *is_terminated |= may_be_a_string;
+            argument.sizes = vec![*element..=u64::MAX]
+        }
         (Rule::MinimumSize { .. }, Role::Strings | Role::Struct { .. } | Role::Object(_)) => {
             if !argument.is_nullable {
                 return Err(format!("it takes a list of a form that we do not know: {evidence}"));

@@ -28,7 +28,10 @@ pub fn pairs(slots: &[Slot], buffers: &[usize], relations: &Relations) -> Vec<Pa
         length == buffer + 1
             && pointer.points_to_bytes()
             && number.name.is_length()
-            && (number.name.measures(&pointer.name) || pointer.points_to_const())
+            && (number.name.measures(&pointer.name)
+                || number.label.starts_with(&pointer.label)
+                || has_size_type(number)
+                || pointer.points_to_const())
     };
     // So is a table of numbers after several counts, none of which is named as its length.
     let is_factor = |buffer: usize, length: usize| {
@@ -71,6 +74,10 @@ pub fn has_dimension<'a>(slots: impl Iterator<Item = &'a Slot> + Clone) -> bool 
     has(hint::WIDTH) && has(hint::HEIGHT) || slots.clone().any(|it| it.name.is_dimension())
 }
 
+fn has_size_type(slot: &Slot) -> bool {
+    slot.ty.aliases.iter().any(|alias| alias.to_lowercase().contains("size"))
+}
+
 fn could_be_length(slot: &Slot) -> bool {
     let is_cell =
         slot.ty.pointee().is_some_and(|pointee| is_count(pointee) && pointee.size > Some(1))
@@ -90,7 +97,6 @@ fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) ->
     let is_measured = relations.contains(&(buffer, Link::MeasuredBy, length));
     let is_next = length == buffer + 1;
     let is_walked = pointer.ever(Use::INDEXED) && !pointer.now(Use::STRING);
-    let is_size_type = number.ty.aliases.iter().any(|alias| alias.to_lowercase().contains("size"));
     let is_untyped = pointer.ty.points_to_void();
     // Such as the four letters of a chunk's type.
     let is_label =
@@ -116,7 +122,7 @@ fn score(slots: &[Slot], buffer: usize, length: usize, relations: &Relations) ->
         (is_next, 6, "that follows it"),
         (names_match, 8, "their names match"),
         (length + 1 == buffer, 3, "that precedes it"),
-        (is_size_type, 3, ""),
+        (has_size_type(number), 3, ""),
         (is_walked, 2, ""),
         (!pointer.points_to_const() && number.name.says(hint::CAPACITY), 4, ""),
         (pointer.points_to_const(), 1, ""),

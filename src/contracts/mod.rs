@@ -119,7 +119,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
                 .skip(&declared.name, "it is declared, but this build has no code for it".into()),
         }
     }
-    paths::mark(&mut callees, api);
+    paths::mark(&mut callees, api, facts);
     let library = Library {
         api,
         facts,
@@ -145,7 +145,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
                 optional::spare_invention(&mut contract);
             }
             if let Some(objection) =
-                objections::objection(api, callee, &contract).filter(|_| !is_wanted)
+                objections::objection(&library, callee, &contract).filter(|_| !is_wanted)
             {
                 if !sources.edited.names(name) {
                     return Err(objection);
@@ -168,11 +168,14 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             }
             Ok(contract)
         });
+        let skipped = wishes.filter(|it| it.skip == Some(true));
+        let skipped = skipped.map(|_| "intelligen.toml skips it".to_owned());
         match judged {
-            _ if wishes.is_some_and(|wishes| wishes.skip == Some(true)) => {
-                contracts.skip(name, "intelligen.toml skips it".into())
+            _ if skipped.is_some() && !sources.edited.names(name) => {
+                contracts.skip(name, skipped.unwrap_or_default())
             }
             Ok(mut contract) => {
+                contract.avoided = skipped.or(contract.avoided);
                 if let Some(wishes) = wishes {
                     let owned = library.objects.product(contract.result_type(), true, name);
                     overrides::apply_override(
@@ -186,6 +189,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
                     let believed = beliefs::of(&library, callee, &contract);
                     overrides::claim_override(&mut contract, wishes, believed);
                 }
+                overrides::spare_skipped_destructors(&mut contract, config);
                 contract.claims.extend(handouts::claims(api, &contract));
                 contract.avoided.iter().for_each(|reason| contracts.skip(name, reason.clone()));
                 contracts.callable.push(contract);

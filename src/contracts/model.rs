@@ -46,8 +46,8 @@ pub struct Argument {
     pub is_nullable: bool,
     /// Even if it may be null, the function does little without it.
     pub is_essential: bool,
-    /// Of a buffer: the function asserts that there is data.
-    pub is_never_empty: bool,
+    /// Of a buffer: the sizes in bytes that the function takes, if not all.
+    pub sizes: Vec<std::ops::RangeInclusive<u64>>,
     /// The number that consumers pass most often.
     pub usual: Option<i64>,
     pub evidence: String,
@@ -73,6 +73,8 @@ pub enum Role {
     Index {
         of: usize,
         unit: u64,
+        /// The code compares it with a bound, so it may lie past the end too.
+        is_checked: bool,
     },
     /// Says that this is the last piece of a stream.
     Final,
@@ -351,7 +353,7 @@ impl Argument {
             role,
             is_nullable: false,
             is_essential: true,
-            is_never_empty: false,
+            sizes: Vec::new(),
             usual: None,
             evidence: evidence.into(),
         }
@@ -416,6 +418,14 @@ impl Product {
         match self {
             Self::Owned { destructor, .. } => *destructor = Some(chosen),
             Self::Memory { destructors, .. } => *destructors = vec![chosen],
+            _ => {}
+        }
+    }
+
+    pub fn remove_destructors(&mut self, is_unwanted: impl Fn(&Destructor) -> bool) {
+        match self {
+            Self::Owned { destructor, .. } => _ = destructor.take_if(|it| is_unwanted(it)),
+            Self::Memory { destructors, .. } => destructors.retain(|it| !is_unwanted(it)),
             _ => {}
         }
     }

@@ -1,6 +1,7 @@
 //! Functions that a harness should not call at all.
 
 use super::callee::{Callee, Slot};
+use super::library::Library;
 use super::model::{Contract, Role};
 use crate::api::{Api, Function, Kind};
 use crate::facts::{Effect, Holders, Use};
@@ -10,7 +11,11 @@ use crate::vocabulary::{Name, hint};
 const SMALL: u64 = 200;
 
 /// Why calling it is pointless or harmful, unless the user asks for it by name.
-pub fn objection(api: &Api, callee: &Callee, contract: &Contract) -> Option<String> {
+pub fn objection(
+    Library { api, facts, .. }: &Library,
+    callee: &Callee,
+    contract: &Contract,
+) -> Option<String> {
     if callee.facts.never_returns {
         return Some("it never returns".into());
     }
@@ -20,15 +25,16 @@ pub fn objection(api: &Api, callee: &Callee, contract: &Contract) -> Option<Stri
     if callee.facts.wraps_threads && callee.facts.size <= 1 {
         return Some("it only passes its arguments on to the system's threads and locks".into());
     }
+    // The priority does not follow pointers, which is how many a parser is reached.
+    let is_small =
+        callee.facts.priority < SMALL && facts.size_of(facts.reach(callee.index)) < 5 * SMALL;
     for call in &callee.facts.nearest_effects {
         // Deeper than this, the effect is a side issue, which the fence takes care of.
         let (deepest, purpose) = match call.effect {
             Effect::Network | Effect::Lookup => continue,
             Effect::Process | Effect::FileSystem if call.is_in_shared_helper => continue,
-            // A parser may well remove a temporary file.
-            Effect::FileSystem if callee.facts.priority >= SMALL && contract.reads_input() => {
-                continue;
-            }
+            // Much else happens too, and it may well be a temporary file.
+            Effect::FileSystem if !is_small => continue,
             // Below the function itself, that is a way to abort.
             Effect::Signal => (0, "it raises a signal"),
             Effect::Process => (2, "it starts, signals or changes a process"),

@@ -31,7 +31,15 @@ pub fn apply_override(
     if let Some(succeeds) = wishes.zero_is_success {
         contract.success = if succeeds { Success::Zero } else { Success::NonZero };
     }
-    if let Some(ownership) = &wishes.result {
+    // A destructor that nothing else could take says that the result is the caller's.
+    let makes_another = contract.arguments.iter().any(|it| it.role.product().is_some());
+    let implied = wishes
+        .destructor
+        .as_ref()
+        .filter(|_| !makes_another && contract.result.destructors().is_empty());
+    let implied = implied.filter(|_| contract.function.signature.result.is_pointer());
+    let implied = implied.map(|it| Spanned::new(it.span(), ResultOwnership::Owned));
+    if let Some(ownership) = wishes.result.as_ref().or(implied.as_ref()) {
         let kind = contract.result.kind().map(str::to_owned);
         contract.links.retain(|link| link.object != Party::Result || link.bond != Bond::HeldBy);
         contract.result = match (ownership.get_ref(), kind) {
@@ -91,6 +99,15 @@ pub fn apply_override(
         if wishes.role.is_none() && (of.is_some() || !wishes.words.is_empty() && !is_text) {
             crate::console::warn(mistake("`of` and `words` do nothing here without a `role`"));
         }
+        let Argument { role, .. } = &contract.arguments[index];
+        if wishes.restricts_values() && !matches!(role, Role::Number(_) | Role::Length { .. }) {
+            crate::console::warn(mistake(
+                "`values`, `flags` and `range` do nothing with this role",
+            ));
+        }
+        if wishes.size.is_some() && !matches!(role, Role::Fixed { .. }) {
+            crate::console::warn(mistake("`size` is only for the role \"fixed\""));
+        }
         contract.arguments[index].evidence = evidence;
     }
     unbind_orphans(contract);
@@ -141,6 +158,20 @@ pub fn claim_override(contract: &mut Contract, wishes: &FunctionOverride, believ
         wishes.zero_is_success.map(|it| if it { Failure::NonZero } else { Failure::Zero });
     claims.extend(failure.map(|it| word(Subject::Result, Constraint::FailsWith(it))));
     contract.claims.extend(claims);
+}
+
+/// No harness calls a function that is skipped, even to destroy what another has made.
+pub fn spare_skipped_destructors(contract: &mut Contract, config: &Config) {
+    let is_skipped =
+        |it: &Destructor| config.function(&it.function).is_some_and(|it| it.skip == Some(true));
+    contract.result.remove_destructors(is_skipped);
+    for argument in &mut contract.arguments {
+        match &mut argument.role {
+            Role::Out(product) => product.remove_destructors(is_skipped),
+            Role::Initialised { destructor, .. } => _ = destructor.take_if(|it| is_skipped(it)),
+            _ => {}
+        }
+    }
 }
 
 /// A name without parameters stands for all its overloads.
@@ -235,10 +266,13 @@ fn override_value(
     let unit = || sibling().map(|of| element_of(&siblings[of].ty));
     let fixed = wishes.size.map(|bytes| Role::Fixed { bytes, is_input: true });
     let words = || wishes.words.iter().map(|word| word.clone().into_bytes()).collect();
+    let listed = wishes.values.iter().flatten().map(|it| [*it, *it]).chain(wishes.range);
+    let lengths = Vec::from_iter(listed.filter(|[_, max]| *max >= 0));
     let role = match wishes.role {
         None if !wishes.words.is_empty() && matches!(siblings[index].role, Role::Text { .. }) => {
             Some(Role::Text { element: element_of(&ty), words: words() })
         }
+        None if !lengths.is_empty() && matches!(siblings[index].role, Role::Length { .. }) => None,
         None => values.map(Role::Number).or(fixed.filter(|_| ty.is_pointer())),
         Some(name) if name.is_for_pointers() != ty.is_pointer() && name != RoleName::Length => {
             return Err("this role does not suit the parameter's type");
@@ -251,7 +285,7 @@ fn override_value(
                 Role::LengthCell { of: sibling()?, unit: unit()? }
             }
             RoleName::Length => Role::Length { of: sibling()?, unit: unit()?, sentinel: None },
-            RoleName::Index => Role::Index { of: sibling()?, unit: unit()? },
+            RoleName::Index => Role::Index { of: sibling()?, unit: unit()?, is_checked: false },
             RoleName::Inside => Role::Inside { of: sibling()? },
             RoleName::End => Role::End { of: sibling()? },
             RoleName::Fixed => fixed.ok_or("this role needs `size`, in bytes")?,
@@ -271,6 +305,15 @@ fn override_value(
             buffer.role = Role::Buffer { element: element_of(&buffer.ty), is_terminated: false };
         }
         (siblings[index].role, siblings[index].usual) = (role, None);
+    }
+    // It is the buffer that must have such a size.
+    if let Role::Length { of, unit, sentinel } = &mut siblings[index].role
+        && !lengths.is_empty()
+    {
+        let (of, bytes) = (*of, |count: i64| unit.saturating_mul(count.max(0) as u64));
+        let sizes = lengths.iter().map(|[min, max]| bytes(*min)..=bytes(*max)).collect();
+        *sentinel = None;
+        siblings[of].sizes = sizes;
     }
     let argument = &mut siblings[index];
     argument.is_nullable = wishes.nullable.unwrap_or(argument.is_nullable) && ty.is_pointer();

@@ -17,6 +17,13 @@ impl Siblings<'_> {
         slot.name.says(hint::ACCESS_MODE) && self.slots.iter().any(|it| it.now(Use::PATH))
     }
 
+    /// A message that ends up as a format is data, and that is a bug.
+    fn is_meant_as_format(&self, slot: &Slot) -> bool {
+        let is_last = self.slots.last().is_some_and(|it| std::ptr::eq(it, slot));
+        let is_message = slot.name.says(hint::PROSE) && !slot.name.suggests(hint::FORMAT);
+        slot.now(Use::FORMAT) && !(self.depth == 0 && is_last && is_message)
+    }
+
     pub(super) fn unpaired(&self, index: usize, pairs: &[Pair]) -> Result<Verdict, String> {
         let slot = &self.slots[index];
         let verdict = |role, evidence: &str| Ok((role, evidence.to_owned()));
@@ -201,6 +208,11 @@ impl Siblings<'_> {
                 && !has_loose_length
                 && element <= 1)
             || is_plain_text;
+        let is_declared_text =
+            pointee.kind == Kind::Char && pointee.is_const && slot.now(Use::STRING);
+        let is_changed_in_place = slot.now(Use::STRING | Use::TERMINATOR_CHECKED)
+            && !slot.code.is_written_first
+            && slot.name.direction() != Some(Direction::Out);
         let is_image =
             self.has_dimension() && element == 1 && !slot.now(Use::FREED | Use::STRUCTURED);
         if let Some(version) = self.version_for(slot) {
@@ -212,13 +224,15 @@ impl Siblings<'_> {
                 Role::Text { element, words: OPEN_MODES.map(<[u8]>::to_vec).into() },
                 "the code opens a file with it as the mode",
             ),
-            _ if slot.now(Use::FORMAT) && !slot.now(Use::TERMINATOR_CHECKED) => {
+            _ if self.is_meant_as_format(slot) && !slot.now(Use::TERMINATOR_CHECKED) => {
                 (Role::Literal("text".into()), "it is a format, which must match its arguments")
             }
-            _ if declared_bytes > 0 => (
-                Role::Fixed { bytes: declared_bytes.max(slot.usage.extent), is_input },
-                "the header gives its number of elements",
-            ),
+            _ if declared_bytes > 0 && !is_declared_text => {
+                // One element may stand for any number, as in `jmp_buf`.
+                let least = if declared_bytes == element { slot.usage.extent } else { 0 };
+                let role = Role::Fixed { bytes: declared_bytes.max(least), is_input };
+                (role, "the header gives its number of elements")
+            }
             _ if is_text && !is_overwritten => {
                 let evidence = if slot.ever(Use::STRING | Use::TERMINATOR_CHECKED) {
                     "the code reads it up to a terminator"
@@ -240,7 +254,7 @@ impl Siblings<'_> {
                 (Role::Huge { is_input }, "the code indexes it, as far as the object's state says")
             }
             _ if slot.ever(Use::INDEXED) || (slot.usage.extent == 0 && pointee.is_byte()) => (
-                spare_room(slot, is_input && !is_overwritten),
+                spare_room(slot, is_input && (!is_overwritten || is_changed_in_place)),
                 "the code indexes it, and no argument gives its size",
             ),
             _ if pointee.kind == Kind::Void && !pointee.is_const => (

@@ -90,7 +90,10 @@ impl Siblings<'_> {
             // Without our handler, an error would end the process.
             let is_way_out = matches!(&role, Role::Symbol(all) if all.iter().any(Symbol::abandons));
             let is_settled = is_way_out || matches!(role, Role::Literal(_));
+            let is_text = matches!(role, Role::Text { element: 1, .. });
+            let declared = slot.declared_elements.filter(|it| is_text && *it > 1);
             Argument {
+                sizes: Vec::from_iter(declared.map(|it| it - 1..=it - 1)),
                 is_nullable: (slot.is_nullable || is_optional_callback) && !is_settled,
                 is_essential: slot.is_essential,
                 ..Argument::required(&slot.label, &slot.ty, role, evidence)
@@ -182,7 +185,7 @@ impl Siblings<'_> {
         let is_output = !pointee.is_const
             && (buffer.name.direction() == Some(Direction::Out)
                 || (buffer.now(Use::WRITTEN) && !buffer.now(Use::READ))
-                || ((buffer.ever(Use::WRITTEN) || !buffer.now(Use::READ))
+                || ((buffer.ever(Use::WRITTEN) || !buffer.ever(Use::READ))
                     && buffer.name.direction().is_none()
                     && self.has_other_input(pair.buffer)));
         let sentinel = Some(-1).filter(|_| {
@@ -206,7 +209,7 @@ impl Siblings<'_> {
             _ if is_output => Role::Output { element },
             _ => Role::Buffer {
                 element,
-                is_terminated: sentinel.is_some() || buffer.now(Use::STRING),
+                is_terminated: sentinel.is_some() || self.may_trust_a_terminator(buffer),
             },
         };
         let size = if length.ty.is_pointer() {
@@ -220,9 +223,19 @@ impl Siblings<'_> {
 
     /// Whether the function has something else to work on, so that a writable buffer is likely its output.
     fn has_other_input(&self, buffer: usize) -> bool {
-        self.slots.iter().enumerate().any(|(index, slot)| index != buffer && slot.points_to_const())
-            || !self.slots[buffer].now(Use::STRING | Use::TERMINATOR_CHECKED)
-                && Name::new(self.function).suggests(hint::FILLS_BUFFER)
+        let slot = &self.slots[buffer];
+        let fills = Name::new(self.function).suggests(hint::FILLS_BUFFER);
+        // One that works in place may take a key, separators or options too, but hardly a second buffer.
+        let may_work_in_place = slot.now(Use::READ) && !slot.code.is_written_first && !fills;
+        let has_length = |at: usize| self.slots.get(at + 1).is_some_and(|it| is_count(&it.ty));
+        let mut constants = self.slots.iter().positions(Slot::points_to_const);
+        constants.any(|at| at != buffer && (!may_work_in_place || has_length(at)))
+            || fills && !slot.now(Use::STRING | Use::TERMINATOR_CHECKED)
+    }
+
+    /// A parameter's length says where it ends, and to read on for a terminator is a common bug. A struct may well keep both.
+    fn may_trust_a_terminator(&self, buffer: &Slot) -> bool {
+        self.depth > 0 && buffer.now(Use::STRING)
     }
 
     /// Finds pointers into another argument: a position in a buffer, or the end of one.
@@ -264,7 +277,10 @@ impl Siblings<'_> {
                         let role = if is_output {
                             Role::Output { element }
                         } else {
-                            Role::Buffer { element, is_terminated: other.now(Use::STRING) }
+                            Role::Buffer {
+                                element,
+                                is_terminated: self.may_trust_a_terminator(other),
+                            }
                         };
                         verdicts[base] = Some((role, format!("it ends at `{}`", slot.label)));
                         let evidence =
@@ -336,7 +352,8 @@ impl Siblings<'_> {
                 if !bound.contains(&pair.buffer) {
                     return always(0, format!("`{label}` has one element"));
                 }
-                let role = Role::Index { of: pair.buffer, unit: buffer.ty.element_size() };
+                let (unit, is_checked) = (buffer.ty.element_size(), slot.now(Use::BOUND));
+                let role = Role::Index { of: pair.buffer, unit, is_checked };
                 return (role, format!("the code uses it as a position in `{label}`"));
             }
         }

@@ -105,6 +105,7 @@ impl Behaviour {
         use FileOperation::*;
         let (operation, answer) = match self {
             Self::Return(0) => return String::new(),
+            Self::Return(..0) => return "_less".into(),
             Self::Return(_) => return "_true".into(),
             Self::Allocate { .. } => return "_allocate".into(),
             Self::Reallocate { .. } => return "_reallocate".into(),

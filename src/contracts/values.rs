@@ -49,8 +49,12 @@ pub fn infer(Library { api, macros, .. }: &Library, number: &Number) -> (Values,
         return (values, format!("its type is the enum `{}`", ty.spelling));
     }
     let is_version = name.says(hint::ABI_VERSION) && !name.says(hint::EXTREME);
-    if let Some(version) = usage.equals.last().filter(|_| is_version) {
-        return (Values::only(*version), "it is a version, and compared with this one".into());
+    let versions = usage.equals.iter().rev().filter(|it| is_version && **it != 0);
+    if let versions @ [_, ..] = &versions.copied().map_into().collect_vec()[..] {
+        return (
+            Values::OneOf(versions.to_vec()),
+            "it is a version, and compared with these".into(),
+        );
     }
     if name.says(hint::THREADS) {
         let range = Values::range(0, MOST_THREADS);
@@ -71,7 +75,7 @@ pub fn infer(Library { api, macros, .. }: &Library, number: &Number) -> (Values,
         if !is_checked && ty.size > Some(1) {
             return (Values::only(0), "it is an index that the code never checks".into());
         }
-        if name.is_length() && !usage.now.contains(Use::BOUND) {
+        if name.is_length() && !usage.now.contains(Use::BOUND) && usage.limits.last() <= Some(&1) {
             let evidence =
                 "it is the length of memory that is no argument, and is checked against no limit";
             return (Values::only(0), evidence.into());
@@ -93,7 +97,17 @@ pub fn infer(Library { api, macros, .. }: &Library, number: &Number) -> (Values,
                 || (!is_size && usage.equals.contains(&constant.value))
         };
         let min = i64::from(usage.ever(Use::DIVISOR) && !is_checked);
-        let offered = offered.into_iter().filter(is_fine).collect();
+        let mut offered = offered.into_iter().filter(is_fine).collect_vec();
+        // A check of an index's upper bound may have forgotten the lower one.
+        let is_bounded_index =
+            !is_size && name.is_position() && usage.now.contains(Use::INDEX | Use::BOUND);
+        if is_bounded_index
+            && ty.is_signed()
+            && number.room.is_none()
+            && offered.iter().all(|it| it.value != -1)
+        {
+            offered.push((-1).into());
+        }
         let evidence = "it is a size or a bound, so large values only cost time and memory";
         return (Values::Range { min, max, offered }, evidence.into());
     }
@@ -110,7 +124,9 @@ pub fn infer(Library { api, macros, .. }: &Library, number: &Number) -> (Values,
 
 fn variants(variants: &[(String, i64)], number: &Number) -> Option<Values> {
     let is_marker = |name: &str| Name::new(name).says(hint::END_MARKER);
+    let is_place = |name: &str| Name::new(name).says(hint::END);
     let real = match variants.split_last()? {
+        ((name, value), _) if is_place(name) && number.usage.equals.contains(value) => variants,
         ((name, _), rest) if is_marker(name) && !rest.is_empty() => rest,
         _ => variants,
     };

@@ -157,12 +157,6 @@ impl<'a> Writer<'a, '_> {
         };
         self.reading(argument, shape, "bytes".into());
         self.line(format!("let bytes = {source};"));
-        if argument.is_never_empty {
-            let size = argument.ty.element_size();
-            self.line(format!(
-                "let bytes = if bytes.len() < {size} {{ &[0; {size}] }} else {{ bytes }};"
-            ));
-        }
     }
 
     fn number(&mut self, argument: &Argument, values: &Values) -> String {
@@ -237,8 +231,9 @@ impl<'a> Writer<'a, '_> {
                 self.reading(argument, "Choice", String::new());
                 format!("run.length_or({}, {sentinel})", count(of, unit))
             }
-            Role::Index { of, unit } => {
-                self.reading(argument, "Number", format!("run.index({})", count(of, unit)))
+            Role::Index { of, unit, is_checked } => {
+                let beyond = if *is_checked { " + 2" } else { "" };
+                self.reading(argument, "Number", format!("run.index({}{beyond})", count(of, unit)))
             }
             Role::Final => {
                 self.reading(argument, "Choice", "final".into());
@@ -360,7 +355,21 @@ impl<'a> Writer<'a, '_> {
             | Role::Initialised { size, .. } => format!("run.zeroed({})", size_of(size)),
             _ => format!("run.zeroed({})", size_of(&width)),
         };
-        let block = self.bind(name, &allocation);
+        let mut block = self.bind(name, &allocation);
+        if !argument.sizes.is_empty() {
+            let sizes = slice(&argument.sizes, |it| match *it.end() {
+                u64::MAX => format!("{}..=usize::MAX", it.start()),
+                _ => format!("{it:?}"),
+            });
+            let terminator = match role {
+                Role::Text { element, .. } | Role::Buffer { element, is_terminated: true } => {
+                    *element
+                }
+                _ => 0,
+            };
+            let fitted = format!("run.fitted({block}, {sizes}, {terminator})");
+            block = self.bind(&format!("{name}_fitted"), &fitted);
+        }
         let (mut members, mut value) = (Vec::new(), format!("{block}.start()"));
         match role {
             Role::Advancing { .. } => {

@@ -129,6 +129,12 @@ impl Facts {
         Ok(facts)
     }
 
+    /// The symbols that the library names and does not define.
+    pub fn undefined(&self) -> impl Iterator<Item = &str> {
+        let symbols = self.program.symbols.iter().filter(|it| !it.is_defined);
+        symbols.map(|it| it.name.as_str()).filter(|it| !it.starts_with("llvm."))
+    }
+
     pub fn index_of(&self, symbol: &str) -> Option<usize> {
         self.exported.get(symbol).copied()
     }

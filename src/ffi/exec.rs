@@ -11,9 +11,9 @@ use walkdir::WalkDir;
 
 use crate::builder::{INSTRUMENTED_MARK, with_compilers};
 use crate::capture::cargo::{self, Crate, Selection};
-use crate::console;
 use crate::process::Command;
 use crate::toolchain::Toolchain;
+use crate::{console, store};
 
 /// Cargo does not know that the compiler matters, but it builds anew for other Rust flags.
 const REBUILD_FLAG: &str = "--cfg=intelligen_marked_c";
@@ -42,7 +42,11 @@ pub fn run(program: &OsString, arguments: &[OsString], toolchain: &Toolchain) ->
         }
     }
     let flags = std::env::var("RUSTFLAGS").unwrap_or_default();
-    command = command.env("RUSTFLAGS", format!("{flags} {REBUILD_FLAG}").trim());
+    // Other versions or features leave their builds beside this one's, and may have compiled other C.
+    let choices = Vec::from_iter(crates.iter().map(|it| (&it.package.id, &it.features)));
+    let build = &store::digest(format!("{choices:?}"))[..8];
+    command = command.env("RUSTFLAGS", format!("{flags} {REBUILD_FLAG}_{build}").trim());
+    command = command.env("INTELLIGEN_BUILD_SUFFIX", build);
     // cargo-fuzz asks for ASan with an unstable flag.
     if std::env::var_os("RUSTC_BOOTSTRAP").is_none() {
         command = command.env("RUSTC_BOOTSTRAP", "1");
@@ -54,7 +58,7 @@ pub fn run(program: &OsString, arguments: &[OsString], toolchain: &Toolchain) ->
     let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8;
     let names = instrumented_packages(&target_dir);
     let (instrumented, plain): (Vec<_>, Vec<_>) =
-        crates.iter().partition(|it| names.contains(it.name()));
+        crates.iter().partition(|it| names.contains(&format!("{}{build}", it.name())));
     for it in &instrumented {
         console::status("Instrumented", format!("the C of {}", it.name()));
     }

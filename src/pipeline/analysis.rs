@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 
 use super::{Settings, own, port, ranking, safe, samples};
 use crate::api::{self, Api};
-use crate::capture::{self, Language, Library, OwnHarness, Unit};
+use crate::capture::{self, Language, Library, OwnHarness};
 use crate::config::Config;
 use crate::consumers::{self, Teachings};
 use crate::contracts::inline;
@@ -29,8 +29,8 @@ use crate::{console, emit, properties};
 pub struct Analysis {
     pub library: Library,
     pub ranking: Vec<Ranked>,
+    pub facts: Facts,
     api: Api,
-    facts: Facts,
     manual: Manual,
     commands: Commands,
     walks: Vec<Walk>,
@@ -45,8 +45,6 @@ pub struct Generation {
     pub files: Files,
     /// The literals that consumers have the library parse.
     pub seeds: BTreeSet<Vec<u8>>,
-    /// The files of the library's own harnesses, each with its harness's name.
-    pub own: Vec<(String, Unit)>,
 }
 
 pub struct Inputs<'a> {
@@ -103,8 +101,10 @@ impl Analysis {
         };
         let wrapper = library.wrapper.as_ref().filter(|_| own::has_room_for(SAFE_API, selection));
         let project = Project { dir: crate_dir.into() };
-        let safe_harness =
-            wrapper.map(|it| safe::harness(&project, it, toolchain)).transpose()?.flatten();
+        let safe_harness = wrapper
+            .map(|it| safe::harness(&project, &library, it, toolchain))
+            .transpose()?
+            .flatten();
         let port = port::prepare(&project, library.home(), &api, settings, toolchain)?;
         let ranking = ranking::of(&api, &facts, toolchain)?;
         Ok(Self {
@@ -196,15 +196,15 @@ impl Analysis {
             contracts: contracts.callable.iter().map(Contract::explanation).collect(),
             lessons,
             encodings,
+            own: Vec::new(),
             safe_api: None,
             port: self.port.clone(),
         };
-        let mut generation = Generation { model, files, seeds, own: Vec::new() };
+        let mut generation = Generation { model, files, seeds };
         own::add(&mut generation, &self.own_harnesses, selection)?;
         self.safe_harness.iter().for_each(|it| safe::add(&mut generation, it));
-        let in_crate = (generation.model, generation.own);
-        (generation.model, generation.own) =
-            store::relocated(&in_crate, &library.generated, &project.dir.join(GENERATED))?;
+        let in_crate = project.dir.join(GENERATED);
+        generation.model = store::relocated(&generation.model, &library.generated, &in_crate)?;
         Ok(generation)
     }
 

@@ -70,10 +70,12 @@ fn renew(pipeline: &Pipeline, request: &Request) -> Result<Model> {
         samples::check_seeds(&folder)?;
     }
     let library = pipeline.library(true)?;
+    pipeline.build_with(None)?;
     let stamps = Stamps::load(project);
     if let Some(model) = pipeline.cached(true)?.filter(|_| stamps.tried == stamps.model) {
         console::status("Fresh", format!("{}: nothing has changed", model.library.name));
         builder::build(project, Variant::Address, toolchain)?;
+        pipeline.add_kept_seeds(&model)?;
         return Ok(model);
     }
     let writer = pipeline.writer(library)?;
@@ -82,9 +84,7 @@ fn renew(pipeline: &Pipeline, request: &Request) -> Result<Model> {
     console::status("Compiling", "the library and its harnesses");
     builder::build(project, Variant::Address, toolchain)?;
     install::add_parent_manifest(project, root)?;
-    for folder in &pipeline.settings.seeds {
-        samples::add_seeds(project, &root.join(folder), &generation.model.targets)?;
-    }
+    pipeline.add_kept_seeds(&generation.model)?;
     if request.skips_trial {
         return Ok(generation.model);
     }

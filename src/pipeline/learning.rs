@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
+use super::stamps::Stamps;
 use super::{Pipeline, Writer};
 use crate::builder::{self, Variant};
 use crate::project::{Dropped, Lesson, Model, Project, Rule};
@@ -20,10 +21,12 @@ impl Pipeline<'_> {
         let mut findings = triage::findings(self.project)?;
         findings.retain(|it| !it.is_fixed && it.grade != Grade::Confirmed);
         findings.sort_by(|one, other| one.id.cmp(&other.id));
+        // In a wrapper's crate, that is not the folder that `init` was given.
+        let library = Stamps::load(self.project).capture.map(|it| it.1.root);
+        let root = library.as_ref().unwrap_or(&self.root);
         let mut lessons: Vec<Lesson> = Vec::new();
         for lesson in findings.into_iter().flat_map(|it| it.lessons) {
-            if lesson.is_of_code_in(&self.root) && !lessons.iter().any(|it| it.is_same_as(&lesson))
-            {
+            if lesson.is_of_code_in(root) && !lessons.iter().any(|it| it.is_same_as(&lesson)) {
                 lessons.push(lesson);
             }
         }

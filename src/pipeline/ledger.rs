@@ -99,6 +99,15 @@ impl<'a> Ledger<'a> {
             || self.legacy.get(path) == Some(&text_digest(&content)))
     }
 
+    /// The user's file at `path`, if they did not start it from `ours`.
+    pub fn outdated(&self, path: &Path, ours: Option<&Vec<u8>>) -> Option<String> {
+        let theirs = fs::read(self.project.dir.join(path)).ok().filter(|_| self.is_users(path))?;
+        let is_their_start = |it: &Vec<u8>| {
+            split_first_line(&theirs).0 == split_first_line(&with_first_line(path, it)).0
+        };
+        (!ours.is_some_and(is_their_start)).then(|| String::from_utf8_lossy(&theirs).into_owned())
+    }
+
     /// Brings the crate in line with `files`. An edited file stays, and gets our new version beside it.
     pub fn write(&self, files: &Files) -> Result<()> {
         let present = OUR_FOLDERS.iter().chain(&MIXED_FOLDERS).flat_map(|it| self.files_in(it));
@@ -106,6 +115,10 @@ impl<'a> Ledger<'a> {
         let stale = Vec::from_iter(
             present.filter(is_stale).filter(|it| it.extension() != Some("new".as_ref())),
         );
+        let is_gone = |path: &Path| {
+            let is_missing = !self.project.dir.join(path).exists() && !files.contains_key(path);
+            stale.iter().any(|it| it == path) || path.starts_with("fuzz_targets") && is_missing
+        };
         let mut written = Digests::new();
         for (path, content) in files {
             let full = self.project.dir.join(path);
@@ -114,7 +127,7 @@ impl<'a> Ledger<'a> {
                 ("Cargo.toml" | "Cargo.lock" | ".gitignore" | ".gitattributes", None) => {
                     content.clone()
                 }
-                ("Cargo.toml", Some(present)) => manifest::merged(present, content, &stale)
+                ("Cargo.toml", Some(present)) => manifest::merged(present, content, is_gone)
                     .with_context(|| {
                         format!("{} is not valid; mend it, or delete it", full.display())
                     })?,

@@ -1,6 +1,6 @@
 //! The crate's `Cargo.toml`, which we share with the user, and the harnesses that it lists.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fs_err as fs;
@@ -18,11 +18,11 @@ fn text<'a>(table: &'a Table, key: &str) -> &'a str {
     table.get(key).and_then(Item::as_str).unwrap_or_default()
 }
 
-/// The user's manifest with our current fuzz targets in it, and without those whose files are `stale`.
-pub fn merged(theirs: &[u8], ours: &[u8], stale: &[PathBuf]) -> Result<Vec<u8>> {
+/// The user's manifest with our current fuzz targets in it, and without those whose files `is_gone` is true of.
+pub fn merged(theirs: &[u8], ours: &[u8], is_gone: impl Fn(&Path) -> bool) -> Result<Vec<u8>> {
     let parse = |bytes| String::from_utf8_lossy(bytes).parse::<DocumentMut>();
     let (mut manifest, ours) = (parse(theirs)?, parse(ours)?);
-    let kept = binaries(&manifest).filter(|it| !stale.contains(&text(it, "path").into()));
+    let kept = binaries(&manifest).filter(|it| !is_gone(text(it, "path").as_ref()));
     let mut all = Vec::from_iter(kept.chain(binaries(&ours)).cloned());
     // In order, so that two branches seldom add theirs at one place.
     all.sort_by(|one, other| text(one, "name").cmp(text(other, "name")));

@@ -1,7 +1,9 @@
 //! From a source tree to built, tried harnesses. Only what is outdated is done again.
 
 mod analysis;
+mod captured;
 mod init;
+mod inputs;
 mod install;
 mod learning;
 mod ledger;
@@ -23,10 +25,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use fs_err as fs;
 
-use crate::capture::{self, BuildSystem, Fingerprints, Library, OWN_PREFIX};
+use crate::capture::{self, Fingerprints, Library, OWN_PREFIX};
 use crate::config::Config;
 use crate::edited::Edited;
-use crate::project::{Dropped, GENERATED, Lesson, Model, Project, Ranked, SAFE_API};
+use crate::project::{Dropped, Lesson, Model, Project, Ranked, SAFE_API};
 use crate::toolchain::Toolchain;
 use crate::{console, emit, scaffold, store};
 use analysis::{Analysis, Generation, Inputs};
@@ -91,7 +93,7 @@ impl<'a> Pipeline<'a> {
         if let Some(model) = self.cached(false)? {
             return self.as_of_today(model);
         }
-        let analysis = Analysis::of(library, &self.settings, &self.project.dir, self.toolchain)?;
+        let analysis = self.analysis(library)?;
         let model = self.generate(&analysis, self.dropped()?, &Edited::default())?.model;
         self.as_of_today(self.remember(model, String::new())?)
     }
@@ -99,52 +101,22 @@ impl<'a> Pipeline<'a> {
     /// Writes the harnesses again if the library, the lessons or `intelligen.toml` have changed.
     pub fn refresh(&self) -> Result<Model> {
         let library = self.library(false)?;
+        self.build_with(None)?;
         match self.cached(true)? {
             Some(model) => Ok(model),
             None => Ok(self.writer(library)?.write(self.dropped()?)?.model),
         }
     }
 
-    /// The last capture, if its build files and the set of sources are the same. `is_strict` asks that all else is too.
-    fn library(&self, is_strict: bool) -> Result<Library> {
-        let generated = self.project.work_dir().join(GENERATED);
-        if self.project.todays_recipe().exists() {
-            fs::remove_file(self.project.todays_recipe())?;
+    /// Those that `intelligen.toml` names. A clone may lack a folder that is not committed.
+    pub fn add_kept_seeds(&self, model: &Model) -> Result<()> {
+        for folder in self.settings.seeds.iter().map(|it| self.root.join(it)) {
+            match samples::check_seeds(&folder) {
+                Ok(_) => add_seeds(self.project, &folder, &model.targets)?,
+                Err(error) => console::warn(error),
+            }
         }
-        let stamps = Stamps::load(self.project);
-        let holds = |(then, library): &(Fingerprints, Library)| {
-            // A build script may take its C from anywhere.
-            let is_lasting = !matches!(library.build_system, BuildSystem::Cargo(_));
-            then.layout == self.fingerprints.layout
-                && (is_lasting || stamps.manifests == stamps::of_manifests(&self.root))
-                && generated.exists()
-                && (!is_strict || is_lasting && then.everything == self.fingerprints.everything)
-        };
-        if let Some((_, library)) = stamps.capture.filter(holds) {
-            return Ok(library);
-        }
-        let work = tempfile::tempdir().context("cannot make a temporary folder")?;
-        let library = capture::capture(
-            &self.root,
-            &self.settings.capture,
-            &self.project.dir,
-            work.path(),
-            self.toolchain,
-        )?;
-        Stamps::update(self.project, |it| *it = Stamps::default())?;
-        store::empty_folder(&generated)?;
-        for (file, _) in store::files_in(&library.generated) {
-            store::write_atomically(
-                &generated.join(file.strip_prefix(&library.generated)?),
-                &fs::read(&file)?,
-            )?;
-        }
-        let library = store::relocated(&library, &library.generated, &generated)?;
-        Stamps::update(self.project, |it| {
-            it.capture = Some((self.fingerprints.clone(), library.clone()));
-            it.manifests = stamps::of_manifests(&self.root);
-        })?;
-        Ok(library)
+        Ok(())
     }
 
     fn dropped(&self) -> Result<Vec<Dropped>> {
@@ -205,10 +177,9 @@ impl<'a> Pipeline<'a> {
     }
 
     fn writer(&self, library: Library) -> Result<Writer<'_>> {
-        let analysis = Analysis::of(library, &self.settings, &self.project.dir, self.toolchain)?;
         Ok(Writer {
             pipeline: self,
-            analysis,
+            analysis: self.analysis(library)?,
             has_history: self.project.dir.join("corpus").exists(),
         })
     }
@@ -224,7 +195,7 @@ impl Writer<'_> {
         ledger.remove_if_ours(emit::OWN_CALLBACKS.as_ref())?;
         let edited = Edited::new(&String::from_iter(edited));
         let generation = pipeline.generate(&self.analysis, dropped, &edited)?;
-        pipeline.config.keep_options(&pipeline.options)?;
+        pipeline.config.keep_options(project, &pipeline.options)?;
         install::install(
             project,
             &ledger,

@@ -40,7 +40,7 @@ pub fn add(
     harnesses: &[OwnHarness],
     selection: &Selection,
 ) -> Result<()> {
-    let Generation { model, files, own, .. } = generation;
+    let Generation { model, files, .. } = generation;
     for OwnHarness { name, source, units } in harnesses {
         let shown = source.strip_prefix(&model.library.root)?.display().to_string();
         let reason = match units {
@@ -62,7 +62,7 @@ pub fn add(
                     emit::own_target(&shown, model.library.bindings.is_some()).into(),
                 );
                 share_dictionary(model, files, name);
-                own.extend(units.iter().map(|it| (name.clone(), it.clone())));
+                model.own.extend(units.iter().map(|it| (name.clone(), it.clone())));
                 continue;
             }
         };

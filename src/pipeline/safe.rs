@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::analysis::Generation;
 use crate::builder::safe::Workspace;
-use crate::capture::Wrapper;
+use crate::capture::{self, BuildSystem, Library, Wrapper};
 use crate::project::{Project, SAFE_API, Target, TargetKind};
 use crate::safe::{self, Harness};
 use crate::toolchain::Toolchain;
@@ -13,12 +13,16 @@ use crate::{emit, store};
 /// rustc is asked again only if the crate's API or this tool has changed.
 pub fn harness(
     project: &Project,
+    library: &Library,
     wrapper: &Wrapper,
     toolchain: &Toolchain,
 ) -> Result<Option<Harness>> {
     let workspace = Workspace::write(project, wrapper, toolchain)?;
+    if let BuildSystem::Cargo(builder) = &library.build_system {
+        workspace.follow_c(builder, &capture::stamp_of_c(&library.root)?)?;
+    }
     let json = workspace.documentation()?;
-    let key = crate::capture::stamp(&store::digest(&json), [toolchain.wrapper.clone()].into_iter());
+    let key = capture::stamp(&store::digest(&json), [toolchain.wrapper.clone()].into_iter());
     let file = project.work_dir().join("safe-api.json");
     let (known, mut harness): (String, Option<Harness>) = store::load_cache(&file);
     if known != key {

@@ -1,11 +1,12 @@
 //! What the cached capture and model were made from, so that only outdated work is repeated.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::capture::{self, Fingerprints, Library};
+use crate::capture::{self, BuildSystem, Fingerprints, Library};
 use crate::project::{CRATE_PARTS, Project};
 use crate::store;
 
@@ -14,7 +15,11 @@ use crate::store;
 pub struct Stamps {
     pub capture: Option<(Fingerprints, Library)>,
     /// As the capture left them.
-    pub manifests: String,
+    pub ingredients: String,
+    /// What the captured code needed from outside itself and libc.
+    pub foreign: BTreeSet<String>,
+    /// The sources as the last command saw them.
+    pub code: String,
     /// All that the cached model follows from.
     pub model: String,
     /// The crate's files, if they were written from that model.
@@ -43,8 +48,10 @@ pub fn of_files(project: &Project) -> String {
     capture::stamp("", files.map(|(path, _)| path))
 }
 
-/// They decide a crate's dependencies, in which its C may lie.
-pub fn of_manifests(root: &Path) -> String {
+/// A crate's manifests count, as they decide its dependencies, in which its C may lie.
+pub fn of_ingredients(library: &Library, root: &Path) -> String {
     let locks = root.ancestors().map(|it| it.join("Cargo.lock"));
-    capture::stamp("", locks.chain([root.join("Cargo.toml")]))
+    let is_crate = matches!(library.build_system, BuildSystem::Cargo(_));
+    let manifests = locks.chain([root.join("Cargo.toml")]).filter(|_| is_crate);
+    capture::stamp("", manifests.chain(library.ingredients.iter().cloned()))
 }

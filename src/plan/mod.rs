@@ -121,7 +121,7 @@ pub fn plan<'a>(
     }
     skipped.retain(|skipped| !called.contains(&skipped.function));
     skipped.sort_by(|first, second| first.function.cmp(&second.function));
-    let feasible = feasible::with_objects(callable, &mut Vec::new());
+    let feasible = feasible::with_objects(contracts.callable.iter().collect(), &mut Vec::new());
     let is_step = |it: &&Contract| steps.iter().any(|step| std::ptr::eq(step.contract, *it));
     let dormant = feasible.into_iter().filter(|it| !is_step(it)).collect();
     Ok(Plan { steps, dormant, harnesses, skipped })

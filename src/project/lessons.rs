@@ -53,7 +53,7 @@ pub enum Rule {
     NotNull {
         parameter: usize,
     },
-    /// It points to at least this many bytes, whatever the data.
+    /// It points to at least this many bytes, whatever the data. Text with a length gets a terminator too.
     MinimumSize {
         parameter: usize,
         bytes: u64,

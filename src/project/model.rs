@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Lesson;
 use crate::api::Api;
 use crate::build_support::Variant;
-use crate::capture::Library;
+use crate::capture::{Library, Unit};
 use crate::claims::Claim;
 use crate::input::Encodings;
 
@@ -24,6 +24,9 @@ pub struct Model {
     /// Those that the contracts obey.
     pub lessons: Vec<Lesson>,
     pub encodings: Encodings,
+    /// The files of the library's own harnesses, each with its harness's name.
+    #[serde(default)]
+    pub own: Vec<(String, Unit)>,
     pub safe_api: Option<SafeApi>,
     pub port: Option<Port>,
 }

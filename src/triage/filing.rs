@@ -130,14 +130,6 @@ impl Triage<'_> {
         };
         let function = crash.site().map(|it| it.function.clone()).or(call.clone());
         let function = function.unwrap_or_else(|| "(harness)".to_owned());
-        let access = match crash.class() {
-            Class::Access | Class::Lifetime if crash.is_write => " (write)",
-            _ => "",
-        };
-        let place = crash
-            .site()
-            .filter(|it| it.line > 0)
-            .map(|it| format!(" at {}:{}", it.file.display(), it.line));
         let is_suspected_bug = ruling.grade == Grade::Confirmed;
         let finding = Finding {
             id: cause.id(&qualifier),
@@ -145,7 +137,7 @@ impl Triage<'_> {
             kind: crash.kind.clone(),
             severity: crash.severity(),
             reach: ruling.reach,
-            summary: format!("{}{access} in {function}{}", crash.kind, place.unwrap_or_default()),
+            summary: summary(crash, &function),
             function,
             call,
             targets: vec![target.to_owned()],
@@ -174,4 +166,14 @@ impl Triage<'_> {
             does_repeat: *does_repeat,
         }
     }
+}
+
+pub(super) fn summary(crash: &Crash, function: &str) -> String {
+    let access = match crash.class() {
+        Class::Access | Class::Lifetime if crash.is_write => " (write)",
+        _ => "",
+    };
+    let place = crash.site().filter(|it| it.line > 0);
+    let place = place.map(|it| format!(" at {}:{}", it.file.display(), it.line));
+    format!("{}{access} in {function}{}", crash.kind, place.unwrap_or_default())
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::crash::{Class, Crash};
 use super::lab::Lab;
 use super::record::{self, Record};
 use super::{Grade, Triage};
@@ -50,19 +51,22 @@ impl Triage<'_> {
         let library = library.and_then(|it| it.inspect_err(|error| console::warn(format!("the library does not build at {commit:.8}, so a finding is new unless it was on file: {error:#}"))).ok());
         let mut new = Vec::new();
         for record in records {
-            let was_there = match (&library, &record.finding.reproducer) {
-                (Some(library), Some(source)) if can_try(&record) => {
-                    let lab = Lab::new(&past, self.any_harness()?)?.for_record(&record);
-                    let crash = lab
-                        .link_reproducer(source, library)?
-                        .ok()
-                        .map(|it| lab.run_reproducer(&it));
-                    crash.transpose()?.flatten().is_some_and(|it| past.is_still(&it, &record))
+            let mut was_there =
+                on_file.iter().any(|it| it.finding.id == record.finding.id && !it.finding.is_fixed);
+            if let (Some(library), Some(source)) = (&library, &record.finding.reproducer)
+                && can_try(&record)
+            {
+                let lab = Lab::new(&past, self.any_harness()?)?.for_record(&record);
+                if let Ok(program) = lab.link_reproducer(source, library)? {
+                    let is_it = |it: Crash| {
+                        let function = it.site().map(|it| &it.function);
+                        past.is_still(&it, &record)
+                            && (it.class() != Class::Leak
+                                || function.is_none_or(|it| *it == record.finding.function))
+                    };
+                    was_there = lab.run_reproducer(&program)?.is_some_and(is_it);
                 }
-                _ => on_file
-                    .iter()
-                    .any(|it| it.finding.id == record.finding.id && !it.finding.is_fixed),
-            };
+            }
             new.extend((!was_there).then_some(record.finding.id));
         }
         Ok(new)

@@ -7,9 +7,10 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::crash::{Class, Crash};
+use super::filing::summary;
 use super::judge::Draft;
 use super::lab::{Lab, Stop};
-use super::record::{self, Record};
+use super::record::{self, FRAMES_KEPT, Record};
 use super::reproducer::{self, Form};
 use super::{Finding, Grade, OWN, Triage};
 use crate::console;
@@ -121,7 +122,10 @@ impl Triage<'_> {
         let outcome = match rerun {
             None => Recheck::Unknown,
             Some(None) => Recheck::Gone,
-            Some(Some(crash)) if self.is_still(&crash, record) => Recheck::Repeats(crash.text),
+            Some(Some(crash)) if self.is_still(&crash, record) => {
+                self.follow_lines(record, &crash)?;
+                Recheck::Repeats(crash.text)
+            }
             Some(Some(crash)) => Recheck::Differs(crash.text),
         };
         let is_fixed = outcome == Recheck::Gone && record.does_repeat;
@@ -130,6 +134,22 @@ impl Triage<'_> {
             record.save(self.project)?;
         }
         Ok(outcome)
+    }
+
+    /// The list, SARIF and `run --since` need today's line numbers.
+    fn follow_lines(&self, record: &mut Record, crash: &Crash) -> Result<()> {
+        let finding = &mut record.finding;
+        let stack = Vec::from_iter(crash.stack.frames.iter().take(FRAMES_KEPT).cloned());
+        let same_way = stack.iter().zip(&finding.stack);
+        let mut same_way = same_way.take_while(|(new, old)| new.function == old.function);
+        // Where a timeout or a recursion is stopped differs from run to run.
+        let is_steady = !matches!(crash.class(), Class::Recursion | Class::Exhaustion);
+        if !is_steady || same_way.all(|(new, old)| (&new.file, new.line) == (&old.file, old.line)) {
+            return Ok(());
+        }
+        (finding.summary, finding.stack) = (summary(crash, &finding.function), stack);
+        finding.report = crash.text.trim_end().to_owned();
+        record.save(self.project)
     }
 
     /// Any allocation that is added or removed before it gives the one that has to fail another number.

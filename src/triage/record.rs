@@ -52,9 +52,13 @@ pub fn all(project: &Project) -> Result<Vec<Record>> {
     Ok(records)
 }
 
-/// The input file of each finding.
-pub fn stored_inputs(project: &Project) -> impl Iterator<Item = PathBuf> {
-    store::files_in(&root(project)).into_iter().map(|it| it.0).filter(|it| it.ends_with(INPUT))
+/// The input file of each finding, after the harness that it is for.
+pub fn stored_inputs(project: &Project) -> impl Iterator<Item = (String, PathBuf)> {
+    let files = store::files_in(&root(project)).into_iter().map(|it| it.0);
+    files.filter(|it| it.ends_with(INPUT)).map(|input| {
+        let record = input.parent().and_then(|it| Record::load(it).ok()?);
+        (record.and_then(|it| it.finding.targets.into_iter().next()).unwrap_or_default(), input)
+    })
 }
 
 pub fn forget_lessons(project: &Project) -> Result<()> {

@@ -388,3 +388,62 @@ fn a_leading_dimension_is_no_length_of_its_matrix() {
     let library = analyse(&format!("{head};"), &format!("{head} {body}"));
     check(&library.contracts(), "trace: a is a buffer with room to spare");
 }
+
+#[test]
+fn no_argument_is_made_so_that_a_common_bug_cannot_show() {
+    let library = analyse(
+        "typedef struct { int len, items[8]; char name[32]; } list;
+         typedef enum { FROM_START, FROM_HERE, FROM_END } origin;
+         int tokens(char *text, size_t len, const char *separators);
+         int split(char *line, const char *separators);
+         long number(const uint8_t *data, size_t size);
+         int word_at(const uint8_t *data, size_t size, size_t offset);
+         int item(list *l, int index);
+         int cut(list *l, size_t len);
+         void pad(char *buf, size_t buf_size, const char *text, int width);
+         void id_text(unsigned id, char out[8]);
+         int id_valid(const char text[37]);
+         int ip_kind(int version);
+         int go(origin whence);
+         void log_line(const char *message);
+         int least(int (*compare)(const void *, const void *));",
+        "int tokens(char *text, size_t len, const char *separators) {
+           int n = 0; for (size_t i = 0; i < len; i++) if (text[i] == *separators) text[i] = 0, n++; return n; }
+         int split(char *line, const char *separators) {
+           int n = 0; for (; *line; line++) if (*line == *separators) *line = 0, n++; return n; }
+         long number(const uint8_t *data, size_t size) { return size ? strtol((const char *)data, 0, 10) : 0; }
+         int word_at(const uint8_t *data, size_t size, size_t offset) { return offset > size ? -1 : data[offset]; }
+         int item(list *l, int index) { return index >= l->len ? 0 : l->items[index]; }
+         int cut(list *l, size_t len) { if (len > 32) return -1; l->name[len] = 0; return 0; }
+         void pad(char *buf, size_t buf_size, const char *text, int width) { if (buf_size) strcpy(buf, text); }
+         void id_text(unsigned id, char out[8]) { out[0] = id; out[8] = 0; }
+         int id_valid(const char text[37]) { return strlen(text) == 36; }
+         int ip_kind(int version) { switch (version) { case 4: return 1; case 6: return 2; } return -1; }
+         int go(origin whence) { return whence == FROM_END ? 9 : 0; }
+         void log_line(const char *message) { fprintf(stderr, message); }
+         int least(int (*compare)(const void *, const void *)) { return compare(0, 0) < 0; }",
+    );
+    let contracts = library.contracts();
+    let argument = |function: &str, at: usize| {
+        &contracts.callable.iter().find(|it| it.name() == function).unwrap().arguments[at]
+    };
+    for (function, at, role) in [
+        ("tokens", 0, "Buffer"),
+        ("split", 0, "is_input: true"),
+        ("number", 0, "is_terminated: false"),
+        ("word_at", 2, "is_checked: true"),
+        ("item", 1, "value: -1"),
+        ("cut", 1, "value: 32"),
+        ("pad", 1, "Length"),
+        ("id_text", 1, "bytes: 8"),
+        ("id_valid", 0, "Text"),
+        ("ip_kind", 0, "value: 4"),
+        ("go", 0, "value: 2"),
+        ("log_line", 0, "Text"),
+        ("least", 0, "Return(-1)"),
+    ] {
+        let found = format!("{:?}", argument(function, at).role);
+        assert!(found.contains(role), "{function}: {found}");
+    }
+    assert_eq!(argument("id_valid", 0).sizes, [36..=36]);
+}

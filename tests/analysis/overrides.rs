@@ -99,3 +99,39 @@ fn a_mistake_is_reported_with_its_line() {
         assert!(error.contains(expected), "{error}");
     }
 }
+
+#[test]
+fn a_destructor_is_used_where_it_is_named_and_never_where_it_is_skipped() {
+    let library = analyse(
+        "typedef struct box box; box *box_new(void); void box_free(box *b); box *box_shared(void);",
+        "struct box { int size; }; static box *shared;
+         box *box_new(void) { return calloc(1, sizeof(box)); }
+         void box_free(box *b) { free(b); }
+         box *box_shared(void) { return shared; }",
+    );
+    let destructors = |config: &str, function: &str| {
+        let contracts = library.contracts_with(config.as_bytes(), &[]).unwrap();
+        contracts
+            .callable
+            .iter()
+            .find(|it| it.name() == function)
+            .unwrap()
+            .result
+            .destructors()
+            .len()
+    };
+    let (named, skipped) =
+        ("functions.box_shared.destructor = 'box_free'", "functions.box_free.skip = true");
+    assert_eq!([destructors("", "box_shared"), destructors(named, "box_shared")], [0, 1]);
+    assert_eq!([destructors("", "box_new"), destructors(skipped, "box_new")], [1, 0]);
+}
+
+#[test]
+fn keeping_an_option_keeps_what_was_saved_meanwhile() {
+    let tree = crate::Tree::empty("fuzz");
+    let project = crate::Project { dir: tree.root.clone() };
+    let loaded = crate::Config::load(&project).unwrap();
+    tree.write("intelligen.toml", "# Mine.\nversion = 1\n");
+    loaded.keep_options(&project, &"top = 2".parse().unwrap()).unwrap();
+    assert_eq!(tree.read("intelligen.toml"), "# Mine.\nversion = 1\n\n[init]\ntop = 2\n");
+}

@@ -6,9 +6,10 @@ use serde_json::Value;
 use crate::common::Tree;
 use crate::with;
 
-const ENTRIES: [&str; 7] = [
+const ENTRIES: [&str; 8] = [
     "courier_greet",
     "courier_ask",
+    "courier_look_up",
     "courier_serve",
     "courier_loop",
     "courier_recode",
@@ -35,6 +36,7 @@ fn replies_are_input_and_no_wait_or_report_holds_a_run_up() {
         "courier_ask global-buffer-overflow confirmed data",
         "courier_greet stack-buffer-overflow confirmed data",
         "courier_label memory-leak confirmed data",
+        "courier_look_up global-buffer-overflow confirmed data",
         "courier_recode heap-buffer-overflow confirmed data",
         "courier_serve timeout confirmed data",
     ];

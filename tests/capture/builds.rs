@@ -418,3 +418,31 @@ fn a_build_that_asks_git_for_its_version_gets_the_trees_tag_or_a_stand_in() {
     tree.git(&["tag", "v2.1"]);
     assert_eq!(capture(&tree).units[0].flags, ["-DVERSION=v2.1"]);
 }
+
+#[test]
+fn a_tree_that_was_built_in_place_gives_what_a_clone_does() {
+    let makefile = "libtiny.a: tiny.o\n\t$(AR) rc $@ $^\ntiny.c: tiny.tpl\n\tcp $< $@\n";
+    let ignore = (".gitignore", "tiny.c\n");
+    let tree = tree(&[HEADER, ("tiny.tpl", SOURCE.1), ("Makefile", makefile), ignore, SOURCE]);
+    tree.git(&["init"]);
+    assert_eq!(sources(&capture(&tree)), ["generated/tiny.c"]);
+}
+
+#[test]
+fn the_manifest_that_init_leaves_makes_no_crate_of_a_library_in_cxx() {
+    let source = ("tiny.cpp", "#include \"tiny.h\"\nint tiny() { return 1; }\n");
+    let tree = tree(&[HEADER, source, ("Cargo.toml", "[workspace]\n")]);
+    assert_eq!(sources(&capture(&tree)), ["tiny.cpp"]);
+}
+
+#[test]
+fn only_sources_that_generated_files_may_come_from_need_a_new_capture() {
+    let ingredients = |script: &str| {
+        let source = ("tiny.c", "#include \"made.h\"\nint tiny(void) { return 1; }\n");
+        let tree = tree(&[HEADER, source, ("tests/a.c", "")]);
+        let library = capture_with(&tree, &command(&format!("{script} > made.h && cc -c tiny.c")));
+        Vec::from_iter(library.ingredients.iter().map(|it| short(&library, it)))
+    };
+    assert_eq!(ingredients("echo '#define A 1'"), ["tiny.h"]);
+    assert_eq!(ingredients("sed -n 's/ {.*/;/p' tiny.c"), ["tiny.c", "tiny.h"]);
+}

@@ -198,3 +198,18 @@ fn no_command_line_loses_text_or_panics_the_parser() {
         assert!(meaning.first().is_none_or(|word| word.starts_with('-')), "{words:?}");
     }
 }
+
+#[test]
+fn files_that_a_first_build_did_not_let_us_compile_are_taken_by_a_second() {
+    let clang = toolchain().clang.display().to_string();
+    let makefile =
+        format!("CXX = {clang} --driver-mode=g++\nlibtiny.a: tiny.o more.o\n\t$(AR) rc $@ $^\n");
+    let more = ("more.cpp", "int more() { return 2; }\n");
+    let library = capture(&tree(&[HEADER, SOURCE, more, ("Makefile", &makefile)]));
+    assert_eq!(sources(&library), ["more.cpp", "tiny.c"]);
+
+    let named = ("t_test.cpp", "#include \"t_test.h\"\nint t_test() { return 2; }\n");
+    let tree = tree(&[HEADER, SOURCE, named, ("t_test.h", "int t_test();\n")]);
+    let build = command("cc -c tiny.c && c++ -c t_test.cpp && ar rc libtiny.a *.o");
+    assert_eq!(sources(&capture_with(&tree, &build)), ["t_test.cpp", "tiny.c"]);
+}

@@ -217,3 +217,13 @@ fn a_public_header_that_is_left_out_is_named_with_the_reason() {
     let broken = said(tree(&[good, bad]));
     assert!(broken.contains("code in bad.h") && broken.contains("'missing'"), "{broken}");
 }
+
+#[test]
+fn an_installed_header_is_public_whatever_its_folder_is_called() {
+    let makefile = "libtiny.a: tiny.o convert.o\n\t$(AR) rc $@ $^\n\
+        install:\n\tinstall tiny.h tools/convert.h $(DESTDIR)/include\n";
+    let convert = ("convert.c", "#include \"tools/convert.h\"\nint convert(void) { return 2; }\n");
+    let declared = ("tools/convert.h", "int convert(void);\n");
+    let library = capture(&tree(&[HEADER, SOURCE, convert, declared, ("Makefile", makefile)]));
+    assert_eq!(headers(&library), ["tiny.h", "tools/convert.h"]);
+}

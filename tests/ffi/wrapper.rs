@@ -77,6 +77,14 @@ fn each_unsoundness_is_confirmed_once_by_a_safe_test_and_the_sound_twin_has_none
         .success()
         .stderr(contains("inputs of safe_api").and(contains("Capturing").not()));
 
+    // Its build script does not tell cargo of the C.
+    let (file, dies) =
+        ("sys/c/journal.c", "__attribute__((constructor)) void die(void) { abort(); }\n");
+    let sound = tree.read(file);
+    tree.write(file, sound.clone() + dies);
+    tree.tool(&["test"]).assert().code(3).stderr(contains("safe_api dies before its first input"));
+    tree.write(file, sound);
+
     tree.write("src/lib.rs", tree.read("src/lib.rs") + "pub fn added() {}\n");
     tree.tool(&["test"]).assert().code(1).stderr(contains("`journal::added` is new"));
 

@@ -5,6 +5,7 @@ mod common;
 
 mod bad_input;
 mod harnesses;
+mod inputs;
 mod signatures;
 mod stored;
 mod untidy;

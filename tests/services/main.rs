@@ -1,8 +1,9 @@
-//! What GitHub, cargo and the temporary folder get from us. No test here builds a harness.
+//! What git, GitHub, cargo and the temporary folder get from us. No test here builds a harness.
 
 mod cargo;
 #[path = "../common/mod.rs"]
 mod common;
+mod repository;
 mod sarif;
 mod temporary;
 mod workflow;

@@ -106,7 +106,7 @@ fn doubts() -> Vec<Doubt> {
             "size != 0",
             Some(("tape_load", Rule::MinimumSize { parameter: 1, bytes: 1 })),
         ),
-        ("count:x", Unconfirmed, "guessed-size", "no terminator", None),
+        ("count:x", Unconfirmed, "guessed-size", "no terminator", size("count", 1)),
         ("decode_frame:", Unconfirmed, "guessed-size", "320", size("decode_frame", 320)),
         ("fill_frames:", Unconfirmed, "guessed-size", "`frames`", range("fill_frames", 1, 0, 128)),
         ("sum_table:", Unconfirmed, "guessed-size", "200", size("sum_table", 200)),

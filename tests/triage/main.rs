@@ -11,3 +11,4 @@ mod lifecycle;
 mod results;
 mod silence;
 mod staged;
+mod staleness;

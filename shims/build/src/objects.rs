@@ -176,7 +176,8 @@ impl Objects<'_> {
             command
         };
         let mut first = clang();
-        first.args(["-MMD", "-MT", "object", "-MF", &word(&depfile)]);
+        // Not `-MMD`, since `-isystem` may name a folder of the library's.
+        first.args(["-MD", "-MT", "object", "-MF", &word(&depfile)]);
         let mut inputs = BTreeSet::new();
         match job.language {
             Language::Object => {

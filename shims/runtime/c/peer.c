@@ -15,6 +15,7 @@
 
 /* A pair holds this much without a reader. */
 #define LONGEST_REPLIES (1 << 16)
+#define DNS_HEADER_SIZE 12
 #define MOST_ENDS 64
 #define MOST_READS_AT_END 100
 
@@ -195,3 +196,21 @@ struct hostent *REPLACES(gethostbyaddr)(const void *address, socklen_t size, int
 int REPLACES(getnameinfo)(const struct sockaddr *address, socklen_t size, char *host, socklen_t host_room, char *service, socklen_t service_room, int flags) {
     return getnameinfo(address, size, host, host_room, service, service_room, has_peer ? flags | NI_NUMERICHOST : flags);
 }
+
+/* The resolver's answer is the replies. Without a peer there is none, as behind the fence. */
+int REPLACES(res_send)(const void *query, int size, void *answer, int room) {
+    if (!has_peer || replies_size < DNS_HEADER_SIZE || room < DNS_HEADER_SIZE)
+        return h_errno = TRY_AGAIN, errno = ETIMEDOUT, -1;
+    size = replies_size < (size_t)room ? (int)replies_size : room;
+    return memcpy(answer, replies, size), size;
+}
+
+int REPLACES(res_nsend)(void *state, const void *query, int size, void *answer, int room) { return UNSEEN(res_send)(query, 0, answer, room); }
+
+int REPLACES(res_query)(const char *name, int class, int type, void *answer, int room) { return UNSEEN(res_send)(name, 0, answer, room); }
+
+int REPLACES(res_search)(const char *name, int class, int type, void *answer, int room) { return UNSEEN(res_send)(name, 0, answer, room); }
+
+int REPLACES(res_nquery)(void *state, const char *name, int class, int type, void *answer, int room) { return UNSEEN(res_send)(name, 0, answer, room); }
+
+int REPLACES(res_nsearch)(void *state, const char *name, int class, int type, void *answer, int room) { return UNSEEN(res_send)(name, 0, answer, room); }

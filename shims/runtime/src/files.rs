@@ -25,11 +25,19 @@ struct Files {
     names: Vec<Allocation>,
     /// The scratch files, kept between inputs.
     scratch: Vec<PathBuf>,
+    /// Our own handle on what lies behind each descriptor, with its first size; then those of the last input.
+    in_memory: Vec<(File, usize)>,
+    finished: Vec<(File, usize)>,
 }
 
 /// Locked because the library may open a file through a callback, from a thread of its own.
-static FILES: Mutex<Files> =
-    Mutex::new(Files { open: Vec::new(), names: Vec::new(), scratch: Vec::new() });
+static FILES: Mutex<Files> = Mutex::new(Files {
+    open: Vec::new(),
+    names: Vec::new(),
+    scratch: Vec::new(),
+    in_memory: Vec::new(),
+    finished: Vec::new(),
+});
 
 fn files() -> MutexGuard<'static, Files> {
     crate::locked(&FILES)
@@ -97,6 +105,17 @@ pub fn named() -> Vec<PathBuf> {
     files().scratch.clone()
 }
 
+/// The first `most` bytes of each stream or descriptor that the last input made longer.
+pub fn grown(most: usize) -> Vec<Vec<u8>> {
+    let content = |(file, first_size): &(File, usize)| {
+        let mut bytes = vec![0; most];
+        let size = file.read_at(&mut bytes, 0).ok().filter(|it| it > first_size)?;
+        bytes.truncate(size);
+        Some(bytes)
+    };
+    files().finished.iter().filter_map(content).collect()
+}
+
 fn traced(file: Word, access: Access, content: &[u8]) -> Word {
     trace::statement(file, || Statement::File { access, content: content.into() });
     file
@@ -128,13 +147,16 @@ pub fn end_input() {
             };
         }
     }
+    let Files { in_memory, finished, .. } = &mut *files;
+    finished.clear();
+    std::mem::swap(in_memory, finished);
     files.names.drain(..).for_each(heap::release);
     source::end_input();
     peer::end_input();
 }
 
 impl Files {
-    fn open_in_memory(&self, content: &[u8]) -> c_int {
+    fn open_in_memory(&mut self, content: &[u8]) -> c_int {
         // SAFETY: the name is a C string.
         let created = unsafe { libc::memfd_create(c"input".as_ptr(), libc::MFD_CLOEXEC) };
         if created < 0 {
@@ -147,7 +169,10 @@ impl Files {
         // SAFETY: duplicating a descriptor touches no memory.
         match unsafe { libc::fcntl(file.as_raw_fd(), libc::F_DUPFD_CLOEXEC, lowest) } {
             -1 => file.into_raw_fd(),
-            moved => moved,
+            moved => {
+                self.in_memory.push((file, content.len()));
+                moved
+            }
         }
     }
 }

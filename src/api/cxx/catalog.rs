@@ -41,14 +41,26 @@ pub fn of<'a, 'tu>(scope: &'a Scope<'a, 'tu>) -> Catalog {
         } else {
             function.name.clone()
         };
-        let mut arguments = writer.arguments.clone();
-        match arguments.call(function, &name) {
+        let (mut arguments, own) = (writer.arguments.clone(), own_name(&function.name));
+        let is_private = !function.is_constructor() && (own.starts_with('_') || own.ends_with('_'));
+        let called = match is_private {
+            true => Err("the underscore in its name marks it as internal".into()),
+            false => arguments.call(function, &name),
+        };
+        match called {
             Ok(function) => {
                 writer.arguments = arguments;
                 writer.catalog.functions.push(function)
             }
             Err(reason) => writer.catalog.skipped.push((name, reason)),
         }
+    }
+    let used = scope.classes.values().filter_map(|it| it.ty.get_declaration());
+    let used = Vec::from_iter(used.map(|it| entities::pattern(it).get_usr()));
+    for template in scope.class_templates.iter().filter(|it| !used.contains(&it.get_usr())) {
+        let name = namespaces(*template) + &template.get_name().unwrap_or_default();
+        let reason = "no header, test or example names an instance of this template";
+        writer.catalog.skipped.push((name, reason.into()));
     }
     let classes =
         Vec::from_iter(scope.classes.values().filter(|it| entities::view(it.ty).is_none()));
@@ -94,12 +106,7 @@ fn declared<'tu>(scope: &Scope<'_, 'tu>) -> Vec<Declared<'tu>> {
             class: class.map(|it| it.get_canonical_type()),
         }
     });
-    let is_offered = |it: &Declared| {
-        let own = own_name(&it.name);
-        is_accessible(it.entity)
-            && (it.is_constructor() || !own.starts_with('_') && !own.ends_with('_'))
-    };
-    let all = free.chain(members).chain(instances).filter(is_offered);
+    let all = free.chain(members).chain(instances).filter(|it| is_accessible(it.entity));
     all.unique_by(Declared::full_name)
         .unique_by(|it| (it.name.clone(), it.entity.get_canonical_entity()))
         .collect()

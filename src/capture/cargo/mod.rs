@@ -20,9 +20,9 @@ pub use select::{
 };
 
 use super::assemble::{Build, assemble};
-use super::record::Recorder;
+use super::record::{Insistence, Recorder};
 use super::relocate::Transient;
-use super::tree::{Tree, files_below, has_extension, parent};
+use super::tree::{Tree, files_below, has_extension, is_code, parent};
 use super::{Bindings, BuildSystem, Job, Library, Options};
 use crate::console;
 use crate::toolchain::Toolchain;
@@ -60,7 +60,7 @@ pub(super) fn capture(
     }
     let has_c = || {
         let tree = Tree::read(root, &[skip, work]);
-        tree.is_ok_and(|tree| tree.files_ending("c").next().is_some())
+        tree.is_ok_and(|tree| tree.visible_files().any(is_code))
     };
     let crates = match select(&root.canonicalize()?, &options.cargo) {
         Err(_) if !is_asked_for && has_c() => return Ok(None),
@@ -112,6 +112,8 @@ impl<'a> Built<'a> {
         console::status("Capturing", format!("{package} {version} with its build script"));
         let scratch = job.start_afresh()?;
         let recorder = Recorder::new(&scratch.path().join("recorder"), toolchain)?;
+        // A build script makes only libraries.
+        recorder.insist_on(Insistence::CompileTests)?;
         // rustc links with the `cc` on PATH, which is none of the library's business.
         let path = std::env::var_os("PATH").unwrap_or_default();
         let expansion = Expansion::new(scratch.path())?;

@@ -3,7 +3,9 @@
 #include <arpa/inet.h>
 #include <netdb.h>
 #include <poll.h>
+#include <resolv.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -42,6 +44,17 @@ int courier_ask(const char *host) {
             if (!memcmp(&sender, &server, sizeof server) && *answer == '!')
                 scores[answer[1] % 9] = 1;
     return close(link);
+}
+
+/* Bug: the resolver's count of answers is trusted, once there is a file to keep them in. */
+int courier_look_up(const char *name) {
+    const char *folder = getenv("TMPDIR");
+    std::string path = std::string(folder ? folder : "/tmp") + "/answersXXXXXX";
+    unsigned char answer[64];
+    if (res_query(name, C_IN, T_TXT, answer, sizeof answer) < 0 || close(mkstemp(&path[0])))
+        return -1;
+    unlink(path.c_str());
+    return scores[answer[7] % 9];
 }
 
 /* Bug: within a quotation it misses the end of the stream. */

@@ -9,6 +9,7 @@ extern "C" {
 
 int courier_greet(const char *host);
 int courier_ask(const char *host);
+int courier_look_up(const char *name);
 int courier_serve(void);
 int courier_loop(const unsigned char *data, size_t size);
 int courier_recode(char **inbuf, size_t *inbytesleft, char **outbuf, size_t *outbytesleft);

@@ -280,7 +280,8 @@ pub fn outlives_input(name: &str) -> bool {
 
 pub fn effect(name: &str) -> Option<Effect> {
     Some(match name {
-        "socket" | "accept" | "accept4" => Effect::Network,
+        "socket" | "accept" | "accept4" | "res_send" | "res_nsend" | "res_query" | "res_nquery"
+        | "res_search" | "res_nsearch" => Effect::Network,
         "getaddrinfo" | "gethostbyname" | "gethostbyaddr" | "getnameinfo" => Effect::Lookup,
         "fork" | "vfork" | "system" | "popen" | "posix_spawn" | "posix_spawnp" | "kill"
         | "killpg" | "daemon" | "execl" | "execlp" | "execv" | "execve" | "execvp" | "chdir"

@@ -12,7 +12,7 @@ unsafe extern "C" fn intelligen_launch_if_asked(_count: c_int, arguments: *mut *
     let Some(path) = std::env::var_os(variable::LAUNCH) else { return };
     let Ok(program) = CString::new(path.into_vec()) else { return };
     std::env::remove_var(variable::LAUNCH);
-    super::enclose(&[super::scratch_dir().to_owned()], Some(program.as_ptr()));
+    super::enclose(&[super::offer_scratch_dir()], Some(program.as_ptr()));
     // SAFETY: glibc gives constructors the list that `main` gets, which is writable and ends in null.
     *arguments = program.as_ptr();
     libc::execv(program.as_ptr(), arguments);

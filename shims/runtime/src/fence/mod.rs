@@ -37,8 +37,15 @@ pub fn scratch_dir() -> &'static Path {
     scratch::dir()
 }
 
+/// Also for the library's temporary files, which have no other place.
+fn offer_scratch_dir() -> PathBuf {
+    let dir = scratch_dir().to_owned();
+    env::set_var("TMPDIR", &dir);
+    dir
+}
+
 fn arm_harness() {
-    let mut writable = vec![scratch_dir().to_owned()];
+    let mut writable = vec![offer_scratch_dir()];
     // SAFETY: neither has a precondition.
     let rustc_writes_profiles = unsafe {
         intelligen_prepare_reports();

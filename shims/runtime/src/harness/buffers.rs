@@ -234,6 +234,24 @@ impl<'a> Run<'a> {
         self.stated(&data[..size.min(data.len())], size)
     }
 
+    /// `block`, cut or padded to the nearest of `sizes`, with that many bytes of terminator after it.
+    pub fn fitted(
+        &mut self,
+        block: Block,
+        sizes: &[std::ops::RangeInclusive<usize>],
+        terminator: usize,
+    ) -> Block {
+        let nearest = sizes.iter().map(|it| block.size.clamp(*it.start(), *it.end()));
+        match nearest.min_by_key(|it| it.abs_diff(block.size)) {
+            Some(size) if size != block.size => {
+                let content = self.live_bytes(block.address);
+                let content = &content[..size.min(block.size).min(content.len())];
+                Block { size, ..self.stated(content, size + terminator) }
+            }
+            _ => block,
+        }
+    }
+
     pub fn zeroed(&mut self, size: usize) -> Block {
         self.stated(&[], size)
     }

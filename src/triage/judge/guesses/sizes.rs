@@ -69,6 +69,9 @@ fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Op
     let terminator = claim!(argument, Constraint::Terminated).filter(|_| !case.crash.is_write);
     if terminator.is_some() && !is_terminated {
         let guess = Guess::of(&argument, format!("gave {name} no terminator")).against(terminator);
+        let more = Rule::MinimumSize { parameter: argument.position, bytes: 1 };
+        let guess =
+            if argument.length().is_some() { guess.teaching(Teaching::Rule(more)) } else { guess };
         return Some(guess.repaired("with one", move |it| it.resize(block, size + element)));
     }
     if let Some((position, claim)) = argument.length() {
