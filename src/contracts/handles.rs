@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::api::{Api, Function, Kind, Type};
+use crate::api::{Api, Function, Kind, Parameter, Type};
 use crate::facts::{self, Facts, Holders, Use};
 use crate::vocabulary::{Hint, Name, common_prefix, hint};
 
@@ -71,18 +71,33 @@ fn name_bare(api: &mut Api, facts: &Facts) {
         let words = Vec::from_iter(name.words().filter(|it| !verbs.includes(it)));
         (name.says(verbs) && !words.is_empty()).then(|| words.join("_"))
     };
+    // It is the result, or else what the parameter at this position receives.
     let made = |it: &Function| {
-        stem(it, hint::INITIALISER)
-            .filter(|_| is_bare(&it.signature.result) && returns_fresh(it, facts))
+        let fresh_in = code(it, facts)?.ownership.fresh_in;
+        let receives = |(at, parameter): (usize, &Parameter)| {
+            (parameter.ty.pointee().is_some_and(is_bare) && fresh_in.has_parameter(at))
+                .then_some(at)
+        };
+        let place = it.signature.parameters.iter().enumerate().find_map(receives);
+        let is_result = is_bare(&it.signature.result) && fresh_in.has(Holders::RESULT);
+        Some((
+            stem(it, hint::INITIALISER).filter(|_| is_result || place.is_some())?,
+            place.filter(|_| !is_result),
+        ))
     };
     let destructors =
         api.functions.iter().filter(|it| takes_bare(it) && uses_first(it, facts, Use::FREED));
     let destroyed = BTreeSet::from_iter(destructors.filter_map(|it| stem(it, hint::DESTRUCTOR)));
     let stems =
-        Vec::from_iter(api.functions.iter().filter_map(made).filter(|it| destroyed.contains(it)));
+        api.functions.iter().filter_map(made).map(|it| it.0).filter(|it| destroyed.contains(it));
+    let stems = Vec::from_iter(stems);
     for function in &mut api.functions {
-        if let Some(stem) = made(function).filter(|it| stems.contains(it)) {
-            function.signature.result.aliases.push(stem);
+        if let Some((stem, place)) = made(function).filter(|it| stems.contains(&it.0)) {
+            let signature = &mut function.signature;
+            match place.map(|at| &mut signature.parameters[at].ty.kind) {
+                Some(Kind::Pointer(handle)) => handle.aliases.push(stem),
+                _ => signature.result.aliases.push(stem),
+            }
         } else if takes_bare(function)
             && uses_first(function, facts, Use::STRUCTURED | Use::HOLDS_POINTERS | Use::FREED)
         {

@@ -228,7 +228,7 @@ fn a_handle_is_an_object_even_as_a_pointer_to_char_or_a_bare_void_pointer() {
          tune tune_create(void); int tune_play(tune t, int rate); void tune_free(tune t);
          label label_new(void); int label_length(label l);
          void *voice_encoder_init(int mode); void voice_encoder_destroy(void *state); int voice_encode(void *state, int sample);
-         void *voice_decoder_init(int mode); void voice_decoder_destroy(void *state); int voice_decode(void *state, int code);",
+         int voice_decoder_init(void **state); void voice_decoder_destroy(void *state); int voice_decode(void *state, int code);",
         "struct state { int rate, last; };
          tune tune_create(void) { return calloc(1, sizeof(struct state)); }
          int tune_play(tune t, int rate) { struct state *s = (struct state *)t; return s->last = s->rate + rate; }
@@ -238,7 +238,7 @@ fn a_handle_is_an_object_even_as_a_pointer_to_char_or_a_bare_void_pointer() {
          void *voice_encoder_init(int mode) { return calloc(1, sizeof(struct state)); }
          void voice_encoder_destroy(void *state) { free(state); }
          int voice_encode(void *state, int sample) { return ((struct state *)state)->last += sample; }
-         void *voice_decoder_init(int mode) { return calloc(1, sizeof(struct state)); }
+         int voice_decoder_init(void **state) { return !(*state = calloc(1, sizeof(struct state))); }
          void voice_decoder_destroy(void *state) { free(state); }
          int voice_decode(void *state, int code) { return ((struct state *)state)->last -= code; }",
     );
@@ -249,6 +249,7 @@ fn a_handle_is_an_object_even_as_a_pointer_to_char_or_a_bare_void_pointer() {
          label_length: l is a writable string
          voice_encoder_init: result is a new `voice_encoder`, freed by `voice_encoder_destroy`
          voice_encode: state is a live `voice_encoder`
+         voice_decoder_init: state is receives a new `voice_decoder`, freed by `voice_decoder_destroy`
          voice_decode: state is a live `voice_decoder`",
     );
 }
