@@ -75,7 +75,7 @@ impl Migration {
         (!moves.is_empty()).then_some(Self { moves })
     }
 
-    /// The new form of an input, if it differs. A field whose meaning changed goes back to its default.
+    /// The new form of an input, if it differs. A field that is like none of the old gets its default.
     pub fn apply(&self, bytes: &[u8]) -> Option<Vec<u8>> {
         let input = Input::parse(bytes);
         let rewritten = |call: Call| {
@@ -101,7 +101,7 @@ fn positions(old: &[String], new: &[String]) -> Vec<Option<usize>> {
     let reading: fn(&str) -> &str = |it| it.split_once(' ').map_or(it, |it| it.1);
     let name_and_method: fn(&str) -> &str = |it| it.split('(').next().unwrap_or(it);
     let mut found = vec![None; new.len()];
-    // A renamed argument keeps its value, and so does one that has other constants to choose from.
+    // A renamed argument keeps its value, and one that has other constants to choose from its bytes.
     for likeness in [whole, name_and_method, reading] {
         for (at, field) in new.iter().enumerate() {
             let alike = old.iter().positions(|it| likeness(it) == likeness(field));

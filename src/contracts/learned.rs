@@ -46,6 +46,7 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
             Role::SpareRoom { least: size, .. } | Role::Fixed { bytes: size, .. },
         ) => *size = (*size).max(*bytes),
         (Rule::MinimumSize { bytes, .. }, Role::UserData | Role::Cell(_) | Role::Text { .. }) => {
+            argument.sizes.clear();
             argument.role =
                 Role::SpareRoom { least: *bytes, is_input: argument.role.carries_data() > 0 }
         }
@@ -61,6 +62,7 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
             unbind_orphans(contract);
             return Ok(());
         }
+        (Rule::Range { .. }, Role::Index { is_checked, .. }) => *is_checked = false,
         (&Rule::Range { min, max, .. }, Role::Number(values)) => {
             let values = narrowed(values, min, max);
             argument.restrict(values)

@@ -267,7 +267,9 @@ fn override_value(
     let fixed = wishes.size.map(|bytes| Role::Fixed { bytes, is_input: true });
     let words = || wishes.words.iter().map(|word| word.clone().into_bytes()).collect();
     let listed = wishes.values.iter().flatten().map(|it| [*it, *it]).chain(wishes.range);
-    let lengths = Vec::from_iter(listed.filter(|[_, max]| *max >= 0));
+    let measured = of.or(siblings[index].role.measured());
+    let counts_strings = measured.is_some_and(|it| matches!(siblings[it].role, Role::Strings));
+    let lengths = Vec::from_iter(listed.filter(|[_, max]| *max >= 0 && !counts_strings));
     let role = match wishes.role {
         None if !wishes.words.is_empty() && matches!(siblings[index].role, Role::Text { .. }) => {
             Some(Role::Text { element: element_of(&ty), words: words() })
@@ -303,6 +305,9 @@ fn override_value(
         if let Some(of) = referent(&role).filter(|of| !is_measurable(&siblings[*of].role)) {
             let buffer = &mut siblings[of];
             buffer.role = Role::Buffer { element: element_of(&buffer.ty), is_terminated: false };
+        }
+        if matches!(siblings[index].role, Role::Text { .. }) && !matches!(role, Role::Text { .. }) {
+            siblings[index].sizes.clear();
         }
         (siblings[index].role, siblings[index].usual) = (role, None);
     }

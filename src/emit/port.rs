@@ -1,7 +1,7 @@
 //! The C that sends a call to the library or to its port, and compares what the two give. Thunks and reproducers share it.
 
 use super::readings;
-use crate::api::{Api, Field, Function, Kind, Type};
+use crate::api::{Api, Field, Function, Kind, Parameter, Type};
 use crate::claims::{Claim, Constraint, Subject};
 use crate::vocabulary::{Name, hint};
 
@@ -68,13 +68,19 @@ pub fn comparison(
                 "if ({has_worked}{is_there}) intelligen_same_number(\"*{name}\", *{pointer});"
             ));
         }
-        let is_read = |it: &Claim| {
-            it.subject == Subject::Parameter(at) && matches!(it.constraint, Constraint::Readable(_))
+        let about = || claims.iter().filter(|it| it.subject == Subject::Parameter(at));
+        let is_read = about().any(|it| matches!(it.constraint, Constraint::Readable(_)));
+        let is_room = about().any(|it| it.constraint == Constraint::Output)
+            && about().any(|it| matches!(it.constraint, Constraint::MeasuredBy(_)));
+        let is_cell = |it: &Parameter| {
+            it.ty.pointee().is_some_and(|it| is_number(it) && !it.is_const && it.size >= Some(4))
         };
+        let may_tell_how_much = signature.result.kind != Kind::Void
+            || signature.parameters[at + 1..].iter().any(is_cell);
         // A `long double` has padding.
         if is_number(pointee)
             && pointee.size <= Some(8)
-            && !claims.iter().any(is_read)
+            && !(is_read || is_room && may_tell_how_much)
             && !Name::new(name).says(hint::WORKSPACE)
         {
             let label = format!("\"what it leaves in {name}\"");

@@ -9,8 +9,9 @@ use itertools::Itertools;
 
 use crate::edited::Edited;
 use crate::input::{Encodings, Migration};
-use crate::project::{ENCODINGS, Model, Project, REGRESSION, Target, TargetKind};
+use crate::project::{ENCODINGS, Model, Project, REGRESSION, Ranked, Target, TargetKind};
 use crate::store::{self, write_atomically};
+use crate::vocabulary::cxx::identifier;
 use crate::{console, triage};
 
 const CORPUS: &str = "corpus";
@@ -124,14 +125,17 @@ fn is_a_harnesses(key: &str, functions: &Encodings) -> bool {
     key.split_once('/').is_some_and(|it| functions.contains_key(it.1))
 }
 
-/// Copies the inputs of a harness that is `gone` to the entries that were not there `before`, or else to those that call its function.
+/// Copies the inputs of a harness that is `gone` to the entries that were not there `before`, and may stand for its function.
 pub fn hand_over(project: &Project, model: &Model, gone: &str, before: &[String]) -> Result<()> {
-    let entries = || model.targets.iter().filter(|it| it.kind == TargetKind::Entry);
-    let calls_it = |it: &&Target| it.calls.iter().any(|it| it == gone);
-    let mut heirs = Vec::from_iter(entries().filter(|it| !before.contains(&it.name)));
-    if heirs.is_empty() {
-        heirs.extend(entries().filter(calls_it));
-    }
+    let known: Encodings =
+        store::load(&project.dir.join(CORPUS).join(ENCODINGS))?.unwrap_or_default();
+    let Some(function) = known.keys().find(|it| identifier(it) == gone) else { return Ok(()) };
+    let still_there = model.ranking.iter().find(|it| it.name == *function);
+    let is_heir = |it: &&Target| {
+        let is_kin = |old: &Ranked| old.callees.contains(&it.name) || it.calls.contains(function);
+        it.kind == TargetKind::Entry && !before.contains(&it.name) && still_there.is_none_or(is_kin)
+    };
+    let heirs = Vec::from_iter(model.targets.iter().filter(is_heir));
     let mut count = 0;
     for folder in [REGRESSION, CORPUS].map(|it| project.dir.join(it)) {
         for (file, _) in store::files_in(&folder.join(gone)) {

@@ -97,8 +97,14 @@ fn features_given(dependent: &Package, package: &Package, selection: &Selection)
     }
     let edges = dependent.dependencies.iter();
     let edges = edges.filter(|it| it.name == *package.name && it.kind == DependencyKind::Normal);
+    // One for a certain platform is most often for another.
+    let edges = edges.filter(|it| it.target.is_none());
     let given = |edge: &cargo_metadata::Dependency| {
         let name = edge.rename.as_ref().unwrap_or(&edge.name);
+        let turns_it_on = |it: &&str| it.trim_start_matches("dep:").split('/').next() == Some(name);
+        if edge.optional && !on.iter().any(turns_it_on) {
+            return Vec::new();
+        }
         let passed = on.iter().filter_map(|it| it.split_once('/'));
         let passed = passed.filter(|it| it.0.trim_end_matches('?') == name);
         [passed.map(|it| it.1.to_owned()).collect(), edge.features.clone()].concat()

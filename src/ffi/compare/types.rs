@@ -210,7 +210,9 @@ impl Comparison<'_> {
 fn too_short(rust: &rust::Type, c: &api::Parameter) -> Option<Difference> {
     let Rust::Pointer { pointee, .. } = &rust.kind else { return None };
     let (count, element) = (c.declared_elements?, c.ty.pointee()?);
-    (matches!(pointee.kind, Rust::Array(..)) && pointee.size < count * element.size?).then(|| {
+    // Of a table, the pointer is to one row.
+    let is_whole = matches!(pointee.kind, Rust::Array(..)) && Some(pointee.size) != element.size;
+    (is_whole && pointee.size < count * element.size?).then(|| {
         let (c, fix) =
             (format!("{}[{count}]", element.spelling), format!("give it {count} elements"));
         Difference::new(Fault::ArrayLength, &rust.name, c, fix)

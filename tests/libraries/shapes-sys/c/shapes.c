@@ -10,6 +10,7 @@ canvas *good_open(const char *name, size_t length, bool fresh) { return NULL; }
 int good_walk(canvas *canvas, node *first, visitor visit, fill style) { return 0; }
 int good_log(const char *format, ...) { return 0; }
 void good_renamed(double scale) {}
+void good_rows(float rows[4][4]) {}
 void good_unbound(void) { shapes_panic(); }
 
 int bad_count(int first, int second) { return 0; }

@@ -46,6 +46,7 @@ canvas *good_open(const char *name, size_t length, bool fresh);
 int good_walk(canvas *canvas, node *first, visitor visit, fill style);
 int good_log(const char *format, ...);
 void good_renamed(double scale);
+void good_rows(float rows[4][4]);
 void good_unbound(void);
 static inline int bad_inline(void) { return 1; }
 

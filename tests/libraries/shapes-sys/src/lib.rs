@@ -106,6 +106,7 @@ unsafe extern "C" {
     pub safe fn good_scale(scale: f64);
     #[cfg(windows)]
     pub fn good_elsewhere();
+    pub fn good_rows(rows: *mut [f32; 4]);
     pub fn strlen(text: *const c_char) -> usize;
 
     pub fn bad_count(first: c_int) -> c_int;
