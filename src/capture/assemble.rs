@@ -50,6 +50,7 @@ pub fn assemble(
     let spare = tempfile::tempdir_in(&job.work)?;
     let mut transients = build.transients.clone();
     transients.push(Transient::fresh(spare.path(), "objects"));
+    transients.push(Transient::fresh(&recorder.spare_headers(), "spare"));
     let relocator = Relocator {
         root: &job.tree.root,
         generated: &job.generated,
@@ -124,6 +125,9 @@ pub fn assemble(
     let mut members = relocator.compilations(&selection.members)?;
     for member in members.iter_mut().filter(|it| it.unit.language != Language::Object) {
         member.unit.flags.extend(job.define_flags());
+        // Nothing is linked with `--wrap`, so what a wrapper calls is the function itself.
+        let wrapped = member.symbols.undefined.iter().filter_map(|it| it.strip_prefix("__real_"));
+        member.unit.flags.extend(wrapped.map(|it| format!("-D__real_{it}={it}")));
     }
     let has_cxx =
         !without_sources.is_empty() || members.iter().any(|it| it.unit.language == Language::Cxx);

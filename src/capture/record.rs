@@ -89,6 +89,10 @@ impl Recorder {
         fs::create_dir_all(dir.join("bin"))?;
         fs::create_dir_all(dir.join("records"))?;
         fs::write(recorder.marker_header(), MARKER_HEADER)?;
+        crate::store::write_atomically(
+            &recorder.spare_headers().join("omp.h"),
+            include_bytes!("omp.h"),
+        )?;
         symlink(&toolchain.clang, dir.join("clang"))?;
         fs::create_dir(dir.join("wrapper"))?;
         for name in compiler_names() {
@@ -197,6 +201,11 @@ esac
 
     pub(super) fn clang(&self) -> Result<PathBuf> {
         fs::read_link(self.dir.join("clang")).context("the capture that started this build is over")
+    }
+
+    /// Headers that gcc has and clang may lack.
+    pub(super) fn spare_headers(&self) -> PathBuf {
+        self.dir.join("include")
     }
 
     pub(super) fn marker_header(&self) -> PathBuf {

@@ -39,6 +39,7 @@ pub fn detect(tree: &Tree) -> Vec<(BuildSystem, PathBuf)> {
             name if pattern!(r"(?i)^makefile\.(linux|lnx|unix|unx|posix|gcc)$").is_match(name) => {
                 (5, BuildSystem::Command(format!("make -k -f {name}")))
             }
+            "SConstruct" => (6, BuildSystem::Command("scons -k".into())),
             _ => continue,
         };
         if depth <= MAX_DEPTH && !naming::is_outside_library(relative) {

@@ -179,13 +179,19 @@ impl<'a> Compiler<'a> {
         }
         let has_standard = words.iter().any(|it| it.starts_with("-std="));
         let standards = OLDER_STANDARDS.into_iter().filter(|_| !has_standard);
-        let mut added = None;
+        let mut added = Vec::new();
+        if outcome.status != 0 && outcome.diagnostics.contains("'omp.h' file not found") {
+            added = vec!["-idirafter".into(), self.recorder.spare_headers().display().to_string()];
+            outcome = attempt(&["-O0", &added[0], &added[1]])?;
+        }
         // gcc lets a mistake pass in a template that nobody uses.
         for lenient in [LATE_TEMPLATES].into_iter().chain(standards) {
             if outcome.status != 0 && language == Language::Cxx {
-                let again = attempt(&["-O0", lenient])?;
+                let chosen = added.iter().map(String::as_str).chain(["-O0", lenient]);
+                let again = attempt(&Vec::from_iter(chosen))?;
                 if again.status == 0 {
-                    (outcome, added) = (again, Some(lenient.to_owned()));
+                    outcome = again;
+                    added.push(lenient.to_owned());
                 }
             }
         }

@@ -210,6 +210,14 @@ fn a_makefile_that_is_named_after_our_platform_is_used() {
 }
 
 #[test]
+fn scons_is_run() {
+    let tree = tree(&[HEADER, ("tiny.c", "int tiny(void) { return SET; }"), ("SConstruct", "")]);
+    let path = tree.path_with(&["scons"], "cc -DSET=1 -c tiny.c");
+    let ranked = tree.tool(&["rank"]).env("PATH", path).assert().success();
+    ranked.stdout(predicates::str::contains("tiny"));
+}
+
+#[test]
 fn a_source_that_make_generates_and_deletes_is_kept() {
     let makefile = format!("{}%.c: %.txt\n\tcp $< $@\n", MAKEFILE.1);
     let tree = tree(&[("Makefile", &makefile), HEADER, ("tiny.txt", SOURCE.1)]);

@@ -213,3 +213,19 @@ fn files_that_a_first_build_did_not_let_us_compile_are_taken_by_a_second() {
     let build = command("cc -c tiny.c && c++ -c t_test.cpp && ar rc libtiny.a *.o");
     assert_eq!(sources(&capture_with(&tree, &build)), ["t_test.cpp", "tiny.c"]);
 }
+
+#[test]
+fn openmp_runs_on_one_thread_and_a_wrapper_calls_what_it_wraps() {
+    let source = "#include <omp.h>
+        int __real_abs(int);
+        int __wrap_abs(int number) { return __real_abs(number); }
+        int tiny(void) {
+            int count = 0;
+        #pragma omp parallel
+            count += omp_get_num_threads();
+            return __wrap_abs(-count);
+        }";
+    let tree = tree(&[HEADER, ("tiny.c", source)]);
+    let library = capture_with(&tree, &command("cc -fopenmp -c tiny.c && ar rc libtiny.a tiny.o"));
+    assert_eq!(evaluate(&library, "tiny()"), 1);
+}

@@ -23,10 +23,10 @@ const SEPARATE_ONLY: &str = "-mllvm -Xclang -Xlinker -Xassembler -Xpreprocessor 
     --param --sysroot -z -u -T -e -B -MJ -rpath -soname -iprefix -iwithprefix -aux-info";
 const LINK_OPTIONS: &str = "-shared -static* -rdynamic -pie -no-pie -r -s -nostdlib -nostartfiles \
     -nodefaultlibs -Wl,* -Xlinker -l -L -z -u -T -e -rpath -soname -fuse-ld=* -shared-libgcc";
-/// What would make an object something other than plain machine code, or slow to make.
+/// What would make an object something other than plain machine code, or slow to make. OpenMP's threads would make no two runs alike.
 const UNWANTED_OPTIONS: &str = "-flto* -ffat-lto-objects -emit-llvm -fembed-bitcode* -fsanitize* \
     -fno-sanitize* -fprofile* -fcoverage* -ftest-coverage --coverage -pg -g* -save-temps* \
-    -fanalyzer -specs=* -fplugin* -include-pch -fpch-* -aux-info";
+    -fanalyzer -specs=* -fplugin* -include-pch -fpch-* -aux-info -fopenmp*";
 const INCIDENTAL_OPTIONS: &str = "-O* -W* -w -pedantic* --pedantic* -pipe -v -Q* --param* \
     -fPIC -fpic -fPIE -fpie -fno-pic -fno-PIC -fno-pie -fno-PIE -fvisibility* -fstack-* \
     -fno-stack-* -fcf-protection* -ffunction-sections -fdata-sections -fomit-frame-pointer \
