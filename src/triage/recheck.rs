@@ -156,8 +156,7 @@ impl Triage<'_> {
     fn follow_allocation(&self, record: &mut Record) -> Result<Option<Crash>> {
         let lab = self.lab_for(record)?;
         let program = record.program(self.project)?;
-        for shift in (1..=FARTHEST_SHIFT).flat_map(|it| [it, -it]) {
-            let moved = Draft::of(&program).failing(&program, |it| it.saturating_add_signed(shift));
+        for moved in Draft::of(&program).failing_nearby(&program, FARTHEST_SHIFT) {
             let moved = moved.finish().0;
             let is_its = |it: &Crash| record.has_cause(&self.cause(it), it.severity());
             let crash = moved.fails_an_allocation().then(|| lab.replay(&moved)).transpose()?;

@@ -58,6 +58,12 @@ impl Draft {
         draft
     }
 
+    /// With each allocation failing in turn that is up to `farthest` away from the one in the `original`, the nearest first.
+    pub fn failing_nearby(&self, original: &Program, farthest: i64) -> impl Iterator<Item = Self> {
+        let shifts = (1..=farthest).flat_map(|it| [it, -it]);
+        shifts.map(|shift| self.failing(original, |nth| nth.saturating_add_signed(shift)))
+    }
+
     pub fn resize(&mut self, block: usize, new_size: u64) {
         if let Some(Statement::Block { size, content, .. }) = self.get(block) {
             *size = new_size;

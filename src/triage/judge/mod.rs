@@ -14,6 +14,7 @@ mod lessons;
 mod plain;
 mod promises;
 mod properties;
+mod siblings;
 mod trial;
 
 use anyhow::Result;
@@ -261,6 +262,7 @@ fn by_repair(trial: &Trial, is_endless: bool) -> Result<Ruling> {
     let mut ruling = Ruling::new(Grade::Confirmed, SURVIVED, reason, case.crash, case.trace);
     ruling.reach = Some(reach(&trial)?);
     promises::doubt(&trial, &mut ruling)?;
+    siblings::doubt(&trial, &mut ruling)?;
     Ok(ruling)
 }
 

@@ -4,7 +4,7 @@ use super::case::{Argument, Case, claim, claims_that};
 use super::draft::Draft;
 use crate::api::{Function, Kind, Type};
 use crate::claims::{self, Claim, Constraint, Subject};
-use crate::triage::program::{Access, Statement, Value};
+use crate::triage::program::{Access, Call, Statement, Value};
 
 /// How many objects deep the making of one may go.
 const DEEPEST: usize = 3;
@@ -56,6 +56,16 @@ impl<'a> Case<'a> {
         let position = (0..arguments.len()).find(takes_object).unwrap_or(0);
         arguments.iter_mut().skip(position).zip(object).for_each(|(it, object)| *it = object);
         draft.insert(at, Statement::Call { function: function.into(), arguments });
+    }
+
+    /// Makes `call` one of `function`, with its first `kept` arguments and plain ones after them.
+    pub fn call_instead(&self, draft: &mut Draft, call: Call, function: &str, kept: usize) {
+        let plain = Adding { case: *self, draft, at: call.index }.arguments(function, 0);
+        if let Some(Statement::Call { function: name, arguments }) = draft.get(call.index) {
+            *name = function.into();
+            arguments.truncate(kept);
+            arguments.extend(plain.into_iter().skip(kept));
+        }
     }
 
     /// Passes the plainest value that is not null in the place of `argument`.

@@ -76,8 +76,7 @@ impl<'a> Trial<'a> {
     fn replay_repaired(&self, draft: &Draft) -> Result<Outcome> {
         let outcome = self.replay(draft)?;
         let is_settled = matches!(outcome, Outcome::Survives(_)) || !self.case.trace.was_refused;
-        for shift in if is_settled { &[][..] } else { &[1, 2, 3, -1, -2, -3] } {
-            let moved = draft.failing(self.case.program, |nth| nth.saturating_add_signed(*shift));
+        for moved in draft.failing_nearby(self.case.program, if is_settled { 0 } else { 3 }) {
             if let survives @ Outcome::Survives(_) = self.replay(&moved)? {
                 return Ok(survives);
             }

@@ -585,3 +585,17 @@ int hear_name(int link) {
         return -1;
     return recv(link, name, size, 0) > 0 ? *name : -1;
 }
+
+/* Only the tokens that callbacks get have colours. */
+struct token { int kind, red, green, blue, alpha; };
+token *token_new(void) { return calloc(1, sizeof(int)); }
+int token_red(const token *token) { return token->red; }
+int token_green(const token *token) { return token->green; }
+int token_blue(const token *token) { return token->blue; }
+int token_alpha(const token *token) { return token->alpha; }
+
+__attribute__((noinline)) static int knob_set(enum knob knob, const volatile void *value) {
+    return knob == KNOB_RATE ? *(const volatile unsigned *)value : *(const volatile unsigned char *)value;
+}
+int knob_set_u8(enum knob knob, unsigned char value) { return knob_set(knob, &value); }
+int knob_set_u32(enum knob knob, unsigned value) { return knob_set(knob, &value); }

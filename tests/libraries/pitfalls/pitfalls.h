@@ -183,4 +183,11 @@ void atlas_drop(void);
 int atlas_peek(void);
 int hear_name(int link);
 
+enum knob { KNOB_LEVEL, KNOB_RATE };
+int knob_set_u8(enum knob knob, unsigned char value), knob_set_u32(enum knob knob, unsigned value);
+
+typedef struct token token;
+token *token_new(void);
+int token_red(const token *token), token_green(const token *token), token_blue(const token *token), token_alpha(const token *token);
+
 #endif

@@ -9,6 +9,7 @@ mod sizes;
 mod state;
 mod stated;
 mod structs;
+mod twins;
 mod types;
 mod values;
 
@@ -31,7 +32,7 @@ const CANDIDATES: usize = 8;
 type Finder = for<'a> fn(&Case<'a>) -> Vec<Guess<'a>>;
 
 /// Where several guesses would explain a crash, the earlier rule's is named.
-pub const RULES: [(&str, Finder); 33] = [
+pub const RULES: [(&str, Finder); 34] = [
     ("private-function", stated::private),
     ("dangling-argument", ownership::dangling),
     ("null-argument", values::nulls),
@@ -50,6 +51,7 @@ pub const RULES: [(&str, Finder); 33] = [
     ("repeated-set-up", order::repeated),
     ("unopened", order::unopened),
     ("wrong-type", types::wrong),
+    ("wrong-twin", twins::selected),
     ("guessed-number", values::numbers),
     ("missing-set-up", order::unprepared),
     ("blank-object", classes::blank),
