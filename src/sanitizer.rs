@@ -41,11 +41,14 @@ impl Purpose {
             Self::Measuring => "detect_leaks=0".into(),
             Self::Debugging => "detect_leaks=0:abort_on_error=1".into(),
         };
+        // The coverage build has only UBSan's runtime, whose report would wait for a lock that a crash in `malloc` holds.
+        let signals =
+            if matches!(self, Self::Measuring) { ":handle_abort=0:handle_segv=0" } else { "" };
         let ours = [
             format!("{REPORTS}:{MEMORY_LIMIT}:{own}"),
             format!("report_objects={}", matches!(self, Self::Examining { .. })),
             format!(
-                "{REPORTS}:print_stacktrace=1:halt_on_error=1:abort_on_error={}",
+                "{REPORTS}:print_stacktrace=1:halt_on_error=1:abort_on_error={}{signals}",
                 matches!(self, Self::Debugging)
             ),
             format!("{REPORTS}:{MEMORY_LIMIT}:abort_on_error={}", matches!(self, Self::Debugging)),

@@ -95,7 +95,7 @@ fn run(binary: &Path, inputs: &[PathBuf], dir: &Path) -> Result<Result<PathBuf, 
         .env("LLVM_PROFILE_FILE", &profile)
         .env(SURVIVE_EXIT, "1")
         .args([&format!("-timeout={TIMEOUT_SECONDS}"), "-close_fd_mask=3", "-detect_leaks=0"])
-        // With no sanitizer, a report needs `malloc`, whose lock the crash may hold.
+        // libFuzzer's report needs `malloc` too, whose lock the crash may hold.
         .args(["-handle_abrt=0", "-handle_segv=0", "-handle_bus=0"])
         .args(inputs);
     let (status, log) = run_files(&command)?;
