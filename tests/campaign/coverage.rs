@@ -40,19 +40,28 @@ pub fn empty_corpora_cover_nothing(tree: &Tree) {
 }
 
 #[test]
-fn an_input_that_spoils_the_exit_gets_no_other_blamed() {
+fn no_input_is_blamed_for_anothers_exit_or_for_what_a_system_library_frees() {
     let tree = Tree::empty("mine");
     tree.write("mine.h", "int mine_arm(const char *text);").write(
         "mine.c",
-        "#include <unistd.h>
+        "#define _GNU_SOURCE
+         #include <dlfcn.h>
+         #include <unistd.h>
          #include \"mine.h\"
          static int is_armed;
          __attribute__((destructor)) static void at_exit(void) { if (is_armed) _exit(1); }
-         int mine_arm(const char *text) { if (*text == 'x') is_armed = 1; return is_armed; }",
+         int mine_arm(const char *text) {
+             void (*unseen_free)(const void *) = dlsym(RTLD_DEFAULT, \"free\");
+             if (*text == 'x') is_armed = 1;
+             unseen_free(text);
+             return is_armed;
+         }",
     );
     tree.init_without_trial(&["mine_arm"]);
     tree.write("fuzz/corpus/mine_arm/1", "x").write("fuzz/corpus/mine_arm/2", "y");
     let coverage = tree.json(&["coverage"]);
     assert_eq!(coverage["failed_inputs"], json!([]));
     assert_eq!(with(&coverage["functions"], "name", "mine_arm")["branches"]["covered"], 2);
+    tree.edit("mine.c", "_exit(1)", "{}");
+    assert_eq!(tree.json(&["test"])["findings"], json!([]));
 }

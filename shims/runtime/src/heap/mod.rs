@@ -97,8 +97,7 @@ impl Heap {
 
     fn is_live(&self, allocation: Allocation) -> bool {
         self.current.get(allocation.start).is_some_and(|record| {
-            record.serial == allocation.serial
-                && (!record.is_foreign || leftovers::is_allocated(allocation.start))
+            record.serial == allocation.serial && leftovers::is_allocated(allocation.start)
         })
     }
 }
@@ -347,6 +346,14 @@ extern "C" fn intelligen_heap_remove(block: *mut u8) -> bool {
         heap.earlier.remove(block as usize);
     }
     true
+}
+
+/// Records any `free` during a call. The heap is locked during its own.
+#[no_mangle]
+extern "C" fn intelligen_heap_forget(block: usize) {
+    if let Ok(mut heap) = HEAP.try_lock() {
+        heap.current.remove(block).or_else(|| heap.earlier.remove(block));
+    }
 }
 
 #[no_mangle]
