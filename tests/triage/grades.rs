@@ -88,6 +88,7 @@ fn doubts() -> Vec<Doubt> {
             "`token_blue`",
             never("token_red", "token_new"),
         ),
+        ("badge_width:", Unconfirmed, "blank-object", "after `badge_set_name`", None),
         ("knob_set_u8:", Unconfirmed, "wrong-twin", "`knob_set_u32` in its place", None),
         ("parcel_uninit:a", Unconfirmed, "after-last-call", "which calls it too", None),
         ("atlas_peek:", Unconfirmed, "after-last-call", "own memory", avoid("atlas_drop")),

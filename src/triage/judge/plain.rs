@@ -51,9 +51,14 @@ impl<'a> Case<'a> {
     pub fn add_call(&self, draft: &mut Draft, at: usize, function: &str, object: Option<Value>) {
         let mut arguments = Adding { case: *self, draft, at }.arguments(function, 0);
         let claims = self.model.claims(function);
-        let takes_object =
-            |it: &usize| claim!(claims, Subject::Parameter(*it), Constraint::Object(_)).is_some();
-        let position = (0..arguments.len()).find(takes_object).unwrap_or(0);
+        let kind = object.and_then(|it| self.passed_as(it.statement()?)?.kind());
+        let taken = claims.iter().filter_map(|it| match (it.subject, &it.constraint) {
+            (Subject::Parameter(position), Constraint::Object(it)) => {
+                Some((Some(it.as_str()) != kind, position))
+            }
+            _ => None,
+        });
+        let position = taken.min().map_or(0, |(_, position)| position);
         arguments.iter_mut().skip(position).zip(object).for_each(|(it, object)| *it = object);
         draft.insert(at, Statement::Call { function: function.into(), arguments });
     }

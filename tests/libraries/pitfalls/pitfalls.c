@@ -589,6 +589,10 @@ int hear_name(int link) {
 /* Only the tokens that callbacks get have colours. */
 struct token { int kind, red, green, blue, alpha; };
 token *token_new(void) { return calloc(1, sizeof(int)); }
+struct badge { char *name; };
+badge *badge_new(void) { return calloc(1, sizeof(badge)); }
+int badge_set_name(token *token, badge *badge, const char *name) { return (badge->name = strdup(name)) ? 0 : -1; }
+int badge_width(token *token, const badge *badge) { return token ? (int)strlen(badge->name) : -1; }
 int token_red(const token *token) { return token->red; }
 int token_green(const token *token) { return token->green; }
 int token_blue(const token *token) { return token->blue; }

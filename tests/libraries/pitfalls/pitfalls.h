@@ -188,6 +188,9 @@ int knob_set_u8(enum knob knob, unsigned char value), knob_set_u32(enum knob kno
 
 typedef struct token token;
 token *token_new(void);
+typedef struct badge badge;
+badge *badge_new(void);
+int badge_set_name(token *token, badge *badge, const char *name), badge_width(token *token, const badge *badge);
 int token_red(const token *token), token_green(const token *token), token_blue(const token *token), token_alpha(const token *token);
 
 #endif

@@ -32,7 +32,7 @@ const CANDIDATES: usize = 8;
 type Finder = for<'a> fn(&Case<'a>) -> Vec<Guess<'a>>;
 
 /// Where several guesses would explain a crash, the earlier rule's is named.
-pub const RULES: [(&str, Finder); 34] = [
+pub const RULES: [(&str, Finder); 35] = [
     ("private-function", stated::private),
     ("dangling-argument", ownership::dangling),
     ("null-argument", values::nulls),
@@ -55,6 +55,7 @@ pub const RULES: [(&str, Finder); 34] = [
     ("guessed-number", values::numbers),
     ("missing-set-up", order::unprepared),
     ("blank-object", classes::blank),
+    ("blank-object", state::unfilled),
     ("asked-too-soon", state::too_soon),
     ("destroyed-too-early", ownership::too_early),
     ("guessed-relation", ownership::relations),

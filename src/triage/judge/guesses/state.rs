@@ -1,10 +1,12 @@
 //! Guessed states: that an object or the library is ready for a call before anything has been put into it.
 
-use super::{Guess, Proof};
+use super::{CANDIDATES, Guess, Proof};
+use crate::claims::{Claim, Constraint, Subject};
 use crate::triage::crash::UNINITIALISED;
 use crate::triage::judge::case::{Argument, Case};
 use crate::triage::judge::draft::Draft;
 use crate::triage::program::Value;
+use crate::vocabulary::{Name, hint};
 
 /// The first use of a new object, or of the library, that finds nothing there whatever its arguments.
 /// Anyone who made these calls would have seen the crash, so most likely nobody is meant to.
@@ -37,6 +39,52 @@ pub fn untouched<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let guess = Guess::about(call, format!("called `{}` on {what}", call.function));
     let guess = guess.hunch(true).yielding_to_data(true);
     vec![guess.tested(Proof::Stays, "with the plainest arguments", make_plain)]
+}
+
+/// A null in a record that its constructor leaves for setters to fill, where none has been called.
+pub fn unfilled<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let (case, call) = (*case, case.call);
+    let guess = |argument: Argument<'a>| {
+        let (object, kind) = (case.object(&argument)?, argument.kind()?);
+        let (maker, _) = case.maker(object)?;
+        let is_blank = maker.index != call.index
+            && !case.takes_data(maker.index)
+            && case.program.calls().all(|it| {
+                [maker.index, call.index].contains(&it.index) || !case.objects(it).contains(&object)
+            });
+        let setters = case.setters(kind);
+        let is_filled_so = !setters.is_empty() && !setters.contains(&call.function);
+        let deed =
+            format!("passed as {} an object that no setter had filled", case.describe(&argument));
+        let change = format!("after `{}`", setters.join("`, `"));
+        let fill = move |draft: &mut Draft| {
+            setters
+                .iter()
+                .for_each(|it| case.add_call(draft, call.index, it, Some(Value::of(object))))
+        };
+        let guess = Guess::of(&argument, deed).keyed(maker.function).repaired(change, fill);
+        (is_blank && is_filled_so).then(|| guess.hunch(true).yielding_to_data(true))
+    };
+    let is_owed = case.trace.was_refused
+        || case.destroyed_by(call).is_some()
+        || case.says(call, Constraint::AnyState);
+    case.arguments_of(call).filter(|_| case.crash.is_null() && !is_owed).filter_map(guess).collect()
+}
+
+impl<'a> Case<'a> {
+    /// The functions that are named for setting a text or bytes in an object of this kind.
+    fn setters(&self, kind: &str) -> Vec<&'a str> {
+        let is_bytes = |it: &Claim| {
+            matches!(it.constraint, Constraint::Terminated | Constraint::MeasuredBy(_))
+                && it.subject != Subject::Result
+        };
+        let setters = self.model.contracts.iter().filter(|it| {
+            Name::new(&it.function).says(hint::SETTER)
+                && self.takes_kind(&it.function, kind)
+                && it.claims.iter().any(is_bytes)
+        });
+        setters.map(|it| it.function.as_str()).take(CANDIDATES).collect()
+    }
 }
 
 /// A null inside a library that this one links, whose own set-up no harness makes.
