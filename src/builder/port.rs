@@ -10,7 +10,7 @@ use object::{Object, ObjectSymbol};
 
 use super::compilers::write_if_changed;
 use super::{Cargo, Variant, binary, copy_out};
-use crate::capture::cargo::{Crate, dependent_manifest};
+use crate::capture::cargo::{Crate, dependent_manifest, rust_library};
 use crate::pattern::pattern;
 use crate::project::Project;
 use crate::toolchain::Toolchain;
@@ -34,7 +34,7 @@ pub fn prepare(
     toolchain: &Toolchain,
 ) -> Result<BTreeSet<String>> {
     ensure!(
-        port.package.targets.iter().any(|it| it.is_lib() || it.is_rlib()),
+        rust_library(&port.package).is_some(),
         "{} cannot be linked into Rust; add \"rlib\" to `crate-type` in the `[lib]` of its Cargo.toml",
         port.name()
     );

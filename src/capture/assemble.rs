@@ -37,15 +37,16 @@ pub enum WhyNoLibrary {
     Failed(String),
     NothingCompiled,
     OnlyPrograms,
+}
+
+pub enum Assembly {
+    Done(Box<Library>),
+    Nothing(WhyNoLibrary),
     /// A part of it was not compiled by us, and would be under this.
     Needs(Insistence),
 }
 
-pub fn assemble(
-    job: &Job,
-    build: &Build,
-    recorder: &Recorder,
-) -> Result<Result<Library, WhyNoLibrary>> {
+pub fn assemble(job: &Job, build: &Build, recorder: &Recorder) -> Result<Assembly> {
     let log = recorder.log()?;
     let spare = tempfile::tempdir_in(&job.work)?;
     let mut transients = build.transients.clone();
@@ -64,7 +65,9 @@ pub fn assemble(
     let selector = Selector { project: &job.name, log: &log, published, relocator: &relocator };
     let mut selection =
         match (selector.by_membership(products, &job.options.libraries), &build.failure) {
-            (Err(_), Some(failure)) => return Ok(Err(WhyNoLibrary::Failed(failure.clone()))),
+            (Err(_), Some(failure)) => {
+                return Ok(Assembly::Nothing(WhyNoLibrary::Failed(failure.clone())));
+            }
             (selection, _) => selection?,
         };
     let unseen = selection.compiled_by_others();
@@ -74,7 +77,7 @@ pub fn assemble(
         (Insistence::NameCompilers, takes_compiler && !unseen.is_empty()),
     ];
     if let Some((need, _)) = needs.into_iter().find(|it| it.1 && !recorder.insists_on(it.0)) {
-        return Ok(Err(WhyNoLibrary::Needs(need)));
+        return Ok(Assembly::Needs(need));
     }
     if !unseen.is_empty() {
         console::warn(format!(
@@ -93,7 +96,7 @@ pub fn assemble(
     if let Some(failure) = build.failure.as_ref().filter(|_| without_sources.is_empty())
         && !survives(job, &selection, &log, &relocator)?
     {
-        return Ok(Err(WhyNoLibrary::Failed(failure.clone())));
+        return Ok(Assembly::Nothing(WhyNoLibrary::Failed(failure.clone())));
     }
     if selection.members.is_empty() && without_sources.is_empty() {
         let own = direct::own_files(&job.tree, "h");
@@ -104,7 +107,7 @@ pub fn assemble(
         defines.extend(direct::include_flags(&job.tree));
     } else if selection.members.is_empty() && without_sources.is_empty() {
         if build.system != BuildSystem::Folder {
-            return Ok(Err(match log.compilations.is_empty() {
+            return Ok(Assembly::Nothing(match log.compilations.is_empty() {
                 true => WhyNoLibrary::NothingCompiled,
                 false => WhyNoLibrary::OnlyPrograms,
             }));
@@ -197,7 +200,7 @@ pub fn assemble(
     }
     let homes = Vec::from_iter(dirs.iter().chain([&job.tree.root]).map(PathBuf::as_path));
     header_flags.extend(fuzzing_mode::flag_if_unusable(&selection, &homes, job.toolchain));
-    Ok(Ok(Library {
+    Ok(Assembly::Done(Box::new(Library {
         name: name(job, &selection),
         root: job.tree.root.clone(),
         generated: job.generated.clone(),
@@ -212,7 +215,7 @@ pub fn assemble(
         header_flags,
         cxx,
         ..Library::default()
-    }))
+    })))
 }
 
 /// A folder may have any name, so that of its library is the better one.

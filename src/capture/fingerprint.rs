@@ -51,13 +51,11 @@ impl Fingerprints {
         let files = tree.files().filter(|file| !ours.iter().any(|it| it == file));
         let files =
             Vec::from_iter(files.chain(linked.iter().flat_map(Tree::files)).map(Path::to_owned));
-        let named = |kind: &'static Pattern| {
-            files.iter().filter(move |it| kind.is_match(&name(it))).cloned()
-        };
-        let sources = Vec::from_iter(named(&CODE));
+        let sources = Vec::from_iter(files.iter().filter(|it| is_source(it)).cloned());
+        let build_files = files.iter().filter(|it| BUILD_FILES.is_match(&name(it))).cloned();
         let settings =
             (env!("CARGO_PKG_VERSION"), &toolchain.version, options, root, skip, &sources);
-        let layout = stamp(&format!("{settings:?}"), named(&BUILD_FILES));
+        let layout = stamp(&format!("{settings:?}"), build_files);
         let code = stamp(&layout, sources.into_iter());
         // Installing a program or a library changes one of these folders.
         let path = std::env::var_os("PATH").unwrap_or_default();

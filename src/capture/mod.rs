@@ -38,7 +38,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use fs_err as fs;
 
-use assemble::{Build, WhyNoLibrary, assemble};
+use assemble::{Assembly, Build, WhyNoLibrary, assemble};
 pub use consumers::Consumers;
 pub use fingerprint::{Fingerprints, stamp, stamp_of_c};
 pub use harnesses::{OWN_PREFIX, OwnHarness, own_harnesses};
@@ -131,7 +131,7 @@ pub fn capture(
             Ok(library) => return Ok(library),
             Err(WhyNoLibrary::OnlyPrograms) => continue,
             Err(WhyNoLibrary::Failed(failure)) => failure,
-            Err(WhyNoLibrary::NothingCompiled | WhyNoLibrary::Needs(_)) => {
+            Err(WhyNoLibrary::NothingCompiled) => {
                 format!(
                     "{system} compiled nothing that we could see: it must call `$CC`, `$CXX` or a compiler on PATH"
                 )
@@ -305,8 +305,9 @@ impl<'a> Job<'a> {
             }
         }
         match assemble(self, &build, &recorder)? {
-            Err(WhyNoLibrary::Needs(more)) => self.attempt(system, dir, &[needs, &[more]].concat()),
-            outcome => Ok(outcome.map(|library| Library { turned_off, ..library })),
+            Assembly::Needs(more) => self.attempt(system, dir, &[needs, &[more]].concat()),
+            Assembly::Done(library) => Ok(Ok(Library { turned_off, ..*library })),
+            Assembly::Nothing(why) => Ok(Err(why)),
         }
     }
 }

@@ -86,7 +86,9 @@ pub fn run(args: Args, global: &Global) -> Result<Exit> {
     select(&model, &args.targets, false, args.sanitizer)?;
     let changes = args.since.map(|it| Changes::since(&it, &project, &model)).transpose()?;
     pipeline.add_kept_seeds(&model)?;
-    args.seeds.iter().try_for_each(|it| pipeline::add_seeds(&project, it, &model.targets))?;
+    args.seeds
+        .iter()
+        .try_for_each(|it| pipeline::Seeds::in_folder(it)?.add(&project, &model.targets))?;
     let model = pipeline.prepare(model, args.sanitizer)?;
     if let Some(foreign) =
         model.library.uninstrumented().filter(|_| args.sanitizer == Variant::Memory)

@@ -1,7 +1,7 @@
 //! Corrections to an inferred contract from what experiments showed.
 
 use super::model::*;
-use super::overrides::unbind_orphans;
+use super::orphans::unbind_orphans;
 use super::values::LARGEST_DIMENSION;
 use crate::claims::{self, Constraint, Source, Subject};
 use crate::project::{Lesson, Rule};
@@ -34,9 +34,9 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
     if let Rule::MinimumSize { bytes: least @ 2.., .. } = lesson.rule {
         forget_guessed_length(contract, parameter, least);
     }
-    let may_be_a_string = contract.claims.iter().any(|it| {
-        it.subject == Subject::Parameter(parameter) && it.constraint == Constraint::Terminated
-    });
+    let is_terminated = |it: &Constraint| (*it == Constraint::Terminated).then_some(());
+    let may_be_a_string =
+        claims::strongest(&contract.claims, Subject::Parameter(parameter), is_terminated).is_some();
     let Some(argument) = contract.arguments.get_mut(parameter) else { return Ok(()) };
     match (&lesson.rule, &mut argument.role) {
         (Rule::NotNull { .. }, Role::Null) => argument.role = Role::Lazy,

@@ -28,6 +28,7 @@ mod network;
 mod objections;
 mod objects;
 mod optional;
+mod orphans;
 mod overrides;
 mod paper;
 mod paths;

@@ -27,14 +27,14 @@ pub fn objection(
     }
     // The priority does not follow pointers, which is how many a parser is reached.
     let is_small =
-        callee.facts.priority < SMALL && facts.size_of(facts.reach(callee.index)) < 5 * SMALL;
+        || callee.facts.priority < SMALL && facts.size_of(facts.reach(callee.index)) < 5 * SMALL;
     for call in &callee.facts.nearest_effects {
         // Deeper than this, the effect is a side issue, which the fence takes care of.
         let (deepest, purpose) = match call.effect {
             Effect::Network | Effect::Lookup => continue,
             Effect::Process | Effect::FileSystem if call.is_in_shared_helper => continue,
             // Much else happens too, and it may well be a temporary file.
-            Effect::FileSystem if !is_small => continue,
+            Effect::FileSystem if !is_small() => continue,
             // Below the function itself, that is a way to abort.
             Effect::Signal => (0, "it raises a signal"),
             Effect::Process => (2, "it starts, signals or changes a process"),

@@ -67,7 +67,7 @@ fn renew(pipeline: &Pipeline, request: &Request) -> Result<Model> {
         (dropped, settled) = Default::default();
     }
     for folder in pipeline.settings.seeds.iter().map(|it| root.join(it)) {
-        samples::check_seeds(&folder)?;
+        samples::Seeds::in_folder(&folder)?;
     }
     let library = pipeline.library(true)?;
     pipeline.build_with(None)?;

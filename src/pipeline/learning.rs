@@ -1,6 +1,7 @@
 //! The loop from findings through lessons to contracts. Triage only notes in a finding what it teaches, and
 //! contracts only obey the lessons that they are given. Which lessons hold, and when to act on them, is decided here.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
@@ -22,11 +23,12 @@ impl Pipeline<'_> {
         findings.retain(|it| !it.is_fixed && it.grade != Grade::Confirmed);
         findings.sort_by(|one, other| one.id.cmp(&other.id));
         // In a wrapper's crate, that is not the folder that `init` was given.
-        let library = Stamps::load(self.project).capture.map(|it| it.1.root);
-        let root = library.as_ref().unwrap_or(&self.root);
+        let root = LazyCell::new(|| {
+            Stamps::load(self.project).capture.map_or_else(|| self.root.clone(), |it| it.1.root)
+        });
         let mut lessons: Vec<Lesson> = Vec::new();
         for lesson in findings.into_iter().flat_map(|it| it.lessons) {
-            if lesson.is_of_code_in(root) && !lessons.iter().any(|it| it.is_same_as(&lesson)) {
+            if lesson.is_of_code_in(&root) && !lessons.iter().any(|it| it.is_same_as(&lesson)) {
                 lessons.push(lesson);
             }
         }

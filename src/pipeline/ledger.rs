@@ -67,6 +67,10 @@ fn split_first_line(content: &[u8]) -> (String, &[u8]) {
     (String::from_utf8_lossy(line).trim_end().to_owned(), rest)
 }
 
+fn started_from(theirs: &[u8], ours: &[u8]) -> bool {
+    split_first_line(theirs).0 == split_first_line(ours).0
+}
+
 impl<'a> Ledger<'a> {
     pub fn open(project: &'a Project, legacy: Digests) -> Self {
         Self { project, legacy, last: store::load_cache(&project.work_dir().join("written.json")) }
@@ -102,10 +106,8 @@ impl<'a> Ledger<'a> {
     /// The user's file at `path`, if they did not start it from `ours`.
     pub fn outdated(&self, path: &Path, ours: Option<&Vec<u8>>) -> Option<String> {
         let theirs = fs::read(self.project.dir.join(path)).ok().filter(|_| self.is_users(path))?;
-        let is_their_start = |it: &Vec<u8>| {
-            split_first_line(&theirs).0 == split_first_line(&with_first_line(path, it)).0
-        };
-        (!ours.is_some_and(is_their_start)).then(|| String::from_utf8_lossy(&theirs).into_owned())
+        let is_current = ours.is_some_and(|it| started_from(&theirs, &with_first_line(path, it)));
+        (!is_current).then(|| String::from_utf8_lossy(&theirs).into_owned())
     }
 
     /// Brings the crate in line with `files`. An edited file stays, and gets our new version beside it.
@@ -161,8 +163,7 @@ impl<'a> Ledger<'a> {
 
     /// Puts our version beside the user's, unless theirs started from it or they have seen it.
     fn offer(&self, path: &Path, theirs: &[u8], ours: &[u8]) -> Result<()> {
-        let is_their_start = split_first_line(theirs).0 == split_first_line(ours).0;
-        if !is_their_start && self.last.get(path) != Some(&text_digest(ours)) {
+        if !started_from(theirs, ours) && self.last.get(path) != Some(&text_digest(ours)) {
             let full = self.project.dir.join(path);
             write_atomically(format!("{}.new", full.display()).as_ref(), ours)?;
             console::warn(format!(

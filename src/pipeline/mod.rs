@@ -34,7 +34,7 @@ use crate::{console, emit, scaffold, store};
 use analysis::{Analysis, Generation, Inputs};
 pub use init::{Request, init};
 use ledger::Ledger;
-pub use samples::add_seeds;
+pub use samples::Seeds;
 pub use second_look::Look;
 pub use settings::{Settings, those_given};
 use stamps::Stamps;
@@ -111,8 +111,8 @@ impl<'a> Pipeline<'a> {
     /// Those that `intelligen.toml` names. A clone may lack a folder that is not committed.
     pub fn add_kept_seeds(&self, model: &Model) -> Result<()> {
         for folder in self.settings.seeds.iter().map(|it| self.root.join(it)) {
-            match samples::check_seeds(&folder) {
-                Ok(_) => add_seeds(self.project, &folder, &model.targets)?,
+            match Seeds::in_folder(&folder) {
+                Ok(seeds) => seeds.add(self.project, &model.targets)?,
                 Err(error) => console::warn(error),
             }
         }

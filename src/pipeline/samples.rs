@@ -84,32 +84,42 @@ pub fn seed(
 }
 
 /// The files in a folder that the user has named.
-pub fn check_seeds(folder: &Path) -> Result<Vec<(PathBuf, u64)>> {
-    let files = files_in(folder);
-    ensure!(
-        !files.is_empty(),
-        "--seeds {} holds no file; give a folder of sample files",
-        folder.display()
-    );
-    Ok(files)
+pub struct Seeds<'a> {
+    folder: &'a Path,
+    files: Vec<(PathBuf, u64)>,
 }
 
-pub fn add_seeds(project: &Project, folder: &Path, targets: &[Target]) -> Result<()> {
-    let (fit, large): (Vec<_>, Vec<_>) =
-        check_seeds(folder)?.into_iter().partition(|it| it.1 <= MAX_SEED_LENGTH);
-    if let Some((first, _)) = large.first() {
-        let count = console::count(large.len(), "sample");
-        console::warn(format!("left out {count} of over 1 MiB, such as {}", first.display()));
+impl<'a> Seeds<'a> {
+    pub fn in_folder(folder: &'a Path) -> Result<Self> {
+        let files = files_in(folder);
+        ensure!(
+            !files.is_empty(),
+            "--seeds {} holds no file; give a folder of sample files",
+            folder.display()
+        );
+        Ok(Self { folder, files })
     }
-    let takers = targets.iter().filter(|it| takes_samples(it)).count();
-    if takers == 0 {
-        console::warn("no harness takes a file as its input, so --seeds adds nothing");
+
+    pub fn add(self, project: &Project, targets: &[Target]) -> Result<()> {
+        let (fit, large): (Vec<_>, Vec<_>) =
+            self.files.into_iter().partition(|it| it.1 <= MAX_SEED_LENGTH);
+        if let Some((first, _)) = large.first() {
+            let count = console::count(large.len(), "sample");
+            console::warn(format!("left out {count} of over 1 MiB, such as {}", first.display()));
+        }
+        let takers = targets.iter().filter(|it| takes_samples(it)).count();
+        if takers == 0 {
+            console::warn("no harness takes a file as its input, so --seeds adds nothing");
+        }
+        fit.iter().try_for_each(|(file, _)| plant(project, targets, &fs_err::read(file)?))?;
+        let (takers, samples) =
+            (console::count(takers, "harness"), console::count(fit.len(), "sample"));
+        console::status(
+            "Seeding",
+            format!("{takers} with {samples} from {}", self.folder.display()),
+        );
+        Ok(())
     }
-    fit.iter().try_for_each(|(file, _)| plant(project, targets, &fs_err::read(file)?))?;
-    let (takers, samples) =
-        (console::count(takers, "harness"), console::count(fit.len(), "sample"));
-    console::status("Seeding", format!("{takers} with {samples} from {}", folder.display()));
-    Ok(())
 }
 
 fn takes_samples(target: &Target) -> bool {
@@ -118,8 +128,9 @@ fn takes_samples(target: &Target) -> bool {
 
 fn plant(project: &Project, targets: &[Target], sample: &[u8]) -> Result<()> {
     let name = format!("seed-{}", &digest(sample)[..20]);
-    let mut takers = targets.iter().filter(|it| takes_samples(it));
-    takers.try_for_each(|it| write_atomically(&project.corpus(&it.name).join(&name), sample))
+    let takers = targets.iter().filter(|it| takes_samples(it));
+    let copies = takers.map(|it| project.corpus(&it.name).join(&name));
+    copies.filter(|it| !it.exists()).try_for_each(|it| write_atomically(&it, sample))
 }
 
 pub fn dictionary_words(root: &Path, crate_dir: &Path) -> BTreeSet<Vec<u8>> {

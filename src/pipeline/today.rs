@@ -21,14 +21,9 @@ impl Pipeline<'_> {
             let twin = file.strip_prefix(&new).map(|it| std::fs::read(old.join(it)).ok());
             twin == Ok(std::fs::read(file).ok())
         };
-        if renewed(&committed, &model) == committed
-            && store::files_in(&new).iter().all(|it| is_committed(&it.0))
-        {
-            self.build_with(None)?;
-            return Ok(model);
-        }
-        let model = store::relocated(&model, &old, &new)?;
-        self.build_with(Some(&renewed(&committed, &model)))?;
+        let is_same = store::files_in(&new).iter().all(|it| is_committed(&it.0));
+        let model = if is_same { model } else { store::relocated(&model, &old, &new)? };
+        self.build_with(Some(&renewed(&committed, &model)).filter(|it| **it != committed))?;
         Ok(model)
     }
 

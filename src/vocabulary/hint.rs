@@ -61,6 +61,9 @@ pub const NEEDS_ELEMENT: Hint = words("front back top peek");
 // Functions that work on it.
 
 pub const SETTER: Hint = words("set");
+/// What the name of a typed setter ends in, less any width.
+pub const SCALAR_TYPE: Hint =
+    words("u s i int uint long ulong bool boolean float double str string ptr");
 pub const SETS_OR_ADDS: Hint = wider(&[SETTER], "add");
 pub const ACCESSOR: Hint = wider(&[SETTER], "write read");
 pub const MOVES_CURSOR: Hint = wider(&[SETTER], "reset seek move");

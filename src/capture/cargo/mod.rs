@@ -18,8 +18,9 @@ pub use expansion::Expansion;
 pub use select::{
     Crate, Selection, builds_c, cargo, dependencies, host, package_at, select, target_dir,
 };
+pub use wrapper::rust_library;
 
-use super::assemble::{Build, assemble};
+use super::assemble::{Assembly, Build, assemble};
 use super::record::{Insistence, Recorder};
 use super::relocate::Transient;
 use super::tree::{Tree, files_below, has_extension, is_code, parent};
@@ -155,8 +156,8 @@ impl<'a> Built<'a> {
             failure: None,
         };
         match assemble(&job, &build, &self.recorder)? {
-            Ok(library) => Ok(library),
-            Err(_) => bail!(
+            Assembly::Done(library) => Ok(*library),
+            _ => bail!(
                 "the build script of {} made a library, but not with `$CC`, so we cannot instrument it",
                 self.package
             ),

@@ -20,7 +20,7 @@ pub fn find(
 ) -> Result<Option<Wrapper>> {
     let members = metadata(dir, &["--no-deps".into()])?;
     let is_wrapper = |it: &&Package| {
-        library(it).is_some() && !["-sys", "_sys"].iter().any(|end| it.name.ends_with(end))
+        rust_library(it).is_some() && !["-sys", "_sys"].iter().any(|end| it.name.ends_with(end))
     };
     let uses_builder = |it: &&Package| {
         dir == members.workspace_root
@@ -33,7 +33,7 @@ pub fn find(
     else {
         return Ok(None);
     };
-    let name = library(package).map_or(String::new(), |it| it.name.replace('-', "_"));
+    let name = rust_library(package).map_or(String::new(), |it| it.name.replace('-', "_"));
     let own = format!("{}/", package.name);
     let given = selection
         .features
@@ -64,7 +64,8 @@ pub fn find(
     }))
 }
 
-fn library(package: &Package) -> Option<&Target> {
+/// The target that other crates can link.
+pub fn rust_library(package: &Package) -> Option<&Target> {
     package.targets.iter().find(|it| it.is_lib() || it.is_rlib())
 }
 

@@ -106,7 +106,7 @@ impl Commands {
         }
         if let Some(after) = self.after.get(contract.name()) {
             contract.first_object_mut().into_iter().for_each(|it| it.after.clone_from(after));
-            super::overrides::unbind_orphans(contract);
+            super::orphans::unbind_orphans(contract);
         }
     }
 

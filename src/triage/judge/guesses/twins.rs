@@ -2,16 +2,16 @@
 
 use super::{CANDIDATES, Guess};
 use crate::api::Kind;
-use crate::pattern::pattern;
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case};
+use crate::vocabulary::hint;
 
 /// The name without the type that it ends in.
 fn stem(function: &str) -> Option<&str> {
-    let typed = pattern!(
-        r"^(.+)_(?:[usi](?:8|16|32|64)|u?int\d*|u?long|bool|boolean|float|double|str|string|ptr)$"
-    );
-    Some(typed.captures(function)?.get(1)?.as_str())
+    let (stem, last) = function.rsplit_once('_')?;
+    hint::SCALAR_TYPE
+        .includes(last.trim_end_matches(|it: char| it.is_ascii_digit()))
+        .then_some(stem)
 }
 
 pub fn selected<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
