@@ -3,6 +3,7 @@
 use super::callee::{Callee, Slot};
 use super::library::{Library, opener_of};
 use super::model::*;
+use super::values::LARGEST_OFFERED_SIZE;
 use crate::api::Kind;
 use crate::api::cxx::Passing;
 use crate::claims::{Claim, Constraint, Source, Subject};
@@ -169,7 +170,9 @@ impl Beliefs<'_> {
             _ if is_size || is_position => {
                 // A position starts at 0, even where a size is worked out from it.
                 let least = is_size && (name.is_length() || !name.is_position());
-                (Constraint::Range(least.into(), MODEST), Source::Guess, "quantity")
+                let limits = usage.limits.iter().filter(|it| **it <= LARGEST_OFFERED_SIZE);
+                let most = limits.map(|it| it + 1).fold(MODEST, i64::max);
+                (Constraint::Range(least.into(), most), Source::Guess, "quantity")
             }
             _ if usage.equals.len() > 1 && usage.limits.is_empty() => (
                 Constraint::OneOf(usage.equals.iter().copied().collect()),
@@ -276,9 +279,12 @@ impl Beliefs<'_> {
         } else if has(hint::TELLS_ERROR) {
             named(Constraint::Reports, "reporting-name");
         }
+        // In `add_end` the word is a place, and `release(pool, slot)` ends something else.
+        let works_on = has(hint::EDITS) || objects.len() > 1;
+        let is_last = has(hint::LAST_CALL) || has(hint::MAY_BE_LAST) && !works_on;
         match opener_of(contract.name(), api) {
             Some(opener) => named(Constraint::Closes(opener), "closing-name"),
-            None if object.is_finished || has(hint::LAST_CALL) && object.need != Need::Read => {
+            None if object.is_finished || is_last && object.need != Need::Read => {
                 named(Constraint::Last, "last-name")
             }
             None => {}

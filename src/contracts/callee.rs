@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::model::Destructor;
 use crate::api::cxx::Passing;
 use crate::api::{self, Kind, Type};
@@ -52,12 +54,7 @@ impl<'a> Callee<'a> {
         let (facts, signature) = (&all.functions[index], &declared.signature);
         let has_records = signature.types().any(|ty| ty.record().is_some());
         let is_aligned = facts.parameters.len() == signature.parameters.len();
-        let shift =
-            usize::from(facts.parameters.first().is_some_and(|first| first.name == "agg.result"));
-        // The pieces of a split struct are named `x.coerce0`, `x.coerce1`.
-        let starts: Vec<usize> = (shift..facts.parameters.len())
-            .filter(|position| !facts.parameters[*position].name.ends_with(".coerce1"))
-            .collect();
+        let starts = Vec::from_iter(facts.parameters.iter().positions(|it| it.is_declared()));
         let position = |index: usize| {
             if is_aligned && !has_records { Some(index) } else { starts.get(index).copied() }
         };

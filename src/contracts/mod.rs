@@ -304,6 +304,7 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
         success: Success::Always,
         is_once: false,
         is_setup: objections::is_setup(callee),
+        gives_status: callee.facts.gives_status,
         is_internal: false,
         uses: 0,
         followers: Vec::new(),

@@ -21,6 +21,8 @@ pub struct Contract {
     pub links: Vec<Link>,
     /// The result that means success, where that matters.
     pub success: Success,
+    /// Its result is one of a few constants, and so counts nothing.
+    pub gives_status: bool,
     /// It may be called only once on an object.
     pub is_once: bool,
     /// It prepares the library's globals, and comes before other calls.
@@ -46,6 +48,8 @@ pub struct Argument {
     pub is_nullable: bool,
     /// Even if it may be null, the function does little without it.
     pub is_essential: bool,
+    /// The code returns early if it is null.
+    pub null_skips_most: bool,
     /// Of a buffer: the sizes in bytes that the function takes, if not all.
     pub sizes: Vec<std::ops::RangeInclusive<u64>>,
     /// The number that consumers pass most often.
@@ -353,6 +357,7 @@ impl Argument {
             role,
             is_nullable: false,
             is_essential: true,
+            null_skips_most: false,
             sizes: Vec::new(),
             usual: None,
             evidence: evidence.into(),

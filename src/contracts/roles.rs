@@ -96,6 +96,7 @@ impl Siblings<'_> {
                 sizes: Vec::from_iter(declared.map(|it| it - 1..=it - 1)),
                 is_nullable: (slot.is_nullable || is_optional_callback) && !is_settled,
                 is_essential: slot.is_essential,
+                null_skips_most: slot.code.null_skips_most,
                 ..Argument::required(&slot.label, &slot.ty, role, evidence)
             }
         };

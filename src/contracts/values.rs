@@ -14,7 +14,7 @@ use crate::vocabulary::{Name, hint};
 /// Sizes and counts above this only buy time and memory.
 const LARGEST_SIZE: i64 = 1024;
 /// Thresholds up to this are worth crossing all the same.
-const LARGEST_OFFERED_SIZE: i64 = 1 << 17;
+pub const LARGEST_OFFERED_SIZE: i64 = 1 << 17;
 /// Keeps a product of sizes within a buffer whose size the library is not told.
 pub const LARGEST_DIMENSION: i64 = 16;
 /// The same for a huge buffer.

@@ -36,6 +36,8 @@ pub struct View {
     pub records: BTreeSet<String>,
     pub read: BTreeSet<u64>,
     pub written: BTreeSet<u64>,
+    /// It goes to a function that was not followed.
+    pub is_passed_on: bool,
     pub equals: BTreeMap<u64, BTreeSet<i64>>,
     /// The function that a member is compared with.
     pub functions: BTreeMap<u64, String>,
@@ -220,6 +222,11 @@ impl Explorer<'_> {
                     Known::Address((parameter, _)) => self.dispatcher.untyped.contains(parameter),
                     Known::Content(spot) => self.selected(*spot).is_some(),
                 });
+                for known in arguments.iter().flatten().filter(|_| !is_followed || depth == 0) {
+                    if let Known::Address((parameter, _)) = known {
+                        self.command.views[*parameter].is_passed_on = true;
+                    }
+                }
                 let is_narrowed =
                     is_followed && depth > 0 && self.function(callee, arguments, depth - 1);
                 // A handler may send the dispatcher a command of its own, which would lead everywhere.

@@ -74,6 +74,7 @@ pub struct Function {
     pub members: members::Members,
     pub failure_values: BTreeSet<i64>,
     pub constant_results: BTreeSet<i64>,
+    pub gives_status: bool,
     pub furthest_result: Option<i64>,
     pub preconditions: BTreeSet<Precondition>,
     /// No path through it returns.
@@ -119,6 +120,13 @@ pub struct EffectCall {
     pub through: String,
     /// How many of the library's own functions lie between.
     pub depth: usize,
+}
+
+impl Parameter {
+    /// Not the place for a struct that is returned, nor the second half of one that is passed.
+    pub fn is_declared(&self) -> bool {
+        self.name != "agg.result" && !self.name.ends_with(".coerce1")
+    }
 }
 
 impl Facts {
@@ -260,6 +268,7 @@ fn analyse(kept: Program) -> Facts {
             members: std::mem::take(&mut members[index]),
             failure_values: results::failure_values(body),
             constant_results: results::constant_results(body),
+            gives_status: results::gives_status(body),
             furthest_result: results::furthest_result(body),
             preconditions: preconditions[index].clone(),
             never_returns: body.never_returns(),

@@ -14,23 +14,35 @@ pub fn constant_results(body: &Body) -> BTreeSet<i64> {
     constant_sources(body).map(|(constant, _)| constant).collect()
 }
 
-/// Each with the block that chooses it among others.
+/// Whether it only ever returns constants and truth values.
+pub fn gives_status(body: &Body) -> bool {
+    sources(body).all(|(result, _)| {
+        let result = body.unconverted(result);
+        matches!(result, Operand::Int(_))
+            || matches!(body.definition(result), Some(Instruction::Compare { .. }))
+    })
+}
+
 fn constant_sources(body: &Body) -> impl Iterator<Item = (i64, Option<BlockId>)> {
+    sources(body)
+        .filter_map(|(it, block)| if let Operand::Int(it) = it { Some((it, block)) } else { None })
+}
+
+/// What it can return, each with the block that chooses it among others.
+fn sources(body: &Body) -> impl Iterator<Item = (Operand, Option<BlockId>)> {
     let results = body.instructions.iter().filter_map(|instruction| {
         if let Instruction::Return(result) = instruction { Some((*result, None)) } else { None }
     });
-    let (mut pending, mut seen, mut constants) =
-        (Vec::from_iter(results), HashSet::new(), Vec::new());
+    let (mut pending, mut seen, mut found) = (Vec::from_iter(results), HashSet::new(), Vec::new());
     while let Some((result, source)) = pending.pop() {
         match (result, body.definition(result)) {
-            (Operand::Int(constant), _) => constants.push((constant, source)),
-            (Operand::Value(value), Some(Instruction::Merge(choices))) if seen.insert(value) => {
-                pending.extend(choices.iter().copied())
+            (Operand::Value(value), Some(Instruction::Merge(choices))) => {
+                pending.extend(seen.insert(value).then_some(choices).into_iter().flatten())
             }
-            _ => {}
+            _ => found.push((result, source)),
         }
     }
-    constants.into_iter()
+    found.into_iter()
 }
 
 /// The constant that it takes most work to return. A way out for errors is reached early from somewhere.

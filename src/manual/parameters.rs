@@ -278,7 +278,7 @@ impl Phrase<'_> {
     fn other_demand(&self) -> Option<Constraint> {
         // These are duties after the call, or hold for any argument.
         let is_idle = pattern!(
-            r"^ (freed|released|deallocated|destroyed|closed|called|provided|(already |pre-?)?allocated)\b"
+            r"^ (freed|released|deallocated|destroyed|closed|called|provided|(already |pre-?)?allocated|(an? )?valid (c )?(string|buffer|handle|object)$)\b"
         );
         (!is_idle.is_match(self.group("rest"))).then_some(Condition)
     }

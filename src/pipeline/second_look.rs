@@ -13,7 +13,7 @@ use super::Pipeline;
 use crate::builder::{self, Variant};
 use crate::project::{Model, PROPERTIES, Target, TargetKind};
 use crate::shared::input::{self, Call, Input};
-use crate::{campaign, console, store};
+use crate::{campaign, capture, console, emit, store};
 
 /// Each look gets one part in this many of the time that was fuzzed, and at least a little.
 const SHARE: u32 = 40;
@@ -104,8 +104,11 @@ impl Pipeline<'_> {
         fuzzed: Option<Duration>,
     ) -> Result<Vec<Look>> {
         let record = self.project.work_dir().join("second-look.json");
-        let (mut seen, code) =
-            (store::load_cache::<Seen>(&record), format!("{:?}", self.fingerprints.code));
+        // With other harnesses or checks, an input makes other calls.
+        let harnesses = store::files_in(&self.project.dir.join("fuzz_targets")).into_iter();
+        let harnesses = harnesses.map(|it| it.0).chain([self.project.dir.join(emit::C_LAYER)]);
+        let code = capture::stamp(&self.fingerprints.code, harnesses);
+        let mut seen = store::load_cache::<Seen>(&record);
         if seen.code != code {
             seen = Seen { code, inputs: BTreeMap::new() };
         }
@@ -179,9 +182,10 @@ impl Pipeline<'_> {
             let replayed =
                 triage.replay_files(target, &files, MOST_CRASHES.div_ceil(new.len().min(3)))?;
             (spent, crashes) = (spent + replayed.time, crashes + replayed.crashes);
-            done.extend(
-                inputs.iter().take(replayed.files.div_ceil(files.len() / inputs.len())).cloned(),
-            );
+            // One that crashes again and again must not keep the others from their turn.
+            let finished =
+                (replayed.files / (files.len() / inputs.len())).max(replayed.files.min(1));
+            done.extend(inputs.iter().take(finished).cloned());
         }
         triage.complete()
     }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::entry::is_needed;
-use crate::contracts::{Contract, Product};
+use super::entry::{copies, is_needed};
+use crate::contracts::{Contract, Object, Product};
 use crate::project::Skipped;
 
 /// The kinds of object that these calls can make among them.
@@ -16,7 +16,8 @@ pub fn kinds(contracts: &[&Contract]) -> BTreeSet<String> {
             let can_lend = contract.first_object().is_none_or(|object| made.contains(&object.kind));
             let products = contract.products().into_iter().map(|(_, product)| product);
             let real = products.filter(|it| can_lend || !matches!(it, Product::Borrowed { .. }));
-            more.extend(real.filter_map(|product| product.kind().map(str::to_owned)));
+            let kinds = real.filter_map(|product| product.kind().map(str::to_owned));
+            more.extend(kinds.filter(|it| !copies(contract, it)));
         }
         if more.len() == made.len() {
             return made;
@@ -29,7 +30,8 @@ pub fn kinds(contracts: &[&Contract]) -> BTreeSet<String> {
 pub fn missing<'a>(contract: &'a Contract, made: &BTreeSet<String>) -> Option<&'a str> {
     let is_maker =
         contract.products().iter().any(|(_, product)| matches!(product, Product::Owned { .. }));
-    let subject = contract.object(0).filter(|_| !is_maker && is_needed(contract, 0));
+    let is_vital = |_: &&Object| !is_maker || contract.arguments[0].null_skips_most;
+    let subject = contract.object(0).filter(is_vital).filter(|_| is_needed(contract, 0));
     let objects = contract.required_objects().chain(subject);
     objects.map(|object| object.kind.as_str()).find(|kind| !made.contains(*kind))
 }

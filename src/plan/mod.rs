@@ -88,7 +88,8 @@ pub fn plan<'a>(
     // A parser whose object only a lazy function makes is still the best way in.
     stranded.retain(|step| step.contract.reads_input());
     let lazy = [lazy, stranded].concat();
-    let planner = Planner { facts, slices, selection, steps: &steps, plain: &plain, lazy: &lazy };
+    let planner =
+        Planner { facts, slices, selection, dropped, steps: &steps, plain: &plain, lazy: &lazy };
     let mut harnesses = planner.harnesses(planner.named(&skipped)?);
     let is_stated =
         |it: &Step| it.contract.property().is_some_and(|it| it.2.source == Source::User);
@@ -164,6 +165,7 @@ struct Planner<'a, 'b> {
     facts: &'b Facts,
     slices: &'b [Slice],
     selection: &'b Selection,
+    dropped: &'b [Dropped],
     steps: &'b [Step<'a>],
     /// The steps that need no invented memory, even for their objects.
     plain: &'b [Step<'a>],
@@ -245,7 +247,8 @@ impl<'a> Planner<'a, '_> {
         if is_default && !all {
             // An entry that another harness always calls on its payload adds nothing.
             let mut covered = BTreeSet::new();
-            for harness in &harnesses {
+            let is_dropped = |name: &str| self.dropped.iter().any(|it| it.name == identifier(name));
+            for harness in harnesses.iter().filter(|it| !is_dropped(&it.name)) {
                 let fed = harness.fixed().filter(|it| it.takes_payload).map(|it| it.step.name());
                 covered.extend(fed.filter(|name| *name != harness.name));
             }
@@ -327,7 +330,10 @@ impl<'a> Planner<'a, '_> {
         let mut left: Vec<Step> = self.steps.iter().filter(is_left).copied().collect();
         if !left.is_empty() {
             let prepares = |step: &&Step| step.contract.is_setup || step.contract.makes_an_object();
-            left.extend(self.plain.iter().filter(prepares));
+            let lazy = self.steps.iter().filter(|it| {
+                !is_left(it) && !self.plain.iter().any(|plain| plain.name() == it.name())
+            });
+            left.extend(self.plain.iter().chain(lazy).filter(prepares));
             let purpose =
                 "Calls the functions that need lazy memory, in an order that the input chooses.";
             let stages = Chain::new(&left).anything();

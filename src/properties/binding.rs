@@ -22,6 +22,8 @@ pub struct Bound {
     /// A condition.
     pub has_failed: String,
     pub input: Option<Form>,
+    /// It is given `out`.
+    pub has_room: bool,
     /// Where its output is, and the expression for its length.
     pub output: Option<(String, String, Form)>,
     /// The expression for the object that it gives, and what frees that.
@@ -42,7 +44,9 @@ pub struct Purpose<'a> {
     pub subject: Option<&'a str>,
     /// A level of effort is the fuzzer's to choose.
     pub has_setting: bool,
-    /// Its first number is `size`.
+    /// It is told whether this piece is the last.
+    pub feeds: bool,
+    /// Its first other number is `size`.
     pub measures: bool,
     /// It makes an object for another call, and so gets no data, nor further objects.
     pub is_helper: bool,
@@ -105,8 +109,6 @@ struct Binding<'a> {
     purpose: Purpose<'a>,
     prefix: &'a str,
     bound: Bound,
-    /// The argument that gets the room for output.
-    room: Option<usize>,
     /// A pointer to output that the callee sets, and what frees that.
     given: Option<(String, Option<Destructor>, bool)>,
     length: Option<String>,
@@ -114,8 +116,8 @@ struct Binding<'a> {
 
 impl<'a> Binding<'a> {
     fn of(contract: &'a Contract) -> Self {
-        let (purpose, prefix, bound, room, given, length) = Default::default();
-        Self { contract, purpose, prefix, bound, room, given, length }
+        let (purpose, prefix, bound, given, length) = Default::default();
+        Self { contract, purpose, prefix, bound, given, length }
     }
 
     /// Declares what the argument points to, and gives its name.
@@ -131,7 +133,10 @@ impl<'a> Binding<'a> {
         let argument = &contract.arguments[index];
         let (name, cast) = (Name::new(&argument.name), |it: &str| format!("(void *){it}"));
         let is_data = contract.data_argument() == Some(index) && !purpose.is_helper;
-        let is_room = self.room.is_none() && is_bytes(&argument.ty) && !purpose.is_helper;
+        let is_room = !self.bound.has_room
+            && is_bytes(&argument.ty)
+            && !purpose.is_helper
+            && !name.says(hint::TELLS_ERROR);
         let of_data = |of: &usize| contract.data_argument() == Some(*of) && !purpose.is_helper;
         let of_room = |of: &usize| matches!(contract.arguments[*of].role, Role::Output { .. });
         let is_stream = argument
@@ -154,7 +159,7 @@ impl<'a> Binding<'a> {
                 if let Role::Fixed { bytes, .. } = argument.role {
                     self.length = Some(bytes.to_string());
                 }
-                self.room = Some(index);
+                self.bound.has_room = true;
                 cast("out")
             }
             Role::Length { of, unit: 1, .. } if of_data(of) => "size".into(),
@@ -184,8 +189,12 @@ impl<'a> Binding<'a> {
                 self.bound.product = Some((place.clone(), destructor.clone()));
                 place
             }
-            Role::Final => "is_last".into(),
-            Role::Number(_) if std::mem::take(&mut self.purpose.measures) => "size".into(),
+            Role::Final => if purpose.feeds { "is_last" } else { "1" }.into(),
+            Role::Number(_)
+                if !name.says(hint::EFFORT) && std::mem::take(&mut self.purpose.measures) =>
+            {
+                "size".into()
+            }
             Role::Number(values) => {
                 let usual = plainest(argument, values)?;
                 if purpose.has_setting && name.says(hint::EFFORT) && self.bound.setting.is_none() {
@@ -252,13 +261,18 @@ impl<'a> Binding<'a> {
             _ => format!("{}{result} = {call}", specifier(&ty.spelling)),
         });
         self.take(&contract.result, &result, ty, false);
-        let is_count =
-            matches!(ty.kind, Kind::Int { .. }) && self.length.is_none() && self.room.is_some();
+        let may_count = matches!(ty.kind, Kind::Int { .. }) && !contract.gives_status;
+        let is_count = may_count && self.length.is_none() && self.bound.has_room;
         self.bound.has_failed = match contract.failure() {
             _ if is_count => format!("(size_t){result} > room"),
+            // It may stop before the end of its data.
+            _ if may_count && self.purpose.feeds && ty.size == Some(8) => {
+                format!("(size_t){result} != size")
+            }
             None => "0".into(),
             Some((Failure::Zero, _)) => format!("!{result}"),
             Some((Failure::NonZero, _)) => format!("{result} != 0"),
+            Some((Failure::Negative, _)) if ty.size == Some(4) => format!("(int){result} < 0"),
             Some((Failure::Negative, _)) => format!("(long){result} < 0"),
         };
         let length = self.length.or(is_count.then_some(result));
@@ -271,7 +285,7 @@ impl<'a> Binding<'a> {
                 self.bound.cleanup.splice(..0, destructor.map(|it| destruction(&it, &start)));
                 (Some(start), is_text)
             }
-            None => (self.room.map(|_| "out".into()), true),
+            None => (self.bound.has_room.then(|| "out".into()), true),
         };
         self.bound.output = start.and_then(|start| match length {
             Some(length) => Some((start, length, Form::Bytes)),

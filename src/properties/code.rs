@@ -11,6 +11,15 @@ use crate::contracts::{Argument, Contract, Role, Values};
 
 /// More than any encoder needs.
 const ROOM: &str = "size_t room = 12 * size + 8192;";
+const SAME_BUT_FOR_ORDER: [&str; 6] = [
+    "/* A printer may put its items in any order. */",
+    "long counts[256] = {0};",
+    "if (first->size != second->size) return 0;",
+    "for (size_t at = 0; at < first->size; at++) counts[first->start[at]]++, counts[second->start[at]]--;",
+    "for (int byte = 0; byte < 256; byte++) if (counts[byte]) return 0;",
+    "return __builtin_memcpy(second->start, first->start, first->size) != 0;",
+];
+const LONGEST_DIGEST: usize = 1024;
 const USUAL_PIECE: i64 = 3;
 const LARGEST_PIECE: i64 = 70;
 
@@ -67,7 +76,7 @@ fn buffers(bound: &Bound) -> (Vec<String>, Vec<String>) {
     if bound.input.is_some() {
         made.push(("in", "__builtin_memcpy(calloc(1, size + 1), data, size)"));
     }
-    if bound.output.as_ref().is_some_and(|(start, ..)| start == "out") {
+    if bound.has_room {
         made.push(("out", "calloc(1, room + 1)"));
     }
     made.iter()
@@ -80,8 +89,11 @@ fn buffers(bound: &Bound) -> (Vec<String>, Vec<String>) {
 /// From the call to the return, for a step that has `made` for its output.
 fn step_lines(bound: &Bound) -> Option<Vec<String>> {
     let ((start, length, _), (before, after)) = (bound.output.as_ref()?, buffers(bound));
+    // Output that fills all the room has been cut short, or its length was never set.
+    let fits =
+        if start == "out" { format!(" && (size_t){length} + 1 < room") } else { String::new() };
     let keeping = [
-        format!("int is_done = !({});", bound.has_failed),
+        format!("int is_done = !({}){fits};", bound.has_failed),
         format!("if (is_done) intelligen_copy(made, {start}, {length});"),
     ];
     Some(
@@ -138,8 +150,9 @@ impl Writer<'_> {
 
     fn round_trip(&self, encoder: &Contract, decoder: &Contract) -> Option<Check> {
         let (forth, encode) = self.coder(encoder, "encode", true)?;
-        let (back, decode) = self.coder(decoder, "decode", false)?;
+        let (back, decode) = self.coder(decoder, "decode", forth.setting.is_some())?;
         let is_text = forth.input == Some(Form::Text) || back.output?.2 == Form::Text;
+        let same_setting = further(&back.setting).1;
         let (name, setting) = (self.name, further(&forth.setting).1);
         let statement =
             format!("`{}` gives back what `{}` was given.", decoder.name(), encoder.name());
@@ -148,7 +161,7 @@ impl Writer<'_> {
                 "int is_checked = {name}_encode(data, size, room, &first{setting}) && first.size;"
             ),
             format!(
-                "if (is_checked && !{name}_decode(first.start, first.size, room, &second) && !size) is_checked = 0;"
+                "if (is_checked && !{name}_decode(first.start, first.size, room, &second{same_setting}) && !size) is_checked = 0;"
             ),
             self.expect(&statement, "data", "size"),
         ];
@@ -190,13 +203,21 @@ impl Writer<'_> {
             parser.name()
         );
         let lines = [
-            format!("int is_checked = {name}_again(data, size, room, &first);"),
-            format!("if (is_checked) {name}_again(first.start, first.size, room, &second);"),
+            format!("int is_checked = {name}_again(data, size, room, &first) && first.size;"),
+            format!(
+                "if (is_checked && {name}_again(first.start, first.size, room, &second)) {name}_order(&first, &second);"
+            ),
             self.expect(&statement, "first.start", "first.size"),
         ];
+        let order = function(
+            &format!(
+                "{name}_order(const struct intelligen_bytes *first, struct intelligen_bytes *second)"
+            ),
+            SAME_BUT_FOR_ORDER,
+        );
         Some(self.check(
             statement,
-            &[&print_step, &function(&head, again.concat())],
+            &[&print_step, &function(&head, again.concat()), &order],
             &lines,
             false,
             None,
@@ -205,20 +226,23 @@ impl Writer<'_> {
 
     fn bound(&self, encoder: &Contract, bound: &Contract) -> Option<Check> {
         let (forth, encode) = self.coder(encoder, "encode", true)?;
-        let limit =
-            self.binder.bind(bound, Purpose { measures: true, ..Purpose::default() }, "")?;
+        let purpose =
+            Purpose { measures: true, has_setting: forth.setting.is_some(), ..Purpose::default() };
+        let limit = self.binder.bind(bound, purpose, "")?;
+        let (declared, same_setting) = further(&limit.setting);
         let is_plain =
             bound.result_type().is_integer() && limit.input.is_none() && limit.output.is_none();
         let (name, setting) = (self.name, further(&forth.setting).1);
         let ending = ["*bound = result;".to_owned(), "return result > 0;".into()];
         let lines = [&limit.lines[..], &limit.cleanup, &ending].concat();
-        let measure = function(&format!("{name}_measure(size_t size, size_t *bound)"), lines);
+        let measure =
+            function(&format!("{name}_measure(size_t size, size_t *bound{declared})"), lines);
         let statement =
             format!("The output of `{}` fits in what `{}` says.", encoder.name(), bound.name());
         let lines = [
             "size_t bound;".into(),
             format!(
-                "int is_checked = {name}_measure(size, &bound) && {name}_encode(data, size, room, &first{setting});"
+                "int is_checked = {name}_measure(size, &bound{same_setting}) && {name}_encode(data, size, room, &first{setting});"
             ),
             format!(
                 "if (is_checked) intelligen_expect_at_most({:?}, {statement:?}, bound, first.size);",
@@ -235,8 +259,8 @@ impl Writer<'_> {
         let on_object = Purpose { subject: Some(kind), ..Purpose::default() };
         let feed = self
             .binder
-            .bind(feeder, on_object, "")
-            .filter(|it| it.input == Some(Form::Bytes) && it.output.is_none())?;
+            .bind(feeder, Purpose { feeds: true, ..on_object }, "")
+            .filter(|it| it.input == Some(Form::Bytes) && it.output.is_none() && !it.has_room)?;
         let (before, after) = buffers(&feed);
         let verdict = |it: &Bound| [format!("int is_done = !({});", it.has_failed)];
         let done = ["return is_done;".to_owned()];
@@ -256,7 +280,11 @@ impl Writer<'_> {
             format!("    is_done = {name}_feed({object}, data + at, size - at < piece ? size - at : piece, size - at <= piece);"),
         ]);
         if let Some(end) = end {
-            let last = self.binder.bind(end, on_object, "").filter(|it| it.input.is_none())?;
+            let mut last = self.binder.bind(end, on_object, "").filter(|it| it.input.is_none())?;
+            if let Some((_, length, Form::Text)) = last.output.as_mut().filter(|it| it.0 == "out") {
+                // A digest may hold zeros, and so does the room behind it.
+                *length = LONGEST_DIGEST.to_string();
+            }
             let lines = match step_lines(&last) {
                 Some(lines) => lines,
                 None => [&last.lines[..], &verdict(&last), &last.cleanup, &done].concat(),

@@ -144,6 +144,7 @@ fn contract(binder: &Binder, candidate: &Candidate) -> Option<Contract> {
         success: Success::Always,
         is_once: false,
         is_setup: false,
+        gives_status: true,
         is_internal: false,
         uses: 0,
         followers: Vec::new(),

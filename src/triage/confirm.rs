@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::crash::{Class, Crash};
 use super::filing::PENDING;
+use super::judge::Draft;
 use super::lab::Lab;
 use super::program::Program;
 use super::record::{self, Record};
@@ -15,6 +16,8 @@ use super::{Examination, Finding, Grade, OWN, Triage, reproducer, shrink};
 use crate::capture::Language;
 use crate::console;
 
+/// Each try costs a compilation.
+const FARTHEST_SHIFT: i64 = 4;
 const VARIATIONS: usize = 24;
 const TIME_FOR_A_BUG: Duration = Duration::from_secs(15);
 const TIME_FOR_ANOTHER: Duration = Duration::from_secs(2);
@@ -117,6 +120,15 @@ impl Triage<'_> {
                 (doubt, text) = (self.doubt_about(&lab, &form, &record, &program)?, Some(form));
                 if doubt.is_none() {
                     break;
+                }
+            }
+            // Unoptimised code of the reproducer's own may allocate more or less often than the harness did.
+            let shift = if record.finding.needs_failed_allocation() { FARTHEST_SHIFT } else { 0 };
+            for moved in Draft::of(&program).failing_nearby(&program, shift) {
+                let other = render(&moved.finish().0, Form::OnHeap).filter(|_| doubt.is_some());
+                let Some(other) = other else { break };
+                if self.doubt_about(&lab, &other, &record, &program)?.is_none() {
+                    (doubt, text) = (None, Some(other));
                 }
             }
             // An access far out of bounds is seen only if it happens to land in a red zone, and those lie elsewhere in the reproducer.

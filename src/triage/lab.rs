@@ -15,6 +15,7 @@ use super::program::Program;
 use super::record::Record;
 use super::reproducer;
 use super::trace::Trace;
+use crate::build_support::FUZZING_MODE;
 use crate::build_support::arguments::language_of;
 use crate::builder::safe::Workspace;
 use crate::capture::Language;
@@ -170,7 +171,8 @@ impl<'a> Lab<'a> {
         let Triage { model, toolchain, .. } = *self.triage;
         let program = self.dir.path().join("reproducer");
         let output = Command::new(&toolchain.clang)
-            .args(["-g", "-Wno-everything"])
+            // Code in headers must be as the library has it. Its own flags may turn the mode off again.
+            .args(["-g", "-Wno-everything", &format!("-D{FUZZING_MODE}")])
             .args(reproducer::compile_flags(
                 &model.library,
                 language_of(source).unwrap_or(Language::C),

@@ -187,12 +187,18 @@ impl Triage<'_> {
     fn rerun(&self, record: &Record) -> Result<Option<Option<Crash>>> {
         let target = self.harness_for(&record.finding)?;
         let lab = self.lab_for(record)?;
-        if let Some(path) = record.finding.reproducer.as_ref().filter(|_| record.is_suspected_bug)
-            && let Ok(program) = lab.build_reproducer(path)?
-        {
-            return lab.run_reproducer(&program).map(Some);
-        }
         let program = record.program(self.project)?;
+        if let Some(path) = record.finding.reproducer.as_ref().filter(|_| record.is_suspected_bug)
+            && let Ok(built) = lab.build_reproducer(path)?
+        {
+            let crash = lab.run_reproducer(&built)?;
+            if crash.is_some() || program.calls().next().is_none() {
+                return Ok(Some(crash));
+            }
+            // An edit may have moved its red zones or its allocations, and left the bug.
+            let is_its = |it: &Crash| record.has_cause(&self.cause(it), it.severity());
+            return Ok(Some(lab.replay(&program.tidied())?.crash.filter(is_its)));
+        }
         if !program.invents_memory()
             && program.calls().next().is_some()
             && record.finding.rule != OWN

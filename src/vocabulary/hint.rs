@@ -36,7 +36,11 @@ pub const MAIN_DESTRUCTOR: Hint = wider(&[CLOSE], "free delete end");
 pub const DESTRUCTOR: Hint = wider(&[TEARDOWN, MAIN_DESTRUCTOR], "release unref clear done");
 pub const LIBRARY_TEARDOWN: Hint = wider(&[DESTRUCTOR], "shutdown terminate exit quit kill");
 pub const FINISH: Hint = words("finish finalize finalise final");
-pub const LAST_CALL: Hint = wider(&[FINISH, CLEAN_UP], "end done free release");
+pub const LAST_CALL: Hint = wider(&[FINISH, CLEAN_UP], "");
+pub const MAY_BE_LAST: Hint = words("end done free release");
+/// It changes what an object holds, which then lives on.
+pub const EDITS: Hint =
+    wider(&[MOVES_CURSOR, REMOVES], "add insert append push pop put mark trim strip at to from");
 /// It frees on behalf of its caller. The ids of stored findings depend on exactly these words, as `Name::by_case` finds them.
 pub const FREES_FOR_CALLER: Hint = words(
     "cleanup close dealloc decref deinit del delete destroy dispose end finalize fini finish free \
@@ -74,6 +78,7 @@ pub const FILLS_ROWS: Hint = words("read dec get");
 pub const PARSE: Hint = words("parse");
 pub const BUILDS_FROM_INPUT: Hint = wider(&[PARSE], "load decode");
 pub const READS_INPUT: Hint = wider(&[BUILDS_FROM_INPUT], "compile read");
+pub const PULLS: Hint = words("next pull lex scan step");
 pub const EVALUATES: Hint = words("eval evaluate compile");
 pub const GIVES_INPUT: Hint = words("input src source read buffer stream file");
 pub const WRITES_FILE: Hint = words("save write print dump output emit export dest");

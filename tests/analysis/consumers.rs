@@ -83,3 +83,17 @@ fn the_trees_programs_and_a_given_folder_teach_unless_that_is_turned_off() {
     assert!(none.seeds.is_empty() && none.slices.is_empty());
     check(&contracts, "reader_token: r is a live `reader`;");
 }
+
+#[test]
+fn a_struct_by_value_shifts_no_argument() {
+    let library = analyse(
+        "typedef struct { long code, line, column; } outcome; typedef struct { long first, last; } range;
+         outcome settle(range lines, int mode, int depth);",
+        "outcome settle(range lines, int mode, int depth) { return (outcome){mode, depth, lines.last}; }",
+    );
+    let call =
+        "#include \"../lib.h\"\nint main(void) { return settle((range){3, 4}, 2, 50).code; }";
+    library.tree.write("examples/settle.c", call);
+    let (contracts, _) = taught(&library, &Consumers::default());
+    check(&contracts, "settle: mode is any number, often 2\nsettle: depth is any number, often 50");
+}

@@ -8,7 +8,7 @@ use crate::{Analysed, analyse, check};
 
 fn dispatcher() -> Analysed {
     let mut library = analyse(
-        "enum { BOX_CMD_CREATE = 1, BOX_CMD_FEED, BOX_CMD_TABLES, BOX_CMD_DELETE };
+        "enum { BOX_CMD_CREATE = 1, BOX_CMD_FEED, BOX_CMD_TABLES, BOX_CMD_DELETE, BOX_CMD_COUNT };
          typedef struct { int size, cmd; } box_header;
          typedef struct { box_header header; int level, unread; } box_create_in;
          typedef struct { int size; void *made; } box_create_out;
@@ -17,6 +17,7 @@ fn dispatcher() -> Analysed {
          typedef struct { box_header header; int reason; } box_delete_in;
          int box_call(void *box, void *in, void *out);",
         "struct box { int level, sum; };
+         void box_add(struct box *b, const char *text) { b->sum += strlen(text); }
          int box_call(void *box, void *in, void *out) {
              struct box *b = box;
              int cmd = ((box_header *)in)->cmd;
@@ -25,7 +26,9 @@ fn dispatcher() -> Analysed {
                  b->level = ((box_create_in *)in)->level;
                  ((box_create_out *)out)->made = b;
              } else if (cmd == BOX_CMD_FEED) {
-                 b->sum += strlen(((box_feed_in *)in)->text);
+                 box_add(b, ((box_feed_in *)in)->text);
+             } else if (cmd == BOX_CMD_COUNT) {
+                 *(int *)out = b->sum;
              } else if (cmd == BOX_CMD_TABLES) {
                  b->sum += ((box_tables_in *)in)->tables[b->level & 3][9];
              } else if (cmd == BOX_CMD_DELETE) {
@@ -49,6 +52,7 @@ fn without_a_consumer_the_callee_shows_each_commands_structs() {
          box_call_create: level is any number
          box_call_feed: handle is a live `box_call_handle`
          box_call_feed: text is a string
+         box_call(5): skipped: the headers do not show
          box_call_tables: skipped: nothing says what the pointers in `tables` lead to",
     );
     let definition = &library.api.function("box_call_create").unwrap().definition;

@@ -1,6 +1,6 @@
 use cargo_intelligen::contracts::internal_functions;
 use cargo_intelligen::plan::{Selection, plan};
-use cargo_intelligen::project::{Target, TargetKind};
+use cargo_intelligen::project::{Dropped, Target, TargetKind};
 
 use crate::{Analysed, Tree, analyse};
 
@@ -249,4 +249,43 @@ fn the_papers_mode_declares_internal_c_functions_but_not_those_of_cpp() {
     assert!(library.facts.functions.iter().any(|it| it.name.contains("peek")));
     let internal = internal_functions(&library.api, &library.facts);
     assert_eq!(Vec::from_iter(internal.iter().map(|it| &it.name)), ["inner"]);
+}
+
+#[test]
+fn a_function_is_not_listed_as_called_if_only_null_could_lead_to_its_object() {
+    let library = analyse(
+        "typedef struct db db; typedef struct cursor cursor;
+         db *db_open(int size), *db_dup(const db *d); cursor *db_cursor(db *d); int cursor_seek(cursor *c, int key);",
+        "struct db { int size; }; struct cursor { int at, end; };
+         db *db_open(int size) { db *d = malloc(sizeof *d); d->size = size; return d; }
+         db *db_dup(const db *d) { return db_open(d ? d->size : 0); }
+         cursor *db_cursor(db *d) { if (!d) return NULL; cursor *c = malloc(sizeof *c); c->at = d->size / 2; c->end = d->size++; return c; }
+         int cursor_seek(cursor *c, int key) { return c->at = key; }",
+    );
+    let selection = Selection { excluded: vec!["db_open".into()], ..Selection::default() };
+    let contracts = library.contracts();
+    let skipped = plan(&contracts, &library.facts, &[], &selection, &[]).unwrap().skipped;
+    let seek = skipped.iter().find(|it| it.function == "cursor_seek");
+    assert!(seek.is_some_and(|it| it.reason.contains("needs a `cursor`")), "{skipped:?}");
+}
+
+#[test]
+fn a_parser_gets_its_harness_back_when_the_one_that_called_it_is_dropped() {
+    let body =
+        "for (size_t at = 0; at < n; at++) d->sum += p[at] == 1 ? 2 : p[at] == 7 ? p[0] : at;";
+    let library = analyse(
+        "typedef struct doc doc; doc *doc_parse(const uint8_t *p, size_t n); int doc_apply(doc *d, const uint8_t *p, size_t n);",
+        &format!(
+            "struct doc {{ int sum; }};
+             doc *doc_parse(const uint8_t *p, size_t n) {{ doc *d = calloc(1, sizeof *d); {body} return d; }}
+             int doc_apply(doc *d, const uint8_t *p, size_t n) {{ {body} return 0; }}"
+        ),
+    );
+    let contracts = library.contracts();
+    let first = |dropped: &[Dropped]| {
+        let plan = plan(&contracts, &library.facts, &[], &Selection::default(), dropped).unwrap();
+        plan.harnesses[0].name.clone()
+    };
+    assert_eq!(first(&[]), "doc_apply");
+    assert_eq!(first(&[Dropped { name: "doc_apply".into(), reason: String::new() }]), "doc_parse");
 }

@@ -454,3 +454,44 @@ fn an_entry_that_only_reads_an_empty_object_comes_after_the_calls_that_fill_it()
         assert_eq!(Vec::from_iter(options.map(|it| it.name())), ["rule_new", "set_add"]);
     });
 }
+
+#[test]
+fn an_entry_gets_the_constructor_and_the_set_up_that_are_meant_for_it() {
+    let loops = "for (size_t at = 0; at < n; at++) sum += p[at] == 1 ? 2 : p[at] == 7 ? p[0] : at;";
+    let library = analyse(
+        "typedef struct ar ar; void crc_init(void), huff_init(void); int huff_decode(const uint8_t *p, size_t n);
+         ar *ar_open_read(const uint8_t *p, size_t n), *ar_open_write(void);
+         void ar_close_read(ar *a), ar_close_write(ar *a); int ar_write(ar *a, const uint8_t *p, size_t n);",
+        &format!(
+            "struct ar {{ int sum; }}; static int crc[9], huff, sum;
+             void crc_init(void) {{ for (int at = 0; at < 9; at++) crc[at] = at % 2 ? at : crc[0]; }}
+             void huff_init(void) {{ huff = 1; }}
+             int huff_decode(const uint8_t *p, size_t n) {{ if (!huff) return -1; {loops} return sum + crc[1]; }}
+             ar *ar_open_write(void) {{ return calloc(1, sizeof(ar)); }}
+             ar *ar_open_read(const uint8_t *p, size_t n) {{ {loops} {loops} {loops} return calloc(1, sizeof(ar)); }}
+             void ar_close_read(ar *a) {{ free(a); }} void ar_close_write(ar *a) {{ free(a); }}
+             int ar_write(ar *a, const uint8_t *p, size_t n) {{ {loops} {loops} return a->sum += sum; }}"
+        ),
+    );
+    with_harness(&library, "ar_write", |it| {
+        assert_eq!(fixed(it)[1..], ["ar_open_write", "ar_write"])
+    });
+    with_harness(&library, "huff_decode", |it| assert!(fixed(it).contains(&"huff_init")));
+}
+
+#[test]
+fn a_pull_parser_is_called_for_every_item() {
+    let library = analyse(
+        "typedef struct lexer lexer; lexer *lexer_new(const char *text, size_t size); int lexer_next(lexer *l);",
+        "struct lexer { const char *text; size_t size, at; };
+         lexer *lexer_new(const char *text, size_t size) { lexer *l = calloc(1, sizeof *l); l->text = text; l->size = size; return l; }
+         int lexer_next(lexer *l) {
+             while (l->at < l->size && l->text[l->at] == ' ') l->at++;
+             return l->at < l->size ? l->text[l->at++] : -1;
+         }",
+    );
+    with_harness(&library, "lexer_next", |harness| {
+        let calls = harness.fixed().map(|it| (it.step.name(), it.repeat == Repeat::Rounds));
+        assert_eq!(Vec::from_iter(calls), [("lexer_new", false), ("lexer_next", true)]);
+    });
+}

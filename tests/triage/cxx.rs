@@ -3,16 +3,17 @@
 use std::path::Path;
 
 use assert_cmd::Command;
-use cargo_intelligen::builder::{self, Variant};
 use cargo_intelligen::export::image::{Builder, Sanitizer};
 use cargo_intelligen::export::{Export, check};
 use cargo_intelligen::project::Project;
 use cargo_intelligen::toolchain::Toolchain;
-use cargo_intelligen::triage::{SURVIVED, Triage};
+use cargo_intelligen::triage::SURVIVED;
 use predicates::str::contains;
 use serde_json::json;
 
 use crate::common::Tree;
+use crate::written::Given::{Bytes, Made, Number, Text};
+use crate::written::{Bench, Calls};
 
 #[test]
 fn the_bug_behind_each_kind_of_interface_is_confirmed_once_under_its_own_name() {
@@ -49,41 +50,29 @@ fn the_bug_behind_each_kind_of_interface_is_confirmed_once_under_its_own_name() 
 }
 
 #[test]
-fn what_only_the_language_allows_is_not_confirmed() {
-    let tree = Tree::copy_of("tests/libraries/curves");
-    let (project, model) = tree.init_without_trial(&[]);
-    let toolchain = Toolchain::find().unwrap();
-    builder::build(&project, Variant::Address, &toolchain).unwrap();
-    Command::new(builder::binary(&project, Variant::Address, "sequence"))
-        .arg("-runs=0")
-        .assert()
-        .success();
-    let triage = Triage {
-        project: &project,
-        model: &model,
-        toolchain: &toolchain,
-        variant: Variant::Address,
-    };
-    let call =
-        |name: &str, arguments| json!({"do": "call", "function": name, "arguments": arguments});
-    let made = |statement: usize| json!({"statement": statement, "offset": 0});
-    let (blank, full) = (call("Curve::Curve()", json!([])), call("Curve::Curve(int)", json!([2])));
-    let on_first = |name| call(name, json!([made(0)]));
-    let point = call("Point::Point", json!([]));
-    let name = json!({"do": "block", "content": "61", "size": 2, "is_guessed": false});
-    let cases = [
-        ("blank-object", vec![blank, on_first("Curve::start")]),
-        ("asserted-precondition", vec![full.clone(), on_first("Curve::area")]),
-        ("null-argument", vec![full.clone(), call("Curve::move", json!([made(0), 1, 0]))]),
-        ("guessed-allocation", vec![point.clone(), on_first("span")]),
-        ("guessed-allocation", vec![point, on_first("use_up")]),
-        ("unready-dependency", vec![name, on_first("seal")]),
-        (SURVIVED, vec![full, on_first("Curve::finish")]),
+fn what_only_the_language_allows_is_not_confirmed_and_a_reproducer_calls_the_very_method() {
+    let bench = Bench::of("curves");
+    let (blank, full) = (("Curve::Curve()", &[][..]), ("Curve::Curve(int)", &[Number(2)][..]));
+    let (point, on_first) = (("Point::Point", &[][..]), |name| (name, &[Made(0)][..]));
+    let cases: [(&str, Calls); 7] = [
+        ("blank-object", &[blank, on_first("Curve::start")]),
+        ("asserted-precondition", &[full, on_first("Curve::area")]),
+        ("null-argument", &[full, ("Curve::move", &[Made(0), Number(1), Number(0)])]),
+        ("guessed-allocation", &[point, on_first("span")]),
+        ("guessed-allocation", &[point, on_first("use_up")]),
+        ("unready-dependency", &[("seal", &[Text("a")])]),
+        (SURVIVED, &[full, on_first("Curve::finish")]),
     ];
-    for (rule, statements) in cases {
-        let program = serde_json::from_value(json!({"statements": statements})).unwrap();
-        let verdict = triage.examine_calls(&program).unwrap().unwrap();
+    for (rule, calls) in cases {
+        let verdict = bench.judge(calls).unwrap();
         assert_eq!(verdict.rule, rule, "{}", verdict.reason);
+    }
+    bench.confirm(&[
+        &[("Ruler::Ruler", &[]), on_first("Ruler::end() const")],
+        &[("Ruler::Ruler", &[]), ("Tool::use", &[Made(0), Bytes(b"!"), Number(1)])],
+    ]);
+    for stand_in in ["PlainListener::PlainListener", "PlainListener2::PlainListener2"] {
+        assert!(bench.judge(&[(stand_in, &[])]).is_none());
     }
 }
 

@@ -75,6 +75,15 @@ impl<'a, 'tu> Arguments<'a, 'tu> {
         takes_any.then(|| self.elements(name, &in_c, &self.scope.spell(element), is_const))
     }
 
+    /// Gives the start of that many numbers.
+    fn exactly(&mut self, name: &str, element: Type, is_const: bool, count: u64) -> Option<String> {
+        let (start, _) = self.numbers(name, element, is_const)?;
+        let _ = (self.parameters.pop(), self.passed.pop());
+        (self.parameters.last_mut()?.declared_elements, self.passed.last_mut()?.how) =
+            (Some(count), Passing::Reference);
+        Some(start)
+    }
+
     /// The initializer of a `std::string` from the input.
     pub fn text(&mut self, name: &str) -> String {
         let (start, count) = self.elements(name, &types::character(), "char", true);
@@ -129,7 +138,14 @@ impl<'a, 'tu> Arguments<'a, 'tu> {
             });
         } else if let Some(owned) = self.unique(inner) {
             let object = self.object(name, &self.scope.name(owned), false, Passing::Given);
-            return Some(format!("{}({object})", self.scope.name(inner)));
+            let (ty, initializer) = (self.scope.name(inner), format!("({object})"));
+            // The callee may keep the pointer that it is shown.
+            let is_shown = form == LValueReference && is_const;
+            return Some(if is_shown {
+                self.local(name, &ty, initializer)
+            } else {
+                ty + &initializer
+            });
         }
         let is_output =
             !is_const && matches!(form, Pointer | LValueReference) && self.is_output(name, inner);
@@ -283,10 +299,16 @@ impl<'a, 'tu> Arguments<'a, 'tu> {
         let (own, first) = (self.scope.name(ty), arguments.first().copied());
         let is_file = own == "std::string" && Name::new(name).says(hint::FILE_NAME);
         let stream = |ty: &str, initializer| Some(Built { ty: format!("std::{ty}"), initializer });
+        let extent = crate::pattern::pattern!(r", (\d+)\w*>$").captures(&own);
+        let extent = extent.and_then(|it| it[1].parse().ok()).filter(|it| *it != u64::MAX);
         let initializer = match kind {
             _ if kind == "path" || is_file => {
                 let text = types::elements(&types::character(), true);
                 format!("({})", self.add(name, text, "const char *".into(), Passing::FileName))
+            }
+            "span" if extent.is_some() => {
+                let start = self.exactly(name, first?, first?.is_const_qualified(), extent?)?;
+                format!("({start}, {})", extent?)
             }
             "basic_string" | "basic_string_view" | "span" => {
                 let is_const = kind != "span" || first?.is_const_qualified();
@@ -304,11 +326,7 @@ impl<'a, 'tu> Arguments<'a, 'tu> {
             }
             "basic_ostream" | "basic_ostringstream" => return stream("ostringstream", "{}".into()),
             "array" => {
-                let count = crate::pattern::pattern!(r"(\d+)>$").captures(&own)?[1].parse().ok()?;
-                let (start, _) = self.numbers(name, first?, true)?;
-                let _ = (self.parameters.pop(), self.passed.pop());
-                (self.parameters.last_mut()?.declared_elements, self.passed.last_mut()?.how) =
-                    (Some(count), Passing::Reference);
+                let start = self.exactly(name, first?, true, extent?)?;
                 format!("(*reinterpret_cast<const {own} *>({start}))")
             }
             "vector" | "deque" | "list" | "set" | "unordered_set" => {

@@ -273,7 +273,9 @@ impl<'tu> Writer<'_, 'tu> {
 
     fn add_subclass(&mut self, interface: &Class<'tu>, bases: Vec<String>, place: &Location) {
         let base = bases[0].clone();
-        let subclass = match stand_ins::subclass(self.scope, interface) {
+        // Interfaces in different scopes may have one name.
+        let is_free = |name: &str| !self.catalog.classes.contains_key(name);
+        let subclass = match stand_ins::subclass(self.scope, interface, is_free) {
             Ok(subclass) => subclass,
             Err(reason) => {
                 return self.catalog.skipped.push((format!("{base}::{}", own_name(&base)), reason));

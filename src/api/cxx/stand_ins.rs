@@ -26,7 +26,11 @@ pub fn lambda(scope: &Scope, function: Type) -> Option<String> {
 }
 
 /// An error names a method that we cannot write.
-pub fn subclass(scope: &Scope, interface: &Class) -> Result<Subclass, String> {
+pub fn subclass(
+    scope: &Scope,
+    interface: &Class,
+    is_free: impl Fn(&str) -> bool,
+) -> Result<Subclass, String> {
     let base = scope.name(interface.ty);
     let classes = [interface].into_iter().chain(scope.ancestors(interface));
     let methods =
@@ -39,6 +43,7 @@ pub fn subclass(scope: &Scope, interface: &Class) -> Result<Subclass, String> {
         overrides.push(overriding(scope, *method, &name).ok_or_else(reason)?);
     }
     let name = format!("Plain{}", heck::AsUpperCamelCase(cxx::own_name(&base)));
+    let name = crate::code::free_name(&name, "", |it| is_free(it));
     let reads = overrides.iter().any(|it| it.contains("data_."));
     let start = match reads {
         true => format!(

@@ -1,5 +1,7 @@
 //! Each command's place in the life of the dispatcher's objects: it makes one, works on it, or ends it.
 
+use itertools::Itertools;
+
 use super::Dispatcher;
 use super::request::Request;
 use super::wrapper::{Purpose, Wrapper, variable};
@@ -7,7 +9,7 @@ use crate::api::{Field, Kind, Record, Type};
 use crate::contracts::callee::is_count;
 use crate::contracts::paper::c_type;
 use crate::contracts::structs::Leaf;
-use crate::facts::{Holders, Use};
+use crate::facts::{Command, Holders, Use};
 use crate::project::Skipped;
 use crate::vocabulary::{Hint, Name, hint};
 
@@ -35,6 +37,12 @@ pub fn wrappers(dispatcher: &Dispatcher) -> (Vec<Wrapper>, Vec<Skipped>) {
             Err(reason) => skipped.push(Skipped { function: request.name.clone(), reason }),
         }
     }
+    let is_unsent =
+        |command: &&Command| !requests.iter().any(|it| std::ptr::eq(it.command, *command));
+    skipped.extend(dispatcher.commands.iter().filter(is_unsent).map(|command| Skipped {
+        function: format!("{}({})", dispatcher.function.name, command.selected.iter().map(|it| it.1).join(", ")),
+        reason: "the headers do not show all that this command takes, or another command has its name".into(),
+    }));
     let modes = requests
         .iter()
         .filter(|it| it.takes_handle && it.switches_mode())

@@ -76,7 +76,8 @@ impl<'a> Request<'a> {
         let constants: Vec<String> =
             command.selected.iter().map(constant).collect::<Option<_>>()?;
         let verb = verb_of(constants.last()?, &function.name);
-        let takes_handle = handle.is_some_and(|it| is_used(&command.views[it]));
+        let takes_handle =
+            handle.map(|it| &command.views[it]).is_some_and(|it| is_used(it) || it.is_passed_on);
         let name = format!("{}_{verb}", function.name);
         let is_it = |call: &&Call| {
             command

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::ir::{Body, Program};
 use super::{Accesses, Facts, MemberName, bitcode};
@@ -41,6 +42,15 @@ pub struct Call {
 }
 
 impl Call {
+    /// Drops the arguments that only the calling convention adds for structs by value.
+    fn arrange_as_declared(&mut self, library: &Facts) {
+        let Some(function) = library.index_of(&self.symbol) else { return };
+        let parameters = library.functions[function].parameters.iter().take(self.arguments.len());
+        for at in parameters.positions(|it| !it.is_declared()).rev() {
+            let _ = (self.arguments.remove(at), self.pointees.remove(at), self.members.remove(at));
+        }
+    }
+
     pub fn member(&self, argument: usize, offset: u64) -> Option<i64> {
         self.members.get(argument)?.get(&offset).copied()
     }
@@ -83,7 +93,8 @@ pub fn gather(
         };
         let walk = |calls, stored| Walk { source: unit.source.clone(), calls, stored };
         for root in roots(program).filter(|body| !is_the_librarys(body)) {
-            let calls = walker::walk(program, public, &paths, root);
+            let mut calls = walker::walk(program, public, &paths, root);
+            calls.iter_mut().for_each(|it| it.arrange_as_declared(library));
             walks.extend((!calls.is_empty()).then(|| walk(calls, BTreeMap::new())));
         }
         let bodies = (0..program.bodies.len()).filter(|body| !is_the_librarys(body));

@@ -80,7 +80,7 @@ impl<'a> Chain<'a, '_> {
         // A second object of a kind is not what the harness is about, so it had best be a usual one.
         let is_usual = self.provider_of(kind).is_some() && contract.arguments.is_empty();
         (
-            is_owned,
+            (self.suits_entry(contract, kind), is_owned),
             !contract.function.is_deprecated,
             is_usual.then_some(contract.uses),
             is_parser || self.wants_reader && is_reader(contract),
@@ -93,6 +93,17 @@ impl<'a> Chain<'a, '_> {
             Name::new(contract.name()).shared_words(&Name::new(self.entry)),
             Reverse(contract.arguments.len()),
         )
+    }
+
+    /// Whether the entry can ever be called on what `maker` makes.
+    fn suits_entry(&self, maker: &Contract, kind: &str) -> bool {
+        let entry = self.steps.iter().filter(|step| step.name() == self.entry);
+        let is_another =
+            |name: &String| name != maker.name() && self.makers(kind).any(|it| it.name() == name);
+        entry.filter_map(|it| it.contract.objects().find(|it| it.kind == kind)).all(|object| {
+            !object.never_after.iter().any(|it| it == maker.name())
+                && (object.after.is_empty() || !object.after.iter().all(is_another))
+        })
     }
 
     fn makers(&self, kind: &str) -> impl DoubleEndedIterator<Item = &Step<'a>> + Clone {
@@ -140,6 +151,7 @@ impl<'a> Chain<'a, '_> {
                 contract.products().iter().any(|(_, product)| owns(product))
                     && !copies(contract, kind)
                     && !contract.is_lazy()
+                    && self.suits_entry(contract, kind)
                     && !self.is_fixed(contract.name())
                     && contract.required_objects().all(is_earlier)
             };
@@ -165,7 +177,7 @@ impl<'a> Chain<'a, '_> {
 
 /// Whether it makes its object from another of the same kind, and from no data. An optional one that it
 /// takes over is only room to make it in.
-fn copies(contract: &Contract, kind: &str) -> bool {
+pub fn copies(contract: &Contract, kind: &str) -> bool {
     let is_original = |argument: &Argument| {
         let object = argument.role.object().filter(|it| it.kind == kind);
         object.is_some_and(|it| !argument.is_nullable || it.need != Need::Owned)

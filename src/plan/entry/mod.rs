@@ -8,11 +8,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
+pub use constructors::copies;
+
 use super::model::*;
 use crate::consumers::Part;
 use crate::contracts::{Contract, Need, Object, Party, Product, Role};
 use crate::facts::{Facts, Holders};
-use crate::vocabulary::{Name, hint};
+use crate::vocabulary::{Name, common_prefix, hint};
 
 /// A function with this many times less behind it than the entry only sets something.
 pub const SETTER_RATIO: u64 = 8;
@@ -52,6 +54,7 @@ impl<'a, 'b> Chain<'a, 'b> {
     ) -> Option<Vec<Stage<'a>>> {
         self.claimed.extend(feeder.iter().chain([&entry]).map(Step::name));
         self.entry = entry.name();
+        self.set_up_part_of(entry);
         self.wants_reader = feeder.is_none() && !is_lazy && entry.contract.data_fitness() < 2;
         let wants_reader = self.wants_reader;
         if let Some(feeder) = feeder {
@@ -92,7 +95,8 @@ impl<'a, 'b> Chain<'a, 'b> {
         if fixed.takes_payload && is_streaming(contract) {
             fixed.repeat = Repeat::Pieces;
         } else if feeder.is_some()
-            && contract.products().iter().any(|(party, _)| *party != Party::Result)
+            && (is_pulled(contract)
+                || contract.products().iter().any(|(party, _)| *party != Party::Result))
         {
             fixed.repeat = Repeat::Rounds;
         }
@@ -150,6 +154,24 @@ impl<'a, 'b> Chain<'a, 'b> {
     pub fn anything(mut self) -> Vec<Stage<'a>> {
         self.choose(Phase::Anything, |_| true);
         self.stages
+    }
+
+    /// Each part of a library may have a set-up of its own, such as `huff_init` for `huff_decode`.
+    fn set_up_part_of(&mut self, entry: Step<'a>) {
+        let nearness = |step: &Step| common_prefix(step.name(), entry.name());
+        let first = self.stages.first().and_then(Stage::fixed).map(|it| nearness(&it.step));
+        let is_its = |step: &&Step| {
+            let is_shared = |word: &str| {
+                hint::LIBRARY_SETUP.includes(word) || Name::new(entry.name()).has(&[word])
+            };
+            step.contract.is_setup
+                && step.name() != entry.name()
+                && Some(nearness(step)) > first
+                && Name::new(step.name()).words().all(is_shared)
+        };
+        if let Some(setup) = self.steps.iter().filter(is_its).max_by_key(|it| nearness(it)) {
+            self.push(*setup, BTreeMap::new());
+        }
     }
 
     /// Adds a call after those that make and set up its objects.
@@ -339,6 +361,11 @@ pub fn takes_picture(step: &Step, steps: &[Step]) -> bool {
     step.contract.objects().skip(1).any(|object| makers().any(|it| it.makes(&object.kind)))
 }
 
+/// Whether each call gives one more item of the input.
+fn is_pulled(contract: &Contract) -> bool {
+    Name::new(contract.name()).words().skip(1).any(|it| hint::PULLS.includes(it))
+}
+
 /// Whether it takes its input piece by piece into an object.
 fn is_streaming(contract: &Contract) -> bool {
     let takes_bytes = |role: &Role| {
@@ -373,8 +400,9 @@ pub fn feeder_of<'a>(reader: &Step, steps: &[Step<'a>], facts: &Facts) -> Option
             && step.reach * SETTER_RATIO < reader.reach
             && contract.first_object().is_some_and(|it| it.kind == source.kind && is_for_it(it))
     };
-    let parses =
-        Name::new(reader.contract.name()).says(hint::PARSE) && reader.contract.arguments.len() == 1;
+    let parses = is_pulled(reader.contract)
+        || Name::new(reader.contract.name()).says(hint::PARSE)
+            && reader.contract.arguments.len() == 1;
     let wraps_buffer = |step: &&Step| {
         let contract = step.contract;
         let is_kept =

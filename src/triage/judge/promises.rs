@@ -4,12 +4,12 @@ use anyhow::Result;
 
 use super::Ruling;
 use super::case::{Argument, Case, claim};
-use super::trial::Trial;
+use super::trial::{Outcome, Trial};
 use crate::api::Kind;
 use crate::claims::{self, Constraint, Source, Subject};
 use crate::triage::crash::{Class, UNINITIALISED};
 use crate::triage::finding::Grade;
-use crate::triage::program::Call;
+use crate::triage::program::{Call, Statement};
 use crate::vocabulary::{Name, cxx::own_name, hint};
 
 impl<'a> Case<'a> {
@@ -89,7 +89,7 @@ enum Trusted<'a> {
 /// Takes back the confirmation of a crash that any bytes of the same lengths give, in calls that trust their caller.
 pub fn doubt(trial: &Trial, ruling: &mut Ruling) -> Result<()> {
     let Some(trusted) = trial.case.trusted() else { return Ok(()) };
-    if trial.needs_content()? {
+    if trial.needs_content()? || matches!(trusted, Trusted::Numbers) && needs_only_length(trial)? {
         return Ok(());
     }
     (ruling.grade, ruling.rule) = (Grade::Unconfirmed, "trusted-caller");
@@ -106,6 +106,22 @@ pub fn doubt(trial: &Trial, ruling: &mut Ruling) -> Result<()> {
         trial.case.call.function
     );
     Ok(())
+}
+
+/// Whether long data overflows the library's own memory with the plainest numbers too, and short data does not.
+fn needs_only_length(trial: &Trial) -> Result<bool> {
+    let case = &trial.case;
+    let is_own = case.crash.class() == Class::Access
+        && case.crash.is_write
+        && case.reported_block().is_none();
+    let Some(mut draft) = case.with_plain_data(None).filter(|_| is_own) else { return Ok(false) };
+    for number in case.arguments().filter(|it| has_free_numbers(*it)) {
+        match case.block(&number).and_then(|it| draft.get(it)) {
+            Some(Statement::Block { content, .. }) => content.fill(0),
+            _ => case.make_plain(&mut draft, number),
+        }
+    }
+    Ok(trial.needs_data()? && matches!(trial.replay(&draft)?, Outcome::Survives(_)))
 }
 
 /// A size or position that is no length or choice, or an array of numbers that are no bytes. Any other number is only a value.

@@ -49,10 +49,19 @@ pub fn has_checked(run: &Run) -> bool {
     run.trace.results.values().any(|it| *it != 0)
 }
 
+/// Whether it is a write past the check's own block, for a function that is not told its size.
+fn overflows_guessed_room(case: &Case, functions: &[String]) -> bool {
+    let mut claims = functions.iter().flat_map(|it| case.model.claims(it));
+    case.crash.class() == Class::Access
+        && case.crash.is_write
+        && case.crash.allocated.as_ref().is_some_and(|it| it.frames.is_empty())
+        && claims.any(|it| it.constraint == Constraint::UnknownSize)
+}
+
 /// `None` if the crash is in a check that holds, and so is to be judged like any other.
 pub fn judge(lab: &Lab, case: &Case) -> Result<Option<Ruling>> {
     let check = case.call.function;
-    let (_, _, claim) =
+    let (_, functions, claim) =
         claims::property(case.claims(case.call)).context("only a check breaks a property")?;
     let ordinary = lab.replay(&on_ordinary_data(case.model, check))?;
     let statement = case.api.function(check).map_or("", |it| &it.comment);
@@ -82,6 +91,15 @@ pub fn judge(lab: &Lab, case: &Case) -> Result<Option<Ruling>> {
                 ..ruling(grade, NO_PROPERTY, reason)
             }
         }
+        _ if overflows_guessed_room(case, functions) => Ruling {
+            blame: Some(format!("guessed-size {check}")),
+            ..ruling(
+                Grade::Unconfirmed,
+                "guessed-size",
+                "The check guessed how much room the output needs, and the library goes past it."
+                    .into(),
+            )
+        },
         _ if !is_wrong => return Ok(None),
         _ if claim.source == Source::Guess => ruling(
             Grade::Unconfirmed,

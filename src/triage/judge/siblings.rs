@@ -34,6 +34,7 @@ pub fn doubt(trial: &Trial, ruling: &mut Ruling) -> Result<()> {
         || case.trace.was_refused
         || !case.is_first_use()
         || case.is_for_any_state(call)
+        || !case.has_other_origin(kind, maker.function)
         || trial.needs_content()?
     {
         return Ok(());
@@ -65,6 +66,20 @@ pub fn doubt(trial: &Trial, ruling: &mut Ruling) -> Result<()> {
 }
 
 impl<'a> Case<'a> {
+    /// Whether another function than `maker` gives, prepares or feeds objects of this kind.
+    pub fn has_other_origin(&self, kind: &str, maker: &str) -> bool {
+        let mut others = self.model.contracts.iter().filter(|it| it.function != maker);
+        others.any(|other| {
+            other.claims.iter().any(|it| match &it.constraint {
+                Constraint::Gives(it) | Constraint::Initialised(it) => it == kind,
+                Constraint::Prepares | Constraint::MeasuredBy(_) | Constraint::Terminated => {
+                    self.takes_kind(&other.function, kind)
+                }
+                _ => false,
+            })
+        })
+    }
+
     /// The other functions that take one object of this kind, and besides only numbers.
     fn siblings(&self, kind: &str) -> Vec<&'a str> {
         let is_sibling = |name: &&str| {

@@ -113,7 +113,9 @@ impl<'a> Trial<'a> {
 
     /// Tries the repairs of `guess` on `base`.
     pub fn test(&self, guess: &Guess, base: &Draft) -> Result<Showing> {
-        if guess.weight.yields_to_data && self.needs_data()? {
+        if guess.weight.yields_to_data && self.needs_data()?
+            || guess.weight.yields_to_content && self.needs_content()?
+        {
             return Ok(Showing::Nothing);
         }
         let (mut cures, mut others, mut crashes) = (Vec::new(), Vec::new(), 0);

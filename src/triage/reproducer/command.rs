@@ -64,7 +64,8 @@ pub fn for_finding(
         quoted(clang.unwrap_or(triage.toolchain.clang.as_ref())),
         format!("-g -Wno-everything -fsanitize={check}"),
     ];
-    words.extend(sources.iter().any(is_moded).then(|| format!("-D{FUZZING_MODE}")));
+    let mut own_files = sources.iter().chain(&library.public_headers);
+    words.extend(own_files.any(is_moded).then(|| format!("-D{FUZZING_MODE}")));
     let options = |flags| crate::build_support::arguments::options(flags).into_iter();
     let mut seen = BTreeSet::new();
     let for_headers = super::compile_flags(library, language);

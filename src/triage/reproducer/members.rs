@@ -12,7 +12,7 @@ pub struct Member<'a> {
     pub bits: Range<u64>,
 }
 
-/// The members of a `ty` that overlap these `bits`. Of a union, those of the first choice that `fits`.
+/// The members of a `ty` that overlap these `bits`. Of a union, those of the first choice that `fits` and covers most.
 pub fn within<'a>(
     api: &'a Api,
     ty: &'a Type,
@@ -49,9 +49,17 @@ pub fn within<'a>(
                     None => inner(path.trim_end_matches('.').to_owned(), &field.ty, start),
                 }
             });
-            let mut choices = choices.filter(|it| !it.is_empty());
+            let choices = choices.filter(|it| !it.is_empty());
             match record.is_union {
-                true => choices.find(|it| fits(it[0].ty)).unwrap_or_default(),
+                true => {
+                    let left_out = |choice: &Vec<Member>| {
+                        let covered = choice.iter().map(|it| {
+                            it.bits.end.min(bits.end).saturating_sub(it.bits.start.max(bits.start))
+                        });
+                        std::cmp::Reverse(covered.sum::<u64>())
+                    };
+                    choices.filter(|it| fits(it[0].ty)).min_by_key(left_out).unwrap_or_default()
+                }
                 false => choices.flatten().collect(),
             }
         }

@@ -28,16 +28,33 @@ const FAILING_NEW: &str = "void *__real__Znwm(size_t), *__real__Znam(size_t);
 void *__wrap__Znwm(size_t n) { return FAILS ? throw std::bad_alloc() : __real__Znwm(n); }
 void *__wrap__Znam(size_t n) { return FAILS ? throw std::bad_alloc() : __real__Znam(n); }
 ";
+/// The other allocators that the harness counts. Few findings need them.
+const RARER: &str = "int __real_posix_memalign(void **, size_t, size_t), __real_vasprintf(char **, const char *, va_list);
+void *__real_aligned_alloc(size_t, size_t), *__real_reallocarray(void *, size_t, size_t);
+int __wrap_posix_memalign(void **p, size_t align, size_t n) { return FAILS ? ENOMEM : __real_posix_memalign(p, align, n); }
+void *__wrap_aligned_alloc(size_t align, size_t n) { return FAILS ? NULL : __real_aligned_alloc(align, n); }
+void *__wrap_reallocarray(void *p, size_t n, size_t m) { return FAILS ? NULL : __real_reallocarray(p, n, m); }
+int __wrap_vasprintf(char **p, const char *format, va_list values) { return FAILS ? -1 : __real_vasprintf(p, format, values); }
+int __wrap_asprintf(char **p, const char *format, ...) { va_list values; va_start(values, format); return __wrap_vasprintf(p, format, values); }
+";
+const RARER_NEW: &str = "void *__real__ZnwmRKSt9nothrow_t(size_t, void *), *__real__ZnamRKSt9nothrow_t(size_t, void *);
+void *__wrap__ZnwmRKSt9nothrow_t(size_t n, void *tag) { return FAILS ? NULL : __real__ZnwmRKSt9nothrow_t(n, tag); }
+void *__wrap__ZnamRKSt9nothrow_t(size_t n, void *tag) { return FAILS ? NULL : __real__ZnamRKSt9nothrow_t(n, tag); }
+";
+/// A library may ask for strict C or POSIX, which hides what the helpers use.
+const DEFAULT_SOURCE: &str = "#define _DEFAULT_SOURCE 1\n";
 const EITHER: &str = "#define EITHER(function, symbol) (the_port ? (__typeof__(&function))dlsym(the_port, symbol) : &function)\n";
 const ON_BOTH: &str = "    calls();
     the_port = dlopen(getenv(\"INTELLIGEN_PORT\"), RTLD_NOW);
     calls();
 ";
 /// Each header, and a word that asks for it.
-const HEADERS: [(&str, &str); 16] = [
+const HEADERS: [(&str, &str); 19] = [
     ("dlfcn.h", "dlopen"),
     ("errno.h", "__wrap_socket"),
+    ("errno.h", "ENOMEM"),
     ("netdb.h", "__wrap_socket"),
+    ("stdarg.h", "__wrap_asprintf"),
     ("stdint.h", "int64_t"),
     ("stdio.h", "FILE"),
     ("stdio.h", "stderr"),
@@ -48,6 +65,7 @@ const HEADERS: [(&str, &str); 16] = [
     ("memory", "_ptr<"),
     ("new", "std::bad_alloc"),
     ("sstream", "stringstream"),
+    ("sstream", "stringbuf"),
     ("string", "std::string"),
     ("utility", "std::move"),
     ("vector", "std::vector"),
@@ -125,9 +143,16 @@ pub fn render(
     let on_both = if is_on_both { ON_BOTH } else { "" };
     let mut definitions =
         support::needed_by(&(ours.clone() + &body + on_both), &String::from_utf8_lossy(&callbacks));
+    let allocators = [
+        (FAILING_NEW, cxx.is_some()),
+        (RARER, is_on_heap),
+        (RARER_NEW, is_on_heap && cxx.is_some()),
+    ];
+    if definitions.contains("__wrap_malloc") {
+        definitions.extend(allocators.iter().filter(|it| it.1).map(|it| it.0));
+    }
     if cxx.is_some() && definitions.contains("__wrap_") {
-        let new = if definitions.contains("__wrap_malloc") { FAILING_NEW } else { "" };
-        definitions = format!("extern \"C\" {{\n{definitions}{new}}}\n");
+        definitions = format!("extern \"C\" {{\n{definitions}}}\n");
     }
     if is_on_both {
         // A macro may stand for any function.
@@ -162,12 +187,17 @@ pub fn render(
     });
     let includes: String =
         wanted.map(|(header, _)| format!("#include <{header}>\n")).dedup().collect();
+    let is_strict =
+        |flag: &String| pattern!(r"^-std=c\d|^-ansi|_(POSIX|POSIX_C|XOPEN)_SOURCE").is_match(flag);
+    let needs_more = ["__wrap_socket", "fileno("].iter().any(|it| code.contains(it))
+        && compile_flags(&triage.model.library, language).iter().any(is_strict);
+    let features = if needs_more { DEFAULT_SOURCE } else { "" };
     let command = command::for_finding(triage, finding, language, link_flags(&code));
     let heading = [&finding.summary, &format!("In the library's folder: {command}")]
         .map(|it| literals::comment(it));
     Some(Reproducer {
         file: file_name(language),
-        text: format!("{}{prelude}\n{includes}\n{code}", heading.concat()),
+        text: format!("{}{features}{prelude}\n{includes}\n{code}", heading.concat()),
     })
 }
 

@@ -7,7 +7,7 @@ void *__wrap_calloc(size_t n, size_t m) { return FAILS ? NULL : __real_calloc(n,
 void *__wrap_realloc(void *p, size_t n) { return FAILS ? NULL : __real_realloc(p, n); }
 char *__wrap_strdup(const char *s) { return FAILS ? NULL : __real_strdup(s); }
 char *__wrap_strndup(const char *s, size_t n) { return FAILS ? NULL : __real_strndup(s, n); }
-#define calloc __real_calloc /* Only the library's allocations count. */
+#define calloc(n, m) __real_calloc(n, m) /* Only the library's allocations count. */
 
 static void repeat_at(char *to, const void *data, size_t length, size_t times) {
     for (; times; times--, to += length) memcpy(to, data, length);

@@ -16,6 +16,8 @@ pub fn needed_by(body: &str, callbacks: &str) -> String {
     let named = paragraphs.filter_map(|it| Some((defined_name(it)?, it.trim())));
     let definitions = Vec::from_iter(named.filter(|(name, _)| defined.insert(name.clone())));
     let mut used = identifiers(&pattern!(r"\bmy_").replace_all(body, CALLBACK_PREFIX));
+    // The library's allocations through our callbacks count, so they must escape the helpers' macro.
+    let calloc = if used.contains("allocations_until_failure") { "(calloc)(" } else { "calloc(" };
     let mut needed = Vec::new();
     for (name, definition) in definitions.iter().rev() {
         if used.contains(name) {
@@ -25,7 +27,12 @@ pub fn needed_by(body: &str, callbacks: &str) -> String {
             } else {
                 ""
             };
-            needed.push(format!("{}\n{gap}", definition.replace(CALLBACK_PREFIX, SHORT_PREFIX)));
+            let calloc = if HELPERS.contains(definition) { "calloc(" } else { calloc };
+            let definition = definition.replace(CALLBACK_PREFIX, SHORT_PREFIX);
+            needed.push(format!(
+                "{}\n{gap}",
+                pattern!(r"\bcalloc\(").replace_all(&definition, calloc)
+            ));
         }
     }
     needed.into_iter().rev().collect()

@@ -33,3 +33,11 @@ void seal(const char *name) { crypt_r(name, "ab", sealing_room); }
 static struct Registry {
     ~Registry() { __builtin_trap(); }
 } registry;
+
+Tool::~Tool() = default;
+Ruler::Ruler() : marks_(new int[2]()) {}
+Ruler::~Ruler() { delete[] marks_; }
+int Ruler::end() { return marks_[1]; }
+int Ruler::end() const { return marks_[2]; }
+void Ruler::tell(Tool::Listener &first, Listener &second) { first.on_use(1), second.on_end(); }
+int Ruler::use(const char *data, unsigned long size) { return size && *data == '!' ? data[size] : 0; }

@@ -36,3 +36,30 @@ private:
 int span(Point *ends);
 void use_up(Point *points);
 void seal(const char *name);
+
+class Tool {
+public:
+    struct Listener {
+        virtual ~Listener() = default;
+        virtual void on_use(int) = 0;
+    };
+    virtual ~Tool();
+    virtual int use(const char *data, unsigned long size) = 0;
+};
+
+class Ruler : public Tool {
+public:
+    struct Listener {
+        virtual ~Listener() = default;
+        virtual void on_end() = 0;
+    };
+    Ruler();
+    ~Ruler() override;
+    int end();
+    int end() const;
+    void tell(Tool::Listener &first, Listener &second);
+
+private:
+    int use(const char *data, unsigned long size) override;
+    int *marks_;
+};

@@ -589,6 +589,7 @@ int hear_name(int link) {
 /* Only the tokens that callbacks get have colours. */
 struct token { int kind, red, green, blue, alpha; };
 token *token_new(void) { return calloc(1, sizeof(int)); }
+token *token_new_coloured(void) { return calloc(1, sizeof(token)); }
 struct badge { char *name; };
 badge *badge_new(void) { return calloc(1, sizeof(badge)); }
 int badge_set_name(token *token, badge *badge, const char *name) { return (badge->name = strdup(name)) ? 0 : -1; }

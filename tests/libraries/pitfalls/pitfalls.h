@@ -187,7 +187,7 @@ enum knob { KNOB_LEVEL, KNOB_RATE };
 int knob_set_u8(enum knob knob, unsigned char value), knob_set_u32(enum knob knob, unsigned value);
 
 typedef struct token token;
-token *token_new(void);
+token *token_new(void), *token_new_coloured(void);
 typedef struct badge badge;
 badge *badge_new(void);
 int badge_set_name(token *token, badge *badge, const char *name), badge_width(token *token, const badge *badge);

@@ -92,6 +92,8 @@ pub struct Weight {
     pub is_hunch: bool,
     /// It does not count if the crash needs its particular data.
     pub yields_to_data: bool,
+    /// The same, where the data's length alone does not count.
+    pub yields_to_content: bool,
 }
 
 pub struct Repair<'a> {

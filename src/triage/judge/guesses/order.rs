@@ -53,7 +53,14 @@ pub fn after_failure<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         };
         let sets_up = claim!(case.claims(call), Subject::Function, Constraint::Prepares).is_some()
             || case.claims(case.call).iter().any(asks_for_it);
-        let has_data = case.data().first().is_some_and(|it| *it < call.index);
+        // A container of strings may well say 0 or null when all is well.
+        let is_parsing = |it: Call<'a>| {
+            Name::new(it.function).says(hint::READS_INPUT)
+                || case.arguments_of(it).all(|it| claim!(it, Constraint::Terminated).is_none())
+        };
+        let mut takers = case.program.calls().filter(|it| case.takes_data(it.index));
+        let has_data = takers
+            .any(|it| it.index <= call.index && (claim.source > Source::Guess || is_parsing(it)));
         if !(is_maker || sets_up || has_data || case.program.fails_an_allocation()) {
             return None;
         }

@@ -1,5 +1,6 @@
 //! Guesses about who owns an object, and for how long. The trace shows most of these by itself.
 
+use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
 use super::Guess;
@@ -7,6 +8,7 @@ use crate::claims::{self, Constraint, Source, Subject};
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim, claims_that};
 use crate::triage::program::{Call, Statement};
+use crate::vocabulary::{Name, hint};
 
 /// The call that freed what `statement` gave.
 fn freer<'a>(case: &Case<'a>, statement: usize) -> Option<Call<'a>> {
@@ -47,7 +49,10 @@ pub fn dangling<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
 /// Which objects the calls before `end` have tied together: as arguments of one call, or as its argument and product.
 fn ties(case: &Case, end: usize) -> UnionFind<usize> {
     let mut ties = UnionFind::new(case.program.statements.len());
-    for call in case.program.calls().filter(|it| it.index < end) {
+    // A copy has a life of its own.
+    let is_copy =
+        |call: &Call| Name::new(call.function).says(hint::COPIES) && case.objects(*call).len() == 1;
+    for call in case.program.calls().filter(|it| it.index < end && !is_copy(it)) {
         let is_made =
             |it: &usize| case.maker(*it).is_some_and(|(maker, _)| maker.index == call.index);
         let members: Vec<usize> =
@@ -112,6 +117,13 @@ pub fn relations<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
                 || case.maker(*object).is_some_and(|(maker, _)| !case.objects(maker).is_empty())
         };
         let is_tied = others.iter().any(|it| ties.equiv(*it, *first));
+        // A container beside its element is the usual way to name that element.
+        let links = |it: Argument| {
+            claim!(it, Constraint::Kept | Constraint::Taken).is_some() && it.kind().is_some()
+        };
+        let may_link = case.arguments_of(call).any(links)
+            || !case.arguments_of(call).filter_map(|it| it.kind()).all_unique();
+        let is_structural = is_structural && may_link;
         let what = match related {
             _ if others.contains(first) && case.arguments_of(call).any(changes_first) => {
                 "one object twice"

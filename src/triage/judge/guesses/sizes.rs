@@ -69,6 +69,11 @@ fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Op
     let terminator = claim!(argument, Constraint::Terminated).filter(|_| !case.crash.is_write);
     if terminator.is_some() && !is_terminated {
         let guess = Guess::of(&argument, format!("gave {name} no terminator")).against(terminator);
+        // What wants a terminator beside a length overruns plain text too, unless only a string function of libc does.
+        let is_hint = terminator.is_some_and(|it| it.source == Source::Guess)
+            && argument.length().is_some()
+            && !case.crash.is_in_libc;
+        let guess = guess.yielding_to_data(is_hint);
         let more = Rule::MinimumSize { parameter: argument.position, bytes: 1 };
         let guess =
             if argument.length().is_some() { guess.teaching(Teaching::Rule(more)) } else { guess };

@@ -105,9 +105,11 @@ pub fn dependency<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
 pub fn too_soon<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let origin = case.crash.allocated.as_ref().and_then(|it| it.call.as_deref());
     let maker = case.objects(case.call).first().and_then(|it| case.maker(*it));
+    let kind = case.arguments_of(case.call).find_map(|it| it.kind());
     let is_early = case.crash.kind == UNINITIALISED
         && case.is_shallow()
-        && maker.is_some_and(|(it, _)| Some(it.function) == origin && it.index != case.call.index);
+        && maker.is_some_and(|(it, _)| Some(it.function) == origin && it.index != case.call.index)
+        && kind.zip(origin).is_some_and(|(kind, maker)| case.has_other_origin(kind, maker));
     let deed = format!("called `{}` before anything had set what it reads", case.call.function);
     Vec::from_iter(is_early.then(|| Guess::about(case.call, deed).yielding_to_data(true)))
 }

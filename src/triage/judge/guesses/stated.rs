@@ -56,6 +56,9 @@ pub fn asserted<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let deed = format!("called `{}` in a way that fails `{check}`", case.call.function);
     let guess = Guess::about(case.call, deed).keyed(&format!("{} {check}", site.function));
     let mut guess = guess.yielding_to_data(!is_about_the_call);
+    // A demand on a length or an object fails whatever the call's own bytes are.
+    guess.weight.yields_to_content = case.takes_data(case.call.index)
+        && case.program.calls().filter(|it| case.takes_data(it.index)).count() == 1;
     // A call with no data at all says nothing of calls with some, so the function stays.
     let is_about_state = case.is_at_door(site) && named.is_empty();
     for buffer in case.arguments_of(case.call).filter(|it| it.length().is_some() && !is_about_state)

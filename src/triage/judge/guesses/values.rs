@@ -88,8 +88,10 @@ fn admits(claim: &Claim, value: i64) -> Option<bool> {
 pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let is_check = matches!(case.crash.class(), Class::Abort | Class::Arithmetic);
     // Any number may be a factor in how much the library takes to be there.
-    let overflows_argument = |number: i64| {
+    let overflows_argument = |number: i64, is_checked: bool| {
+        // The library's own object has to suit a number that it has accepted.
         let passed = case.call.arguments.iter().filter_map(|it| it.statement());
+        let passed = passed.filter(|it| !is_checked || case.program.block_size(*it).is_some());
         // An access far beyond a block is reported beside another, so only its address ties it to this one.
         let is_overflowed = |start: u64| {
             let reach = start..=start.saturating_add_signed(number.min(MODEST) + WORD);
@@ -114,13 +116,12 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let verdict = verdicts.max_by_key(|(is_admitted, it)| (it.source, *is_admitted));
         let checked = claim!(number, Constraint::Checked).map(|it| it.source);
         let unchecked = claim!(number, Constraint::Unchecked);
-        let is_costly = case.crash.class() == Class::Exhaustion && !(-1..=MODEST).contains(&value);
         let range =
             number.read(|it| if let Constraint::Range(min, _) = it { Some(*min) } else { None });
         let (least, mut is_factor) = (range.map_or(1, |(min, _)| min.max(0)), false);
         let is_open = checked.is_none() || call != case.call.index;
         let broken = match verdict {
-            _ if checked >= Some(Source::Manual) && !is_costly => continue,
+            _ if checked >= Some(Source::Manual) => continue,
             Some((false, claim)) if claim.source > Source::Guess => Some(claim),
             Some((true, claim)) if claim.source >= Source::Code => continue,
             _ if unchecked.is_some() => unchecked,
@@ -129,8 +130,8 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
                 continue;
             }
             Some((false, _)) if checked.is_none() => None,
-            _ if is_check || is_costly => None,
-            _ if overflows_argument(value) && value > least && is_open => {
+            _ if is_check => None,
+            _ if overflows_argument(value, checked.is_some()) && value > least && is_open => {
                 is_factor = true;
                 None
             }

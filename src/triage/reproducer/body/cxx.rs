@@ -115,7 +115,7 @@ impl<'a> Body<'a> {
             return Some(cast(is_picky, "nullptr"));
         } else if self.model.api.class(ty).is_some() {
             let object = self.address(value);
-            return Some(if self.is_such_an_object(value, ty) {
+            return Some(if self.is_such_an_object(value, ty, function.name.contains('(')) {
                 object
             } else {
                 format!("(({spelling}){object})")
@@ -130,14 +130,28 @@ impl<'a> Body<'a> {
                 cast(is_picky && ty.points_to_const() || ty.spelling != *spelling, &shown)
             }
             _ if *how == Passing::Count => cast(shown == "0" && !copies_text(call, at - 1), &shown),
+            // The least `int` is written as a `long` that is negated.
+            _ if value == Value::Number(i32::MIN as u64) => cast(is_picky, &shown),
             _ => cast(is_picky && !["int", "double"].contains(&spelling.as_str()), &shown),
         })
     }
 
-    /// Whether C++ passes `value` as a `wanted` without a cast.
-    fn is_such_an_object(&self, value: Value, wanted: &Type) -> bool {
+    /// Whether `value` is passed as a `wanted` without a cast.
+    fn is_such_an_object(&self, value: Value, wanted: &Type, is_overloaded: bool) -> bool {
         let Value::Reference { statement, offset: 0 } = value else { return false };
         let Some(own) = self.variables.get(&statement).and_then(|it| it.ty) else { return false };
+        // A subclass may hide a method, and constness may pick another. The last form leaves no such doubt.
+        if self.style.is_on_heap {
+            let maker =
+                self.program.call(statement).and_then(|it| self.model.api.function(it.function));
+            let class = match maker.and_then(|it| it.cxx.as_ref()).map(|it| &it.gives) {
+                Some(Gives::Constructed(class)) => Some(class.as_str()),
+                _ => own.pointee_record(),
+            };
+            let is_as_const = wanted.points_to_const() == own.points_to_const();
+            return class == wanted.pointee_record()
+                && (is_as_const || wanted.points_to_const() && !is_overloaded);
+        }
         let is_base = |it: &String| Some(it.as_str()) == wanted.pointee_record();
         let is_derived = self.model.api.class(own).is_some_and(|it| it.bases.iter().any(is_base));
         (own.pointee_record() == wanted.pointee_record() || is_derived)

@@ -251,12 +251,26 @@ impl<'a> Body<'a> {
             self.declare_checked(index, result, &call);
         } else if self.style.holds_results && result.is_some_and(Type::is_pointer) {
             self.declare(index, result, "result", &call);
+        } else if let Some((block, ty)) =
+            result_block.zip(result.filter(|it| self.has_const_member(it)))
+        {
+            let (address, ty) = (self.address(block), &ty.spelling);
+            self.lines
+                .push(format!("memcpy((void *){address}, ({ty}[]){{{call}}}, sizeof({ty}));"));
         } else {
             let target = result_block.map(|block| self.value(block, result, None) + " = ");
             self.lines.push(format!("{}{call};", target.unwrap_or_default()));
         }
         let (_, after) = around(self.variables.get(&index).map_or("", |it| &it.expression));
         self.lines.extend(after);
+    }
+
+    /// C cannot assign to such a struct.
+    fn has_const_member(&self, ty: &Type) -> bool {
+        let record = ty.record().and_then(|it| self.model.api.records.get(it));
+        record.is_some_and(|it| {
+            it.fields.iter().any(|it| it.ty.is_const || self.has_const_member(&it.ty))
+        })
     }
 
     /// With the check that keeps the program valid once a fix makes the value null.
@@ -272,6 +286,12 @@ impl<'a> Body<'a> {
         let spelling = match ty {
             Some(ty) if !ty.is_pointer() && fallback == "block" => {
                 &format!("{} *", writable(&ty.spelling))
+            }
+            // Its `const` may be hidden in a typedef, or stand beside one of the pointer's own.
+            Some(Type { kind: Kind::Pointer(to), .. })
+                if fallback == "block" && to.is_const && to.record().is_some() =>
+            {
+                &format!("{} *", writable(&to.spelling))
             }
             Some(ty) if fallback == "block" && !ty.spelling.ends_with("**") => {
                 writable(&ty.spelling)

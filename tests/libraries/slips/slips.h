@@ -1,0 +1,60 @@
+/* Plain bugs that look like a caller's mistake, or that a reproducer has to take care to show. */
+#include <stddef.h>
+#include <stdint.h>
+
+int count_records(const unsigned char *data, size_t size);
+int sum_fields(const char *text, size_t length);
+int parity(int value);
+int median(const int *values, size_t count);
+
+/** @param name the user's name; must be a valid C string. */
+int greet(const char *name);
+
+typedef struct meter meter;
+meter *meter_new(void);
+int meter_set_level(meter *meter, int level);
+void meter_hit(meter *meter);
+
+typedef struct names names;
+names *names_new(void);
+int names_add(names *names, const char *name);
+
+typedef struct list list;
+list *list_new(void);
+void list_add_end(list *list, int value);
+void list_drop_first(list *list);
+
+typedef struct sheet sheet;
+typedef struct cell cell;
+sheet *sheet_new(void);
+void sheet_free(sheet *sheet);
+cell *sheet_grow(sheet *sheet);
+void sheet_write(sheet *sheet, cell *cell, const char *text);
+
+typedef struct card card;
+card *card_new(const char *name);
+card *card_copy(const card *card);
+void card_free(card *card);
+
+struct amount {
+    int kind;
+    union {
+        uint8_t flag;
+        int64_t count;
+    } as;
+};
+struct word {
+    const char *const start;
+    const size_t length;
+};
+struct word spell(const struct amount *const amount);
+
+int label(int number);
+
+static inline int peek_checked(const unsigned char *data, size_t size) {
+#ifndef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+    if (size < 1 || data[0] != 0x5a)
+        return -1;
+#endif
+    return size > 2 && data[1] == '!' ? data[size] : 0;
+}
