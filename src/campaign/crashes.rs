@@ -8,6 +8,7 @@ use anyhow::{Result, bail};
 use super::harness::Offence;
 use super::inputs::{self, check_free_space};
 use super::supervisor::{Death, Supervisor};
+use super::tuning;
 use crate::builder::FENCE_REFUSED;
 use crate::console;
 use crate::process::tail;
@@ -113,6 +114,9 @@ impl Supervisor<'_> {
         };
         if verdict.as_ref().is_some_and(is_refusal) {
             self.seats(death.harness).for_each(|seat| seat.abandons_huge_allocations.set(true));
+        }
+        if verdict.as_ref().is_some_and(|it| it.finding.kind == "timeout") {
+            self.seats(death.harness).for_each(|seat| seat.debt.add(tuning::WORK_OF_A_HANG));
         }
         let is_useful = verdict.is_some_and(|it| self.react(death, it, bytes.is_empty()));
         Ok(is_useful || is_set_aside || starts_skipping)

@@ -23,6 +23,8 @@ pub const FEATURE_WORTH: f64 = 0.02;
 pub const DRY_SPELL_RUNS: u64 = 50_000;
 /// A function is switched off when it has hit the same known crash this often in close succession.
 pub const REPEATS_TO_SWITCH_OFF: u32 = 3;
+/// About as many comparisons as a timeout has room for.
+pub const WORK_OF_A_HANG: u64 = 1 << 28;
 /// A hang costs as much as many crashes.
 pub const HANGS_TO_SWITCH_OFF: u32 = 2;
 /// Crashes with more mutations than this between them are too rare to be worth avoiding.

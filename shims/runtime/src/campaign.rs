@@ -86,7 +86,7 @@ fn connect(address: &str) -> Option<Link> {
             frontier: Frontier::new(peaks.len()),
             peaks,
             message,
-            effort: Effort::default(),
+            effort: Effort::owing(seat.debt.get()),
         }),
         ration: Mutex::default(),
     })
@@ -111,6 +111,7 @@ pub fn before_input() {
 pub fn after_input(input: &[u8], was_checked_for_leaks: bool, share: impl FnOnce(&mut Vec<u8>)) {
     if let Some(Ok(mut buffers)) = LINK.get().map(|link| link.buffers.try_lock()) {
         buffers.effort.charge(comparisons::count());
+        seat().iter().for_each(|seat| seat.debt.set(buffers.effort.debt()));
     }
     if crashes::take_survival() || comparisons::was_cut_short() {
         return discard_input();

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, fence};
 use std::time::Duration;
 
 /// Rises with any change of layout.
-pub const VERSION: u32 = 8;
+pub const VERSION: u32 = 9;
 pub const SEATS: usize = 4096;
 const EDGES: usize = 1 << 22;
 const FUNCTIONS: usize = 1 << 14;
@@ -182,6 +182,8 @@ pub struct Seat {
     pub reported: Set,
     /// The crashes that can be survived.
     pub crashes: Tally,
+    /// The comparisons that slow inputs have made beyond their share. A hang adds to it, and so is rationed too.
+    pub debt: Number,
     /// Inputs with thousands of levels of nesting.
     pub deep_tries: Number,
     switches: Set,

@@ -19,6 +19,14 @@ pub struct Effort {
 }
 
 impl Effort {
+    pub fn owing(debt: u64) -> Self {
+        Self { debt: debt as i64, ..Self::default() }
+    }
+
+    pub fn debt(&self) -> u64 {
+        self.debt.max(0) as u64
+    }
+
     /// How many comparisons the next input may make.
     pub fn allowance(&self) -> usize {
         if self.debt <= 0 { usize::MAX } else { self.usual() }
@@ -38,6 +46,17 @@ impl Effort {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn after_a_hang_the_next_slow_input_waits_until_others_have_paid_for_it() {
+        let mut effort = Effort::owing(1 << 20);
+        let waits = |_: &usize| {
+            effort.charge(3000);
+            effort.allowance() == FREE
+        };
+        assert_eq!((0..).take_while(waits).count(), 1048);
+        assert_eq!(effort.debt(), 0);
+    }
 
     #[test]
     fn a_rare_slow_input_runs_to_its_end_and_frequent_ones_get_their_share() {
