@@ -63,7 +63,7 @@ pub enum Constraint {
     Output,
     /// The library keeps the pointer, so what it points to must stay.
     Kept,
-    /// The library takes it over.
+    /// The library takes it over. On a function, it says that its callback takes over what it is handed.
     Taken,
     /// A live object of this kind.
     Object(String),

@@ -159,7 +159,10 @@ impl Learner<'_> {
         if is_copied && first_reader > 0 {
             return Some((first_reader, !is_side(&Name::new(&leaf.field.name))));
         }
-        let default = (0..=first_reader).find(|at| stores(at).is_some());
+        // Where consumers set it before that call, what the call stores only corrects their value.
+        let is_set_for_it = self.witnessed.contains(&(life[first_reader], leaf.offset_bits / 8));
+        let default =
+            (0..first_reader + usize::from(!is_set_for_it)).find(|at| stores(at).is_some());
         let gate = default.map_or(Some(first_reader), |at| (at + 1..life.len()).find(reads))?;
         let is_computed =
             (0..gate).filter_map(|it| stores(&it)).any(|it| it.iter().all(Option::is_none));

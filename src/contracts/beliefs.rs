@@ -4,8 +4,8 @@ use super::callee::{Callee, Slot};
 use super::library::{Library, opener_of};
 use super::model::*;
 use super::values::LARGEST_OFFERED_SIZE;
-use crate::api::Kind;
 use crate::api::cxx::Passing;
+use crate::api::{Api, Kind};
 use crate::claims::{Claim, Constraint, Source, Subject};
 use crate::facts::Use;
 use crate::vocabulary::{Hint, Name, hint};
@@ -44,6 +44,15 @@ pub fn of(library: &Library, callee: &Callee, contract: &Contract) -> Vec<Claim>
         }
     }
     beliefs.claims
+}
+
+/// Whether it takes a node off an intrusive list, after which that has to be set up again.
+fn unlinks_a_node(api: &Api, callee: &Callee) -> bool {
+    let [node] = &callee.slots[..] else { return false };
+    let own = node.ty.pointee_record();
+    let fields = own.and_then(|it| api.records.get(it)).map_or(&[][..], |it| &it.fields);
+    callee.name.words().last().is_some_and(|it| hint::UNLINKS.includes(it))
+        && fields.iter().any(|it| it.ty.pointee_record() == own)
 }
 
 fn source_if(is_shown_by_code: bool) -> Source {
@@ -281,7 +290,9 @@ impl Beliefs<'_> {
         }
         // In `add_end` the word is a place, and `release(pool, slot)` ends something else.
         let works_on = has(hint::EDITS) || objects.len() > 1;
-        let is_last = has(hint::LAST_CALL) || has(hint::MAY_BE_LAST) && !works_on;
+        let is_last = has(hint::LAST_CALL)
+            || unlinks_a_node(api, callee)
+            || has(hint::MAY_BE_LAST) && !works_on;
         match opener_of(contract.name(), api) {
             Some(opener) => named(Constraint::Closes(opener), "closing-name"),
             None if object.is_finished || is_last && object.need != Need::Read => {

@@ -39,6 +39,10 @@ pub fn claims(api: &Api, contract: &Contract) -> Vec<Claim> {
         .collect_vec();
 
     let is_said = pattern!(r"(?i)\b(nul+|zero|0)'?[- ]terminated").is_match(&function.comment);
+    let is_denied = pattern!(
+        r"(?i)\b(not|no|without( an?)?|un|non)[- ]?(necessarily |be )?((nul+|zero|0)'?[- ])?terminat"
+    )
+    .is_match(&function.comment);
     let is_measured_elsewhere = || {
         let rests = api.functions.iter().filter_map(|it| it.name.strip_prefix(contract.name()));
         rests.into_iter().any(|it| Name::new(it).is_length())
@@ -48,7 +52,7 @@ pub fn claims(api: &Api, contract: &Contract) -> Vec<Claim> {
             Name::new(&contract.arguments[cell].name).measures_result(name).then_some(())?;
             Some((Extent::Cell(cell), Source::Guess, "one of its arguments is named as its length"))
         }
-        [] if ty.pointee()?.kind == Kind::Char && given.len() == 1 => match is_said {
+        [] if ty.pointee()?.kind == Kind::Char && given.len() == 1 && !is_denied => match is_said {
             true => Some((Extent::Text, Source::Manual, "its comment says that it is terminated")),
             false
                 if name.suggests(hint::GIVES_BYTES)

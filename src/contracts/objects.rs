@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::callee::Callee;
+use super::callee::{Callee, Slot};
 use super::model::{Destructor, Product};
 use super::structs::stream_members;
 use crate::api::{Api, Kind, Type};
@@ -24,6 +24,8 @@ pub struct Objects {
     caller_allocated: BTreeSet<String>,
     /// Those of them that an initialiser with no other argument gives new memory.
     prepared: BTreeSet<String>,
+    /// Those of them that only describe one item of another object.
+    items: BTreeSet<String>,
     /// The functions that fill a stream which starts as zeros.
     stream_starters: BTreeSet<String>,
     /// The types that are made and destroyed in several ways that do not mix, as for reading and for writing.
@@ -123,6 +125,10 @@ impl Objects {
                 }
             }
         }
+        let items = items(api, callees)
+            .filter(|it| !constructed.contains(it) && !objects.caller_allocated.contains(*it));
+        objects.items = items.map(str::to_owned).collect();
+        objects.caller_allocated.extend(objects.items.clone());
         let starters =
             callees.iter().filter(|it| !it.slots.is_empty() && !objects.is_object(&it.slots[0].ty));
         for (callee, record) in
@@ -259,6 +265,7 @@ impl Objects {
             && !slot.code.is_written_first
             && slot.now(Use::HOLDS_POINTERS);
         self.is_caller_allocated(&slot.ty) && sets_up(callee, index) && !is_second_step
+            || item_given(callee, index).is_some_and(|it| self.items.contains(it))
             || index == 0 && self.stream_starters.contains(&callee.declared.name)
     }
 
@@ -380,4 +387,29 @@ fn sets_up(callee: &Callee, index: usize) -> bool {
         && (is_named_so
             || is_begun
             || slot.code.is_written_first && (is_hinted || is_cleared || is_handed_back))
+}
+
+/// The type of the struct at `index`, if `callee` is named for filling it with an item of its first argument.
+fn item_given<'a>(callee: &'a Callee, index: usize) -> Option<&'a str> {
+    let slot = &callee.slots[index];
+    let fills = index > 0 && slot.now(Use::WRITTEN) && !slot.points_to_const();
+    slot.ty.pointee_record().filter(|_| fills && callee.name.says(hint::GIVES_ITEM))
+}
+
+/// The structs that are filled so, and whose pointers other functions follow. One that a caller may also fill, to store it
+/// or to have it decoded, is none.
+fn items<'a>(api: &'a Api, callees: &'a [Callee]) -> impl Iterator<Item = &'a str> {
+    let given =
+        callees.iter().flat_map(|it| (0..it.slots.len()).filter_map(|at| item_given(it, at)));
+    given.unique().filter(move |record| {
+        let is_input = |slot: &Slot| {
+            slot.ty.pointee_record() == Some(record)
+                && (slot.points_to_const() || !slot.now(Use::WRITTEN))
+        };
+        let users = Vec::from_iter(callees.iter().filter(|it| it.slots.iter().any(is_input)));
+        let follows = |slot: &Slot| is_input(slot) && slot.now(Use::HOLDS_POINTERS);
+        api.records.get(*record).is_some_and(|it| it.is_own && it.size.is_some())
+            && users.iter().any(|it| it.slots.iter().any(follows))
+            && !users.iter().any(|it| it.name.says(hint::TAKES_ITEM))
+    })
 }

@@ -3,12 +3,21 @@
 use super::sentences::{Sentence, is_negated, words_of};
 use super::vocabulary::Vocabulary;
 use crate::api::Function;
-use crate::claims::Constraint::{After, AnyState, Condition, Last, NeverAfter, Once, SetsUp};
+use crate::claims::Constraint::{
+    After, AnyState, Condition, Last, NeverAfter, Once, SetsUp, Taken,
+};
 use crate::claims::{Claim, Constraint, Subject};
 use crate::pattern::{Pattern, compiled, pattern};
 use crate::vocabulary::cxx::own_name;
 
-static STATEMENTS: [(&str, Constraint, Pattern); 5] = [
+static STATEMENTS: [(&str, Constraint, Pattern); 6] = [
+    (
+        "callback-owns",
+        Taken,
+        compiled!(
+            r"\b(?:callback|handler) (?:owns|takes (?:over )?(?:the )?ownership|(?:must|should|has to) (?:free|release)|is responsible for (?:freeing|releasing))\b"
+        ),
+    ),
     (
         "sets-up",
         SetsUp,

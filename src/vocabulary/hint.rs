@@ -37,6 +37,7 @@ pub const DESTRUCTOR: Hint = wider(&[TEARDOWN, MAIN_DESTRUCTOR], "release unref 
 pub const LIBRARY_TEARDOWN: Hint = wider(&[DESTRUCTOR], "shutdown terminate exit quit kill");
 pub const FINISH: Hint = words("finish finalize finalise final");
 pub const LAST_CALL: Hint = wider(&[FINISH, CLEAN_UP], "");
+pub const UNLINKS: Hint = wider(&[REMOVES], "del");
 pub const MAY_BE_LAST: Hint = words("end done free release");
 /// It changes what an object holds, which then lives on.
 pub const EDITS: Hint =
@@ -78,6 +79,11 @@ pub const FILLS_ROWS: Hint = words("read dec get");
 pub const PARSE: Hint = words("parse");
 pub const BUILDS_FROM_INPUT: Hint = wider(&[PARSE], "load decode");
 pub const READS_INPUT: Hint = wider(&[BUILDS_FROM_INPUT], "compile read");
+pub const GIVES_ITEM: Hint = words("next first find lookup iter");
+pub const TAKES_ITEM: Hint = wider(
+    &[GIVES_ITEM, INITIALISER, SETS_OR_ADDS, PARSE],
+    "decode put insert append push write store get",
+);
 pub const PULLS: Hint = words("next pull lex scan step");
 pub const EVALUATES: Hint = words("eval evaluate compile");
 pub const GIVES_INPUT: Hint = words("input src source read buffer stream file");
@@ -186,7 +192,7 @@ pub(super) const LENGTH_SUFFIX: Hint =
     wider(&[BYTES], "len length size count lenp lenptr sizep sizeptr");
 /// As the first word.
 pub(super) const NUMBER_OF: Hint = words("n nb");
-pub(super) const PLAIN_UNIT: Hint = wider(&[BYTES], "chars octets items elem");
+pub const PLAIN_UNIT: Hint = wider(&[BYTES], "chars octets items elem");
 /// Lengths in these units say nothing of the bytes needed.
 pub(super) const COMPOUND_UNIT: Hint =
     words("frame frames samples pixels rows lines scanlines blocks");

@@ -70,7 +70,7 @@ fn encoder() -> Analysed {
          typedef struct { unsigned char *row; int width, dither, state, rows_done; space space; } pen;
          void pen_init(pen *p); void pen_defaults(pen *p); void pen_start(pen *p); void pen_draw(pen *p); void pen_destroy(pen *p);",
         "void pen_init(pen *p) { memset(p, 0, sizeof *p); }
-         void pen_defaults(pen *p) { p->dither = 1; p->state = p->space == GRAY ? 1 : 2; }
+         void pen_defaults(pen *p) { if (p->space > COLOUR) p->space = COLOUR; p->dither = 1; p->state = p->space == GRAY ? 1 : 2; }
          void pen_start(pen *p) { p->row = malloc(p->width + p->dither + p->state); p->state = 3; }
          void pen_draw(pen *p) { p->row[p->width - 1] = p->rows_done++; p->state = 4; }
          void pen_destroy(pen *p) { free(p->row); }",

@@ -1,7 +1,7 @@
 //! No rule excuses a plain bug, and no check blames correct code.
 
-use crate::written::Bench;
-use crate::written::Given::{Bytes, Failing, Made, Number, Text};
+use crate::written::Given::{Bytes, Failing, Made, Number, Passed, Text};
+use crate::written::{Bench, Calls};
 
 #[test]
 fn bugs_that_look_like_a_callers_mistake_are_confirmed() {
@@ -30,6 +30,12 @@ fn bugs_that_look_like_a_callers_mistake_are_confirmed() {
             ("card_free", &[Made(1)]),
             ("card_free", &[Made(0)]),
         ],
+        &[
+            ("bundle_open", &[Bytes(b"!"), Number(1)]),
+            ("bundle_next", &[Made(0), Bytes(&[0; 16])]),
+            ("part_last", &[Passed(1, 1)]),
+        ],
+        &[("bundle_open", &[Bytes(b"@"), Number(1)]), ("bundle_next", &[Made(0), Bytes(&[0; 16])])],
         &[("spell", &[Bytes(&amount), Bytes(&[0; 16])])],
         &[("label", &[Failing(2), Number(1)])],
         &[("peek_checked", &[Bytes(b"a!b"), Number(3)])],
@@ -37,8 +43,36 @@ fn bugs_that_look_like_a_callers_mistake_are_confirmed() {
 }
 
 #[test]
-fn a_property_allows_for_order_levels_and_refusals_and_sees_past_a_status() {
+fn correct_code_is_not_blamed() {
     let bench = Bench::of("sound");
+    a_property_allows_for_order_levels_and_refusals_and_sees_past_a_status(&bench);
+    what_a_comment_or_an_idiom_rules_out_is_the_callers_fault(&bench);
+}
+
+fn what_a_comment_or_an_idiom_rules_out_is_the_callers_fault(bench: &Bench) {
+    let (new, push) = (("stack_new", &[][..]), ("stack_push", &[Made(0), Number(1)][..]));
+    let (clear, next) = (("stack_clear", &[Made(0)][..]), ("stack_iter_next", &[Made(2)][..]));
+    let unlink = ("link_del", &[Passed(0, 0)][..]);
+    let cases: [(&str, Calls); 7] = [
+        ("stated-condition", &[new, push, clear, ("stack_top", &[Made(0)])]),
+        (
+            "stated-condition",
+            &[new, push, ("stack_commit", &[Made(0), Number(1)]), ("stack_sum", &[Made(0)])],
+        ),
+        ("stale-view", &[new, push, ("stack_iter_new", &[Made(0)]), next, clear, next]),
+        ("guessed-size", &[("fill_digits", &[Bytes(&[0; 4]), Number(4)])]),
+        ("stated-condition", &[("swap_pairs", &[Bytes(b"abc"), Number(3)])]),
+        ("guessed-size", &[("sum_pixels", &[Bytes(b"abcd"), Number(4)])]),
+        ("after-last-call", &[("link_init", &[Bytes(&[0; 16])]), unlink, unlink]),
+    ];
+    for (rule, calls) in cases {
+        let verdict = bench.judge(calls).unwrap();
+        assert_eq!(verdict.rule, rule, "{}", verdict.reason);
+    }
+    assert!(bench.judge(&[("first_word", &[Text("abc")])]).is_none());
+}
+
+fn a_property_allows_for_order_levels_and_refusals_and_sees_past_a_status(bench: &Bench) {
     let reprint = "round_trip_keys_print_and_keys_parse";
     let at_level_6 = [Bytes(b"abc"), Number(3), Number(6)];
     for check in [

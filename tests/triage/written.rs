@@ -16,6 +16,8 @@ pub enum Given<'a> {
     Text(&'a str),
     /// What the call at this position has returned.
     Made(usize),
+    /// The same as this argument of that call.
+    Passed(usize, usize),
     Failing(u64),
 }
 
@@ -46,7 +48,7 @@ impl Bench {
 
     /// `None` if the calls do not crash.
     pub fn judge(&self, calls: Calls) -> Option<Verdict> {
-        let (mut statements, mut positions) = (Vec::<Value>::new(), Vec::new());
+        let (mut statements, mut positions) = (Vec::<Value>::new(), Vec::<usize>::new());
         let at = |statement: usize| json!({"statement": statement, "offset": 0});
         for (function, given) in calls {
             assert!(self.model.api.function(function).is_some(), "there is no {function}");
@@ -55,6 +57,9 @@ impl Bench {
                 let (content, size) = match given {
                     Given::Number(number) => (None, json!(*number as u64)),
                     Given::Made(call) => (None, at(positions[*call])),
+                    Given::Passed(call, at) => {
+                        (None, statements[positions[*call]]["arguments"][at].clone())
+                    }
                     Given::Bytes(bytes) => (Some(*bytes), json!(bytes.len())),
                     Given::Text(text) => (Some(text.as_bytes()), json!(text.len() + 1)),
                     Given::Failing(nth) => {

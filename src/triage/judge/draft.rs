@@ -41,6 +41,16 @@ impl Draft {
         self.statements.retain(|(it, _)| *it != number);
     }
 
+    /// Moves the statement to just before a later one.
+    pub fn postpone(&mut self, number: usize, before: usize) {
+        let position_of = |number| self.statements.iter().position(|(it, _)| *it == number);
+        if let Some((from, to)) =
+            position_of(number).zip(position_of(before)).filter(|it| it.0 < it.1)
+        {
+            self.statements[from..to].rotate_left(1);
+        }
+    }
+
     pub fn set_argument(&mut self, call: usize, position: usize, value: Value) {
         if let Some(Statement::Call { arguments, .. }) = self.get(call) {
             arguments.iter_mut().skip(position).take(1).for_each(|it| *it = value);

@@ -20,6 +20,7 @@ const DENSE: i64 = 8;
 pub fn teach(trial: &Trial, guess: &Guess, base: &Draft) -> Result<Option<(Rule, String)>> {
     let found = match &guess.lesson {
         Teaching::Nothing => None,
+        Teaching::Patience => return Ok(None),
         Teaching::Rule(rule) => Some((rule.clone(), String::new())),
         Teaching::Range(number) => bound(trial, number, base)?,
         Teaching::Size(argument, block) => match size(trial, *block, base)? {
@@ -43,8 +44,13 @@ pub fn teach(trial: &Trial, guess: &Guess, base: &Draft) -> Result<Option<(Rule,
         && case.crash.site().is_some_and(|it| names_a_local(it, &case.model.library.root))
         && (case.takes_data(case.call.index)
             || case.arguments_of(case.call).any(|it| it.integer().is_some()));
-    let is_hopeless =
-        is_plainest && guess.repairs.is_empty() && !may_be_met && !trial.needs_data()?;
+    // A leak is reported once, and ends no input.
+    let costs_nothing = case.crash.class() == Class::Leak;
+    let is_hopeless = is_plainest
+        && guess.repairs.is_empty()
+        && !may_be_met
+        && !costs_nothing
+        && !trial.needs_data()?;
     Ok(is_hopeless.then(|| (Rule::Avoid, String::new())))
 }
 

@@ -590,6 +590,15 @@ int hear_name(int link) {
 struct token { int kind, red, green, blue, alpha; };
 token *token_new(void) { return calloc(1, sizeof(int)); }
 token *token_new_coloured(void) { return calloc(1, sizeof(token)); }
+void lend_words(void (*on_word)(char *word)) { on_word(strdup("word")); }
+int count_in_arena(void *(*arena_alloc)(size_t size)) { return arena_alloc(64) != NULL; }
+void tags_init(tags *tags) { tags->items = NULL, tags->used = 0; }
+void tags_parse(tags *tags, const char *text) {
+    if (*text == '#' && (tags->items = realloc(tags->items, (tags->used + 1) * sizeof *tags->items)))
+        tags->items[tags->used++] = strdup(text);
+}
+void tags_clear(tags *tags) { while (tags->used) free(tags->items[--tags->used]); }
+void tags_free(tags *tags) { tags_clear(tags), free(tags->items); }
 struct badge { char *name; };
 badge *badge_new(void) { return calloc(1, sizeof(badge)); }
 int badge_set_name(token *token, badge *badge, const char *name) { return (badge->name = strdup(name)) ? 0 : -1; }

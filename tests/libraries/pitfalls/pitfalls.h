@@ -188,6 +188,11 @@ int knob_set_u8(enum knob knob, unsigned char value), knob_set_u32(enum knob kno
 
 typedef struct token token;
 token *token_new(void), *token_new_coloured(void);
+/* The callback owns each word. */
+void lend_words(void (*on_word)(char *word));
+int count_in_arena(void *(*arena_alloc)(size_t size));
+typedef struct { char **items; size_t used; } tags;
+void tags_init(tags *tags), tags_parse(tags *tags, const char *text), tags_clear(tags *tags), tags_free(tags *tags);
 typedef struct badge badge;
 badge *badge_new(void);
 int badge_set_name(token *token, badge *badge, const char *name), badge_width(token *token, const badge *badge);

@@ -169,3 +169,28 @@ int label(int number) {
     free(prefix);
     return 0;
 }
+
+struct bundle {
+    const unsigned char *at, *end;
+};
+
+bundle *bundle_open(const unsigned char *data, size_t size) {
+    bundle *bundle = malloc(sizeof *bundle);
+    bundle->at = data, bundle->end = data + size;
+    return bundle;
+}
+
+int bundle_next(bundle *bundle, struct part *part) {
+    if (bundle->at >= bundle->end || !*bundle->at)
+        return -1;
+    if (*bundle->at == '@') {
+        volatile int outcome = bundle_next(bundle, part);
+        return outcome;
+    }
+    part->size = *bundle->at == '!' ? 3 : 1;
+    part->bytes = bundle->at;
+    bundle->at += part->size;
+    return 0;
+}
+
+int part_last(const struct part *part) { return part->bytes[part->size - 1]; }

@@ -58,3 +58,12 @@ static inline int peek_checked(const unsigned char *data, size_t size) {
 #endif
     return size > 2 && data[1] == '!' ? data[size] : 0;
 }
+
+typedef struct bundle bundle;
+struct part {
+    size_t size;
+    const unsigned char *bytes;
+};
+bundle *bundle_open(const unsigned char *data, size_t size);
+int bundle_next(bundle *bundle, struct part *part);
+int part_last(const struct part *part);

@@ -81,3 +81,69 @@ int tilde_unescape(const char *in, char *out, size_t capacity) {
     memcpy(out, in, length + 1);
     return 0;
 }
+
+struct stack {
+    int *values;
+    size_t count;
+};
+struct stack_iter {
+    const stack *over;
+    size_t at;
+};
+
+stack *stack_new(void) { return calloc(1, sizeof(stack)); }
+void stack_clear(stack *s) { s->count = 0; }
+int stack_top(const stack *s) { return s->values[s->count - 1]; }
+void stack_commit(stack *s, size_t count) { s->count += count; }
+
+int stack_push(stack *s, int value) {
+    s->values = realloc(s->values, (s->count + 1) * sizeof value);
+    s->values[s->count++] = value;
+    return 0;
+}
+
+int stack_sum(const stack *s) {
+    int sum = 0;
+    for (size_t at = 0; at < s->count; at++)
+        sum += s->values[at];
+    return sum;
+}
+
+stack_iter *stack_iter_new(const stack *s) {
+    stack_iter *it = calloc(1, sizeof *it);
+    it->over = s;
+    return it;
+}
+
+int stack_iter_next(stack_iter *it) { return it->at == it->over->count ? 0 : it->over->values[it->at++]; }
+
+void fill_digits(char *text, size_t len) {
+    memset(text, '0', len);
+    text[len] = 0;
+}
+
+void swap_pairs(unsigned char *bytes, size_t len) {
+    for (size_t at = 0; at < len; at += 2) {
+        unsigned char first = bytes[at];
+        bytes[at] = bytes[at + 1], bytes[at + 1] = first;
+    }
+}
+
+unsigned sum_pixels(const unsigned char *rgb, size_t count) {
+    unsigned sum = 0;
+    for (size_t at = 0; at < count; at++)
+        sum += rgb[3 * at] + rgb[3 * at + 1] + rgb[3 * at + 2];
+    return sum;
+}
+
+const char *first_word(const char *text) {
+    static char word[2];
+    return strlen(text) < 2 ? NULL : memcpy(word, text, 2);
+}
+
+void link_init(struct link *link) { link->previous = link->next = link; }
+
+void link_del(struct link *link) {
+    link->previous->next = link->next, link->next->previous = link->previous;
+    link->previous = link->next = NULL;
+}

@@ -20,3 +20,31 @@ int frame_decode(const unsigned char *in, size_t size, unsigned char *out, size_
 /* This one has a bug, behind a result that is no length. The inverse is tilde_unescape(). */
 int tilde_escape(const char *in, char *out, size_t capacity);
 int tilde_unescape(const char *in, char *out, size_t capacity);
+
+/* The rest is only correct within what its comments say. */
+typedef struct stack stack;
+typedef struct stack_iter stack_iter;
+stack *stack_new(void);
+int stack_push(stack *s, int value);
+void stack_clear(stack *s);
+/* The stack must not be empty. */
+int stack_top(const stack *s);
+/* Counts more values as pushed. count must not exceed the spare room. */
+void stack_commit(stack *s, size_t count);
+int stack_sum(const stack *s);
+stack_iter *stack_iter_new(const stack *s);
+int stack_iter_next(stack_iter *it);
+
+/* text must hold at least len + 1 bytes. */
+void fill_digits(char *text, size_t len);
+/* len must be even. */
+void swap_pairs(unsigned char *bytes, size_t len);
+unsigned sum_pixels(const unsigned char *rgb, size_t count);
+/* The result is not null-terminated. */
+const char *first_word(const char *text);
+
+struct link {
+    struct link *previous, *next;
+};
+void link_init(struct link *link);
+void link_del(struct link *link);

@@ -32,7 +32,7 @@ const CANDIDATES: usize = 8;
 type Finder = for<'a> fn(&Case<'a>) -> Vec<Guess<'a>>;
 
 /// Where several guesses would explain a crash, the earlier rule's is named.
-pub const RULES: [(&str, Finder); 35] = [
+pub const RULES: [(&str, Finder); 38] = [
     ("private-function", stated::private),
     ("dangling-argument", ownership::dangling),
     ("null-argument", values::nulls),
@@ -58,12 +58,15 @@ pub const RULES: [(&str, Finder); 35] = [
     ("blank-object", state::unfilled),
     ("asked-too-soon", state::too_soon),
     ("destroyed-too-early", ownership::too_early),
+    ("stale-view", ownership::stale),
     ("guessed-relation", ownership::relations),
     ("guessed-destructor", ownership::destructors),
     ("guessed-callback", values::callbacks),
+    ("guessed-callback", ownership::left_to_callbacks),
     ("enclosing-struct", structs::enclosing),
     ("asserted-precondition", stated::asserted),
     ("stated-condition", stated::conditions),
+    ("stated-condition", stated::earlier_conditions),
     ("guessed-state", state::untouched),
     ("unready-dependency", state::dependency),
     ("guessed-result", values::readings),
@@ -121,6 +124,8 @@ pub enum Proof {
 
 pub enum Teaching<'a> {
     Nothing,
+    /// Other calls or lengths will meet the demand, so the function must stay in use.
+    Patience,
     Rule(Rule),
     /// The range of this number that gets through, found by trying.
     Range(Argument<'a>),

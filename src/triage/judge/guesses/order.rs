@@ -155,8 +155,12 @@ pub fn repeated<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let overwrites = case.crash.class() == Class::Leak
             && case.objects(call).len() > 1
             && Name::new(call.function).says(hint::COPIES);
+        let is_set_up = |it: Argument| {
+            case.object(&it) == Some(object) && claim!(it, Constraint::Initialised(_)).is_some()
+        };
         let sets_up = overwrites
-            || claims.iter().any(|it| matches!(it.constraint, Constraint::Initialised(_)));
+            || claim!(claims, Subject::Function, Constraint::Initialised(_)).is_some()
+            || case.arguments_of(call).any(is_set_up);
         let earlier = || case.calls_on(object).filter(|it| it.index < call.index);
         if sets_up && earlier().all(|it| case.destroyed_by(it).is_none()) {
             let (function, maker) = (call.function, maker.function);

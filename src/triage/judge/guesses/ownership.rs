@@ -7,7 +7,7 @@ use super::Guess;
 use crate::claims::{self, Constraint, Source, Subject};
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim, claims_that};
-use crate::triage::program::{Call, Statement};
+use crate::triage::program::{Call, Statement, Value};
 use crate::vocabulary::{Name, hint};
 
 /// The call that freed what `statement` gave.
@@ -97,6 +97,67 @@ pub fn too_early<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     guesses
 }
 
+/// An iterator or a borrowed part that is used after what it came from has changed.
+pub fn stale<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let (case, call) = (*case, case.call);
+    let source_of = |object: usize| case.objects(case.maker(object)?.0).first().copied();
+    let guess = |argument: Argument<'a>| {
+        let view = case.object(&argument)?;
+        let (maker, subject) = case.maker(view).filter(|it| it.1 == Subject::Result)?;
+        let source = source_of(view)?;
+        let kind = Name::new(argument.kind()?);
+        let is_view = claim!(case.claims(maker), subject, Constraint::Borrowed).is_some()
+            || kind.says(hint::ITERATOR)
+            || kind.says(hint::CURSOR);
+        let changes_source = |it: Argument| {
+            let is_kin = |it: usize| it == source || source_of(it) == Some(source);
+            case.object(&it).is_some_and(is_kin) && !it.ty.points_to_const()
+        };
+        let between =
+            case.program.calls().filter(|it| it.index > maker.index && it.index < call.index);
+        let (own, others): (Vec<Call>, Vec<Call>) =
+            between.partition(|it| case.objects(*it).contains(&view));
+        let change = others.into_iter().rfind(|it| case.arguments_of(*it).any(changes_source))?;
+        let deed = format!("used what `{}` had given, after `{}`", maker.function, change.function);
+        let guess =
+            Guess::about(maker, deed).repaired("with that fetched afterwards", move |draft| {
+                draft.postpone(maker.index, call.index);
+                own.iter().for_each(|it| draft.postpone(it.index, call.index));
+            });
+        is_view.then_some(guess)
+    };
+    let could_explain = matches!(case.crash.class(), Class::Access | Class::Lifetime);
+    case.arguments_of(call).filter(|_| could_explain).filter_map(guess).collect()
+}
+
+/// A leak of what a callback was to free, or of what it allocated where the library is given no way to free it.
+pub fn left_to_callbacks<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let can_free = case.program.statements.iter().any(|it| {
+        matches!(it, Statement::Symbol { expression } if Name::new(expression).says(hint::DEALLOCATOR) || Name::new(expression).suggests(hint::REALLOCATOR))
+    });
+    let guess = |callback: Argument<'a>| {
+        let name = case.describe(&callback);
+        let deed = match claim!(case.claims(callback.call), Subject::Function, Constraint::Taken) {
+            Some(claim) => format!(
+                "passed a callback that frees nothing as {name}, despite {}",
+                claim.evidence
+            ),
+            None if case.crash.stack.callback.is_some() && !can_free => {
+                format!("did not free what it had allocated as {name}")
+            }
+            None => return None,
+        };
+        Some(Guess::of(&callback, deed))
+    };
+    let is_its_leak = |it: &Argument| {
+        case.crash.class() == Class::Leak
+            && it.ty.callback().is_some()
+            && it.value != Value::NULL
+            && case.crash.stack.call.as_deref() == Some(it.call.function)
+    };
+    case.arguments().filter(is_its_leak).filter_map(guess).collect()
+}
+
 /// Objects that one call is given together, though they may have to be apart, or to belong together.
 pub fn relations<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let is_structural = matches!(
@@ -104,7 +165,8 @@ pub fn relations<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         Class::Lifetime | Class::Recursion | Class::Exhaustion | Class::Leak
     );
     let guess = |call: Call<'a>| {
-        let (objects, ties) = (case.objects(call), ties(case, call.index));
+        let (mut objects, ties) = (case.objects(call), ties(case, call.index));
+        objects.retain(|it| case.maker(*it).is_none_or(|(maker, _)| maker.index != call.index));
         let (first, others) = objects.split_first().filter(|(_, others)| !others.is_empty())?;
         let related = claim!(case.claims(call), Subject::Function, Constraint::Related);
         let changes_first = |it: Argument| {
@@ -191,7 +253,8 @@ pub fn destructors<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         };
         for rival in case.model.contracts.iter().filter(is_rival).take(4) {
             let (index, name) = (call.index, rival.function.as_str());
-            let guess = guess().hunch(true).yielding_to_data(true);
+            let is_the_usual = matches!(owner, Some((Some(Some(usual)), _)) if usual == name);
+            let guess = guess().hunch(true).yielding_to_data(!is_the_usual);
             guesses.push(guess.repaired(format!("with `{name}` in its place"), move |draft| {
                 if let Some(Statement::Call { function, .. }) = draft.get(index) {
                     *function = name.into();

@@ -7,7 +7,7 @@ use crate::project::Rule;
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
 use crate::triage::program::{Statement, Value};
-use crate::vocabulary::Name;
+use crate::vocabulary::{Name, hint};
 
 /// No fixed size is larger.
 pub const LARGEST_SIZE: u64 = 1 << 20;
@@ -82,6 +82,12 @@ fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Op
     if let Some((position, claim)) = argument.length() {
         let length = case.arguments_of(argument.call).find(|it| it.position == position)?;
         let stated = length.integer().unwrap_or(0);
+        let demand =
+            claim!(argument, Constraint::UnknownSize).filter(|it| it.source >= Source::Manual);
+        let counts = case
+            .name(&length)
+            .map(Name::new)
+            .is_some_and(|it| it.says(hint::COUNT) && !it.suggests(hint::PLAIN_UNIT));
         let empty = |deed| {
             let never_empty = Rule::MinimumSize { parameter: argument.position, bytes: 1 };
             Some(Guess::of(&argument, deed).teaching(Teaching::Rule(never_empty)))
@@ -90,6 +96,15 @@ fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Op
             _ if stated > size as i64 => {
                 let deed = format!("gave {name} {size} bytes, and {stated} as their length");
                 Some(Guess::of(&argument, deed).against(Some(claim)))
+            }
+            _ if demand.is_some() => {
+                let deed =
+                    format!("gave {name} just as many bytes as {} says", case.describe(&length));
+                Some(
+                    Guess::of(&argument, deed)
+                        .against(demand)
+                        .repaired("with more", move |it| it.resize(block, LARGEST_SIZE + 8 * size)),
+                )
             }
             // Bytes come from outside in any number, but a caller chooses how many numbers or structs it passes.
             _ if size == 0 && element > 1 && claim!(argument, Constraint::Output).is_none() => {
@@ -117,6 +132,20 @@ fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Op
                         it.resize(block, room)
                     })
                 }))
+            }
+            // One byte too far is a bug, and so is no end at all. Each element may take several, though.
+            _ if counts && element == 1 && pointee.is_const && pointee.kind != Kind::Char => {
+                let deed = format!("took {} to count bytes", case.describe(&length));
+                let mut guess = Guess::of(&argument, deed).hunch(true);
+                guess.weight.yields_to_content = true;
+                Some([size + 1, size + size / 2 + 1, 16 * size].into_iter().fold(
+                    guess,
+                    |guess, room| {
+                        guess.tested(Proof::Contrast, "with several for each", move |it| {
+                            it.resize(block, room)
+                        })
+                    },
+                ))
             }
             _ => None,
         };

@@ -1,13 +1,16 @@
 //! Preconditions that the library states, but in a form that no repair can meet.
 
+use itertools::Itertools;
+
 use super::{Guess, Teaching};
-use crate::claims::{Constraint, Source, Subject};
+use crate::claims::{Claim, Constraint, Source, Subject};
 use crate::pattern::pattern;
 use crate::project::Rule;
 use crate::triage::Frame;
 use crate::triage::crash::{BOUNDS_ASSERTION, Class};
 use crate::triage::judge::case::{Argument, Case, claim};
-use crate::triage::program::Value;
+use crate::triage::judge::plain::plain_numbers;
+use crate::triage::program::{Call, Value};
 use crate::triage::source::{parameter_names, source_line};
 
 pub fn private<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
@@ -81,12 +84,56 @@ pub fn asserted<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
 pub fn conditions<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let conditions =
         case.claims(case.call).iter().filter(|it| it.constraint == Constraint::Condition);
-    let guess = |claim: &crate::claims::Claim| {
+    let guess = |claim: &Claim| {
         let argument = case.arguments_of(case.call).find(|it| it.subject() == claim.subject);
-        let is_bytes = argument.is_some_and(|it| it.ty.is_pointer() && it.kind().is_none());
-        let deed = format!("called `{}` with no regard to {}", case.call.function, claim.evidence);
-        let guess = Guess::about(case.call, deed).yielding_to_data(argument.is_some() && !is_bytes);
-        (argument.is_none() || case.is_shallow()).then_some(guess)
+        let mut guess = disregard(case.call, claim);
+        if argument.is_some_and(|it| it.is_length() || it.kind().is_some()) {
+            guess = guess.teaching(Teaching::Patience);
+        }
+        match argument {
+            None => {}
+            Some(_) if !case.is_shallow() => return None,
+            // Other lengths would cure it, as the manual has said.
+            Some(it) if it.is_length() && case.reported_block().is_some() => {
+                guess.weight.yields_to_content = true
+            }
+            // Whatever data the object was made of, the caller was to see to its state.
+            Some(it) if it.kind().is_some() => {
+                guess.weight.yields_to_data =
+                    case.takes_data(case.call.index) || case.crash.class() == Class::Lifetime
+            }
+            Some(it) => guess.weight.yields_to_data = !it.ty.is_pointer(),
+        }
+        Some(guess)
     };
     conditions.filter(|_| case.crash.class() != Class::Leak).filter_map(guess).collect()
+}
+
+/// The same of a number in an earlier call, whose harm shows later.
+pub fn earlier_conditions<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let mut guesses = Vec::new();
+    for number in case.arguments().filter(|it| it.call.index != case.call.index && !it.is_length())
+    {
+        let Some((value, claim)) = number.integer().zip(claim!(number, Constraint::Condition))
+        else {
+            continue;
+        };
+        // We cannot tell which value meets the demand, so any cure will do.
+        let plain = [plain_numbers(case.claims(number.call), number.subject())[0], 0];
+        for other in plain.into_iter().dedup().filter(|it| *it != value) {
+            let mut guess = disregard(number.call, claim).hunch(true);
+            guess.weight.yields_to_content = true;
+            guesses.push(
+                guess.repaired(
+                    format!("with {other}"),
+                    number.replacing(Value::Number(other as u64)),
+                ),
+            );
+        }
+    }
+    guesses
+}
+
+fn disregard<'a>(call: Call<'a>, claim: &Claim) -> Guess<'a> {
+    Guess::about(call, format!("called `{}` with no regard to {}", call.function, claim.evidence))
 }
