@@ -213,6 +213,9 @@ impl Failure {
     }
 }
 
+/// The rule of a [`Constraint::Condition`] on the state of an object, such as that it is not empty.
+pub const STATE_RULE: &str = "state";
+
 impl Source {
     pub fn name(self) -> &'static str {
         match self {

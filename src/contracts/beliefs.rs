@@ -52,7 +52,8 @@ fn unlinks_a_node(api: &Api, callee: &Callee) -> bool {
     let own = node.ty.pointee_record();
     let fields = own.and_then(|it| api.records.get(it)).map_or(&[][..], |it| &it.fields);
     callee.name.words().last().is_some_and(|it| hint::UNLINKS.includes(it))
-        && fields.iter().any(|it| it.ty.pointee_record() == own)
+        && !fields.is_empty()
+        && fields.iter().all(|it| it.ty.pointee_record() == own)
 }
 
 fn source_if(is_shown_by_code: bool) -> Source {

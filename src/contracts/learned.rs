@@ -38,6 +38,9 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
     let may_be_a_string =
         claims::strongest(&contract.claims, Subject::Parameter(parameter), is_terminated).is_some();
     let Some(argument) = contract.arguments.get_mut(parameter) else { return Ok(()) };
+    let element = argument.ty.element_size();
+    let is_table =
+        |bytes| argument.ty.points_to_const() && (element + 1..=2 * element).contains(&bytes);
     match (&lesson.rule, &mut argument.role) {
         (Rule::NotNull { .. }, Role::Null) => argument.role = Role::Lazy,
         (Rule::NotNull { .. }, _) => argument.is_nullable = false,
@@ -53,6 +56,10 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
         (Rule::MinimumSize { .. }, Role::Buffer { element, is_terminated }) => {
             *is_terminated |= may_be_a_string;
             argument.sizes = vec![*element..=u64::MAX]
+        }
+        // A table that ends in an entry of zeros.
+        (&Rule::MinimumSize { bytes, .. }, Role::Struct { size, .. }) if is_table(bytes) => {
+            *size = 2 * element
         }
         (Rule::MinimumSize { .. }, Role::Strings | Role::Struct { .. } | Role::Object(_)) => {
             if !argument.is_nullable {

@@ -29,7 +29,7 @@ static STATEMENTS: [(&str, Constraint, Pattern); 6] = [
         "only-once",
         Once,
         compiled!(
-            r"(?:must|may|can|should) (?:only be called once|be called (?:only|at most|exactly) once|not be called (?:twice|more than once))"
+            r"(?:must|may|can|should) (?:only be called once|be called (?:only|at most|exactly) once|not be called (?:twice|more than once))|^call(?: this| it)?(?: function)?(?: only| exactly)? once(?:$|,| before| only)"
         ),
     ),
     (
@@ -56,7 +56,7 @@ static STATEMENTS: [(&str, Constraint, Pattern); 6] = [
 ];
 
 /// The group is where the list of the functions to call earlier starts.
-static EARLIER: [Pattern; 4] = [
+static EARLIER: [Pattern; 5] = [
     compiled!(
         r"(?:(?:must|should|can|may) only be (?:called|used)|(?:must|has to) be (?:called|used)(?: only)?|(?:can|may) be (?:called|used) only) after (?:calling |a (?:successful )?call to )?(.*)"
     ),
@@ -68,6 +68,9 @@ static EARLIER: [Pattern; 4] = [
     ),
     compiled!(
         r"\b(?:previously|must (?:first |already )?(?:be|have been)) (?:initiali[sz]ed|opened|set up|prepared) (?:with|by|using|via) (?:calling |a call to )?(.*)"
+    ),
+    compiled!(
+        r"\b(?:needs?|requires?) an? (?:successful|prior|previous|earlier) (?:call (?:to|of) )?(.*)"
     ),
 ];
 static FORBIDDEN: Pattern = compiled!(

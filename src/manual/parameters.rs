@@ -33,7 +33,7 @@ struct Phrase<'a> {
 type Rule = (&'static str, Form, Pattern, fn(&Phrase) -> Option<Constraint>);
 
 #[rustfmt::skip]
-static RULES: [Rule; 29] = [
+static RULES: [Rule; 31] = [
     ("must-not-be-null", Predicate, compiled!(r"\b(?:(?:(?:must|may|shall|should|can) ?(?:not|never)|can't) be (?:a )?null|(?:must|shall|should|has to) be (?:an? )?(?:non-? ?null|not null|!= ?null|valid pointer))(?:$|[^-\w])"), |it| it.demand(NotNull)),
     ("must-not-be-null", Description, compiled!(r"\(not nullable\)|^(?:an? |the )?(?:non-?null|valid pointer)(?:$| )|[,(] ?(?:not|non|never)[ -]null(?:$|[,)])"), |it| it.demand(NotNull)),
     ("may-be-null", Predicate, compiled!(r"\b(?:(?:may|can|might|could) (?:also |safely )?be (?:set to )?null(?:$|[^-\w])|is optional\b)"), |it| it.nullable()),
@@ -62,6 +62,8 @@ static RULES: [Rule; 29] = [
     ("one-of", Description, compiled!(r"\b(?:one of|either):? (?<list>-?\w+(?:(?:,|,? or|,? and) -?\w+)+)\)?$"), |it| it.one_of()),
     ("checked", Naming, compiled!(r"(?:-1|\bnull|\berror|\bfails|\bfalse)\b[^,;]{0,30} (?:if|when) (?:the )?(?<p>\w+) is (?:out of (?:range|bounds)|invalid|not valid|too (?:large|big))"), |it| it.ty.is_integer().then_some(Checked)),
     ("undefined-if", Naming, compiled!(r"\bundefined(?: behaviou?r)? (?:if|when|unless) (?:the )?(?<p>\w+) "), |_| Some(Condition)),
+    ("in-passing", Naming, compiled!(r"(?:^|\()(?<p>\w+) (?:is )?(?:at least \d|[<>]=? ?\w)"), |it| it.bound_in_passing()),
+    ("in-passing", Naming, compiled!(r"\b(?<p>\w+), which (?:is (?:less than|below|at (?:least|most))|must) "), |it| it.bound_in_passing()),
     // Last, because it is for the demands that no rule above has understood.
     ("must", Predicate, compiled!(r"\b(?:must|has to) (?:not |already )?(?:be|have|point|contain|match|exceed|equal)\b(?<rest>.*)"), |it| it.other_demand()),
 ];
@@ -102,8 +104,13 @@ pub fn claims(function: &Function, sentence: &Sentence, words: &Vocabulary) -> V
         && claims.is_empty()
         && sentence.topic == Subject::Function
         && is_of_state.is_match(&sentence.plain)
+        && !sentence.plain.contains("thread")
     {
-        claims.push(sentence.claim(Subject::Parameter(object), Condition, "state"));
+        claims.push(sentence.claim(
+            Subject::Parameter(object),
+            Condition,
+            crate::claims::STATE_RULE,
+        ));
     }
     let is_tagged_out = pattern!(r"^[@\\]param\s*\[out\]").is_match(&sentence.text);
     if let Subject::Parameter(index) = sentence.topic
@@ -284,6 +291,10 @@ impl Phrase<'_> {
         let is_open = self.sentence.is_conditional()
             || pattern!(r"combin|bitwise|flags").is_match(&self.sentence.plain);
         values.filter(|_| self.ty.is_integer() && !is_open).map(OneOf)
+    }
+
+    fn bound_in_passing(&self) -> Option<Constraint> {
+        (self.ty.is_integer() && !self.sentence.is_conditional()).then_some(Condition)
     }
 
     fn other_demand(&self) -> Option<Constraint> {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::entry::{copies, is_needed};
 use crate::contracts::{Contract, Object, Product};
 use crate::project::Skipped;
+use crate::vocabulary::{Name, hint};
 
 /// The kinds of object that these calls can make among them.
 pub fn kinds(contracts: &[&Contract]) -> BTreeSet<String> {
@@ -17,7 +18,8 @@ pub fn kinds(contracts: &[&Contract]) -> BTreeSet<String> {
             let products = contract.products().into_iter().map(|(_, product)| product);
             let real = products.filter(|it| can_lend || !matches!(it, Product::Borrowed { .. }));
             let kinds = real.filter_map(|product| product.kind().map(str::to_owned));
-            more.extend(kinds.filter(|it| !copies(contract, it)));
+            let is_named_as_copy = Name::new(contract.name()).says(hint::COPIES);
+            more.extend(kinds.filter(|it| !(is_named_as_copy && copies(contract, it))));
         }
         if more.len() == made.len() {
             return made;

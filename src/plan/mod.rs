@@ -105,14 +105,16 @@ pub fn plan<'a>(
     for harness in &mut harnesses {
         harness.name = legal_name(&harness.name, &mut names);
     }
-    harnesses.retain(|harness| !dropped.iter().any(|dropped| dropped.name == harness.name));
+    let why_dropped = |harness: &Harness| dropped.iter().find(|it| it.name == harness.name);
+    let lost =
+        harnesses.iter().filter_map(|it| Some((it.target().calls, why_dropped(it)?))).collect_vec();
+    harnesses.retain(|harness| why_dropped(harness).is_none());
     let called: BTreeSet<String> =
         harnesses.iter().flat_map(|harness| harness.target().calls).collect();
     for step in steps.iter().filter(|step| !step.contract.is_internal) {
-        let reason = match dropped
-            .iter()
-            .find(|it| it.name.eq_ignore_ascii_case(&identifier(step.name())))
-        {
+        let own = dropped.iter().find(|it| it.name.eq_ignore_ascii_case(&identifier(step.name())));
+        let shared = lost.iter().find(|it| it.0.iter().any(|call| call == step.name()));
+        let reason = match own.or(shared.map(|it| it.1)) {
             Some(dropped) => format!("its harness was dropped: {}", dropped.reason),
             None => {
                 "it is not among the chosen entries; name it with --entry, or pass --all".into()

@@ -6,6 +6,7 @@ use crate::api::{Kind, Type};
 use crate::claims::Failure;
 use crate::code::specifier;
 use crate::contracts::{Argument, Contract, Destructor, Product, Role, Timing, Values};
+use crate::pattern::pattern;
 use crate::vocabulary::{Name, hint};
 
 pub struct Binder<'a> {
@@ -136,7 +137,7 @@ impl<'a> Binding<'a> {
         let is_room = !self.bound.has_room
             && is_bytes(&argument.ty)
             && !purpose.is_helper
-            && !name.says(hint::TELLS_ERROR);
+            && !name.suggests(hint::ERR);
         let of_data = |of: &usize| contract.data_argument() == Some(*of) && !purpose.is_helper;
         let of_room = |of: &usize| matches!(contract.arguments[*of].role, Role::Output { .. });
         let is_stream = argument
@@ -262,11 +263,14 @@ impl<'a> Binding<'a> {
         });
         self.take(&contract.result, &result, ty, false);
         let may_count = matches!(ty.kind, Kind::Int { .. }) && !contract.gives_status;
+        let counts_bytes = ty.spelling.ends_with("size_t")
+            || pattern!(r"(?i)\breturns [^.]*\b(bytes|consumed)\b")
+                .is_match(&contract.function.comment);
         let is_count = may_count && self.length.is_none() && self.bound.has_room;
         self.bound.has_failed = match contract.failure() {
             _ if is_count => format!("(size_t){result} > room"),
             // It may stop before the end of its data.
-            _ if may_count && self.purpose.feeds && ty.size == Some(8) => {
+            _ if may_count && self.purpose.feeds && counts_bytes => {
                 format!("(size_t){result} != size")
             }
             None => "0".into(),
@@ -285,7 +289,16 @@ impl<'a> Binding<'a> {
                 self.bound.cleanup.splice(..0, destructor.map(|it| destruction(&it, &start)));
                 (Some(start), is_text)
             }
-            None => (self.bound.has_room.then(|| "out".into()), true),
+            None => {
+                // Beside a status, nothing says where bytes end. A digest needs no end.
+                let is_char = |it: &Argument| {
+                    it.ty.pointee().is_some_and(|it| it.kind == Kind::Char && !it.is_const)
+                };
+                let has_end = ty.kind == Kind::Void
+                    || self.purpose.subject.is_some()
+                    || contract.arguments.iter().any(is_char);
+                (self.bound.has_room.then(|| "out".into()), has_end || !contract.gives_status)
+            }
         };
         self.bound.output = start.and_then(|start| match length {
             Some(length) => Some((start, length, Form::Bytes)),

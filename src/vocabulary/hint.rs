@@ -40,8 +40,8 @@ pub const LAST_CALL: Hint = wider(&[FINISH, CLEAN_UP], "");
 pub const UNLINKS: Hint = wider(&[REMOVES], "del");
 pub const MAY_BE_LAST: Hint = words("end done free release");
 /// It changes what an object holds, which then lives on.
-pub const EDITS: Hint =
-    wider(&[MOVES_CURSOR, REMOVES], "add insert append push pop put mark trim strip at to from");
+pub const EDITS: Hint = wider(&[MOVES_CURSOR, REMOVES, ADDS], "pop mark trim strip at to from");
+pub const ADDS: Hint = words("add insert append push put grow");
 /// It frees on behalf of its caller. The ids of stored findings depend on exactly these words, as `Name::by_case` finds them.
 pub const FREES_FOR_CALLER: Hint = words(
     "cleanup close dealloc decref deinit del delete destroy dispose end finalize fini finish free \
@@ -80,10 +80,8 @@ pub const PARSE: Hint = words("parse");
 pub const BUILDS_FROM_INPUT: Hint = wider(&[PARSE], "load decode");
 pub const READS_INPUT: Hint = wider(&[BUILDS_FROM_INPUT], "compile read");
 pub const GIVES_ITEM: Hint = words("next first find lookup iter");
-pub const TAKES_ITEM: Hint = wider(
-    &[GIVES_ITEM, INITIALISER, SETS_OR_ADDS, PARSE],
-    "decode put insert append push write store get",
-);
+pub const TAKES_ITEM: Hint =
+    wider(&[GIVES_ITEM, INITIALISER, SETTER, ADDS, PARSE], "decode write store get");
 pub const PULLS: Hint = words("next pull lex scan step");
 pub const EVALUATES: Hint = words("eval evaluate compile");
 pub const GIVES_INPUT: Hint = words("input src source read buffer stream file");

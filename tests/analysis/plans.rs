@@ -289,3 +289,15 @@ fn a_parser_gets_its_harness_back_when_the_one_that_called_it_is_dropped() {
     assert_eq!(first(&[]), "doc_apply");
     assert_eq!(first(&[Dropped { name: "doc_apply".into(), reason: String::new() }]), "doc_parse");
 }
+
+#[test]
+fn a_constructor_with_an_optional_parent_is_no_copy() {
+    let library = analyse(
+        "typedef struct node node; node *node_new(node *parent); int node_children(const node *n);",
+        "struct node { node *parent; int children; };
+         node *node_new(node *parent) { node *n = calloc(1, sizeof *n); if ((n->parent = parent)) parent->children++; return n; }
+         int node_children(const node *n) { return n->children; }",
+    );
+    let targets = targets(&library, Selection::default()).unwrap();
+    assert!(targets[0].calls.contains(&"node_children".to_owned()), "{targets:?}");
+}

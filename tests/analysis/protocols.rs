@@ -197,3 +197,27 @@ fn bytes_that_are_checked_one_by_one_make_a_signature() {
     assert!(signatures("sniff").iter().any(|it| it.starts_with(b"\x9d\x01\x2a")));
     assert_eq!(Vec::from_iter(signatures("sync")), [b"I\x83"]);
 }
+
+#[test]
+fn a_table_that_is_read_past_its_entry_gets_an_empty_one_to_end_it() {
+    let library = analyse(
+        "struct choice { long letter; const char *word; }; long choose(const struct choice *table, int letter);",
+        "long choose(const struct choice *table, int letter) {
+             while (table->letter && table->letter != letter) table++;
+             return table->word ? strlen(table->word) : 0;
+         }",
+    );
+    let lesson = Lesson {
+        finding: String::new(),
+        code: Default::default(),
+        function: "choose".into(),
+        rule: Rule::MinimumSize { parameter: 0, bytes: 24 },
+        evidence: String::new(),
+    };
+    let contracts = library.contracts_with(b"", &[lesson]).unwrap();
+    let (choose, table) = (&contracts.callable[0], &contracts.callable[0].arguments[0].role);
+    assert!(
+        choose.avoided.is_none() && matches!(table, Role::Struct { size: 32, .. }),
+        "{table:?}"
+    );
+}

@@ -56,7 +56,9 @@ static inline __attribute__((always_inline)) void *UNSEEN(resize)(void *old, siz
         return NULL;
     if (old && intelligen_heap_resize_invented(old, size, &block))
         return block;
+    intelligen_is_resizing = true;
     block = realloc(old, size);
+    intelligen_is_resizing = false;
     if (block || !size)
         intelligen_heap_move(old, block, size, SITE);
     return block;

@@ -34,6 +34,9 @@
 
 extern const char __executable_start[], etext[];
 
+/* Our own `realloc` is at work, and will update the record itself. */
+extern __thread volatile bool intelligen_is_resizing;
+
 _Noreturn void intelligen_abandon(void);
 bool intelligen_is_guarded(void);
 bool intelligen_heap_refuses(size_t size);

@@ -150,7 +150,10 @@ impl<'a> Trial<'a> {
                 {
                     return Ok(Showing::Nothing);
                 }
-                (Proof::Cure | Proof::SetUp, Outcome::Survives(_)) => {
+                (Proof::Absence, Outcome::StopsShort) => {
+                    cures.push(format!("{change}, there is none"))
+                }
+                (Proof::Cure | Proof::SetUp | Proof::Absence, Outcome::Survives(_)) => {
                     return Ok(Showing::Cleared { repair: index });
                 }
                 (Proof::Contrast, Outcome::Survives(_) | Outcome::CrashesElsewhere(_)) => {

@@ -112,6 +112,8 @@ pub enum Proof {
     Cure,
     /// The same, or if the set-up that the repair adds is refused.
     SetUp,
+    /// The same as a cure, or if there is no longer an object for the crashing call.
+    Absence,
     /// It is to blame if the fault moves to [`MARKER`].
     Marker,
     /// It is to blame if the same line now uses a block that the repair has freed.

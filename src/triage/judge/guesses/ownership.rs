@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
-use super::Guess;
+use super::{Guess, Proof};
 use crate::claims::{self, Constraint, Source, Subject};
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim, claims_that};
@@ -49,10 +49,7 @@ pub fn dangling<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
 /// Which objects the calls before `end` have tied together: as arguments of one call, or as its argument and product.
 fn ties(case: &Case, end: usize) -> UnionFind<usize> {
     let mut ties = UnionFind::new(case.program.statements.len());
-    // A copy has a life of its own.
-    let is_copy =
-        |call: &Call| Name::new(call.function).says(hint::COPIES) && case.objects(*call).len() == 1;
-    for call in case.program.calls().filter(|it| it.index < end && !is_copy(it)) {
+    for call in case.program.calls().filter(|it| it.index < end) {
         let is_made =
             |it: &usize| case.maker(*it).is_some_and(|(maker, _)| maker.index == call.index);
         let members: Vec<usize> =
@@ -60,6 +57,13 @@ fn ties(case: &Case, end: usize) -> UnionFind<usize> {
         members.windows(2).for_each(|pair| _ = ties.union(pair[0], pair[1]));
     }
     ties
+}
+
+/// Neither a copy nor its original may need the other.
+fn is_copy(case: &Case, copy: usize, original: usize) -> bool {
+    case.maker(copy).is_some_and(|(maker, _)| {
+        Name::new(maker.function).says(hint::COPIES) && case.objects(maker).contains(&original)
+    })
 }
 
 /// Memory that the harness freed, or had freed, while something that it then used could refer to it.
@@ -81,7 +85,9 @@ pub fn too_early<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let Some(call) = case.program.call(index) else { continue };
         let Some(object) = case.destroyed_by(call) else { continue };
         let ties = ties(case, case.call.index);
-        let is_tied = |it: usize| it != object && ties.equiv(it, object);
+        let is_apart =
+            |it: usize| it == object || is_copy(case, it, object) || is_copy(case, object, it);
+        let is_tied = |it: usize| !is_apart(it) && ties.equiv(it, object);
         let mut later = case.program.calls().filter(|it| it.index > index);
         let Some(user) = later.find(|it| case.objects(*it).into_iter().any(is_tied)) else {
             continue;
@@ -103,10 +109,14 @@ pub fn stale<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let source_of = |object: usize| case.objects(case.maker(object)?.0).first().copied();
     let guess = |argument: Argument<'a>| {
         let view = case.object(&argument)?;
-        let (maker, subject) = case.maker(view).filter(|it| it.1 == Subject::Result)?;
-        let source = source_of(view)?;
+        let (maker, subject) = case.maker(view)?;
+        let source = source_of(view).filter(|it| *it != view)?;
         let kind = Name::new(argument.kind()?);
-        let is_view = claim!(case.claims(maker), subject, Constraint::Borrowed).is_some()
+        let name = Name::new(maker.function);
+        let is_lent = claim!(case.claims(maker), subject, Constraint::Borrowed).is_some();
+        // What a call has added would be another if that call came later.
+        let is_view = is_lent && subject == Subject::Result && !name.says(hint::ADDS)
+            || subject != Subject::Result && name.says(hint::GIVES_ITEM)
             || kind.says(hint::ITERATOR)
             || kind.says(hint::CURSOR);
         let changes_source = |it: Argument| {
@@ -119,11 +129,14 @@ pub fn stale<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             between.partition(|it| case.objects(*it).contains(&view));
         let change = others.into_iter().rfind(|it| case.arguments_of(*it).any(changes_source))?;
         let deed = format!("used what `{}` had given, after `{}`", maker.function, change.function);
-        let guess =
-            Guess::about(maker, deed).repaired("with that fetched afterwards", move |draft| {
+        let guess = Guess::about(maker, deed).hunch(true).tested(
+            Proof::Absence,
+            "with that fetched afterwards",
+            move |draft| {
                 draft.postpone(maker.index, call.index);
                 own.iter().for_each(|it| draft.postpone(it.index, call.index));
-            });
+            },
+        );
         is_view.then_some(guess)
     };
     let could_explain = matches!(case.crash.class(), Class::Access | Class::Lifetime);
@@ -147,7 +160,9 @@ pub fn left_to_callbacks<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             }
             None => return None,
         };
-        Some(Guess::of(&callback, deed))
+        let mut guess = Guess::of(&callback, deed);
+        guess.weight.yields_to_content = true;
+        Some(guess)
     };
     let is_its_leak = |it: &Argument| {
         case.crash.class() == Class::Leak

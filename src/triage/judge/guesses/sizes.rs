@@ -3,6 +3,7 @@
 use super::{CANDIDATES, Guess, Proof, Teaching};
 use crate::api::{Kind, Type};
 use crate::claims::{Claim, Constraint, Source, Subject};
+use crate::pattern::pattern;
 use crate::project::Rule;
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
@@ -82,8 +83,16 @@ fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Op
     if let Some((position, claim)) = argument.length() {
         let length = case.arguments_of(argument.call).find(|it| it.position == position)?;
         let stated = length.integer().unwrap_or(0);
-        let demand =
-            claim!(argument, Constraint::UnknownSize).filter(|it| it.source >= Source::Manual);
+        // As in "at least len + 1". A plain "large enough" leaves the length a limit.
+        let is_worked_out = |claim: &&Claim| {
+            let mut factors =
+                pattern!(r"(\w+)`?\)? ?[+*] ?\w|\w ?\* ?(\w+)").captures_iter(&claim.evidence);
+            let name = case.name(&length);
+            factors.any(|it| it.get(1).or(it.get(2)).map(|it| it.as_str()) == name)
+        };
+        let demand = claim!(argument, Constraint::UnknownSize)
+            .filter(|it| it.source >= Source::Manual)
+            .filter(is_worked_out);
         let counts = case
             .name(&length)
             .map(Name::new)
@@ -136,8 +145,7 @@ fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Op
             // One byte too far is a bug, and so is no end at all. Each element may take several, though.
             _ if counts && element == 1 && pointee.is_const && pointee.kind != Kind::Char => {
                 let deed = format!("took {} to count bytes", case.describe(&length));
-                let mut guess = Guess::of(&argument, deed).hunch(true);
-                guess.weight.yields_to_content = true;
+                let guess = Guess::of(&argument, deed).hunch(true).yielding_to_data(true);
                 Some([size + 1, size + size / 2 + 1, 16 * size].into_iter().fold(
                     guess,
                     |guess, room| {

@@ -1,9 +1,9 @@
-//! Preconditions that the library states, but in a form that no repair can meet.
+//! Preconditions that the library states, but in a form that no contract can keep.
 
 use itertools::Itertools;
 
 use super::{Guess, Teaching};
-use crate::claims::{Claim, Constraint, Source, Subject};
+use crate::claims::{Claim, Constraint, STATE_RULE, Source, Subject};
 use crate::pattern::pattern;
 use crate::project::Rule;
 use crate::triage::Frame;
@@ -98,11 +98,11 @@ pub fn conditions<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
                 guess.weight.yields_to_content = true
             }
             // Whatever data the object was made of, the caller was to see to its state.
-            Some(it) if it.kind().is_some() => {
+            Some(_) if claim.rule == STATE_RULE => {
                 guess.weight.yields_to_data =
                     case.takes_data(case.call.index) || case.crash.class() == Class::Lifetime
             }
-            Some(it) => guess.weight.yields_to_data = !it.ty.is_pointer(),
+            Some(it) => guess.weight.yields_to_data = !it.ty.is_pointer() || it.kind().is_some(),
         }
         Some(guess)
     };
@@ -118,9 +118,11 @@ pub fn earlier_conditions<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         else {
             continue;
         };
-        // We cannot tell which value meets the demand, so any cure will do.
-        let plain = [plain_numbers(case.claims(number.call), number.subject())[0], 0];
-        for other in plain.into_iter().dedup().filter(|it| *it != value) {
+        // We cannot tell which value meets the demand, so a cure by any smaller one will do.
+        let plain = [plain_numbers(case.claims(number.call), number.subject())[0], 1, 0];
+        for other in
+            plain.into_iter().unique().filter(|it| it.unsigned_abs() < value.unsigned_abs())
+        {
             let mut guess = disregard(number.call, claim).hunch(true);
             guess.weight.yields_to_content = true;
             guesses.push(
