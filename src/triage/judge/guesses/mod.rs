@@ -2,6 +2,7 @@
 //!
 //! A rule names only the guesses that could explain the crash at hand, and gives each its safest replacement.
 
+mod callbacks;
 mod classes;
 mod order;
 mod ownership;
@@ -12,6 +13,7 @@ mod structs;
 mod twins;
 mod types;
 mod values;
+mod views;
 
 pub use order::has_failed;
 pub use sizes::LARGEST_SIZE;
@@ -58,11 +60,11 @@ pub const RULES: [(&str, Finder); 38] = [
     ("blank-object", state::unfilled),
     ("asked-too-soon", state::too_soon),
     ("destroyed-too-early", ownership::too_early),
-    ("stale-view", ownership::stale),
+    ("stale-view", views::stale),
     ("guessed-relation", ownership::relations),
     ("guessed-destructor", ownership::destructors),
-    ("guessed-callback", values::callbacks),
-    ("guessed-callback", ownership::left_to_callbacks),
+    ("guessed-callback", callbacks::idle),
+    ("guessed-callback", callbacks::owed_a_free),
     ("enclosing-struct", structs::enclosing),
     ("asserted-precondition", stated::asserted),
     ("stated-condition", stated::conditions),
@@ -70,7 +72,7 @@ pub const RULES: [(&str, Finder); 38] = [
     ("guessed-state", state::untouched),
     ("unready-dependency", state::dependency),
     ("guessed-result", values::readings),
-    ("in-our-callback", values::in_callback),
+    ("in-our-callback", callbacks::crashed),
 ];
 
 pub struct Guess<'a> {

@@ -3,11 +3,11 @@
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
-use super::{Guess, Proof};
+use super::Guess;
 use crate::claims::{self, Constraint, Source, Subject};
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim, claims_that};
-use crate::triage::program::{Call, Statement, Value};
+use crate::triage::program::{Call, Statement};
 use crate::vocabulary::{Name, hint};
 
 /// The call that freed what `statement` gave.
@@ -101,76 +101,6 @@ pub fn too_early<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         guesses.push(Guess::about(call, deed).against(link).without(call, case));
     }
     guesses
-}
-
-/// An iterator or a borrowed part that is used after what it came from has changed.
-pub fn stale<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
-    let (case, call) = (*case, case.call);
-    let source_of = |object: usize| case.objects(case.maker(object)?.0).first().copied();
-    let guess = |argument: Argument<'a>| {
-        let view = case.object(&argument)?;
-        let (maker, subject) = case.maker(view)?;
-        let source = source_of(view).filter(|it| *it != view)?;
-        let kind = Name::new(argument.kind()?);
-        let name = Name::new(maker.function);
-        let is_lent = claim!(case.claims(maker), subject, Constraint::Borrowed).is_some();
-        // What a call has added would be another if that call came later.
-        let is_view = is_lent && subject == Subject::Result && !name.says(hint::ADDS)
-            || subject != Subject::Result && name.says(hint::GIVES_ITEM)
-            || kind.says(hint::ITERATOR)
-            || kind.says(hint::CURSOR);
-        let changes_source = |it: Argument| {
-            let is_kin = |it: usize| it == source || source_of(it) == Some(source);
-            case.object(&it).is_some_and(is_kin) && !it.ty.points_to_const()
-        };
-        let between =
-            case.program.calls().filter(|it| it.index > maker.index && it.index < call.index);
-        let (own, others): (Vec<Call>, Vec<Call>) =
-            between.partition(|it| case.objects(*it).contains(&view));
-        let change = others.into_iter().rfind(|it| case.arguments_of(*it).any(changes_source))?;
-        let deed = format!("used what `{}` had given, after `{}`", maker.function, change.function);
-        let guess = Guess::about(maker, deed).hunch(true).tested(
-            Proof::Absence,
-            "with that fetched afterwards",
-            move |draft| {
-                draft.postpone(maker.index, call.index);
-                own.iter().for_each(|it| draft.postpone(it.index, call.index));
-            },
-        );
-        is_view.then_some(guess)
-    };
-    let could_explain = matches!(case.crash.class(), Class::Access | Class::Lifetime);
-    case.arguments_of(call).filter(|_| could_explain).filter_map(guess).collect()
-}
-
-/// A leak of what a callback was to free, or of what it allocated where the library is given no way to free it.
-pub fn left_to_callbacks<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
-    let can_free = case.program.statements.iter().any(|it| {
-        matches!(it, Statement::Symbol { expression } if Name::new(expression).says(hint::DEALLOCATOR) || Name::new(expression).suggests(hint::REALLOCATOR))
-    });
-    let guess = |callback: Argument<'a>| {
-        let name = case.describe(&callback);
-        let deed = match claim!(case.claims(callback.call), Subject::Function, Constraint::Taken) {
-            Some(claim) => format!(
-                "passed a callback that frees nothing as {name}, despite {}",
-                claim.evidence
-            ),
-            None if case.crash.stack.callback.is_some() && !can_free => {
-                format!("did not free what it had allocated as {name}")
-            }
-            None => return None,
-        };
-        let mut guess = Guess::of(&callback, deed);
-        guess.weight.yields_to_content = true;
-        Some(guess)
-    };
-    let is_its_leak = |it: &Argument| {
-        case.crash.class() == Class::Leak
-            && it.ty.callback().is_some()
-            && it.value != Value::NULL
-            && case.crash.stack.call.as_deref() == Some(it.call.function)
-    };
-    case.arguments().filter(is_its_leak).filter_map(guess).collect()
 }
 
 /// Objects that one call is given together, though they may have to be apart, or to belong together.

@@ -73,7 +73,7 @@ fn passed_block<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> Op
         // What wants a terminator beside a length overruns plain text too, unless only a string function of libc does.
         let is_hint = terminator.is_some_and(|it| it.source == Source::Guess)
             && argument.length().is_some()
-            && !case.crash.is_in_libc;
+            && !case.crash.is_in_foreign_code;
         let guess = guess.yielding_to_data(is_hint);
         let more = Rule::MinimumSize { parameter: argument.position, bytes: 1 };
         let guess =

@@ -1,8 +1,8 @@
-//! Guessed arguments: null pointers, numbers and callbacks.
+//! Guessed arguments: null pointers and numbers; and how a result was read.
 
 use super::{Guess, MARKER, Proof, Teaching};
 use crate::api::Kind;
-use crate::claims::{CALLBACK_PREFIX, Claim, Constraint, Source};
+use crate::claims::{Claim, Constraint, Source};
 use crate::project::Rule;
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
@@ -170,60 +170,6 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         });
     }
     guesses
-}
-
-/// A callback of ours that may not do what the library expects of it.
-pub fn callbacks<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
-    let ours = |argument: &Argument| match &case.program.statements[argument.value.statement()?] {
-        Statement::Symbol { expression } if expression.starts_with(CALLBACK_PREFIX) => {
-            Some(expression)
-        }
-        _ => None,
-    };
-    let mut guesses = Vec::new();
-    for (callback, expression) in case.arguments().filter_map(|it| Some((it, ours(&it)?))) {
-        let (call, position) = (callback.call.index, callback.position);
-        let choices =
-            callback.read(|it| if let Constraint::Callback(all) = it { Some(all) } else { None });
-        // It may have been handed something to free, or be trusted to give something.
-        let is_doubtful = case.crash.class() == Class::Leak && !case.trace.was_refused
-            || choices.is_some_and(|(_, claim)| claim.source == Source::Guess);
-        let guess = || {
-            let name = case.describe(&callback);
-            let deed = format!("passed a callback that does next to nothing as {name}");
-            Guess::of(&callback, deed).hunch(true).yielding_to_data(!is_doubtful)
-        };
-        let other = choices.and_then(|(all, _)| all.iter().find(|it| *it != expression));
-        guesses.extend(other.map(|other| {
-            guess().repaired(format!("with `{other}` in its place"), move |draft| {
-                let symbol = draft.insert(call, Statement::Symbol { expression: other.clone() });
-                draft.set_argument(call, position, symbol);
-            })
-        }));
-        if is_doubtful && !expression.ends_with("_read") {
-            let omit = callback.replacing(Value::NULL);
-            guesses.push(guess().repaired("with NULL in its place", omit));
-        }
-    }
-    guesses
-}
-
-pub fn in_callback<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
-    let Some(name) = &case.crash.stack.callback else { return Vec::new() };
-    // Being asked for more than the buffer holds is the library's doing, as is a dangling pointer.
-    let is_the_librarys = name == "intelligen_read" && case.crash.kind != "segv"
-        || matches!(case.crash.class(), Class::Lifetime | Class::Leak | Class::Recursion);
-    let deed = format!(
-        "crashed in its callback `{name}`, which may have misread what the library passed it"
-    );
-    let mut guess = Guess::about(case.call, deed);
-    if case.crash.is_reading {
-        guess = Guess {
-            function: name,
-            ..guess.yielding_to_data(true).teaching(Teaching::Rule(Rule::Unread))
-        };
-    }
-    if is_the_librarys { Vec::new() } else { vec![guess] }
 }
 
 /// What the crashing call handed out may be no string, or have another length.

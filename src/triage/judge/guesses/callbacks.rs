@@ -1,0 +1,95 @@
+//! Guessed callbacks: ours do next to nothing, which may not be what the library expects.
+
+use super::{Guess, Teaching};
+use crate::claims::{CALLBACK_PREFIX, Constraint, Source, Subject};
+use crate::project::Rule;
+use crate::triage::crash::Class;
+use crate::triage::judge::case::{Argument, Case, claim};
+use crate::triage::program::{Statement, Value};
+use crate::vocabulary::{Name, hint};
+
+/// A callback of ours that may not do what the library expects of it.
+pub fn idle<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let ours = |argument: &Argument| match &case.program.statements[argument.value.statement()?] {
+        Statement::Symbol { expression } if expression.starts_with(CALLBACK_PREFIX) => {
+            Some(expression)
+        }
+        _ => None,
+    };
+    let mut guesses = Vec::new();
+    for (callback, expression) in case.arguments().filter_map(|it| Some((it, ours(&it)?))) {
+        let (call, position) = (callback.call.index, callback.position);
+        let choices =
+            callback.read(|it| if let Constraint::Callback(all) = it { Some(all) } else { None });
+        // It may have been handed something to free, or be trusted to give something.
+        let is_doubtful = case.crash.class() == Class::Leak && !case.trace.was_refused
+            || choices.is_some_and(|(_, claim)| claim.source == Source::Guess);
+        let guess = || {
+            let name = case.describe(&callback);
+            let deed = format!("passed a callback that does next to nothing as {name}");
+            Guess::of(&callback, deed).hunch(true).yielding_to_data(!is_doubtful)
+        };
+        let other = choices.and_then(|(all, _)| all.iter().find(|it| *it != expression));
+        guesses.extend(other.map(|other| {
+            guess().repaired(format!("with `{other}` in its place"), move |draft| {
+                let symbol = draft.insert(call, Statement::Symbol { expression: other.clone() });
+                draft.set_argument(call, position, symbol);
+            })
+        }));
+        if is_doubtful && !expression.ends_with("_read") {
+            let omit = callback.replacing(Value::NULL);
+            guesses.push(guess().repaired("with NULL in its place", omit));
+        }
+    }
+    guesses
+}
+
+pub fn crashed<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let Some(name) = &case.crash.stack.callback else { return Vec::new() };
+    // Being asked for more than the buffer holds is the library's doing, as is a dangling pointer.
+    let is_the_librarys = name == "intelligen_read" && case.crash.kind != "segv"
+        || matches!(case.crash.class(), Class::Lifetime | Class::Leak | Class::Recursion);
+    let deed = format!(
+        "crashed in its callback `{name}`, which may have misread what the library passed it"
+    );
+    let mut guess = Guess::about(case.call, deed);
+    if case.crash.is_reading {
+        guess = Guess {
+            function: name,
+            ..guess.yielding_to_data(true).teaching(Teaching::Rule(Rule::Unread))
+        };
+    }
+    if is_the_librarys { Vec::new() } else { vec![guess] }
+}
+
+/// A leak of what a callback was to free, or of what it allocated where the library is given no way to free it.
+pub fn owed_a_free<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let frees = |name: Name| name.says(hint::DEALLOCATOR) || name.suggests(hint::REALLOCATOR);
+    let can_free =
+        case.program.statements.iter().any(
+            |it| matches!(it, Statement::Symbol { expression } if frees(Name::new(expression))),
+        );
+    let guess = |callback: Argument<'a>| {
+        let name = case.describe(&callback);
+        let deed = match claim!(case.claims(callback.call), Subject::Function, Constraint::Taken) {
+            Some(claim) => format!(
+                "passed a callback that frees nothing as {name}, despite {}",
+                claim.evidence
+            ),
+            None if case.crash.stack.callback.is_some() && !can_free => {
+                format!("did not free what it had allocated as {name}")
+            }
+            None => return None,
+        };
+        let mut guess = Guess::of(&callback, deed);
+        guess.weight.yields_to_content = true;
+        Some(guess)
+    };
+    let is_its_leak = |it: &Argument| {
+        case.crash.class() == Class::Leak
+            && it.ty.callback().is_some()
+            && it.value != Value::NULL
+            && case.crash.stack.call.as_deref() == Some(it.call.function)
+    };
+    case.arguments().filter(is_its_leak).filter_map(guess).collect()
+}
