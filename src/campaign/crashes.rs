@@ -116,7 +116,7 @@ impl Supervisor<'_> {
             self.seats(death.harness).for_each(|seat| seat.abandons_huge_allocations.set(true));
         }
         if verdict.as_ref().is_some_and(|it| it.finding.kind == "timeout") {
-            self.seats(death.harness).for_each(|seat| seat.debt.add(tuning::WORK_OF_A_HANG));
+            self.seats(death.harness).for_each(|seat| seat.debt.set(tuning::WORK_OF_A_HANG));
         }
         let is_useful = verdict.is_some_and(|it| self.react(death, it, bytes.is_empty()));
         Ok(is_useful || is_set_aside || starts_skipping)

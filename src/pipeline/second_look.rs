@@ -106,7 +106,8 @@ impl Pipeline<'_> {
         let record = self.project.work_dir().join("second-look.json");
         // With other harnesses or checks, an input makes other calls.
         let harnesses = store::files_in(&self.project.dir.join("fuzz_targets")).into_iter();
-        let harnesses = harnesses.map(|it| it.0).chain([self.project.dir.join(emit::C_LAYER)]);
+        let shared = [emit::RUST_LIBRARY, emit::C_LAYER, emit::BRIDGE, emit::OWN_CALLBACKS];
+        let harnesses = harnesses.map(|it| it.0).chain(shared.map(|it| self.project.dir.join(it)));
         let code = capture::stamp(&self.fingerprints.code, harnesses);
         let mut seen = store::load_cache::<Seen>(&record);
         if seen.code != code {

@@ -107,12 +107,13 @@ pub fn plan<'a>(
     }
     let why_dropped = |harness: &Harness| dropped.iter().find(|it| it.name == harness.name);
     let lost =
-        harnesses.iter().filter_map(|it| Some((it.target().calls, why_dropped(it)?))).collect_vec();
+        harnesses.iter().filter_map(|it| why_dropped(it).map(|why| (it.target().calls, why)));
+    let lost = lost.collect_vec();
     harnesses.retain(|harness| why_dropped(harness).is_none());
     let called: BTreeSet<String> =
         harnesses.iter().flat_map(|harness| harness.target().calls).collect();
     for step in steps.iter().filter(|step| !step.contract.is_internal) {
-        let own = dropped.iter().find(|it| it.name.eq_ignore_ascii_case(&identifier(step.name())));
+        let own = drop_of(dropped, step.name());
         let shared = lost.iter().find(|it| it.0.iter().any(|call| call == step.name()));
         let reason = match own.or(shared.map(|it| it.1)) {
             Some(dropped) => format!("its harness was dropped: {}", dropped.reason),
@@ -151,6 +152,14 @@ fn without_excluded<'a>(
         reason: "it matches --exclude".into(),
     }));
     Ok(kept)
+}
+
+/// Why the harness of this function was dropped, whatever [`legal_name`] had made of its name.
+fn drop_of<'a>(dropped: &'a [Dropped], function: &str) -> Option<&'a Dropped> {
+    let name = identifier(function);
+    dropped
+        .iter()
+        .find(|it| it.name.trim_end_matches('_').eq_ignore_ascii_case(name.trim_end_matches('_')))
 }
 
 /// A name that cargo and OSS-Fuzz accept for a binary, and that is not yet `taken`.
@@ -249,8 +258,7 @@ impl<'a> Planner<'a, '_> {
         if is_default && !all {
             // An entry that another harness always calls on its payload adds nothing.
             let mut covered = BTreeSet::new();
-            let is_dropped = |name: &str| self.dropped.iter().any(|it| it.name == identifier(name));
-            for harness in harnesses.iter().filter(|it| !is_dropped(&it.name)) {
+            for harness in harnesses.iter().filter(|it| drop_of(self.dropped, &it.name).is_none()) {
                 let fed = harness.fixed().filter(|it| it.takes_payload).map(|it| it.step.name());
                 covered.extend(fed.filter(|name| *name != harness.name));
             }

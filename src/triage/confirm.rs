@@ -78,10 +78,7 @@ impl Triage<'_> {
         // Each try at these would cost seconds.
         if !matches!(record.cause.class, Class::Exhaustion | Class::Recursion) {
             let time = if record.is_suspected_bug { TIME_FOR_A_BUG } else { TIME_FOR_ANOTHER };
-            let is_its = |record: &Record, crash: &Crash| {
-                record.has_cause(&self.cause(crash), crash.severity())
-            };
-            if let Some(crash) = lab.run_input(&input)?.crash.filter(|it| is_its(&record, it))
+            if let Some(crash) = lab.run_input(&input)?.crash.filter(|it| self.is_of(&record, it))
                 && let Some(smaller) = shrink::input(&lab, &input, &crash, time)?
                 && let Some(calls) =
                     self.adopt(&mut record, self.examine_input(target, &smaller, crash)?)
@@ -89,7 +86,8 @@ impl Triage<'_> {
                 (input, program) = (smaller, calls);
             }
             if record.finding.rule != OWN
-                && let Some(crash) = lab.replay(&program)?.crash.filter(|it| is_its(&record, it))
+                && let Some(crash) =
+                    lab.replay(&program)?.crash.filter(|it| self.is_of(&record, it))
                 && let Some(plainer) = shrink::calls(&lab, &program, &crash, time)?
             {
                 let examination =
@@ -124,9 +122,12 @@ impl Triage<'_> {
             }
             // Unoptimised code of the reproducer's own may allocate more or less often than the harness did.
             let shift = if record.finding.needs_failed_allocation() { FARTHEST_SHIFT } else { 0 };
-            for moved in Draft::of(&program).failing_nearby(&program, shift) {
-                let other = render(&moved.finish().0, Form::OnHeap).filter(|_| doubt.is_some());
-                let Some(other) = other else { break };
+            let draft = Draft::of(&program);
+            let moved = draft.failing_nearby(&program, shift).map(|it| it.finish().0);
+            for moved in moved.filter(Program::fails_an_allocation) {
+                let Some(other) = doubt.as_ref().and_then(|_| render(&moved, Form::OnHeap)) else {
+                    break;
+                };
                 if self.doubt_about(&lab, &other, &record, &program)?.is_none() {
                     (doubt, text) = (None, Some(other));
                 }
@@ -165,10 +166,7 @@ impl Triage<'_> {
     }
 
     fn shows(&self, lab: &Lab, program: &Program, record: &Record) -> Result<bool> {
-        Ok(lab
-            .replay(program)?
-            .crash
-            .is_some_and(|it| record.has_cause(&self.cause(&it), it.severity())))
+        Ok(lab.replay(program)?.crash.is_some_and(|it| self.is_of(record, &it)))
     }
 
     /// Why the reproducer does not confirm the finding, if it does not.

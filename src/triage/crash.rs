@@ -52,8 +52,8 @@ pub struct Crash {
     pub is_reading: bool,
     /// It is in a safe API's harness, or in a test that shows what that did.
     pub is_in_safe_rust: bool,
-    /// The fault is in a function of libc, or in the sanitizer's stand-in for one.
-    pub is_in_libc: bool,
+    /// The fault is outside the library's own code, as in a function of libc.
+    pub is_in_foreign_code: bool,
     /// The system library, beside libc, in which the fault is.
     pub dependency: Option<String>,
     pub script: Script,
@@ -284,8 +284,8 @@ impl Triage<'_> {
             let stack = self.read_stack(&frames, &mut crash.text);
             if std::mem::take(&mut is_first_stack) {
                 crash.refine_kind(&frames);
-                let innermost = stack.frames.first().map(|it| &it.function);
-                crash.is_in_libc = innermost != frames.first().map(|it| &it.function);
+                crash.is_in_foreign_code =
+                    !self.project.is_librarys(&self.model.library, &frames[0].file);
                 crash.dependency = self.dependency_at(&run[0]);
                 (crash.stack, is_in_port) = (stack, is_in(port::LIBRARY, run));
             } else if heading.starts_with("freed by") {

@@ -158,7 +158,7 @@ impl Triage<'_> {
         let program = record.program(self.project)?;
         for moved in Draft::of(&program).failing_nearby(&program, FARTHEST_SHIFT) {
             let moved = moved.finish().0;
-            let is_its = |it: &Crash| record.has_cause(&self.cause(it), it.severity());
+            let is_its = |it: &Crash| self.is_of(record, it);
             let crash = moved.fails_an_allocation().then(|| lab.replay(&moved)).transpose()?;
             let Some(crash) = crash.and_then(|it| it.crash).filter(is_its) else { continue };
             record.finding.calls = reproducer::calls(&moved, self.model);
@@ -167,6 +167,10 @@ impl Triage<'_> {
             return Ok(Some(crash));
         }
         Ok(None)
+    }
+
+    pub(super) fn is_of(&self, record: &Record, crash: &Crash) -> bool {
+        record.has_cause(&self.cause(crash), crash.severity())
     }
 
     /// An attempt at a fix changes the line's text, and with it the cause.
@@ -196,8 +200,8 @@ impl Triage<'_> {
                 return Ok(Some(crash));
             }
             // An edit may have moved its red zones or its allocations, and left the bug.
-            let is_its = |it: &Crash| record.has_cause(&self.cause(it), it.severity());
-            return Ok(Some(lab.replay(&program.tidied())?.crash.filter(is_its)));
+            let crash = lab.replay(&program.tidied())?.crash;
+            return Ok(Some(crash.filter(|it| self.is_still(it, record))));
         }
         if !program.invents_memory()
             && program.calls().next().is_some()

@@ -64,7 +64,7 @@ impl Variant {
 }
 
 /// The flag among them that turns the fuzzing mode off, if there is one.
-fn mode_switch(header_flags: &[String]) -> Vec<String> {
+pub fn mode_switch(header_flags: &[String]) -> Vec<String> {
     header_flags.iter().filter(|it| it.strip_prefix("-U") == Some(FUZZING_MODE)).cloned().collect()
 }
 

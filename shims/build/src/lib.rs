@@ -16,7 +16,7 @@ mod undefined;
 use std::path::{Component, Path, PathBuf};
 
 pub use clang::CLANG_VARIABLE;
-pub use flags::{ASSERTIONS, FUZZING_MODE, Variant};
+pub use flags::{ASSERTIONS, FUZZING_MODE, Variant, mode_switch};
 pub use objects::PROGRESS_VARIABLE;
 pub use script::{
     C_LAYER, LIBRARY_VARIABLE, PLAIN_ARCHIVE, PLAIN_FLAGS, RECIPE_VARIABLE, build, build_for_rust,

@@ -94,7 +94,9 @@ int REPLACES(asprintf)(char **text, const char *format, ...) {
 static ssize_t UNSEEN(read_line)(char **line, size_t *size, int end, FILE *stream) {
     char *old = *line;
     size_t old_size = *size;
+    intelligen_is_resizing = true;
     ssize_t length = getdelim(line, size, end, stream);
+    intelligen_is_resizing = false;
     if (*line != old || *size != old_size)
         intelligen_heap_move(old, *line, *size, SITE);
     return length;

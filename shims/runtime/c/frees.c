@@ -20,7 +20,7 @@ void __sanitizer_free_hook(const volatile void *block) { note_freed(block); }
 void __libc_free(void *block);
 void *__libc_realloc(void *old, size_t size);
 
-/* Weak, since the library may be an allocator itself. */
+/* Weak, so that an allocator that is linked statically keeps its own. */
 __attribute__((weak)) void free(void *block) {
     note_freed(block);
     __libc_free(block);

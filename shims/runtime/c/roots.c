@@ -122,7 +122,7 @@ bool intelligen_is_allocated(const void *block) {
     return !__asan_init || !__sanitizer_get_ownership || __sanitizer_get_ownership(block);
 }
 
-/* The size of the block that starts there, or 0. Only AddressSanitizer will tell when it is freed. A build for
+/* The size of the block that starts there, or 0. Only AddressSanitizer will tell where one starts. A build for
  * coverage must make the same calls and reports no crash, so there any address on the heap has a byte. */
 size_t intelligen_block_size(const void *block) {
     extern const char _end[];

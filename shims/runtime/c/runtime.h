@@ -34,7 +34,7 @@
 
 extern const char __executable_start[], etext[];
 
-/* Our own `realloc` is at work, and will update the record itself. */
+/* One of our stand-ins is resizing a block, and will update the record itself. */
 extern __thread volatile bool intelligen_is_resizing;
 
 _Noreturn void intelligen_abandon(void);

@@ -182,7 +182,7 @@ pub struct Seat {
     pub reported: Set,
     /// The crashes that can be survived.
     pub crashes: Tally,
-    /// The comparisons that slow inputs have made beyond their share. A hang adds to it, and so is rationed too.
+    /// The comparisons that slow inputs have made beyond their share. A process starts with it, so a hang is rationed too.
     pub debt: Number,
     /// Inputs with thousands of levels of nesting.
     pub deep_tries: Number,

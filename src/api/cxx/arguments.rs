@@ -138,14 +138,7 @@ impl<'a, 'tu> Arguments<'a, 'tu> {
             });
         } else if let Some(owned) = self.unique(inner) {
             let object = self.object(name, &self.scope.name(owned), false, Passing::Given);
-            let (ty, initializer) = (self.scope.name(inner), format!("({object})"));
-            // The callee may keep the pointer that it is shown.
-            let is_shown = form == LValueReference && is_const;
-            return Some(if is_shown {
-                self.local(name, &ty, initializer)
-            } else {
-                ty + &initializer
-            });
+            return Some(format!("{}({object})", self.scope.name(inner)));
         }
         let is_output =
             !is_const && matches!(form, Pointer | LValueReference) && self.is_output(name, inner);

@@ -13,7 +13,7 @@ use super::crash::{PORT_CRASHES, PORT_DIFFERS};
 use super::program::Program;
 use super::{Finding, Triage};
 use crate::api::Function;
-use crate::build_support::ASSERTIONS;
+use crate::build_support::{ASSERTIONS, mode_switch};
 use crate::capture::{Language, Library};
 use crate::claims::CALLBACK_PREFIX;
 use crate::emit::{C_LAYER, OWN_CALLBACKS, port};
@@ -28,7 +28,7 @@ const FAILING_NEW: &str = "void *__real__Znwm(size_t), *__real__Znam(size_t);
 void *__wrap__Znwm(size_t n) { return FAILS ? throw std::bad_alloc() : __real__Znwm(n); }
 void *__wrap__Znam(size_t n) { return FAILS ? throw std::bad_alloc() : __real__Znam(n); }
 ";
-/// The other allocators that the harness counts. Few findings need them.
+/// More of the allocators that the harness counts. Few findings need them.
 const RARER: &str = "int __real_posix_memalign(void **, size_t, size_t), __real_vasprintf(char **, const char *, va_list);
 void *__real_aligned_alloc(size_t, size_t), *__real_reallocarray(void *, size_t, size_t);
 int __wrap_posix_memalign(void **p, size_t align, size_t n) { return FAILS ? ENOMEM : __real_posix_memalign(p, align, n); }
@@ -210,6 +210,7 @@ pub fn compile_flags(library: &Library, language: Language) -> Vec<String> {
             .map(String::as_str)
             .chain(ASSERTIONS.split(' ').take(1))
             .map_into()
+            .chain(mode_switch(&library.header_flags))
             .collect(),
         None => library.header_flags.clone(),
     }
