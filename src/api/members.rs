@@ -39,16 +39,28 @@ impl Function {
         self.symbol.trim_end_matches("()").split_once("->")
     }
 
+    pub fn is_getter(&self) -> bool {
+        self.member().is_some() && !self.is_method()
+    }
+
     pub fn is_method(&self) -> bool {
         self.symbol.ends_with("()")
     }
 
-    /// Its call as C, if it stands for a member.
+    /// Its call as C.
+    pub fn call_with(&self, arguments: &[String]) -> String {
+        self.through_member(arguments)
+            .unwrap_or_else(|| format!("{}({})", self.name, arguments.join(", ")))
+    }
+
+    /// The same, if it stands for a member.
     pub fn through_member(&self, arguments: &[String]) -> Option<String> {
         let ((_, member), receiver) = (self.member()?, arguments.first()?);
-        let place = match receiver.chars().all(|it| it.is_alphanumeric() || it == '_') {
-            true => format!("{receiver}->{member}"),
-            false => format!("({receiver})->{member}"),
+        let is_name = |text: &str| text.chars().all(|it| it.is_alphanumeric() || it == '_');
+        let place = match receiver.strip_prefix('&').filter(|it| is_name(it)) {
+            Some(variable) => format!("{variable}.{member}"),
+            None if is_name(receiver) => format!("{receiver}->{member}"),
+            None => format!("({receiver})->{member}"),
         };
         Some(if self.is_method() { format!("{place}({})", arguments.join(", ")) } else { place })
     }

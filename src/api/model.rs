@@ -25,6 +25,12 @@ pub struct Api {
     /// The inline functions whose body a macro of another library's has written.
     #[serde(default)]
     pub stamped_out: BTreeSet<String>,
+    /// The structs that only the library makes, and returns by value.
+    #[serde(default)]
+    pub value_objects: BTreeSet<String>,
+    /// The handles that are numbers, each with the least that is no failure.
+    #[serde(default)]
+    pub ids: BTreeMap<String, i32>,
     /// Function-like macros, in header order.
     pub macros: Vec<Macro>,
     /// By function, for those that have any.
@@ -220,6 +226,27 @@ impl Api {
         let mut ours =
             self.functions.iter().filter(|it| it.name != name && !it.definition.is_empty());
         ours.any(|it| self.functions_named_in(&it.definition).iter().any(|it| it == name))
+    }
+
+    /// Where the pointers are in a value of this type. Of an array, only the first element counts.
+    pub fn pointer_offsets(&self, ty: &Type) -> BTreeSet<u64> {
+        let inside = |it: &Field| {
+            let start = it.offset_bits / 8;
+            self.pointer_offsets(&it.ty).into_iter().map(move |at| start + at)
+        };
+        match &ty.kind {
+            Kind::Pointer(_) => [0].into(),
+            Kind::Array(element, _) => self.pointer_offsets(element),
+            Kind::Record(name) => {
+                self.records.get(name).iter().flat_map(|it| &it.fields).flat_map(inside).collect()
+            }
+            _ => BTreeSet::new(),
+        }
+    }
+
+    /// The least valid value, if `ty` is a handle that is a number.
+    pub fn least_id(&self, ty: &Type) -> Option<i32> {
+        self.ids.get(ty.aliases.last().filter(|_| ty.points_to_void())?).copied()
     }
 
     /// The C++ class that `ty` points to.

@@ -104,7 +104,7 @@ fn events<'a>(
                 Party::Result => &call.result,
                 Party::Argument(index) => match contract.arguments[index].role {
                     Role::Out(_) => &call.pointees[index],
-                    _ => &call.arguments[index],
+                    _ => call.arguments.get(index).unwrap_or(&call.result),
                 },
             };
             instance(value, product.kind()?, true)

@@ -35,7 +35,9 @@ pub fn of(library: &Library, callee: &Callee, contract: &Contract) -> Vec<Claim>
     }
     for link in &contract.links {
         let (party, constraint) = match link.bond {
-            Bond::HeldBy => (link.object, Constraint::Taken),
+            // Only the run shows whether a result stands in for an argument.
+            Bond::MovedInto if contract.products().iter().any(|it| it.0 == link.other) => continue,
+            Bond::HeldBy | Bond::MovedInto => (link.object, Constraint::Taken),
             Bond::DependsOn | Bond::Aliases => (link.other, Constraint::Kept),
         };
         if let Party::Argument(index) = party {

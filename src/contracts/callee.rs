@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use super::by_value;
 use super::model::Destructor;
 use crate::api::cxx::Passing;
 use crate::api::{self, Kind, Type};
@@ -39,26 +40,42 @@ pub struct Slot {
     pub is_essential: bool,
     /// The callee leaves new memory in it.
     pub gets_fresh: bool,
+    /// It is an object that is declared as a struct, and seen here by its address.
+    pub is_by_value: bool,
+    /// It is no parameter, but the place for such an object that the function returns.
+    pub is_result: bool,
 }
 
 pub type Relations = BTreeSet<(usize, Link, usize)>;
 
 impl<'a> Callee<'a> {
     /// `None` if the library does not define it.
-    pub fn new(declared: &'a api::Function, all: &'a Facts, manual: &Manual) -> Option<Self> {
+    pub fn new(
+        declared: &'a api::Function,
+        value_objects: &BTreeSet<String>,
+        all: &'a Facts,
+        manual: &Manual,
+    ) -> Option<Self> {
         let wrapper = declared.is_inline.then(|| super::inline::wrapper_name(&declared.name));
         let index = all.index_of(wrapper.as_ref().unwrap_or(&declared.symbol))?;
         if let Some(needed) = declared.cxx.as_ref().and_then(|it| it.needs.as_ref()) {
             all.index_of(needed)?;
         }
-        let (facts, signature) = (&all.functions[index], &declared.signature);
+        let signature = &declared.signature;
+        let by_address = all.index_of(&by_value::wrapper_name(&declared.name));
+        let (index, parameters) =
+            match by_address.filter(|_| by_value::passes(declared, value_objects)) {
+                Some(wrapper) => (wrapper, by_value::parameters(declared, value_objects)),
+                None => (index, signature.parameters.clone()),
+            };
+        let facts = &all.functions[index];
         let has_records = signature.types().any(|ty| ty.record().is_some());
         let is_aligned = facts.parameters.len() == signature.parameters.len();
         let starts = Vec::from_iter(facts.parameters.iter().positions(|it| it.is_declared()));
         let position = |index: usize| {
             if is_aligned && !has_records { Some(index) } else { starts.get(index).copied() }
         };
-        let positions: Vec<Option<usize>> = (0..signature.parameters.len()).map(position).collect();
+        let positions: Vec<Option<usize>> = (0..parameters.len()).map(position).collect();
         // What such a constructor takes first is a set of handlers or a parent, not what it works on.
         let mut pointees = signature.parameters.iter().filter_map(|it| it.ty.pointee());
         let makes_from_bytes = Name::new(&declared.name).says(hint::CREATE)
@@ -88,12 +105,17 @@ impl<'a> Callee<'a> {
                     || known.null_skips_most,
                 gets_fresh: position
                     .is_some_and(|position| facts.ownership.fresh_in.has_parameter(position)),
+                is_by_value: signature
+                    .parameters
+                    .get(index)
+                    .is_some_and(|it| it.ty != parameter.ty),
+                is_result: index == signature.parameters.len(),
                 usage: known.usage.clone(),
                 code: known,
                 passing,
             }
         };
-        let slots = signature.parameters.iter().zip(&positions).enumerate().map(slot).collect();
+        let slots = parameters.iter().zip(&positions).enumerate().map(slot).collect();
         Some(Self { declared, index, facts, name: Name::new(&declared.name), slots, positions })
     }
 
@@ -189,6 +211,8 @@ impl Slot {
             is_nullable: false,
             is_essential: true,
             gets_fresh: false,
+            is_by_value: false,
+            is_result: false,
             usage,
             code: facts::Parameter::default(),
             passing: Passing::Plain,

@@ -44,10 +44,10 @@ impl Argument {
             Role::Cell(_) => "points to one number".into(),
             Role::Out(product) => format!("receives {}", product.summary()),
             Role::Object(object) => object.summary(),
-            Role::Initialised { kind, destructor, .. } => format!(
-                "zeroed memory that becomes {}",
-                Product::Owned { kind: kind.clone(), destructor: destructor.clone() }.summary()
-            ),
+            Role::Initialised { .. } => {
+                let made = self.role.product().map(|it| it.summary()).unwrap_or_default();
+                format!("zeroed memory that becomes {made}")
+            }
             Role::Struct { members, .. } if members.is_empty() => "a zeroed struct".into(),
             Role::Struct { .. } => "a struct filled member by member".into(),
             Role::Symbol(_) if self.ty.callback().is_some() => "a callback".into(),
@@ -148,6 +148,9 @@ impl Contract {
         let (object, other) = (self.party_name(link.object), self.party_name(link.other));
         match link.bond {
             Bond::HeldBy => format!("{object} is stored in {other}, which is left to free it"),
+            Bond::MovedInto => {
+                format!("{object} is not used again if {other} has taken over its parts")
+            }
             Bond::Aliases => {
                 format!("{object} may share parts with {other}, so neither is changed again")
             }
@@ -182,6 +185,7 @@ impl Contract {
         let facts = [
             (self.success == Success::Zero, "zero means success"),
             (self.success == Success::NonZero, "zero means failure"),
+            (self.success == Success::HasPointer, "a result with no pointer set is not used"),
             (self.is_once, "it may be called only once on an object"),
             (self.is_setup, "it sets up the library, and is called first"),
         ];

@@ -30,19 +30,21 @@ pub fn wrappers(
         api.macros.iter().filter_map(|candidate| as_function(api, candidate)).collect();
     api.functions.extend(macros);
     super::methods::declare_lists(api);
+    let by_address = super::by_value::wrappers(api);
     let flags = library.header_flags.clone();
     let unit = Unit { source: path.to_owned(), language: Language::C, flags };
-    let inline =
-        api.functions.iter().filter(|it| it.is_inline && !it.signature.is_variadic).collect_vec();
+    let inline = api.functions.iter().filter(|it| it.is_inline && !it.signature.is_variadic);
+    let wrappers = inline.map(wrapper).chain(by_address).collect_vec();
     let write = |rejected: &BTreeSet<usize>| {
         let mut text = format!("{}\n", api.prelude);
-        for (line, function) in inline.iter().enumerate().filter(|(at, _)| !rejected.contains(at)) {
-            let _ = writeln!(text, "#line {} \"wrappers\"\n{}", line + 1, wrapper(function));
+        for (line, wrapper) in wrappers.iter().enumerate().filter(|(at, _)| !rejected.contains(at))
+        {
+            let _ = writeln!(text, "#line {} \"wrappers\"\n{wrapper}", line + 1);
         }
         write_atomically(path, text.as_bytes())
     };
     write(&BTreeSet::new())?;
-    if !inline.is_empty() {
+    if !wrappers.is_empty() {
         let check = ["-fsyntax-only", "-Wno-everything", "-ferror-limit=0"];
         let said =
             Command::new(&toolchain.clang).args(&unit.flags).args(check).arg(path).output()?.stderr;
@@ -55,22 +57,25 @@ pub fn wrappers(
     Ok(unit)
 }
 
-fn wrapper(function: &Function) -> String {
-    let Signature { parameters, result, .. } = &function.signature;
+pub(super) fn parameter_names(function: &Function) -> Vec<String> {
     let name = |(index, parameter): (usize, &Parameter)| {
         if parameter.name.is_empty() { format!("argument{index}") } else { parameter.name.clone() }
     };
-    let names: Vec<String> = match function.member() {
+    match function.member() {
         // Its parameter is named after its type, which it must not hide.
         Some(_) => vec!["intelligen_self".into()],
-        None => parameters.iter().enumerate().map(name).collect(),
-    };
+        None => function.signature.parameters.iter().enumerate().map(name).collect(),
+    }
+}
+
+fn wrapper(function: &Function) -> String {
+    let (Signature { parameters, result, .. }, names) =
+        (&function.signature, parameter_names(function));
     let types = parameters.iter().map(|parameter| &parameter.ty.spelling);
     let declared =
         types.zip(&names).map(|(ty, name)| format!("__typeof__({ty}) {name}")).join(", ");
     let wrapper = wrapper_name(&function.name);
-    let call = function.through_member(&names);
-    let call = call.unwrap_or_else(|| format!("{}({})", function.name, names.join(", ")));
+    let call = function.call_with(&names);
     format!("__typeof__({}) {wrapper}({declared}) {{ return {call}; }}", result.spelling)
 }
 

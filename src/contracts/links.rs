@@ -156,7 +156,7 @@ fn own_needs(
     object.is_finished = index == 0 && is_changed && callee.name.says(hint::FINISH);
     object.preconditions = callee.preconditions(index);
     object.is_rearranged = callee.frees_inside(index) && object.need != Need::Read;
-    if !is_changed && !is_freed {
+    if !is_changed && !is_freed && !object.is_freed {
         object.need = Need::Read;
     }
     let is_alike =
@@ -167,7 +167,7 @@ fn own_needs(
         require(contract, index, need, "the code looks for it in the first argument's list");
     } else if is_freed {
         // Any other function may free it on some paths only, which the runtime will see.
-        object.is_freed = callee.name.suggests(hint::DESTRUCTOR)
+        object.is_freed |= callee.name.suggests(hint::DESTRUCTOR)
             || library.objects.is_destructor(&callee.declared.name);
         require(contract, index, Need::Owned, "the callee may free it");
     }
@@ -195,7 +195,8 @@ fn product_links(library: &Library, callee: &Callee, contract: &mut Contract) {
     let lives_on = |role: &Role| role.object().is_some_and(|object| !object.is_freed);
     let objects = contract.roles().positions(lives_on).collect_vec();
     for (party, product) in contract.products() {
-        if !matches!(product, Product::Owned { .. } | Product::Memory { .. }) {
+        let is_by_value = matches!(party, Party::Argument(at) if callee.slots.get(at).is_some_and(|it| it.is_result));
+        if !matches!(product, Product::Owned { .. } | Product::Memory { .. }) && !is_by_value {
             continue;
         }
         let is_held = |set: Holders| match party {
@@ -223,7 +224,11 @@ fn product_links(library: &Library, callee: &Callee, contract: &mut Contract) {
                         ty.pointee().filter(|pointee| pointee.is_pointer()).unwrap_or(ty)
                     }
                 };
-                if is_pointed_to && !is_const && library.could_free(made, &callee.slots[index].ty) {
+                if is_pointed_to
+                    && !is_const
+                    && !matches!(product, Product::Borrowed { .. })
+                    && library.could_free(made, &callee.slots[index].ty)
+                {
                     require(contract, index, Need::Owned, "the new object may take it over");
                 }
             }

@@ -87,7 +87,7 @@ pub(super) fn declare_lists(api: &mut Api) {
 
 /// Adds what the way of the call demands, which the code behind it does not show.
 pub(super) fn constrain(contracts: &mut [Contract], api: &Api, facts: &Facts) {
-    let getters = api.functions.iter().filter(|it| it.member().is_some() && !it.is_method());
+    let getters = api.functions.iter().filter(|it| it.is_getter());
     let nodes: BTreeSet<&str> =
         getters.filter_map(|it| it.signature.result.pointee_record()).collect();
     for contract in contracts {

@@ -3,6 +3,7 @@
 
 mod advancing;
 mod beliefs;
+pub mod by_value;
 mod callbacks;
 mod callee;
 mod commands;
@@ -16,6 +17,7 @@ mod formats;
 mod handlers;
 pub mod handles;
 mod handouts;
+pub mod ids;
 pub mod inline;
 mod learned;
 mod lengths;
@@ -104,6 +106,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
     let uncallable = api.cxx.iter().flat_map(|it| &it.skipped);
     uncallable.for_each(|(function, reason)| contracts.skip(function, reason.clone()));
     let mut callees = Vec::new();
+    let value_objects = if sources.is_all_lazy { &Default::default() } else { &api.value_objects };
     // The paper's mode calls a dispatcher itself, and invented memory has no methods.
     if !sources.is_all_lazy {
         let unwanted = commands.skipped.iter().filter(|it| !sources.wanted.contains(&it.function));
@@ -114,7 +117,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
         false => contracts.skipped.iter().all(|it| it.function != function.name),
     };
     for declared in Vec::from_iter(api.functions.iter().filter(is_taken)) {
-        match Callee::new(declared, facts, manual) {
+        match Callee::new(declared, value_objects, facts, manual) {
             Some(callee) => callees.push(callee),
             None => contracts
                 .skip(&declared.name, "it is declared, but this build has no code for it".into()),
@@ -130,7 +133,9 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
         filled_records: callees.iter().flat_map(Callee::filled_records).collect(),
     };
     let public = callees.len();
-    callees.extend(internal.iter().filter_map(|declared| Callee::new(declared, facts, manual)));
+    callees.extend(
+        internal.iter().filter_map(|declared| Callee::new(declared, value_objects, facts, manual)),
+    );
     let destructor_named = |name: &str| destructor_named(&library, &callees, name);
     for (position, callee) in callees.iter().enumerate() {
         let name = &callee.declared.name;
@@ -199,6 +204,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
         }
     }
     optional::default_contexts(&mut contracts.callable, facts);
+    by_value::settle(&mut contracts.callable);
     cycles::break_open(&mut contracts.callable);
     links::mark_result_holders(&mut contracts.callable, facts);
     methods::constrain(&mut contracts.callable, api, facts);
@@ -267,10 +273,11 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
                 size,
                 destructor: objects.destructor(&slot.ty, name),
                 members,
+                is_view: false,
             };
             argument.is_nullable = false;
             argument.evidence = "the function fills it from scratch".into();
-        } else if let Some(record) = record {
+        } else if let Some(record) = record.filter(|_| !slot.is_by_value) {
             let takes_little_else = callee.slots.len() <= 2
                 && callee.slots.iter().filter(|slot| slot.ty.is_pointer()).count() == 1;
             let least_priority = if takes_little_else { STREAM_WORKER / 16 } else { STREAM_WORKER };
@@ -318,6 +325,7 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
     if let Some(call) = &function.cxx {
         cxx::state_roles(library, callee, call, &mut contract)?;
     }
+    by_value::refine(library, callee, &mut contract);
     links::infer(library, callee, &mut contract)?;
     if let Some(call) = &function.cxx {
         cxx::state_ownership(library, callee, call, &mut contract);

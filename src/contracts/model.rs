@@ -150,6 +150,8 @@ pub enum Role {
         destructor: Option<Destructor>,
         /// Those that the caller sets first.
         members: Vec<Member>,
+        /// It only points into others, though an object of its kind may own its parts.
+        is_view: bool,
     },
     /// A struct that the caller fills, by pointer or by value.
     Struct {
@@ -288,6 +290,8 @@ pub enum Success {
     Always,
     Zero,
     NonZero,
+    /// The struct that it returns has a pointer that is not null.
+    HasPointer,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -307,6 +311,8 @@ pub enum Party {
 pub enum Bond {
     /// The other may have taken it over.
     HeldBy,
+    /// It was passed by value, and the other may have taken over its parts.
+    MovedInto,
     /// It may point to the other.
     DependsOn,
     /// It may share parts with the other, which is of its own type.
@@ -478,6 +484,9 @@ impl Role {
     pub fn product(&self) -> Option<Product> {
         match self {
             Self::Out(product) => Some(product.clone()),
+            Self::Initialised { kind, is_view: true, .. } => {
+                Some(Product::Borrowed { kind: kind.clone(), is_const: true })
+            }
             Self::Initialised { kind, destructor, .. } => {
                 Some(Product::Owned { kind: kind.clone(), destructor: destructor.clone() })
             }

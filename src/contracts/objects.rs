@@ -68,7 +68,7 @@ pub fn has_pointers(api: &Api, ty: &Type) -> bool {
 
 impl Objects {
     pub fn find(api: &Api, facts: &Facts, callees: &[Callee]) -> Self {
-        let mut objects = Self::default();
+        let mut objects = Self { caller_allocated: api.value_objects.clone(), ..Self::default() };
         let slots = || callees.iter().flat_map(|callee| &callee.slots);
         // A typedef of `void *` is a handle if the library sees a struct behind it, and never plain bytes.
         let is_handle = |name: &str| {
@@ -263,6 +263,7 @@ impl Objects {
         let slot = &callee.slots[index];
         let is_second_step = type_name(&slot.ty).is_some_and(|it| self.prepared.contains(it))
             && !slot.code.is_written_first
+            && !slot.is_result
             && slot.now(Use::HOLDS_POINTERS);
         self.is_caller_allocated(&slot.ty) && sets_up(callee, index) && !is_second_step
             || item_given(callee, index).is_some_and(|it| self.items.contains(it))
@@ -381,18 +382,20 @@ fn sets_up(callee: &Callee, index: usize) -> bool {
     let is_begun = index == 0 && is_cleared && slot.gets_fresh && callee.name.says(hint::BEGINS);
     let is_ended =
         index == 0 && callee.name.says(hint::DESTRUCTOR) && !callee.name.says(hint::INITIALISER);
-    slot.now(Use::WRITTEN)
-        && !slot.points_to_const()
-        && !is_ended
-        && (is_named_so
-            || is_begun
-            || slot.code.is_written_first && (is_hinted || is_cleared || is_handed_back))
+    slot.is_result
+        || slot.now(Use::WRITTEN)
+            && !slot.points_to_const()
+            && !slot.is_by_value
+            && !is_ended
+            && (is_named_so
+                || is_begun
+                || slot.code.is_written_first && (is_hinted || is_cleared || is_handed_back))
 }
 
 /// The type of the struct at `index`, if `callee` is named for filling it with an item of its first argument.
 fn item_given<'a>(callee: &'a Callee, index: usize) -> Option<&'a str> {
     let slot = &callee.slots[index];
-    let fills = index > 0 && slot.now(Use::WRITTEN) && !slot.points_to_const();
+    let fills = index > 0 && slot.now(Use::WRITTEN) && !slot.points_to_const() && !slot.is_by_value;
     slot.ty.pointee_record().filter(|_| fills && callee.name.says(hint::GIVES_ITEM))
 }
 

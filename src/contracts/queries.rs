@@ -24,6 +24,12 @@ impl Contract {
         self.arguments.iter().filter(|it| !matches!(it.role, Role::Replies))
     }
 
+    /// If so, the argument after its parameters is the place for that.
+    pub fn returns_an_object_by_value(&self) -> bool {
+        let signature = &self.function.signature;
+        !signature.is_variadic && self.passed().count() > signature.parameters.len()
+    }
+
     /// The argument at `index`, if there is one and it is an object.
     pub fn object(&self, index: usize) -> Option<&Object> {
         self.arguments.get(index)?.role.object()

@@ -44,6 +44,12 @@ static inline uint64_t intelligen_word(double number) {
     return word;
 }
 
+/* A number that names an object, as a word that is 0 for a failure and that no recent object has had. */
+static inline uint64_t intelligen_id(int32_t id, int32_t least) {
+    static uint16_t serial;
+    return id < least ? 0 : (uint64_t)1 << 62 | (uint64_t)++serial << 32 | (uint32_t)id;
+}
+
 /* Only the code of an inline function should guide the fuzzer. */
 #define INTELLIGEN_NO_FEEDBACK __attribute__((no_sanitize(\"coverage\")))
 ";
@@ -93,7 +99,7 @@ pub fn calls(
     }
     for callable in &catalog.functions {
         let reads = !unread.contains(&*callable.function.name);
-        code += &format!("\n{}", thunk(callable, reads, has_port.then_some(catalog.api)));
+        code += &format!("\n{}", thunk(callable, catalog.api, reads, has_port));
     }
     for symbol in catalog.symbols.values() {
         let (name, expression) = (address_name(symbol.name()), symbol.expression());
@@ -110,12 +116,12 @@ pub fn calls(
 }
 
 /// All the C that one contract gives rise to, but for the callbacks already `seen`.
-pub fn everything_for(contract: &Contract, seen: &mut BTreeSet<String>) -> String {
+pub fn everything_for(contract: &Contract, api: &Api, seen: &mut BTreeSet<String>) -> String {
     let callbacks = super::catalog::symbols(contract).filter_map(|symbol| match symbol {
         Symbol::Callback(it) if seen.insert(it.name.clone()) => Some(definition(it, true)),
         _ => None,
     });
-    callbacks.chain([thunk(&Callable::of(contract), true, None)]).collect()
+    callbacks.chain([thunk(&Callable::of(contract), api, true, false)]).collect()
 }
 
 pub fn parameter_types(signature: &Signature) -> String {
@@ -129,11 +135,11 @@ pub fn parameter_list(mut parameters: Vec<String>, signature: &Signature) -> Str
     parameters.join(", ")
 }
 
-/// With `compared`, the API, it also compares the call with the port's.
 fn thunk(
     Callable { function, parameters, is_internal, claims }: &Callable,
+    api: &Api,
     reads: bool,
-    compared: Option<&Api>,
+    has_port: bool,
 ) -> String {
     let (signature, mut name) = (&function.signature, function.name.clone());
     let (result, declared) = (specifier(&signature.result.spelling), parameter_types(signature));
@@ -157,7 +163,7 @@ fn thunk(
     let claims = if reads { claims } else { &[][..] };
     let (mut before, mut after) =
         (Vec::new(), readings::after_call(signature, claims, &arguments, &returned));
-    if let Some(api) = compared {
+    if has_port {
         let value = if signature.result.kind == Kind::Float {
             "intelligen_float(*intelligen_out)"
         } else {
@@ -186,7 +192,10 @@ fn thunk(
             "{result}value = {call};\n    __builtin_memcpy((void *)intelligen_in[{}], &value, sizeof value)",
             parameters.len()
         ),
-        _ => format!("*intelligen_out = (uint64_t){call}"),
+        _ => match api.least_id(&signature.result) {
+            Some(least) => format!("*intelligen_out = intelligen_id({call}, {least})"),
+            None => format!("*intelligen_out = (uint64_t){call}"),
+        },
     };
     if !function.is_inline {
         code += "INTELLIGEN_NO_FEEDBACK\n";

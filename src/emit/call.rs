@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::arguments::{Field, Made, Writer};
 use super::catalog::Catalog;
 use super::syntax::{self, Scope, identifier, slice};
-use crate::api::Kind;
 use crate::api::cxx::Gives;
+use crate::api::{Kind, Type};
 use crate::claims::Failure;
 use crate::contracts::{
     Argument, Bond, Contract, Destructor, Party, Product, Results, Role, Success,
@@ -146,14 +146,14 @@ impl Call<'_, '_> {
         }
         let passed = self.made.iter().take(contract.passed().count());
         let mut values: Vec<String> = passed.map(|made| made.value.clone()).collect();
-        if result.record().is_some() {
+        if result.record().is_some() && !contract.returns_an_object_by_value() {
             let size = syntax::size_of(self.writer.catalog.api, result, result.size.unwrap_or(0));
             values.push(format!("run.zeroed({size}).start()"));
         }
         let call = format!("c::{}({})?", identifier(contract.name()), values.join(", "));
         if contract.result != Product::Nothing
             || self.placement.needs_result
-            || contract.success != Success::Always
+            || matches!(contract.success, Success::Zero | Success::NonZero)
             || self.counted_output().is_some()
             || contract.objects().any(|it| it.results == Results::Written || it.ends_on.is_some())
         {
@@ -201,10 +201,17 @@ impl Call<'_, '_> {
             };
             let statement = match &product {
                 Product::Owned { kind, destructor } => {
-                    let method = if is_initialised { "adopt" } else { "own" };
+                    // What a getter gives is older than its call.
+                    let is_getter = contract.function.is_getter();
+                    let is_id = party == Party::Result
+                        && catalog.api.least_id(contract.result_type()).is_some();
+                    let method = if is_initialised || is_getter || is_id { "adopt" } else { "own" };
                     let destructor = destructor.as_ref().map(destructor_path);
                     let destructor = destructor.map_or("None".into(), |it| format!("Some({it})"));
                     format!("run.{method}({variable}, {}, {destructor});", catalog.kind(kind))
+                }
+                Product::Borrowed { kind, .. } if is_initialised => {
+                    format!("run.adopt_view({variable}, {});", catalog.kind(kind))
                 }
                 Product::Borrowed { kind, is_const } => {
                     let method = if *is_const { "borrow_const" } else { "borrow" };
@@ -221,10 +228,20 @@ impl Call<'_, '_> {
                 Success::NonZero if is_initialised => {
                     format!("if {result} != 0 {{\n{statement}\n}}")
                 }
+                Success::HasPointer if is_initialised => {
+                    let block = &self.made[contract.function.signature.parameters.len()].block;
+                    let offsets = self.pointer_offsets(contract.result_type());
+                    format!("if {block}.has_pointer({offsets}) {{\n{statement}\n}}")
+                }
                 _ => statement,
             });
             self.products.push((party, variable));
         }
+    }
+
+    fn pointer_offsets(&self, ty: &Type) -> String {
+        let api = self.writer.catalog.api;
+        slice(api.pointer_offsets(ty), |at| syntax::offset(api, ty, at))
     }
 
     fn update_objects(&mut self) {
@@ -258,13 +275,17 @@ impl Call<'_, '_> {
         for link in &contract.links {
             let Some(object) = self.variable(link.object) else { continue };
             let Some(other) = self.variable(link.other) else { continue };
-            let method = match link.bond {
-                Bond::HeldBy => "held_by",
-                Bond::DependsOn => "depends_on",
-                Bond::Aliases => "aliases",
+            let call = match (link.bond, link.object) {
+                (Bond::MovedInto, Party::Argument(at)) => {
+                    let ty = &contract.function.signature.parameters[at].ty;
+                    format!("moved_into({object}, {other}, {})", self.pointer_offsets(ty))
+                }
+                (Bond::HeldBy | Bond::MovedInto, _) => format!("held_by({object}, {other})"),
+                (Bond::DependsOn, _) => format!("depends_on({object}, {other})"),
+                (Bond::Aliases, _) => format!("aliases({object}, {other})"),
             };
             self.writer.comment(&format!("Now {}.", contract.link_summary(link)));
-            self.writer.line(format!("run.{method}({object}, {other});"));
+            self.writer.line(format!("run.{call};"));
         }
     }
 

@@ -8,7 +8,7 @@ use super::Sources;
 use super::syntax::identifier;
 use crate::api::{Api, Function, Type};
 use crate::capture::Bindings;
-use crate::contracts::{self, Contract, Destructor, Role, Symbol};
+use crate::contracts::{self, Argument, Contract, Destructor, Role, Symbol};
 use crate::plan::{Plan, Step};
 
 pub struct Catalog<'a> {
@@ -39,7 +39,15 @@ pub struct Callable {
 
 impl Callable {
     pub fn of(contract: &Contract) -> Self {
-        let parameters = contract.passed().map(|it| (it.name.clone(), it.ty.clone())).collect();
+        let signature = &contract.function.signature;
+        let passed =
+            contract.passed().take(signature.parameters.len() + usize::from(signature.is_variadic));
+        let parameter = |(at, argument): (usize, &Argument)| {
+            let by_value =
+                signature.parameters.get(at).map(|it| &it.ty).filter(|it| it.record().is_some());
+            (argument.name.clone(), by_value.unwrap_or(&argument.ty).clone())
+        };
+        let parameters = passed.enumerate().map(parameter).collect();
         Self {
             function: contract.function.clone(),
             parameters,

@@ -14,6 +14,7 @@ pub fn declaration<'a>(catalog: &Catalog<'a>, callable: &Callable) -> Option<&'a
     let signature = &callable.function.signature;
     let mut types = callable.parameters.iter().map(|(_, ty)| ty).chain([&signature.result]);
     let are_words = types.all(|ty| !matches!(ty.kind, Kind::Float | Kind::Record(_)));
+    let are_words = are_words && catalog.api.least_id(&signature.result).is_none();
     let declaration = catalog.bindings?.functions.get(&callable.function.symbol)?;
     // A callback that abandons a call does so by a jump, which must not cross Rust.
     let may_jump = || catalog.symbols.values().any(|symbol| symbol.may_abandon());

@@ -90,9 +90,9 @@ pub fn own_target(source: &str, has_bindings: bool) -> String {
 }
 
 /// The C for each of `contracts`, for a check that it compiles.
-pub fn c_parts(contracts: &[Contract]) -> Vec<String> {
+pub fn c_parts(contracts: &[Contract], api: &Api) -> Vec<String> {
     let mut seen = BTreeSet::new();
-    contracts.iter().map(|contract| c_layer::everything_for(contract, &mut seen)).collect()
+    contracts.iter().map(|contract| c_layer::everything_for(contract, api, &mut seen)).collect()
 }
 
 /// A file in which an error in the part at position N is reported for a file named `part-N`.

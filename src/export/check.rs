@@ -1,15 +1,17 @@
 //! What OSS-Fuzz checks before it accepts a project: presubmit, the build, then check_build.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use object::{Object, ObjectSection, ObjectSymbol};
 use serde::Serialize;
 
 use super::image::{Builder, Sanitizer};
 use super::{Export, presubmit, runner};
 use crate::console;
-use crate::process::Command;
+use crate::pattern::pattern;
 use crate::project::Project;
 use crate::toolchain::Toolchain;
 
@@ -47,7 +49,7 @@ pub fn run(project: &Project, export: &Export, toolchain: &Toolchain) -> Result<
         let _spinner = console::spinner("Building");
         let dir = tempfile::tempdir()?;
         match builder.build(project, export, sanitizer, dir.path()) {
-            Ok(out) => faults.extend(build_faults(export, &out, sanitizer, toolchain)?),
+            Ok(out) => faults.extend(build_faults(export, &out, sanitizer)?),
             Err(error) => {
                 // The other builds would fail alike.
                 faults.push(format!("{error:#}"));
@@ -59,12 +61,7 @@ pub fn run(project: &Project, export: &Export, toolchain: &Toolchain) -> Result<
 }
 
 /// check_build's tests, but with the seeds. Like it, this first moves `out`, to `moved` beside it.
-pub fn build_faults(
-    export: &Export,
-    out: &Path,
-    sanitizer: Sanitizer,
-    toolchain: &Toolchain,
-) -> Result<Vec<String>> {
+pub fn build_faults(export: &Export, out: &Path, sanitizer: Sanitizer) -> Result<Vec<String>> {
     let moved = out.with_file_name("moved");
     fs::rename(out, &moved).with_context(|| format!("cannot move {}", out.display()))?;
     let mut faults = Vec::new();
@@ -73,7 +70,7 @@ pub fn build_faults(
         let [dictionary, seeds] =
             [".dict", "_seed_corpus.zip"].map(|end| moved.join(format!("{name}{end}")));
         let fault = match runner::start_up_fault(&binary, &dictionary, Some(&seeds))? {
-            None => instrumentation_fault(&binary, sanitizer, toolchain)?,
+            None => instrumentation_fault(&binary, sanitizer)?,
             fault => fault,
         };
         faults
@@ -83,11 +80,7 @@ pub fn build_faults(
 }
 
 /// The calls of each sanitizer's runtime must be as many as that kind of build has.
-fn instrumentation_fault(
-    binary: &Path,
-    sanitizer: Sanitizer,
-    toolchain: &Toolchain,
-) -> Result<Option<String>> {
+fn instrumentation_fault(binary: &Path, sanitizer: Sanitizer) -> Result<Option<String>> {
     const ANY: usize = usize::MAX;
     let limits = match sanitizer {
         Sanitizer::Address => {
@@ -101,17 +94,28 @@ fn instrumentation_fault(
         }
         Sanitizer::Coverage | Sanitizer::Introspector => return Ok(None),
     };
-    let code = Command::new(toolchain.tool("llvm-objdump")?)
-        .args(["-dC", "--no-show-raw-insn"])
-        .arg(binary)
-        .read()?;
-    let callees: Vec<&str> = code
-        .lines()
-        .filter_map(|line| Some(line.split_once("\tcall")?.1.split_once(" <__")?.1))
-        .collect();
+    let callees = runtime_calls(&fs::read(binary)?)?;
     Ok(limits.into_iter().find_map(|(runtime, allowed)| {
-        let calls = callees.iter().filter(|callee| callee.starts_with(runtime)).count();
+        let calls = callees.iter().filter(|callee| *callee == runtime).count();
         (!allowed.contains(&calls))
             .then(|| format!("its {calls} calls of __{runtime} do not fit that kind of build"))
     }))
+}
+
+/// For each direct call into a sanitizer's runtime, which one that is.
+fn runtime_calls(binary: &[u8]) -> Result<Vec<String>> {
+    const CALL: u8 = 0xe8;
+    let file = object::File::parse(binary)?;
+    let runtime = |symbol: object::Symbol| {
+        let found = pattern!(r"^(?:_ZN?[KL]?\d+)?__(\w+?san)").captures(symbol.name().ok()?)?;
+        Some((symbol.address(), found[1].to_owned()))
+    };
+    let runtimes: HashMap<u64, String> = file.symbols().filter_map(runtime).collect();
+    let text = file.section_by_name(".text").context("the fuzzer has no code")?;
+    // Bytes that only look like a call hardly ever lead to the very start of such a function.
+    let callee = |(bytes, next): (&[u8], u64)| {
+        let distance = i32::from_le_bytes(bytes.strip_prefix(&[CALL])?.try_into().ok()?);
+        runtimes.get(&next.wrapping_add_signed(distance.into())).cloned()
+    };
+    Ok(text.data()?.windows(5).zip(text.address() + 5..).filter_map(callee).collect())
 }

@@ -224,7 +224,8 @@ impl Lowering<'_> {
     unsafe fn instruction(&mut self, value: LLVMValueRef) -> Instruction {
         use LLVMOpcode::*;
         let ty = LLVMTypeOf(value);
-        let is_pointer = LLVMGetTypeKind(ty) == LLVMPointerTypeKind;
+        // A struct that comes in registers stands for the pointers in it.
+        let is_pointer = LLVMGetTypeKind(ty) == LLVMPointerTypeKind || may_carry_pointer(ty);
         match LLVMGetInstructionOpcode(value) {
             LLVMAlloca => Instruction::Slot,
             LLVMGetElementPtr => self.offset(value),
@@ -233,6 +234,7 @@ impl Lowering<'_> {
                 Instruction::Variadic(self.scalar(ty))
             }
             LLVMLoad => {
+                let is_pointer = is_pointer || is_union_in_register(value);
                 Instruction::Load { address: self.nth(value, 0), size: self.size(ty), is_pointer }
             }
             LLVMStore => {
@@ -254,7 +256,7 @@ impl Lowering<'_> {
                 Instruction::Compare { relation, left, right }
             }
             LLVMTrunc | LLVMZExt | LLVMSExt | LLVMPtrToInt | LLVMIntToPtr | LLVMBitCast
-            | LLVMFreeze => Instruction::Convert(self.nth(value, 0)),
+            | LLVMFreeze | LLVMExtractValue => Instruction::Convert(self.nth(value, 0)),
             LLVMSelect => Instruction::Merge([1, 2].map(|n| (self.nth(value, n), None)).into()),
             LLVMPHI => {
                 let choice = |index| {
@@ -410,6 +412,30 @@ unsafe fn case_value(switch: LLVMValueRef, successor: u32) -> LLVMValueRef {
 #[cfg(not(feature = "llvm22"))]
 unsafe fn case_value(switch: LLVMValueRef, successor: u32) -> LLVMValueRef {
     LLVMGetOperand(switch, 2 * successor)
+}
+
+unsafe fn members(ty: LLVMTypeRef) -> impl Iterator<Item = LLVMTypeRef> {
+    let is_bare_struct = LLVMGetTypeKind(ty) == LLVMStructTypeKind && LLVMIsLiteralStruct(ty) != 0;
+    let count = if is_bare_struct { LLVMCountStructElementTypes(ty) } else { 0 };
+    (0..count).map(move |index| LLVMStructGetTypeAtIndex(ty, index))
+}
+
+unsafe fn is_word(ty: LLVMTypeRef) -> bool {
+    LLVMGetTypeKind(ty) == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(ty) == 64
+}
+
+unsafe fn may_carry_pointer(ty: LLVMTypeRef) -> bool {
+    members(ty).any(|it| LLVMGetTypeKind(it) == LLVMPointerTypeKind || is_word(it))
+}
+
+/// A union of a pointer and a number is passed as a number.
+unsafe fn is_union_in_register(load: LLVMValueRef) -> bool {
+    let address = LLVMGetOperand(load, 0);
+    if !is_word(LLVMTypeOf(load)) || LLVMIsAGetElementPtrInst(address).is_null() {
+        return false;
+    }
+    let pair = Vec::from_iter(members(LLVMGetGEPSourceElementType(address)));
+    pair.len() == 2 && pair.iter().all(|it| LLVMGetTypeKind(*it) == LLVMIntegerTypeKind)
 }
 
 unsafe fn integer(value: LLVMValueRef) -> Option<i64> {

@@ -37,7 +37,7 @@ impl Holders {
         (0..PARAMETERS).filter(move |index| self.has(*index))
     }
 
-    fn add(&mut self, holder: usize, when: bool) {
+    pub fn add(&mut self, holder: usize, when: bool) {
         self.0 |= u32::from(when) << holder;
     }
 }

@@ -87,6 +87,8 @@ impl Analysis {
         let mut facts = Facts::gather(&units, toolchain)?;
         contracts::methods::declare(&mut api, &mut facts);
         contracts::handles::declare(&mut api, &facts);
+        contracts::by_value::declare(&mut api, &facts);
+        contracts::ids::declare(&mut api, &mut facts);
         let shipped_words = samples::dictionary_words(&library.root, crate_dir);
         let public = api.functions.iter().map(|function| function.symbol.as_str()).collect();
         let walks =
@@ -212,7 +214,8 @@ impl Analysis {
     fn drop_uncompilable(&self, contracts: &mut Contracts, toolchain: &Toolchain) -> Result<()> {
         // A callback that several functions share is reported for only the first of them.
         loop {
-            let problems = self.refused(&emit::c_parts(&contracts.callable), toolchain)?;
+            let problems =
+                self.refused(&emit::c_parts(&contracts.callable, &self.api), toolchain)?;
             if problems.is_empty() {
                 return Ok(());
             }

@@ -34,8 +34,16 @@ pub fn add(
     lessons: &[Lesson],
     config: &Config,
 ) -> Result<Vec<Function>> {
-    let is_usable =
-        |it: &&Contract| it.function.cxx.is_none() && !it.is_internal && it.avoided.is_none();
+    let is_usable = |it: &&Contract| {
+        let mut types = it.function.signature.parameters.iter().zip(&it.arguments);
+        let takes_object_by_value =
+            types.any(|(it, argument)| it.ty.record().is_some() && argument.ty.is_pointer());
+        it.function.cxx.is_none()
+            && !it.is_internal
+            && it.avoided.is_none()
+            && !takes_object_by_value
+            && !it.returns_an_object_by_value()
+    };
     let usable = Vec::from_iter(contracts.callable.iter().filter(is_usable));
     let binder = Binder { contracts: &usable };
     let is_wished = |candidate: &Candidate| {

@@ -4,7 +4,6 @@
 mod common;
 
 mod consumers;
-
 mod contracts;
 mod inputs;
 mod left_out;
@@ -15,12 +14,15 @@ mod plans;
 mod programs;
 mod protocols;
 mod set_up;
+mod values;
 mod ways_in;
 
 use cargo_intelligen::api::{self, Api};
 use cargo_intelligen::capture;
 use cargo_intelligen::config::Config;
-use cargo_intelligen::contracts::{Commands, Contracts, Sources, handles, infer, inline, methods};
+use cargo_intelligen::contracts::{
+    Commands, Contracts, Sources, by_value, handles, ids, infer, inline, methods,
+};
 use cargo_intelligen::edited::Edited;
 use cargo_intelligen::facts::Facts;
 use cargo_intelligen::manual::Manual;
@@ -65,6 +67,8 @@ fn analyse_tree(tree: Tree) -> Analysed {
         Facts::gather(&[library.units.clone(), vec![wrappers]].concat(), &toolchain).unwrap();
     methods::declare(&mut api, &mut facts);
     handles::declare(&mut api, &facts);
+    by_value::declare(&mut api, &facts);
+    ids::declare(&mut api, &mut facts);
     Analysed { tree, library, api, facts, commands: Commands::default(), edited: Edited::default() }
 }
 

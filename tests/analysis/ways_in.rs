@@ -8,7 +8,7 @@ use crate::{analyse, check};
 /// Checks lines of the form `the end of a callback's name: part of its body`.
 #[track_caller]
 fn check_callbacks(contracts: &Contracts, expected: &str) {
-    let code = emit::c_parts(&contracts.callable).concat();
+    let code = emit::c_parts(&contracts.callable, &Default::default()).concat();
     for (name, body) in expected.lines().map(|it| it.trim().split_once(": ").unwrap()) {
         let mut definitions = code.lines().filter(|it| it.contains(&format!("{name}(")));
         assert!(definitions.any(|it| it.contains(body)), "no {name} with {body} in\n{code}");

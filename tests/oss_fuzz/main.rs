@@ -13,7 +13,6 @@ use cargo_intelligen::export::image::{Builder, Sanitizer};
 use cargo_intelligen::export::{Export, check, presubmit};
 use cargo_intelligen::process::Command;
 use cargo_intelligen::project::Project;
-use cargo_intelligen::toolchain::Toolchain;
 use common::Tree;
 use predicates::str::contains;
 
@@ -117,7 +116,7 @@ impl Library {
 }
 
 fn faults(export: &Export, out: &Path, sanitizer: Sanitizer) -> Vec<String> {
-    check::build_faults(export, out, sanitizer, &Toolchain::find().unwrap()).unwrap()
+    check::build_faults(export, out, sanitizer).unwrap()
 }
 
 /// Only the crate's dependencies outlast a build here.

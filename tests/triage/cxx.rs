@@ -132,6 +132,6 @@ fn the_twin_that_throws_has_no_findings_and_builds_with_the_images_standard_libr
         .arg(fuzzer)
         .assert()
         .stdout(contains("atlas::parse_degrees(std::__1::"));
-    let faults = check::build_faults(&export, &out, Sanitizer::Address, &toolchain).unwrap();
+    let faults = check::build_faults(&export, &out, Sanitizer::Address).unwrap();
     assert_eq!(faults, [""; 0]);
 }

@@ -1,5 +1,6 @@
 //! From a library's sources to confirmed findings, with no hints.
 
+use cargo_intelligen::triage::SURVIVED;
 use predicates::str::contains;
 
 use crate::common::Tree;
@@ -33,4 +34,33 @@ fn each_defect_is_confirmed_exactly_once() {
     tree.tool(&["test"]).assert().code(3);
     tree.write("fuzz/intelligen.toml", findings.iter().map(accept).collect::<String>());
     tree.tool(&["test"]).assert().success().stdout(contains("confirmed (accepted)"));
+}
+
+#[test]
+fn objects_that_are_structs_by_value_or_numbers_show_their_bugs_and_no_others() {
+    let tree = Tree::copy_of("tests/libraries/tokens");
+    tree.tool(&["init", "--no-trial"]).assert().success();
+    let listed = tree.json(&["list"]);
+    let parser =
+        listed["targets"].as_array().unwrap().iter().find(|it| it["name"] == "shelf_parse");
+    assert!(
+        parser.unwrap()["calls"].as_array().unwrap().contains(&"shelf_put".into()),
+        "{listed:#}"
+    );
+    let listed = tree.json(&["run", "--runs", "20000", "--seed", "1"]);
+    let findings = tree.json(&["findings"])["findings"].as_array().unwrap().clone();
+    let mut found = Vec::from_iter(
+        findings
+            .iter()
+            .map(|it| ["function", "grade", "rule"].map(|key| it[key].as_str().unwrap())),
+    );
+    found.sort_unstable();
+    let bug = |function| [function, "confirmed", SURVIVED];
+    let doubt = ["place_size", "unconfirmed", "empty-view"];
+    assert_eq!(found, [bug("pad_cut"), doubt, bug("shelf_parse"), bug("word_last")], "{listed:#}");
+
+    for (function, line) in [("pad_cut", "int pad = pad_open("), ("word_last", "word it = word_")] {
+        let id = &findings.iter().find(|it| it["function"] == function).unwrap()["id"];
+        tree.tool(&["repro", id.as_str().unwrap()]).assert().stdout(contains(line));
+    }
 }

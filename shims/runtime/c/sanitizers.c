@@ -1,7 +1,9 @@
 /* The sanitizers' defaults, and what fence/mod.rs needs from their runtimes. */
 #include "runtime.h"
 
+#include <stdint.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
@@ -10,6 +12,8 @@ OPTIONAL void __sanitizer_symbolize_pc(void *pc, const char *format, char *buffe
 OPTIONAL const char *__sanitizer_get_report_path(void);
 OPTIONAL void __sanitizer_report_error_summary(const char *line);
 OPTIONAL int __lsan_do_recoverable_leak_check(void);
+OPTIONAL int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t),
+                                                       void (*)(const volatile void *));
 
 /* As on OSS-Fuzz, a size that no machine has makes malloc fail, which the library must cope with. */
 const char *__asan_default_options(void) { return "allocator_may_return_null=1:detect_odr_violation=0"; }
@@ -17,6 +21,24 @@ const char *__asan_default_options(void) { return "allocator_may_return_null=1:d
 const char *__msan_default_options(void) { return "allocator_may_return_null=1"; }
 
 const char *__ubsan_default_options(void) { return "print_stacktrace=1:silence_unsigned_overflow=1"; }
+
+/* As it starts, libFuzzer clears some 20 MB of tables. In small pages, that is half the cost of a replay. */
+static void advise_first_large_block(const volatile void *block, size_t size) {
+    const uintptr_t huge_page = 2 << 20;
+    static bool is_done;
+    if (size < 8 * huge_page || is_done)
+        return;
+    is_done = true;
+    uintptr_t start = ((uintptr_t)block + huge_page - 1) & -huge_page;
+    madvise((void *)start, ((uintptr_t)block + size - start) & -huge_page, MADV_HUGEPAGE);
+}
+
+static void ignore_block(const volatile void *block) { (void)block; }
+
+__attribute__((constructor)) static void watch_allocations(void) {
+    if (__sanitizer_install_malloc_and_free_hooks)
+        __sanitizer_install_malloc_and_free_hooks(advise_first_large_block, ignore_block);
+}
 
 /* Starts the symbolizer's process and opens `log_path`, while that is still allowed. */
 void intelligen_prepare_reports(void) {

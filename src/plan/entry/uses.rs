@@ -1,6 +1,6 @@
 //! What the input may do after the fixed calls of a chain.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Chain, is_needed};
 use crate::contracts::{BIG_FUNCTION, Contract, Object, Product};
@@ -15,6 +15,15 @@ impl<'a> Chain<'a, '_> {
             let needed = (0..contract.arguments.len()).filter(|index| is_needed(contract, *index));
             let taken = needed.filter_map(|index| contract.object(index));
             kinds.extend(taken.map(|object| object.kind.clone()).chain(contract.kinds_made()));
+        }
+        // A struct that was returned may only be the wrapping of what matters.
+        let wrappings = contracts.iter().filter(|it| it.returns_an_object_by_value());
+        let wrappings = Vec::from_iter(wrappings.flat_map(|it| it.kinds_made()));
+        for step in self.steps.iter().filter(|it| it.contract.function.is_getter()) {
+            if step.contract.first_object().is_some_and(|it| wrappings.contains(&it.kind)) {
+                kinds.extend(step.contract.kinds_made());
+                self.push(*step, BTreeMap::new());
+            }
         }
         let goes_on = |step: &Step, kinds: &BTreeSet<String>| {
             step.contract.objects().any(|it: &Object| kinds.contains(&it.kind) && !it.is_freed)

@@ -127,12 +127,20 @@ impl<'a> Trial<'a> {
                 (Proof::Marker, outcome) if self.follows_marker(&outcome) => {
                     cures.push(format!("{change}, the fault moves to that address"))
                 }
+                (Proof::ExactMarker, outcome)
+                    if self.follows_marker(&outcome)
+                        && outcome.crash().and_then(|it| it.address?.checked_sub(MARKER))
+                            == self.case.crash.address =>
+                {
+                    cures.push(format!("{change}, the fault moves to that address"))
+                }
                 (Proof::Freed, Outcome::CrashesElsewhere(crash))
                     if crash.class() == Class::Lifetime && crash.is_at_site_of(self.case.crash) =>
                 {
                     cures.push(format!("{change}, the same line uses that block"))
                 }
-                (Proof::Marker | Proof::Freed, _) | (Proof::Stays, Outcome::Passes) => {}
+                (Proof::Marker | Proof::ExactMarker | Proof::Freed, _)
+                | (Proof::Stays, Outcome::Passes) => {}
                 (Proof::Stays, _) => cures.push(format!("{change}, the calls fare no better")),
                 (Proof::SetUp, Outcome::Survives(run)) if self.has_refused(&run, &guess.key) => {
                     others.push(format!("{change} with plain arguments, that call fails"))

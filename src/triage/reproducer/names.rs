@@ -20,7 +20,12 @@ impl Names {
         taken.extend(api.enums.values().flat_map(|it| &it.variants).map(|(name, _)| name.clone()));
         for function in &api.functions {
             taken.insert(function.name.clone());
-            for ty in function.signature.types() {
+            // The alias of an id may be only its parameter's name.
+            for ty in function
+                .signature
+                .types()
+                .filter(|it| api.least_id(it).is_none() || it.aliases.contains(&it.spelling))
+            {
                 let layers = std::iter::successors(Some(ty), |it| it.pointee());
                 taken.extend(layers.flat_map(|it: &Type| it.aliases.iter().cloned()));
             }

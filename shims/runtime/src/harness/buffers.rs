@@ -102,6 +102,11 @@ impl Block {
         u64::from_le_bytes(bytes) as usize
     }
 
+    /// Whether the library left a pointer at any of these offsets.
+    pub fn has_pointer(self, offsets: &[usize]) -> bool {
+        offsets.iter().any(|offset| self.get(*offset, size_of::<usize>()) != 0)
+    }
+
     /// The pointer that the library left at the start.
     pub fn pointer<T>(self) -> *mut T {
         // SAFETY: `at` checks the bounds.

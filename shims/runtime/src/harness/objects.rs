@@ -159,10 +159,16 @@ impl Run<'_> {
     /// Takes on a block of the harness's that the call has set up as an object.
     pub fn adopt<T>(&mut self, object: *mut T, kind: ObjectType, destructor: MaybeDestructor) {
         let (address, allocation) = (object as usize, heap::containing(object as usize));
-        if self.storage.pool.find(address).is_none() {
+        if !object.is_null() && self.storage.pool.find(address).is_none() {
             let object = Object::new(address, kind, allocation);
             self.storage.pool.add(Object { destructor, is_owned: true, ..object }, None);
         }
+    }
+
+    /// Like [`Run::adopt`], for one that only points into others, and so is neither changed nor destroyed.
+    pub fn adopt_view<T>(&mut self, view: *mut T, kind: ObjectType) {
+        let view = Object::new(view as usize, kind, heap::containing(view as usize));
+        self.storage.pool.add(Object { is_read_only: true, ..view }, None);
     }
 
     /// Takes on plain memory that the call allocated. Its place in its block tells which destructor is meant.
@@ -214,6 +220,20 @@ impl Run<'_> {
     pub fn held_by<T, H>(&mut self, object: *mut T, holder: *mut H) {
         if let Some((family, holder)) = self.storage.pool.families_of(object, holder) {
             self.storage.pool.merge(family, holder);
+        }
+    }
+
+    /// The call was given a copy of `original`, which has pointers at these offsets. If it has freed what they
+    /// lead to or left that with `holder`, the original is out of date, and is neither used nor destroyed.
+    pub fn moved_into<T, H>(&mut self, original: *mut T, holder: *mut H, pointers: &[usize]) {
+        let address = original as usize;
+        let mut pointers =
+            pointers.iter().filter_map(|at| member(address, *at, size_of::<usize>()));
+        let dangles = |it: usize| it != 0 && !is_global(it) && heap::containing(it).is_none();
+        let is_stale = pointers.any(dangles) || !heap::are_apart(address, holder as usize);
+        if let Some(index) = self.storage.pool.find(address).filter(|_| is_stale) {
+            self.held_by(original, holder);
+            self.storage.pool.objects[index].allocation = Some(heap::Allocation::default());
         }
     }
 

@@ -34,7 +34,7 @@ const CANDIDATES: usize = 8;
 type Finder = for<'a> fn(&Case<'a>) -> Vec<Guess<'a>>;
 
 /// Where several guesses would explain a crash, the earlier rule's is named.
-pub const RULES: [(&str, Finder); 38] = [
+pub const RULES: [(&str, Finder); 39] = [
     ("private-function", stated::private),
     ("dangling-argument", ownership::dangling),
     ("null-argument", values::nulls),
@@ -61,6 +61,7 @@ pub const RULES: [(&str, Finder); 38] = [
     ("asked-too-soon", state::too_soon),
     ("destroyed-too-early", ownership::too_early),
     ("stale-view", views::stale),
+    ("empty-view", views::empty),
     ("guessed-relation", ownership::relations),
     ("guessed-destructor", ownership::destructors),
     ("guessed-callback", callbacks::idle),
@@ -118,6 +119,8 @@ pub enum Proof {
     Absence,
     /// It is to blame if the fault moves to [`MARKER`].
     Marker,
+    /// The same, as far from that as it was from null. For a pointer that may not have been null.
+    ExactMarker,
     /// It is to blame if the same line now uses a block that the repair has freed.
     Freed,
     /// It is to blame if the crash goes away, while it stays with two other repairs of the same guess.

@@ -87,11 +87,13 @@ impl<'a> Passing<'a> {
     }
 
     /// One handle type may serve several families of functions, each named after its constructor.
+    /// What derives one object from another founds none.
     fn namesake(&self) -> Option<Guess<'a>> {
         let own = Name::new(self.argument.call.function);
         let taken = Name::new(&format!("{}_{}", self.maker.function, self.kind));
         let is_namesake = |(name, _): &Constructor| {
             Name::new(name).words().last().is_some_and(|it| own.has(&[it]) && !taken.has(&[it]))
+                && !self.case.takes_kind(name, self.kind)
         };
         let namesake = self.others().into_iter().find(is_namesake)?;
         let guess = self.tried_with(self.hunch(), Proof::Cure, namesake).yielding_to_data(true);

@@ -1,10 +1,10 @@
-//! Guessed lifetimes of views: that an iterator, an item or a borrowed part outlasts a change to its source.
+//! Guesses about iterators, items and borrowed parts: that they lead somewhere, and outlast a change to their source.
 
-use super::{Guess, Proof};
+use super::{CANDIDATES, Guess, MARKER, Proof};
 use crate::claims::{Constraint, Subject};
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
-use crate::triage::program::Call;
+use crate::triage::program::{Call, Statement, Value};
 use crate::vocabulary::{Name, hint};
 
 pub fn stale<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
@@ -18,7 +18,8 @@ pub fn stale<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let name = Name::new(maker.function);
         let is_lent = claim!(case.claims(maker), subject, Constraint::Borrowed).is_some();
         // What a call has added would be another if that call came later.
-        let is_view = is_lent && subject == Subject::Result && !name.says(hint::ADDS)
+        let is_view = (is_lent && subject == Subject::Result || is_view_by_value(&case, view))
+            && !name.says(hint::ADDS)
             || subject != Subject::Result && name.says(hint::GIVES_ITEM)
             || kind.says(hint::ITERATOR)
             || kind.says(hint::CURSOR);
@@ -44,4 +45,40 @@ pub fn stale<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     };
     let could_explain = matches!(case.crash.class(), Class::Access | Class::Lifetime);
     case.arguments_of(call).filter(|_| could_explain).filter_map(guess).collect()
+}
+
+/// A cursor that was returned by value may be at the end, or may stand for "not found".
+pub fn empty<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let (call, mut guesses) = (case.call, Vec::new());
+    for argument in case.arguments_of(call).filter(|_| case.crash.is_null() && case.is_shallow()) {
+        let Some(view) = case.object(&argument).filter(|it| is_view_by_value(case, *it)) else {
+            continue;
+        };
+        let ty = argument.ty.pointee().unwrap_or(argument.ty);
+        guesses.extend(case.api.pointer_offsets(ty).into_iter().take(CANDIDATES).map(|offset| {
+            let deed = format!("passed as {} a struct that led nowhere", case.describe(&argument));
+            let at = Value::Reference { statement: view, offset };
+            let guess = Guess::of(&argument, deed).hunch(true);
+            guess.tested(
+                Proof::ExactMarker,
+                "with an unmapped address for its null",
+                move |draft| {
+                    draft.insert(
+                        call.index,
+                        Statement::Store { at, pointer: Value::Number(MARKER) },
+                    );
+                },
+            )
+        }));
+    }
+    guesses
+}
+
+/// Whether a call has returned the object by value, and it has nothing of its own to free.
+fn is_view_by_value(case: &Case, object: usize) -> bool {
+    case.maker(object).is_some_and(|(maker, subject)| {
+        let declared = case.api.function(maker.function).map(|it| it.signature.parameters.len());
+        declared.map(Subject::Parameter) == Some(subject)
+            && claim!(case.claims(maker), subject, Constraint::Owned(Some(_))).is_none()
+    })
 }

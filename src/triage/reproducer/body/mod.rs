@@ -13,6 +13,7 @@ use crate::claims::{Constraint, Subject};
 use crate::emit::{port, readings};
 use crate::project::{Model, Term};
 use crate::triage::program::{Access, Program, Statement, Value};
+use crate::triage::trace::parameter_type;
 
 const LARGEST_LOCAL: u64 = 4096;
 
@@ -134,10 +135,14 @@ impl<'a> Body<'a> {
     fn must_be_on_heap(&self, block: usize) -> bool {
         let is_given_away = self.program.receivers(block).any(|(call, position)| {
             let mut claims = self.model.claims(call.function).iter();
-            claims.any(|it| {
-                it.subject == Subject::Parameter(position)
-                    && matches!(it.constraint, Constraint::Taken | Constraint::Destroyed)
-            })
+            let ty = parameter_type(&self.model.api, call.function, position);
+            let is_getter = self.model.api.function(call.function).is_some_and(|it| it.is_getter());
+            ty.is_none_or(Type::is_pointer)
+                && !is_getter
+                && claims.any(|it| {
+                    it.subject == Subject::Parameter(position)
+                        && matches!(it.constraint, Constraint::Taken | Constraint::Destroyed)
+                })
         });
         self.style.is_on_heap
             || is_given_away
@@ -251,6 +256,11 @@ impl<'a> Body<'a> {
             self.declare_checked(index, result, &call);
         } else if self.style.holds_results && result.is_some_and(Type::is_pointer) {
             self.declare(index, result, "result", &call);
+        } else if let Some(initializers) =
+            result_block.and_then(|it| self.initializers.get_mut(&it.statement()?))
+        {
+            *initializers = vec![(String::new(), call)];
+            result_block.into_iter().for_each(|it| _ = self.address(it));
         } else if let Some((block, ty)) =
             result_block.zip(result.filter(|it| self.has_const_member(it)))
         {
@@ -277,7 +287,11 @@ impl<'a> Body<'a> {
     fn declare_checked(&mut self, index: usize, ty: Option<&'a Type>, value: &str) {
         self.declare(index, ty, "object", value);
         if !self.style.is_sketch {
-            self.lines.push(format!("if (!{}) _Exit(0);", self.variables[&index].expression));
+            let name = &self.variables[&index].expression;
+            let least = ty.and_then(|it| self.model.api.least_id(it));
+            let has_failed =
+                least.map_or(format!("!{name}"), |least| format!("(int){name} < {least}"));
+            self.lines.push(format!("if ({has_failed}) _Exit(0);"));
         }
     }
 
@@ -310,7 +324,11 @@ impl<'a> Body<'a> {
     }
 
     fn fresh(&mut self, index: usize, fallback: &str) -> String {
-        let wish = self.first_use(index).name;
+        let mut parameters = self.program.receivers(index).filter_map(|(call, position)| {
+            self.model.api.function(call.function)?.signature.parameters.get(position)
+        });
+        let wish =
+            parameters.next().map_or_else(|| self.first_use(index).name, |it| it.name.clone());
         self.names.fresh(if wish.is_empty() { fallback } else { &wish })
     }
 
