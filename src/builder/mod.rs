@@ -128,7 +128,7 @@ pub fn fenced(harness: &Path, program: &Path, scratch: &Path) -> Command {
 }
 
 /// Crates share one build of the shims, which cargo would renew for any file that is newer.
-fn backdate_shims(dir: &Path) -> Result<()> {
+pub fn backdate_shims(dir: &Path) -> Result<()> {
     let long_ago = SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000);
     let backdate = |path| fs::File::open(dir.join(path))?.set_modified(long_ago);
     Ok(scaffold::shims().into_keys().try_for_each(backdate)?)

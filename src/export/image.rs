@@ -175,6 +175,9 @@ impl Builder {
                     [&ours[..], &[export.repository.join(".git"), dir.to_owned()]].concat();
                 copy_tree(&export.repository, &clone, &left_behind)?;
                 copy_tree(&export.folder, &src, &[])?;
+                if export.crate_travels {
+                    crate::builder::backdate_shims(&src.join(super::TRAVELLING_CRATE))?;
+                }
                 let cxx = clang.with_file_name(
                     clang
                         .file_name()

@@ -15,6 +15,11 @@ pub fn shared_target_dir() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz-crates")
 }
 
+/// The same for builds under OSS-Fuzz's variables.
+pub fn image_target_dir() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("oss-fuzz")
+}
+
 /// A library in a folder of its own, removed when dropped.
 pub struct Tree {
     pub root: PathBuf,
@@ -76,6 +81,23 @@ impl Tree {
             .args(arguments)
             .assert()
             .success();
+    }
+
+    /// Locks [`image_target_dir`], for `oss-fuzz --check` too. Crates may have one name, so what cargo has of the last goes.
+    pub fn take_image_target_dir(&self) -> fs::File {
+        let (dir, fuzz) = (image_target_dir(), self.root.join("fuzz"));
+        fs::create_dir_all(&dir).unwrap();
+        let lock = fs::File::create(dir.with_extension("lock")).unwrap();
+        lock.lock().unwrap();
+        let manifest: toml::Table = self.read("fuzz/Cargo.toml").parse().unwrap();
+        let package = manifest["package"]["name"].as_str().unwrap();
+        let clean = ["clean", "--release", "--package", package, "--target-dir"];
+        Command::new(env!("CARGO")).current_dir(&fuzz).args(clean).arg(&dir).assert().success();
+        let link = fuzz.join("target/intelligen/check");
+        if !link.is_symlink() {
+            std::os::unix::fs::symlink(dir, link).unwrap();
+        }
+        lock
     }
 
     /// A `PATH` on which these programs are this shell script.

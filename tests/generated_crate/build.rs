@@ -61,7 +61,9 @@ fn plain_cargo_builds_the_crate_and_recompiles_only_what_changed() {
     cargo.clone().dir(dir).args(["clean", "--release", "--package", "probe-fuzz"]).read().unwrap();
     let cargo = cargo
         .args(["build", "--release", "--locked", "--manifest-path"])
-        .arg(dir.join("Cargo.toml"));
+        .arg(dir.join("Cargo.toml"))
+        .arg("--config")
+        .arg(probe.spare_optimising());
     // The linker of older Rust, which is stricter about order.
     let cargo = cargo.env("RUSTFLAGS", "-Clink-arg=-fuse-ld=bfd");
     let answer = || {
@@ -97,6 +99,7 @@ fn plain_cargo_builds_the_crate_and_recompiles_only_what_changed() {
 #[test]
 fn cargo_fuzz_lists_runs_and_shrinks_with_the_c_instrumented() {
     let probe = Probe::write("cargo-fuzz");
+    probe.spare_optimising();
     let dir = &probe.project.dir;
     let cargo_fuzz = |arguments: &[&str]| {
         let cargo = Command::new(env!("CARGO")).dir(&probe.root).env("RUSTC_BOOTSTRAP", "1");

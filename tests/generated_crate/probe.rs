@@ -88,6 +88,14 @@ impl Probe {
         Self { root, project }
     }
 
+    /// For a test whose flags need a build of the shims of its own. Gives cargo's configuration.
+    pub fn spare_optimising(&self) -> PathBuf {
+        let plain = |it| format!("[profile.release.package.intelligen-{it}]\nopt-level = 0\n");
+        let config = self.root.join(".cargo/config.toml");
+        update(&config, ["build", "runtime"].map(plain).concat().as_bytes());
+        config
+    }
+
     pub fn build(&self, variant: Variant) -> anyhow::Result<()> {
         builder::build(&self.project, variant, &Toolchain::find()?)
     }

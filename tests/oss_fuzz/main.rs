@@ -13,7 +13,7 @@ use cargo_intelligen::export::image::{Builder, Sanitizer};
 use cargo_intelligen::export::{Export, check, presubmit};
 use cargo_intelligen::process::Command;
 use cargo_intelligen::project::Project;
-use common::Tree;
+use common::{Tree, image_target_dir};
 use predicates::str::contains;
 
 const UPSTREAM: [&str; 4] =
@@ -74,9 +74,9 @@ impl Library {
         assert_eq!(Command::new("shellcheck").arg(script).read().unwrap(), "");
         let clang =
             which::which(format!("clang-{version}")).expect("scripts/setup --tests installs it");
-        let builder = Builder::Local { clang, target_dir: cargo_cache() };
+        let builder = Builder::Local { clang, target_dir: image_target_dir() };
         let project = Project { dir: self.tree.root.join("fuzz") };
-        let _turn = take_cache(&self.tree);
+        let _turn = self.tree.take_image_target_dir();
         builder.build(&project, export, sanitizer, &self.tree.root.with_file_name("image"))
     }
 
@@ -117,22 +117,6 @@ impl Library {
 
 fn faults(export: &Export, out: &Path, sanitizer: Sanitizer) -> Vec<String> {
     check::build_faults(export, out, sanitizer).unwrap()
-}
-
-/// Only the crate's dependencies outlast a build here.
-fn cargo_cache() -> PathBuf {
-    Path::new(env!("CARGO_TARGET_TMPDIR")).join("oss-fuzz")
-}
-
-/// Locks that folder. The tests' crates have one name, so what cargo has of the last one goes.
-fn take_cache(tree: &Tree) -> fs::File {
-    fs::create_dir_all(cargo_cache()).unwrap();
-    let lock = fs::File::create(cargo_cache().with_extension("lock")).unwrap();
-    lock.lock().unwrap();
-    let clean = ["clean", "--release", "--package", "packet-fuzz", "--target-dir"];
-    let cargo = Command::new(env!("CARGO")).dir(tree.root.join("fuzz"));
-    cargo.args(clean).arg(cargo_cache()).read().unwrap();
-    lock
 }
 
 #[test]
@@ -398,9 +382,7 @@ fn the_check_says_what_it_built_with(Library { tree, .. }: &Library) {
         .stdout(contains("docker and OSS-Fuzz's own image"))
         .stderr(contains("--env=SANITIZER=address"));
 
-    let _turn = take_cache(tree);
-    std::os::unix::fs::symlink(cargo_cache(), tree.root.join("fuzz/target/intelligen/check"))
-        .unwrap();
+    let _turn = tree.take_image_target_dir();
     check_with_engines("exit 1")
         .success()
         .stdout(contains("The check passed"))

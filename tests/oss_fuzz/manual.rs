@@ -30,9 +30,11 @@ fn the_jobs_on_a_c_library() {
     );
     after.iter().for_each(|it| _ = tree.shell(it).assert().success());
 
-    for page in ["docs/low-coverage.md", "docs/ci.md", "docs/oss-fuzz.md"] {
+    for page in ["docs/low-coverage.md", "docs/ci.md"] {
         tree.type_in(&commands(page));
     }
+    let _turn = tree.take_image_target_dir();
+    tree.type_in(&commands("docs/oss-fuzz.md"));
     assert!(tree.linted_workflows().len() > 1);
 }
 

@@ -1,7 +1,5 @@
 //! A C++ library, from its sources to findings and to OSS-Fuzz.
 
-use std::path::Path;
-
 use assert_cmd::Command;
 use cargo_intelligen::export::image::{Builder, Sanitizer};
 use cargo_intelligen::export::{Export, check};
@@ -11,7 +9,7 @@ use cargo_intelligen::triage::SURVIVED;
 use predicates::str::contains;
 use serde_json::json;
 
-use crate::common::Tree;
+use crate::common::{Tree, image_target_dir};
 use crate::written::Given::{Bytes, Made, Number, Text};
 use crate::written::{Bench, Calls};
 
@@ -121,8 +119,8 @@ fn the_twin_that_throws_has_no_findings_and_builds_with_the_images_standard_libr
     let export: Export = serde_json::from_value(tree.json(&upstream)).unwrap();
     assert!(tree.read("fuzz/oss-fuzz/atlas/project.yaml").contains("language: c++\n"));
     let toolchain = Toolchain::find().unwrap();
-    let target_dir = Path::new(env!("CARGO_TARGET_TMPDIR")).join("oss-fuzz");
-    let builder = Builder::Local { clang: toolchain.clang.clone(), target_dir };
+    let _turn = tree.take_image_target_dir();
+    let builder = Builder::Local { clang: toolchain.clang, target_dir: image_target_dir() };
     let (project, dir) =
         (Project { dir: tree.root.join("fuzz") }, tree.root.with_file_name("image"));
     let out = builder.build(&project, &export, Sanitizer::Address, &dir).unwrap();
