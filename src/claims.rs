@@ -104,6 +104,8 @@ pub enum Constraint {
     Checked,
     /// A position or a size that the library takes on trust.
     Unchecked,
+    /// The library works out from it how much to allocate, or whether an access fits.
+    Sizing,
 
     /// One of these must have made the object or been called on it. Without an object, they set up the library.
     After(Vec<String>),
@@ -131,6 +133,8 @@ pub enum Constraint {
     Used,
     /// It prepares the library's globals.
     SetsUp,
+    /// It empties them, so that the library can be set up again.
+    ShutsDown,
     /// It is not for the library's users.
     Private,
     /// A precondition that no other constraint expresses. On a function, it says that input is taken on trust.

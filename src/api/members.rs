@@ -22,7 +22,7 @@ impl Function {
             Parameter { name: receiver_name(name), ty: pointer.clone(), declared_elements: None };
         let (parameters, result) = (vec![receiver], field.ty.clone());
         Self {
-            name: format!("{name}_{}", field.name),
+            name: format!("{name}_{}", field.name.replace('.', "_")),
             symbol: format!("{name}->{}", field.name),
             signature: Signature { parameters, result, is_variadic: false },
             is_inline: true,

@@ -162,6 +162,13 @@ impl Beliefs<'_> {
         let is_size =
             name.is_size() || slot.ever(Use::ALLOCATION_SIZE | Use::COPY_SIZE | Use::DIVISOR);
         let is_position = name.is_position() || slot.ever(Use::INDEX | Use::BOUND);
+        let is_held_to_a_bound = slot.now(Use::BOUND) && slot.now(Use::INDEX | Use::COPY_SIZE);
+        if matches!(values, Values::Range { .. })
+            && (slot.ever(Use::ALLOCATION_SIZE) || is_held_to_a_bound)
+        {
+            let evidence = "it sizes an allocation, or is held against a bound before an access";
+            self.add(subject, Constraint::Sizing, Source::Code, "sizing", evidence);
+        }
         if self.has_buffer && name.is_position() && matches!(values, Values::Range { .. }) {
             let why = "a length beside it may count from it";
             return self.add(subject, Constraint::OneOf(vec![0]), Source::Guess, "offset", why);

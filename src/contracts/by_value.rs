@@ -12,7 +12,7 @@ use super::inline::{WRAPPER_PREFIX, parameter_names};
 use super::library::Library;
 use super::model::*;
 use super::objects::has_pointers;
-use crate::api::{Api, Function, Parameter, Record, Type};
+use crate::api::{Api, Field, Function, Parameter, Record, Type};
 use crate::facts::{Facts, Holders, Ownership};
 use crate::vocabulary::{Name, hint};
 
@@ -55,18 +55,27 @@ pub(super) fn wrappers(api: &mut Api) -> Vec<String> {
         let holder = &api.records[name];
         let returned = api.functions.iter().map(|it| &it.signature.result);
         let Some(ty) = returned.clone().find(|it| it.record() == Some(name)) else { continue };
-        for field in holder.fields.iter().filter(|it| it.name.starts_with(char::is_alphabetic)) {
+        let fields = holder.fields.iter().map(|it| sole_pointer(api, it).unwrap_or(it.clone()));
+        for field in fields.filter(|it| it.name.starts_with(char::is_alphabetic)) {
             let Some(kind) = record_in(&field.ty).filter(|it| it != name) else { continue };
             let is_object = has_pointers(api, field.ty.pointee().unwrap_or(&field.ty))
                 && (field.ty.is_pointer() || candidates.contains(kind));
             if is_object && api.functions.iter().any(|it| takes(it, kind)) {
-                getters.push(Function::getter(name, holder, field, &Type::pointer_to(ty.clone())));
+                getters.push(Function::getter(name, holder, &field, &Type::pointer_to(ty.clone())));
             }
         }
     }
     getters.retain(|it| api.function(&it.name).is_none());
     api.functions.extend(getters);
     api.functions.iter().filter(|it| passes(it, &candidates)).map(wrapper).collect()
+}
+
+/// The member of a union that holds an object, if no other could be taken for that.
+fn sole_pointer(api: &Api, union: &Field) -> Option<Field> {
+    let members = &api.records.get(union.ty.record()?).filter(|it| it.is_union)?.fields;
+    let pointer = members.iter().filter(|it| has_pointers(api, &it.ty)).exactly_one().ok()?;
+    let name = [&union.name, &pointer.name].iter().filter(|it| !it.is_empty()).join(".");
+    pointer.ty.is_pointer().then(|| Field { name, ty: pointer.ty.clone(), ..union.clone() })
 }
 
 fn wrapper(function: &Function) -> String {
@@ -195,18 +204,25 @@ pub(super) fn refine(library: &Library, callee: &Callee, contract: &mut Contract
     }
     let Some(place) = callee.slots.iter().position(|it| it.is_result) else { return };
     let is_alike = |it: &Slot| it.ty.pointee_record() == callee.result().record();
-    // As in `list = append(list, item)`, after which the old copy may point to freed memory.
+    let has_destructor = library.objects.destructor(&callee.slots[place].ty, "").is_some();
+    // As in `list = append(list, item)`, after which the old copy no longer suits its memory.
     let is_replaced = |at: &usize| {
-        callee.slots[*at].is_by_value && is_alike(&callee.slots[*at]) && callee.frees_inside(*at)
+        callee.slots[*at].is_by_value
+            && is_alike(&callee.slots[*at])
+            && (callee.frees_inside(*at)
+                || has_destructor && callee.is_in(callee.facts.ownership.changes_inside, *at))
     };
-    for at in (0..place).filter(is_replaced) {
+    let replaced = (0..place).filter(is_replaced).collect_vec();
+    for &at in &replaced {
         contract.arguments[at].role.object_mut().into_iter().for_each(|it| it.need = Need::Owned);
         contract.link(Party::Argument(at), Bond::MovedInto, Party::Argument(place));
     }
     let is_lent = contract.objects().all(|it| it.need != Need::Owned)
         && !callee.slots[place].gets_fresh
         && lends(&callee.facts.ownership, place);
-    if callee.slots[..place].iter().any(|it| it.ty.is_pointer()) || callee.slots[place].gets_fresh {
+    let may_fail =
+        callee.slots[..place].iter().any(|it| it.ty.is_pointer()) || callee.slots[place].gets_fresh;
+    if may_fail && (replaced.is_empty() || !may_be_empty(library, callee.result())) {
         contract.success = Success::HasPointer;
     }
     let result = &mut contract.arguments[place];
@@ -215,6 +231,13 @@ pub(super) fn refine(library: &Library, callee: &Callee, contract: &mut Contract
         members.clear();
         *is_view = destructor.take_if(|_| is_lent).is_some();
     }
+}
+
+/// Whether one with no pointer set is an object like any other.
+fn may_be_empty(library: &Library, ty: &Type) -> bool {
+    makers(library.api, library.facts, ty.record().unwrap_or_default()).any(|(maker, ownership)| {
+        maker.signature.parameters.is_empty() && !ownership.fresh_in.has_parameter(0)
+    })
 }
 
 /// A struct that has no destructor leaves the object in it to the caller.
@@ -239,5 +262,12 @@ pub(super) fn settle(contracts: &mut [Contract]) {
                 |it: &&mut Link| (it.object, it.bond) == (Party::Argument(at), Bond::HeldBy);
             links.iter_mut().filter(is_held).for_each(|it| it.bond = Bond::MovedInto);
         }
+        // What goes into an argument is in the result that stands in for that.
+        let result = Party::Argument(function.signature.parameters.len());
+        let replaced = links.iter().filter(|it| (it.bond, it.other) == (Bond::MovedInto, result));
+        let replaced = replaced.map(|it| it.object).collect_vec();
+        let into =
+            links.iter_mut().filter(|it| replaced.contains(&it.other) && it.object != result);
+        into.for_each(|it| it.other = result);
     }
 }

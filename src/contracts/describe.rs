@@ -188,8 +188,11 @@ impl Contract {
             (self.success == Success::HasPointer, "a result with no pointer set is not used"),
             (self.is_once, "it may be called only once on an object"),
             (self.is_setup, "it sets up the library, and is called first"),
+            (self.has_cursor, "it may be called again while it gives items"),
         ];
         let facts = facts.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note.to_owned());
+        let undoing = self.teardown.iter().map(|it| format!("`{}` ends each input", it.function));
+        let facts = facts.chain(undoing);
         Explanation {
             function: self.name().to_owned(),
             declaration: self.declaration(),

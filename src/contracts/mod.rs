@@ -8,6 +8,7 @@ mod callbacks;
 mod callee;
 mod commands;
 mod constants;
+mod cursors;
 mod cxx;
 mod cycles;
 mod describe;
@@ -27,6 +28,7 @@ pub mod methods;
 mod model;
 mod named;
 mod network;
+mod numbers;
 mod objections;
 mod objects;
 mod optional;
@@ -35,6 +37,7 @@ mod overrides;
 mod paper;
 mod paths;
 mod pointers;
+mod products;
 mod purposes;
 mod queries;
 mod roles;
@@ -42,6 +45,7 @@ mod stated;
 pub mod structs;
 mod symbols;
 mod tags;
+mod teardown;
 mod usual;
 mod values;
 mod variadic;
@@ -132,6 +136,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
         manual,
         filled_records: callees.iter().flat_map(Callee::filled_records).collect(),
     };
+    let teardowns = teardown::pairs(&callees);
     let public = callees.len();
     callees.extend(
         internal.iter().filter_map(|declared| Callee::new(declared, value_objects, facts, manual)),
@@ -153,16 +158,23 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             if let Some(objection) =
                 objections::objection(&library, callee, &contract).filter(|_| !is_wanted)
             {
-                if !sources.edited.names(name) {
+                if teardowns.values().any(|it| it == name) {
+                    contract.claims.push(teardown::claim());
+                } else if !sources.edited.names(name) {
                     return Err(objection);
                 }
                 contract.avoided = Some(objection);
             }
+            let is_trusted =
+                |it: &&&str| sources.lessons.iter().all(|lesson| lesson.function != **it);
+            let undoing = teardowns.get(name.as_str()).filter(is_trusted);
+            contract.teardown = undoing.map(|it| Destructor::of_the_library(it));
             network::add_peer(callee, &mut contract.arguments);
             named::offer_from_comment(&library, &mut contract);
             let stated = manual.claims(name);
             if !sources.is_all_lazy {
                 stated.iter().for_each(|it| stated::apply(&mut contract, it, destructor_named));
+                stated::allow_null_members(&mut contract, manual);
             }
             let inferred = beliefs::of(&library, callee, &contract);
             contract.claims.retain(|claim| !stated.contains(claim));
@@ -311,6 +323,8 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
         success: Success::Always,
         is_once: false,
         is_setup: objections::is_setup(callee),
+        teardown: None,
+        has_cursor: false,
         gives_status: callee.facts.gives_status,
         is_internal: false,
         uses: 0,
@@ -325,6 +339,7 @@ fn contract(library: &Library, callee: &Callee) -> Result<Contract, String> {
     if let Some(call) = &function.cxx {
         cxx::state_roles(library, callee, call, &mut contract)?;
     }
+    cursors::start_at_zero(library, callee, &mut contract);
     by_value::refine(library, callee, &mut contract);
     links::infer(library, callee, &mut contract)?;
     if let Some(call) = &function.cxx {

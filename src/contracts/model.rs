@@ -1,5 +1,7 @@
 //! How a function may be called, as data.
 
+pub use super::numbers::*;
+pub use super::products::*;
 pub use super::symbols::*;
 use crate::api::{Field, Function, Type};
 use crate::claims::{Claim, Failure};
@@ -27,6 +29,10 @@ pub struct Contract {
     pub is_once: bool,
     /// It prepares the library's globals, and comes before other calls.
     pub is_setup: bool,
+    /// What undoes that at the end of each input.
+    pub teardown: Option<Destructor>,
+    /// Each call moves an iterator of the caller's on, until it returns 0.
+    pub has_cursor: bool,
     /// It is in no public header.
     pub is_internal: bool,
     /// How often consumers call it.
@@ -235,56 +241,6 @@ pub enum Timing {
     OnceIfChosen,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Values {
-    Any {
-        offered: Vec<Constant>,
-    },
-    Range {
-        min: i64,
-        max: i64,
-        offered: Vec<Constant>,
-    },
-    OneOf(Vec<Constant>),
-    Flags(Vec<Constant>),
-    /// One constant from each list, each list in bits of its own.
-    Packed(Vec<Vec<Constant>>),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Constant {
-    pub value: i64,
-    /// Its name in the bindings.
-    pub name: Option<String>,
-}
-
-/// What a result or an out-parameter gives the caller.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Product {
-    Nothing,
-    Owned {
-        kind: String,
-        destructor: Option<Destructor>,
-    },
-    Borrowed {
-        kind: String,
-        is_const: bool,
-    },
-    /// New plain memory, for whichever of the destructors fits it.
-    Memory {
-        destructors: Vec<Destructor>,
-        is_text: bool,
-    },
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Destructor {
-    pub function: String,
-    pub arity: usize,
-    pub by_address: bool,
-    pub has_header: bool,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Success {
     Always,
@@ -317,41 +273,6 @@ pub enum Bond {
     DependsOn,
     /// It may share parts with the other, which is of its own type.
     Aliases,
-}
-
-impl From<i64> for Constant {
-    fn from(value: i64) -> Self {
-        Self { value, name: None }
-    }
-}
-
-impl Values {
-    pub fn only(value: i64) -> Self {
-        Self::OneOf(vec![value.into()])
-    }
-
-    pub fn range(min: i64, max: i64) -> Self {
-        Self::Range { min, max, offered: Vec::new() }
-    }
-
-    pub fn admits(&self, value: i64) -> bool {
-        let is_among = |constants: &[Constant]| constants.iter().any(|it| it.value == value);
-        match self {
-            Self::Any { .. } => true,
-            Self::Range { min, max, offered } => {
-                (*min..=*max).contains(&value) || is_among(offered)
-            }
-            Self::OneOf(constants) => is_among(constants),
-            Self::Flags(flags) => flags.iter().fold(value, |rest, flag| rest & !flag.value) == 0,
-            Self::Packed(parts) => {
-                let without = |rest: i64, part: &Vec<Constant>| {
-                    let bits = part.iter().fold(0, |bits, it| bits | it.value);
-                    if part.iter().any(|it| it.value == rest & bits) { rest & !bits } else { rest }
-                };
-                parts.iter().fold(value, without) == 0
-            }
-        }
-    }
 }
 
 impl Argument {
@@ -407,46 +328,6 @@ impl Member {
     pub fn required(field: &Field, role: Role, evidence: impl Into<String>) -> Self {
         let value = Argument::required(&field.name, &field.ty, role, evidence);
         Self { offset_bits: field.offset_bits, width_bits: None, timing: Timing::Always, value }
-    }
-}
-
-impl Destructor {
-    /// The C library's.
-    pub fn free() -> Self {
-        Self { function: "free".into(), arity: 1, by_address: false, has_header: false }
-    }
-}
-
-impl Product {
-    pub fn kind(&self) -> Option<&str> {
-        match self {
-            Self::Owned { kind, .. } | Self::Borrowed { kind, .. } => Some(kind),
-            _ => None,
-        }
-    }
-
-    pub fn set_destructor(&mut self, chosen: Destructor) {
-        match self {
-            Self::Owned { destructor, .. } => *destructor = Some(chosen),
-            Self::Memory { destructors, .. } => *destructors = vec![chosen],
-            _ => {}
-        }
-    }
-
-    pub fn remove_destructors(&mut self, is_unwanted: impl Fn(&Destructor) -> bool) {
-        match self {
-            Self::Owned { destructor, .. } => _ = destructor.take_if(|it| is_unwanted(it)),
-            Self::Memory { destructors, .. } => destructors.retain(|it| !is_unwanted(it)),
-            _ => {}
-        }
-    }
-
-    pub fn destructors(&self) -> &[Destructor] {
-        match self {
-            Self::Owned { destructor, .. } => destructor.as_slice(),
-            Self::Memory { destructors, .. } => destructors,
-            _ => &[],
-        }
     }
 }
 

@@ -8,7 +8,7 @@ use crate::facts::{Effect, Holders, Use};
 use crate::vocabulary::{Name, hint};
 
 /// Functions with less code than this behind them exist for what they do directly.
-const SMALL: u64 = 200;
+pub const SMALL: u64 = 200;
 
 /// Why calling it is pointless or harmful, unless the user asks for it by name.
 pub fn objection(
@@ -61,7 +61,6 @@ pub fn objection(
         }
     }
     let changes_globals = callee.facts.ownership.changes.has(Holders::GLOBAL);
-    let is_teardown = has_only_globals(callee) && callee.name.suggests(hint::LIBRARY_TEARDOWN);
     let sets_number = changes_globals
         && callee.name.says(hint::SETTER)
         && callee.slots.iter().all(|slot| !slot.ty.is_pointer());
@@ -69,7 +68,7 @@ pub fn objection(
         && !contract.makes_an_object()
         && (sets_number
             || (0..callee.slots.len()).any(|index| goes_global(callee, contract, index)));
-    (!contract.is_setup && (is_teardown || is_setter)).then(|| {
+    (!contract.is_setup && (is_teardown(callee) || is_setter)).then(|| {
         "it changes state that is global to the process, so one input would affect the next".into()
     })
 }
@@ -128,6 +127,10 @@ pub fn is_setup(callee: &Callee) -> bool {
         && !callee.result().is_pointer()
         && (callee.facts.ownership.changes.has(Holders::GLOBAL)
             || has_only_globals(callee) && callee.facts.priority > 0)
+}
+
+pub fn is_teardown(callee: &Callee) -> bool {
+    has_only_globals(callee) && callee.name.suggests(hint::LIBRARY_TEARDOWN)
 }
 
 /// It takes nothing and gives at most a number, so all that it does is to globals, even where that is through atomics or a table.

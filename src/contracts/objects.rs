@@ -26,8 +26,8 @@ pub struct Objects {
     prepared: BTreeSet<String>,
     /// Those of them that only describe one item of another object.
     items: BTreeSet<String>,
-    /// The functions that fill a stream which starts as zeros.
-    stream_starters: BTreeSet<String>,
+    /// The functions that fill a struct which starts as zeros, each with the position of that.
+    starters: BTreeSet<(String, usize)>,
     /// The types that are made and destroyed in several ways that do not mix, as for reading and for writing.
     with_purposes: BTreeSet<String>,
     /// The C++ classes that some function lends, as their destructors' symbols spell them.
@@ -134,9 +134,10 @@ impl Objects {
         for (callee, record) in
             Vec::from_iter(starters.filter_map(|it| Some((it, started_stream(api, facts, it)?))))
         {
-            objects.stream_starters.insert(callee.declared.name.clone());
+            objects.starters.insert((callee.declared.name.clone(), 0));
             objects.caller_allocated.insert(record.to_owned());
         }
+        objects.note_unstarted(api, callees);
         objects.note_classes(api, callees);
         let has_own = |callee: &Callee| {
             let class = callee.slots.first().and_then(|it| it.ty.pointee_record());
@@ -152,6 +153,36 @@ impl Objects {
             objects.destructors.keys().filter(|it| objects.has_purposes(it, callees));
         objects.with_purposes = with_purposes.cloned().collect();
         objects
+    }
+
+    /// A struct with a destructor and no constructor starts as zeros. Its pointers are the library's to set.
+    fn note_unstarted(&mut self, api: &Api, callees: &[Callee]) {
+        for ender in callees.iter().filter(|it| it.declared.cxx.is_none()) {
+            let [slot] = &ender.slots[..] else { continue };
+            let is_public =
+                |it: &&str| api.records.get(*it).is_some_and(|it| it.is_own && it.size.is_some());
+            let Some(record) = slot.ty.pointee_record().filter(is_public) else { continue };
+            let is_destructor = ender.name.says(hint::DESTRUCTOR) && ender.frees_inside(0);
+            if !is_destructor || slot.now(Use::FREED) || self.is_object(&slot.ty) {
+                continue;
+            }
+            let may_fill = |(callee, at): &(&Callee, usize)| {
+                let slot = &callee.slots[*at];
+                slot.ty.pointee_record() == Some(record)
+                    && !slot.points_to_const()
+                    && !callee.name.says(hint::DESTRUCTOR)
+                    && (slot.gets_fresh || *at > 0 && !slot.now(Use::READ))
+            };
+            let places = callees.iter().flat_map(|it| (0..it.slots.len()).map(move |at| (it, at)));
+            let (mut outputs, methods): (Vec<_>, Vec<_>) =
+                places.filter(may_fill).partition(|it| it.1 > 0);
+            // The other methods then have something to work on.
+            outputs.extend(methods.into_iter().min_by_key(|(it, _)| it.facts.priority));
+            for (callee, at) in outputs {
+                self.starters.insert((callee.declared.name.clone(), at));
+                self.caller_allocated.insert(record.to_owned());
+            }
+        }
     }
 
     /// A C++ class is an object type, and `delete` is its destructor.
@@ -267,7 +298,7 @@ impl Objects {
             && slot.now(Use::HOLDS_POINTERS);
         self.is_caller_allocated(&slot.ty) && sets_up(callee, index) && !is_second_step
             || item_given(callee, index).is_some_and(|it| self.items.contains(it))
-            || index == 0 && self.stream_starters.contains(&callee.declared.name)
+            || self.starters.contains(&(callee.declared.name.clone(), index))
     }
 
     /// The pool for objects of this type in calls of `function`. One struct that serves several

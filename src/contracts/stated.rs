@@ -3,6 +3,7 @@
 use super::learned::narrowed;
 use super::model::*;
 use crate::claims::{Claim, Constraint, Subject};
+use crate::manual::Manual;
 
 /// Claims about order are left to triage: a sentence rarely names every call that would do.
 pub fn apply(
@@ -33,6 +34,29 @@ pub fn apply(
             }
         }
         _ => {}
+    }
+}
+
+/// Lets the callbacks and strings in the caller's structs be null, where their comments allow it.
+pub fn allow_null_members(contract: &mut Contract, manual: &Manual) {
+    for (index, argument) in contract.arguments.iter_mut().enumerate() {
+        let record = argument.ty.pointee().unwrap_or(&argument.ty).record();
+        let (Role::Struct { members, .. }, Some(record)) = (&mut argument.role, record) else {
+            continue;
+        };
+        for Member { offset_bits, value, .. } in members {
+            let Some(claim) = manual.allows_null_member(record, *offset_bits / 8) else { continue };
+            let can_be_spared = match &value.role {
+                // Without our handler, an error would end the process.
+                Role::Symbol(all) => !all.iter().any(Symbol::abandons),
+                role => matches!(role, Role::Text { .. }),
+            };
+            if can_be_spared {
+                value.is_nullable = true;
+                let subject = Subject::Member(index, *offset_bits / 8);
+                contract.claims.push(Claim { subject, ..claim.clone() });
+            }
+        }
     }
 }
 

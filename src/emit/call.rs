@@ -15,6 +15,8 @@ use crate::facts::walks::Check;
 use crate::plan::Step;
 use crate::vocabulary::Name;
 
+const MOST_PASSED_OVER: usize = 100;
+
 /// How a call fits into a harness.
 #[derive(Default)]
 pub struct Placement {
@@ -151,6 +153,16 @@ impl Call<'_, '_> {
             values.push(format!("run.zeroed({size}).start()"));
         }
         let call = format!("c::{}({})?", identifier(contract.name()), values.join(", "));
+        if contract.has_cursor {
+            self.writer.comment("The input says how many items to pass over first.");
+            let count = self.writer.count("items", MOST_PASSED_OVER);
+            let is_over = match result.kind {
+                Kind::Pointer(_) => format!("{call}.is_null()"),
+                _ => format!("{call} as i32 <= 0"),
+            };
+            self.writer
+                .line(format!("for _ in 0..{count} {{\nif {is_over} {{\nreturn Ok(());\n}}\n}}"));
+        }
         if contract.result != Product::Nothing
             || self.placement.needs_result
             || matches!(contract.success, Success::Zero | Success::NonZero)
@@ -162,6 +174,9 @@ impl Call<'_, '_> {
             self.writer.line(format!("let {} = {call}{cast};", self.result));
         } else {
             self.writer.line(format!("{call};"));
+        }
+        if let Some(teardown) = &contract.teardown {
+            self.writer.line(format!("run.finally({});", destructor_path(teardown)));
         }
     }
 
@@ -201,11 +216,13 @@ impl Call<'_, '_> {
             };
             let statement = match &product {
                 Product::Owned { kind, destructor } => {
-                    // What a getter gives is older than its call.
-                    let is_getter = contract.function.is_getter();
                     let is_id = party == Party::Result
                         && catalog.api.least_id(contract.result_type()).is_some();
-                    let method = if is_initialised || is_getter || is_id { "adopt" } else { "own" };
+                    let method = match () {
+                        _ if is_initialised || is_id => "adopt",
+                        _ if contract.function.is_getter() => "take_out",
+                        _ => "own",
+                    };
                     let destructor = destructor.as_ref().map(destructor_path);
                     let destructor = destructor.map_or("None".into(), |it| format!("Some({it})"));
                     format!("run.{method}({variable}, {}, {destructor});", catalog.kind(kind))

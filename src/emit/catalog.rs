@@ -68,6 +68,7 @@ impl<'a> Catalog<'a> {
         let destructors: BTreeMap<String, Destructor> = products
             .iter()
             .flat_map(|product| product.destructors())
+            .chain(contracts().flat_map(|it| &it.teardown))
             .map(|destructor| (destructor.function.clone(), destructor.clone()))
             .collect();
         let mut functions: Vec<Callable> = contracts().map(Callable::of).collect();

@@ -49,6 +49,8 @@ pub struct Ownership {
     pub frees_inside: Holders,
     /// Writes to these, or to something that they lead to.
     pub changes: Holders,
+    /// Only the second, which a caller sees even of a struct that it passes by value.
+    pub changes_inside: Holders,
     /// For each parameter, what is left holding it.
     kept_by: [Holders; PARAMETERS],
     /// For each parameter, what is left holding something that it leads to.
@@ -141,6 +143,7 @@ struct Walk<'a> {
     allocated: Targets,
     freed: Targets,
     changed: Targets,
+    changed_by_callees: Targets,
     returned: Targets,
 }
 
@@ -160,6 +163,7 @@ impl<'a> Walk<'a> {
             allocated: 0,
             freed: 0,
             changed: 0,
+            changed_by_callees: 0,
             returned: 0,
         }
     }
@@ -250,6 +254,7 @@ impl<'a> Walk<'a> {
             |holders: Holders| all(holders) | if holders.has(Holders::RESULT) { fresh } else { 0 };
         self.freed |= all(callee.frees) | self.loaded(all(callee.frees_inside));
         self.changed |= all(callee.changes);
+        self.changed_by_callees |= self.loaded(all(callee.changes_inside));
         for (index, argument) in passed.iter().enumerate() {
             self.store(and_result(callee.kept_by[index]), *argument);
             if callee.shared_with[index] != Holders::default() {
@@ -295,6 +300,9 @@ impl<'a> Walk<'a> {
             summary.frees.add(index, has(self.freed, index));
             summary.frees_inside.add(index, has(self.freed, index + INSIDE));
             summary.changes.add(index, has(touched, index) || has(touched, index + INSIDE));
+            summary
+                .changes_inside
+                .add(index, has(touched | self.changed_by_callees, index + INSIDE));
             summary.returns.add(index, has(self.returned, index));
             summary.returns_inside.add(index, has(self.returned, index + INSIDE));
         }

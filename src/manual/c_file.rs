@@ -61,6 +61,13 @@ impl CFile {
         self.site(start + name.start()..start + name.end())
     }
 
+    /// Whether the second is declared on the line after the first, with no comment between them.
+    pub fn are_adjacent(&self, first: &Function, second: &Function) -> bool {
+        let sites = self.declaration(first).zip(self.declaration(second));
+        let gap = sites.and_then(|(one, other)| self.text.get(one.extent.end..other.extent.start));
+        gap.is_some_and(|it| pattern!(r"^[^;/\n]*;[ \t]*\r?\n[ \t]*$").is_match(it))
+    }
+
     pub fn definitions<'a>(
         &self,
         words: &Vocabulary<'a>,

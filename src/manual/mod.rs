@@ -6,17 +6,20 @@ mod attributes;
 mod c_file;
 mod enums;
 mod functions;
+mod groups;
 mod man_pages;
+mod members;
 mod parameters;
 mod privacy;
 mod results;
 mod sentences;
+mod state;
 mod vocabulary;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
 use crate::api::cxx::{Gives, Passing};
 use crate::api::{Api, Function};
@@ -30,6 +33,7 @@ use vocabulary::Vocabulary;
 #[derive(Clone, Debug, Default)]
 pub struct Manual {
     claims: BTreeMap<String, Vec<Claim>>,
+    optional_members: BTreeMap<String, Vec<(u64, Claim)>>,
 }
 
 type Headers<'a> = HashMap<&'a Path, CFile>;
@@ -54,6 +58,7 @@ impl Manual {
                 said.push((function, header.sentences(&site, function, &words)));
             }
         }
+        let shared = groups::claims(&said, &headers, &words);
         for unit in &library.units {
             let is_c = matches!(unit.language, Language::C | Language::Cxx);
             let source = &unit.source;
@@ -84,10 +89,13 @@ impl Manual {
                 }
             }
         }
-        for (function, claim) in
-            privacy::claims(api, &headers, &said).into_iter().chain(enums::claims(api, library))
-        {
+        let private = privacy::claims(api, &headers, &said);
+        for (function, claim) in chain!(shared, private, enums::claims(api, library)) {
             manual.add(function, [claim]);
+        }
+        for (name, record) in api.records.iter().filter(|(_, it)| it.is_own && !it.is_union) {
+            let header = &headers[record.location.file.as_path()];
+            manual.optional_members.insert(name.clone(), members::optional(record, header, &words));
         }
         manual.claims.values_mut().for_each(drop_contradictions);
         for function in &api.functions {
@@ -102,6 +110,11 @@ impl Manual {
 
     pub fn claims(&self, function: &str) -> &[Claim] {
         self.claims.get(function).map_or(&[], Vec::as_slice)
+    }
+
+    /// What allows null at this many bytes into the struct.
+    pub fn allows_null_member(&self, record: &str, offset: u64) -> Option<&Claim> {
+        self.optional_members.get(record)?.iter().find(|it| it.0 == offset).map(|it| &it.1)
     }
 
     fn add(&mut self, function: &Function, claims: impl IntoIterator<Item = Claim>) {

@@ -96,21 +96,8 @@ pub fn claims(function: &Function, sentence: &Sentence, words: &Vocabulary) -> V
         let subjects = (0..parameters.len()).map(Subject::Parameter);
         claims.extend(subjects.map(|it| sentence.claim(it, Condition, "warning")));
     }
-    // Such a sentence speaks of the object by what it is, or not at all.
-    let is_of_state = pattern!(
-        r"^(?:the |this )?\w+ (?:must|may) (?:not be empty|be non-?empty|(?:have|contain|hold) at least one)\b|^(?:(?:this|it)(?: function)? (?:is )?)?(?:only valid|valid only|(?:must|may|can) only be (?:called|used)) (?:for|on|if|when|while)\b|\bundefined(?: behaviou?r)? (?:if|when|for|on) (?:the |an? )?(?:\w+ is )?empty\b|^(?:must|may) not be (?:called|used) (?:on|for|if|when) "
-    );
-    if let Some(object) = parameters.iter().position(|it| it.ty.pointee_record().is_some())
-        && claims.is_empty()
-        && sentence.topic == Subject::Function
-        && is_of_state.is_match(&sentence.plain)
-        && !sentence.plain.contains("thread")
-    {
-        claims.push(sentence.claim(
-            Subject::Parameter(object),
-            Condition,
-            crate::claims::STATE_RULE,
-        ));
+    if claims.is_empty() {
+        claims.extend(super::state::claim(function, sentence, words));
     }
     let is_tagged_out = pattern!(r"^[@\\]param\s*\[out\]").is_match(&sentence.text);
     if let Subject::Parameter(index) = sentence.topic

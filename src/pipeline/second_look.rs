@@ -1,5 +1,6 @@
-//! The end of a `run`: what is new in the corpus is checked for properties, under the other sanitizers, and with allocations failing.
+//! The end of a `run`: what is new in the corpus is checked for properties, under the other sanitizers, with allocations failing, and with sizes that wrap.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -13,6 +14,7 @@ use super::Pipeline;
 use crate::builder::{self, Variant};
 use crate::project::{Model, PROPERTIES, Target, TargetKind};
 use crate::shared::input::{self, Call, Input};
+use crate::triage::Triage;
 use crate::{campaign, capture, console, emit, store};
 
 /// Each look gets one part in this many of the time that was fuzzed, and at least a little.
@@ -27,6 +29,8 @@ const COUNTED_TURNS: usize = 3;
 /// How many allocations of each input are made to fail: the first few, then some that the input's digest picks.
 const FIRST_FAILURES: u8 = 6;
 const LATER_FAILURES: usize = 6;
+/// How many inputs have the sizes of one function varied. Each costs several processes.
+const INPUTS_FOR_A_FUNCTION: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -36,12 +40,13 @@ pub enum Check {
     Undefined,
     Memory,
     Allocations,
+    Sizes,
 }
 
 impl Check {
     fn variant(self) -> Variant {
         match self {
-            Self::Properties | Self::Allocations => Variant::Address,
+            Self::Properties | Self::Allocations | Self::Sizes => Variant::Address,
             Self::Undefined => Variant::Undefined,
             Self::Memory => Variant::Memory,
         }
@@ -51,7 +56,7 @@ impl Check {
     fn suits(self, target: &Target) -> bool {
         match (self, target.kind) {
             (_, TargetKind::Lazy | TargetKind::Safe) => false,
-            (Self::Allocations, _) => target.bears_failed_allocations(),
+            (Self::Allocations | Self::Sizes, _) => target.bears_failed_allocations(),
             (Self::Undefined, _) => true,
             (Self::Properties, TargetKind::Sequence) => false,
             (Self::Memory, TargetKind::Own) => false,
@@ -65,6 +70,7 @@ impl Check {
             Self::Undefined => "under UndefinedBehaviorSanitizer",
             Self::Memory => "under MemorySanitizer",
             Self::Allocations => "with allocations failing",
+            Self::Sizes => "with sizes that wrap around",
         }
     }
 }
@@ -118,8 +124,12 @@ impl Pipeline<'_> {
             foreign.map(|it| format!("the library links {it}, which is not instrumented"));
         let has_properties = targets.iter().any(|it| it.name == PROPERTIES);
         let checks = has_properties.then_some(Check::Properties).into_iter();
+        let checks = checks.chain([Check::Undefined, Check::Memory, Check::Allocations]);
+        let triage = self.triage(model, Variant::Address);
+        let has_sizes =
+            targets.iter().flat_map(|it| &it.calls).any(|it| triage.has_sizes_to_wrap(it));
         let mut looks = Vec::new();
-        for check in checks.chain([Check::Undefined, Check::Memory, Check::Allocations]) {
+        for check in checks.chain(has_sizes.then_some(Check::Sizes)) {
             let done = seen.inputs.entry(check).or_default();
             let skipped = foreign.clone().filter(|_| check == Check::Memory);
             let new = |target: &Target| {
@@ -128,7 +138,7 @@ impl Pipeline<'_> {
                 )
             };
             let new = Vec::from_iter(
-                targets.iter().filter(|it| check.suits(it)).map(|it| (it.name.as_str(), new(it))),
+                targets.iter().filter(|it| check.suits(it)).map(|it| (*it, new(it))),
             );
             let (new_inputs, before) = (new.iter().map(|it| it.1.len()).sum(), done.len());
             let mut look = Look { check, new_inputs, replayed: 0, skipped };
@@ -155,20 +165,22 @@ impl Pipeline<'_> {
         &self,
         model: &Model,
         check: Check,
-        new: &[(&str, Vec<PathBuf>)],
+        new: &[(&Target, Vec<PathBuf>)],
         fuzzed: Option<Duration>,
         done: &mut BTreeSet<PathBuf>,
     ) -> Result<()> {
         let variant = check.variant();
         let triage = self.triage(model, variant);
+        if check == Check::Sizes {
+            return wrap_sizes(&triage, new, fuzzed, done);
+        }
         triage.review(|it| !it.is_fixed && variant != Variant::Address)?;
         let turns = new.iter().flat_map(|(target, inputs)| {
-            inputs.chunks(TURN).enumerate().map(move |it| (it, *target))
+            inputs.chunks(TURN).enumerate().map(move |it| (it, target.name.as_str()))
         });
         let (mut spent, mut crashes) = (Duration::ZERO, 0);
         for ((round, inputs), target) in turns.sorted_by_key(|((round, _), _)| *round) {
-            let is_over =
-                fuzzed.map_or(round >= COUNTED_TURNS, |it| spent >= LEAST_TIME.max(it / SHARE));
+            let is_over = fuzzed.map_or(round >= COUNTED_TURNS, |it| spent >= allowance(it));
             if is_over || crashes >= MOST_CRASHES || campaign::is_interrupted() {
                 break;
             }
@@ -190,6 +202,50 @@ impl Pipeline<'_> {
         }
         triage.complete()
     }
+}
+
+fn allowance(fuzzed: Duration) -> Duration {
+    LEAST_TIME.max(fuzzed / SHARE)
+}
+
+/// Each function gets the inputs that make the most calls after it, since a block that is too small shows only when it is used.
+fn wrap_sizes(
+    triage: &Triage,
+    new: &[(&Target, Vec<PathBuf>)],
+    fuzzed: Option<Duration>,
+    done: &mut BTreeSet<PathBuf>,
+) -> Result<()> {
+    let mut callers = BTreeMap::<&str, Vec<_>>::new();
+    for (target, files) in new {
+        let functions =
+            Vec::from_iter(target.calls.iter().filter(|it| triage.has_sizes_to_wrap(it)));
+        for file in files.iter().filter(|_| !functions.is_empty()) {
+            let bytes = fs::read(file)?;
+            let steps = Vec::from_iter(Input::parse(&bytes).calls().map(|it| it.step));
+            for function in functions.iter().filter(|_| !steps.contains(&input::FAIL_ALLOCATION)) {
+                let first = steps.iter().position(|it| *it == input::step_id(function));
+                // An entry's fixed calls are made without being named.
+                let later = first.map(|it| steps.len() - it);
+                if later.is_some() || target.kind == TargetKind::Entry {
+                    callers.entry(function).or_default().push((Reverse(later), file, &target.name));
+                }
+            }
+        }
+    }
+    let turns = callers.into_iter().flat_map(|(function, inputs)| {
+        let best = inputs.into_iter().k_smallest(INPUTS_FOR_A_FUNCTION).enumerate();
+        best.map(move |(round, (_, file, target))| (round, file, target, function))
+    });
+    let (mut spent, mut left) = (Duration::ZERO, BTreeSet::new());
+    for (_, file, target, function) in turns.sorted() {
+        if fuzzed.is_some_and(|it| spent >= allowance(it)) || campaign::is_interrupted() {
+            left.insert(file);
+        } else {
+            spent += triage.wrap_sizes(target, file, function)?;
+        }
+    }
+    done.extend(new.iter().flat_map(|it| &it.1).filter(|it| !left.contains(it)).cloned());
+    triage.complete()
 }
 
 /// Writes each input several times, each time with another allocation that fails.

@@ -147,5 +147,6 @@ impl<'a> Harness<'a> {
 
 fn destructors(step: &Step) -> Vec<String> {
     let products = step.contract.products();
-    products.iter().flat_map(|(_, it)| it.destructors()).map(|it| it.function.clone()).collect()
+    let all = products.iter().flat_map(|(_, it)| it.destructors()).chain(&step.contract.teardown);
+    all.map(|it| it.function.clone()).collect()
 }

@@ -152,6 +152,8 @@ fn contract(binder: &Binder, candidate: &Candidate) -> Option<Contract> {
         success: Success::Always,
         is_once: false,
         is_setup: false,
+        teardown: None,
+        has_cursor: false,
         gives_status: true,
         is_internal: false,
         uses: 0,

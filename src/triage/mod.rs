@@ -26,6 +26,7 @@ mod shrink;
 mod source;
 mod symbols;
 mod trace;
+mod wrapping;
 
 use std::path::Path;
 use std::time::Instant;
@@ -33,7 +34,8 @@ use std::time::Instant;
 use anyhow::Result;
 
 use crate::builder::Variant;
-use crate::project::{Model, Project};
+use crate::claims::Constraint;
+use crate::project::{Model, Project, Rule};
 use crate::toolchain::Toolchain;
 use cause::Cause;
 use crash::{Class, Crash};
@@ -186,7 +188,13 @@ impl Triage<'_> {
             let is_cost = matches!(logged.class(), Class::Exhaustion | Class::Exit | Class::Leak);
             let grade = if is_cost { Grade::Resource } else { Grade::Unconfirmed };
             let reason = "It did not repeat when its input ran alone.";
-            let ruling = Ruling::new(grade, "does-not-repeat", reason, &logged, &trace);
+            let mut ruling = Ruling::new(grade, "does-not-repeat", reason, &logged, &trace);
+            // The library may not bear being set up again.
+            let shuts_down = |function: &&str| {
+                self.model.claims(function).iter().any(|it| it.constraint == Constraint::ShutsDown)
+            };
+            let teardown = trace.program.calls().map(|it| it.function).rfind(shuts_down);
+            ruling.lesson = teardown.filter(|_| !is_cost).map(|it| (it.into(), Rule::Avoid));
             return Ok(Examination { ruling, does_repeat: false });
         };
         let lab = lab.for_crash(&crash).hurried(started.elapsed());

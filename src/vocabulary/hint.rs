@@ -20,7 +20,7 @@ pub const CREATE: Hint = words("create new");
 pub const INITIALISER: Hint = wider(&[INIT, CREATE], "open setup construct");
 pub const DEFAULTS: Hint = words("default defaults");
 pub const BEGINS: Hint = words("begin");
-pub const LIBRARY_SETUP: Hint = wider(&[INIT], "startup setup");
+pub const LIBRARY_SETUP: Hint = wider(&[INIT], "startup setup mount");
 pub const PREPARES: Hint =
     wider(&[INIT], "reset setup open start begin prepare input source src dest attach");
 pub const CHECKS_VERSION: Hint = wider(&[INITIALISER], "check");
@@ -34,7 +34,8 @@ pub const TEARDOWN: Hint = wider(&[CLEAN_UP], "term");
 /// The one to prefer among several for a type.
 pub const MAIN_DESTRUCTOR: Hint = wider(&[CLOSE], "free delete end");
 pub const DESTRUCTOR: Hint = wider(&[TEARDOWN, MAIN_DESTRUCTOR], "release unref clear done");
-pub const LIBRARY_TEARDOWN: Hint = wider(&[DESTRUCTOR], "shutdown terminate exit quit kill");
+pub const SHUTS_DOWN: Hint = wider(&[TEARDOWN], "shutdown terminate exit quit kill unmount");
+pub const LIBRARY_TEARDOWN: Hint = wider(&[DESTRUCTOR, SHUTS_DOWN], "");
 pub const FINISH: Hint = words("finish finalize finalise final");
 pub const LAST_CALL: Hint = wider(&[FINISH, CLEAN_UP], "");
 pub const UNLINKS: Hint = wider(&[REMOVES], "del");

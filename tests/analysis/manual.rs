@@ -45,6 +45,9 @@ const CASES: &[(&str, &str, &str)] = &[
     ("The byte at n, which is less than the length.", BUFFER, "Parameter(1) Condition"),
     ("Gives -1 if n < 0.", BUFFER, ""),
     ("The list must not be empty.", "int F(struct other *l);", "Parameter(0) Condition"),
+    ("Must not be empty; out may be NULL.", "int F(struct other *l);", "Parameter(0) Condition"),
+    ("Drops one. box_open() must be non-zero.", "int F(struct other *l);", "Parameter(0) Condition"),
+    ("Names must not be empty.", "int F(struct other *l, char *name);", ""),
     ("Must only be called on the main thread.", "int F(struct other *l);", ""),
     ("Call once, before anything below.", BUFFER, "Function Once"),
     ("Needs a successful box_open().", BUFFER, "Function After([\"box_open\"])"),
@@ -167,4 +170,44 @@ fn the_slow_path_of_an_inline_function_is_private_unless_it_is_described() {
     let said =
         ["box_put_slow", "box_get_waiting", "box_set_new"].map(|it| summary(manual.claims(it)));
     assert_eq!(said, ["Function Private", "", ""]);
+}
+
+#[test]
+fn a_group_of_like_declarations_shares_the_demands_of_its_comment() {
+    let tree = Tree::empty("lib");
+    let header = "/* `at` must be less than the count. `name` may be NULL. */\n\
+                  int row_get_int(char *name, int at);\nlong row_get_long(int at, char *name);\n\
+                  int row_get_width(int column);\nvoid row_insert_gap(int at);\n\n\
+                  int row_get_short(int at);\n\n\
+                  /* Sets the level. `value` must be between 0 and 9. */\n\
+                  void row_set_level(int value);\nvoid row_set_size(int value);\n";
+    tree.write("lib.h", header)
+        .write("lib.c", "#include \"lib.h\"\nvoid row_set_size(int value) {}\n");
+    let manual = manual_of(tree);
+    assert_eq!(summary(manual.claims("row_get_long")), "Parameter(0) Condition");
+    assert_eq!(summary(manual.claims("row_set_level")), "Parameter(0) Range(0, 9)");
+    for unlike in ["row_get_width", "row_insert_gap", "row_get_short", "row_set_size"] {
+        assert_eq!(summary(manual.claims(unlike)), "", "{unlike}");
+    }
+}
+
+#[test]
+fn a_member_may_be_null_only_if_a_comment_says_so_of_that_member() {
+    let tree = Tree::empty("lib");
+    let header = "/* Optional settings. `last` may be NULL. */\n\
+                  struct options {\n char *name;\n char *title; /* or NULL */\n\
+                  /* May be NULL if `title` is set. */\n char *caption;\n\
+                  void (*warn)(char *title /* may be NULL */);\n\
+                  /** If NULL, nothing is logged. */\n void (*log)(char *name);\n char *last;\n};\n\n\
+                  /* Any callback may be NULL. */\n\
+                  typedef struct {\n void (*start)(void);\n char *name;\n\
+                  void (*end)(void); /* must not be NULL */\n} events;\n\
+                  void run(struct options *options, events *events);\n";
+    tree.write("lib.h", header)
+        .write("lib.c", "#include \"lib.h\"\nvoid run(struct options *o, events *e) {}\n");
+    let manual = manual_of(tree);
+    let optional = |record| {
+        Vec::from_iter((0..6).filter(|at| manual.allows_null_member(record, 8 * at).is_some()))
+    };
+    assert_eq!((optional("options"), optional("events")), (vec![1, 4, 5], vec![0]));
 }

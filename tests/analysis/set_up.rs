@@ -495,3 +495,70 @@ fn a_pull_parser_is_called_for_every_item() {
         assert_eq!(Vec::from_iter(calls), [("lexer_new", false), ("lexer_next", true)]);
     });
 }
+
+#[test]
+fn a_library_that_keeps_its_data_in_globals_is_shut_down_after_each_input() {
+    let library = analyse(
+        "void store_init(void); void store_shutdown(void); int store_put(const char *text);",
+        "static char *kept[4]; static int count, is_ready;
+         void store_init(void) { is_ready = 1; }
+         void store_shutdown(void) { while (count) free(kept[--count]); is_ready = 0; }
+         int store_put(const char *text) { return is_ready && count < 4 && *text && (kept[count++] = strdup(text)); }",
+    );
+    check(&library.contracts(), "store_init: `store_shutdown` ends each input");
+    with_harness(&library, "sequence", |harness| {
+        assert!(harness.steps().all(|it| it.name() != "store_shutdown"));
+    });
+    let skipped = library.contracts_with(b"functions.store_shutdown.skip = true", &[]).unwrap();
+    assert!(skipped.callable.iter().all(|it| it.teardown.is_none()));
+}
+
+#[test]
+fn a_struct_that_nothing_sets_up_starts_as_zeros_if_it_has_a_destructor_or_is_an_iterator() {
+    let library = analyse(
+        "typedef struct bag bag;
+         typedef struct { char *data; size_t len, cap; } text;
+         typedef struct { size_t at; void *node; } bag_iter;
+         bag *bag_new(void); void bag_free(bag *b);
+         int bag_print(const bag *b, text *out); void text_release(text *it);
+         int bag_next(const bag *b, bag_iter *it);",
+        "struct bag { bag *next; };
+         bag *bag_new(void) { return calloc(1, sizeof(bag)); }
+         void bag_free(bag *b) { free(b); }
+         int bag_print(const bag *b, text *out) {
+             if (out->len == out->cap) out->data = realloc(out->data, out->cap += 8);
+             return out->data[out->len++] = !b->next;
+         }
+         void text_release(text *it) { free(it->data); }
+         int bag_next(const bag *b, bag_iter *it) { return !!(it->node = it->at++ ? ((bag *)it->node)->next : b->next); }",
+    );
+    check(
+        &library.contracts(),
+        "bag_print: out is zeroed memory that becomes a new `text`, freed by `text_release`;
+         bag_next: it may be called again while it gives items",
+    );
+}
+
+#[test]
+fn an_entry_goes_on_to_a_main_use_that_needs_another_object() {
+    let library = analyse(
+        "typedef struct form form; typedef struct scope scope;
+         form *form_parse(const char *data, size_t size); void form_free(form *f);
+         scope *scope_new(void); void scope_set(scope *s, int value); void scope_free(scope *s);
+         int form_render(const form *f, const scope *s);",
+        "struct form { int parts[8]; }; struct scope { int value; };
+         form *form_parse(const char *d, size_t n) { form *f = calloc(1, sizeof *f); while (n--) f->parts[n % 8] += d[n]; return f; }
+         void form_free(form *f) { free(f); }
+         scope *scope_new(void) { return calloc(1, sizeof(scope)); }
+         void scope_set(scope *s, int value) { s->value = value; }
+         void scope_free(scope *s) { free(s); }
+         int form_render(const form *f, const scope *s) { int sum = 0; for (int at = 0; at < 8; at++) if (f->parts[at] == s->value) sum += f->parts[7 - at]; return sum; }",
+    );
+    with_harness(&library, "form_parse", |harness| {
+        let calls = harness.target().calls;
+        assert!(
+            ["scope_new", "scope_set"].iter().all(|it| calls.contains(&it.to_string())),
+            "{calls:?}"
+        );
+    });
+}

@@ -12,6 +12,8 @@ fn a_struct_that_owns_memory_is_an_object_in_registers_and_in_memory() {
                  line line_append(line old, char letter);
                  line line_copy(line original);
                  line line_tail(line whole);
+                 line line_skip(line whole);
+                 line line_trim(line old);
                  size_t line_count(line it, char letter);
                  void line_pop(line *it);
                  void line_free(line it);"
@@ -26,6 +28,8 @@ fn a_struct_that_owns_memory_is_an_object_in_registers_and_in_memory() {
                  return (line){memcpy(malloc(original.size), original.text, original.size), original.size};
              }
              line line_tail(line whole) { return (line){whole.text + whole.size / 2, whole.size / 2}; }
+             line line_skip(line whole) { whole.text++, whole.size--; return whole; }
+             line line_trim(line old) { old.text[--old.size] = 0; return old; }
              size_t line_count(line it, char letter) { return it.size && it.text[0] == letter; }
              void line_pop(line *it) { if (it->size) it->text[--it->size] = 0; }
              void line_free(line it) { free(it.text); }",
@@ -40,6 +44,8 @@ fn a_struct_that_owns_memory_is_an_object_in_registers_and_in_memory() {
              line_copy: result is zeroed memory that becomes a new `line`, freed by `line_free`;
              line_tail: result is zeroed memory that becomes a borrowed `line`;
              line_tail: `result` may share parts with `whole`
+             line_skip: result is zeroed memory that becomes a borrowed `line`;
+             line_trim: `old` is not used again if `result` has taken over its parts
              line_count: it is a live `line`;
              line_pop: it is a live `line`;
              line_free: it is a live `line`, which is freed;",
@@ -91,6 +97,46 @@ fn a_result_hands_over_its_object_and_a_cursor_keeps_its_own() {
          cursor_next: it is a live `cursor`;",
     );
     assert!(library.api.function("cursor_page").is_none());
+}
+
+#[test]
+fn an_object_is_taken_out_of_a_union_that_has_no_other_pointer() {
+    let library = analyse(
+        "typedef struct page page;
+         typedef struct { int ok; union { page *page; size_t offset; } u; } parsed;
+         typedef struct { int ok; union { page *page; char *error; }; } loaded;
+         parsed page_parse(const char *text);
+         loaded page_load(const char *text);
+         void page_free(page *it);",
+        "struct page { char first; };
+         parsed page_parse(const char *text) { parsed it = {*text}; if (it.ok) it.u.page = malloc(1); else it.u.offset = 9; return it; }
+         loaded page_load(const char *text) { loaded it = {*text}; if (it.ok) it.page = malloc(1); else it.error = strdup(text); return it; }
+         void page_free(page *it) { free(it); }",
+    );
+    check(&library.contracts(), "parsed_u_page: result is a new `page`, freed by `page_free`;");
+    assert!(library.api.function("loaded_page").is_none());
+}
+
+#[test]
+fn an_item_goes_to_the_list_that_is_returned_which_may_be_empty() {
+    let library = analyse(
+        "typedef struct { char *text; size_t size, room; } line;
+         typedef struct { line *lines; size_t count, room; } page;
+         line line_from(const char *text);
+         void line_free(line it);
+         page page_new(void);
+         page page_add(page old, line item);
+         void page_free(page it);",
+        "line line_from(const char *text) { return (line){strdup(text)}; }
+         void line_free(line it) { free(it.text); }
+         page page_new(void) { return (page){0}; }
+         page page_add(page old, line item) { old.lines = realloc(old.lines, ++old.count * sizeof item); old.lines[old.count - 1] = item; return old; }
+         void page_free(page it) { while (it.count) line_free(it.lines[--it.count]); free(it.lines); }",
+    );
+    let contracts = library.contracts();
+    check(&contracts, "page_add: `item` is not used again if `result` has taken over its parts");
+    let add = contracts.callable.iter().find(|it| it.name() == "page_add").unwrap();
+    assert_eq!(add.success, cargo_intelligen::contracts::Success::Always);
 }
 
 #[test]

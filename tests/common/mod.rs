@@ -83,7 +83,7 @@ impl Tree {
             .success();
     }
 
-    /// Locks [`image_target_dir`], for `oss-fuzz --check` too. Crates may have one name, so what cargo has of the last goes.
+    /// Locks [`image_target_dir`]. Crates may have one name, so what cargo has of the last goes.
     pub fn take_image_target_dir(&self) -> fs::File {
         let (dir, fuzz) = (image_target_dir(), self.root.join("fuzz"));
         fs::create_dir_all(&dir).unwrap();
@@ -93,11 +93,16 @@ impl Tree {
         let package = manifest["package"]["name"].as_str().unwrap();
         let clean = ["clean", "--release", "--package", package, "--target-dir"];
         Command::new(env!("CARGO")).current_dir(&fuzz).args(clean).arg(&dir).assert().success();
-        let link = fuzz.join("target/intelligen/check");
-        if !link.is_symlink() {
-            std::os::unix::fs::symlink(dir, link).unwrap();
-        }
         lock
+    }
+
+    /// The same, and has `oss-fuzz --check` build there.
+    pub fn take_check_dir(&self) -> fs::File {
+        let link = self.root.join("fuzz/target/intelligen/check");
+        if !link.is_symlink() {
+            std::os::unix::fs::symlink(image_target_dir(), link).unwrap();
+        }
+        self.take_image_target_dir()
     }
 
     /// A `PATH` on which these programs are this shell script.

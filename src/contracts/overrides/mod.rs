@@ -132,6 +132,7 @@ pub fn spare_skipped_destructors(contract: &mut Contract, config: &Config) {
     let is_skipped =
         |it: &Destructor| config.function(&it.function).is_some_and(|it| it.skip == Some(true));
     contract.result.remove_destructors(is_skipped);
+    contract.teardown.take_if(|it| is_skipped(it));
     for argument in &mut contract.arguments {
         match &mut argument.role {
             Role::Out(product) => product.remove_destructors(is_skipped),

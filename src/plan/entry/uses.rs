@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
+
 use super::{Chain, is_needed};
 use crate::contracts::{BIG_FUNCTION, Contract, Object, Product};
 use crate::plan::{LARGE_API, Phase, Stage, Step};
@@ -28,23 +30,23 @@ impl<'a> Chain<'a, '_> {
         let goes_on = |step: &Step, kinds: &BTreeSet<String>| {
             step.contract.objects().any(|it: &Object| kinds.contains(&it.kind) && !it.is_freed)
         };
-        // In a large API the sequence seldom gets from the data to what is built from it.
+        // The sequence seldom gets from the data to what is built from it, or what works on it with another object.
         let (mut built, mut lacking) = (BTreeSet::new(), BTreeSet::new());
-        let is_main_use = |step: &&Step| {
-            self.steps.len() >= LARGE_API && step.reach >= BIG_FUNCTION && goes_on(step, &kinds)
-        };
+        let is_large = self.steps.len() >= LARGE_API;
+        let deepest = self.steps.iter().map(|it| it.reach).max().unwrap_or(0);
+        let least = if is_large { BIG_FUNCTION } else { BIG_FUNCTION.min(deepest / 2) };
+        let is_main_use = |step: &&Step| step.reach >= least && goes_on(step, &kinds);
         for Step { contract, .. } in self.steps.iter().filter(is_main_use) {
             let is_new = |it: &&String| !kinds.contains(*it);
             if let Product::Owned { kind, .. } = &contract.result {
-                built.extend(Some(kind).filter(is_new).cloned());
+                built.extend(Some(kind).filter(|it| is_large && is_new(it)).cloned());
             }
             lacking.extend(contract.required_objects().map(|it| &it.kind).filter(is_new));
             let taken = Vec::from_iter(contract.objects().map(|it| &it.kind));
-            lacking.extend(
-                taken.iter().filter(|it| taken.iter().filter(|other| other == it).count() > 1),
-            );
+            lacking.extend(taken.iter().duplicates().filter(|_| is_large));
         }
         kinds.extend(built);
+        kinds.extend(lacking.iter().filter(|_| !is_large).map(|it| String::clone(it)));
         let supplies = |step: &Step| {
             step.contract.required_objects().next().is_none()
                 && matches!(&step.contract.result, Product::Owned { kind, .. } if lacking.contains(kind))

@@ -47,7 +47,7 @@ fn spare_calls(case: &Case) -> Vec<usize> {
     let is_leak = case.crash.class() == Class::Leak;
     let is_spare = |call: &Call| {
         let is_needed = match is_leak {
-            true => case.destroyed_by(*call).is_some(),
+            true => case.destroyed_by(*call).is_some() || case.says(*call, Constraint::ShutsDown),
             false => call.index == case.call.index,
         };
         // Its object would be left behind, never set up.

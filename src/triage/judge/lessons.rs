@@ -39,11 +39,13 @@ pub fn teach(trial: &Trial, guess: &Guess, base: &Draft) -> Result<Option<(Rule,
     let makers = case.makers();
     let is_plainest = guess.function == case.call.function
         && case.program.calls().all(|it| it.index == case.call.index || makers.contains(&it.index));
-    // A known assertion only ends its input, so the fuzzer can look for arguments that meet it.
+    // A known assertion only ends its input, so the fuzzer can look for arguments and states that meet it.
     let may_be_met = case.crash.kind == "assertion-failure"
         && case.crash.site().is_some_and(|it| names_a_local(it, &case.model.library.root))
         && (case.takes_data(case.call.index)
-            || case.arguments_of(case.call).any(|it| it.integer().is_some()));
+            || case
+                .arguments_of(case.call)
+                .any(|it| it.integer().is_some() || it.kind().is_some()));
     // A leak is reported once, and ends no input.
     let costs_nothing = case.crash.class() == Class::Leak;
     let is_hopeless = is_plainest

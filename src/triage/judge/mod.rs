@@ -16,6 +16,7 @@ mod promises;
 mod properties;
 mod siblings;
 mod trial;
+pub mod wraps;
 
 use anyhow::Result;
 
@@ -193,7 +194,9 @@ fn own_verdict(lab: &Lab, crash: &Crash) -> Result<(Grade, &'static str)> {
 
 fn by_repair(trial: &Trial, is_endless: bool) -> Result<Ruling> {
     let case = &trial.case;
-    let guesses = guesses::all(case);
+    let wrap = wraps::evidence(trial.lab, case)?;
+    let mut guesses = guesses::all(case);
+    guesses.retain(|it| !(wrap.is_some() && it.weight.may_have_wrapped));
     if guesses.len() > MOST_GUESSES {
         let reason =
             format!("Its calls rest on {} guesses, which are too many to try.", guesses.len());
@@ -261,8 +264,12 @@ fn by_repair(trial: &Trial, is_endless: bool) -> Result<Ruling> {
     let trial = Trial::new(trial.lab, *case);
     let mut ruling = Ruling::new(Grade::Confirmed, SURVIVED, reason, case.crash, case.trace);
     ruling.reach = Some(reach(&trial)?);
-    promises::doubt(&trial, &mut ruling)?;
-    siblings::doubt(&trial, &mut ruling)?;
+    if let Some(evidence) = wrap {
+        ruling.reason += &format!(" {evidence}");
+    } else {
+        promises::doubt(&trial, &mut ruling)?;
+        siblings::doubt(&trial, &mut ruling)?;
+    }
     Ok(ruling)
 }
 
@@ -349,6 +356,7 @@ fn reach(trial: &Trial) -> Result<Reach> {
             || is_asked_for(call.function)
             || case.destroyed_by(call).is_some()
             || case.says(call, Constraint::SetsUp)
+            || case.says(call, Constraint::ShutsDown)
     };
     let is_alone = reader.is_some() && case.program.calls().all(is_plain);
     // What crashes on plain data too does so for its other arguments, if it has any.

@@ -194,3 +194,15 @@ int bundle_next(bundle *bundle, struct part *part) {
 }
 
 int part_last(const struct part *part) { return part->bytes[part->size - 1]; }
+
+void welcome(const struct greeter *greeter) { greeter->on_guest(greeter->guests); }
+
+int page_sum(size_t offset, size_t count) {
+    volatile char page[64] = {0};
+    int sum = 0;
+    if (offset + count > sizeof page)
+        return -1;
+    while (count--)
+        sum += page[offset + count];
+    return sum;
+}

@@ -67,3 +67,13 @@ struct part {
 bundle *bundle_open(const unsigned char *data, size_t size);
 int bundle_next(bundle *bundle, struct part *part);
 int part_last(const struct part *part);
+
+struct greeter {
+    /* Called for each guest. May be NULL. */
+    void (*on_guest)(int number);
+    int guests;
+};
+void welcome(const struct greeter *greeter);
+
+/* Returns -1 unless the range lies within the page. */
+int page_sum(size_t offset, size_t count);

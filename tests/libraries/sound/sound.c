@@ -147,3 +147,12 @@ void link_del(struct link *link) {
     link->previous->next = link->next, link->next->previous = link->previous;
     link->previous = link->next = NULL;
 }
+
+int last_of_ramp(size_t count) {
+    volatile int *ramp = malloc((count + 1) * sizeof *ramp);
+    for (size_t at = 0; at <= count; at++)
+        ramp[at] = at;
+    int last = ramp[count];
+    free((void *)ramp);
+    return last;
+}

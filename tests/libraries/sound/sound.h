@@ -48,3 +48,5 @@ struct link {
 };
 void link_init(struct link *link);
 void link_del(struct link *link);
+
+int last_of_ramp(size_t count);

@@ -163,3 +163,11 @@ int vellum_reader_feed(vellum_reader *reader, const unsigned char *data, size_t 
 }
 
 void vellum_reader_free(vellum_reader *reader) { free(reader); }
+
+int vellum_number_pages(size_t count) {
+    volatile int *pages = BUG(1) ? malloc(count * sizeof *pages) : calloc(count, sizeof *pages);
+    if (!pages) return -1;
+    for (size_t at = 0; at < count; at++) pages[at] = at;
+    free((void *)pages);
+    return 0;
+}

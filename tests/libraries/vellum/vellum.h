@@ -32,3 +32,6 @@ vellum_reader *vellum_reader_new(void);
 /* Returns -1 on error. */
 int vellum_reader_feed(vellum_reader *reader, const unsigned char *data, size_t size, int is_final);
 void vellum_reader_free(vellum_reader *reader);
+
+/* Returns -1 if there is no memory for so many. */
+int vellum_number_pages(size_t count);

@@ -55,12 +55,28 @@ pub fn expanded(data: &[u8], input: Input) -> Option<Vec<u8>> {
     Some([&data[..start], &opening, &rest[..second_start], &closing, &rest[second_end..]].concat())
 }
 
+/// Each run's length and start. The second's start counts from the end of the first.
+type Runs = [(u8, u16); 2];
+
+/// An opening bracket with some of what follows it, and the bracket that closes it.
+fn brackets(data: &[u8], rng: &mut Rng) -> Option<Runs> {
+    let pair = |byte: u8| [*b"()", *b"[]", *b"{}", *b"<>"].into_iter().find(|it| it[0] == byte);
+    let openings = || data.iter().enumerate().filter_map(|(at, byte)| Some((at, pair(*byte)?)));
+    let (start, [opening, closing]) = openings().nth(rng.usize(..openings().count().max(1)))?;
+    let mut depth = 0;
+    let distance = data[start..].iter().position(|it| {
+        depth += i32::from(*it == opening) - i32::from(*it == closing);
+        depth == 0
+    })?;
+    let length = rng.usize(1..=distance.min(LONGEST_RUN.into()));
+    Some([(length as u8, start.try_into().ok()?), (1, (distance - length).try_into().ok()?)])
+}
+
 #[derive(Default)]
 pub struct Ladder {
     /// The input that is being tried, without its repeats.
     base: Vec<u8>,
-    /// Each run's length and start.
-    runs: [(u8, [u8; 2]); 2],
+    runs: Runs,
     /// The repeats of the last try as a power of two, and the stack used by the one before it.
     last: Option<(u8, usize)>,
     /// Where there is no campaign to remember it.
@@ -79,7 +95,8 @@ impl Ladder {
         }
         let mut fields = [0; 13];
         fields[0] = power;
-        for (field, (length, [low, high])) in fields[3..].chunks_exact_mut(5).zip(self.runs) {
+        for (field, (length, start)) in fields[3..].chunks_exact_mut(5).zip(self.runs) {
+            let [low, high] = start.to_le_bytes();
             field.copy_from_slice(&[length, 2, 0, low, high]);
         }
         let base = Input::parse(&self.base);
@@ -111,11 +128,33 @@ impl Ladder {
         }
         self.base.clear();
         self.base.extend_from_slice(data);
+        let input = Input::parse(data);
+        let text = if input.payload.is_empty() { input.longest_field() } else { input.payload };
+        let paired = rng.bool().then(|| brackets(text, rng)).flatten();
         let mut run = |is_wanted: bool| {
             let longest = LONGEST_RUN >> rng.u8(..5);
-            (u8::from(is_wanted) * rng.u8(1..=longest), [rng.u8(..), rng.u8(..)])
+            (u8::from(is_wanted) * rng.u8(1..=longest), rng.u16(..))
         };
-        self.runs = [run(true), run(data.len() % 2 == 0)];
+        self.runs = paired.unwrap_or_else(|| [run(true), run(data.len() % 2 == 0)]);
         Some(RUNGS[0])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_few_tries_nest_a_document_so_that_it_stays_whole() {
+        let document = br#"{"name":"a","parts":[{"size":1},2],"last":true}"#;
+        let deep = [&br#"{"size":"#.repeat(64)[..], b"1", &b"}".repeat(64), b",2]"].concat();
+        let (mut rng, mut out) = (Rng::with_seed(1), Vec::new());
+        let nests_well = |_: &u32| {
+            let mut ladder = Ladder::default();
+            while !ladder.climb(document, &mut rng, &mut out) {}
+            let nested = expanded(document, Input::parse(&out)).unwrap();
+            nested.windows(deep.len()).any(|it| it == deep)
+        };
+        assert!((0..500).filter(nests_well).count() >= 3);
     }
 }

@@ -165,6 +165,13 @@ impl Run<'_> {
         }
     }
 
+    /// Takes on an object from a struct's member. In a union, that may hold a number instead.
+    pub fn take_out<T>(&mut self, object: *mut T, kind: ObjectType, destructor: MaybeDestructor) {
+        if heap::given(object as usize).is_some() {
+            self.adopt(object, kind, destructor);
+        }
+    }
+
     /// Like [`Run::adopt`], for one that only points into others, and so is neither changed nor destroyed.
     pub fn adopt_view<T>(&mut self, view: *mut T, kind: ObjectType) {
         let view = Object::new(view as usize, kind, heap::containing(view as usize));
@@ -307,6 +314,11 @@ impl Run<'_> {
         }
     }
 
+    /// Has the library shut down at the end of the input, after its objects.
+    pub fn finally(&mut self, teardown: &'static Destructor) {
+        self.storage.teardowns.push(teardown);
+    }
+
     /// Destroys what the harness owns, each object before those that it needs.
     pub(super) unsafe fn destroy_all(&mut self) -> Outcome {
         while let Some(root) = self.storage.pool.next_to_destroy() {
@@ -321,6 +333,9 @@ impl Run<'_> {
                 arguments[0] = slot.start::<u8>() as Word;
             }
             call::call(destructor.function, &arguments[..destructor.arity])?;
+        }
+        while let Some(teardown) = self.storage.teardowns.pop() {
+            call::call(teardown.function, &[])?;
         }
         // What a struct of the harness's still points to after its destructor is lost.
         let Storage { pool, blocks, .. } = &*self.storage;

@@ -2,6 +2,7 @@
 
 use super::Step;
 use super::huge::Huge;
+use super::objects::Destructor;
 use super::pool::{ObjectType, Pool};
 use super::sweep::Sweep;
 use crate::guard::Abandoned;
@@ -37,6 +38,7 @@ pub type Outcome<T = ()> = Result<T, Stop>;
 pub struct Storage {
     pub(super) pool: Pool,
     pub(super) blocks: Vec<Allocation>,
+    pub(super) teardowns: Vec<&'static Destructor>,
     /// For input and for output.
     pub(super) huge: [Huge; 2],
     /// The bytes that the library last produced.
@@ -70,6 +72,7 @@ impl<'a> Run<'a> {
     pub(super) fn new(input: Input<'a>, storage: &'a mut Storage) -> Self {
         bridge::forget_arguments();
         storage.pool.clear();
+        storage.teardowns.clear();
         storage.output.clear();
         storage.made_calls.clear();
         Self {

@@ -100,6 +100,8 @@ pub struct Weight {
     pub yields_to_data: bool,
     /// The same, where the data's length alone does not count.
     pub yields_to_content: bool,
+    /// It does not count if the library bears a smaller size that is still too large.
+    pub may_have_wrapped: bool,
 }
 
 pub struct Repair<'a> {

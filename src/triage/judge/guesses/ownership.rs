@@ -120,16 +120,22 @@ pub fn relations<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let is_owned_elsewhere = |object: &usize| {
             let earlier = case.program.calls().filter(|it| it.index < call.index);
             let mut handed = earlier.flat_map(|it| case.objects(it).into_iter().skip(1));
+            let is_parent = |it: Argument| {
+                it.ty.is_pointer() && case.object(&it).is_some_and(|it| it != *object)
+            };
             handed.any(|it| it == *object)
-                || case.maker(*object).is_some_and(|(maker, _)| !case.objects(maker).is_empty())
+                || case.maker(*object).is_some_and(|(it, _)| case.arguments_of(it).any(is_parent))
         };
         let is_tied = others.iter().any(|it| ties.equiv(*it, *first));
         // A container beside its element is the usual way to name that element.
         let links = |it: Argument| {
             claim!(it, Constraint::Kept | Constraint::Taken).is_some() && it.kind().is_some()
         };
-        let may_link = case.arguments_of(call).any(links)
-            || !case.arguments_of(call).filter_map(|it| it.kind()).all_unique();
+        let is_alike = !case.arguments_of(call).filter_map(|it| it.kind()).all_unique();
+        // Of course the call's own leak goes with it.
+        let is_its_leak = case.crash.class() == Class::Leak
+            && case.crash.stack.call.as_deref() == Some(call.function);
+        let may_link = case.arguments_of(call).any(links) || is_alike && !is_its_leak;
         let is_structural = is_structural && may_link;
         let what = match related {
             _ if others.contains(first) && case.arguments_of(call).any(changes_first) => {

@@ -12,6 +12,7 @@ use crate::triage::judge::case::{Argument, Case, claim};
 use crate::triage::judge::plain::plain_numbers;
 use crate::triage::program::{Call, Value};
 use crate::triage::source::{parameter_names, source_line};
+use crate::vocabulary::{Name, hint};
 
 pub fn private<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let guess = |call| {
@@ -99,8 +100,12 @@ pub fn conditions<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             }
             // Whatever data the object was made of, the caller was to see to its state.
             Some(_) if claim.rule == STATE_RULE => {
-                guess.weight.yields_to_data =
-                    case.takes_data(case.call.index) || case.crash.class() == Class::Lifetime
+                // A key that is not there is part of that state.
+                let is_key =
+                    |it: Argument| case.name(&it).is_some_and(|it| Name::new(it).says(hint::KEY));
+                let parses =
+                    case.takes_data(case.call.index) && !case.arguments_of(case.call).any(is_key);
+                guess.weight.yields_to_data = parses || case.crash.class() == Class::Lifetime
             }
             Some(it) => guess.weight.yields_to_data = !it.ty.is_pointer() || it.kind().is_some(),
         }

@@ -1,10 +1,10 @@
 //! Guessed contents: what the harness put in its own structs and tables, or left out.
 
 use super::{Guess, MARKER, Proof};
-use crate::api::{Field, Kind};
+use crate::api::{Api, Field, Kind, Record};
 use crate::claims::{self, Constraint, Subject};
 use crate::triage::crash::Class;
-use crate::triage::judge::case::{Argument, Case, claim};
+use crate::triage::judge::case::{Argument, Case, claim, claims_that};
 use crate::triage::judge::draft::Draft;
 use crate::triage::program::{Statement, Value};
 
@@ -47,7 +47,14 @@ pub fn null_members<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let pointee = argument.ty.pointee().unwrap_or(argument.ty);
         let is_untyped = pointee.kind == Kind::Void && case.program.content(block).is_empty();
         if let Some(record) = case.record(&argument) {
-            let is_open = |it: &&Field| it.ty.is_pointer() && !is_set(it.offset_bits / 8);
+            let may_be_null = |offset| {
+                let member = Subject::Member(argument.position, offset);
+                claims_that(case.claims(argument.call), member, &Constraint::MayBeNull)
+            };
+            let is_open = |it: &&Field| {
+                let offset = it.offset_bits / 8;
+                it.ty.is_pointer() && !is_set(offset) && !may_be_null(offset)
+            };
             let fields = record.fields.iter().filter(is_open).take(16);
             fields.for_each(|it| mark(format!("`{}`", it.name), vec![it.offset_bits / 8]));
         } else if is_untyped || pointee.is_pointer() {
@@ -103,7 +110,9 @@ fn blank_divisors<'a>(case: &Case<'a>, argument: Argument<'a>) -> Option<Guess<'
 fn blank_setting<'a>(case: &Case<'a>, argument: Argument<'a>) -> Option<Guess<'a>> {
     argument.ty.pointee().filter(|it| it.kind == Kind::Void)?;
     claim!(argument, Constraint::UnknownSize)?;
-    case.block(&argument).filter(|_| case.crash.class() != Class::Leak)?;
+    // An assertion says itself what it is about.
+    let is_asserted = case.crash.kind == "assertion-failure" && case.is_shallow();
+    case.block(&argument).filter(|_| case.crash.class() != Class::Leak && !is_asserted)?;
     let guess = Guess::of(&argument, format!("made up what is in {}", case.describe(&argument)));
     Some(guess.yielding_to_data(true).without(argument.call, case))
 }
@@ -133,6 +142,13 @@ fn blank_numbers<'a>(case: &Case<'a>, argument: Argument<'a>, block: usize) -> O
     }))
 }
 
+fn has_only_floats(api: &Api, record: &Record) -> bool {
+    record.fields.iter().all(|it| match it.ty.record().and_then(|it| api.records.get(it)) {
+        Some(inner) => has_only_floats(api, inner),
+        None => it.ty.kind == Kind::Float,
+    })
+}
+
 /// A struct or a table that the harness filled in itself.
 pub fn filled<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let case = *case;
@@ -157,7 +173,7 @@ pub fn filled<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let numbers: Vec<usize> = (block..call)
             .filter(|it| matches!(case.program.statements[*it], Statement::Write { at: Value::Reference { statement, offset }, .. } if statement == block && !is_length(offset)))
             .collect();
-        if numbers.is_empty() {
+        if numbers.is_empty() || has_only_floats(case.api, record) && !case.doubts_floats() {
             continue;
         }
         let set_to_one = move |draft: &mut Draft| {

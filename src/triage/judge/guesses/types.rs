@@ -102,7 +102,8 @@ impl<'a> Passing<'a> {
 
     /// A `void *` takes any object, so any other constructor may be the right one.
     fn untyped(&self) -> Vec<Guess<'a>> {
-        if !self.argument.ty.points_to_void() || !self.is_untagged_at_the_crash() {
+        let is_id = self.case.api.least_id(self.argument.ty).is_some();
+        if !self.argument.ty.points_to_void() || is_id || !self.is_untagged_at_the_crash() {
             return Vec::new();
         }
         let mut others = self.others();

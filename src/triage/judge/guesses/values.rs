@@ -9,6 +9,7 @@ use crate::triage::judge::case::{Argument, Case, claim};
 use crate::triage::judge::draft::Draft;
 use crate::triage::judge::lessons::MODEST;
 use crate::triage::judge::plain::plain_numbers;
+use crate::triage::judge::wraps;
 use crate::triage::program::{Statement, Value};
 
 const WORD: i64 = 8;
@@ -83,8 +84,21 @@ fn admits(claim: &Claim, value: i64) -> Option<bool> {
     }
 }
 
+impl Case<'_> {
+    /// Floating-point numbers are data only beside other data, and not where the library stops at a check.
+    pub fn doubts_floats(&self) -> bool {
+        let has_array =
+            self.arguments().any(|it| it.length().is_some() && self.record(&it).is_some());
+        match self.crash.class() {
+            Class::Abort | Class::Arithmetic => true,
+            Class::Leak => false,
+            _ => self.data().is_empty() && !has_array,
+        }
+    }
+}
+
 /// A number is data, unless a claim rules it out, it is an index that nothing checks, it may size what is
-/// overflowed, or the library stops at a check. In calls that take no bytes, no floating-point number is data.
+/// overflowed, or the library stops at a check.
 pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let is_check = matches!(case.crash.class(), Class::Abort | Class::Arithmetic);
     // Any number may be a factor in how much the library takes to be there.
@@ -102,12 +116,11 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             && !case.crash.is_null()
             && passed.map(|it| case.trace.values[it]).any(is_overflowed)
     };
-    let is_pure_calculation = case.data().is_empty() && case.crash.class() != Class::Leak;
     let mut guesses = Vec::new();
     for number in case.arguments().filter(|it| !it.is_length()) {
         let call = number.call.index;
         let set = |word: u64| number.replacing(Value::Number(word));
-        if number.ty.kind == Kind::Float && (is_check || is_pure_calculation) {
+        if number.ty.kind == Kind::Float && case.doubts_floats() {
             let guess = Guess::of(&number, format!("chose {} freely", case.describe(&number)));
             guesses.push(guess.repaired("with 1.0 in its place", set(1f64.to_bits())));
         }
@@ -138,10 +151,11 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             _ => continue,
         };
         let deed = format!("passed {value} as {}", case.describe(&number));
-        let guess = Guess::of(&number, deed)
+        let mut guess = Guess::of(&number, deed)
             .against(broken)
             .yielding_to_data(is_factor || case.crash.is_undefined && broken.is_none())
             .teaching(Teaching::Range(number));
+        guess.weight.may_have_wrapped = wraps::control(case, &number).is_some();
         // No index is safe in an object that may be empty.
         let has_safe_value = unchecked.is_none()
             || call != case.call.index
