@@ -23,6 +23,7 @@ pub fn behaviours(siblings: &[Slot], slot: &Slot) -> Option<(Vec<Behaviour>, &'s
     });
     let evidence = match &operation {
         Read { .. } => "it is given room to fill, so it supplies input",
+        Lend { .. } => "it returns bytes with their length, so it supplies input",
         Write { sizes, .. } if reader.is_none() || !can_seek => {
             let write = Behaviour::Write { size: sizes[sizes.len() - 1] };
             return Some((vec![write, Behaviour::Return(0)], "it is given output to write"));
@@ -93,6 +94,11 @@ impl<'a> Shape<'a> {
         // In `push_write(buffer, size)` the other words only qualify the transfer.
         let moves_data = name.says(hint::TRANSFER);
         let seeks = name.suggests(hint::SEEKS) || name.says(hint::SETTER) && name.is_position();
+        let lends = result.points_to_const() && result.pointee().is_some_and(Type::is_byte);
+        // Any other number may ask for a certain piece, which must then be the same each time.
+        if let Some(length) = out.filter(|_| lends && numbers.is_empty()) {
+            return Some(Lend { length });
+        }
         let operation = match numbers[..] {
             _ if moves_data && self.transfer().is_some() && !name.says(hint::SEEKS) => None,
             _ if result.is_pointer() && !name.says(hint::OPENS) => None,

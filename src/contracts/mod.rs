@@ -41,6 +41,7 @@ mod products;
 mod purposes;
 mod queries;
 mod roles;
+mod starts;
 mod stated;
 pub mod structs;
 mod symbols;

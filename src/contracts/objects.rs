@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::callee::{Callee, Slot};
+use super::callee::Callee;
 use super::model::{Destructor, Product};
-use super::structs::stream_members;
+use super::starts::{item_given, items, sets_up, started_stream, unstarted};
 use crate::api::{Api, Kind, Type};
 use crate::facts::{Facts, Use};
 use crate::vocabulary::{Name, common_prefix, cxx, hint};
@@ -137,7 +137,12 @@ impl Objects {
             objects.starters.insert((callee.declared.name.clone(), 0));
             objects.caller_allocated.insert(record.to_owned());
         }
-        objects.note_unstarted(api, callees);
+        for (record, starters) in
+            Vec::from_iter(unstarted(api, callees, |it| objects.is_object(it)))
+        {
+            objects.starters.extend(starters);
+            objects.caller_allocated.insert(record.to_owned());
+        }
         objects.note_classes(api, callees);
         let has_own = |callee: &Callee| {
             let class = callee.slots.first().and_then(|it| it.ty.pointee_record());
@@ -153,36 +158,6 @@ impl Objects {
             objects.destructors.keys().filter(|it| objects.has_purposes(it, callees));
         objects.with_purposes = with_purposes.cloned().collect();
         objects
-    }
-
-    /// A struct with a destructor and no constructor starts as zeros. Its pointers are the library's to set.
-    fn note_unstarted(&mut self, api: &Api, callees: &[Callee]) {
-        for ender in callees.iter().filter(|it| it.declared.cxx.is_none()) {
-            let [slot] = &ender.slots[..] else { continue };
-            let is_public =
-                |it: &&str| api.records.get(*it).is_some_and(|it| it.is_own && it.size.is_some());
-            let Some(record) = slot.ty.pointee_record().filter(is_public) else { continue };
-            let is_destructor = ender.name.says(hint::DESTRUCTOR) && ender.frees_inside(0);
-            if !is_destructor || slot.now(Use::FREED) || self.is_object(&slot.ty) {
-                continue;
-            }
-            let may_fill = |(callee, at): &(&Callee, usize)| {
-                let slot = &callee.slots[*at];
-                slot.ty.pointee_record() == Some(record)
-                    && !slot.points_to_const()
-                    && !callee.name.says(hint::DESTRUCTOR)
-                    && (slot.gets_fresh || *at > 0 && !slot.now(Use::READ))
-            };
-            let places = callees.iter().flat_map(|it| (0..it.slots.len()).map(move |at| (it, at)));
-            let (mut outputs, methods): (Vec<_>, Vec<_>) =
-                places.filter(may_fill).partition(|it| it.1 > 0);
-            // The other methods then have something to work on.
-            outputs.extend(methods.into_iter().min_by_key(|(it, _)| it.facts.priority));
-            for (callee, at) in outputs {
-                self.starters.insert((callee.declared.name.clone(), at));
-                self.caller_allocated.insert(record.to_owned());
-            }
-        }
     }
 
     /// A C++ class is an object type, and `delete` is its destructor.
@@ -380,70 +355,4 @@ fn closest<'a>(
         (is_final, destructor.arity == 1, likeness, std::cmp::Reverse(destructor.function.len()))
     };
     destructors.into_iter().map(|(destructor, _)| destructor).max_by_key(rank).cloned()
-}
-
-/// The type of its first parameter, if that is a stream to which it gives new state without looking at its buffers.
-fn started_stream<'a>(api: &Api, facts: &Facts, callee: &'a Callee) -> Option<&'a str> {
-    let slot = callee.slots.first().filter(|it| it.gets_fresh && it.now(Use::WRITTEN))?;
-    let name = slot.ty.pointee_record()?;
-    let buffers = Some(stream_members(api.records.get(name)?)).filter(|it| !it.is_empty())?;
-    let helpers = callee.facts.callees.iter().copied();
-    let loaded = facts.accesses(helpers.chain([callee.index])).loaded;
-    let works = buffers.iter().any(|it| loaded.contains(&(name.to_owned(), it.offset_bits / 8)));
-    (!works && !callee.name.says(hint::DESTRUCTOR) && !callee.name.says(hint::SETTER))
-        .then_some(name)
-}
-
-/// Whether `callee` fills the struct at `index` from scratch.
-fn sets_up(callee: &Callee, index: usize) -> bool {
-    let slot = &callee.slots[index];
-    let is_whole = slot.ty.pointee().is_some_and(|pointee| Some(slot.usage.extent) == pointee.size);
-    let is_cleared = slot.now(Use::CLEARED) && is_whole;
-    let is_first = callee.slots.iter().position(|other| other.now(Use::WRITTEN)) == Some(index);
-    // An initialiser may look at settings that the caller has put in first.
-    let is_named_so = is_first && callee.name.says(hint::INIT);
-    let is_hinted = (is_first && callee.name.says(hint::INITIALISER))
-        || (is_whole && callee.name.says(hint::DEFAULTS))
-        || (index > 0 && slot.gets_fresh && callee.name.says(hint::FILLS_STRUCT));
-    // As a function that puts defaults in a struct does, so that its call can be an argument.
-    let is_handed_back = callee.slots.len() == 1
-        && !slot.now(Use::READ)
-        && callee.is_in(callee.facts.ownership.returns, index);
-    // It may look at a version before it clears the rest.
-    let is_begun = index == 0 && is_cleared && slot.gets_fresh && callee.name.says(hint::BEGINS);
-    let is_ended =
-        index == 0 && callee.name.says(hint::DESTRUCTOR) && !callee.name.says(hint::INITIALISER);
-    slot.is_result
-        || slot.now(Use::WRITTEN)
-            && !slot.points_to_const()
-            && !slot.is_by_value
-            && !is_ended
-            && (is_named_so
-                || is_begun
-                || slot.code.is_written_first && (is_hinted || is_cleared || is_handed_back))
-}
-
-/// The type of the struct at `index`, if `callee` is named for filling it with an item of its first argument.
-fn item_given<'a>(callee: &'a Callee, index: usize) -> Option<&'a str> {
-    let slot = &callee.slots[index];
-    let fills = index > 0 && slot.now(Use::WRITTEN) && !slot.points_to_const() && !slot.is_by_value;
-    slot.ty.pointee_record().filter(|_| fills && callee.name.says(hint::GIVES_ITEM))
-}
-
-/// The structs that are filled so, and whose pointers other functions follow. One that a caller may also fill, to store it
-/// or to have it decoded, is none.
-fn items<'a>(api: &'a Api, callees: &'a [Callee]) -> impl Iterator<Item = &'a str> {
-    let given =
-        callees.iter().flat_map(|it| (0..it.slots.len()).filter_map(|at| item_given(it, at)));
-    given.unique().filter(move |record| {
-        let is_input = |slot: &Slot| {
-            slot.ty.pointee_record() == Some(record)
-                && (slot.points_to_const() || !slot.now(Use::WRITTEN))
-        };
-        let users = Vec::from_iter(callees.iter().filter(|it| it.slots.iter().any(is_input)));
-        let follows = |slot: &Slot| is_input(slot) && slot.now(Use::HOLDS_POINTERS);
-        api.records.get(*record).is_some_and(|it| it.is_own && it.size.is_some())
-            && users.iter().any(|it| it.slots.iter().any(follows))
-            && !users.iter().any(|it| it.name.says(hint::TAKES_ITEM))
-    })
 }

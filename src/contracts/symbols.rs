@@ -71,6 +71,10 @@ pub enum FileOperation {
         at: Option<usize>,
     },
     ReadByte,
+    /// Returns the next piece, and leaves its size in `length`.
+    Lend {
+        length: usize,
+    },
     PushBack {
         byte: usize,
     },
@@ -117,7 +121,7 @@ impl Behaviour {
         };
         let stem = match operation {
             Read { sizes, .. } if !sizes.is_empty() => return "_read".into(),
-            Read { .. } | ReadByte => "_read",
+            Read { .. } | ReadByte | Lend { .. } => "_read",
             Open { .. } => "_open",
             Write { .. } => "_write",
             PushBack { .. } => "_push_back",
@@ -164,7 +168,8 @@ impl Symbol {
     }
 
     pub fn is_reader(&self) -> bool {
-        matches!(self.file_operation(), Some(FileOperation::Read { .. } | FileOperation::ReadByte))
+        use FileOperation::*;
+        matches!(self.file_operation(), Some(Read { .. } | ReadByte | Lend { .. }))
     }
 
     pub fn file_operation(&self) -> Option<&FileOperation> {

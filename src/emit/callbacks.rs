@@ -9,6 +9,8 @@ use crate::contracts::{Answer, Behaviour, Callback, FileOperation};
 
 /// The sanitizer maps a larger block afresh, so clearing it would only touch every page.
 const LARGEST_CLEARED: usize = 1 << 17;
+/// Few enough that an input has several pieces.
+const LENT_BYTES: usize = 64;
 const POSITION: &str = "intelligen_seek(0, 1)";
 
 /// One that `reads` first uses the strings and buffers that it is given.
@@ -111,6 +113,11 @@ fn on_file(operation: &FileOperation, answer: Answer, result: &Type) -> String {
         FileOperation::ReadByte => {
             "unsigned char byte; return intelligen_read(&byte, 1) ? byte : -1;".into()
         }
+        FileOperation::Lend { length } => format!(
+            "static char piece[{LENT_BYTES} + 1]; size_t size = intelligen_read(piece, {LENT_BYTES}); piece[size] = 0; \
+             if (p{length}) *p{length} = size; return size ? ({})piece : 0;",
+            result.spelling
+        ),
         FileOperation::PushBack { byte } => {
             let value = returning(result, &format!("p{byte}"));
             format!("if ((int)p{byte} != -1) intelligen_seek(-1, 1); {value}")

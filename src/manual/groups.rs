@@ -7,6 +7,7 @@ use super::vocabulary::Vocabulary;
 use super::{Headers, Passage, parameters};
 use crate::api::{Function, Parameter};
 use crate::claims::{Claim, Constraint, Subject};
+use crate::pattern::pattern;
 use crate::vocabulary::Name;
 
 /// The demands that each declaration with no comment shares with the first of its group.
@@ -26,6 +27,12 @@ pub fn claims<'a>(
     let mut claims = Vec::new();
     for group in in_order.chunk_by(is_one_group) {
         let (first, said) = group[0];
+        for order in said.iter().filter_map(|it| shared_order(it, words)) {
+            let is_earlier = |it: &Function| matches!(&order.constraint, Constraint::After(all) if all.contains(&it.name));
+            claims.extend(
+                group.iter().filter(|it| !is_earlier(it.0)).map(|it| (it.0, order.clone())),
+            );
+        }
         let stated = said.iter().flat_map(|it| parameters::claims(first, it, words));
         let stated = Vec::from_iter(stated.filter(|it| {
             matches!(
@@ -38,6 +45,17 @@ pub fn claims<'a>(
         }
     }
     claims
+}
+
+/// As in "these may only be called after `box_open`".
+fn shared_order(sentence: &Sentence, words: &Vocabulary) -> Option<Claim> {
+    let order = pattern!(
+        r"^(?:the (?:last|other) \w+|the others|these(?: \w+)?|they|both) (?:must|may|can) only be (?:called|used) (?:.*, )?after (?:calling |a (?:successful )?call to )?(.*)"
+    );
+    let earlier = words.listed(order.captures(&sentence.plain)?.get(1)?.as_str(), sentence);
+    let names = Vec::from_iter(earlier.iter().map(|it| it.name.clone()));
+    (!names.is_empty())
+        .then(|| sentence.claim(Subject::Function, Constraint::After(names), "called-after"))
 }
 
 /// Their names differ in one word, and the comment does not single out the first by it.

@@ -80,7 +80,8 @@ impl Triage<'_> {
     fn home_of(&self, new: &Record, records: &[Record]) -> Result<Option<Record>> {
         let is_misuse = |record: &Record| record.finding.grade == Grade::Misuse;
         let mut homes = Vec::from_iter(records.iter().filter(|it| {
-            let is_cured_alike = new.blame.is_some() && it.blame == new.blame;
+            let is_cured_alike = new.blame.is_some() && it.blame == new.blame
+                || new.spoiler.is_some() && it.spoiler == new.spoiler && it.is_suspected_bug;
             let is_blamed_otherwise =
                 new.blame.is_some() && it.blame.is_some() && it.finding.rule != new.finding.rule;
             let is_same = it.has_cause(&new.cause, new.finding.severity)
@@ -162,6 +163,7 @@ impl Triage<'_> {
             finding,
             cause,
             blame: ruling.blame.clone(),
+            spoiler: ruling.spoiler.clone(),
             is_suspected_bug,
             does_repeat: *does_repeat,
         }

@@ -29,6 +29,9 @@ pub struct Record {
     pub cause: Cause,
     /// The guess of the harness's that explains it.
     pub blame: Option<String>,
+    /// The earlier call that has left the object broken.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spoiler: Option<String>,
     /// It survived every repair, and no reproducer has failed.
     pub is_suspected_bug: bool,
     /// It happened again when its input ran alone, so a clean replay means a fix.

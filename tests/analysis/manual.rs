@@ -180,13 +180,17 @@ fn a_group_of_like_declarations_shares_the_demands_of_its_comment() {
                   int row_get_width(int column);\nvoid row_insert_gap(int at);\n\n\
                   int row_get_short(int at);\n\n\
                   /* Sets the level. `value` must be between 0 and 9. */\n\
-                  void row_set_level(int value);\nvoid row_set_size(int value);\n";
+                  void row_set_level(int value);\nvoid row_set_size(int value);\n\n\
+                  /* The last two may only be called after row_begin(). */\n\
+                  void row_begin(void);\nvoid row_add(void);\nvoid row_drop(void);\n";
     tree.write("lib.h", header)
         .write("lib.c", "#include \"lib.h\"\nvoid row_set_size(int value) {}\n");
     let manual = manual_of(tree);
     assert_eq!(summary(manual.claims("row_get_long")), "Parameter(0) Condition");
     assert_eq!(summary(manual.claims("row_set_level")), "Parameter(0) Range(0, 9)");
-    for unlike in ["row_get_width", "row_insert_gap", "row_get_short", "row_set_size"] {
+    assert_eq!(summary(manual.claims("row_drop")), "Function After([\"row_begin\"])");
+    for unlike in ["row_begin", "row_get_width", "row_insert_gap", "row_get_short", "row_set_size"]
+    {
         assert_eq!(summary(manual.claims(unlike)), "", "{unlike}");
     }
 }

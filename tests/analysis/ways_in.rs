@@ -176,3 +176,12 @@ fn a_callback_that_gives_the_byte_at_an_address_supplies_input() {
     );
     check_callbacks(&library.contracts(), "bus_read_read: intelligen_read(&byte, 1)");
 }
+
+#[test]
+fn a_callback_that_returns_bytes_with_their_length_supplies_input() {
+    let library = analyse(
+        "typedef const char *(*loader)(void *user, size_t *size); int script_run(loader load, void *user);",
+        "int script_run(loader load, void *user) { size_t size; const char *it = load(user, &size); return it && it[size - 1]; }",
+    );
+    check_callbacks(&library.contracts(), "loader_read: intelligen_read(piece, 64)");
+}

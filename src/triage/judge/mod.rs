@@ -4,6 +4,7 @@
 //! Otherwise the guess whose repair cures it is the reason: misuse if something stronger than a guess
 //! forbids it, and unconfirmed if nothing says.
 
+mod aftermath;
 mod allocations;
 mod case;
 mod data;
@@ -47,6 +48,8 @@ pub struct Ruling {
     pub reason: String,
     /// The same for all crashes that one correction of the harness would cure.
     pub blame: Option<String>,
+    /// The earlier call that has left the object broken.
+    pub spoiler: Option<String>,
     /// The function, and what to teach about it.
     pub lesson: Option<(String, Rule)>,
     pub reach: Option<Reach>,
@@ -69,6 +72,7 @@ impl Ruling {
             rule,
             reason: reason.into(),
             blame: None,
+            spoiler: None,
             lesson: None,
             reach: None,
             program,
@@ -269,6 +273,7 @@ fn by_repair(trial: &Trial, is_endless: bool) -> Result<Ruling> {
     } else {
         promises::doubt(&trial, &mut ruling)?;
         siblings::doubt(&trial, &mut ruling)?;
+        aftermath::group(&trial, &mut ruling)?;
     }
     Ok(ruling)
 }

@@ -142,7 +142,9 @@ impl<'a> Trial<'a> {
                 (Proof::Marker | Proof::ExactMarker | Proof::Freed, _)
                 | (Proof::Stays, Outcome::Passes) => {}
                 (Proof::Stays, _) => cures.push(format!("{change}, the calls fare no better")),
-                (Proof::SetUp, Outcome::Survives(run)) if self.has_refused(&run, &guess.key) => {
+                (Proof::Demanded | Proof::SetUp, Outcome::Survives(run))
+                    if self.has_refused(&run, &guess.key) =>
+                {
                     others.push(format!("{change} with plain arguments, that call fails"))
                 }
                 // An object that needs no `init` may not bear one.
@@ -153,7 +155,7 @@ impl<'a> Trial<'a> {
                     return Ok(Showing::Nothing);
                 }
                 // A call that the repair has added may crash alike, which shows nothing about the guess.
-                (Proof::Cure | Proof::SetUp, Outcome::Survives(run))
+                (Proof::Cure | Proof::Demanded | Proof::SetUp, Outcome::Survives(run))
                     if run.trace.program.calls().count() < draft.finish().0.calls().count() =>
                 {
                     return Ok(Showing::Nothing);
@@ -161,7 +163,10 @@ impl<'a> Trial<'a> {
                 (Proof::Absence, Outcome::StopsShort) => {
                     cures.push(format!("{change}, there is none"))
                 }
-                (Proof::Cure | Proof::SetUp | Proof::Absence, Outcome::Survives(_)) => {
+                (
+                    Proof::Cure | Proof::Demanded | Proof::SetUp | Proof::Absence,
+                    Outcome::Survives(_),
+                ) => {
                     return Ok(Showing::Cleared { repair: index });
                 }
                 (Proof::Contrast, Outcome::Survives(_) | Outcome::CrashesElsewhere(_)) => {

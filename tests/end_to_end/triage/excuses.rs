@@ -10,7 +10,9 @@ fn bugs_that_look_like_a_callers_mistake_are_confirmed() {
     let add = ("names_add", &[Made(0), Text("a")][..]);
     let append = ("list_add_end", &[Made(0), Number(1)][..]);
     let write = ("sheet_write", &[Made(0), Made(1), Text("a")][..]);
-    Bench::of("slips").confirm(&[
+    let (tray, shrink) = (("tray_new", &[][..]), ("tray_shrink", &[Made(0)][..]));
+    let bench = Bench::of("slips");
+    bench.confirm(&[
         &[("count_records", &[Bytes(b"T\x05"), Number(2)])],
         &[("sum_fields", &[Bytes(b"a\\"), Number(2)])],
         &[("parity", &[Number(-5)])],
@@ -41,7 +43,10 @@ fn bugs_that_look_like_a_callers_mistake_are_confirmed() {
         &[("peek_checked", &[Bytes(b"a!b"), Number(3)])],
         &[("welcome", &[Bytes(&[0; 16])])],
         &[("page_sum", &[Number(-1), Number(4)])],
+        &[tray, shrink, ("tray_put", &[Made(0), Number(1)])],
     ]);
+    let again = bench.judge(&[tray, shrink, ("tray_fill", &[Made(0), Number(1)])]).unwrap();
+    assert_eq!((again.is_new, again.finding.function.as_str()), (false, "tray_put"));
 }
 
 #[test]
@@ -55,7 +60,7 @@ fn what_a_comment_or_an_idiom_rules_out_is_the_callers_fault(bench: &Bench) {
     let (new, push) = (("stack_new", &[][..]), ("stack_push", &[Made(0), Number(1)][..]));
     let (clear, next) = (("stack_clear", &[Made(0)][..]), ("stack_iter_next", &[Made(2)][..]));
     let unlink = ("link_del", &[Passed(0, 0)][..]);
-    let cases: [(&str, Calls); 8] = [
+    let cases: [(&str, Calls); 9] = [
         ("stated-condition", &[new, push, clear, ("stack_top", &[Made(0)])]),
         (
             "stated-condition",
@@ -66,6 +71,8 @@ fn what_a_comment_or_an_idiom_rules_out_is_the_callers_fault(bench: &Bench) {
         ("stated-condition", &[("swap_pairs", &[Bytes(b"abc"), Number(3)])]),
         ("guessed-size", &[("sum_pixels", &[Bytes(b"abcd"), Number(4)])]),
         ("after-last-call", &[("link_init", &[Bytes(&[0; 16])]), unlink, unlink]),
+        // The call that a repair adds is refused.
+        ("unopened", &[("batch_new", &[]), ("batch_end", &[Made(0)])]),
         // It does not bear a count that is merely too large either.
         ("guessed-number", &[("last_of_ramp", &[Number(-1)])]),
     ];

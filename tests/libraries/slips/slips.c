@@ -206,3 +206,27 @@ int page_sum(size_t offset, size_t count) {
         sum += page[offset + count];
     return sum;
 }
+
+struct tray {
+    char *items;
+    size_t room;
+};
+
+tray *tray_new(void) {
+    tray *tray = malloc(sizeof *tray);
+    tray->items = malloc(tray->room = 4);
+    return tray;
+}
+
+void tray_free(tray *tray) {
+    free(tray->items);
+    free(tray);
+}
+
+void tray_shrink(tray *tray) {
+    free(tray->items);
+    tray->items = NULL;
+}
+
+int tray_put(tray *tray, char item) { return tray->room ? tray->items[0] = item, 0 : -1; }
+int tray_fill(tray *tray, char item) { return tray->room > 1 ? tray->items[1] = item, 0 : -1; }

@@ -77,3 +77,10 @@ void welcome(const struct greeter *greeter);
 
 /* Returns -1 unless the range lies within the page. */
 int page_sum(size_t offset, size_t count);
+
+typedef struct tray tray;
+tray *tray_new(void);
+void tray_free(tray *tray);
+void tray_shrink(tray *tray);
+int tray_put(tray *tray, char item);
+int tray_fill(tray *tray, char item);

@@ -156,3 +156,15 @@ int last_of_ramp(size_t count) {
     free((void *)ramp);
     return last;
 }
+
+struct batch {
+    char *kind;
+};
+batch *batch_new(void) { return calloc(1, sizeof(batch)); }
+int batch_begin(batch *b, const char *kind) {
+    if (kind[0] * 3 != 'z' * 3)
+        return -1;
+    b->kind = strdup(kind);
+    return 0;
+}
+int batch_end(batch *b) { return b->kind[0]++; }

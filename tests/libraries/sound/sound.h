@@ -50,3 +50,9 @@ void link_init(struct link *link);
 void link_del(struct link *link);
 
 int last_of_ramp(size_t count);
+
+typedef struct batch batch;
+batch *batch_new(void);
+/* Returns -1 on error. */
+int batch_begin(batch *b, const char *kind);
+int batch_end(batch *b);

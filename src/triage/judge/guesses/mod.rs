@@ -116,6 +116,8 @@ pub enum Proof {
     /// The guess is to blame if the crash goes away.
     Cure,
     /// The same, or if the set-up that the repair adds is refused.
+    Demanded,
+    /// The same, for a set-up that the object may not need.
     SetUp,
     /// The same as a cure, or if there is no longer an object for the crashing call.
     Absence,

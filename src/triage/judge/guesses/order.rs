@@ -197,7 +197,8 @@ pub fn unopened<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let deed = format!("called `{}` with no `{opener}` before it", call.function);
         let guess = Guess::about(call, deed)
             .teaching(Teaching::Rule(Rule::After { functions: vec![opener.clone()] }))
-            .repaired(format!("after `{opener}`"), move |it| {
+            .keyed(opener)
+            .tested(Proof::Demanded, format!("after `{opener}`"), move |it| {
                 case.add_call(it, call.index, opener, Some(Value::of(object)))
             });
         (count(call.function) > count(opener) && !case.calls_on(object).any(is_checked))
@@ -235,7 +236,7 @@ fn claimed_set_ups<'a>(case: &Case<'a>, call: Call<'a>) -> impl Iterator<Item = 
         let could_explain = is_stated || is_unset && call.index == case.call.index;
         let is_missing = !names.iter().any(|it| precedes(case, it, call));
         let name = names.first().filter(|_| could_explain && is_missing)?;
-        let guess = prepared(*case, call, name, Proof::Cure)
+        let guess = prepared(*case, call, name, Proof::Demanded)
             .teaching(Teaching::Rule(Rule::After { functions: names.clone() }));
         Some(if is_stated {
             guess.against(Some(claim))

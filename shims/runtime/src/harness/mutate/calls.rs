@@ -4,6 +4,7 @@ use super::bytes::splice_bytes;
 use super::{Mutator, weighted};
 use crate::campaign;
 use crate::harness::buffers::ECHO;
+use crate::harness::run::MOST_CALLS;
 use crate::harness::{ObjectType, Payload, Shape, Step};
 use crate::input::{Call, Input};
 
@@ -12,6 +13,7 @@ pub const DEEPEST_SETUP: usize = 3;
 /// Inputs with more calls than this tend to shrink.
 const USUAL_CALLS: usize = 10;
 const LONGEST_WALK: usize = 4;
+const MOST_REPEATS: usize = 18;
 
 impl Mutator<'_> {
     pub(super) fn change_calls(&mut self) -> bool {
@@ -32,6 +34,7 @@ impl Mutator<'_> {
             3 => self.draft.calls.truncate(position + 1),
             4 => drop(self.draft.calls.drain(..position)),
             5 => self.draft.calls.swap(position, other),
+            7 if self.rng.bool() => self.repeat(position),
             6 | 7 => {
                 self.draft.calls.insert(position.max(other), self.draft.calls[position].clone())
             }
@@ -40,6 +43,23 @@ impl Mutator<'_> {
             _ => return self.add_call(count),
         }
         true
+    }
+
+    /// Repeats a call or two many times, perhaps with one argument varied, so that a container grows, fills up or wraps around.
+    fn repeat(&mut self, start: usize) {
+        let length = self.rng.usize(1..=2).min(self.draft.calls.len() - start);
+        let fields = self.draft.step(self.draft.calls[start].0).map_or(&[][..], |it| it.fields);
+        let varied = self.rng.usize(..=fields.len());
+        let is_value = |it: &&Shape| !matches!(it, Shape::Object(_) | Shape::OptionalObject(_));
+        let room = MOST_CALLS.saturating_sub(self.draft.calls.len()) / length;
+        for _ in 0..self.rng.usize(2..=MOST_REPEATS).min(room) {
+            for _ in 0..length {
+                self.draft.calls.insert(start, self.draft.calls[start + length - 1].clone());
+            }
+            if let Some(shape) = fields.get(varied).filter(is_value) {
+                self.change_field(start, varied, *shape);
+            }
+        }
     }
 
     pub(super) fn replace_crashing_constructor(&mut self) {
