@@ -162,7 +162,8 @@ impl Beliefs<'_> {
         let is_size =
             name.is_size() || slot.ever(Use::ALLOCATION_SIZE | Use::COPY_SIZE | Use::DIVISOR);
         let is_position = name.is_position() || slot.ever(Use::INDEX | Use::BOUND);
-        let is_held_to_a_bound = slot.now(Use::BOUND) && slot.now(Use::INDEX | Use::COPY_SIZE);
+        let is_held_to_a_bound =
+            slot.now(Use::ORDERED | Use::BOUND) && slot.now(Use::INDEX | Use::COPY_SIZE);
         if matches!(values, Values::Range { .. })
             && (slot.ever(Use::ALLOCATION_SIZE) || is_held_to_a_bound)
         {

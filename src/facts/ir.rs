@@ -293,10 +293,13 @@ impl Body {
         let is_dead_end = self.terminator(block).successors().is_empty()
             && !matches!(self.terminator(block), Instruction::Return(_));
         let mut callees = self.block(block).iter().filter_map(Instruction::direct_callee);
-        callees.any(|callee| {
-            let name = program.libc_name(callee);
-            libc::ends_process(name) || is_dead_end && name.to_lowercase().contains("assert")
-        })
+        // That is what some assertions become in a release build.
+        let is_declared_unreachable = is_dead_end && self.block(block).len() == 1;
+        is_declared_unreachable
+            || callees.any(|callee| {
+                let name = program.libc_name(callee);
+                libc::ends_process(name) || is_dead_end && name.to_lowercase().contains("assert")
+            })
     }
 
     pub fn direct_callees(&self) -> impl Iterator<Item = SymbolId> {

@@ -160,6 +160,7 @@ impl Triage<'_> {
             || {
                 let Finding { id, targets, lessons, .. } = record.finding.clone();
                 record.finding = Finding { id, targets, lessons, ..new.finding };
+                record.spoiler = new.spoiler;
                 shrunk.ruling.program
             },
         )

@@ -6,7 +6,7 @@ use super::symbols::CodeAddress;
 use crate::pattern::pattern;
 
 /// Words of a report's first line, and the kind that they mean. The first match counts.
-const KINDS: [(&str, &str); 29] = [
+const KINDS: [(&str, &str); 30] = [
     ("detected memory leaks", "memory-leak"),
     ("libFuzzer: timeout", "timeout"),
     ("libFuzzer: fuzz target exited", "exit"),
@@ -36,6 +36,7 @@ const KINDS: [(&str, &str); 29] = [
     ("outside the range of representable", "float-cast-overflow"),
     ("overflowed to", "pointer-overflow"),
     ("not a valid value for type", "invalid-value"),
+    ("reached an unreachable program point", "assertion-failure"),
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -176,6 +177,10 @@ mod tests {
             (
                 "shift.c:3:9: runtime error: index 9 out of bounds for type 'int[4]'",
                 "out-of-bounds-index",
+            ),
+            (
+                "a.c:3:9: runtime error: execution reached an unreachable program point",
+                "assertion-failure",
             ),
             ("a.c:3:9: runtime error: something new", "undefined-behavior"),
         ] {

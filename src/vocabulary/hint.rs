@@ -28,7 +28,7 @@ pub const CHECKS_VERSION: Hint = wider(&[INITIALISER], "check");
 // Functions that end it.
 
 const CLOSE: Hint = words("destroy close");
-const CLEAN_UP: Hint = wider(&[CLOSE], "fini deinit uninit cleanup dispose");
+const CLEAN_UP: Hint = wider(&[CLOSE], "fini deinit uninit cleanup dispose teardown");
 /// It frees an object's parts.
 pub const TEARDOWN: Hint = wider(&[CLEAN_UP], "term");
 /// The one to prefer among several for a type.

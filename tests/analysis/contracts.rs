@@ -447,3 +447,32 @@ fn no_argument_is_made_so_that_a_common_bug_cannot_show() {
     }
     assert_eq!(argument("id_valid", 0).sizes, [36..=36]);
 }
+
+#[test]
+fn a_null_that_is_declared_unreachable_is_not_allowed() {
+    let library = analyse(
+        "size_t name_length(const char *name);",
+        "size_t name_length(const char *name) { !name ? __builtin_unreachable() : (void)0; return strlen(name); }",
+    );
+    check(&library.contracts(), "name_length: name is a string;");
+}
+
+#[test]
+fn a_number_may_wrap_if_it_sizes_an_allocation_or_its_sum_is_checked() {
+    let library = analyse(
+        "void *make(size_t count); int copy(size_t offset, size_t count); int spin(size_t count);",
+        "static char page[64], other[64];
+         void *make(size_t count) { return malloc(4 * count); }
+         int copy(size_t offset, size_t count) { return offset + count <= 64 && memcpy(other, page + offset, count); }
+         int spin(size_t count) { int sum = 0; for (size_t at = 0; at < count; at++) sum += 3; return sum; }",
+    );
+    let contracts = library.contracts();
+    let sizing = |name: &str| {
+        let claims = &contracts.callable.iter().find(|it| it.name() == name).unwrap().claims;
+        claims
+            .iter()
+            .filter(|it| it.constraint == cargo_intelligen::claims::Constraint::Sizing)
+            .count()
+    };
+    assert_eq!(["make", "copy", "spin"].map(sizing), [1, 2, 0]);
+}

@@ -14,7 +14,8 @@ pub fn group(trial: &Trial, ruling: &mut Ruling) -> Result<()> {
     let is_plain_null = case.crash.is_null() && !case.trace.was_refused;
     if let Some(spoiler) = last_change(case).filter(|_| is_plain_null)
         && ruling.grade == Grade::Confirmed
-        && !trial.needs_content()?
+        // A read may as well be of something that the data has left out.
+        && (case.crash.is_write || !trial.needs_content()?)
     {
         ruling.spoiler = Some(spoiler.function.into());
         ruling.reason += &format!(
@@ -25,14 +26,13 @@ pub fn group(trial: &Trial, ruling: &mut Ruling) -> Result<()> {
     Ok(())
 }
 
-/// The call before the crash, if it is given nothing but the crashing call's object, or returns that in another's place.
+/// The last call on the crashing call's object, if it is given nothing else, or returns it in another's place.
 fn last_change<'a>(case: &Case<'a>) -> Option<Call<'a>> {
-    let before = case.program.calls().rfind(|it| it.index < case.call.index)?;
     let (object, kind) =
         case.arguments_of(case.call).find_map(|it| Some((case.object(&it)?, it.kind()?)))?;
+    let mut earlier = case.program.calls().filter(|it| it.index < case.call.index);
+    let before = earlier.rfind(|it| case.objects(*it).contains(&object))?;
     let is_alike = |it: Argument| it.kind() == Some(kind);
-    let changes = case.takes_kind(before.function, kind)
-        && case.arguments_of(before).all(is_alike)
-        && case.objects(before).contains(&object);
+    let changes = case.takes_kind(before.function, kind) && case.arguments_of(before).all(is_alike);
     changes.then_some(before)
 }

@@ -32,12 +32,16 @@ impl Case<'_> {
                 pointer.statement().filter(|it| !self.program.content(*it).is_empty())
             }
             Statement::Write { at, bytes } if !bytes.is_empty() => {
-                let is_frame = self.program.block_size(at.statement()?) > Some(1 << 20);
-                is_frame.then_some(index)
+                self.is_frame(at.statement()?).then_some(index)
             }
             _ => it.fetched().map(|_| index),
         });
         passed.chain(other).filter(|it| !self.is_constant(self.program.content(*it))).collect()
+    }
+
+    /// Whether the block is a huge one, of which the library takes as much as its object says.
+    pub fn is_frame(&self, block: usize) -> bool {
+        self.program.block_size(block) > Some(1 << 20)
     }
 
     /// Whether any of the data is not empty.

@@ -266,6 +266,11 @@ fn by_repair(trial: &Trial, is_endless: bool) -> Result<Ruling> {
     };
     let case = repaired.as_ref().unwrap_or(case);
     let trial = Trial::new(trial.lab, *case);
+    if let Some(ruling) =
+        repaired.map(|_| broken_by_repair(&trial, &guesses)).transpose()?.flatten()
+    {
+        return Ok(ruling);
+    }
     let mut ruling = Ruling::new(Grade::Confirmed, SURVIVED, reason, case.crash, case.trace);
     ruling.reach = Some(reach(&trial)?);
     if let Some(evidence) = wrap {
@@ -276,6 +281,19 @@ fn by_repair(trial: &Trial, is_endless: bool) -> Result<Ruling> {
         aftermath::group(&trial, &mut ruling)?;
     }
     Ok(ruling)
+}
+
+/// Leaving out a call that has failed may leave out one that the manual asks for.
+fn broken_by_repair(trial: &Trial, tried: &[Guess]) -> Result<Option<Ruling>> {
+    let repaired = Draft::of(trial.case.program);
+    let is_new = |it: &Guess| tried.iter().all(|old| (old.rule, &old.key) != (it.rule, &it.key));
+    for guess in guesses::all(&trial.case).iter().filter(|it| it.forbidden.is_some() && is_new(it))
+    {
+        if let Showing::Blamed { seen } = trial.test(guess, &repaired)? {
+            return blame(trial, guess, &seen, &repaired).map(Some);
+        }
+    }
+    Ok(None)
 }
 
 /// An assertion at a function's door is the library's own word.

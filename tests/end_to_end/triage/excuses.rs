@@ -1,6 +1,6 @@
 //! No rule excuses a plain bug, and no check blames correct code.
 
-use super::written::Given::{Bytes, Failing, Made, Number, Passed, Text};
+use super::written::Given::{Bytes, Failing, Made, Number, Passed, Symbol, Text};
 use super::written::{Bench, Calls};
 
 #[test]
@@ -60,7 +60,7 @@ fn what_a_comment_or_an_idiom_rules_out_is_the_callers_fault(bench: &Bench) {
     let (new, push) = (("stack_new", &[][..]), ("stack_push", &[Made(0), Number(1)][..]));
     let (clear, next) = (("stack_clear", &[Made(0)][..]), ("stack_iter_next", &[Made(2)][..]));
     let unlink = ("link_del", &[Passed(0, 0)][..]);
-    let cases: [(&str, Calls); 9] = [
+    let cases: [(&str, Calls); 11] = [
         ("stated-condition", &[new, push, clear, ("stack_top", &[Made(0)])]),
         (
             "stated-condition",
@@ -73,6 +73,25 @@ fn what_a_comment_or_an_idiom_rules_out_is_the_callers_fault(bench: &Bench) {
         ("after-last-call", &[("link_init", &[Bytes(&[0; 16])]), unlink, unlink]),
         // The call that a repair adds is refused.
         ("unopened", &[("batch_new", &[]), ("batch_end", &[Made(0)])]),
+        (
+            "missing-set-up",
+            &[
+                ("batch_new", &[]),
+                ("batch_begin", &[Made(0), Text("a")]),
+                ("batch_kind", &[Made(0)]),
+            ],
+        ),
+        (
+            "guessed-callback",
+            &[
+                ("feed_new", &[]),
+                (
+                    "feed_set_teardown",
+                    &[Made(0), Symbol("intelligen_on_feed_set_teardown_teardown")],
+                ),
+                ("feed_free", &[Made(0)]),
+            ],
+        ),
         // It does not bear a count that is merely too large either.
         ("guessed-number", &[("last_of_ramp", &[Number(-1)])]),
     ];

@@ -18,6 +18,7 @@ pub enum Given<'a> {
     Made(usize),
     /// The same as this argument of that call.
     Passed(usize, usize),
+    Symbol(&'a str),
     Failing(u64),
 }
 
@@ -62,6 +63,10 @@ impl Bench {
                     }
                     Given::Bytes(bytes) => (Some(*bytes), json!(bytes.len())),
                     Given::Text(text) => (Some(text.as_bytes()), json!(text.len() + 1)),
+                    Given::Symbol(expression) => {
+                        statements.push(json!({"do": "symbol", "expression": expression}));
+                        (None, at(statements.len() - 1))
+                    }
                     Given::Failing(nth) => {
                         statements.push(json!({"do": "fail_allocation", "nth": nth}));
                         continue;

@@ -168,3 +168,21 @@ int batch_begin(batch *b, const char *kind) {
     return 0;
 }
 int batch_end(batch *b) { return b->kind[0]++; }
+int batch_kind(const batch *b) { return b->kind[0]; }
+
+struct feed {
+    char *buffer;
+    void (*teardown)(feed *f);
+};
+static void free_buffer(feed *f) { free(f->buffer); }
+feed *feed_new(void) {
+    feed *f = malloc(sizeof *f);
+    *f = (feed){malloc(8), free_buffer};
+    return f;
+}
+void feed_set_teardown(feed *f, void (*teardown)(feed *f)) { f->teardown = teardown; }
+void feed_free(feed *f) {
+    if (f->teardown)
+        f->teardown(f);
+    free(f);
+}

@@ -56,3 +56,10 @@ batch *batch_new(void);
 /* Returns -1 on error. */
 int batch_begin(batch *b, const char *kind);
 int batch_end(batch *b);
+/* Must only be called after batch_begin(). */
+int batch_kind(const batch *b);
+
+typedef struct feed feed;
+feed *feed_new(void);
+void feed_set_teardown(feed *f, void (*teardown)(feed *f));
+void feed_free(feed *f);

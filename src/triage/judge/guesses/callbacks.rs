@@ -36,6 +36,12 @@ pub fn idle<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
                 draft.set_argument(call, position, symbol);
             })
         }));
+        // It may have taken the place of the library's own.
+        if case.crash.class() == Class::Leak && Name::new(callback.call.function).says(hint::SETTER)
+        {
+            let ends = Name::new(expression).says(hint::LIBRARY_TEARDOWN);
+            guesses.extend(ends.then(|| guess().without(callback.call, case)));
+        }
         if is_doubtful && !expression.ends_with("_read") {
             let omit = callback.replacing(Value::NULL);
             guesses.push(guess().repaired("with NULL in its place", omit));

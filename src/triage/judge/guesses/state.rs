@@ -22,7 +22,10 @@ pub fn untouched<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     }
     // An object that is yet to be opened explains a null even in a function that checks its arguments.
     let opener = super::order::openers(&case, call).next().filter(|_| case.crash.is_null());
-    if opener.is_none() && (!case.data().is_empty() || case.is_wary(call)) {
+    let may_be_a_member = case.claims(call).iter().any(|it| {
+        matches!((it.subject, &it.constraint), (Subject::Member(..), Constraint::MayBeNull))
+    });
+    if opener.is_none() && (!case.data().is_empty() || case.is_wary(call) || may_be_a_member) {
         return Vec::new();
     }
     let make_plain = move |draft: &mut Draft| {

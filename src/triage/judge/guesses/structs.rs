@@ -112,7 +112,8 @@ fn blank_setting<'a>(case: &Case<'a>, argument: Argument<'a>) -> Option<Guess<'a
     claim!(argument, Constraint::UnknownSize)?;
     // An assertion says itself what it is about.
     let is_asserted = case.crash.kind == "assertion-failure" && case.is_shallow();
-    case.block(&argument).filter(|_| case.crash.class() != Class::Leak && !is_asserted)?;
+    let block = case.block(&argument).filter(|it| !case.is_frame(*it));
+    block.filter(|_| case.crash.class() != Class::Leak && !is_asserted)?;
     let guess = Guess::of(&argument, format!("made up what is in {}", case.describe(&argument)));
     Some(guess.yielding_to_data(true).without(argument.call, case))
 }
