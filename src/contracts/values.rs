@@ -75,7 +75,9 @@ pub fn infer(Library { api, macros, .. }: &Library, number: &Number) -> (Values,
         if !is_checked && ty.size > Some(1) {
             return (Values::only(0), "it is an index that the code never checks".into());
         }
-        if name.is_length() && !usage.now.contains(Use::BOUND) && usage.limits.last() <= Some(&1) {
+        // The limit of a sum is not among its own.
+        let has_limit = usage.limits.last().map_or(usage.now.contains(Use::ORDERED), |it| *it > 1);
+        if name.is_length() && !usage.now.contains(Use::BOUND) && !has_limit {
             let evidence =
                 "it is the length of memory that is no argument, and is checked against no limit";
             return (Values::only(0), evidence.into());

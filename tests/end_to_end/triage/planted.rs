@@ -64,3 +64,17 @@ fn objects_that_are_structs_by_value_or_numbers_show_their_bugs_and_no_others() 
         tree.tool(&["repro", id.as_str().unwrap()]).assert().stdout(contains(line));
     }
 }
+
+#[test]
+fn bugs_behind_globals_an_iterator_and_a_lender_repeat_and_are_confirmed() {
+    let tree = Tree::copy_of("tests/libraries/registry");
+    tree.tool(&["init", "--no-trial"]).assert().success();
+    let run = tree.json(&["run", "sequence", "--runs", "5000", "--seed", "1"]);
+    let findings = run["findings"].as_array().unwrap().iter();
+    let mut found = Vec::from_iter(
+        findings.map(|it| ["function", "grade"].map(|key| it[key].as_str().unwrap())),
+    );
+    found.sort_unstable();
+    let planted = ["chain_next", "registry_add", "script_run"];
+    assert_eq!(found, planted.map(|function| [function, "confirmed"]), "{run:#}");
+}

@@ -253,6 +253,9 @@ pub fn enclosing<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             .contains(&distance)
             .then(|| Guess::of(&argument, deed).yielding_to_data(true))
     };
-    let is_leak = case.crash.class() == Class::Leak;
-    case.arguments_of(case.call).filter(|_| !is_leak).filter_map(guess).collect()
+    // The block before the harness's has then been overrun.
+    let is_at_an_end =
+        case.crash.region.as_ref().is_some_and(|it| case.crash.address == Some(it.end));
+    let could_explain = case.crash.class() != Class::Leak && !is_at_an_end;
+    case.arguments_of(case.call).filter(|_| could_explain).filter_map(guess).collect()
 }

@@ -1,6 +1,7 @@
 //! The end of a `run`: what is new in the corpus is checked for properties, under the other sanitizers, with allocations failing, and with sizes that wrap.
 
-use std::cmp::Reverse;
+mod sizes;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -14,7 +15,6 @@ use super::Pipeline;
 use crate::builder::{self, Variant};
 use crate::project::{Model, PROPERTIES, Target, TargetKind};
 use crate::shared::input::{self, Call, Input};
-use crate::triage::Triage;
 use crate::{campaign, capture, console, emit, store};
 
 /// Each look gets one part in this many of the time that was fuzzed, and at least a little.
@@ -29,8 +29,6 @@ const COUNTED_TURNS: usize = 3;
 /// How many allocations of each input are made to fail: the first few, then some that the input's digest picks.
 const FIRST_FAILURES: u8 = 6;
 const LATER_FAILURES: usize = 6;
-/// How many inputs have the sizes of one function varied. Each costs several processes.
-const INPUTS_FOR_A_FUNCTION: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -137,9 +135,12 @@ impl Pipeline<'_> {
                     self.project.inputs(&target.name).into_iter().filter(|it| !done.contains(it)),
                 )
             };
-            let new = Vec::from_iter(
+            let mut new = Vec::from_iter(
                 targets.iter().filter(|it| check.suits(it)).map(|it| (*it, new(it))),
             );
+            if check == Check::Sizes {
+                done.extend(sizes::pass_over(&triage, &mut new)?);
+            }
             let (new_inputs, before) = (new.iter().map(|it| it.1.len()).sum(), done.len());
             let mut look = Look { check, new_inputs, replayed: 0, skipped };
             if look.skipped.is_none() && new_inputs > 0 && !campaign::is_interrupted() {
@@ -172,7 +173,7 @@ impl Pipeline<'_> {
         let variant = check.variant();
         let triage = self.triage(model, variant);
         if check == Check::Sizes {
-            return wrap_sizes(&triage, new, fuzzed, done);
+            return sizes::wrap(&triage, new, fuzzed.map(allowance), done);
         }
         triage.review(|it| !it.is_fixed && variant != Variant::Address)?;
         let turns = new.iter().flat_map(|(target, inputs)| {
@@ -206,46 +207,6 @@ impl Pipeline<'_> {
 
 fn allowance(fuzzed: Duration) -> Duration {
     LEAST_TIME.max(fuzzed / SHARE)
-}
-
-/// Each function gets the inputs that make the most calls after it, since a block that is too small shows only when it is used.
-fn wrap_sizes(
-    triage: &Triage,
-    new: &[(&Target, Vec<PathBuf>)],
-    fuzzed: Option<Duration>,
-    done: &mut BTreeSet<PathBuf>,
-) -> Result<()> {
-    let mut callers = BTreeMap::<&str, Vec<_>>::new();
-    for (target, files) in new {
-        let functions =
-            Vec::from_iter(target.calls.iter().filter(|it| triage.has_sizes_to_wrap(it)));
-        for file in files.iter().filter(|_| !functions.is_empty()) {
-            let bytes = fs::read(file)?;
-            let steps = Vec::from_iter(Input::parse(&bytes).calls().map(|it| it.step));
-            for function in functions.iter().filter(|_| !steps.contains(&input::FAIL_ALLOCATION)) {
-                let first = steps.iter().position(|it| *it == input::step_id(function));
-                // An entry's fixed calls are made without being named.
-                let later = first.map(|it| steps.len() - it);
-                if later.is_some() || target.kind == TargetKind::Entry {
-                    callers.entry(function).or_default().push((Reverse(later), file, &target.name));
-                }
-            }
-        }
-    }
-    let turns = callers.into_iter().flat_map(|(function, inputs)| {
-        let best = inputs.into_iter().k_smallest(INPUTS_FOR_A_FUNCTION).enumerate();
-        best.map(move |(round, (_, file, target))| (round, file, target, function))
-    });
-    let (mut spent, mut left) = (Duration::ZERO, BTreeSet::new());
-    for (_, file, target, function) in turns.sorted() {
-        if fuzzed.is_some_and(|it| spent >= allowance(it)) || campaign::is_interrupted() {
-            left.insert(file);
-        } else {
-            spent += triage.wrap_sizes(target, file, function)?;
-        }
-    }
-    done.extend(new.iter().flat_map(|it| &it.1).filter(|it| !left.contains(it)).cloned());
-    triage.complete()
 }
 
 /// Writes each input several times, each time with another allocation that fails.
