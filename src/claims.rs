@@ -65,6 +65,8 @@ pub enum Constraint {
     Kept,
     /// The library takes it over. On a function, it says that its callback takes over what it is handed.
     Taken,
+    /// The library may take a reference of its own, and the caller's then outlives the holder.
+    Referenced,
     /// A live object of this kind.
     Object(String),
     /// Memory that the call makes into an object of this kind.
@@ -104,6 +106,8 @@ pub enum Constraint {
     Checked,
     /// A position or a size that the library takes on trust.
     Unchecked,
+    /// A position that must stay within the first argument.
+    Counted(Count),
     /// The library works out from it how much to allocate, or whether an access fits.
     Sizing,
 
@@ -144,6 +148,14 @@ pub enum Constraint {
     Readable(Extent),
     /// It is a function of ours, which checks that this holds of those functions.
     Checks(Property, Vec<String>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Count {
+    /// The function that gives it, of the object alone.
+    pub counter: String,
+    /// The position just past the last is allowed too.
+    pub may_equal: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

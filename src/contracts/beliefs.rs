@@ -37,7 +37,7 @@ pub fn of(library: &Library, callee: &Callee, contract: &Contract) -> Vec<Claim>
         let (party, constraint) = match link.bond {
             // Only the run shows whether a result stands in for an argument.
             Bond::MovedInto if contract.products().iter().any(|it| it.0 == link.other) => continue,
-            Bond::HeldBy | Bond::MovedInto => (link.object, Constraint::Taken),
+            Bond::HeldBy | Bond::ReferredToBy | Bond::MovedInto => (link.object, Constraint::Taken),
             Bond::DependsOn | Bond::Aliases => (link.other, Constraint::Kept),
         };
         if let Party::Argument(index) = party {
@@ -123,6 +123,7 @@ impl Beliefs<'_> {
                 (Constraint::Callback(expressions), source, "callback")
             }
             Role::Index { .. } => (Constraint::Range(0, i64::MAX), Source::Guess, "index"),
+            Role::Counted(_) => (Constraint::Unchecked, Source::Code, "unchecked"),
             Role::UserData => (Constraint::UserData, Source::Guess, "passed-on"),
             _ => return self.nullness(subject, argument, slot),
         };

@@ -22,6 +22,9 @@ impl Argument {
                 format!("points to the length of `{}` in {}", siblings[*of], units(unit))
             }
             Role::Index { of, .. } => format!("an index into `{}`", siblings[*of]),
+            Role::Counted(Count { counter, may_equal }) => {
+                format!("{} what `{counter}` gives", if *may_equal { "up to" } else { "below" })
+            }
             Role::Final => "true for the last piece".into(),
             Role::Inside { of } => format!("points into `{}`", siblings[*of]),
             Role::Start { of } => format!("the start of `{}`", siblings[*of]),
@@ -148,6 +151,9 @@ impl Contract {
         let (object, other) = (self.party_name(link.object), self.party_name(link.other));
         match link.bond {
             Bond::HeldBy => format!("{object} is stored in {other}, which is left to free it"),
+            Bond::ReferredToBy => {
+                format!("{object} is stored in {other}, and outlives it if its count has risen")
+            }
             Bond::MovedInto => {
                 format!("{object} is not used again if {other} has taken over its parts")
             }

@@ -70,6 +70,7 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
             return Ok(());
         }
         (Rule::Range { .. }, Role::Index { is_checked, .. }) => *is_checked = false,
+        (Rule::Range { .. }, Role::Counted(_)) => argument.restrict(Values::only(0)),
         (&Rule::Range { min, max, .. }, Role::Number(values)) => {
             let values = narrowed(values, min, max);
             argument.restrict(values)

@@ -8,6 +8,7 @@ mod callbacks;
 mod callee;
 mod commands;
 mod constants;
+mod counters;
 mod cursors;
 mod cxx;
 mod cycles;
@@ -40,6 +41,7 @@ mod pointers;
 mod products;
 mod purposes;
 mod queries;
+mod references;
 mod roles;
 mod starts;
 mod stated;
@@ -67,6 +69,7 @@ use crate::manual::Manual;
 use crate::project::{Lesson, Skipped};
 use crate::vocabulary::cxx::is_called;
 use callee::Callee;
+use counters::Counter;
 use library::Library;
 use roles::Siblings;
 
@@ -143,6 +146,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
         internal.iter().filter_map(|declared| Callee::new(declared, value_objects, facts, manual)),
     );
     let destructor_named = |name: &str| destructor_named(&library, &callees, name);
+    let counters = counters(&library, &callees[..public], sources);
     for (position, callee) in callees.iter().enumerate() {
         let name = &callee.declared.name;
         let wishes = config.function(name);
@@ -151,10 +155,12 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
         let judged = contract(&library, callee).and_then(|mut contract| {
             contract.is_internal = position >= public;
             commands.refine(&mut contract);
+            let mut stated = manual.claims(name).to_vec();
             if sources.is_all_lazy && contract.function.cxx.is_none() || contract.is_internal {
                 paper::make_lazy(callee, &mut contract);
             } else {
                 optional::spare_invention(&mut contract);
+                counters::bound_indices(callee, &mut contract, &counters, &mut stated);
             }
             if let Some(objection) =
                 objections::objection(&library, callee, &contract).filter(|_| !is_wanted)
@@ -172,14 +178,13 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
             contract.teardown = undoing.map(|it| Destructor::of_the_library(it));
             network::add_peer(callee, &mut contract.arguments);
             named::offer_from_comment(&library, &mut contract);
-            let stated = manual.claims(name);
             if !sources.is_all_lazy {
                 stated.iter().for_each(|it| stated::apply(&mut contract, it, destructor_named));
                 stated::allow_null_members(&mut contract, manual);
             }
             let inferred = beliefs::of(&library, callee, &contract);
             contract.claims.retain(|claim| !stated.contains(claim));
-            contract.claims.extend(stated.iter().cloned().chain(inferred));
+            contract.claims.extend(stated.into_iter().chain(inferred));
             commands.doubt_settings(&mut contract);
             for lesson in sources.lessons.iter().filter(|lesson| lesson.function == *name) {
                 let refusal = learned::apply_lesson(&mut contract, lesson).err();
@@ -223,6 +228,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
     methods::constrain(&mut contracts.callable, api, facts);
     purposes::keep_apart(&mut contracts.callable);
     tags::keep_apart(&mut contracts.callable, facts);
+    references::mark_holders(&mut contracts.callable);
     Ok(contracts)
 }
 
@@ -230,6 +236,22 @@ impl Contracts {
     fn skip(&mut self, function: &str, reason: String) {
         self.skipped.push(Skipped { function: function.to_owned(), reason });
     }
+}
+
+/// Only a function that a harness may call at any time can be asked before another.
+fn counters<'a>(
+    library: &Library,
+    callees: &'a [Callee<'a>],
+    sources: &Sources,
+) -> Vec<Counter<'a>> {
+    let counter = |callee: &'a Callee<'a>| {
+        let (name, contract) = (&callee.declared.name, contract(library, callee).ok()?);
+        let is_restricted = sources.config.function(name).is_some()
+            || sources.lessons.iter().any(|it| it.function == *name)
+            || objections::objection(library, callee, &contract).is_some();
+        Counter::of(callee, &contract).filter(|_| !is_restricted)
+    };
+    callees.iter().filter(|it| Counter::is_shaped_like(it)).filter_map(counter).collect()
 }
 
 fn destructor_named(library: &Library, callees: &[Callee], name: &str) -> Option<Destructor> {

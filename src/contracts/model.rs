@@ -4,6 +4,7 @@ pub use super::numbers::*;
 pub use super::products::*;
 pub use super::symbols::*;
 use crate::api::{Field, Function, Type};
+pub use crate::claims::Count;
 use crate::claims::{Claim, Failure};
 use crate::facts::Precondition;
 pub use crate::shared::Need;
@@ -86,6 +87,8 @@ pub enum Role {
         /// The code compares it with a bound, so it may lie past the end too.
         is_checked: bool,
     },
+    /// A position in the first argument, which is an object.
+    Counted(Count),
     /// Says that this is the last piece of a stream.
     Final,
     Inside {
@@ -267,6 +270,8 @@ pub enum Party {
 pub enum Bond {
     /// The other may have taken it over.
     HeldBy,
+    /// The same, unless the other takes a reference of its own.
+    ReferredToBy,
     /// It was passed by value, and the other may have taken over its parts.
     MovedInto,
     /// It may point to the other.

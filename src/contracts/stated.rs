@@ -14,6 +14,7 @@ pub fn apply(
     match (claim.subject, &claim.constraint) {
         (Subject::Parameter(index), Constraint::Taken) => hand_over(contract, index),
         (Subject::Parameter(index), constraint) => {
+            restrict_length(&mut contract.arguments, index, constraint);
             if let Some(argument) = contract.arguments.get_mut(index) {
                 constrain(argument, constraint);
             }
@@ -57,6 +58,33 @@ pub fn allow_null_members(contract: &mut Contract, manual: &Manual) {
                 contract.claims.push(Claim { subject, ..claim.clone() });
             }
         }
+    }
+}
+
+fn restrict_length(arguments: &mut [Argument], index: usize, constraint: &Constraint) {
+    let lengths = match *constraint {
+        Constraint::Range(..=0, max) if max >= i32::MAX.into() => return,
+        Constraint::Range(min, max) => vec![[min, max]],
+        Constraint::OneOf(ref all) => all.iter().map(|it| [*it; 2]).collect(),
+        _ => return,
+    };
+    fit_buffer(arguments, index, &lengths);
+}
+
+/// If `siblings[index]` is a length, it is the buffer that must have one of these.
+pub(super) fn fit_buffer(siblings: &mut [Argument], index: usize, lengths: &[[i64; 2]]) {
+    if let Some(Role::Length { of, unit, sentinel }) =
+        siblings.get_mut(index).map(|it| &mut it.role)
+        && !lengths.is_empty()
+    {
+        let bytes = |count: i64| match count >= i32::MAX.into() {
+            true => u64::MAX,
+            false => unit.saturating_mul(count.max(0) as u64),
+        };
+        let (of, sizes) =
+            (*of, lengths.iter().map(|[min, max]| bytes(*min)..=bytes(*max)).collect());
+        *sentinel = None;
+        siblings[of].sizes = sizes;
     }
 }
 

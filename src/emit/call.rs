@@ -62,8 +62,9 @@ pub fn write<'a>(
         is_in_pieces: placement.is_in_pieces,
     };
     let made = writer.group(&contract.arguments, &placement.given);
-    let mut call =
-        Call { writer, contract, made, placement, result: String::new(), products: Vec::new() };
+    let (result, products, counts) = Default::default();
+    let mut call = Call { writer, contract, made, placement, result, products, counts };
+    call.note_counts();
     call.invoke();
     call.forget_parts();
     call.take_products();
@@ -102,6 +103,8 @@ struct Call<'a, 'b> {
     result: String,
     /// The variables for what the call has given.
     products: Vec<(Party, String)>,
+    /// Those for the reference counts of its arguments before the call.
+    counts: BTreeMap<usize, String>,
 }
 
 impl Call<'_, '_> {
@@ -133,6 +136,15 @@ impl Call<'_, '_> {
         let has_cell =
             contract.roles().any(|it| matches!(it, Role::LengthCell { of, .. } if *of == output));
         (matches!(contract.result_type().kind, Kind::Int { .. }) && !has_cell).then_some(output)
+    }
+
+    fn note_counts(&mut self) {
+        for link in self.contract.links.iter().filter(|it| it.bond == Bond::ReferredToBy) {
+            if let (Party::Argument(at), Some(object)) = (link.object, self.variable(link.object)) {
+                let counts = self.writer.bind("counts_before", &format!("run.counts({object})"));
+                self.counts.insert(at, counts);
+            }
+        }
     }
 
     fn invoke(&mut self) {
@@ -297,7 +309,12 @@ impl Call<'_, '_> {
                     let ty = &contract.function.signature.parameters[at].ty;
                     format!("moved_into({object}, {other}, {})", self.pointer_offsets(ty))
                 }
-                (Bond::HeldBy | Bond::MovedInto, _) => format!("held_by({object}, {other})"),
+                (Bond::ReferredToBy, Party::Argument(at)) => {
+                    format!("referred_to_by({object}, {other}, {})", self.counts[&at])
+                }
+                (Bond::HeldBy | Bond::ReferredToBy | Bond::MovedInto, _) => {
+                    format!("held_by({object}, {other})")
+                }
                 (Bond::DependsOn, _) => format!("depends_on({object}, {other})"),
                 (Bond::Aliases, _) => format!("aliases({object}, {other})"),
             };

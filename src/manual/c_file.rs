@@ -137,6 +137,22 @@ impl CFile {
         found
     }
 
+    /// The last comment before the declaration that stands alone, if it speaks of the functions below it.
+    pub fn heading(&self, function: &Function) -> Vec<Sentence> {
+        let Some(site) = self.declaration(function) else { return Vec::new() };
+        let spans = self.comments.spans();
+        let earlier = &spans[..spans.partition_point(|it| it.end <= site.extent.start)];
+        let stands_alone = |comment: &&Range<usize>| {
+            self.text[..comment.start].ends_with('\n')
+                && pattern!(r"^[ \t\r]*\n[ \t\r]*\n").is_match(&self.text[comment.end..])
+        };
+        let lines = earlier.iter().rfind(stands_alone).map(|it| self.lines(it)).unwrap_or_default();
+        let names = parameter_names(&self.code, &site.parameters, function);
+        let said = sentences::split(&lines, Subject::Function, &names, &self.shown);
+        let is_of_those = pattern!(r"^(?:all (?:of )?)?(?:these|the following|the \w+ below) ");
+        if said.iter().any(|it| is_of_those.is_match(&it.plain)) { said } else { Vec::new() }
+    }
+
     /// What a comment is about, from where it stands.
     fn topic(&self, comment: &Range<usize>, site: &Site) -> Option<Subject> {
         let line = self.line_of(comment.start);

@@ -10,7 +10,7 @@ use crate::claims::{Claim, Constraint, Subject};
 use crate::pattern::pattern;
 use crate::vocabulary::Name;
 
-/// The demands that each declaration with no comment shares with the first of its group.
+/// The demands that each declaration with no comment shares with the first of its group, and those of its heading.
 /// What a comment allows is not shared, since a wrong guess there would confirm a false finding.
 pub fn claims<'a>(
     declared: &[Passage<'a>],
@@ -34,17 +34,21 @@ pub fn claims<'a>(
             );
         }
         let stated = said.iter().flat_map(|it| parameters::claims(first, it, words));
-        let stated = Vec::from_iter(stated.filter(|it| {
-            matches!(
-                it.constraint,
-                Constraint::Condition | Constraint::Range(..) | Constraint::NotNull
-            )
-        }));
+        let stated = Vec::from_iter(stated.filter(is_demand));
         for (other, _) in group[1..].iter().filter(|it| is_also_about(said, first, it.0)) {
             claims.extend(stated.iter().filter_map(|it| Some((*other, moved(it, first, other)?))));
         }
     }
+    for (function, _) in in_order {
+        let said = headers[function.location.file.as_path()].heading(function);
+        let stated = said.iter().flat_map(|it| parameters::claims(function, it, words));
+        claims.extend(stated.filter(is_demand).map(|it| (*function, it)));
+    }
     claims
+}
+
+fn is_demand(claim: &Claim) -> bool {
+    matches!(claim.constraint, Constraint::Condition | Constraint::Range(..) | Constraint::NotNull)
 }
 
 /// As in "these may only be called after `box_open`".

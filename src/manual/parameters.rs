@@ -57,7 +57,7 @@ static RULES: [Rule; 31] = [
     ("range", Description, compiled!(r"(?:\bbetween |\bfrom |\brange \[?|[,(:] ?)(?<low>-?\w+)(?: and | to | ?\.\.\.? ?|-)(?<high>-?\w+)(?:$|[,;)\]]| inclusive)"), |it| it.range()),
     ("range", Naming, compiled!(r"^(?:(?:possible|valid|allowed|legal|permissible|accepted) (?:values|range)|range)(?::| are| is)? (?:from |between )?(?<low>-?\w+)(?: and | to | ?\.\.\.? ?|-)(?<high>-?\w+)(?:$| inclusive)"), |it| it.range()),
     ("special-value", Naming, compiled!(r"^(?:(?:use|pass|submit) |a value of )?(?<n>-1|0) (?:causes|means|selects|disables|stands for|to|for)\b"), |it| it.special()),
-    ("lower-bound", Predicate, compiled!(r"\b(?:must|should|has to) (?:be (?:(?<above>(?:strictly )?positive|(?:greater than |> ?)(?:0|zero))|non-?negative|>= ?0)|not be negative)(?:$|[,;)])"), |it| it.lower_bound()),
+    ("lower-bound", Predicate, compiled!(r"\b(?:must|should|has to) (?:be (?:(?<above>(?:strictly )?positive|(?:greater than |> ?)(?:0|zero))|non-?negative|(?:>= ?|at least )(?<low>\w+))|not be negative)(?:$|[,;)])"), |it| it.lower_bound()),
     ("one-of", Predicate, compiled!(r"\b(?:must|should|can) be (?:one of:? |either )?(?<list>-?\w+(?:, -?\w+)*,? or -?\w+)\)?$"), |it| it.one_of()),
     ("one-of", Description, compiled!(r"\b(?:one of|either):? (?<list>-?\w+(?:(?:,|,? or|,? and) -?\w+)+)\)?$"), |it| it.one_of()),
     ("checked", Naming, compiled!(r"(?:-1|\bnull|\berror|\bfails|\bfalse)\b[^,;]{0,30} (?:if|when) (?:the )?(?<p>\w+) is (?:out of (?:range|bounds)|invalid|not valid|too (?:large|big))"), |it| it.ty.is_integer().then_some(Checked)),
@@ -264,7 +264,11 @@ impl Phrase<'_> {
     fn lower_bound(&self) -> Option<Constraint> {
         let bits = self.ty.size?.clamp(1, 8) * 8 - u64::from(self.ty.is_signed());
         let largest = i64::MAX >> 63u64.saturating_sub(bits);
-        self.is_plain_number().then_some(Range(i64::from(!self.group("above").is_empty()), largest))
+        let least = match self.group("low") {
+            "" => i64::from(!self.group("above").is_empty()),
+            _ => self.number("low")?,
+        };
+        self.is_plain_number().then_some(Range(least, largest))
     }
 
     fn special(&self) -> Option<Constraint> {

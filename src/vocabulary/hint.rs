@@ -42,7 +42,8 @@ pub const UNLINKS: Hint = wider(&[REMOVES], "del");
 pub const MAY_BE_LAST: Hint = words("end done free release");
 /// It changes what an object holds, which then lives on.
 pub const EDITS: Hint = wider(&[MOVES_CURSOR, REMOVES, ADDS], "pop mark trim strip at to from");
-pub const ADDS: Hint = words("add insert append push put grow");
+pub const INSERTS: Hint = words("insert");
+pub const ADDS: Hint = wider(&[INSERTS], "add append push put grow");
 /// It frees on behalf of its caller. The ids of stored findings depend on exactly these words, as `Name::by_case` finds them.
 pub const FREES_FOR_CALLER: Hint = words(
     "cleanup close dealloc decref deinit del delete destroy dispose end finalize fini finish free \
@@ -66,6 +67,7 @@ pub const NEEDS_ELEMENT: Hint = words("front back top peek");
 
 // Functions that work on it.
 
+pub const RETAINS: Hint = words("retain ref incref addref reference");
 pub const SETTER: Hint = words("set");
 /// What the name of a typed setter ends in, less any width.
 pub const SCALAR_TYPE: Hint =
@@ -148,6 +150,8 @@ pub const ALLOCATOR: Hint = words("alloc");
 pub const REALLOCATOR: Hint = words("realloc");
 /// Of the two factors of a size, the one that counts.
 pub const ELEMENTS: Hint = wider(&[COUNT, ELEMENT_COUNT], "items nmemb");
+/// Either result is its right.
+pub const PREDICATE: Hint = words("match matcher filter pred predicate select visit visitor each");
 pub const DEALLOCATOR: Hint = words("free dealloc release");
 pub const FAILURE: Hint = wider(&[ERR], "fail");
 pub const FATAL: Hint = words("fatal panic abort exit longjmp die");
@@ -182,7 +186,12 @@ pub const LIMIT: Hint = words("limit max");
 pub const HEAP: Hint = words("mem heap");
 pub const REMAINDER: Hint = words("left avail remain");
 pub const COUNT: Hint = words("num count n");
-pub(super) const LENGTH: Hint =
+pub const TELLS_COUNT: Hint = wider(&[COUNT, SIZE], "len length cnt nb number");
+/// It does not say what a function counts.
+pub const OF_A_COUNTER: Hint = wider(&[TELLS_COUNT], "get of items elements entries");
+/// What bounds a coordinate, and the coordinate.
+pub const EXTENTS_AND_AXES: [(&str, &str); 2] = [("width", "x"), ("height", "y")];
+pub const LENGTH: Hint =
     wider(&[BYTES], "len length size sz count cnt capacity cap num nmemb avail items room");
 /// A length with its unit in the same word.
 pub(super) const ELEMENT_COUNT: Hint = words("nitems nelem nelems nobj");

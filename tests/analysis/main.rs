@@ -5,6 +5,7 @@ mod common;
 
 mod consumers;
 mod contracts;
+mod counters;
 mod inputs;
 mod left_out;
 mod manual;

@@ -3,8 +3,8 @@
 use cargo_intelligen::claims::Claim;
 use cargo_intelligen::manual::Manual;
 
-use crate::analyse_tree;
 use crate::common::Tree;
+use crate::{analyse, analyse_tree};
 
 const PRELUDE: &str = "#include <stddef.h>
 #define KEY_BYTES 33
@@ -38,6 +38,8 @@ const CASES: &[(&str, &str, &str)] = &[
     ("@param n Which block. Possible values: 0 to 7.", BUFFER, "Parameter(1) Range(0, 7)"),
     ("@param n Valid range: 1 to 7. -1 selects all.", BUFFER, "Parameter(1) Range(1, 7); Parameter(1) Usually(-1)"),
     ("n must be positive.", BUFFER, "Parameter(1) Range(1, 2147483647)"),
+    ("n must be at least 4.", BUFFER, "Parameter(1) Range(4, 2147483647)"),
+    ("n must be at least the width.", BUFFER, "Parameter(1) Condition"),
     ("@param n either FAST or SLOW", BUFFER, "Parameter(1) OneOf([4, 5])"),
     ("Fails if n is out of range.", BUFFER, "Parameter(1) Checked"),
     ("n must be a multiple of four.", BUFFER, "Parameter(1) Condition"),
@@ -193,6 +195,42 @@ fn a_group_of_like_declarations_shares_the_demands_of_its_comment() {
     {
         assert_eq!(summary(manual.claims(unlike)), "", "{unlike}");
     }
+}
+
+#[test]
+fn a_heading_holds_for_the_declarations_up_to_the_next() {
+    let tree = Tree::empty("lib");
+    let header = "#include <stddef.h>\n\
+                  /* These fill buf; size must be at least 1. */\n\n\
+                  /* Pads. */\nint pad(char *buf, size_t size);\n\n\
+                  /* Folds. */\nint fold(const char *text, char *buf, size_t size);\n\n\
+                  /* Sums. The size must be even. */\n\n\
+                  /* Adds up. */\nint sum(const char *buf, size_t size);\n";
+    tree.write("lib.h", header)
+        .write("lib.c", "#include \"lib.h\"\nint pad(char *buf, size_t size) { return 0; }\n");
+    let manual = manual_of(tree);
+    let said = ["pad", "fold", "sum"].map(|it| summary(manual.claims(it)));
+    let positive = |at: usize| format!("Parameter({at}) Range(1, {})", i64::MAX);
+    assert_eq!(said, [positive(1), positive(2), String::new()]);
+}
+
+#[test]
+fn a_stated_range_of_a_length_is_kept_by_its_buffer() {
+    let library = analyse(
+        "/* `count` must be between 2 and 8. */\nint mix(const short *samples, size_t count);\n\n\
+         /* @param len either 16 or 32 */\nint set_key(const uint8_t *key, size_t len);\n\n\
+         /* `size` must be positive. */\nvoid blank(char *out, int size);\n",
+        "int mix(const short *samples, size_t count) { return samples[count - 1]; }
+         int set_key(const uint8_t *key, size_t len) { return key[len - 1]; }
+         void blank(char *out, int size) { memset(out, 0, size); }",
+    );
+    let contracts = library.contracts().callable;
+    let sizes = |name: &str| {
+        contracts.iter().find(|it| it.name() == name).unwrap().arguments[0].sizes.clone()
+    };
+    assert_eq!(sizes("mix"), [4..=16]);
+    assert_eq!(sizes("set_key"), [16..=16, 32..=32]);
+    assert_eq!(sizes("blank"), [1..=u64::MAX]);
 }
 
 #[test]

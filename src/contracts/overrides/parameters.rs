@@ -7,6 +7,7 @@ use crate::api::Api;
 use crate::config::{Config, ParameterOverride, RoleName, suggestion};
 use crate::contracts::model::*;
 use crate::contracts::orphans::{is_measurable, referent, unbind};
+use crate::contracts::stated::fit_buffer;
 use crate::contracts::structs::leaves;
 
 pub fn apply(
@@ -177,15 +178,7 @@ fn override_value(
         }
         (siblings[index].role, siblings[index].usual) = (role, None);
     }
-    // It is the buffer that must have such a size.
-    if let Role::Length { of, unit, sentinel } = &mut siblings[index].role
-        && !lengths.is_empty()
-    {
-        let (of, bytes) = (*of, |count: i64| unit.saturating_mul(count.max(0) as u64));
-        let sizes = lengths.iter().map(|[min, max]| bytes(*min)..=bytes(*max)).collect();
-        *sentinel = None;
-        siblings[of].sizes = sizes;
-    }
+    fit_buffer(siblings, index, &lengths);
     let argument = &mut siblings[index];
     argument.is_nullable = wishes.nullable.unwrap_or(argument.is_nullable) && ty.is_pointer();
     Ok(())

@@ -8,9 +8,9 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::catalog::{Catalog, symbol_identifier};
-use super::syntax::{self, Scope, byte_string, comment, slice};
+use super::syntax::{self, Scope, byte_string, comment, identifier, slice};
 use crate::api::Type;
-use crate::contracts::{Argument, Constant, Need, Object, Role, Symbol, Takes, Values};
+use crate::contracts::{Argument, Constant, Count, Need, Object, Role, Symbol, Takes, Values};
 use crate::pattern::pattern;
 use crate::vocabulary::{Name, hint};
 
@@ -115,7 +115,7 @@ impl<'a> Writer<'a, '_> {
         self.code += &comment("//", text);
     }
 
-    fn bind(&mut self, name: &str, value: &str) -> String {
+    pub fn bind(&mut self, name: &str, value: &str) -> String {
         let variable = self.scope.fresh(name);
         self.line(format!("let {variable} = {value};"));
         variable
@@ -242,6 +242,11 @@ impl<'a> Writer<'a, '_> {
             Role::Index { of, unit, is_checked } => {
                 let beyond = if *is_checked { " + 2" } else { "" };
                 self.reading(argument, "Number", format!("run.index({}{beyond})", count(of, unit)))
+            }
+            Role::Counted(Count { counter, may_equal }) => {
+                self.reading(argument, "Number", "counted".into());
+                let count = format!("c::{}({})? as i64", identifier(counter), siblings[0].value);
+                format!("run.below({count}{})?", if *may_equal { " + 1" } else { "" })
             }
             Role::Final => {
                 self.reading(argument, "Choice", "final".into());

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::draft::Draft;
 use crate::api::{Api, Record, Type};
-use crate::claims::{self, Claim, Constraint, Subject};
+use crate::claims::{self, Claim, Constraint, Count, Subject};
 use crate::project::Model;
 use crate::triage::Frame;
 use crate::triage::crash::Crash;
@@ -91,6 +91,11 @@ impl<'a> Argument<'a> {
     /// The position of the argument that gives its size.
     pub fn length(&self) -> Option<(usize, &'a Claim)> {
         claims::length(self.claims, self.subject())
+    }
+
+    /// What bounds it, if it is an index into the call's object.
+    pub fn count(&self) -> Option<(&'a Count, &'a Claim)> {
+        self.read(|it| if let Constraint::Counted(count) = it { Some(count) } else { None })
     }
 
     pub fn points_to_wide_integers(&self) -> bool {

@@ -181,7 +181,7 @@ pub fn plain_numbers(claims: &[Claim], subject: Subject) -> Vec<i64> {
             Constraint::OneOf(ref all) => numbers.extend(all.iter().take(2)),
             Constraint::Range(0, _) => numbers.push(0),
             Constraint::Range(min, max) if min <= max => numbers.push(8.clamp(min, max)),
-            Constraint::Flags(_) => numbers.push(0),
+            Constraint::Flags(_) | Constraint::Counted(_) => numbers.push(0),
             _ => {}
         }
     }

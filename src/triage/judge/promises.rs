@@ -133,7 +133,11 @@ fn has_free_numbers(argument: Argument) -> bool {
                 && !argument.is_length()
         }
         None => {
-            let is_choice = claim!(argument, Constraint::OneOf(_) | Constraint::Flags(_)).is_some();
+            let is_choice = claim!(
+                argument,
+                Constraint::OneOf(_) | Constraint::Flags(_) | Constraint::Counted(_)
+            )
+            .is_some();
             let is_quantity = claim!(
                 argument,
                 Constraint::Range(..) | Constraint::Checked | Constraint::Unchecked

@@ -87,7 +87,9 @@ pub(super) fn evidence(lab: &Lab, case: &Case) -> Result<Option<String>> {
     let run = lab.replay(&draft.finish().0.tidied())?;
     let controlled = Case { trace: &run.trace, program: &run.trace.program, ..*case };
     // The later calls were written for one that succeeds.
-    let is_borne = run.crash.is_none() || has_failed(&controlled, size.call.function);
+    let is_borne = run.crash.as_ref().is_none_or(|crash| {
+        has_failed(&controlled, size.call.function) && !lab.triage.is_same_crash(crash, case.crash)
+    });
     Ok(is_borne.then(|| {
         let place = case.describe(&size);
         format!("The library bears {smaller} as {place}, so this larger size has wrapped around.")

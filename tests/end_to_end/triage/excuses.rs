@@ -42,6 +42,7 @@ fn bugs_that_look_like_a_callers_mistake_are_confirmed() {
         &[("label", &[Failing(2), Number(1)])],
         &[("peek_checked", &[Bytes(b"a!b"), Number(3)])],
         &[("welcome", &[Bytes(&[0; 16])])],
+        &[("count_matches", &[Symbol("intelligen_on_count_matches_match_true")])],
         &[("page_sum", &[Number(-1), Number(4)])],
         &[tray, shrink, ("tray_put", &[Made(0), Number(1)])],
     ]);
@@ -60,7 +61,7 @@ fn what_a_comment_or_an_idiom_rules_out_is_the_callers_fault(bench: &Bench) {
     let (new, push) = (("stack_new", &[][..]), ("stack_push", &[Made(0), Number(1)][..]));
     let (clear, next) = (("stack_clear", &[Made(0)][..]), ("stack_iter_next", &[Made(2)][..]));
     let unlink = ("link_del", &[Passed(0, 0)][..]);
-    let cases: [(&str, Calls); 11] = [
+    let cases: [(&str, Calls); 12] = [
         ("stated-condition", &[new, push, clear, ("stack_top", &[Made(0)])]),
         (
             "stated-condition",
@@ -69,6 +70,7 @@ fn what_a_comment_or_an_idiom_rules_out_is_the_callers_fault(bench: &Bench) {
         ("stale-view", &[new, push, ("stack_iter_new", &[Made(0)]), next, clear, next]),
         ("guessed-size", &[("fill_digits", &[Bytes(&[0; 4]), Number(4)])]),
         ("stated-condition", &[("swap_pairs", &[Bytes(b"abc"), Number(3)])]),
+        ("guessed-number", &[("last_of_key", &[Bytes(b"ab"), Number(2)])]),
         ("guessed-size", &[("sum_pixels", &[Bytes(b"abcd"), Number(4)])]),
         ("after-last-call", &[("link_init", &[Bytes(&[0; 16])]), unlink, unlink]),
         // The call that a repair adds is refused.

@@ -66,7 +66,7 @@ fn objects_that_are_structs_by_value_or_numbers_show_their_bugs_and_no_others() 
 }
 
 #[test]
-fn bugs_behind_globals_an_iterator_and_a_lender_repeat_and_are_confirmed() {
+fn bugs_behind_globals_iterators_lenders_indices_and_references_are_confirmed() {
     let tree = Tree::copy_of("tests/libraries/registry");
     tree.tool(&["init", "--no-trial"]).assert().success();
     let run = tree.json(&["run", "sequence", "--runs", "5000", "--seed", "1"]);
@@ -75,6 +75,6 @@ fn bugs_behind_globals_an_iterator_and_a_lender_repeat_and_are_confirmed() {
         findings.map(|it| ["function", "grade"].map(|key| it[key].as_str().unwrap())),
     );
     found.sort_unstable();
-    let planted = ["chain_next", "registry_add", "script_run"];
+    let planted = ["chain_next", "registry_add", "script_run", "shelf_free", "twig_depth"];
     assert_eq!(found, planted.map(|function| [function, "confirmed"]), "{run:#}");
 }

@@ -230,3 +230,13 @@ void tray_shrink(tray *tray) {
 
 int tray_put(tray *tray, char item) { return tray->room ? tray->items[0] = item, 0 : -1; }
 int tray_fill(tray *tray, char item) { return tray->room > 1 ? tray->items[1] = item, 0 : -1; }
+
+int count_matches(int (*match)(int item)) {
+    volatile int *kept = malloc(2 * sizeof *kept);
+    int count = 0;
+    for (int item = 0; kept && item < 3; item++)
+        if (match(item))
+            kept[count++] = item;
+    free((void *)kept);
+    return count;
+}

@@ -84,3 +84,5 @@ void tray_free(tray *tray);
 void tray_shrink(tray *tray);
 int tray_put(tray *tray, char item);
 int tray_fill(tray *tray, char item);
+
+int count_matches(int (*match)(int item));

@@ -186,3 +186,5 @@ void feed_free(feed *f) {
         f->teardown(f);
     free(f);
 }
+
+int last_of_key(const unsigned char *key, size_t len) { return key[3] + key[len - 1]; }

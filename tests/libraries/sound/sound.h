@@ -39,6 +39,8 @@ int stack_iter_next(stack_iter *it);
 void fill_digits(char *text, size_t len);
 /* len must be even. */
 void swap_pairs(unsigned char *bytes, size_t len);
+/* len must be between 4 and 8. */
+int last_of_key(const unsigned char *key, size_t len);
 unsigned sum_pixels(const unsigned char *rgb, size_t count);
 /* The result is not null-terminated. */
 const char *first_word(const char *text);

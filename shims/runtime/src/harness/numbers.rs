@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use arbitrary::{Arbitrary, Unstructured};
 
-use super::Run;
+use super::{Outcome, Run, Stop};
 use crate::input::Field;
 
 const SPECIAL_FLOATS: [f64; 12] = [
@@ -87,6 +87,12 @@ impl Run<'_> {
     /// A position among `count` elements; 0 if there are none.
     pub fn index(&mut self, count: usize) -> i64 {
         self.number_in(0..=count.saturating_sub(1) as i64, &[])
+    }
+
+    /// The same for a `count` that the library gave, but ends the step if there are none.
+    pub fn below(&mut self, count: i64) -> Outcome<i64> {
+        let position = self.index(count.max(0) as usize);
+        if count > 0 { Ok(position) } else { Err(Stop::NoObject) }
     }
 
     /// `length` by default, or else the value that tells the library to look for the terminator.

@@ -8,6 +8,10 @@ use crate::call::{self, Function, Word};
 use crate::heap;
 
 const LONGEST_LIST: usize = 64;
+/// How many of an object's first words are watched for a reference count.
+const COUNT_WORDS: usize = 32;
+/// No harness holds more references to one object.
+const LARGEST_COUNT: u32 = 64;
 
 /// How to free an object.
 pub struct Destructor {
@@ -230,6 +234,29 @@ impl Run<'_> {
         }
     }
 
+    /// The words of `object` among which its reference count may be.
+    pub fn counts<T>(&self, object: *mut T) -> [u32; COUNT_WORDS] {
+        let width = size_of::<u32>();
+        std::array::from_fn(|at| member(object as usize, at * width, width).unwrap_or(0) as u32)
+    }
+
+    /// Like [`Run::held_by`], but if a count has risen since `before`, the harness keeps its own reference.
+    pub fn referred_to_by<T, H>(
+        &mut self,
+        object: *mut T,
+        holder: *mut H,
+        before: [u32; COUNT_WORDS],
+    ) {
+        let mut counts = before.into_iter().zip(self.counts(object));
+        let has_risen =
+            counts.any(|(old, new)| (1..LARGEST_COUNT).contains(&old) && new == old + 1);
+        let pool = &mut self.storage.pool;
+        if let Some(index) = pool.find(object as usize).filter(|_| has_risen) {
+            pool.objects[index].reference = pool.objects[index].destructor;
+        }
+        self.held_by(object, holder);
+    }
+
     /// The call was given a copy of `original`, which has pointers at these offsets. If it has freed what they
     /// lead to or left that with `holder`, the original is out of date, and is neither used nor destroyed.
     pub fn moved_into<T, H>(&mut self, original: *mut T, holder: *mut H, pointers: &[usize]) {
@@ -310,7 +337,8 @@ impl Run<'_> {
     pub fn gone<T>(&mut self, object: *mut T) {
         let passed = self.storage.pool.passed_objects().find(|it| it.address == object as usize);
         if let Some(&Object { family, .. }) = passed {
-            self.storage.pool.mark_destroyed(family);
+            let needs = self.storage.pool.mark_destroyed(family);
+            self.storage.pool.keep_survivors(family, needs);
         }
     }
 
@@ -323,7 +351,7 @@ impl Run<'_> {
     pub(super) unsafe fn destroy_all(&mut self) -> Outcome {
         while let Some(root) = self.storage.pool.next_to_destroy() {
             let Object { address, destructor, .. } = self.storage.pool.objects[root];
-            self.storage.pool.mark_destroyed(root);
+            let needs = self.storage.pool.mark_destroyed(root);
             let Some(destructor) = destructor else { continue };
             let mut arguments = [0; 8];
             arguments[0] = address as Word;
@@ -333,6 +361,7 @@ impl Run<'_> {
                 arguments[0] = slot.start::<u8>() as Word;
             }
             call::call(destructor.function, &arguments[..destructor.arity])?;
+            self.storage.pool.keep_survivors(root, needs);
         }
         while let Some(teardown) = self.storage.teardowns.pop() {
             call::call(teardown.function, &[])?;

@@ -40,6 +40,8 @@ pub struct Object {
     pub family: usize,
     /// Only a root that the harness owns has one.
     pub destructor: Option<&'static Destructor>,
+    /// What gives up the harness's own reference to a member.
+    pub reference: Option<&'static Destructor>,
     pub is_owned: bool,
     pub is_read_only: bool,
     /// The last call that was to leave its results in it succeeded.
@@ -49,8 +51,22 @@ pub struct Object {
 impl Object {
     /// One that the harness does not own, and may change.
     pub fn new(address: usize, kind: ObjectType, allocation: Option<Allocation>) -> Self {
-        let (family, destructor, is_owned, is_read_only, is_filled) = Default::default();
-        Self { address, kind, allocation, family, destructor, is_owned, is_read_only, is_filled }
+        let (family, destructor, reference, is_owned, is_read_only, is_filled) = Default::default();
+        Self {
+            address,
+            kind,
+            allocation,
+            family,
+            destructor,
+            reference,
+            is_owned,
+            is_read_only,
+            is_filled,
+        }
+    }
+
+    fn exists(&self) -> bool {
+        self.allocation.map_or(true, heap::is_live)
     }
 }
 
@@ -85,11 +101,10 @@ impl Pool {
     }
 
     pub fn is_live(&self, index: usize) -> bool {
-        let exists = |object: &Object| object.allocation.map_or(true, heap::is_live);
         let object = &self.objects[index];
         self.gone >> object.family & 1 == 0
-            && exists(object)
-            && exists(&self.objects[object.family])
+            && object.exists()
+            && self.objects[object.family].exists()
     }
 
     /// The live objects, newest first.
@@ -176,10 +191,22 @@ impl Pool {
         self.gone |= retired;
     }
 
-    pub fn mark_destroyed(&mut self, family: usize) {
+    /// Gives what it had needed.
+    pub fn mark_destroyed(&mut self, family: usize) -> Families {
         self.gone |= 1 << family;
         self.destroyed |= 1 << family;
-        self.needs[family] = 0;
+        std::mem::take(&mut self.needs[family])
+    }
+
+    /// If the root has been freed, the members that the harness has a reference to become a new family.
+    pub fn keep_survivors(&mut self, family: usize, needs: Families) {
+        let survives = |it: &Object| it.family == family && it.reference.is_some() && it.exists();
+        let heir = self.objects.iter().position(survives);
+        let Some(heir) = heir.filter(|_| !self.objects[family].exists()) else { return };
+        self.objects.iter_mut().filter(|it| survives(it)).for_each(|it| it.family = heir);
+        let root = &mut self.objects[heir];
+        (root.destructor, root.is_owned) = (root.reference.take(), true);
+        self.needs[heir] = needs;
     }
 
     /// The newest root that can be destroyed now.

@@ -30,6 +30,7 @@ pub fn idle<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             Guess::of(&callback, deed).hunch(true).yielding_to_data(!is_doubtful)
         };
         let other = choices.and_then(|(all, _)| all.iter().find(|it| *it != expression));
+        let other = other.filter(|_| is_doubtful || !Name::new(expression).says(hint::PREDICATE));
         guesses.extend(other.map(|other| {
             guess().repaired(format!("with `{other}` in its place"), move |draft| {
                 let symbol = draft.insert(call, Statement::Symbol { expression: other.clone() });

@@ -34,11 +34,12 @@ const CANDIDATES: usize = 8;
 type Finder = for<'a> fn(&Case<'a>) -> Vec<Guess<'a>>;
 
 /// Where several guesses would explain a crash, the earlier rule's is named.
-pub const RULES: [(&str, Finder); 39] = [
+pub const RULES: [(&str, Finder); 40] = [
     ("private-function", stated::private),
     ("dangling-argument", ownership::dangling),
     ("null-argument", values::nulls),
     ("null-member", structs::null_members),
+    ("guessed-number", values::lengths),
     ("guessed-size", sizes::overflowed),
     ("guessed-size", sizes::lengths),
     ("guessed-size", sizes::headerless),

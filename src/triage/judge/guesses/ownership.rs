@@ -66,6 +66,13 @@ fn is_copy(case: &Case, copy: usize, original: usize) -> bool {
     })
 }
 
+/// What a holder only took a reference to does not need that holder.
+fn was_referenced(case: &Case, held: usize, holder: usize) -> bool {
+    case.calls_on(holder)
+        .flat_map(|it| case.arguments_of(it))
+        .any(|it| case.object(&it) == Some(held) && claim!(it, Constraint::Referenced).is_some())
+}
+
 /// Memory that the harness freed, or had freed, while something that it then used could refer to it.
 pub fn too_early<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     if case.crash.class() != Class::Lifetime {
@@ -85,8 +92,12 @@ pub fn too_early<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         let Some(call) = case.program.call(index) else { continue };
         let Some(object) = case.destroyed_by(call) else { continue };
         let ties = ties(case, case.call.index);
-        let is_apart =
-            |it: usize| it == object || is_copy(case, it, object) || is_copy(case, object, it);
+        let is_apart = |it: usize| {
+            it == object
+                || is_copy(case, it, object)
+                || is_copy(case, object, it)
+                || was_referenced(case, it, object)
+        };
         let is_tied = |it: usize| !is_apart(it) && ties.equiv(it, object);
         let mut later = case.program.calls().filter(|it| it.index > index);
         let Some(user) = later.find(|it| case.objects(*it).into_iter().any(is_tied)) else {

@@ -1,0 +1,120 @@
+//! An index that the library takes on trust stays below what its object's counter gives, as in a caller's loop.
+
+use itertools::Itertools;
+
+use super::callee::Callee;
+use super::model::*;
+use crate::api::Kind;
+use crate::claims::{Claim, Constraint, Source, Subject};
+use crate::facts::Use;
+use crate::pattern::pattern;
+use crate::vocabulary::{Name, hint};
+
+/// A function that takes only an object, and may tell how many of something that has.
+pub struct Counter<'a> {
+    callee: &'a Callee<'a>,
+    kind: String,
+}
+
+impl<'a> Counter<'a> {
+    pub fn is_shaped_like(callee: &Callee) -> bool {
+        callee.slots.len() == 1
+            && matches!(callee.result().kind, Kind::Int { .. })
+            && !callee.facts.gives_status
+    }
+
+    pub fn of(callee: &'a Callee<'a>, contract: &Contract) -> Option<Self> {
+        let object = contract.object(0)?;
+        let is_only_asked = !(object.by_address || object.is_freed || object.is_finished)
+            && object.preconditions.is_empty()
+            && object.refill.is_none();
+        is_only_asked.then(|| Self { callee, kind: object.kind.clone() })
+    }
+}
+
+/// Takes out of `stated` the demands that are now met.
+pub fn bound_indices(
+    callee: &Callee,
+    contract: &mut Contract,
+    counters: &[Counter],
+    stated: &mut Vec<Claim>,
+) {
+    for position in 1..callee.slots.len() {
+        let subject = Subject::Parameter(position);
+        let demands = || stated.iter().filter(|it| it.subject == subject);
+        let demand = demands().find_map(|it| Some((stated_limit(it)?, it.clone())));
+        let has_other_values = demands()
+            .any(|it| matches!(it.constraint, Constraint::Range(1.., _) | Constraint::OneOf(_)));
+        let counter = counter(callee, contract, position, counters);
+        let Some(counter) = counter.filter(|_| !has_other_values) else { continue };
+        let (slot, name) = (&callee.slots[position], &counter.declared.name);
+        let is_read_here = !counter.facts.members.read.is_disjoint(&callee.facts.members.read);
+        let is_unchecked = slot.now(Use::INDEX)
+            && matches!(&contract.arguments[position].role, Role::Number(it) if *it == Values::only(0));
+        let inserts = callee.name.says(hint::INSERTS);
+        let (may_equal, source, evidence) = match demand {
+            Some((may_equal, demand)) => {
+                stated.retain(|it| *it != demand);
+                (may_equal, Source::Manual, demand.evidence)
+            }
+            None if is_read_here && (is_unchecked || slot.code.is_tied_to_state) => {
+                (inserts, Source::Code, format!("the code trusts it, and reads what `{name}` does"))
+            }
+            None if is_unchecked => (
+                inserts,
+                Source::Guess,
+                format!("the code trusts it, and `{name}` is named for it"),
+            ),
+            None => continue,
+        };
+        let count = Count { counter: name.clone(), may_equal };
+        let constraint = Constraint::Counted(count.clone());
+        contract.claims.push(Claim::new(subject, constraint, source, "counter", &evidence));
+        contract.arguments[position].recast(Role::Counted(count), &evidence);
+        contract.arguments[position].usual = None;
+        contract.arguments[0].is_nullable = false;
+    }
+}
+
+/// The one whose name suits the number at `position` best.
+fn counter<'a>(
+    callee: &Callee,
+    contract: &Contract,
+    position: usize,
+    counters: &[Counter<'a>],
+) -> Option<&'a Callee<'a>> {
+    let index = &callee.slots[position].name;
+    let is_index =
+        matches!(contract.arguments[position].role, Role::Number(_)) && !index.says(hint::LENGTH);
+    let object = contract.object(0).filter(|it| is_index && !it.by_address)?;
+    let known = [&callee.name, index, &Name::new(&object.kind)];
+    let suiting = counters.iter().filter(|it| it.kind == object.kind);
+    let suiting = suiting.filter_map(|it| Some((it.callee, fitness(&it.callee.name, known)?)));
+    Some(suiting.max_set_by_key(|it| it.1).into_iter().exactly_one().ok()?.0)
+}
+
+/// Whether the index may equal the count, if the sentence asks for no more than that it stays within it.
+fn stated_limit(claim: &Claim) -> Option<bool> {
+    let sentence = claim.evidence.to_lowercase();
+    let limit = pattern!(
+        r"(?:(?<equal><=|at most|than or equal to|not exceed|not be (?:greater|larger) than)|<|below|(?:less|smaller) than) [^,;+]*?(?:len|size|count|number of)"
+    );
+    let found = limit.captures(&sentence).filter(|_| claim.constraint == Constraint::Condition)?;
+    (!pattern!(r"\+|\bplus\b|\band\b|\bnot (be )?(less|smaller|below)").is_match(&sentence))
+        .then_some(found.name("equal").is_some())
+}
+
+/// How well the counter's name suits. All that it says of what is counted must be among the `known` names:
+/// the function's, the index's and the object's. A `size` may be one in bytes, so it comes last.
+fn fitness(counter: &Name, known: [&Name; 3]) -> Option<(usize, bool)> {
+    let names_it = |name: &Name, word: &str| {
+        let mut axes = hint::EXTENTS_AND_AXES.iter().filter(|it| it.0 == word);
+        name.has(&[word, word.trim_end_matches('s')]) || axes.any(|it| name.has(&[it.1]))
+    };
+    let counted = counter.words().filter(|it| !hint::OF_A_COUNTER.includes(it)).collect_vec();
+    // As `rows` does, of the index `row`.
+    let is_extent = |word: &&str| names_it(known[1], word) && !known[1].has(&[word]);
+    let counts = counter.says(hint::TELLS_COUNT) || counted.iter().any(is_extent);
+    let is_known = counted.iter().all(|word| known.iter().any(|name| names_it(name, word)));
+    (counts && is_known).then_some((counted.len(), !counter.says(hint::SIZE)))
+}
