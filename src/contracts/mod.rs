@@ -66,7 +66,7 @@ use crate::api::{Api, Kind};
 use crate::config::Config;
 use crate::facts::{Facts, Use};
 use crate::manual::Manual;
-use crate::project::{Lesson, Skipped};
+use crate::project::{Lesson, Rule, Skipped};
 use crate::vocabulary::cxx::is_called;
 use callee::Callee;
 use counters::Counter;
@@ -238,7 +238,7 @@ impl Contracts {
     }
 }
 
-/// Only a function that a harness may call at any time can be asked before another.
+/// Only a function that harnesses call, and of which the user has said nothing, can be asked before another.
 fn counters<'a>(
     library: &Library,
     callees: &'a [Callee<'a>],
@@ -247,7 +247,7 @@ fn counters<'a>(
     let counter = |callee: &'a Callee<'a>| {
         let (name, contract) = (&callee.declared.name, contract(library, callee).ok()?);
         let is_restricted = sources.config.function(name).is_some()
-            || sources.lessons.iter().any(|it| it.function == *name)
+            || sources.lessons.iter().any(|it| it.function == *name && it.rule == Rule::Avoid)
             || objections::objection(library, callee, &contract).is_some();
         Counter::of(callee, &contract).filter(|_| !is_restricted)
     };

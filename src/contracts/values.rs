@@ -125,7 +125,11 @@ pub fn infer(Library { api, macros, .. }: &Library, number: &Number) -> (Values,
 }
 
 fn variants(variants: &[(String, i64)], number: &Number) -> Option<Values> {
-    let is_marker = |name: &str| Name::new(name).says(hint::END_MARKER);
+    let is_marker = |name: &str| {
+        let name = Name::new(name);
+        name.says(hint::END_MARKER)
+            || name.words().tuple_windows().any(|it: (_, _)| it == ("number", "of"))
+    };
     let is_place = |name: &str| Name::new(name).says(hint::END);
     let real = match variants.split_last()? {
         ((name, value), _) if is_place(name) && number.usage.equals.contains(value) => variants,

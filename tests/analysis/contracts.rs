@@ -390,6 +390,17 @@ fn a_leading_dimension_is_no_length_of_its_matrix() {
 }
 
 #[test]
+fn the_constant_that_counts_an_enum_is_none_of_its_values() {
+    let library = analyse(
+        "typedef enum { before, after, numberOfPlaces } place; int has_note(place at);
+         typedef enum { AS_TEXT, AS_NUMBER } form; int width(form as);",
+        "static int notes[2]; int has_note(place at) { return notes[at]++; }
+         int width(form as) { return notes[as]; }",
+    );
+    check(&library.contracts(), "has_note: at is one of 0, 1;\n width: as is one of 0, 1;");
+}
+
+#[test]
 fn no_argument_is_made_so_that_a_common_bug_cannot_show() {
     let library = analyse(
         "typedef struct { int len, items[8]; char name[32]; } list;

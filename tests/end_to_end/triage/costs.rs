@@ -1,5 +1,8 @@
 //! Leaks and unbounded recursion are bugs, and a campaign finds them by itself.
 
+use assert_cmd::Command;
+use cargo_intelligen::builder::{self, Variant};
+use cargo_intelligen::toolchain::Toolchain;
 use predicates::str::contains;
 
 use crate::common::Tree;
@@ -29,4 +32,25 @@ fn each_leak_and_a_recursion_are_confirmed_and_what_the_harness_holds_is_no_leak
 
     let unchecked = tree.tool(&["run", "--runs=10", "--", "-detect_leaks=0"]).assert();
     unchecked.stdout(contains("you passed `detect_leaks=0`"));
+}
+
+#[test]
+fn what_the_library_keeps_in_its_globals_seldom_costs_a_search_for_leaks() {
+    let tree = Tree::empty("diary");
+    tree.write("diary.h", "void diary_note(const char *mood);\n").write(
+        "diary.c",
+        "#include <stdlib.h>
+        static struct entry { struct entry *older; int mood; } *newest;
+        void diary_note(const char *mood) {
+            struct entry *entry = malloc(sizeof *entry);
+            if (entry) *entry = (struct entry){newest, *mood}, newest = entry;
+        }",
+    );
+    let (project, _) = tree.init_without_trial(&[]);
+    builder::build(&project, Variant::Address, &Toolchain::find().unwrap()).unwrap();
+    let mut fuzzer = Command::new(builder::binary(&project, Variant::Address, "sequence"));
+    fuzzer.args(["-runs=1000", "-seed=1"]).env("LSAN_OPTIONS", "log_threads=1");
+    let log = String::from_utf8_lossy(&fuzzer.assert().success().get_output().stderr).into_owned();
+    let searches = log.matches("Processing thread").count();
+    assert!((2..50).contains(&searches), "{searches} searches");
 }

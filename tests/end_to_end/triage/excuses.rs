@@ -43,6 +43,7 @@ fn bugs_that_look_like_a_callers_mistake_are_confirmed() {
         &[("peek_checked", &[Bytes(b"a!b"), Number(3)])],
         &[("welcome", &[Bytes(&[0; 16])])],
         &[("count_matches", &[Symbol("intelligen_on_count_matches_match_true")])],
+        &[("memo_new", &[]), ("memo_copy", &[Made(0)]), ("memo_merge", &[Made(0), Made(1)])],
         &[("page_sum", &[Number(-1), Number(4)])],
         &[tray, shrink, ("tray_put", &[Made(0), Number(1)])],
     ]);

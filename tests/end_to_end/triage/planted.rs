@@ -66,15 +66,23 @@ fn objects_that_are_structs_by_value_or_numbers_show_their_bugs_and_no_others() 
 }
 
 #[test]
-fn bugs_behind_globals_iterators_lenders_indices_and_references_are_confirmed() {
-    let tree = Tree::copy_of("tests/libraries/registry");
+fn bugs_behind_globals_an_iterator_and_a_lender_repeat_and_are_confirmed() {
+    sequences_confirm("registry", &["chain_next", "registry_add", "script_run"]);
+}
+
+#[test]
+fn bugs_behind_an_unchecked_index_and_a_counted_reference_are_confirmed() {
+    sequences_confirm("orchard", &["shelf_erase", "twig_depth"]);
+}
+
+fn sequences_confirm(library: &str, planted: &[&str]) {
+    let tree = Tree::copy_of(&format!("tests/libraries/{library}"));
     tree.tool(&["init", "--no-trial"]).assert().success();
-    let run = tree.json(&["run", "sequence", "--runs", "5000", "--seed", "1"]);
+    let run = tree.json(&["run", "sequence", "--runs=20000", "--seed=1"]);
     let findings = run["findings"].as_array().unwrap().iter();
     let mut found = Vec::from_iter(
         findings.map(|it| ["function", "grade"].map(|key| it[key].as_str().unwrap())),
     );
     found.sort_unstable();
-    let planted = ["chain_next", "registry_add", "script_run", "shelf_free", "twig_depth"];
-    assert_eq!(found, planted.map(|function| [function, "confirmed"]), "{run:#}");
+    assert_eq!(found, Vec::from_iter(planted.iter().map(|it| [*it, "confirmed"])), "{run:#}");
 }

@@ -240,3 +240,31 @@ int count_matches(int (*match)(int item)) {
     free((void *)kept);
     return count;
 }
+
+struct memo {
+    char *volatile text;
+};
+
+memo *memo_new(void) {
+    memo *it = malloc(sizeof *it);
+    if (it)
+        it->text = calloc(1, 8);
+    return it;
+}
+
+memo *memo_copy(const memo *original) {
+    memo *it = memo_new();
+    if (it && it->text && original->text)
+        it->text[0] = original->text[0];
+    return it;
+}
+
+void memo_merge(memo *into, const memo *from) {
+    free(into->text);
+    into->text[0] = from->text[0];
+}
+
+void memo_free(memo *it) {
+    free(it->text);
+    free(it);
+}

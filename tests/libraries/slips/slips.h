@@ -86,3 +86,9 @@ int tray_put(tray *tray, char item);
 int tray_fill(tray *tray, char item);
 
 int count_matches(int (*match)(int item));
+
+typedef struct memo memo;
+memo *memo_new(void);
+memo *memo_copy(const memo *original);
+void memo_merge(memo *into, const memo *from);
+void memo_free(memo *it);

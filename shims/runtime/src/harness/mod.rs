@@ -105,13 +105,14 @@ impl Harness {
     #[inline]
     unsafe fn run_unchecked(&'static self, data: &[u8]) {
         fence::arm();
-        if !replay::intercept(self.library, data) && !campaign::skips(data) && !self.is_doomed(data)
-        {
+        let is_spared = || campaign::skips(data) || heap::is_needless_rerun(data);
+        if !replay::intercept(self.library, data) && !is_spared() && !self.is_doomed(data) {
             if self.reads_payload() {
                 samples::offer(Input::parse(data));
             }
             campaign::recall::or_run(data, || {
                 self.run_input(data);
+                heap::note_run(data);
                 // The lazy store learns from each run.
                 !heap::has_left_leaks() && !matches!(self.payload, Payload::LazyStore)
             });

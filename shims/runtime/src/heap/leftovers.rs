@@ -160,6 +160,7 @@ pub fn keep_all(current: &mut Table, earlier: &mut Table) {
 
 /// Tells LeakSanitizer that the block, and all that it leads to, is no leak.
 pub fn excuse(start: usize) {
+    super::reruns::note_excuse();
     // SAFETY: the sanitizer looks up any address.
     unsafe { intelligen_excuse_leak(start) }
 }

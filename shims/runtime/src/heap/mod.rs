@@ -2,6 +2,7 @@
 
 mod leaks;
 mod leftovers;
+mod reruns;
 mod search;
 mod table;
 
@@ -12,6 +13,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use crate::{campaign, lazy};
 pub use leaks::{has_left_leaks, uncover_leaks};
+pub use reruns::{is_needless_rerun, note_run};
 pub(crate) use search::Search;
 use table::{Record, Table};
 

@@ -47,13 +47,13 @@ pub fn dangling<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
 }
 
 /// Which objects the calls before `end` have tied together: as arguments of one call, or as its argument and product.
-fn ties(case: &Case, end: usize) -> UnionFind<usize> {
+fn ties(case: &Case, end: usize, counts: impl Fn(&Argument) -> bool) -> UnionFind<usize> {
     let mut ties = UnionFind::new(case.program.statements.len());
     for call in case.program.calls().filter(|it| it.index < end) {
         let is_made =
             |it: &usize| case.maker(*it).is_some_and(|(maker, _)| maker.index == call.index);
-        let members: Vec<usize> =
-            case.objects(call).into_iter().chain((call.index..end).filter(is_made)).collect();
+        let given = case.arguments_of(call).filter(&counts).filter_map(|it| case.object(&it));
+        let members = Vec::from_iter(given.chain((call.index..end).filter(is_made)));
         members.windows(2).for_each(|pair| _ = ties.union(pair[0], pair[1]));
     }
     ties
@@ -66,11 +66,11 @@ fn is_copy(case: &Case, copy: usize, original: usize) -> bool {
     })
 }
 
-/// What a holder only took a reference to does not need that holder.
-fn was_referenced(case: &Case, held: usize, holder: usize) -> bool {
-    case.calls_on(holder)
-        .flat_map(|it| case.arguments_of(it))
-        .any(|it| case.object(&it) == Some(held) && claim!(it, Constraint::Referenced).is_some())
+/// The code leaves nothing in the copy that leads back to it.
+fn is_only_copied(original: &Argument) -> bool {
+    Name::new(original.call.function).says(hint::COPIES)
+        && original.call.arguments.len() == 1
+        && claim!(original, Constraint::Kept | Constraint::Taken).is_none()
 }
 
 /// Memory that the harness freed, or had freed, while something that it then used could refer to it.
@@ -91,13 +91,10 @@ pub fn too_early<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         }
         let Some(call) = case.program.call(index) else { continue };
         let Some(object) = case.destroyed_by(call) else { continue };
-        let ties = ties(case, case.call.index);
-        let is_apart = |it: usize| {
-            it == object
-                || is_copy(case, it, object)
-                || is_copy(case, object, it)
-                || was_referenced(case, it, object)
-        };
+        // Where each has a reference of its own, either may go first.
+        let ties = ties(case, case.call.index, |it| claim!(it, Constraint::Referenced).is_none());
+        let is_apart =
+            |it: usize| it == object || is_copy(case, it, object) || is_copy(case, object, it);
         let is_tied = |it: usize| !is_apart(it) && ties.equiv(it, object);
         let mut later = case.program.calls().filter(|it| it.index > index);
         let Some(user) = later.find(|it| case.objects(*it).into_iter().any(is_tied)) else {
@@ -121,7 +118,8 @@ pub fn relations<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         Class::Lifetime | Class::Recursion | Class::Exhaustion | Class::Leak
     );
     let guess = |call: Call<'a>| {
-        let (mut objects, ties) = (case.objects(call), ties(case, call.index));
+        let (mut objects, ties) =
+            (case.objects(call), ties(case, call.index, |it| !is_only_copied(it)));
         objects.retain(|it| case.maker(*it).is_none_or(|(maker, _)| maker.index != call.index));
         let (first, others) = objects.split_first().filter(|(_, others)| !others.is_empty())?;
         let related = claim!(case.claims(call), Subject::Function, Constraint::Related);
@@ -132,7 +130,9 @@ pub fn relations<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             let earlier = case.program.calls().filter(|it| it.index < call.index);
             let mut handed = earlier.flat_map(|it| case.objects(it).into_iter().skip(1));
             let is_parent = |it: Argument| {
-                it.ty.is_pointer() && case.object(&it).is_some_and(|it| it != *object)
+                it.ty.is_pointer()
+                    && !is_only_copied(&it)
+                    && case.object(&it).is_some_and(|it| it != *object)
             };
             handed.any(|it| it == *object)
                 || case.maker(*object).is_some_and(|(it, _)| case.arguments_of(it).any(is_parent))
