@@ -39,16 +39,27 @@ pub fn bound_indices(
     counters: &[Counter],
     stated: &mut Vec<Claim>,
 ) {
-    for position in 1..callee.slots.len() {
+    let chosen = |at: usize| Some((at, counter(callee, contract, at, counters)?));
+    let chosen = Vec::from_iter((1..callee.slots.len()).filter_map(chosen));
+    for &(position, counter) in &chosen {
+        let (slot, name) = (&callee.slots[position], &counter.declared.name);
         let subject = Subject::Parameter(position);
         let demands = || stated.iter().filter(|it| it.subject == subject);
-        let demand = demands().find_map(|it| Some((stated_limit(it)?, it.clone())));
-        let has_other_values = demands()
-            .any(|it| matches!(it.constraint, Constraint::Range(1.., _) | Constraint::OneOf(_)));
-        let counter = counter(callee, contract, position, counters);
-        let Some(counter) = counter.filter(|_| !has_other_values) else { continue };
-        let (slot, name) = (&callee.slots[position], &counter.declared.name);
-        let is_read_here = !counter.facts.members.read.is_disjoint(&callee.facts.members.read);
+        let demand = demands().find_map(|it| Some((stated_limit(it, &counter.name)?, it.clone())));
+        let has_other_values = demands().any(|it| match it.constraint {
+            Constraint::Range(min, max) => min > 0 || max < i32::MAX.into(),
+            ref other => matches!(other, Constraint::OneOf(_)),
+        });
+        // Two indices are more likely a row and a column than two of one kind.
+        let is_its_rival = |(at, other): &(usize, &Callee)| {
+            *at != position && other.index == counter.index && callee.slots[*at].now(Use::INDEX)
+        };
+        let is_shared = chosen.iter().any(is_its_rival) && !callee.name.says(hint::SWAPS);
+        if has_other_values || is_shared && demand.is_none() {
+            continue;
+        }
+        let counted = &counter.facts.members.read;
+        let is_read_here = !counted.is_empty() && counted.is_subset(&callee.facts.members.read);
         let is_unchecked = slot.now(Use::INDEX)
             && matches!(&contract.arguments[position].role, Role::Number(it) if *it == Values::only(0));
         let inserts = callee.name.says(hint::INSERTS);
@@ -72,7 +83,26 @@ pub fn bound_indices(
         contract.claims.push(Claim::new(subject, constraint, source, "counter", &evidence));
         contract.arguments[position].recast(Role::Counted(count), &evidence);
         contract.arguments[position].usual = None;
-        contract.arguments[0].is_nullable = false;
+    }
+}
+
+/// The object must suit the counter too, whatever else has been said of it.
+pub fn suit_objects(contracts: &mut [Contract]) {
+    let counter =
+        |it: &Role| if let Role::Counted(count) = it { Some(count.counter.clone()) } else { None };
+    for index in 0..contracts.len() {
+        for name in Vec::from_iter(contracts[index].roles().filter_map(counter)) {
+            let counted =
+                contracts.iter().find(|it| it.name() == name).and_then(|it| it.object(0)).cloned();
+            let argument = &mut contracts[index].arguments[0];
+            argument.is_nullable = false;
+            if let Some((object, counted)) = argument.role.object_mut().zip(counted) {
+                object.never_after.extend(counted.never_after);
+                if object.after.is_empty() {
+                    object.after = counted.after;
+                }
+            }
+        }
     }
 }
 
@@ -93,14 +123,22 @@ fn counter<'a>(
     Some(suiting.max_set_by_key(|it| it.1).into_iter().exactly_one().ok()?.0)
 }
 
-/// Whether the index may equal the count, if the sentence asks for no more than that it stays within it.
-fn stated_limit(claim: &Claim) -> Option<bool> {
-    let sentence = claim.evidence.to_lowercase();
+/// Whether the index may equal the count, if the sentence asks for no more than that it stays within that.
+fn stated_limit(claim: &Claim, counter: &Name) -> Option<bool> {
     let limit = pattern!(
-        r"(?:(?<equal><=|at most|than or equal to|not exceed|not be (?:greater|larger) than)|<|below|(?:less|smaller) than) [^,;+]*?(?:len|size|count|number of)"
+        r#"(?:(?<equal><=|at most|than or equal to|not exceed|not be (?:greater|larger) than)|<|below|(?:less|smaller) than) (?<limit>[^,;."()]*)"#
     );
-    let found = limit.captures(&sentence).filter(|_| claim.constraint == Constraint::Condition)?;
-    (!pattern!(r"\+|\bplus\b|\band\b|\bnot (be )?(less|smaller|below)").is_match(&sentence))
+    let found =
+        limit.captures(&claim.evidence).filter(|_| claim.constraint == Constraint::Condition)?;
+    let limit = Name::new(&found["limit"]);
+    let is_the_counters = |word: &str| {
+        hint::OF_A_COUNTER.includes(word)
+            || ["the", "its", "in", "current"].contains(&word)
+            || counter.has(&[word, word.trim_end_matches('s')])
+    };
+    let says_more =
+        pattern!(r" [-+*/] |\band\b|\bnot (be )?(less|smaller|below)").is_match(&claim.evidence);
+    (limit.says(hint::TELLS_COUNT) && limit.words().all(is_the_counters) && !says_more)
         .then_some(found.name("equal").is_some())
 }
 

@@ -55,7 +55,12 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
         }
         (Rule::MinimumSize { .. }, Role::Buffer { element, is_terminated }) => {
             *is_terminated |= may_be_a_string;
-            argument.sizes = vec![*element..=u64::MAX]
+            let filled =
+                argument.sizes.iter().map(|it| u64::max(*element, *it.start())..=*it.end());
+            argument.sizes = filled.filter(|it| !it.is_empty()).collect();
+            if argument.sizes.is_empty() {
+                argument.sizes.push(*element..=u64::MAX);
+            }
         }
         // A table that ends in an entry of zeros.
         (&Rule::MinimumSize { bytes, .. }, Role::Struct { size, .. }) if is_table(bytes) => {
@@ -70,7 +75,9 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
             return Ok(());
         }
         (Rule::Range { .. }, Role::Index { is_checked, .. }) => *is_checked = false,
-        (Rule::Range { .. }, Role::Counted(_)) => argument.restrict(Values::only(0)),
+        (&Rule::Range { min, max, .. }, Role::Counted(_)) => {
+            argument.restrict(narrowed(&Values::only(0), min, max))
+        }
         (&Rule::Range { min, max, .. }, Role::Number(values)) => {
             let values = narrowed(values, min, max);
             argument.restrict(values)
@@ -88,6 +95,7 @@ fn forget_guessed_length(contract: &mut Contract, buffer: usize, least: u64) {
     if matches!(contract.arguments[length].role, Role::Length { .. }) {
         let is_input = contract.arguments[buffer].role.carries_data() > 0;
         contract.arguments[buffer].role = Role::SpareRoom { least, is_input };
+        contract.arguments[buffer].sizes.clear();
         contract.arguments[length].restrict(Values::range(0, LARGEST_DIMENSION));
     }
 }

@@ -228,6 +228,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
     methods::constrain(&mut contracts.callable, api, facts);
     purposes::keep_apart(&mut contracts.callable);
     tags::keep_apart(&mut contracts.callable, facts);
+    counters::suit_objects(&mut contracts.callable);
     references::mark_holders(&mut contracts.callable);
     Ok(contracts)
 }

@@ -68,7 +68,11 @@ fn restrict_length(arguments: &mut [Argument], index: usize, constraint: &Constr
         Constraint::OneOf(ref all) => all.iter().map(|it| [*it; 2]).collect(),
         _ => return,
     };
-    fit_buffer(arguments, index, &lengths);
+    let measured = arguments.get(index).and_then(|it| it.role.measured());
+    // Padding would be null strings.
+    if measured.is_some_and(|it| !matches!(arguments[it].role, Role::Strings)) {
+        fit_buffer(arguments, index, &lengths);
+    }
 }
 
 /// If `siblings[index]` is a length, it is the buffer that must have one of these.

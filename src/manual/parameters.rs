@@ -268,7 +268,9 @@ impl Phrase<'_> {
             "" => i64::from(!self.group("above").is_empty()),
             _ => self.number("low")?,
         };
-        self.is_plain_number().then_some(Range(least, largest))
+        // What follows a comma may ask for more, which only a condition keeps.
+        let goes_on = least > 0 && self.groups[0].ends_with(',');
+        (self.is_plain_number() && !goes_on && least <= largest).then_some(Range(least, largest))
     }
 
     fn special(&self) -> Option<Constraint> {

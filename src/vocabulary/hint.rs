@@ -42,6 +42,7 @@ pub const UNLINKS: Hint = wider(&[REMOVES], "del");
 pub const MAY_BE_LAST: Hint = words("end done free release");
 /// It changes what an object holds, which then lives on.
 pub const EDITS: Hint = wider(&[MOVES_CURSOR, REMOVES, ADDS], "pop mark trim strip at to from");
+pub const SWAPS: Hint = words("swap exchange move");
 pub const INSERTS: Hint = words("insert");
 pub const ADDS: Hint = wider(&[INSERTS], "add append push put grow");
 /// It frees on behalf of its caller. The ids of stored findings depend on exactly these words, as `Name::by_case` finds them.

@@ -21,6 +21,11 @@ fn an_unchecked_index_stays_within_the_counter_that_is_named_for_it() {
          void book_split_page(book *it, size_t index);
          /* `index` must be even, and less than the number of pages. */
          int book_left_page(const book *it, size_t index);
+         /* `index` must be less than the number of marks. */
+         int book_marked_page(const book *it, size_t index);
+         /* `index` must be between 0 and 3. */
+         int book_cover_page(const book *it, size_t index);
+
          int book_try_page(const book *it, size_t index);
          int book_peek_page(const book *it, size_t index);
 
@@ -29,6 +34,8 @@ fn an_unchecked_index_stays_within_the_counter_that_is_named_for_it() {
          void grid_free(grid *it);
          int grid_width(const grid *it);
          int grid_rows(const grid *it);
+         int grid_size(const grid *it);
+         int grid_at(const grid *it, int i, int j);
          int grid_cell(const grid *it, int x, int row);",
         "struct book { size_t pages, fonts, size; int page[9], font[9], mark[9]; };
          book *book_new(void) { return calloc(1, sizeof(book)); }
@@ -42,6 +49,8 @@ fn an_unchecked_index_stays_within_the_counter_that_is_named_for_it() {
          void book_insert_page(book *it, size_t index) { it->page[index] = it->pages++; }
          void book_split_page(book *it, size_t index) { assert(index <= it->pages); it->page[index]++; }
          int book_left_page(const book *it, size_t index) { return it->page[index]; }
+         int book_marked_page(const book *it, size_t index) { return index < it->size && it->mark[index]; }
+         int book_cover_page(const book *it, size_t index) { return it->page[index]; }
          int book_try_page(const book *it, size_t index) { return index < it->pages ? it->page[index] : 0; }
          int book_peek_page(const book *it, size_t index) { assert(index < it->pages); return it->page[index]; }
 
@@ -50,6 +59,8 @@ fn an_unchecked_index_stays_within_the_counter_that_is_named_for_it() {
          void grid_free(grid *it) { free(it); }
          int grid_width(const grid *it) { return it->width; }
          int grid_rows(const grid *it) { return it->rows; }
+         int grid_size(const grid *it) { return it->width * it->rows; }
+         int grid_at(const grid *it, int i, int j) { return it->cells[i * it->width + j]; }
          int grid_cell(const grid *it, int x, int row) { return it->cells[row * it->width + x]; }",
     );
     let contracts = library.contracts();
@@ -61,7 +72,10 @@ fn an_unchecked_index_stays_within_the_counter_that_is_named_for_it() {
          book_insert_page: index is up to what `book_page_count` gives;
          book_split_page: index is up to what `book_page_count` gives;
          book_peek_page: index is below what `book_page_count` gives;
-         book_try_page: index is a number from 0
+         book_try_page: index is a number from 0 to 1024;
+         book_marked_page: index is a number from 0
+         book_cover_page: index is always 0;
+         grid_at: j is always 0;
          grid_cell: x is below what `grid_width` gives;
          grid_cell: row is below what `grid_rows` gives;",
     );

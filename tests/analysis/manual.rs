@@ -39,6 +39,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("@param n Valid range: 1 to 7. -1 selects all.", BUFFER, "Parameter(1) Range(1, 7); Parameter(1) Usually(-1)"),
     ("n must be positive.", BUFFER, "Parameter(1) Range(1, 2147483647)"),
     ("n must be at least 4.", BUFFER, "Parameter(1) Range(4, 2147483647)"),
+    ("n must be at least 1, and at most 8.", BUFFER, "Parameter(1) Condition"),
     ("n must be at least the width.", BUFFER, "Parameter(1) Condition"),
     ("@param n either FAST or SLOW", BUFFER, "Parameter(1) OneOf([4, 5])"),
     ("Fails if n is out of range.", BUFFER, "Parameter(1) Checked"),
@@ -219,10 +220,12 @@ fn a_stated_range_of_a_length_is_kept_by_its_buffer() {
     let library = analyse(
         "/* `count` must be between 2 and 8. */\nint mix(const short *samples, size_t count);\n\n\
          /* @param len either 16 or 32 */\nint set_key(const uint8_t *key, size_t len);\n\n\
-         /* `size` must be positive. */\nvoid blank(char *out, int size);\n",
+         /* `size` must be positive. */\nvoid blank(char *out, int size);\n\n\
+         /* `count` must be positive. */\nint join(const char **words, int count);\n",
         "int mix(const short *samples, size_t count) { return samples[count - 1]; }
          int set_key(const uint8_t *key, size_t len) { return key[len - 1]; }
-         void blank(char *out, int size) { memset(out, 0, size); }",
+         void blank(char *out, int size) { memset(out, 0, size); }
+         int join(const char **words, int count) { int n = 0; for (int i = 0; i < count; i++) n += strlen(words[i]); return n; }",
     );
     let contracts = library.contracts().callable;
     let sizes = |name: &str| {
@@ -231,6 +234,7 @@ fn a_stated_range_of_a_length_is_kept_by_its_buffer() {
     assert_eq!(sizes("mix"), [4..=16]);
     assert_eq!(sizes("set_key"), [16..=16, 32..=32]);
     assert_eq!(sizes("blank"), [1..=u64::MAX]);
+    assert_eq!(sizes("join"), []);
 }
 
 #[test]

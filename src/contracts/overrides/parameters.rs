@@ -173,7 +173,14 @@ fn override_value(
             let buffer = &mut siblings[of];
             buffer.role = Role::Buffer { element: element_of(&buffer.ty), is_terminated: false };
         }
-        if matches!(siblings[index].role, Role::Text { .. }) && !matches!(role, Role::Text { .. }) {
+        let keeps_sizes = match role {
+            Role::Text { .. } => true,
+            Role::Buffer { .. } | Role::Output { .. } => {
+                !matches!(siblings[index].role, Role::Text { .. })
+            }
+            _ => false,
+        };
+        if !keeps_sizes {
             siblings[index].sizes.clear();
         }
         (siblings[index].role, siblings[index].usual) = (role, None);

@@ -59,7 +59,9 @@ fn spare_calls(case: &Case) -> Vec<usize> {
         };
         let is_first_set_up = case.claims(*call).iter().any(sets_up)
             && case.objects(*call).first().is_some_and(is_first);
-        !(is_needed || is_first_set_up || case.says(*call, Constraint::SetsUp))
+        let mut counters = case.arguments_of(case.call).filter_map(|it| case.counting(&it));
+        let gives_bound = counters.any(|it| it.index == call.index);
+        !(is_needed || is_first_set_up || gives_bound || case.says(*call, Constraint::SetsUp))
     };
     case.program.calls().filter(is_spare).map(|it| it.index).collect()
 }

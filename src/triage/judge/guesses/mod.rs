@@ -4,6 +4,7 @@
 
 mod callbacks;
 mod classes;
+mod indices;
 mod order;
 mod ownership;
 mod sizes;
@@ -34,7 +35,7 @@ const CANDIDATES: usize = 8;
 type Finder = for<'a> fn(&Case<'a>) -> Vec<Guess<'a>>;
 
 /// Where several guesses would explain a crash, the earlier rule's is named.
-pub const RULES: [(&str, Finder); 40] = [
+pub const RULES: [(&str, Finder); 41] = [
     ("private-function", stated::private),
     ("dangling-argument", ownership::dangling),
     ("null-argument", values::nulls),
@@ -55,6 +56,7 @@ pub const RULES: [(&str, Finder); 40] = [
     ("unopened", order::unopened),
     ("wrong-type", types::wrong),
     ("wrong-twin", twins::selected),
+    ("guessed-number", indices::counted),
     ("guessed-number", values::numbers),
     ("missing-set-up", order::unprepared),
     ("blank-object", classes::blank),

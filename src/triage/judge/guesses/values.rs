@@ -2,7 +2,7 @@
 
 use super::{Guess, MARKER, Proof, Teaching};
 use crate::api::Kind;
-use crate::claims::{Claim, Constraint, Count, Source};
+use crate::claims::{Claim, Constraint, Source};
 use crate::project::Rule;
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
@@ -10,7 +10,7 @@ use crate::triage::judge::draft::Draft;
 use crate::triage::judge::lessons::MODEST;
 use crate::triage::judge::plain::plain_numbers;
 use crate::triage::judge::wraps;
-use crate::triage::program::{Call, Statement, Value};
+use crate::triage::program::{Statement, Value};
 
 const WORD: i64 = 8;
 
@@ -97,7 +97,7 @@ pub fn lengths<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             verdicts.max_by_key(|(is_admitted, it)| (it.source, *is_admitted))?;
         let nearest = match claim.constraint {
             _ if is_admitted => return None,
-            Constraint::Range(min, max) => value.clamp(min, max),
+            Constraint::Range(min, max) => value.max(min).min(max),
             Constraint::OneOf(ref all) => *all.iter().min_by_key(|it| it.abs_diff(value))?,
             _ => return None,
         };
@@ -147,7 +147,7 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             && passed.map(|it| case.trace.values[it]).any(is_overflowed)
     };
     let mut guesses = Vec::new();
-    for number in case.arguments().filter(|it| !it.is_length()) {
+    for number in case.arguments().filter(|it| !it.is_length() && case.counting(it).is_none()) {
         let call = number.call.index;
         let set = |word: u64| number.replacing(Value::Number(word));
         if number.ty.kind == Kind::Float && case.doubts_floats() {
@@ -155,10 +155,6 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             guesses.push(guess.repaired("with 1.0 in its place", set(1f64.to_bits())));
         }
         let Some(value) = number.integer() else { continue };
-        if let Some(claim) = within_count(case, &number) {
-            guesses.extend(doubted_counter(case, number, claim));
-            continue;
-        }
         let verdicts = number.claims().filter_map(|it| Some((admits(it, value)?, it)));
         let verdict = verdicts.max_by_key(|(is_admitted, it)| (it.source, *is_admitted));
         let checked = claim!(number, Constraint::Checked).map(|it| it.source);
@@ -218,32 +214,6 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         });
     }
     guesses
-}
-
-/// The claim by which the argument is an index into the call's object, if the calls just before show it to be within that.
-fn within_count<'a>(case: &Case<'a>, index: &Argument<'a>) -> Option<&'a Claim> {
-    let (call, (Count { counter, may_equal }, claim)) = (index.call, index.count()?);
-    let counters = Vec::from_iter(case.arguments_of(call).filter_map(|it| it.count()));
-    let counts_it = |it: &Call| {
-        it.arguments == &call.arguments[..1]
-            && counters.iter().any(|of| of.0.counter == it.function)
-    };
-    let earlier = case.program.calls().rev().skip_while(|it| it.index >= call.index);
-    let asked = earlier.take_while(counts_it).find(|it| it.function == counter)?;
-    let end = case.trace.results.get(&asked.index)?.saturating_add(i64::from(*may_equal));
-    (0..end).contains(&index.integer()?).then_some(claim)
-}
-
-/// Such an index is data, unless the counter may be for something else than what is overflowed.
-fn doubted_counter<'a>(case: &Case<'a>, index: Argument<'a>, claim: &Claim) -> Option<Guess<'a>> {
-    let may_count_from_one = index.integer() == Some(0) && case.crash.is_before_its_block();
-    let is_in_doubt = (claim.source == Source::Guess || may_count_from_one)
-        && index.call.index == case.call.index
-        && case.crash.class() == Class::Access;
-    let counter = &index.count().filter(|_| is_in_doubt)?.0.counter;
-    let deed = format!("took `{counter}` for the bound of {}", case.describe(&index));
-    let guess = Guess::of(&index, deed).keyed(counter).yielding_to_data(true);
-    Some(guess.teaching(Teaching::Range(index)))
 }
 
 /// What the crashing call handed out may be no string, or have another length.
