@@ -113,7 +113,13 @@ impl Objects {
                 let Some(record) = pointee.record() else { continue };
                 let has_state = has_pointers(api, pointee)
                     || (index == 0 && callee.name.says(hint::INITIALISER));
+                // Nothing would make the first one.
+                let is_copy = callee
+                    .slots
+                    .iter()
+                    .any(|it| it.points_to_const() && it.ty.pointee_record() == Some(record));
                 if has_state
+                    && !is_copy
                     && api.records.get(record).is_some_and(|record| record.is_own)
                     && !constructed.contains(record)
                     && sets_up(callee, index)

@@ -390,6 +390,17 @@ fn a_leading_dimension_is_no_length_of_its_matrix() {
 }
 
 #[test]
+fn a_struct_that_only_a_copy_sets_up_stays_the_callers_to_fill() {
+    let library = analyse(
+        "typedef struct { int id; char *name; } stage;
+         int stage_copy(const stage *from, stage *to); int stage_cost(const stage *it);",
+        "int stage_copy(const stage *from, stage *to) { to->id = from->id; to->name = strdup(from->name); return 0; }
+         int stage_cost(const stage *it) { return it->id + strlen(it->name); }",
+    );
+    check(&library.contracts(), "stage_cost: it is a struct filled member by member");
+}
+
+#[test]
 fn the_constant_that_counts_an_enum_is_none_of_its_values() {
     let library = analyse(
         "typedef enum { before, after, numberOfPlaces } place; int has_note(place at);

@@ -66,11 +66,8 @@ fn is_copy(case: &Case, copy: usize, original: usize) -> bool {
     })
 }
 
-/// The code leaves nothing in the copy that leads back to it.
-fn is_only_copied(original: &Argument) -> bool {
-    Name::new(original.call.function).says(hint::COPIES)
-        && original.call.arguments.len() == 1
-        && claim!(original, Constraint::Kept | Constraint::Taken).is_none()
+fn is_original(argument: &Argument) -> bool {
+    Name::new(argument.call.function).says(hint::COPIES) && argument.call.arguments.len() == 1
 }
 
 /// Memory that the harness freed, or had freed, while something that it then used could refer to it.
@@ -118,8 +115,9 @@ pub fn relations<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         Class::Lifetime | Class::Recursion | Class::Exhaustion | Class::Leak
     );
     let guess = |call: Call<'a>| {
-        let (mut objects, ties) =
-            (case.objects(call), ties(case, call.index, |it| !is_only_copied(it)));
+        // A shallow copy stays tied to its original, though that does not own it.
+        let is_tie = |it: &Argument| !is_original(it) || claim!(it, Constraint::Kept).is_some();
+        let (mut objects, ties) = (case.objects(call), ties(case, call.index, is_tie));
         objects.retain(|it| case.maker(*it).is_none_or(|(maker, _)| maker.index != call.index));
         let (first, others) = objects.split_first().filter(|(_, others)| !others.is_empty())?;
         let related = claim!(case.claims(call), Subject::Function, Constraint::Related);
@@ -131,7 +129,7 @@ pub fn relations<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             let mut handed = earlier.flat_map(|it| case.objects(it).into_iter().skip(1));
             let is_parent = |it: Argument| {
                 it.ty.is_pointer()
-                    && !is_only_copied(&it)
+                    && !is_original(&it)
                     && case.object(&it).is_some_and(|it| it != *object)
             };
             handed.any(|it| it == *object)
