@@ -58,11 +58,7 @@ pub fn run(args: &Args) -> Result<()> {
     let core = Core::available(1)?[0];
     let dir = bench.dir(library).join("speed");
     files::empty(&dir)?;
-    let ours = Ours::prepare(&bench, library, &[], true)?;
-    ensure!(
-        ours.model.targets.iter().any(|it| it.name == TARGET),
-        "`init` made no {TARGET}; update {C_HARNESS}"
-    );
+    let ours = Ours::prepare(&bench, library, &["--entry", TARGET], true)?;
 
     console::status("Building", "a corpus and three harnesses");
     let plain = CHarness::compile(&bench, &ours, &[C_HARNESS.into()], &dir.join("c"))?;
