@@ -88,10 +88,10 @@ pub fn bound_indices(
 
 /// The object must suit the counter too, whatever else has been said of it.
 pub fn suit_objects(contracts: &mut [Contract]) {
-    let counter =
-        |it: &Role| if let Role::Counted(count) = it { Some(count.counter.clone()) } else { None };
     for index in 0..contracts.len() {
-        for name in Vec::from_iter(contracts[index].roles().filter_map(counter)) {
+        for name in
+            Vec::from_iter(contracts[index].roles().filter_map(Role::counter).map(str::to_owned))
+        {
             let counted =
                 contracts.iter().find(|it| it.name() == name).and_then(|it| it.object(0)).cloned();
             let argument = &mut contracts[index].arguments[0];

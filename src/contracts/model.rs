@@ -388,6 +388,11 @@ impl Role {
         }
     }
 
+    /// The function that bounds it.
+    pub fn counter(&self) -> Option<&str> {
+        if let Self::Counted(count) = self { Some(&count.counter) } else { None }
+    }
+
     pub fn object(&self) -> Option<&Object> {
         if let Self::Object(object) = self { Some(object) } else { None }
     }

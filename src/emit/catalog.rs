@@ -72,12 +72,10 @@ impl<'a> Catalog<'a> {
             .map(|destructor| (destructor.function.clone(), destructor.clone()))
             .collect();
         let mut functions: Vec<Callable> = contracts().map(Callable::of).collect();
-        let counters = contracts().flat_map(Contract::roles).filter_map(|it| match it {
-            Role::Counted(count) => Some(&count.counter),
-            _ => None,
-        });
-        let helpers = BTreeSet::from_iter(destructors.keys().chain(counters));
-        for name in helpers.into_iter().filter(|name| !contracts().any(|it| it.name() == *name)) {
+        let counters = contracts().flat_map(Contract::roles).filter_map(Role::counter);
+        let helpers =
+            BTreeSet::from_iter(destructors.keys().cloned().chain(counters.map(str::to_owned)));
+        for name in helpers.iter().filter(|name| !contracts().any(|it| it.name() == *name)) {
             let function = api.function(name).cloned().unwrap_or_else(contracts::free);
             let parameters = function.signature.parameters.iter();
             let parameters = parameters.map(|it| (it.name.clone(), it.ty.clone())).collect();

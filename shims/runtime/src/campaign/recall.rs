@@ -69,6 +69,12 @@ pub fn close() {
     }
 }
 
+pub fn hash(input: &[u8]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(input);
+    hasher.finish()
+}
+
 /// Makes it seem that `input` has run, if it is known, or else calls `run`. That says whether all went well.
 pub fn or_run(input: &[u8], run: impl FnOnce() -> bool) {
     let mut memory = MEMORY.try_lock().ok();
@@ -76,9 +82,7 @@ pub fn or_run(input: &[u8], run: impl FnOnce() -> bool) {
         run();
         return;
     };
-    let mut hasher = DefaultHasher::new();
-    hasher.write(input);
-    let (hash, start) = (hasher.finish(), Instant::now());
+    let (hash, start) = (hash(input), Instant::now());
     if let Some(Record { time, taken, work, edges }) = memory.known.get(&hash) {
         for edge in edges.chunks_exact(4) {
             counters::set(u32::from_le_bytes([edge[1], edge[2], edge[3], 0]) as usize, edge[0]);

@@ -1,8 +1,9 @@
 //! libFuzzer runs an input again if it has freed less than it allocated. If that holds again it asks LeakSanitizer,
 //! which takes as long as a thousand inputs. Where we have excused the blocks, the second run does nothing.
 
-use std::hash::{DefaultHasher, Hasher};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use crate::campaign::recall::hash;
 
 /// Such inputs may also lose blocks that we do not track, so this many are still checked, and then ever fewer.
 const FIRST_CHECKED: u64 = 16;
@@ -11,12 +12,6 @@ static HAS_EXCUSED: AtomicBool = AtomicBool::new(false);
 static EXCUSED_INPUTS: AtomicU64 = AtomicU64::new(0);
 /// The hash of the last input, if it is not to run again.
 static SETTLED: AtomicU64 = AtomicU64::new(0);
-
-fn hash(input: &[u8]) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(input);
-    hasher.finish()
-}
 
 pub(super) fn note_excuse() {
     HAS_EXCUSED.store(true, Relaxed);
