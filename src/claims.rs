@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 /// How the name of each callback of ours begins.
 pub const CALLBACK_PREFIX: &str = "intelligen_on_";
+/// How that of one ends which frees the caller's elements.
+pub const RELEASE_SUFFIX: &str = "_release";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Claim {

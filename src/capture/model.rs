@@ -86,6 +86,9 @@ pub struct CxxHeaders {
     /// In an order in which they can be included.
     pub headers: Vec<PathBuf>,
     pub flags: Vec<String>,
+    /// The functions that are defined for C, though a header may leave `extern "C"` to its includer.
+    #[serde(default)]
+    pub in_c: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

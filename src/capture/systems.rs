@@ -33,7 +33,7 @@ pub fn detect(tree: &Tree) -> Vec<(BuildSystem, PathBuf)> {
             "CMakeLists.txt" => (0, BuildSystem::Cmake),
             "meson.build" => (1, BuildSystem::Meson),
             "configure" | "configure.ac" | "configure.in" => (2, BuildSystem::Autotools),
-            "GNUmakefile" | "Makefile" | "makefile" => (3, BuildSystem::Make),
+            "GNUmakefile" | "Makefile" | "makefile" => (3, make_for(file)),
             // It may write even `configure.ac`.
             "autogen.sh" => (4, BuildSystem::Autotools),
             name if pattern!(r"(?i)^makefile\.(linux|lnx|unix|unx|posix|gcc)$").is_match(name) => {
@@ -60,6 +60,20 @@ pub fn detect(tree: &Tree) -> Vec<(BuildSystem, PathBuf)> {
         systems.insert(at_root, (BuildSystem::CompileCommands, database));
     }
     systems
+}
+
+/// GNU make cannot read BSD's dialect, of which mk-configure is an extension.
+fn make_for(makefile: &Path) -> BuildSystem {
+    let script = text(makefile);
+    match () {
+        _ if pattern!(r"(?m)^\.\s*include\s*<mkc\.").is_match(&script) => {
+            BuildSystem::Command("mkcmake -k".into())
+        }
+        _ if pattern!(r#"(?m)^\.\s*include\s*[<"]"#).is_match(&script) => {
+            BuildSystem::Command("bmake -k".into())
+        }
+        _ => BuildSystem::Make,
+    }
 }
 
 fn compile_commands(tree: &Tree) -> Option<PathBuf> {
@@ -247,10 +261,11 @@ impl Driver<'_> {
             }
         }
         let extras_off = || {
-            let options = pattern!(r"(?m)^ +--(?:en|dis)able-([\w-]+)").captures_iter(&script);
-            distinct(
-                options.filter(|it| is_extra(&it[1])).map(|it| format!("--disable-{}", &it[1])),
-            )
+            let options = pattern!(r"(?m)^ +--(?:en|dis)able-([\w-]+)(.*)").captures_iter(&script);
+            let binds =
+                pattern!(r"(?i)\b(python|perl|ruby|java|tcl|lua|php) (binding|wrapper|module)");
+            let extras = options.filter(|it| is_extra(&it[1]) || binds.is_match(&it[2]));
+            distinct(extras.map(|it| format!("--disable-{}", &it[1])))
         };
         self.set_up(&words, extras_off, optional::for_configure)
     }

@@ -11,7 +11,7 @@ use fs_err as fs;
 use super::arguments::{Argument, Invocation, PATH_OPTIONS, Purpose, is_among, options};
 use super::objects::{BLANK, Symbols, mark_flag};
 use super::record::{Compilation, Failure, Insistence, Link, Record, Recorder, new_id};
-use super::tree::{normalized, text, unescaped};
+use super::tree::{normalized, parent, text, unescaped};
 use super::{Language, Unit, naming, scan};
 use crate::build_support::image::record::{OLD_C, is_refused};
 use crate::process::Command;
@@ -110,8 +110,13 @@ impl<'a> Compiler<'a> {
     /// A suite of C++ tests can take many times as long as the library, and teaches us nothing.
     fn is_framework_test(&self, source: &str) -> bool {
         let source = normalized(&self.dir.join(source));
-        let is_framework = |it: &String| naming::is_test(it.as_ref()) || it.ends_with("catch.hpp");
-        source.strip_prefix(self.recorder.scratch()).is_ok_and(naming::is_in_test_suite)
+        let Ok(relative) = source.strip_prefix(self.recorder.scratch()) else { return false };
+        // Among the library's sources, a test may be one of its own notions.
+        let is_own =
+            |it: &str| !naming::is_auxiliary(relative) && parent(&source).join(it).is_file();
+        let is_framework =
+            |it: &String| naming::is_test(it.as_ref()) && !is_own(it) || it.ends_with("catch.hpp");
+        naming::is_in_test_suite(relative)
             && scan::includes(&source).iter().any(is_framework)
             && !self.recorder.insists_on(Insistence::CompileTests)
     }

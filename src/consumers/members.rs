@@ -128,6 +128,9 @@ impl Learner<'_> {
         });
         for leaf in &leaves {
             let Some((gate, has_default)) = self.gate(life, leaf, is_copied) else { continue };
+            if !has_default && self.is_parsed(life, leaf, contracts) {
+                continue;
+            }
             let is_set = |&(function, position): &Passing| {
                 let members = contracts[function]
                     .arguments
@@ -146,6 +149,18 @@ impl Learner<'_> {
             }
         }
         Some(())
+    }
+
+    /// Whether a parser gives objects of this kind with the member filled in. A harness would overwrite that too.
+    fn is_parsed(&self, life: &[Passing], leaf: &Leaf, contracts: &[Contract]) -> bool {
+        let (maker, facts) = (&contracts[life[0].0], self.facts);
+        let is_parser = |it: &&Contract| {
+            it.name() != maker.name()
+                && it.reads_input()
+                && maker.result.kind().is_some_and(|kind| it.makes(kind))
+        };
+        let mut parsers = contracts.iter().filter(is_parser);
+        parsers.any(|it| facts.accesses(facts.reach(it.facts)).stored.contains_key(&leaf.name()))
     }
 
     /// The first call that reads the member once the library has given it its default, and whether it has one.

@@ -124,7 +124,7 @@ impl Beliefs<'_> {
             }
             Role::Index { .. } => (Constraint::Range(0, i64::MAX), Source::Guess, "index"),
             Role::Counted(_) => (Constraint::Unchecked, Source::Code, "unchecked"),
-            Role::UserData => (Constraint::UserData, Source::Guess, "passed-on"),
+            Role::UserData | Role::Element => (Constraint::UserData, Source::Guess, "passed-on"),
             _ => return self.nullness(subject, argument, slot),
         };
         self.add(subject, constraint, source, rule, why);

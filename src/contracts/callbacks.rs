@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::callee::{Slot, is_count};
-use super::file_callbacks;
 use super::library::Library;
 use super::model::{Behaviour, Callback, Symbol, has_pointer_outputs};
+use super::{elements, file_callbacks};
 use crate::api::{ConstantValue, Kind, Parameter, Signature, Type};
 use crate::facts::Use;
 use crate::vocabulary::{Direction, Name, hint};
@@ -144,6 +144,9 @@ fn behaviours(
     }
     if let Some(found) = file_callbacks::behaviours(siblings, slot) {
         return found;
+    }
+    if let Some((behaviour, evidence)) = elements::behaviour(&name, signature) {
+        return (vec![behaviour], evidence);
     }
     // Anything but zero could promise that it has filled something in.
     let has_outputs = has_pointer_outputs(signature);

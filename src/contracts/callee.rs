@@ -221,7 +221,7 @@ impl Slot {
 
     /// Its own name, and those of its type.
     pub fn full_name(&self) -> Name {
-        Name::new(&format!("{}_{}", self.label, self.ty.aliases.join("_")))
+        full_name(&self.label, &self.ty)
     }
 
     pub fn now(&self, uses: Use) -> bool {
@@ -245,4 +245,9 @@ impl Slot {
 /// An integer that could be a size: no enum, flag or character.
 pub fn is_count(ty: &Type) -> bool {
     matches!(ty.kind, Kind::Int { .. })
+}
+
+/// A slot's name with those of its typedefs.
+pub fn full_name(label: &str, ty: &Type) -> Name {
+    Name::new(&format!("{label}_{}", ty.aliases.join("_")))
 }

@@ -56,6 +56,7 @@ impl Argument {
             Role::Symbol(_) if self.ty.callback().is_some() => "a callback".into(),
             Role::Symbol(_) => "one of the library's globals".into(),
             Role::UserData => "user data".into(),
+            Role::Element => "an element with a key".into(),
             Role::Null => return "null".into(),
             Role::Stream => "an open file".into(),
             Role::Descriptor => "the descriptor of an open file".into(),

@@ -48,7 +48,10 @@ pub fn apply_lesson(contract: &mut Contract, lesson: &Lesson) -> Result<(), Stri
             Rule::MinimumSize { bytes, .. },
             Role::SpareRoom { least: size, .. } | Role::Fixed { bytes: size, .. },
         ) => *size = (*size).max(*bytes),
-        (Rule::MinimumSize { bytes, .. }, Role::UserData | Role::Cell(_) | Role::Text { .. }) => {
+        (
+            Rule::MinimumSize { bytes, .. },
+            Role::UserData | Role::Element | Role::Cell(_) | Role::Text { .. },
+        ) => {
             argument.sizes.clear();
             argument.role =
                 Role::SpareRoom { least: *bytes, is_input: argument.role.carries_data() > 0 }

@@ -16,6 +16,8 @@ pub struct Library<'a> {
     pub objects: Objects,
     pub macros: Macros,
     pub manual: &'a Manual,
+    /// Whether it compares or hashes its caller's elements through a callback.
+    pub has_keys: bool,
     /// The structs that some function of the library fills in for its caller.
     pub filled_records: BTreeSet<&'a str>,
 }

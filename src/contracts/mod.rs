@@ -13,6 +13,7 @@ mod cursors;
 mod cxx;
 mod cycles;
 mod describe;
+mod elements;
 mod failure;
 mod file_callbacks;
 mod formats;
@@ -138,6 +139,7 @@ pub fn infer(sources: &Sources) -> Result<Contracts> {
         objects: objects::Objects::find(api, facts, &callees),
         macros: constants::Macros::new(api),
         manual,
+        has_keys: elements::have_keys(api),
         filled_records: callees.iter().flat_map(Callee::filled_records).collect(),
     };
     let teardowns = teardown::pairs(&callees);

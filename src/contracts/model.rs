@@ -170,6 +170,8 @@ pub enum Role {
     /// The address of one of these.
     Symbol(Vec<Symbol>),
     UserData,
+    /// The same, with a key that the input chooses.
+    Element,
     Null,
     Stream,
     Descriptor,

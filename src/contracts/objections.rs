@@ -3,6 +3,7 @@
 use super::callee::{Callee, Slot};
 use super::library::Library;
 use super::model::{Contract, Role};
+use super::objects::is_stream;
 use crate::api::{Api, Function, Kind};
 use crate::facts::{Effect, Holders, Use};
 use crate::vocabulary::{Name, hint};
@@ -122,8 +123,18 @@ fn goes_global(callee: &Callee, contract: &Contract, index: usize) -> bool {
 }
 
 pub fn is_setup(callee: &Callee) -> bool {
+    // One with much code behind it may read its settings from the stream, and is then a way in.
+    let is_option = |it: &Slot| match &it.ty {
+        ty if ty.is_integer() => it.name.suggests(hint::SETUP_OPTIONS),
+        ty if is_stream(ty) => callee.facts.priority < SMALL,
+        ty => {
+            ty.points_to_const()
+                && ty.pointee().is_some_and(|it| it.kind == Kind::Char)
+                && it.name.suggests(hint::PROGRAM)
+        }
+    };
     callee.name.says(hint::LIBRARY_SETUP)
-        && callee.slots.iter().all(|it| it.ty.is_integer() && it.name.suggests(hint::SETUP_OPTIONS))
+        && callee.slots.iter().all(is_option)
         && !callee.result().is_pointer()
         && (callee.facts.ownership.changes.has(Holders::GLOBAL)
             || has_only_globals(callee) && callee.facts.priority > 0)

@@ -299,7 +299,9 @@ impl Objects {
         // One handle for unrelated types, whose functions only their names tell apart.
         let likeness = |(it, _): &(Destructor, Type)| common_prefix(&it.function, function);
         let least = all.iter().map(likeness).max().filter(|_| ty.points_to_void()).unwrap_or(0);
-        closest(all.iter().filter(|it| likeness(it) + 3 > least), function)
+        // One that is named for the whole type is surer than one for some of its objects.
+        let context = format!("{function}_{}", type_name(ty)?);
+        closest(all.iter().filter(|it| likeness(it) + 3 > least), function, &Name::new(&context))
     }
 
     /// What `function` gives its caller in a pointer of this type.
@@ -341,6 +343,7 @@ impl Objects {
             closest(
                 all.filter(|(it, declared)| it.has_header == has_header && takes(declared)),
                 function,
+                &Name::new(function),
             )
         };
         with(true).into_iter().chain([with(false).unwrap_or_else(Destructor::free)]).collect()
@@ -350,14 +353,12 @@ impl Objects {
 fn closest<'a>(
     destructors: impl IntoIterator<Item = &'a (Destructor, Type)>,
     function: &str,
+    context: &Name,
 ) -> Option<Destructor> {
     let rank = |destructor: &&Destructor| {
         let name = Name::new(&destructor.function);
         let is_final = name.suggests(hint::MAIN_DESTRUCTOR);
-        let likeness = (
-            common_prefix(&destructor.function, function),
-            name.shared_words(&Name::new(function)),
-        );
+        let likeness = (common_prefix(&destructor.function, function), name.shared_words(context));
         (is_final, destructor.arity == 1, likeness, std::cmp::Reverse(destructor.function.len()))
     };
     destructors.into_iter().map(|(destructor, _)| destructor).max_by_key(rank).cloned()

@@ -87,6 +87,9 @@ impl Siblings<'_> {
             && !slot.points_to_const()
             && slot.now(Use::WRITTEN)
             && !slot.now(Use::FREED);
+        let is_element =
+            self.library.has_keys && self.depth == 0 && !slot.name.suggests(hint::CALLBACK_CONTEXT);
+        let passed_on = if is_element { Role::Element } else { Role::UserData };
         let (role, evidence) = if is_workspace {
             (Role::Huge { is_input: false }, "it is named as memory to work in")
         } else if slot.now(Use::CLEARED) && slot.now(Use::STRUCTURED) {
@@ -104,11 +107,11 @@ impl Siblings<'_> {
         {
             (Role::Null, "the library's own handlers would take it for one of its objects")
         } else if has_callback && !slot.name.suggests(hint::BUFFER) {
-            (Role::UserData, "it comes with a callback, which gets it back")
+            (passed_on, "it comes with a callback, which gets it back")
         } else if self.depth > 0 && !has_callback {
             (Role::Null, "no callback could get it back, so it is likely the library's own")
         } else if slot.name.direction().is_none() && !is_followed_later {
-            (Role::UserData, "the library only passes it on")
+            (passed_on, "the library only passes it on")
         } else {
             return None;
         };

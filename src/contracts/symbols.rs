@@ -1,6 +1,7 @@
 //! The functions and globals whose address a call may be given, and what our callbacks do.
 
 use crate::api::Signature;
+use crate::claims::RELEASE_SUFFIX;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Symbol {
@@ -39,6 +40,20 @@ pub enum Behaviour {
         from: usize,
         size: usize,
     },
+    /// Compares the keys of two elements, like `strcmp`.
+    Order {
+        first: usize,
+        second: usize,
+    },
+    Equal {
+        first: usize,
+        second: usize,
+    },
+    Hash {
+        element: usize,
+    },
+    /// Frees its only argument, if that is a block of the harness's.
+    Release,
     /// Works on the input as one file, or on the file that `handle` was opened for.
     File {
         operation: FileOperation,
@@ -115,6 +130,10 @@ impl Behaviour {
             Self::Reallocate { .. } => return "_reallocate".into(),
             Self::Free { .. } => return "_free".into(),
             Self::Copy { .. } => return "_copy".into(),
+            Self::Order { .. } => return "_order".into(),
+            Self::Equal { .. } => return "_equal".into(),
+            Self::Hash { .. } => return "_hash".into(),
+            Self::Release => return RELEASE_SUFFIX.into(),
             Self::Write { .. } => return "_write".into(),
             Self::Abandon => return "_abandon".into(),
             Self::File { operation, answer, .. } => (operation, answer),
@@ -137,14 +156,21 @@ impl Behaviour {
 impl Callback {
     /// Those that only return in its place. No harness passes them, but a stored finding may.
     pub fn idle_forms(&self) -> Vec<Self> {
-        let does_work = matches!(self.behaviour, Behaviour::File { .. } | Behaviour::Copy { .. });
-        let stem = self.name.strip_suffix(&self.behaviour.suffix()).filter(|_| does_work);
+        use Behaviour::*;
+        let results = match self.behaviour {
+            Order { .. } => -1..=1,
+            File { .. } | Copy { .. } | Equal { .. } | Hash { .. } | Release => {
+                0..=i64::from(self.signature.result.is_integer())
+            }
+            _ => return Vec::new(),
+        };
+        let stem = self.name.strip_suffix(&self.behaviour.suffix());
         let idle = |result| {
-            let behaviour = Behaviour::Return(result);
+            let behaviour = Return(result);
             let name = format!("{}{}", stem?, behaviour.suffix());
             Some(Self { name, signature: self.signature.clone(), behaviour })
         };
-        (0..=i64::from(self.signature.result.is_integer())).filter_map(idle).collect()
+        results.filter_map(idle).collect()
     }
 }
 

@@ -1,4 +1,6 @@
 //! Run-time types: one C type whose constructors each set a tag, on which some functions rely unchecked.
+//!
+//! The tag is a constant, or the address of a table of functions.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -32,15 +34,17 @@ pub fn keep_apart(contracts: &mut [Contract], facts: &Facts) {
         }
         let Some(object) = contract.object(0) else { continue };
         let Some(family) = families.get(&object.kind) else { continue };
+        let members = &facts.functions[contract.facts].members;
         if matches!(&contract.result, Product::Owned { kind, .. } if *kind == object.kind)
-            || facts.functions[contract.facts].members.read.contains(&family.field)
+            || members.read.contains(&family.field)
+            || members.followed.contains(&(family.field, 0))
         {
             continue;
         }
         let words = own_words(contract.name(), &object.kind);
         // What follows `to` is the type of the result.
-        let words = words.iter().take_while(|word| *word != "to");
-        let meant = BTreeSet::from_iter(words.filter_map(|it| family.tag_named(it, &object.kind)));
+        let words = Vec::from_iter(words.into_iter().take_while(|word| word != "to"));
+        let meant = family.tags_meant(&words, &object.kind);
         let (right, wrong): (Vec<_>, Vec<_>) =
             family.makers.iter().partition(|(_, tag)| meant.contains(tag));
         let Some((example, _)) = right.first().filter(|_| !wrong.is_empty()) else { continue };
@@ -68,6 +72,15 @@ fn own_words(function: &str, kind: &str) -> Vec<String> {
 }
 
 impl Family {
+    /// Those that single words name, or else that of the longest constructor with whose whole name the words begin.
+    fn tags_meant(&self, words: &[String], kind: &str) -> BTreeSet<i64> {
+        let named = BTreeSet::from_iter(words.iter().filter_map(|it| self.tag_named(it, kind)));
+        let makers = self.makers.iter().map(|(name, tag)| (own_words(name, kind), *tag));
+        let contained = makers.filter(|(own, _)| own.len() > 1 && words.starts_with(own));
+        let longest = contained.max_by_key(|(own, _)| own.len()).filter(|_| named.is_empty());
+        longest.map_or(named, |(_, tag)| [tag].into())
+    }
+
     /// The one tag of the constructors that have this word in their names.
     fn tag_named(&self, word: &String, kind: &str) -> Option<i64> {
         let named = self.makers.iter().filter(|(name, _)| own_words(name, kind).contains(word));
@@ -80,7 +93,9 @@ fn families(contracts: &[Contract], facts: &Facts) -> BTreeMap<String, Family> {
     let mut setters: BTreeMap<(&str, usize), Vec<(String, i64)>> = BTreeMap::new();
     for contract in contracts {
         let Product::Owned { kind, .. } = &contract.result else { continue };
-        let constants = Vec::from_iter(&facts.functions[contract.facts].members.constants);
+        let members = &facts.functions[contract.facts].members;
+        let tables = members.tables.iter().map(|(field, table)| (*field, *table as i64));
+        let constants = Vec::from_iter(members.constants.iter().copied().chain(tables));
         for stores in constants.chunk_by(|one, next| one.0 == next.0) {
             if let [(field, tag)] = stores {
                 setters.entry((kind, *field)).or_default().push((contract.name().into(), *tag));

@@ -23,6 +23,7 @@ int64_t intelligen_seek(int64_t offset, int whence);
 int64_t intelligen_length(void);
 size_t intelligen_open(const char *name);
 void intelligen_select(size_t handle);
+void intelligen_free_element(void *element);
 
 struct intelligen_bytes { unsigned char *start; size_t size; };
 void intelligen_use_text(const void *text);

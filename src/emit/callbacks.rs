@@ -36,6 +36,10 @@ fn product(sizes: &[usize]) -> String {
     sizes.iter().map(|size| format!("(size_t)p{size}")).join(" * ")
 }
 
+fn key(element: &usize) -> String {
+    format!("(p{element} ? *(const unsigned char *)p{element} : 0)")
+}
+
 /// For a `value` that has no side effect.
 fn returning(result: &Type, value: &str) -> String {
     if result.kind == Kind::Void { String::new() } else { format!("return {value};") }
@@ -61,6 +65,10 @@ fn body(behaviour: &Behaviour, Signature { result, .. }: &Signature) -> String {
             let value = if result.is_pointer() { format!("p{to}") } else { "0".into() };
             format!("__builtin_memmove(p{to}, p{from}, p{size}); {}", returning(result, &value))
         }
+        Behaviour::Order { first, second } => format!("return {} - {};", key(first), key(second)),
+        Behaviour::Equal { first, second } => format!("return {} == {};", key(first), key(second)),
+        Behaviour::Hash { element } => format!("return {};", key(element)),
+        Behaviour::Release => "intelligen_free_element((void *)p0);".into(),
         Behaviour::File { operation, handle, answer } => {
             let select = handle.map(|it| format!("intelligen_select((size_t)p{it}); "));
             select.unwrap_or_default() + &on_file(operation, *answer, result)

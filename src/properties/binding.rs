@@ -222,7 +222,7 @@ impl<'a> Binding<'a> {
                 self.bound.cleanup.extend(destructor.map(|it| destruction(&it, &object)));
                 object
             }
-            Role::Null | Role::UserData | Role::Counted(_) => "0".into(),
+            Role::Null | Role::UserData | Role::Element | Role::Counted(_) => "0".into(),
             _ if argument.is_nullable => "0".into(),
             Role::Struct { .. } if !argument.ty.points_to_const() => {
                 format!("&{}", self.variable(index, "{0}")?)

@@ -462,7 +462,7 @@ fn no_argument_is_made_so_that_a_common_bug_cannot_show() {
         ("ip_kind", 0, "value: 4"),
         ("go", 0, "value: 2"),
         ("log_line", 0, "Text"),
-        ("least", 0, "Return(-1)"),
+        ("least", 0, "Order"),
     ] {
         let found = format!("{:?}", argument(function, at).role);
         assert!(found.contains(role), "{function}: {found}");

@@ -10,6 +10,7 @@ mod inputs;
 mod left_out;
 mod manual;
 mod members;
+mod objects;
 mod overrides;
 mod plans;
 mod programs;

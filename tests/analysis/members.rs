@@ -176,3 +176,29 @@ fn a_macro_gets_its_functions_settings_and_what_finishes_an_object_does_not_dest
          pen_finish: p is a live `pen`, which is not changed again",
     );
 }
+
+#[test]
+fn a_member_that_a_parser_fills_in_is_not_overwritten() {
+    let set_before_print = |parser: &str| {
+        let library = analyse(
+            &format!(
+                "typedef struct {{ char *text; int size; }} atom; atom *atom_new(void); int atom_print(atom *a); {parser};"
+            ),
+            &format!(
+                "atom *atom_new(void) {{ return malloc(sizeof(atom)); }}
+                 int atom_print(atom *a) {{ return a->text[a->size]; }}
+                 {parser} {{
+                     atom *a = atom_new();
+                     for (a->size = 0; a->size < 9 && SOURCE[a->size] != ' ';) a->size++;
+                     return a->text = strdup(SOURCE), a;
+                 }}"
+            )
+            .replace("SOURCE", if parser.contains("parse") { "text" } else { "\"sample\"" }),
+        );
+        let example = "#include \"lib.h\"\nint main(void) { atom *a = atom_new(); a->size = getchar(); atom_print(a); }";
+        library.tree.write("examples/print.c", example);
+        members(&taught(&library, &Consumers::default()).0, "atom_print").len()
+    };
+    assert_eq!(set_before_print("atom *atom_sample(void)"), 1);
+    assert_eq!(set_before_print("atom *atom_parse(const char *text)"), 0);
+}

@@ -185,3 +185,37 @@ fn a_callback_that_returns_bytes_with_their_length_supplies_input() {
     );
     check_callbacks(&library.contracts(), "loader_read: intelligen_read(piece, 64)");
 }
+
+#[test]
+fn a_containers_callbacks_read_the_keys_that_its_elements_get() {
+    let library = analyse(
+        "typedef struct map map;
+         map *map_new(unsigned (*hash)(void *), int (*equal)(void *user_data, void *a, void *b), void (*key_free)(void *));
+         void map_put(map *map, void *key, void *user_data);
+         int map_sort(int (*compare)(void *state, const void *, const void *));
+         int map_scan(int (*compare)(const void *, const void *, size_t));",
+        "struct map { void *kept[5]; };
+         map *map_new(unsigned (*hash)(void *), int (*equal)(void *, void *, void *), void (*key_free)(void *)) {
+             map *made = malloc(sizeof *made);
+             *made = (map){{hash, equal, key_free}};
+             return made;
+         }
+         void map_put(map *map, void *key, void *user_data) { map->kept[3] = key, map->kept[4] = user_data; }
+         int map_sort(int (*compare)(void *, const void *, const void *)) { return compare(0, 0, 0); }
+         int map_scan(int (*compare)(const void *, const void *, size_t)) { return compare(0, 0, 0); }",
+    );
+    let contracts = library.contracts();
+    check_callbacks(
+        &contracts,
+        "map_new_hash_hash: return (p0 ? *(const unsigned char *)p0 : 0);
+         map_new_equal_equal: p1 : 0) == (p2 ?
+         map_new_key_free_release: intelligen_free_element((void *)p0);
+         map_sort_compare_order: p1 : 0) - (p2 ?
+         map_scan_compare_less: return -1;",
+    );
+    check(
+        &contracts,
+        "map_put: key is an element with a key;
+         map_put: user_data is user data;",
+    );
+}

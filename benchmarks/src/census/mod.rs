@@ -155,9 +155,12 @@ fn measure(bench: &Bench, core: Core, package: &Package, time: u32) -> Result<Ou
     let dir = bench.work.join(&package.name);
     let source = dir.join(&package.name);
     sources::extract(&bench.work.join("downloads").join(&package.tarball), &source)?;
+    // What the library needs was installed for Debian's own programs, such as its Python.
+    let path = format!("/usr/bin:{}", std::env::var("PATH")?);
     let tool = |arguments: &[&str]| -> Result<Result<Value, String>> {
         let command = core
             .command("timeout")
+            .env("PATH", &path)
             .args(["--kill-after=10", &(PATIENCE + time).to_string()])
             .arg(bench.tool());
         let output = command.args(arguments).arg("--json").dir(&source).output()?;

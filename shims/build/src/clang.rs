@@ -27,6 +27,7 @@ pub struct Clang {
 pub struct Symbols {
     pub defined: BTreeSet<String>,
     pub used: BTreeSet<String>,
+    pub thread_local: BTreeSet<String>,
 }
 
 impl Clang {
@@ -63,14 +64,22 @@ impl Clang {
     }
 
     pub fn symbols(&self, objects: &[PathBuf]) -> Result<Symbols> {
-        let listing = run(Command::new(&self.nm).args(["-g", "-P"]).args(objects))?.stdout;
+        let listing =
+            run(Command::new(&self.nm).args(["-g", "--format=sysv"]).args(objects))?.stdout;
         let listing = String::from_utf8_lossy(&listing);
         let mut symbols = Symbols::default();
-        for (name, kind) in listing.lines().filter_map(|line| line.split_once(' ')) {
-            match kind.chars().next() {
-                Some('U') => symbols.used.insert(name.to_owned()),
+        for line in listing.lines() {
+            let [name, _, class, kind, ..] = Vec::from_iter(line.split('|').map(str::trim))[..]
+            else {
+                continue;
+            };
+            if kind == "TLS" {
+                symbols.thread_local.insert(name.to_owned());
+            }
+            match class {
+                "U" => symbols.used.insert(name.to_owned()),
                 // A weak reference needs no definition.
-                Some('w' | 'v') => continue,
+                "w" | "v" => continue,
                 _ => symbols.defined.insert(default_version(name).to_owned()),
             };
         }

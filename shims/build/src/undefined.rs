@@ -22,6 +22,8 @@ pub fn find(
         (name.starts_with(|first: char| first.is_ascii_alphabetic()) || name.starts_with("_Z"))
             && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
             && !name.starts_with("intelligen_")
+            // The linker would give up at a plain reference to one.
+            && !symbols.thread_local.contains(*name)
     };
     let foreign: Vec<&String> =
         symbols.used.difference(&symbols.defined).filter(is_plain).collect();

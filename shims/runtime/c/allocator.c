@@ -11,6 +11,7 @@
 #include <wchar.h>
 
 bool intelligen_heap_abandons(void);
+bool intelligen_is_callers_block(const void *start);
 void intelligen_heap_move(void *old, void *block, size_t size, size_t site);
 bool intelligen_heap_resize_invented(void *old, size_t size, void **block);
 
@@ -47,7 +48,13 @@ int REPLACES(posix_memalign)(void **block, size_t align, size_t size) {
 void REPLACES(free)(void *block) {
     /* A block that is not on record goes on too, so that a sanitizer sees a double free. */
     if (block && intelligen_heap_remove(block))
-        free(block);
+        intelligen_check_free(block, SITE), free(block);
+}
+
+/* A callback may as well be given the library's own memory, which it must not free. */
+void intelligen_free_element(void *element) {
+    if (intelligen_is_callers_block(element) || intelligen_is_freed(element))
+        LAST UNSEEN(free)(element);
 }
 
 static inline __attribute__((always_inline)) void *UNSEEN(resize)(void *old, size_t size) {
@@ -56,6 +63,8 @@ static inline __attribute__((always_inline)) void *UNSEEN(resize)(void *old, siz
         return NULL;
     if (old && intelligen_heap_resize_invented(old, size, &block))
         return block;
+    if (old)
+        intelligen_check_free(old, SITE);
     intelligen_is_resizing = true;
     block = realloc(old, size);
     intelligen_is_resizing = false;

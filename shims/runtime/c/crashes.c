@@ -12,7 +12,7 @@ void __assert_fail(const char *condition, const char *file, unsigned line, const
 #define PAGE 4096
 
 /* Checking twice costs time, so it starts with the harness's first crash. */
-static bool checks_copies;
+static bool checks_twice;
 static struct sigaction next_handlers[NSIG];
 
 /* `kind` tells apart the crashes of one site. */
@@ -28,7 +28,7 @@ void *__asan_region_is_poisoned(const void *start, size_t size);
 
 #define SHADOW_OF_FREED 0xfd
 
-UNCHECKED static bool is_freed(const void *address) {
+UNCHECKED bool intelligen_is_freed(const void *address) {
     size_t scale, offset;
     __asan_get_shadow_mapping(&scale, &offset);
     return *(unsigned char *)(((size_t)address >> scale) + offset) == SHADOW_OF_FREED;
@@ -37,7 +37,7 @@ UNCHECKED static bool is_freed(const void *address) {
 #define REPORT(stand_in, report) \
     void report(void *address); \
     UNCHECKED void stand_in(void *address) { \
-        intelligen_avoid_if_known(SITE, is_freed(address)); \
+        intelligen_avoid_if_known(SITE, intelligen_is_freed(address)); \
         LAST report(address); \
     }
 
@@ -56,13 +56,13 @@ REPORT(REPLACES(__asan_report_store16), __asan_report_store16)
 #define LONGEST_CHECK (1ull << 32)
 
 UNCHECKED static inline __attribute__((always_inline)) void check(const void *start, size_t size, bool is_written) {
-    if (!checks_copies || !size)
+    if (!checks_twice || !size)
         return;
     if ((size_t)start < PAGE || size > LONGEST_CHECK)
         return intelligen_avoid_if_known(SITE, 4 + is_written);
     const void *bad = __asan_region_is_poisoned(start, size);
     if (bad)
-        intelligen_avoid_if_known(SITE, 2 * is_freed(bad) + is_written);
+        intelligen_avoid_if_known(SITE, 2 * intelligen_is_freed(bad) + is_written);
 }
 
 #define COPY(stand_in, copy) \
@@ -76,12 +76,22 @@ UNCHECKED static inline __attribute__((always_inline)) void check(const void *st
 COPY(REPLACES(__asan_memcpy), __asan_memcpy)
 COPY(REPLACES(__asan_memmove), __asan_memmove)
 
+int __sanitizer_get_ownership(const volatile void *block);
+
+UNCHECKED void intelligen_check_free(const void *block, size_t site) {
+    if (checks_twice && !__sanitizer_get_ownership(block))
+        intelligen_avoid_if_known(site, 6);
+}
+
 void *__asan_memset(void *to, int value, size_t size);
 
 UNCHECKED void *REPLACES(__asan_memset)(void *to, int value, size_t size) {
     check(to, size, true);
     LAST __asan_memset(to, value, size);
 }
+#else
+bool intelligen_is_freed(const void *address) { return false; }
+void intelligen_check_free(const void *block, size_t site) {}
 #endif
 
 void REPLACES(__assert_fail)(const char *condition, const char *file, unsigned line, const char *function) {
@@ -110,7 +120,7 @@ UNCHECKED static void on_fault(int signal, siginfo_t *info, void *context) {
 
 /* Puts our handlers before the sanitizer's. */
 void intelligen_watch_for_crashes(bool has_crashed) {
-    checks_copies = has_crashed;
+    checks_twice = has_crashed;
     const int signals[] = {SIGSEGV, SIGFPE};
     for (size_t index = 0; index < sizeof signals / sizeof *signals; index++) {
         struct sigaction *next = &next_handlers[signals[index]];

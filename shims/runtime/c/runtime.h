@@ -43,6 +43,8 @@ bool intelligen_heap_refuses(size_t size);
 void *intelligen_heap_add(void *block, size_t size, size_t site);
 bool intelligen_heap_remove(void *block);
 void intelligen_avoid_if_known(size_t site, size_t kind);
+void intelligen_check_free(const void *block, size_t site);
+bool intelligen_is_freed(const void *address);
 void intelligen_report(const char *line);
 bool intelligen_library_has_threads(void);
 void intelligen_pass_time(uint64_t nanoseconds);

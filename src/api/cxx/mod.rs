@@ -60,6 +60,7 @@ pub fn add(
         }
         unreachable!("the last round returns")
     })?;
+    catalog.functions.retain(|it| library.cxx.iter().all(|cxx| !cxx.in_c.contains(&it.name)));
     super::check_size(catalog.functions.len())?;
     catalog.skipped.extend(bridge::sift(&prelude, &mut catalog.functions, &unit, toolchain)?);
     // Beside an API in C, classes with no function of their own are its structs.

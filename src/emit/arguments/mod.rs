@@ -284,6 +284,7 @@ impl<'a> Writer<'a, '_> {
             Role::Null => "std::ptr::null_mut()".into(),
             Role::Lazy => format!("run.lazy({name:?})"),
             Role::UserData => "run.user_data().cast()".into(),
+            Role::Element => self.reading(argument, "Number", "run.element().cast()".into()),
             Role::Setting { of, cases } => self.setting(argument, &siblings[*of], cases),
             Role::Start { of } => format!("{}.start()", siblings[*of].block),
             Role::End { of } => format!("{}.end()", siblings[*of].block),

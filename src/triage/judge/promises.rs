@@ -34,7 +34,7 @@ impl<'a> Case<'a> {
     }
 
     /// Whether the access is beside a block whose end the library was told. An accessor need not know what its constructor was.
-    fn ignores_a_given_end(&self) -> bool {
+    pub fn ignores_a_given_end(&self) -> bool {
         let passed = self.reported_block().and_then(|it| self.passed_as(it));
         let end = passed
             .filter(|_| !self.is_accessor())

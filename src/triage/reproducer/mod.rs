@@ -28,6 +28,11 @@ const FAILING_NEW: &str = "void *__real__Znwm(size_t), *__real__Znam(size_t);
 void *__wrap__Znwm(size_t n) { return FAILS ? throw std::bad_alloc() : __real__Znwm(n); }
 void *__wrap__Znam(size_t n) { return FAILS ? throw std::bad_alloc() : __real__Znam(n); }
 ";
+/// The same where a program in C calls code in C++.
+const FAILING_NEW_IN_C: &str = "void *__real__Znwm(size_t), *__real__Znam(size_t), *throw_bad_alloc(void) __asm__(\"_ZSt17__throw_bad_allocv\");
+void *__wrap__Znwm(size_t n) { return FAILS ? throw_bad_alloc() : __real__Znwm(n); }
+void *__wrap__Znam(size_t n) { return FAILS ? throw_bad_alloc() : __real__Znam(n); }
+";
 /// More of the allocators that the harness counts. Few findings need them.
 const RARER: &str = "int __real_posix_memalign(void **, size_t, size_t), __real_vasprintf(char **, const char *, va_list);
 void *__real_aligned_alloc(size_t, size_t), *__real_reallocarray(void *, size_t, size_t);
@@ -143,10 +148,12 @@ pub fn render(
     let on_both = if is_on_both { ON_BOTH } else { "" };
     let mut definitions =
         support::needed_by(&(ours.clone() + &body + on_both), &String::from_utf8_lossy(&callbacks));
+    let has_new = triage.model.library.units.iter().any(|it| it.language == Language::Cxx);
     let allocators = [
         (FAILING_NEW, cxx.is_some()),
+        (FAILING_NEW_IN_C, has_new && cxx.is_none()),
         (RARER, is_on_heap),
-        (RARER_NEW, is_on_heap && cxx.is_some()),
+        (RARER_NEW, is_on_heap && (has_new || cxx.is_some())),
     ];
     if definitions.contains("__wrap_malloc") {
         definitions.extend(allocators.iter().filter(|it| it.1).map(|it| it.0));

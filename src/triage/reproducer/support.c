@@ -20,6 +20,8 @@ static char *file_named(char *name, const void *data, size_t length) {
     return name;
 }
 
+static void intelligen_free_element(void *element) { free(element); }
+
 static struct source_file { char *data; size_t length, position; } source_files[64];
 
 static struct source_file *source_file = source_files;

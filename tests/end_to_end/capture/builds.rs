@@ -210,11 +210,17 @@ fn a_makefile_that_is_named_after_our_platform_is_used() {
 }
 
 #[test]
-fn scons_is_run() {
-    let tree = tree(&[HEADER, ("tiny.c", "int tiny(void) { return SET; }"), ("SConstruct", "")]);
-    let path = tree.path_with(&["scons"], "cc -DSET=1 -c tiny.c");
-    let ranked = tree.tool(&["rank"]).env("PATH", path).assert().success();
-    ranked.stdout(predicates::str::contains("tiny"));
+fn scons_and_bsds_makes_are_run() {
+    for (program, script) in [
+        ("scons", ("SConstruct", "")),
+        ("bmake", ("Makefile", "LIB = tiny\n.include <bsd.lib.mk>\n")),
+        ("mkcmake", ("Makefile", "LIB = tiny\n.include <mkc.lib.mk>\n")),
+    ] {
+        let tree = tree(&[HEADER, ("tiny.c", "int tiny(void) { return SET; }"), script]);
+        let path = tree.path_with(&[program], "cc -DSET=1 -c tiny.c");
+        let ranked = tree.tool(&["rank"]).env("PATH", path).assert().success();
+        ranked.stdout(predicates::str::contains("tiny"));
+    }
 }
 
 #[test]
@@ -406,12 +412,12 @@ fn a_makefile_that_calls_the_installed_libtool_builds() {
 }
 
 #[test]
-fn a_configure_script_that_lacks_a_tool_for_its_manual_runs_without_the_manual() {
-    let script = "case $* in *--disable-man*) ;; *) echo 'configure: error: no typesetter'; exit 1 ;; esac\n\
+fn a_configure_script_that_lacks_a_tool_runs_without_its_manual_and_bindings() {
+    let script = "case $* in *--disable-man*--disable-snake*) ;; *) echo 'configure: error: no typesetter'; exit 1 ;; esac\n\
         printf 'libtiny.a:\\n\\t$(CC) -c tiny.c\\n\\tar rc $@ tiny.o\\n' >Makefile\n\
-        : <<HELP\n  --disable-man    no man pages\n  --disable-zip    no archives\nHELP\n";
+        : <<HELP\n  --disable-man    no man pages\n  --disable-zip    no archives\n  --disable-snake  no Python wrappers\nHELP\n";
     let library = capture(&tree(&[HEADER, SOURCE, ("configure", script)]));
-    assert_eq!(library.turned_off, ["--disable-man"]);
+    assert_eq!(library.turned_off, ["--disable-man", "--disable-snake"]);
 }
 
 #[test]
@@ -453,4 +459,18 @@ fn only_sources_that_generated_files_may_come_from_need_a_new_capture() {
     };
     assert_eq!(ingredients("echo '#define A 1'"), ["tiny.h"]);
     assert_eq!(ingredients("sed -n 's/ {.*/;/p' tiny.c"), ["tiny.c", "tiny.h"]);
+}
+
+#[test]
+fn a_header_that_leaves_extern_c_to_its_includer_declares_functions_of_c() {
+    let tree = tree(&[
+        ("tiny.h", "int tiny(int number);\n"),
+        ("tiny.c", "int inner(void);\nint tiny(int number) { return inner() + number; }"),
+        ("inner.cc", "extern \"C\" int inner() { return 6; }"),
+        ("Makefile", "libtiny.a: tiny.o inner.o\n\tar rc $@ $^\n"),
+    ]);
+    let library = capture(&tree);
+    let (mut api, bridge) = (read_api(&library), tree.root.join("bridge.cc"));
+    cargo_intelligen::api::cxx::add(&mut api, &library, &[], &bridge, &toolchain()).unwrap();
+    assert_eq!(api.function("tiny").unwrap().symbol, "tiny");
 }

@@ -54,3 +54,34 @@ fn what_the_library_keeps_in_its_globals_seldom_costs_a_search_for_leaks() {
     let searches = log.matches("Processing thread").count();
     assert!((2..50).contains(&searches), "{searches} searches");
 }
+
+#[test]
+fn a_destructor_that_mostly_frees_twice_does_not_end_the_search_for_other_bugs() {
+    let tree = Tree::empty("jar");
+    tree.write(
+        "jar.h",
+        "#include <stdlib.h>
+        typedef struct jar jar;
+        jar *jar_new(void); void jar_fill(jar *jar, const unsigned char *data, size_t size); void jar_free(jar *jar);",
+    )
+    .write(
+        "jar.c",
+        "#include \"jar.h\"
+        struct jar { void *volatile label; size_t size; };
+        jar *jar_new(void) { return calloc(1, sizeof(jar)); }
+        void jar_fill(jar *jar, const unsigned char *data, size_t size) {
+            free(jar->label);
+            jar->label = malloc(1), jar->size = size;
+        }
+        void jar_free(jar *jar) {
+            if (jar->size % 2)
+                free(jar->label);
+            free(jar->label);
+            free(jar);
+        }",
+    );
+    tree.init_without_trial(&["jar_fill"]);
+    let run = tree.json(&["run", "jar_fill", "--runs=5000", "--seed=1"]);
+    assert_eq!(run["findings"][0]["kind"], "double-free", "{run:#}");
+    assert!(run["targets"][0]["executions"].as_u64().unwrap() > 2000, "{run:#}");
+}

@@ -133,3 +133,25 @@ fn the_twin_that_throws_has_no_findings_and_builds_with_the_images_standard_libr
     let faults = check::build_faults(&export, &out, Sanitizer::Address).unwrap();
     assert_eq!(faults, [""; 0]);
 }
+
+#[test]
+fn a_failed_new_behind_an_api_in_c_has_a_reproducer() {
+    let tree = Tree::empty("stash");
+    tree.write("stash.h", "int stash(const char *text);\n").write(
+        "stash.cpp",
+        "#include <new>
+        static int *volatile cell;
+        static bool renew() {
+            try { cell = nullptr, cell = new int; } catch (std::bad_alloc &) { return false; }
+            return delete cell, true;
+        }
+        extern \"C\" int stash(const char *text) {
+            if (!renew() || !renew() || !renew()) return -1;
+            return renew() ? *text : *cell;
+        }",
+    );
+    tree.init_without_trial(&["stash"]);
+    let run = tree.json(&["run", "--runs=20000", "--seed=1", "--fail-allocations"]);
+    let found = ["grade", "reach"].map(|key| run["findings"][0][key].as_str());
+    assert_eq!(found, [Some("confirmed"), Some("allocation")], "{run:#}");
+}

@@ -44,6 +44,7 @@ fn bugs_that_look_like_a_callers_mistake_are_confirmed() {
         &[("welcome", &[Bytes(&[0; 16])])],
         &[("count_matches", &[Symbol("intelligen_on_count_matches_match_true")])],
         &[("memo_new", &[]), ("memo_copy", &[Made(0)]), ("memo_merge", &[Made(0), Made(1)])],
+        &[("underline", &[Number(0), Bytes(&[0; 4]), Number(4)])],
         &[("page_sum", &[Number(-1), Number(4)])],
         &[tray, shrink, ("tray_put", &[Made(0), Number(1)])],
     ]);
@@ -62,13 +63,17 @@ fn what_a_comment_or_an_idiom_rules_out_is_the_callers_fault(bench: &Bench) {
     let (new, push) = (("stack_new", &[][..]), ("stack_push", &[Made(0), Number(1)][..]));
     let (clear, next) = (("stack_clear", &[Made(0)][..]), ("stack_iter_next", &[Made(2)][..]));
     let unlink = ("link_del", &[Passed(0, 0)][..]);
-    let cases: [(&str, Calls); 12] = [
+    let cases: [(&str, Calls); 13] = [
         ("stated-condition", &[new, push, clear, ("stack_top", &[Made(0)])]),
         (
             "stated-condition",
             &[new, push, ("stack_commit", &[Made(0), Number(1)]), ("stack_sum", &[Made(0)])],
         ),
         ("stale-view", &[new, push, ("stack_iter_new", &[Made(0)]), next, clear, next]),
+        (
+            "empty-view",
+            &[new, push, ("stack_iter_new", &[Made(0)]), ("stack_iter_remove", &[Made(2)])],
+        ),
         ("guessed-size", &[("fill_digits", &[Bytes(&[0; 4]), Number(4)])]),
         ("stated-condition", &[("swap_pairs", &[Bytes(b"abc"), Number(3)])]),
         ("guessed-number", &[("last_of_key", &[Bytes(b"ab"), Number(2)])]),

@@ -75,6 +75,11 @@ fn bugs_behind_an_unchecked_index_and_a_counted_reference_are_confirmed() {
     sequences_confirm("orchard", &["shelf_erase", "twig_depth"]);
 }
 
+#[test]
+fn a_container_gets_callbacks_that_order_and_free_its_elements_but_not_its_own_memory() {
+    sequences_confirm("grove", &["free_from"]);
+}
+
 fn sequences_confirm(library: &str, planted: &[&str]) {
     let tree = Tree::copy_of(&format!("tests/libraries/{library}"));
     tree.tool(&["init", "--no-trial"]).assert().success();

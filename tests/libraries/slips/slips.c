@@ -268,3 +268,15 @@ void memo_free(memo *it) {
     free(it->text);
     free(it);
 }
+
+/* Bug: the terminator does not fit. */
+int underline(size_t chunk, char *out, size_t out_size) {
+    size_t length = chunk ? 4 / chunk : 4;
+    for (size_t at = 0; at < chunk; at++)
+        length++;
+    if (length > out_size)
+        return -1;
+    memset(out, '-', length);
+    out[length] = 0;
+    return 0;
+}

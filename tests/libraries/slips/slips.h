@@ -92,3 +92,5 @@ memo *memo_new(void);
 memo *memo_copy(const memo *original);
 void memo_merge(memo *into, const memo *from);
 void memo_free(memo *it);
+
+int underline(size_t chunk, char *out, size_t out_size);

@@ -117,6 +117,8 @@ stack_iter *stack_iter_new(const stack *s) {
 
 int stack_iter_next(stack_iter *it) { return it->at == it->over->count ? 0 : it->over->values[it->at++]; }
 
+void stack_iter_remove(stack_iter *it) { it->over->values[--it->at] = 0; }
+
 void fill_digits(char *text, size_t len) {
     memset(text, '0', len);
     text[len] = 0;

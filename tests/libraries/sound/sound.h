@@ -34,6 +34,7 @@ void stack_commit(stack *s, size_t count);
 int stack_sum(const stack *s);
 stack_iter *stack_iter_new(const stack *s);
 int stack_iter_next(stack_iter *it);
+void stack_iter_remove(stack_iter *it);
 
 /* text must hold at least len + 1 bytes. */
 void fill_digits(char *text, size_t len);

@@ -15,6 +15,9 @@ const AMPLE: usize = 4096;
 const LARGEST_OUTPUT: usize = 300 << 10;
 const MOST_PIECES: usize = 48;
 const MOST_STRINGS: usize = 32;
+const USER_DATA: usize = 256;
+/// Enough for a table to grow, and few enough that a key is met again.
+const KEYS: usize = 64;
 /// A data field with a choice from here up stands for the library's last output.
 pub const ECHO: u8 = 224;
 
@@ -348,7 +351,13 @@ impl<'a> Run<'a> {
 
     /// Something for the library to hand back to callbacks.
     pub fn user_data(&mut self) -> *mut c_void {
-        self.guessed(&[], 256).start()
+        self.guessed(&[], USER_DATA).start()
+    }
+
+    /// Something for a container to hold. Our callbacks take its first byte for its key.
+    pub fn element(&mut self) -> *mut c_void {
+        let key = self.index(KEYS) as u8;
+        self.guessed(&[key], USER_DATA).start()
     }
 
     fn stated(&mut self, content: &[u8], size: usize) -> Block {

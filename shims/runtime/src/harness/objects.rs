@@ -46,10 +46,17 @@ fn is_met(need: Need, pool: &Pool, index: usize) -> bool {
 
 /// The number in a member of an object, if that lies in a live allocation.
 fn member(object: usize, offset: usize, width: usize) -> Option<usize> {
-    let allocation = heap::containing(object)?;
-    let room = allocation.start + allocation.size - object;
-    (offset + width <= room && width <= size_of::<usize>())
-        .then(|| Block::of(object as *mut u8, room).get(offset, width))
+    number(rest_of(object)?, offset, width)
+}
+
+/// From an object to the end of its live allocation.
+fn rest_of(object: usize) -> Option<Block> {
+    heap::containing(object).map(|it| Block::of(object as *mut u8, it.start + it.size - object))
+}
+
+fn number(block: Block, offset: usize, width: usize) -> Option<usize> {
+    (offset + width <= block.size() && width <= size_of::<usize>())
+        .then(|| block.get(offset, width))
 }
 
 /// Ends the step unless this holds.
@@ -236,8 +243,10 @@ impl Run<'_> {
 
     /// The words of `object` among which its reference count may be.
     pub fn counts<T>(&self, object: *mut T) -> [u32; COUNT_WORDS] {
-        let width = size_of::<u32>();
-        std::array::from_fn(|at| member(object as usize, at * width, width).unwrap_or(0) as u32)
+        let (rest, width) = (rest_of(object as usize), size_of::<u32>());
+        std::array::from_fn(|at| {
+            rest.and_then(|it| number(it, at * width, width)).unwrap_or(0) as u32
+        })
     }
 
     /// Like [`Run::held_by`], but if a count has risen since `before`, the harness keeps its own reference.

@@ -290,6 +290,11 @@ extern "C" fn intelligen_is_callers_memory(address: usize) -> bool {
 }
 
 #[no_mangle]
+extern "C" fn intelligen_is_callers_block(start: usize) -> bool {
+    heap().current.get(start).is_some_and(|record| record.site == HARNESS)
+}
+
+#[no_mangle]
 extern "C" fn intelligen_heap_refuses(size: usize) -> bool {
     let fails = UNTIL_FAILURE.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)) == Ok(1);
     if fails {

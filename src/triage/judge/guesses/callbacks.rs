@@ -1,12 +1,15 @@
 //! Guessed callbacks: ours do next to nothing, which may not be what the library expects.
 
 use super::{Guess, Teaching};
-use crate::claims::{CALLBACK_PREFIX, Constraint, Source, Subject};
+use crate::claims::{CALLBACK_PREFIX, Constraint, RELEASE_SUFFIX, Source, Subject};
 use crate::project::Rule;
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
-use crate::triage::program::{Statement, Value};
+use crate::triage::program::{Call, Statement, Value};
 use crate::vocabulary::{Name, hint};
+
+/// Those of our callbacks that do all that the library can expect.
+const WORKING_SUFFIXES: [&str; 5] = ["_read", "_order", "_equal", "_hash", RELEASE_SUFFIX];
 
 /// A callback of ours that may not do what the library expects of it.
 pub fn idle<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
@@ -43,7 +46,7 @@ pub fn idle<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             let ends = Name::new(expression).says(hint::LIBRARY_TEARDOWN);
             guesses.extend(ends.then(|| guess().without(callback.call, case)));
         }
-        if is_doubtful && !expression.ends_with("_read") {
+        if is_doubtful && !WORKING_SUFFIXES.iter().any(|it| expression.ends_with(it)) {
             let omit = callback.replacing(Value::NULL);
             guesses.push(guess().repaired("with NULL in its place", omit));
         }
@@ -67,6 +70,19 @@ pub fn crashed<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         };
     }
     if is_the_librarys { Vec::new() } else { vec![guess] }
+}
+
+/// A copy of a container may share the elements, which only one of the two is then to free.
+pub fn shared_elements<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let is_element = case.crash.class() == Class::Lifetime && case.reported_block().is_some();
+    let releases = case.program.statements.iter().any(
+        |it| matches!(it, Statement::Symbol { expression } if expression.ends_with(RELEASE_SUFFIX)),
+    );
+    let copies = |it: &Call| is_element && releases && Name::new(it.function).says(hint::COPIES);
+    let guess = |call: Call<'a>| {
+        Guess::about(call, format!("had elements freed that `{}` may have shared", call.function))
+    };
+    Vec::from_iter(case.program.calls().find(copies).map(guess))
 }
 
 /// A leak of what a callback was to free, or of what it allocated where the library is given no way to free it.

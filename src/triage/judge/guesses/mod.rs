@@ -35,7 +35,7 @@ const CANDIDATES: usize = 8;
 type Finder = for<'a> fn(&Case<'a>) -> Vec<Guess<'a>>;
 
 /// Where several guesses would explain a crash, the earlier rule's is named.
-pub const RULES: [(&str, Finder); 41] = [
+pub const RULES: [(&str, Finder); 43] = [
     ("private-function", stated::private),
     ("dangling-argument", ownership::dangling),
     ("null-argument", values::nulls),
@@ -65,10 +65,12 @@ pub const RULES: [(&str, Finder); 41] = [
     ("destroyed-too-early", ownership::too_early),
     ("stale-view", views::stale),
     ("empty-view", views::empty),
+    ("empty-view", views::without_item),
     ("guessed-relation", ownership::relations),
     ("guessed-destructor", ownership::destructors),
     ("guessed-callback", callbacks::idle),
     ("guessed-callback", callbacks::owed_a_free),
+    ("guessed-callback", callbacks::shared_elements),
     ("enclosing-struct", structs::enclosing),
     ("asserted-precondition", stated::asserted),
     ("stated-condition", stated::conditions),

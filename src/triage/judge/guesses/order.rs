@@ -21,7 +21,7 @@ fn next_use<'a>(case: &Case<'a>, object: usize, call: Call) -> Option<Call<'a>> 
 }
 
 /// The call's result, if a claim takes that for a failure.
-fn failure<'a>(case: &Case<'a>, call: Call) -> Option<(i64, &'a Claim)> {
+pub fn failure<'a>(case: &Case<'a>, call: Call) -> Option<(i64, &'a Claim)> {
     let (claims, result) = (case.claims(call), *case.trace.results.get(&call.index)?);
     let (_, strongest) = claims::failure(claims)?;
     // Claims disagree on whether 0 or 1 is the success. Any other code is known to some and not to others.

@@ -172,6 +172,8 @@ pub fn numbers<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             Some((true, Claim { constraint: Constraint::OneOf(_) | Constraint::Flags(_), .. })) => {
                 continue;
             }
+            // No 0 is a reason to go past the end of a buffer.
+            Some((false, _)) if value == 0 && case.ignores_a_given_end() => continue,
             Some((false, _)) if checked.is_none() => None,
             _ if is_check => None,
             _ if overflows_argument(value, checked.is_some()) && value > least && is_open => {

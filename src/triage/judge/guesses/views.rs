@@ -1,5 +1,6 @@
 //! Guesses about iterators, items and borrowed parts: that they lead somewhere, and outlast a change to their source.
 
+use super::order::failure;
 use super::{CANDIDATES, Guess, MARKER, Proof};
 use crate::claims::{Constraint, Subject};
 use crate::triage::crash::Class;
@@ -9,11 +10,12 @@ use crate::vocabulary::{Name, hint};
 
 pub fn stale<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let (case, call) = (*case, case.call);
-    let source_of = |object: usize| case.objects(case.maker(object)?.0).first().copied();
+    let source_of =
+        |view: usize| case.objects(case.maker(view)?.0).into_iter().find(|it| *it != view);
     let guess = |argument: Argument<'a>| {
         let view = case.object(&argument)?;
         let (maker, subject) = case.maker(view)?;
-        let source = source_of(view).filter(|it| *it != view)?;
+        let source = source_of(view)?;
         let kind = Name::new(argument.kind()?);
         let name = Name::new(maker.function);
         let is_lent = claim!(case.claims(maker), subject, Constraint::Borrowed).is_some();
@@ -72,6 +74,27 @@ pub fn empty<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         }));
     }
     guesses
+}
+
+/// An iterator's item can be removed only after a step that has found one.
+pub fn without_item<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
+    let guess = |call: Call<'a>| {
+        let (iterator, name) = (case.arguments_of(call).next()?, Name::new(call.function));
+        let (object, kind) = (case.object(&iterator)?, iterator.kind()?);
+        if !Name::new(kind).suggests(hint::CURSOR) || !name.says(hint::REMOVES) {
+            return None;
+        }
+        let mut functions = case.model.contracts.iter().map(|it| it.function.as_str());
+        let step =
+            functions.find(|it| Name::new(it).has(&["next"]) && case.takes_kind(it, kind))?;
+        let last = case.calls_on(object).rfind(|it| it.index < call.index);
+        if last.is_some_and(|it| it.function == step && failure(case, it).is_none()) {
+            return None;
+        }
+        let deed = format!("called `{}` where `{step}` had given no item", call.function);
+        Some(Guess::about(call, deed))
+    };
+    case.program.calls().rev().filter_map(guess).collect()
 }
 
 /// Whether a call has returned the object by value, and it has nothing of its own to free.
