@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 /// How the name of each callback of ours begins.
 pub const CALLBACK_PREFIX: &str = "intelligen_on_";
-/// How that of one ends which frees the caller's elements.
-pub const RELEASE_SUFFIX: &str = "_release";
+/// How it ends for one that reads the keys of the caller's elements, and for one that frees an element.
+pub const KEY_SUFFIX: &str = "_by_key";
+pub const RELEASE_SUFFIX: &str = "_that_frees";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Claim {

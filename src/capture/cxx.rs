@@ -75,7 +75,7 @@ pub fn arrange(
         toolchain: job.toolchain,
     };
     let (headers, flags) = arranger.arrange(&candidates)?;
-    let declared = in_c.iter().flat_map(|it| scan::identifiers(it));
+    let declared = candidates.iter().chain(in_c).flat_map(|it| scan::identifiers(it));
     let in_c = declared.filter(|word| members.iter().any(|it| it.symbols.strong.contains(word)));
     Ok((!headers.is_empty()).then(|| CxxHeaders { headers, flags, in_c: in_c.collect() }))
 }

@@ -67,7 +67,8 @@ fn make_for(makefile: &Path) -> BuildSystem {
     let script = text(makefile);
     match () {
         _ if pattern!(r"(?m)^\.\s*include\s*<mkc\.").is_match(&script) => {
-            BuildSystem::Command("mkcmake -k".into())
+            // It keeps what it has learned of a new compiler in the home folder.
+            BuildSystem::Command("HOME=$PWD mkcmake -k MKCOMPILERSETTINGS=yes".into())
         }
         _ if pattern!(r#"(?m)^\.\s*include\s*[<"]"#).is_match(&script) => {
             BuildSystem::Command("bmake -k".into())

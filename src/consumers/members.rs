@@ -128,7 +128,7 @@ impl Learner<'_> {
         });
         for leaf in &leaves {
             let Some((gate, has_default)) = self.gate(life, leaf, is_copied) else { continue };
-            if !has_default && self.is_parsed(life, leaf, contracts) {
+            if self.is_parsed(life, gate, leaf, contracts) {
                 continue;
             }
             let is_set = |&(function, position): &Passing| {
@@ -151,13 +151,20 @@ impl Learner<'_> {
         Some(())
     }
 
-    /// Whether a parser gives objects of this kind with the member filled in. A harness would overwrite that too.
-    fn is_parsed(&self, life: &[Passing], leaf: &Leaf, contracts: &[Contract]) -> bool {
+    /// Whether a parser gives objects of this kind with the member filled in, and no consumer was seen to overrule that.
+    fn is_parsed(
+        &self,
+        life: &[Passing],
+        gate: usize,
+        leaf: &Leaf,
+        contracts: &[Contract],
+    ) -> bool {
         let (maker, facts) = (&contracts[life[0].0], self.facts);
+        if maker.reads_input() && self.witnessed.contains(&(life[gate], leaf.offset_bits / 8)) {
+            return false;
+        }
         let is_parser = |it: &&Contract| {
-            it.name() != maker.name()
-                && it.reads_input()
-                && maker.result.kind().is_some_and(|kind| it.makes(kind))
+            it.reads_input() && maker.result.kind().is_some_and(|kind| it.makes(kind))
         };
         let mut parsers = contracts.iter().filter(is_parser);
         parsers.any(|it| facts.accesses(facts.reach(it.facts)).stored.contains_key(&leaf.name()))

@@ -32,7 +32,7 @@ pub fn behaviour(name: &Name, signature: &Signature) -> Option<(Behaviour, &'sta
         }
         [0] if parameters.len() == 1
             && result.kind == Kind::Void
-            && name.suggests(hint::FREES_ELEMENT) =>
+            && frees(name, &parameters[0]) =>
         {
             (Behaviour::Release, "it is named and shaped like the destructor of an element")
         }
@@ -40,10 +40,18 @@ pub fn behaviour(name: &Name, signature: &Signature) -> Option<(Behaviour, &'sta
     })
 }
 
+/// One that is told of an event, or is given a context, may get the same pointer again.
+fn frees(name: &Name, given: &Parameter) -> bool {
+    name.suggests(hint::FREES_ELEMENT) && !name.has(&["on", "freeze"]) && !is_context(given)
+}
+
+fn is_context(parameter: &Parameter) -> bool {
+    Name::new(&parameter.name).suggests(hint::CALLBACK_CONTEXT)
+}
+
 /// The positions of the parameters that are no context.
 fn elements(parameters: &[Parameter]) -> Vec<usize> {
     let constant = parameters.iter().positions(|it| it.ty.points_to_const()).collect_vec();
-    let is_context = |it: &Parameter| Name::new(&it.name).suggests(hint::CALLBACK_CONTEXT);
     match constant.len() {
         _ if parameters.len() == 1 => vec![0],
         0 => parameters.iter().positions(|it| !is_context(it)).collect(),

@@ -32,8 +32,7 @@ pub fn infer(library: &Library, callee: &Callee) -> Option<Claim> {
     let refusals = refusals.filter(|values| !is_truth || values.iter().all(|it| *it == 0));
     match (refusals, named) {
         (_, Some((name, 0))) if matches!(result.kind, Kind::Enum(_)) => {
-            let failure = failure_in_enum(library, &result.kind);
-            claim(failure, Source::Code, "named-result", &format!("`{name}` is 0"))
+            claim(Failure::NonZero, Source::Code, "named-result", &format!("`{name}` is 0"))
         }
         (Some(values), _) => {
             let failure = match () {
@@ -60,17 +59,6 @@ pub fn infer(library: &Library, callee: &Callee) -> Option<Claim> {
         }
         _ => claim(Failure::Negative, Source::Guess, "negative-result", "it returns a number"),
     }
-}
-
-/// Where most values are negative, the few positive ones tell of progress, unless they are named as errors.
-fn failure_in_enum(library: &Library, kind: &Kind) -> Failure {
-    let Kind::Enum(name) = kind else { return Failure::NonZero };
-    let variants = || library.api.enums.get(name).into_iter().flat_map(|it| &it.variants);
-    let positive = || variants().filter(|(_, value)| *value > 0);
-    let is_progress = variants().filter(|(_, value)| *value < 0).count() > positive().count()
-        && positive().count() > 0
-        && !positive().any(|(name, _)| Name::new(name).suggests(hint::ERROR_CODE));
-    if is_progress { Failure::Negative } else { Failure::NonZero }
 }
 
 /// The results that the headers name as progress, in the lists that name a success.

@@ -124,14 +124,9 @@ fn goes_global(callee: &Callee, contract: &Contract, index: usize) -> bool {
 
 pub fn is_setup(callee: &Callee) -> bool {
     // One with much code behind it may read its settings from the stream, and is then a way in.
-    let is_option = |it: &Slot| match &it.ty {
-        ty if ty.is_integer() => it.name.suggests(hint::SETUP_OPTIONS),
-        ty if is_stream(ty) => callee.facts.priority < SMALL,
-        ty => {
-            ty.points_to_const()
-                && ty.pointee().is_some_and(|it| it.kind == Kind::Char)
-                && it.name.suggests(hint::PROGRAM)
-        }
+    let is_option = |it: &Slot| {
+        it.ty.is_integer() && it.name.suggests(hint::SETUP_OPTIONS)
+            || is_stream(&it.ty) && callee.facts.priority < SMALL
     };
     callee.name.says(hint::LIBRARY_SETUP)
         && callee.slots.iter().all(is_option)

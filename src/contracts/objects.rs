@@ -30,6 +30,8 @@ pub struct Objects {
     starters: BTreeSet<(String, usize)>,
     /// The types that are made and destroyed in several ways that do not mix, as for reading and for writing.
     with_purposes: BTreeSet<String>,
+    /// By type, the last word of each of its constructors.
+    variants: BTreeMap<String, Vec<String>>,
     /// The C++ classes that some function lends, as their destructors' symbols spell them.
     lent: BTreeSet<String>,
     /// By type; under "" are those of plain memory, each with the type it is declared to take.
@@ -106,6 +108,9 @@ impl Objects {
             outs.chain(callees.iter().filter_map(type_constructed)).map(str::to_owned).collect();
         let constructed: BTreeSet<&str> = callees.iter().filter_map(type_constructed).collect();
         for callee in callees {
+            if let Some((name, word)) = type_constructed(callee).zip(callee.name.words().last()) {
+                objects.variants.entry(name.into()).or_default().push(word.into());
+            }
             for (index, slot) in callee.slots.iter().enumerate() {
                 let Some(pointee) = slot.ty.pointee().filter(|it| it.size.is_some()) else {
                     continue;
@@ -295,13 +300,20 @@ impl Objects {
 
     /// The destructor that goes best with `function`.
     pub fn destructor(&self, ty: &Type, function: &str) -> Option<Destructor> {
-        let all = self.destructors.get(type_name(ty)?)?;
+        let name = type_name(ty)?;
+        let all = self.destructors.get(name)?;
         // One handle for unrelated types, whose functions only their names tell apart.
         let likeness = |(it, _): &(Destructor, Type)| common_prefix(&it.function, function);
         let least = all.iter().map(likeness).max().filter(|_| ty.points_to_void()).unwrap_or(0);
-        // One that is named for the whole type is surer than one for some of its objects.
-        let context = format!("{function}_{}", type_name(ty)?);
-        closest(all.iter().filter(|it| likeness(it) + 3 > least), function, &Name::new(&context))
+        let alike = || all.iter().filter(|it| likeness(it) + 3 > least);
+        // `form_free` is for what `form` makes, and `widget_free` for any other widget.
+        let known = Name::new(&format!("{function}_{name}"));
+        let variants = self.variants.get(name).map_or(&[][..], |it| it);
+        let is_general = |(it, _): &&(Destructor, Type)| {
+            let own = Name::new(&it.function);
+            variants.iter().all(|word| !own.has(&[word]) || known.has(&[word]))
+        };
+        closest(alike().filter(is_general), function).or_else(|| closest(alike(), function))
     }
 
     /// What `function` gives its caller in a pointer of this type.
@@ -343,7 +355,6 @@ impl Objects {
             closest(
                 all.filter(|(it, declared)| it.has_header == has_header && takes(declared)),
                 function,
-                &Name::new(function),
             )
         };
         with(true).into_iter().chain([with(false).unwrap_or_else(Destructor::free)]).collect()
@@ -353,12 +364,14 @@ impl Objects {
 fn closest<'a>(
     destructors: impl IntoIterator<Item = &'a (Destructor, Type)>,
     function: &str,
-    context: &Name,
 ) -> Option<Destructor> {
     let rank = |destructor: &&Destructor| {
         let name = Name::new(&destructor.function);
         let is_final = name.suggests(hint::MAIN_DESTRUCTOR);
-        let likeness = (common_prefix(&destructor.function, function), name.shared_words(context));
+        let likeness = (
+            common_prefix(&destructor.function, function),
+            name.shared_words(&Name::new(function)),
+        );
         (is_final, destructor.arity == 1, likeness, std::cmp::Reverse(destructor.function.len()))
     };
     destructors.into_iter().map(|(destructor, _)| destructor).max_by_key(rank).cloned()

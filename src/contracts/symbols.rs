@@ -1,7 +1,7 @@
 //! The functions and globals whose address a call may be given, and what our callbacks do.
 
 use crate::api::Signature;
-use crate::claims::RELEASE_SUFFIX;
+use crate::claims::{KEY_SUFFIX, RELEASE_SUFFIX};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Symbol {
@@ -130,9 +130,9 @@ impl Behaviour {
             Self::Reallocate { .. } => return "_reallocate".into(),
             Self::Free { .. } => return "_free".into(),
             Self::Copy { .. } => return "_copy".into(),
-            Self::Order { .. } => return "_order".into(),
-            Self::Equal { .. } => return "_equal".into(),
-            Self::Hash { .. } => return "_hash".into(),
+            Self::Order { .. } | Self::Equal { .. } | Self::Hash { .. } => {
+                return KEY_SUFFIX.into();
+            }
             Self::Release => return RELEASE_SUFFIX.into(),
             Self::Write { .. } => return "_write".into(),
             Self::Abandon => return "_abandon".into(),
@@ -158,8 +158,8 @@ impl Callback {
     pub fn idle_forms(&self) -> Vec<Self> {
         use Behaviour::*;
         let results = match self.behaviour {
-            Order { .. } => -1..=1,
-            File { .. } | Copy { .. } | Equal { .. } | Hash { .. } | Release => {
+            Order { .. } | Equal { .. } => -1..=1,
+            File { .. } | Copy { .. } | Hash { .. } | Release => {
                 0..=i64::from(self.signature.result.is_integer())
             }
             _ => return Vec::new(),

@@ -42,6 +42,9 @@ impl Needs {
             (autoconf, "autoconf automake libtool"),
             (meson || runs(&["ninja", "Ninja"]), "ninja-build"),
             (autoconf || meson || !packages.is_empty() || runs(&["pkg-config"]), "pkg-config"),
+            (runs(&["bmake"]), "bmake"),
+            (runs(&["mkcmake"]), "mk-configure"),
+            (runs(&["scons"]), "scons"),
             (has_objects, "nasm yasm"),
         ];
         let tools = tools.iter().filter(|(is_needed, _)| *is_needed);

@@ -218,7 +218,6 @@ pub const LOGARITHM: Hint = words("bits log");
 const MODE: Hint = words("flag mode");
 /// Not `opt`, which `optlen` has.
 pub const SETTING: Hint = wider(&[MODE], "option type level");
-pub const PROGRAM: Hint = words("prog app argv");
 pub const SETUP_OPTIONS: Hint = wider(&[MODE], "opt arg");
 pub const BIT_SET: Hint = wider(&[MODE], "opt mask bits");
 pub const ACCESS_MODE: Hint = words("mode access");
@@ -253,7 +252,7 @@ pub const LABEL: Hint = words("name tag type id");
 pub const COMPARATOR: Hint = words("cmp compar compare comparator comparison");
 pub const EQUALITY: Hint = words("equal same");
 pub const HASH: Hint = words("hash");
-pub const FREES_ELEMENT: Hint = wider(&[DEALLOCATOR], "destroy destruct dtor dispose delete");
+pub const FREES_ELEMENT: Hint = words("free dealloc destroy destruct dtor dispose");
 pub const CALLBACK_CONTEXT: Hint = wider(&[USER_DATA], "ctx context priv opaque closure");
 pub const PROSE: Hint = words("msg message text line name title label comment reason");
 pub const FORMAT: Hint = words("format fmt");
@@ -264,6 +263,7 @@ pub const RESULT: Hint = wider(&[TELLS_ERROR, DESTINATION], "result res msg");
 pub const FILE_NAME: Hint = words("path file fname filename filepath pathname");
 pub const NULL: Hint = words("null");
 pub const ITERATOR: Hint = words("iterator");
+pub const STEPS_CURSOR: Hint = words("next prev previous first last seek find");
 pub const CURSOR: Hint = words("iter cursor");
 pub const PADDING: Hint = words("reserved unused padding");
 pub const NOT_FOR_CALLERS: Hint = wider(&[PADDING], "pad priv private internal");
@@ -277,7 +277,8 @@ pub const HIDDEN: Hint = words("detail details internal internals impl priv priv
 pub const SUCCESS: Hint = words("ok success succeeded eok noerror noerr");
 pub const ERR: Hint = words("err");
 pub const ERROR_CODE: Hint = wider(&[FAILURE], "inval nomem abort corrupt");
-pub const PROGRESS: Hint = words("again more continue need pending partial done eof end");
+pub const PROGRESS: Hint =
+    words("again more continue need pending partial pause paused done eof end");
 /// The last of an enum, which counts the others.
 pub const END_MARKER: Hint = words("max count last num end sentinel maxcode");
 pub const READING: Hint = wider(&[READ], "rdonly readonly");

@@ -1,4 +1,4 @@
-use cargo_intelligen::claims::Failure;
+use cargo_intelligen::claims::Constraint;
 use cargo_intelligen::contracts::{Role, Success};
 
 use crate::{analyse, check};
@@ -324,15 +324,14 @@ fn a_table_of_functions_tells_run_time_types_apart_unless_the_function_goes_thro
 }
 
 #[test]
-fn a_positive_status_among_negative_errors_is_no_failure() {
+fn a_pause_is_no_failure() {
     let library = analyse(
-        "typedef enum { PUSH_OK, PUSH_PAUSED, PUSH_SYNTAX = -1, PUSH_LIMIT = -2 } push_status;
-         typedef enum { PULL_OK, PULL_SYNTAX, PULL_LIMIT, PULL_UNKNOWN = -1 } pull_status;
-         push_status push(int number); pull_status pull(int number);",
-        "push_status push(int number) { return number % 2; } pull_status pull(int number) { return number % 2; }",
+        "typedef enum { PUSH_OK, PUSH_PAUSED, PUSH_TRUNCATED } push_status; push_status push(int number);",
+        "push_status push(int number) { if (number > 9) return PUSH_TRUNCATED; if (number) return PUSH_PAUSED; return PUSH_OK; }",
     );
-    let contracts = library.contracts();
-    let failure = |name| contracts.callable.iter().find(|it| it.name() == name)?.failure();
-    let failures = ["push", "pull"].map(|it| failure(it).unwrap().0);
-    assert_eq!(failures, [Failure::Negative, Failure::NonZero]);
+    let claims = &library.contracts().callable[0].claims;
+    assert!(
+        claims.iter().any(|it| it.constraint == Constraint::GoesOnAfter(vec![1])),
+        "{claims:#?}"
+    );
 }

@@ -279,12 +279,12 @@ fn an_entry_goes_on_to_a_main_use_that_needs_another_object() {
 }
 
 #[test]
-fn a_set_up_may_take_a_stream_for_its_messages_and_the_programs_name() {
+fn a_set_up_may_take_a_stream_for_its_messages() {
     let library = analyse(
-        "void lib_init(const char *program_name, FILE *errors); int lib_parse(const char *data, size_t size);",
-        "static FILE *log; static const char *prefix;
-         void lib_init(const char *program_name, FILE *errors) { prefix = program_name, log = errors; }
-         int lib_parse(const char *s, size_t n) { while (n--) if (!s[n]) return fputs(prefix, log); return 0; }",
+        "void lib_init(FILE *errors); int lib_parse(const char *data, size_t size);",
+        "static FILE *log;
+         void lib_init(FILE *errors) { log = errors; }
+         int lib_parse(const char *s, size_t n) { while (n--) if (!s[n]) return fputs(s, log); return 0; }",
     );
     with_harness(&library, "lib_parse", |harness| {
         assert_eq!(fixed(harness), ["lib_init", "lib_parse"])

@@ -193,7 +193,8 @@ fn a_containers_callbacks_read_the_keys_that_its_elements_get() {
          map *map_new(unsigned (*hash)(void *), int (*equal)(void *user_data, void *a, void *b), void (*key_free)(void *));
          void map_put(map *map, void *key, void *user_data);
          int map_sort(int (*compare)(void *state, const void *, const void *));
-         int map_scan(int (*compare)(const void *, const void *, size_t));",
+         int map_scan(int (*compare)(const void *, const void *, size_t));
+         void map_lock(void (*release)(void *), void (*destroy)(void *context));",
         "struct map { void *kept[5]; };
          map *map_new(unsigned (*hash)(void *), int (*equal)(void *, void *, void *), void (*key_free)(void *)) {
              map *made = malloc(sizeof *made);
@@ -202,15 +203,18 @@ fn a_containers_callbacks_read_the_keys_that_its_elements_get() {
          }
          void map_put(map *map, void *key, void *user_data) { map->kept[3] = key, map->kept[4] = user_data; }
          int map_sort(int (*compare)(void *, const void *, const void *)) { return compare(0, 0, 0); }
-         int map_scan(int (*compare)(const void *, const void *, size_t)) { return compare(0, 0, 0); }",
+         int map_scan(int (*compare)(const void *, const void *, size_t)) { return compare(0, 0, 0); }
+         void map_lock(void (*release)(void *), void (*destroy)(void *)) { release(0), destroy(0); }",
     );
     let contracts = library.contracts();
     check_callbacks(
         &contracts,
-        "map_new_hash_hash: return (p0 ? *(const unsigned char *)p0 : 0);
-         map_new_equal_equal: p1 : 0) == (p2 ?
-         map_new_key_free_release: intelligen_free_element((void *)p0);
-         map_sort_compare_order: p1 : 0) - (p2 ?
+        "map_new_hash_by_key: return (p0 ? *(const unsigned char *)p0 : 0);
+         map_new_equal_by_key: p1 : 0) == (p2 ?
+         map_new_key_free_that_frees: intelligen_free_element((void *)p0);
+         map_sort_compare_by_key: p1 : 0) - (p2 ?
+         map_lock_release: {}
+         map_lock_destroy: {}
          map_scan_compare_less: return -1;",
     );
     check(

@@ -60,7 +60,10 @@ pub fn add(
         }
         unreachable!("the last round returns")
     })?;
-    catalog.functions.retain(|it| library.cxx.iter().all(|cxx| !cxx.in_c.contains(&it.name)));
+    let is_defined_for_c = |name| library.cxx.iter().any(|it| it.in_c.contains(name));
+    let in_c = api.functions.iter().map(|it| &it.name).filter(|it| is_defined_for_c(*it));
+    let in_c = BTreeSet::from_iter(in_c);
+    catalog.functions.retain(|it| !in_c.contains(&it.name));
     super::check_size(catalog.functions.len())?;
     catalog.skipped.extend(bridge::sift(&prelude, &mut catalog.functions, &unit, toolchain)?);
     // Beside an API in C, classes with no function of their own are its structs.

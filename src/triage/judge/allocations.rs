@@ -9,18 +9,12 @@ use crate::triage::crash::Class;
 use crate::triage::finding::Grade;
 use crate::triage::lab::Run;
 use crate::triage::program::Program;
-use crate::triage::trace::Trace;
 
 /// How many of the calls' other allocations are made to fail, each in a process.
 const OTHERS: u64 = 12;
 
 fn failing(program: &Program, nth: u64) -> Draft {
     Draft::of(program).failing(program, |_| nth)
-}
-
-/// What each call has returned, with 1 for any address.
-fn results(trace: &Trace) -> impl Iterator<Item = i64> {
-    trace.results.iter().map(|(call, result)| if trace.values[*call] == 0 { *result } else { 1 })
 }
 
 /// The same crash with all the memory that the library asks for, if it needs no failure.
@@ -45,31 +39,26 @@ pub fn unhandled(trial: &Trial) -> Result<Option<Ruling>> {
             "The library ends the process when an allocation fails.".into(),
         );
     }
-    let usual = trial.lab.replay(&failing(case.program, 0).finish().0)?.trace;
-    let (mut survived, mut reported, mut crashed) = (0, 0, 0);
+    let (mut survived, mut crashed) = (0, 0);
     for nth in 1..=OTHERS {
         let run = trial.lab.replay(&failing(case.program, nth).finish().0)?;
         match run.crash.filter(|it| it.class() != Class::Leak) {
             _ if !run.trace.was_refused => break,
-            None => {
-                survived += 1;
-                reported += usize::from(!results(&run.trace).eq(results(&usual)));
-            }
+            None => survived += 1,
             Some(crash) if crash.is_at_site_of(case.crash) => {}
             Some(_) => crashed += 1,
         }
     }
     // Anything but a null is a mistake on the way out, which shows that there is one.
     let is_on_the_way_out = !case.crash.is_null() && case.crash.class() != Class::Leak;
-    // A null that is stored unchecked does no harm until it is used.
-    if survived > crashed && reported > 0 || is_on_the_way_out && crashed == 0 {
+    if survived > crashed || is_on_the_way_out && crashed == 0 {
         return Ok(None);
     }
     ruling(
         Grade::Unconfirmed,
         format!(
             "It needs an allocation to fail, and nothing shows that the library tries to handle that: \
-             of other failures in these calls it survived {survived}, reported {reported}, and crashed on {crashed}."
+             of other failures in these calls it survived {survived}, and crashed on {crashed}."
         ),
     )
 }

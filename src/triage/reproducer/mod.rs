@@ -10,12 +10,12 @@ mod support;
 use itertools::Itertools;
 
 use super::crash::{PORT_CRASHES, PORT_DIFFERS};
-use super::program::Program;
+use super::program::{Program, Statement};
 use super::{Finding, Triage};
 use crate::api::Function;
 use crate::build_support::{ASSERTIONS, mode_switch};
 use crate::capture::{Language, Library};
-use crate::claims::CALLBACK_PREFIX;
+use crate::claims::{CALLBACK_PREFIX, RELEASE_SUFFIX};
 use crate::emit::{C_LAYER, OWN_CALLBACKS, port};
 use crate::pattern::pattern;
 use crate::project::Model;
@@ -107,6 +107,19 @@ pub fn calls(program: &Program, model: &Model) -> Vec<String> {
     body::lines(program, model, Style { is_sketch: true, ..Style::default() })
 }
 
+/// A harness's callback frees only the harness's blocks. A reproducer's cannot tell them, so it frees only where that matters.
+fn with_needed_frees(program: &Program, finding: &Finding) -> Program {
+    let mut program = program.clone();
+    for statement in program.statements.iter_mut().filter(|_| !finding.kind.ends_with("free")) {
+        if let Statement::Symbol { expression } = statement
+            && let Some(idle) = expression.strip_suffix(RELEASE_SUFFIX)
+        {
+            *expression = idle.to_owned();
+        }
+    }
+    program
+}
+
 /// `None` if the program needs invented memory or an internal function.
 pub fn render(
     triage: &Triage,
@@ -120,6 +133,7 @@ pub fn render(
     {
         return None;
     }
+    let program = &with_needed_frees(program, finding);
     let (api, language) = (&triage.model.api, language(program, triage.model));
     let cxx = api.cxx.as_ref().filter(|_| language == Language::Cxx);
     let read = |file| std::fs::read(triage.project.dir.join(file)).unwrap_or_default();

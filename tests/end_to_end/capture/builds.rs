@@ -464,8 +464,12 @@ fn only_sources_that_generated_files_may_come_from_need_a_new_capture() {
 #[test]
 fn a_header_that_leaves_extern_c_to_its_includer_declares_functions_of_c() {
     let tree = tree(&[
+        ("all.h", "#include \"tiny.h\"\nint more(void);\n"),
         ("tiny.h", "int tiny(int number);\n"),
-        ("tiny.c", "int inner(void);\nint tiny(int number) { return inner() + number; }"),
+        (
+            "tiny.c",
+            "int more(void) { return 1; }\nint inner(void);\nint tiny(int number) { return inner() + number; }",
+        ),
         ("inner.cc", "extern \"C\" int inner() { return 6; }"),
         ("Makefile", "libtiny.a: tiny.o inner.o\n\tar rc $@ $^\n"),
     ]);

@@ -1,7 +1,9 @@
 //! Guessed callbacks: ours do next to nothing, which may not be what the library expects.
 
+use itertools::Itertools;
+
 use super::{Guess, Teaching};
-use crate::claims::{CALLBACK_PREFIX, Constraint, RELEASE_SUFFIX, Source, Subject};
+use crate::claims::{CALLBACK_PREFIX, Constraint, KEY_SUFFIX, RELEASE_SUFFIX, Source, Subject};
 use crate::project::Rule;
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
@@ -9,7 +11,7 @@ use crate::triage::program::{Call, Statement, Value};
 use crate::vocabulary::{Name, hint};
 
 /// Those of our callbacks that do all that the library can expect.
-const WORKING_SUFFIXES: [&str; 5] = ["_read", "_order", "_equal", "_hash", RELEASE_SUFFIX];
+const WORKING_SUFFIXES: [&str; 3] = ["_read", KEY_SUFFIX, RELEASE_SUFFIX];
 
 /// A callback of ours that may not do what the library expects of it.
 pub fn idle<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
@@ -56,8 +58,11 @@ pub fn idle<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
 
 pub fn crashed<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let Some(name) = &case.crash.stack.callback else { return Vec::new() };
-    // Being asked for more than the buffer holds is the library's doing, as is a dangling pointer.
+    // An element of no size has no key.
+    let has_elements = case.crash.region.as_ref().is_some_and(|it| it.end - it.start > 1);
+    // Being sent past the end of a buffer or array is the library's doing, as is a dangling pointer.
     let is_the_librarys = name == "intelligen_read" && case.crash.kind != "segv"
+        || name.ends_with(KEY_SUFFIX) && has_elements
         || matches!(case.crash.class(), Class::Lifetime | Class::Leak | Class::Recursion);
     let deed = format!(
         "crashed in its callback `{name}`, which may have misread what the library passed it"
@@ -72,17 +77,25 @@ pub fn crashed<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     if is_the_librarys { Vec::new() } else { vec![guess] }
 }
 
-/// A copy of a container may share the elements, which only one of the two is then to free.
+/// A container that is made or filled from another may share its elements, which only one of them is then to free.
 pub fn shared_elements<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let is_element = case.crash.class() == Class::Lifetime && case.reported_block().is_some();
     let releases = case.program.statements.iter().any(
         |it| matches!(it, Statement::Symbol { expression } if expression.ends_with(RELEASE_SUFFIX)),
     );
-    let copies = |it: &Call| is_element && releases && Name::new(it.function).says(hint::COPIES);
+    let joins_two = |call: &Call<'a>| {
+        let given = case.claims(*call).iter().filter_map(|it| match &it.constraint {
+            Constraint::Gives(kind) => Some(kind.as_str()),
+            _ => None,
+        });
+        !case.arguments_of(*call).filter_map(|it| it.kind()).chain(given.unique()).all_unique()
+    };
     let guess = |call: Call<'a>| {
         Guess::about(call, format!("had elements freed that `{}` may have shared", call.function))
     };
-    Vec::from_iter(case.program.calls().find(copies).map(guess))
+    Vec::from_iter(
+        case.program.calls().filter(|_| is_element && releases).find(joins_two).map(guess),
+    )
 }
 
 /// A leak of what a callback was to free, or of what it allocated where the library is given no way to free it.

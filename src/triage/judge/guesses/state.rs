@@ -1,7 +1,8 @@
 //! Guessed states: that an object or the library is ready for a call before anything has been put into it.
 
-use super::{CANDIDATES, Guess, Proof};
+use super::{CANDIDATES, Guess, Proof, Teaching};
 use crate::claims::{Claim, Constraint, Subject};
+use crate::project::Rule;
 use crate::triage::crash::UNINITIALISED;
 use crate::triage::judge::case::{Argument, Case};
 use crate::triage::judge::draft::Draft;
@@ -114,5 +115,13 @@ pub fn too_soon<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
         && maker.is_some_and(|(it, _)| Some(it.function) == origin && it.index != case.call.index)
         && kind.zip(origin).is_some_and(|(kind, maker)| case.has_other_origin(kind, maker));
     let deed = format!("called `{}` before anything had set what it reads", case.call.function);
-    Vec::from_iter(is_early.then(|| Guess::about(case.call, deed).yielding_to_data(true)))
+    // The function stays in use for the objects of other constructors.
+    let lesson = match kind.zip(origin) {
+        Some((kind, maker)) if case.constructors(kind).len() > 1 => {
+            Teaching::Rule(Rule::NeverAfter { functions: vec![maker.into()] })
+        }
+        _ => Teaching::Nothing,
+    };
+    let guess = Guess::about(case.call, deed).yielding_to_data(true).teaching(lesson);
+    Vec::from_iter(is_early.then_some(guess))
 }

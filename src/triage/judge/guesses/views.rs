@@ -1,7 +1,7 @@
 //! Guesses about iterators, items and borrowed parts: that they lead somewhere, and outlast a change to their source.
 
 use super::order::failure;
-use super::{CANDIDATES, Guess, MARKER, Proof};
+use super::{CANDIDATES, Guess, MARKER, Proof, Teaching};
 use crate::claims::{Constraint, Subject};
 use crate::triage::crash::Class;
 use crate::triage::judge::case::{Argument, Case, claim};
@@ -79,22 +79,20 @@ pub fn empty<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
 /// An iterator's item can be removed only after a step that has found one.
 pub fn without_item<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let guess = |call: Call<'a>| {
-        let (iterator, name) = (case.arguments_of(call).next()?, Name::new(call.function));
+        let iterator = case.arguments_of(call).next()?;
         let (object, kind) = (case.object(&iterator)?, iterator.kind()?);
-        if !Name::new(kind).suggests(hint::CURSOR) || !name.says(hint::REMOVES) {
-            return None;
-        }
-        let mut functions = case.model.contracts.iter().map(|it| it.function.as_str());
-        let step =
-            functions.find(|it| Name::new(it).has(&["next"]) && case.takes_kind(it, kind))?;
+        let removes = Name::new(kind).suggests(hint::CURSOR)
+            && Name::new(call.function).says(hint::REMOVES)
+            && case.destroyed_by(call).is_none();
         let last = case.calls_on(object).rfind(|it| it.index < call.index);
-        if last.is_some_and(|it| it.function == step && failure(case, it).is_none()) {
-            return None;
-        }
-        let deed = format!("called `{}` where `{step}` had given no item", call.function);
-        Some(Guess::about(call, deed))
+        let has_item = last.is_some_and(|it| {
+            Name::new(it.function).says(hint::STEPS_CURSOR) && failure(case, it).is_none()
+        });
+        let deed = format!("called `{}` on an iterator that had found no item", call.function);
+        (removes && !has_item).then(|| Guess::about(call, deed).teaching(Teaching::Patience))
     };
-    case.program.calls().rev().filter_map(guess).collect()
+    let could_explain = case.crash.class() != Class::Leak;
+    case.program.calls().rev().filter(|_| could_explain).filter_map(guess).collect()
 }
 
 /// Whether a call has returned the object by value, and it has nothing of its own to free.
