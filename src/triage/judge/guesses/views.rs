@@ -76,7 +76,7 @@ pub fn empty<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     guesses
 }
 
-/// An iterator's item can be removed only after a step that has found one.
+/// An iterator's item can be removed only after a step that has found one, and before anything else is.
 pub fn without_item<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let guess = |call: Call<'a>| {
         let iterator = case.arguments_of(call).next()?;
@@ -85,10 +85,14 @@ pub fn without_item<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
             && Name::new(call.function).says(hint::REMOVES)
             && case.destroyed_by(call).is_none();
         let last = case.calls_on(object).rfind(|it| it.index < call.index);
-        let has_item = last.is_some_and(|it| {
-            Name::new(it.function).says(hint::STEPS_CURSOR) && failure(case, it).is_none()
+        let has_item = last.is_some_and(|step| {
+            let mut since =
+                case.program.calls().filter(|it| (step.index..call.index).contains(&it.index));
+            Name::new(step.function).says(hint::STEPS_CURSOR)
+                && failure(case, step).is_none()
+                && !since.any(|it| Name::new(it.function).says(hint::REMOVES))
         });
-        let deed = format!("called `{}` on an iterator that had found no item", call.function);
+        let deed = format!("called `{}` on an iterator that may have had no item", call.function);
         (removes && !has_item).then(|| Guess::about(call, deed).teaching(Teaching::Patience))
     };
     let could_explain = case.crash.class() != Class::Leak;
