@@ -258,6 +258,17 @@ fn a_cxx_test_suite_is_not_compiled_and_cxx_in_the_library_is() {
 }
 
 #[test]
+fn a_library_with_a_notion_of_tests_is_built_once() {
+    let source = "#include \"contextual_test.hh\"\nextern \"C\" int tiny() { return PASSED; }";
+    let tree =
+        tree(&[HEADER, ("contextual_test.cc", source), ("contextual_test.hh", "#define PASSED 1")]);
+    let builds = tree.root.with_file_name("builds");
+    let script = format!("echo >>{} && c++ -c *.cc && ar rc libtiny.a *.o", builds.display());
+    assert_eq!(evaluate(&capture_with(&tree, &command(&script)), "tiny()"), 1);
+    assert_eq!(std::fs::read_to_string(builds).unwrap(), "\n");
+}
+
+#[test]
 fn a_broken_build_system_gives_way_to_one_that_works() {
     let tree = tree(&[("CMakeLists.txt", "include(missing.cmake"), MAKEFILE, HEADER, SOURCE]);
     assert_eq!(capture(&tree).build_system, BuildSystem::Make);

@@ -45,6 +45,7 @@ fn bugs_that_look_like_a_callers_mistake_are_confirmed() {
         &[("count_matches", &[Symbol("intelligen_on_count_matches_match_true")])],
         &[("memo_new", &[]), ("memo_copy", &[Made(0)]), ("memo_merge", &[Made(0), Made(1)])],
         &[("underline", &[Number(0), Bytes(&[0; 4]), Number(4)])],
+        &[("count_ties", &[Symbol("intelligen_on_count_ties_compare_by_key")])],
         &[("page_sum", &[Number(-1), Number(4)])],
         &[tray, shrink, ("tray_put", &[Made(0), Number(1)])],
     ]);
@@ -63,7 +64,8 @@ fn what_a_comment_or_an_idiom_rules_out_is_the_callers_fault(bench: &Bench) {
     let (new, push) = (("stack_new", &[][..]), ("stack_push", &[Made(0), Number(1)][..]));
     let (clear, next) = (("stack_clear", &[Made(0)][..]), ("stack_iter_next", &[Made(2)][..]));
     let unlink = ("link_del", &[Passed(0, 0)][..]);
-    let cases: [(&str, Calls); 13] = [
+    let frees = [Symbol("intelligen_on_pouch_new_destroy_that_frees"), Bytes(b"a")];
+    let cases: [(&str, Calls); 15] = [
         ("stated-condition", &[new, push, clear, ("stack_top", &[Made(0)])]),
         (
             "stated-condition",
@@ -73,6 +75,25 @@ fn what_a_comment_or_an_idiom_rules_out_is_the_callers_fault(bench: &Bench) {
         (
             "empty-view",
             &[new, push, ("stack_iter_new", &[Made(0)]), ("stack_iter_remove", &[Made(2)])],
+        ),
+        (
+            "stale-view",
+            &[
+                new,
+                push,
+                ("stack_cursor_init", &[Bytes(&[0; 8]), Made(0)]),
+                push,
+                ("stack_cursor_get", &[Passed(2, 0)]),
+            ],
+        ),
+        (
+            "guessed-callback",
+            &[
+                ("pouch_new", &frees),
+                ("pouch_copy", &[Made(0)]),
+                ("pouch_free", &[Made(0)]),
+                ("pouch_free", &[Made(1)]),
+            ],
         ),
         ("guessed-size", &[("fill_digits", &[Bytes(&[0; 4]), Number(4)])]),
         ("stated-condition", &[("swap_pairs", &[Bytes(b"abc"), Number(3)])]),

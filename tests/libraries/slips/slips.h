@@ -94,3 +94,4 @@ void memo_merge(memo *into, const memo *from);
 void memo_free(memo *it);
 
 int underline(size_t chunk, char *out, size_t out_size);
+int count_ties(int (*compare)(const void *, const void *));

@@ -119,6 +119,28 @@ int stack_iter_next(stack_iter *it) { return it->at == it->over->count ? 0 : it-
 
 void stack_iter_remove(stack_iter *it) { it->over->values[--it->at] = 0; }
 
+void stack_cursor_init(stack_cursor *cursor, const stack *s) { cursor->at = s->values; }
+int stack_cursor_get(const stack_cursor *cursor) { return cursor->at ? *cursor->at : 0; }
+
+struct pouch {
+    void (*destroy)(void *);
+    void *element;
+};
+
+pouch *pouch_new(void (*destroy)(void *), void *element) {
+    pouch *it = malloc(sizeof *it);
+    if (it)
+        *it = (pouch){destroy, element};
+    return it;
+}
+
+pouch *pouch_copy(const pouch *from) { return pouch_new(from->destroy, from->element); }
+
+void pouch_free(pouch *it) {
+    it->destroy(it->element);
+    free(it);
+}
+
 void fill_digits(char *text, size_t len) {
     memset(text, '0', len);
     text[len] = 0;

@@ -36,6 +36,15 @@ stack_iter *stack_iter_new(const stack *s);
 int stack_iter_next(stack_iter *it);
 void stack_iter_remove(stack_iter *it);
 
+typedef struct { const int *at; } stack_cursor;
+void stack_cursor_init(stack_cursor *cursor, const stack *s);
+int stack_cursor_get(const stack_cursor *cursor);
+
+typedef struct pouch pouch;
+pouch *pouch_new(void (*destroy)(void *), void *element);
+pouch *pouch_copy(const pouch *from);
+void pouch_free(pouch *it);
+
 /* text must hold at least len + 1 bytes. */
 void fill_digits(char *text, size_t len);
 /* len must be even. */
