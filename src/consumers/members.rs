@@ -115,7 +115,11 @@ impl Learner<'_> {
                 && it.field.width_bits.is_none()
                 && self.stored.contains_key(&it.name())
         });
-        for (function, _) in life.iter().filter(|_| !leaves.is_empty()) {
+        let (kind, is_parsed_here) =
+            (contracts[life[0].0].result.kind(), contracts[life[0].0].reads_input());
+        let is_parser = |it: &Contract| kind.is_some_and(|kind| it.makes(kind)) && it.reads_input();
+        let parsers = contracts.iter().positions(is_parser).collect_vec();
+        for function in life.iter().map(|it| &it.0).chain(&parsers).filter(|_| !leaves.is_empty()) {
             let reach = || self.facts.accesses(self.facts.reach(contracts[*function].facts));
             self.accesses.entry(*function).or_insert_with(reach);
         }
@@ -128,7 +132,11 @@ impl Learner<'_> {
         });
         for leaf in &leaves {
             let Some((gate, has_default)) = self.gate(life, leaf, is_copied) else { continue };
-            if self.is_parsed(life, gate, leaf, contracts) {
+            // What a parser fills in stays, unless a consumer was seen to overrule that.
+            let is_overruled =
+                is_parsed_here && self.witnessed.contains(&(life[gate], leaf.offset_bits / 8));
+            let fills_it = |parser| self.accesses[parser].stored.contains_key(&leaf.name());
+            if !is_overruled && parsers.iter().any(fills_it) {
                 continue;
             }
             let is_set = |&(function, position): &Passing| {
@@ -149,25 +157,6 @@ impl Learner<'_> {
             }
         }
         Some(())
-    }
-
-    /// Whether a parser gives objects of this kind with the member filled in, and no consumer was seen to overrule that.
-    fn is_parsed(
-        &self,
-        life: &[Passing],
-        gate: usize,
-        leaf: &Leaf,
-        contracts: &[Contract],
-    ) -> bool {
-        let (maker, facts) = (&contracts[life[0].0], self.facts);
-        if maker.reads_input() && self.witnessed.contains(&(life[gate], leaf.offset_bits / 8)) {
-            return false;
-        }
-        let is_parser = |it: &&Contract| {
-            it.reads_input() && maker.result.kind().is_some_and(|kind| it.makes(kind))
-        };
-        let mut parsers = contracts.iter().filter(is_parser);
-        parsers.any(|it| facts.accesses(facts.reach(it.facts)).stored.contains_key(&leaf.name()))
     }
 
     /// The first call that reads the member once the library has given it its default, and whether it has one.

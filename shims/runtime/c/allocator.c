@@ -48,7 +48,7 @@ int REPLACES(posix_memalign)(void **block, size_t align, size_t size) {
 void REPLACES(free)(void *block) {
     /* A block that is not on record goes on too, so that a sanitizer sees a double free. */
     if (block && intelligen_heap_remove(block))
-        intelligen_check_free(block, SITE), free(block);
+        CHECK_FREE(block), free(block);
 }
 
 /* A callback may as well be given the library's own memory, which it must not free. */
@@ -64,7 +64,7 @@ static inline __attribute__((always_inline)) void *UNSEEN(resize)(void *old, siz
     if (old && intelligen_heap_resize_invented(old, size, &block))
         return block;
     if (old)
-        intelligen_check_free(old, SITE);
+        CHECK_FREE(old);
     intelligen_is_resizing = true;
     block = realloc(old, size);
     intelligen_is_resizing = false;

@@ -78,10 +78,7 @@ COPY(REPLACES(__asan_memmove), __asan_memmove)
 
 int __sanitizer_get_ownership(const volatile void *block);
 
-UNCHECKED void intelligen_check_free(const void *block, size_t site) {
-    if (checks_twice && !__sanitizer_get_ownership(block))
-        intelligen_avoid_if_known(site, 6);
-}
+UNCHECKED bool intelligen_is_bad_free(const void *block) { return checks_twice && !__sanitizer_get_ownership(block); }
 
 void *__asan_memset(void *to, int value, size_t size);
 
@@ -91,7 +88,7 @@ UNCHECKED void *REPLACES(__asan_memset)(void *to, int value, size_t size) {
 }
 #else
 bool intelligen_is_freed(const void *address) { return false; }
-void intelligen_check_free(const void *block, size_t site) {}
+bool intelligen_is_bad_free(const void *block) { return false; }
 #endif
 
 void REPLACES(__assert_fail)(const char *condition, const char *file, unsigned line, const char *function) {

@@ -46,7 +46,7 @@ void *REPLACES(_ZnamSt11align_val_t)(size_t size, size_t align) {
     return UNSEEN(or_throw)(NEW(_ZnamSt11align_val_tRKSt9nothrow_t, size, align));
 }
 
-#define DELETE(call) if (block && intelligen_heap_remove(block)) intelligen_check_free(block, SITE), call
+#define DELETE(call) if (block && intelligen_heap_remove(block)) CHECK_FREE(block), call
 
 void REPLACES(_ZdlPv)(void *block) { DELETE(_ZdlPv(block)); }
 void REPLACES(_ZdaPv)(void *block) { DELETE(_ZdaPv(block)); }

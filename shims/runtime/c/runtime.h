@@ -32,6 +32,9 @@
 #define LARGEST_FRAME (1 << 16)
 #define SITE site_of(__builtin_frame_address(0), SITE_DEPTH)
 
+/* A macro, so that only a bad free pays for the walk to its site. */
+#define CHECK_FREE(block) (intelligen_is_bad_free(block) ? intelligen_avoid_if_known(SITE, 6) : (void)0)
+
 extern const char __executable_start[], etext[];
 
 /* One of our stand-ins is resizing a block, and will update the record itself. */
@@ -43,7 +46,7 @@ bool intelligen_heap_refuses(size_t size);
 void *intelligen_heap_add(void *block, size_t size, size_t site);
 bool intelligen_heap_remove(void *block);
 void intelligen_avoid_if_known(size_t site, size_t kind);
-void intelligen_check_free(const void *block, size_t site);
+bool intelligen_is_bad_free(const void *block);
 bool intelligen_is_freed(const void *address);
 void intelligen_report(const char *line);
 bool intelligen_library_has_threads(void);

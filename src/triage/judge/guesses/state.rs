@@ -1,8 +1,8 @@
 //! Guessed states: that an object or the library is ready for a call before anything has been put into it.
 
+use super::types::never_after;
 use super::{CANDIDATES, Guess, Proof, Teaching};
 use crate::claims::{Claim, Constraint, Subject};
-use crate::project::Rule;
 use crate::triage::crash::UNINITIALISED;
 use crate::triage::judge::case::{Argument, Case};
 use crate::triage::judge::draft::Draft;
@@ -117,9 +117,7 @@ pub fn too_soon<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     let deed = format!("called `{}` before anything had set what it reads", case.call.function);
     // The function stays in use for the objects of other constructors.
     let lesson = match kind.zip(origin) {
-        Some((kind, maker)) if case.constructors(kind).len() > 1 => {
-            Teaching::Rule(Rule::NeverAfter { functions: vec![maker.into()] })
-        }
+        Some((kind, maker)) if case.constructors(kind).len() > 1 => never_after(maker),
         _ => Teaching::Nothing,
     };
     let guess = Guess::about(case.call, deed).yielding_to_data(true).teaching(lesson);

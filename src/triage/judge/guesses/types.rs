@@ -50,7 +50,7 @@ pub fn wrong<'a>(case: &Case<'a>) -> Vec<Guess<'a>> {
     guesses
 }
 
-fn never_after(function: &str) -> Teaching<'static> {
+pub fn never_after(function: &str) -> Teaching<'static> {
     Teaching::Rule(Rule::NeverAfter { functions: vec![function.into()] })
 }
 
